@@ -6,21 +6,8 @@ use std::{env, fs, io};
 
 use serde_json::Value;
 
-fn main() -> Result<(), Box<dyn Error>> {
-    link_at_a_fixed_address();
-    embed_rules()
-}
-
-/// A position-independent binary relocates tens of thousands of pointers each time that it starts.
-fn link_at_a_fixed_address() {
-    let target = |name: &str| env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
-    if target("OS") == "linux" && target("ENV") == "gnu" && !target("FEATURE").contains("crt-static") {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-    }
-}
-
 /// Embeds `rules/*.yaml` as JSON, in a table sorted by group and kind, so that adding a group is adding a file.
-fn embed_rules() -> Result<(), Box<dyn Error>> {
+fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=rules");
     let mut paths = fs::read_dir("rules")?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<PathBuf>>>()?;
     paths.retain(|path| path.extension().is_some_and(|it| it == "yaml") && !path.to_string_lossy().contains("/."));

@@ -1,8 +1,8 @@
 //! Entry points for the fuzz targets in `fuzz/`. Each panics where a promise is broken.
 
-use crate::config::Config;
 use crate::manifest::{Source, invariants};
-use crate::suppress::Baseline;
+use crate::pipeline::config::Config;
+use crate::pipeline::suppress::Baseline;
 
 pub fn splitter(data: &[u8]) {
     invariants::reading(data);

@@ -7,8 +7,8 @@ use serde_json::Value;
 use serde_saphyr::Error as YamlError;
 
 use super::{Entry, closest, validate};
+use crate::base::text::printable;
 use crate::manifest::{FieldPath, Source, field, parse_values};
-use crate::report::printable;
 
 const VERSION: u64 = 1;
 

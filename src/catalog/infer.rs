@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
+use super::Policy;
 use super::vocabulary::{self, SUMMARY_CONDITIONS, Tone};
 use super::{Entry, Sample, Scope, State};
-use crate::expr::Expr;
+use crate::catalog::expr::Expr;
 use crate::manifest::{Fields, Object};
-use crate::policy::Policy;
 
 /// What a CRD says of one version of its kind, with samples made up from its schema.
 ///

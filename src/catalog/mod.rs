@@ -3,8 +3,10 @@
 mod built_in;
 mod defaults;
 mod entry;
+pub mod expr;
 mod file;
 mod infer;
+mod policy;
 mod sample;
 #[cfg(test)]
 mod tests;
@@ -19,6 +21,7 @@ pub use defaults::with_defaults;
 pub use entry::{ArgoHealth, Entry, Fault, Link, Sample, Scope, State, Trait};
 use file::Group;
 pub use infer::infer;
+pub use policy::Policy;
 use serde_json::Value;
 
 use crate::manifest::{Fields, Source};

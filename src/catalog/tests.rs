@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Catalog, Entry, State, built_in, file};
 use crate::manifest::Source;
-use crate::readiness::{self, has_bundled_script};
+use crate::waiter::readiness::{self, has_bundled_script};
 
 #[test]
 fn every_file_fits_the_schema_and_loads() {
@@ -52,7 +52,7 @@ fn faults(entry: &Entry) -> Vec<String> {
         require(has(State::Ready), "it has no ready sample");
     }
     require(entry.failed.is_none() || has(State::Failed), "it has no failed sample");
-    for read in entry.ready.iter().chain(&entry.failed).flat_map(crate::expr::Expr::reads) {
+    for read in entry.ready.iter().chain(&entry.failed).flat_map(crate::catalog::expr::Expr::reads) {
         require(["metadata", "spec", "status"].contains(&read.path[0].as_str()), "a test reads more than the object");
     }
     let is_scripted = has_bundled_script(&entry.group, &entry.kind);

@@ -2,7 +2,7 @@
 
 use super::file::Group;
 use super::{Entry, Fault, Sample, State};
-use crate::expr::Expr;
+use crate::catalog::expr::Expr;
 use crate::manifest::{FieldPath, field};
 
 /// The field at fault, and what is wrong with it.

@@ -8,7 +8,7 @@ use miette::miette;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
 use super::{Exit, status};
-use crate::registry;
+use crate::lint::registry;
 use crate::report::{self, Color, Style};
 
 #[derive(Debug, clap::Args)]
@@ -74,5 +74,5 @@ fn unknown(name: &str, known: impl Iterator<Item = String>) -> miette::Report {
         [] => "`waitlint explain` lists the rules, and `--crds PATH` infers a kind from its CRD".to_owned(),
         close => format!("did you mean {}?", close.join(" or ")),
     };
-    miette!(help = help, "`{}` is no rule, and no kind in the catalogue", report::printable(name))
+    miette!(help = help, "`{}` is no rule, and no kind in the catalogue", crate::base::text::printable(name))
 }

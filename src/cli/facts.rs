@@ -9,9 +9,9 @@ use miette::{IntoDiagnostic, miette};
 use super::Exit;
 use super::report_options::{printed, replace_file};
 use super::wait::{ClusterOptions, duration};
+use crate::base::text::printable;
 use crate::catalog::Catalog;
-use crate::cluster::Cluster;
-use crate::report::printable;
+use crate::live::cluster::Cluster;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

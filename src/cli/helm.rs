@@ -10,8 +10,8 @@ use miette::{IntoDiagnostic, miette};
 use super::model_options::ModelOptions;
 use super::report_options::ReportOptions;
 use super::{Exit, render};
-use crate::finding::Safety;
-use crate::helm::{CommandLine, PostRenderer, Program, Rendered, Verb, deploy};
+use crate::live::helm::{CommandLine, PostRenderer, Program, Rendered, Verb, deploy};
+use crate::model::finding::Safety;
 
 #[derive(Debug, clap::Args)]
 #[command(

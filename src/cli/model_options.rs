@@ -6,14 +6,14 @@ use std::sync::Arc;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use miette::miette;
 
+use crate::base::text::printable;
 use crate::catalog::Catalog;
-use crate::config::{self, Config};
-use crate::discover;
-use crate::facts::Facts;
 use crate::manifest::{self, Depth, Object, Source};
-use crate::policy::{Policies, PolicyRule};
-use crate::release::{Settings, Surroundings, Waiter};
-use crate::report::printable;
+use crate::model::facts::Facts;
+use crate::model::policy::{Policies, PolicyRule};
+use crate::model::release::{OtherObjects, Settings, Waiter};
+use crate::pipeline::config::{self, Config};
+use crate::repo;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ModelOptions {
@@ -59,13 +59,13 @@ impl ModelOptions {
     pub fn load_near(&self, folder: Option<&Path>) -> miette::Result<Model> {
         let nearest = || {
             let found = folder.and_then(Config::find).or_else(|| Config::find(&std::env::current_dir().ok()?));
-            found.map(|path| discover::shown(&path))
+            found.map(|path| repo::shown(&path))
         };
         let config = match self.config.clone().or_else(nearest) {
             Some(path) => Config::load(&path)?,
             None => Config::default(),
         };
-        let facts = self.facts.clone().or_else(|| config.facts.as_deref().map(discover::shown));
+        let facts = self.facts.clone().or_else(|| config.facts.as_deref().map(repo::shown));
         let settings = Settings {
             catalog: Catalog::with_files(&read_all(&config.rules, &self.rules)?)?,
             policies: Policies { flags: self.policy.clone(), configured: config.policies.clone() },
@@ -73,7 +73,7 @@ impl ModelOptions {
                 Some(path) => Facts::read(&Source::from_file(&path)?)?,
                 None => Facts::default(),
             },
-            crds: Arc::new(Surroundings::new(definitions(&read_all(&config.crds, &self.crds)?)?)),
+            crds: Arc::new(OtherObjects::new(definitions(&read_all(&config.crds, &self.crds)?)?)),
         };
         let demanded = config::waiters_named(self.waiter.iter().map(String::as_str));
         let waiters = if demanded.is_empty() { config.waiters.clone() } else { demanded.clone() };
@@ -84,8 +84,8 @@ impl ModelOptions {
 /// The files that the configuration and then the flags name, with each folder replaced by the YAML in it.
 fn read_all(configured: &[PathBuf], flags: &[PathBuf]) -> miette::Result<Vec<Arc<Source>>> {
     let mut sources = Vec::new();
-    for path in configured.iter().map(|path| discover::shown(path)).chain(flags.iter().cloned()) {
-        let files = if path.is_dir() { discover::yaml_files(&path)? } else { vec![path] };
+    for path in configured.iter().map(|path| repo::shown(path)).chain(flags.iter().cloned()) {
+        let files = if path.is_dir() { repo::yaml_files(&path)? } else { vec![path] };
         for file in files {
             sources.push(Source::from_file(&file)?);
         }

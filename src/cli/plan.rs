@@ -6,9 +6,9 @@ use super::Exit;
 use super::check::{InputOptions, judge};
 use super::model_options::ModelOptions;
 use super::report_options::{ReportOptions, printed};
-use crate::discover::Provenance;
-use crate::plan::{self, Faults, Plan};
-use crate::release::Release;
+use crate::model::release::Release;
+use crate::pipeline::plan::{self, Faults, Plan};
+use crate::repo::Provenance;
 use crate::report::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

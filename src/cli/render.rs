@@ -9,9 +9,9 @@ use clap::CommandFactory;
 use super::model_options::ModelOptions;
 use super::report_options::{ReportOptions, printed};
 use super::{Cli, Exit};
-use crate::finding::{Safety, Severity};
-use crate::helm::{Caller, INPUT_NAME, PostRenderer, Rendered, deploy};
+use crate::live::helm::{Caller, INPUT_NAME, PostRenderer, Rendered, deploy};
 use crate::manifest;
+use crate::model::finding::{Safety, Severity};
 use crate::report::{self, Format, Report, Style};
 
 #[derive(Debug, Default, clap::Args)]
@@ -121,7 +121,7 @@ fn lines(report: &Report, options: &ReportOptions) -> String {
     let mut lines = text(report, &Style { format: Format::Concise, color: false, ..options.style(false) });
     for finding in report.findings.iter().filter(|finding| finding.severity > Severity::Note) {
         for advice in std::iter::once(&finding.help).chain(&finding.details).filter(|advice| !advice.is_empty()) {
-            lines += &report::printable(&format!("{}: {advice}", finding.subject.object));
+            lines += &crate::base::text::printable(&format!("{}: {advice}", finding.subject.object));
             lines.push('\n');
         }
     }

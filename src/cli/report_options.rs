@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use miette::miette;
 
-use crate::finding::Severity;
+use crate::model::finding::Severity;
 use crate::report::{self, Color, Format, Report, Style};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

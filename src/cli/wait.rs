@@ -12,10 +12,10 @@ use miette::{Context, IntoDiagnostic, miette};
 use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
-use crate::cluster::{Cluster, Driver, End, Interrupt, Outcome, Target, WaitOptions};
+use crate::base::text::printable;
+use crate::live::cluster::{Cluster, Driver, End, Interrupt, Outcome, Target, WaitOptions};
 use crate::manifest::{self, Depth, Object, Source};
-use crate::policy::PolicyRule;
-use crate::report::printable;
+use crate::model::policy::PolicyRule;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

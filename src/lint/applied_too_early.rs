@@ -1,11 +1,11 @@
 //! An object is applied before its namespace or its API exists.
 
-use super::engine::{Deploy, Draft, chain};
-use crate::finding::{Example, Label, Rule, Severity};
+use super::engine::{Draft, Simulation, chain};
 use crate::manifest::field;
-use crate::needs::GateKind;
-use crate::release::Waiter;
-use crate::stages::{Refusal, Timing};
+use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::needs::GateKind;
+use crate::model::release::Waiter;
+use crate::model::stages::{Refusal, Timing};
 use crate::waiter::{Remedy, Step, Want};
 
 pub static RULE: Rule = Rule {
@@ -42,20 +42,20 @@ metadata: {name: dark}
     source: "https://github.com/helm/helm/blob/v4.2.4/pkg/action/install.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let found = chain::refusals(deploy, |refusal| !matches!(refusal.gate.kind, GateKind::Webhook(_)));
-    found.iter().filter_map(|found| describe(deploy, found)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let found = chain::refusals(simulation, |refusal| !matches!(refusal.gate.kind, GateKind::Webhook(_)));
+    found.iter().filter_map(|found| describe(simulation, found)).collect()
 }
 
-fn describe(deploy: &Deploy, found: &chain::Found<Refusal>) -> Option<Draft> {
-    let (release, refusal) = (deploy.release, found.items.first()?);
+fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Draft> {
+    let (release, refusal) = (simulation.release, found.items.first()?);
     let (object, gate) = (release.object(found.id), refusal.gate);
     let keeper = release.object(gate.keeper);
     let (severity, claim, remedy) = match (&gate.kind, refusal.timing) {
         (GateKind::Namespace, _) => (
             Severity::Warning,
             format!("will fail on {object} unless its namespace is there already: {keeper} is applied only later"),
-            deploy.remedy(&Want::InTime { provider: gate.keeper, needer: found.id }),
+            simulation.remedy(&Want::InTime { provider: gate.keeper, needer: found.id }),
         ),
         (GateKind::Crd, _) => (
             // Such a CRD outlives its release, so a second install finds it in place.
@@ -79,7 +79,7 @@ fn describe(deploy: &Deploy, found: &chain::Found<Refusal>) -> Option<Draft> {
                 if timing == Timing::Certain { (Severity::Error, "will") } else { (Severity::Warning, "may") };
             let first = gate.backends.iter().copied().chain([gate.keeper]).collect();
             let claim = format!("{verb} fail on {object}: {keeper} serves its kind, and has no ready backend yet");
-            (severity, claim, deploy.remedy(&Want::Sequence(vec![Step { first, then: found.id }])))
+            (severity, claim, simulation.remedy(&Want::Sequence(vec![Step { first, then: found.id }])))
         }
     };
     Some(

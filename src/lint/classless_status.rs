@@ -1,10 +1,10 @@
 //! The status has no single owner.
 
-use super::engine::{Deploy, Draft};
+use super::engine::{Draft, Simulation};
 use crate::catalog::Fault;
-use crate::finding::{Example, Rule, Severity};
 use crate::manifest::field;
-use crate::release::{ClassChoice, Id, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::release::{ClassChoice, Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "classless-status",
@@ -29,12 +29,12 @@ plugin: rate-limiting
     source: "https://github.com/Kong/kubernetes-ingress-controller/issues/4581",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    deploy.release.each().filter_map(|(id, _)| check_object(deploy, id)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    simulation.release.each().filter_map(|(id, _)| check_object(simulation, id)).collect()
 }
 
-fn check_object(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let (release, object) = (deploy.release, deploy.release.object(id));
+fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let (release, object) = (simulation.release, simulation.release.object(id));
     let because = &release.trait_of(id, Fault::ClasslessStatus)?.because;
     let rivals = release.settings.facts.controllers_of(object.group(), object.kind()).filter(|&count| count > 1);
     let class = release.class(id);
@@ -55,13 +55,13 @@ fn check_object(deploy: &Deploy, id: Id) -> Option<Draft> {
         (_, Some(count)) => (true, format!(", and the cluster has {count} such controllers")),
         _ => (false, String::new()),
     };
-    let draft = match deploy.sticks_by(id, Fault::ClasslessStatus) {
+    let draft = match simulation.sticks_by(id, Fault::ClasslessStatus) {
         Some((_, judgement)) => {
             let (severity, verb) = if is_certain { (Severity::Error, "will") } else { (Severity::Warning, "may") };
-            deploy
+            simulation
                 .draft(&RULE, severity, id, format!("{verb} stick on {object}, because {because}{evidence}"))
-                .detail(deploy.because(&judgement))
-                .remedy(deploy.let_go(id))
+                .detail(simulation.because(&judgement))
+                .remedy(simulation.let_go(id))
         }
         None => {
             let claim = format!(

@@ -1,10 +1,10 @@
 //! A Job is deleted while the wait still wants to see it.
 
-use super::engine::{Deploy, Draft};
-use crate::finding::{Example, Label, Rule, Severity};
+use super::engine::{Draft, Simulation};
 use crate::manifest::{Object, field};
-use crate::release::pods::Pods;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "collected-job",
@@ -45,31 +45,31 @@ spec:
 /// Pulling an image and starting a pod can take this many seconds, whatever the manifest says.
 const START_UP: u64 = 60;
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let short_lived = deploy.watched("batch", "Job").filter(|(_, watch)| !watch.hook && watch.blocks);
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let short_lived = simulation.watched("batch", "Job").filter(|(_, watch)| !watch.hook && watch.blocks);
     let jobs: Vec<(Id, u64)> = short_lived
-        .filter_map(|(id, _)| Some((id, deploy.release.object(id)["spec"]["ttlSecondsAfterFinished"].as_u64()?)))
+        .filter_map(|(id, _)| Some((id, simulation.release.object(id)["spec"]["ttlSecondsAfterFinished"].as_u64()?)))
         .collect();
-    if jobs.is_empty() || !deploy.tool.habits().misses_deleted_jobs {
+    if jobs.is_empty() || !simulation.behaviour.habits().misses_deleted_jobs {
         return Vec::new();
     }
-    let schedule = &deploy.install.schedule;
+    let schedule = &simulation.install.schedule;
     let mut slowest: Vec<Option<(u64, Id)>> = vec![None; schedule.stages.len()];
     for task in &schedule.tasks {
-        if let Some((stage, seconds)) = task.waited_in.zip(least_time_to_ready(deploy.release.object(task.id))) {
+        if let Some((stage, seconds)) = task.waited_in.zip(least_time_to_ready(simulation.release.object(task.id))) {
             slowest[stage] = slowest[stage].max(Some((seconds, task.id)));
         }
     }
     let describe = |(id, ttl): (Id, u64)| {
         let (seconds, workload) = slowest[schedule.tasks[*schedule.tasks_of(id).first()?].waited_in?]?;
-        let (job, workload) = (deploy.release.object(id), deploy.release.object(workload));
+        let (job, workload) = (simulation.release.object(id), simulation.release.object(workload));
         let lifetime = job["spec"]["activeDeadlineSeconds"].as_u64().map(|deadline| deadline.saturating_add(ttl));
         let (severity, claim) = if lifetime.is_some_and(|lifetime| lifetime < seconds) {
             (Severity::Error, format!("will lose sight of {job}, which is deleted before {workload} can be ready"))
         } else {
             (Severity::Warning, format!("will lose sight of {job} if it is deleted before {workload} is ready"))
         };
-        let draft = deploy.draft(&RULE, severity, id, format!("{claim}, and a missing object never passes"));
+        let draft = simulation.draft(&RULE, severity, id, format!("{claim}, and a missing object never passes"));
         (ttl <= seconds.saturating_add(START_UP)).then(|| {
             draft
                 .at(field!["spec", "ttlSecondsAfterFinished"], format!("deleted {ttl} s after it ends"))

@@ -1,9 +1,9 @@
 //! An object is waited for before what it needs is there.
 
 use super::engine::chain::{self, Family};
-use super::engine::{Deploy, Draft};
-use crate::finding::{Example, Rule, Severity};
-use crate::release::Waiter;
+use super::engine::{Draft, Simulation};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::release::Waiter;
 
 pub static RULE: Rule = Rule {
     id: "deadlock",
@@ -39,6 +39,6 @@ spec:
     source: "https://github.com/helm/helm/blob/v4.2.4/pkg/action/hooks.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    chain::stalls(deploy, Family::Other).iter().map(|found| chain::describe(deploy, &RULE, found)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    chain::stalls(simulation, Family::Other).iter().map(|found| chain::describe(simulation, &RULE, found)).collect()
 }

@@ -1,10 +1,10 @@
 //! Flux objects wait for one another's readiness.
 
 use super::engine::chain::{self, Family};
-use crate::finding::{Example, Finding, Label, Rule, Severity};
-use crate::needs::Needs;
-use crate::release::{Operation, Release, Waiter};
-use crate::stages::{self, Schedule, Stall, Task};
+use crate::model::finding::{Example, Finding, Label, Rule, Severity};
+use crate::model::needs::Needs;
+use crate::model::release::{Operation, Release, Waiter};
+use crate::model::stages::{self, Schedule, Stall, Task};
 
 pub static RULE: Rule = Rule {
     id: "depends-on-cycle",

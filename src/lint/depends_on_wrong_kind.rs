@@ -1,9 +1,9 @@
 //! A `dependsOn` names an object of the other Flux kind.
 
-use crate::finding::{Example, Finding, Label, Rule, Severity};
 use crate::manifest::{Fields, field};
-use crate::needs::Needs;
-use crate::release::{Release, Waiter};
+use crate::model::finding::{Example, Finding, Label, Rule, Severity};
+use crate::model::needs::Needs;
+use crate::model::release::{Release, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "depends-on-wrong-kind",
@@ -48,7 +48,7 @@ pub fn check(release: &Release, _: &Needs) -> Vec<Finding> {
                 let (name, namespace) = (target["name"].text(), target["namespace"].as_str().or(release.namespace(id)));
                 // The rest of a repository is seen before its overlays have set namespaces, so any namespace will do there.
                 let is_there = release.look_up(group, kind, name, namespace).is_some()
-                    || release.unit.surroundings.find(group, kind, name, None).is_some();
+                    || release.unit.other_objects.find(group, kind, name, None).is_some();
                 let Some(other) = release.look_up(other_group, other_kind, name, namespace).filter(|_| !is_there)
                 else {
                     continue;

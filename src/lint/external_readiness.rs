@@ -1,11 +1,11 @@
 //! Readiness is in the gift of something outside the release.
 
-use super::engine::{Deploy, Draft};
+use super::engine::{Draft, Simulation};
 use crate::catalog::Fault;
-use crate::finding::{Example, Rule, Severity};
 use crate::manifest::field;
-use crate::policy::Policy;
-use crate::release::{Id, Operation, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::policy::Policy;
+use crate::model::release::{Id, Operation, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "external-readiness",
@@ -31,27 +31,27 @@ spec: {apex: example.org}
     source: "https://github.com/cozystack/cozystack/issues/5127",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    deploy.release.each().filter_map(|(id, _)| check_object(deploy, id)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    simulation.release.each().filter_map(|(id, _)| check_object(simulation, id)).collect()
 }
 
-fn check_object(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let object = deploy.release.object(id);
-    let because = &deploy.release.trait_of(id, Fault::ExternalReadiness)?.because;
-    if deploy.insists(id) || deploy.is_stalled(id) {
+fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let object = simulation.release.object(id);
+    let because = &simulation.release.trait_of(id, Fault::ExternalReadiness)?.because;
+    if simulation.insists(id) || simulation.is_stalled(id) {
         return None;
     }
-    let (_, judgement) = deploy.sticks_by(id, Fault::ExternalReadiness)?;
-    let mut draft = deploy
+    let (_, judgement) = simulation.sticks_by(id, Fault::ExternalReadiness)?;
+    let mut draft = simulation
         .draft(&RULE, Severity::Warning, id, format!("may wait for ever on {object}, because {because}"))
         .at(field!["kind"], "its readiness is not this release's to give")
-        .detail(deploy.because(&judgement));
-    if draft.finding.only_on.is_none() && deploy.passes_fresh(id) {
+        .detail(simulation.because(&judgement));
+    if draft.finding.only_on.is_none() && simulation.passes_fresh(id) {
         draft =
             draft.only_on(Some(Operation::Upgrade)).detail("A first install can pass, since there is no status yet.");
     }
-    draft = draft.remedy(deploy.let_go(id));
-    Some(match deploy.policy(id) {
+    draft = draft.remedy(simulation.let_go(id));
+    Some(match simulation.policy(id) {
         Policy::Ready => draft.help("If it must be ready, say so with `waitlint/wait: ready`."),
         _ => draft,
     })

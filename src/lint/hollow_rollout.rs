@@ -1,10 +1,10 @@
 //! A workload passes with no ready pod.
 
-use super::engine::{Deploy, Draft, states};
-use crate::finding::{Example, Rule, Severity};
+use super::engine::{Draft, Simulation, states};
 use crate::manifest::{Fields, field};
-use crate::policy::Policy;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::policy::Policy;
+use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "hollow-rollout",
@@ -36,14 +36,14 @@ spec:
     source: "https://github.com/helm/helm/blob/v3.21.4/pkg/kube/ready.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let workloads =
-        ["Deployment", "StatefulSet", "DaemonSet"].into_iter().flat_map(|kind| deploy.watched("apps", kind));
-    workloads.filter(|(_, watch)| !watch.hook).filter_map(|(id, _)| check_workload(deploy, id)).collect()
+        ["Deployment", "StatefulSet", "DaemonSet"].into_iter().flat_map(|kind| simulation.watched("apps", kind));
+    workloads.filter(|(_, watch)| !watch.hook).filter_map(|(id, _)| check_workload(simulation, id)).collect()
 }
 
-fn check_workload(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let object = deploy.release.object(id);
+fn check_workload(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let object = simulation.release.object(id);
     let spec = &object["spec"];
     let strategy = if object.kind() == "Deployment" { "strategy" } else { "updateStrategy" };
     let field = match (&spec[strategy]["type"], &spec[strategy]["rollingUpdate"]["maxUnavailable"]) {
@@ -56,15 +56,16 @@ fn check_workload(deploy: &Deploy, id: Id) -> Option<Draft> {
         }
         _ => return None,
     };
-    if states::replicas(object) == 0 || deploy.policy(id) != Policy::Ready || deploy.tool.is_customised(id) {
+    if states::replicas(object) == 0 || simulation.policy(id) != Policy::Ready || simulation.behaviour.is_customised(id)
+    {
         return None;
     }
-    let judgement = deploy.passes(id, &states::starting(object)?)?;
+    let judgement = simulation.passes(id, &states::starting(object)?)?;
     Some(
-        deploy
+        simulation
             .draft(&RULE, Severity::Note, id, format!("will pass {object} with no ready pod"))
             .at(field, "lets it through")
-            .detail(deploy.because(&judgement))
+            .detail(simulation.because(&judgement))
             .help("Change this setting, or follow the deploy with `waitlint wait`, which wants ready pods."),
     )
 }

@@ -1,12 +1,12 @@
 //! One of waitlint's own annotations cannot be read.
 
-use crate::expr::{Expr, ExprError};
-use crate::finding::{Example, Finding, Label, Rule, Severity};
+use crate::catalog::expr::{Expr, ExprError};
 use crate::manifest::{Fields, field};
-use crate::needs::Needs;
-use crate::policy::{Policy, WAIT_ANNOTATION};
-use crate::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
-use crate::release::{Release, Waiter};
+use crate::model::finding::{Example, Finding, Label, Rule, Severity};
+use crate::model::needs::Needs;
+use crate::model::policy::{Policy, WAIT_ANNOTATION};
+use crate::model::release::{Release, Waiter};
+use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
 
 pub static RULE: Rule = Rule {
     id: "invalid-annotation",

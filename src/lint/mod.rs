@@ -10,13 +10,16 @@ mod engine;
 mod external_readiness;
 pub mod flux;
 mod hollow_rollout;
+pub mod ignores;
 mod invalid_annotation;
 mod never_replaced;
 mod optional_status;
 mod passes_without_status;
 mod paused_object;
+pub mod registry;
 mod run_once_pod;
 mod transient_failure;
+pub mod tree;
 mod unbound_claim;
 mod unhealthy_autoscaler;
 mod unhealthy_budget;
@@ -28,14 +31,14 @@ mod wave_without_health;
 mod webhook_blocks_pods;
 mod webhook_order;
 
-pub use engine::Deploy;
 use engine::Draft;
+pub use engine::Simulation;
 
-use crate::finding::{Finding, Rule};
-use crate::needs::Needs;
-use crate::release::Release;
+use crate::model::finding::{Finding, Rule};
+use crate::model::needs::Needs;
+use crate::model::release::Release;
 
-type WaiterCheck = fn(&Deploy) -> Vec<Draft>;
+type WaiterCheck = fn(&Simulation) -> Vec<Draft>;
 type ReleaseCheck = fn(&Release, &Needs) -> Vec<Finding>;
 
 /// The rules whose findings depend on the waiter.
@@ -84,7 +87,7 @@ pub fn run(release: &Release) -> Vec<Finding> {
     let general = RELEASE_CHECKS.iter().flat_map(|(_, check)| check(release, &needs));
     for mut finding in general.chain(flux::CHECKS.iter().flat_map(|(_, check)| check(release))) {
         if finding.waiters.is_empty() {
-            finding.waiters = release.unit.deployers.iter().map(|deployer| deployer.waiter).collect();
+            finding.waiters = release.unit.setups.iter().map(|setup| setup.waiter).collect();
         }
         findings.push(finding);
     }

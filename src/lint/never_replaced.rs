@@ -1,9 +1,9 @@
 //! The wait is for new pods that nothing will create.
 
-use super::engine::{Deploy, Draft, states};
-use crate::finding::{Example, Rule, Severity};
+use super::engine::{Draft, Simulation, states};
 use crate::manifest::field;
-use crate::release::{Id, Operation, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::release::{Id, Operation, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "never-replaced",
@@ -32,22 +32,22 @@ spec:
     source: "https://github.com/fluxcd/cli-utils/blob/v1.2.1/pkg/kstatus/status/core.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let workloads = deploy.watched("apps", "DaemonSet").chain(deploy.watched("apps", "StatefulSet"));
-    workloads.filter_map(|(id, _)| check_workload(deploy, id)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let workloads = simulation.watched("apps", "DaemonSet").chain(simulation.watched("apps", "StatefulSet"));
+    workloads.filter_map(|(id, _)| check_workload(simulation, id)).collect()
 }
 
-fn check_workload(deploy: &Deploy, id: Id) -> Option<Draft> {
+fn check_workload(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object =
-        Some(deploy.release.object(id)).filter(|object| object["spec"]["updateStrategy"]["type"] == "OnDelete")?;
-    let judgement = deploy.sticks(id, &states::outdated(object))?;
+        Some(simulation.release.object(id)).filter(|object| object["spec"]["updateStrategy"]["type"] == "OnDelete")?;
+    let judgement = simulation.sticks(id, &states::outdated(object))?;
     let claim = format!("will wait for ever on {object} if its pod template changes, since nothing replaces its pods");
     Some(
-        deploy
+        simulation
             .draft(&RULE, Severity::Warning, id, claim)
             .only_on(Some(Operation::Upgrade))
             .at(field!["spec", "updateStrategy", "type"], "old pods stay until they are deleted")
-            .detail(deploy.because(&judgement))
-            .remedy(deploy.let_go(id)),
+            .detail(simulation.because(&judgement))
+            .remedy(simulation.let_go(id)),
     )
 }

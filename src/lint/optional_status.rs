@@ -1,11 +1,11 @@
 //! The wait is for a status that nobody has promised to write.
 
-use super::engine::{Deploy, Draft};
+use super::engine::{Draft, Simulation};
 use crate::catalog::Fault;
-use crate::finding::{Example, Rule, Severity};
 use crate::manifest::field;
-use crate::policy::Policy;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::policy::Policy;
+use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "optional-status",
@@ -33,26 +33,28 @@ spec:
     source: "https://github.com/helm/helm/issues/6751",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    deploy.release.each().filter_map(|(id, _)| check_object(deploy, id)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    simulation.release.each().filter_map(|(id, _)| check_object(simulation, id)).collect()
 }
 
-fn check_object(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let (release, object) = (deploy.release, deploy.release.object(id));
+fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let (release, object) = (simulation.release, simulation.release.object(id));
     let because = &release.trait_of(id, Fault::OptionalStatus)?.because;
-    let (_, judgement) = deploy.sticks_by(id, Fault::OptionalStatus).filter(|_| !deploy.is_stalled(id))?;
+    let (_, judgement) = simulation.sticks_by(id, Fault::OptionalStatus).filter(|_| !simulation.is_stalled(id))?;
     let draft = if release.gets_address(id) == Some(false) {
         let claim = format!("will wait for ever on {object}, because the cluster's facts show that it gets no address");
-        deploy.draft(&RULE, Severity::Error, id, claim)
-    } else if deploy.insists(id) {
+        simulation.draft(&RULE, Severity::Error, id, claim)
+    } else if simulation.insists(id) {
         return None;
     } else {
-        deploy.draft(&RULE, Severity::Warning, id, format!("may wait for ever on {object}, because {because}"))
+        simulation.draft(&RULE, Severity::Warning, id, format!("may wait for ever on {object}, because {because}"))
     };
     let field = if object.kind() == "Service" { field!["spec", "type"] } else { field!["kind"] };
-    let draft =
-        draft.at(field, "its status may stay empty").detail(deploy.because(&judgement)).remedy(deploy.let_go(id));
-    Some(match (draft.finding.severity, deploy.policy(id)) {
+    let draft = draft
+        .at(field, "its status may stay empty")
+        .detail(simulation.because(&judgement))
+        .remedy(simulation.let_go(id));
+    Some(match (draft.finding.severity, simulation.policy(id)) {
         (Severity::Warning, Policy::Ready) => draft
             .help("If this cluster does publish it, record that with `waitlint facts`, or say `waitlint/wait: ready`."),
         _ => draft,

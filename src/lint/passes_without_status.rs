@@ -1,10 +1,10 @@
 //! A custom resource passes before its controller has seen it.
 
-use super::engine::{Deploy, Draft, Grasp};
+use super::engine::{Draft, Simulation, StatusReading};
 use crate::catalog::Fault;
-use crate::finding::{Example, Rule, Severity};
 use crate::manifest::field;
-use crate::release::{Id, Operation, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::release::{Id, Operation, Waiter};
 use crate::waiter::Want;
 
 pub static RULE: Rule = Rule {
@@ -29,19 +29,22 @@ spec: {instances: 2}
     source: "https://github.com/fluxcd/cli-utils/blob/v1.2.1/pkg/kstatus/status/generic.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let is_hollow = |&(id, ref grasp): &(Id, Grasp)| {
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let is_hollow = |&(id, ref status_reading): &(Id, StatusReading)| {
         // The finding on its outside party says this already.
-        let is_told = deploy.release.trait_of(id, Fault::ExternalReadiness).is_some();
-        *grasp == Grasp::Sound && !is_told && deploy.passes_fresh(id) && deploy.awaits_status(id)
+        let is_told = simulation.release.trait_of(id, Fault::ExternalReadiness).is_some();
+        *status_reading == StatusReading::Sound
+            && !is_told
+            && simulation.passes_fresh(id)
+            && simulation.awaits_status(id)
     };
-    let describe = |(id, _): (Id, Grasp)| {
-        let claim = format!("may pass {} before its controller has written any status", deploy.release.object(id));
-        deploy
+    let describe = |(id, _): (Id, StatusReading)| {
+        let claim = format!("may pass {} before its controller has written any status", simulation.release.object(id));
+        simulation
             .draft(&RULE, Severity::Note, id, claim)
             .only_on(Some(Operation::Install))
             .at(field!["kind"], "counts as ready while it has no status")
-            .remedy(deploy.remedy(&Want::Truth(id)))
+            .remedy(simulation.remedy(&Want::Truth(id)))
     };
-    deploy.custom_resources().filter(is_hollow).map(describe).collect()
+    simulation.custom_resources().filter(is_hollow).map(describe).collect()
 }

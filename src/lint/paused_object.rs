@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::engine::{Deploy, Draft, states};
-use crate::finding::{Example, Rule, Severity};
+use super::engine::{Draft, Simulation, states};
 use crate::manifest::{Fields, Object, field};
-use crate::release::{Id, Operation, Waiter, is_built_in};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::release::{Id, Operation, Waiter, is_built_in};
 
 pub static RULE: Rule = Rule {
     id: "paused-object",
@@ -36,21 +36,21 @@ spec:
     source: "https://github.com/fluxcd/cli-utils/blob/v1.2.1/pkg/kstatus/status/core.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    deploy.release.each().filter_map(|(id, object)| check_object(deploy, id, object)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    simulation.release.each().filter_map(|(id, object)| check_object(simulation, id, object)).collect()
 }
 
-fn check_object(deploy: &Deploy, id: Id, object: &Object) -> Option<Draft> {
+fn check_object(simulation: &Simulation, id: Id, object: &Object) -> Option<Draft> {
     let key = ["paused", "suspend"].into_iter().find(|key| object["spec"][key].is_true())?;
-    deploy.watch(id).filter(|watch| watch.blocks)?;
-    let judgement = deploy.sticks(id, &idle(deploy, id)?)?;
+    simulation.watch(id).filter(|watch| watch.blocks)?;
+    let judgement = simulation.sticks(id, &idle(simulation, id)?)?;
     // A custom resource that was ready before it was suspended keeps that status.
     let (severity, only_on) = if is_built_in(object.group()) {
         (Severity::Error, None)
     } else {
         (Severity::Warning, Some(Operation::Install))
     };
-    let draft = deploy.draft(
+    let draft = simulation.draft(
         &RULE,
         severity,
         id,
@@ -61,14 +61,14 @@ fn check_object(deploy: &Deploy, id: Id, object: &Object) -> Option<Draft> {
         draft
             .only_on(only_on)
             .at(field!["spec", key], "so it never gets ready")
-            .detail(deploy.because(&judgement))
-            .remedy(deploy.let_go(id)),
+            .detail(simulation.because(&judgement))
+            .remedy(simulation.let_go(id)),
     )
 }
 
 /// The object as it stays when it is created paused.
-fn idle(deploy: &Deploy, id: Id) -> Option<Value> {
-    let object = deploy.release.object(id);
+fn idle(simulation: &Simulation, id: Id) -> Option<Value> {
+    let object = simulation.release.object(id);
     let status = match (object.group(), object.kind()) {
         ("apps", "Deployment") => json!({"observedGeneration": 1, "conditions": [
             {"type": "Progressing", "status": "Unknown", "reason": "DeploymentPaused"},
@@ -76,7 +76,7 @@ fn idle(deploy: &Deploy, id: Id) -> Option<Value> {
         ]}),
         ("batch", "Job") => json!({"conditions": [{"type": "Suspended", "status": "True", "reason": "JobSuspended"}]}),
         (group, _) if is_built_in(group) => return None,
-        _ => return Some(deploy.release.meaning(id)?.fresh(object.value())),
+        _ => return Some(simulation.release.meaning(id)?.fresh(object.value())),
     };
     Some(states::with_status(object, status))
 }

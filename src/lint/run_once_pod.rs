@@ -1,10 +1,10 @@
 //! A bare Pod ends where the waiter wants it running, or the reverse.
 
-use super::engine::{Deploy, Draft, states};
-use crate::finding::{Example, Rule, Severity};
+use super::engine::{Draft, Simulation, states};
 use crate::manifest::field;
-use crate::release::pods::Pods;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "run-once-pod",
@@ -29,12 +29,12 @@ spec:
     source: "https://github.com/helm/helm/blob/v3.21.4/pkg/kube/ready.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    deploy.watched("", "Pod").filter_map(|(id, _)| check_pod(deploy, id)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    simulation.watched("", "Pod").filter_map(|(id, _)| check_pod(simulation, id)).collect()
 }
 
-fn check_pod(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let object = deploy.release.object(id);
+fn check_pod(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let object = simulation.release.object(id);
     let (phase, severity, claim, help) = if Pods::of(object)?.run_once() {
         let claim = format!("will wait for ever on {object} if it completes before the wait ends");
         ("Succeeded", Severity::Warning, claim, "Make it a Job, or a hook.")
@@ -42,8 +42,8 @@ fn check_pod(deploy: &Deploy, id: Id) -> Option<Draft> {
         let claim = format!("will wait for ever on {object}, which is restarted whenever it ends");
         ("Running", Severity::Error, claim, "Set `restartPolicy: Never`.")
     };
-    let judgement = deploy.sticks(id, &states::pod(object, phase))?;
+    let judgement = simulation.sticks(id, &states::pod(object, phase))?;
     let draft =
-        deploy.draft(&RULE, severity, id, claim).at(field!["spec", "restartPolicy"], format!("it ends up {phase}"));
-    Some(draft.detail(deploy.because(&judgement)).help(help))
+        simulation.draft(&RULE, severity, id, claim).at(field!["spec", "restartPolicy"], format!("it ends up {phase}"));
+    Some(draft.detail(simulation.because(&judgement)).help(help))
 }

@@ -1,13 +1,13 @@
 //! A failure that lasts a moment is taken for a real one.
 
-use super::engine::{Deploy, Draft};
+use super::engine::{Draft, Simulation};
 use crate::catalog::Fault;
-use crate::finding::{Example, Rule, Severity};
 use crate::manifest::field;
-use crate::policy::Policy;
-use crate::readiness::Verdict;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::policy::Policy;
+use crate::model::release::{Id, Waiter};
 use crate::waiter::Want;
+use crate::waiter::readiness::Verdict;
 
 pub static RULE: Rule = Rule {
     id: "transient-failure",
@@ -35,20 +35,25 @@ spec:
     source: "https://github.com/knative/serving/issues/5547",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    deploy.release.each().filter_map(|(id, _)| check_object(deploy, id)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    simulation.release.each().filter_map(|(id, _)| check_object(simulation, id)).collect()
 }
 
-fn check_object(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let object = deploy.release.object(id);
-    let because = &deploy.release.trait_of(id, Fault::TransientFailure)?.because;
-    let (_, judgement) = deploy.sticks_by(id, Fault::TransientFailure).filter(|(_, it)| it.verdict == Verdict::Fail)?;
-    let remedy = if deploy.policy(id) == Policy::Ready { deploy.remedy(&Want::Truth(id)) } else { deploy.let_go(id) };
+fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let object = simulation.release.object(id);
+    let because = &simulation.release.trait_of(id, Fault::TransientFailure)?.because;
+    let (_, judgement) =
+        simulation.sticks_by(id, Fault::TransientFailure).filter(|(_, it)| it.verdict == Verdict::Fail)?;
+    let remedy = if simulation.policy(id) == Policy::Ready {
+        simulation.remedy(&Want::Truth(id))
+    } else {
+        simulation.let_go(id)
+    };
     Some(
-        deploy
+        simulation
             .draft(&RULE, Severity::Warning, id, format!("may give up on {object} too soon, because {because}"))
             .at(field!["kind"], "looks failed for a moment")
-            .detail(deploy.because(&judgement))
+            .detail(simulation.because(&judgement))
             .remedy(remedy),
     )
 }

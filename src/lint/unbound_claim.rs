@@ -1,11 +1,11 @@
 //! A claim that binds on first use is waited for before anything uses it.
 
 use super::engine::chain::{self, Family, Found};
-use super::engine::{Deploy, Draft};
-use crate::finding::{Example, Rule, Severity};
-use crate::policy::Policy;
-use crate::release::Waiter;
-use crate::stages::{End, Stall};
+use super::engine::{Draft, Simulation};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::policy::Policy;
+use crate::model::release::Waiter;
+use crate::model::stages::{End, Stall};
 
 pub static RULE: Rule = Rule {
     id: "unbound-claim",
@@ -36,20 +36,20 @@ spec: {storageClassName: zonal, accessModes: [ReadWriteOnce], resources: {reques
     source: "https://github.com/helm/helm/blob/v3.21.4/pkg/kube/ready.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let describe = |found: &Found<Stall>| {
-        let mut draft = chain::describe(deploy, &RULE, found);
-        if found.items[0].end != End::Absent && deploy.policy(found.id) == Policy::Ready {
+        let mut draft = chain::describe(simulation, &RULE, found);
+        if found.items[0].end != End::Absent && simulation.policy(found.id) == Policy::Ready {
             return draft;
         }
         // With no consumer to bring forward, or no wish to wait, the cure is to stop waiting.
         draft.finding.fixes.clear();
-        draft = draft.remedy(deploy.let_go(found.id));
-        if deploy.deployer.waiter.is_plain_helm() {
+        draft = draft.remedy(simulation.let_go(found.id));
+        if simulation.setup.waiter.is_plain_helm() {
             draft.help("`waitlint helm` passes such a claim even with no policy.")
         } else {
             draft
         }
     };
-    chain::stalls(deploy, Family::Claim).iter().map(describe).collect()
+    chain::stalls(simulation, Family::Claim).iter().map(describe).collect()
 }

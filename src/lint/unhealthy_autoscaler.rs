@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::engine::{Deploy, Draft, states};
-use crate::finding::{Example, Label, Rule, Severity};
+use super::engine::{Draft, Simulation, states};
 use crate::manifest::{Fields, Object, field};
-use crate::release::pods::Pods;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "unhealthy-autoscaler",
@@ -42,13 +42,13 @@ spec:
     source: "https://github.com/argoproj/argo-cd/tree/v3.5.1/gitops-engine/pkg/health",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let autoscalers = deploy.watched("autoscaling", "HorizontalPodAutoscaler");
-    autoscalers.filter_map(|(id, _)| lacks_target(deploy, id).or_else(|| lacks_request(deploy, id))).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let autoscalers = simulation.watched("autoscaling", "HorizontalPodAutoscaler");
+    autoscalers.filter_map(|(id, _)| lacks_target(simulation, id).or_else(|| lacks_request(simulation, id))).collect()
 }
 
-fn lacks_target(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let (release, object) = (deploy.release, deploy.release.object(id));
+fn lacks_target(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let (release, object) = (simulation.release, simulation.release.object(id));
     let target = &object["spec"]["scaleTargetRef"];
     let (kind, name) = (target["kind"].text(), target["name"].text());
     // An autoscaler on its own may well be for a workload that another deploy brings.
@@ -65,18 +65,18 @@ fn lacks_target(deploy: &Deploy, id: Id) -> Option<Draft> {
         }
         _ => return None,
     };
-    let judgement = deploy.sticks(id, &states::starting(object)?)?;
+    let judgement = simulation.sticks(id, &states::starting(object)?)?;
     Some(
-        deploy
+        simulation
             .draft(&RULE, severity, id, format!("will count {object} as failed{why}"))
             .at(field!["spec", "scaleTargetRef"], "cannot be scaled")
-            .detail(deploy.because(&judgement))
+            .detail(simulation.because(&judgement))
             .help("Point `scaleTargetRef` at a Deployment or a StatefulSet that exists."),
     )
 }
 
-fn lacks_request(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let (release, object) = (deploy.release, deploy.release.object(id));
+fn lacks_request(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let (release, object) = (simulation.release, simulation.release.object(id));
     let target = release.object(*release.scale_target(id).first()?);
     let pods = Pods::of(target)?;
     let (resource, (list, position, container)) = measured(object).into_iter().find_map(|(resource, only)| {
@@ -100,7 +100,7 @@ fn lacks_request(deploy: &Deploy, id: Id) -> Option<Draft> {
         {"type": "AbleToScale", "status": "True", "reason": "SucceededGetScale"},
         {"type": "ScalingActive", "status": "False", "reason": "FailedGetResourceMetric"},
     ]});
-    let judgement = deploy
+    let judgement = simulation
         .sticks(id, &states::with_status(object, failing))
         .filter(|_| !release.in_sight("", "LimitRange").any(supplies))?;
     let name = container["name"].text();
@@ -108,7 +108,7 @@ fn lacks_request(deploy: &Deploy, id: Id) -> Option<Draft> {
         "will count {object} as failed unless its namespace has a default request: it measures {resource} utilisation, and container {name} of {target} requests no {resource}"
     );
     Some(
-        deploy
+        simulation
             .draft(&RULE, Severity::Warning, id, claim)
             .at(field!["spec", "metrics"], format!("needs a {resource} request"))
             .related(Label::new(
@@ -116,7 +116,7 @@ fn lacks_request(deploy: &Deploy, id: Id) -> Option<Draft> {
                 pods.path(field![list, position, "resources"]),
                 format!("requests no {resource}"),
             ))
-            .detail(deploy.because(&judgement))
+            .detail(simulation.because(&judgement))
             .help(format!("Request {resource} in that container, or use an `AverageValue` target.")),
     )
 }

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::engine::{Deploy, Draft, states};
-use crate::finding::{Example, Label, Rule, Severity};
+use super::engine::{Draft, Simulation, states};
 use crate::manifest::field;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "unhealthy-budget",
@@ -39,12 +39,12 @@ spec: {maxUnavailable: 1, selector: {matchLabels: {app: agent}}}
     source: "https://github.com/argoproj/argo-cd/tree/v3.5.1/resource_customizations/policy/PodDisruptionBudget",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    deploy.watched("policy", "PodDisruptionBudget").filter_map(|(id, _)| check_budget(deploy, id)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    simulation.watched("policy", "PodDisruptionBudget").filter_map(|(id, _)| check_budget(simulation, id)).collect()
 }
 
-fn check_budget(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let (release, object) = (deploy.release, deploy.release.object(id));
+fn check_budget(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let (release, object) = (simulation.release, simulation.release.object(id));
     let spec = &object["spec"];
     let key = if spec["maxUnavailable"].is_null() {
         spec["minAvailable"].is_string().then_some("minAvailable")?
@@ -54,16 +54,16 @@ fn check_budget(deploy: &Deploy, id: Id) -> Option<Draft> {
     let owners = release.selected(&spec["selector"], release.namespace(id)).into_iter();
     let is_unscalable = |&owner: &Id| {
         matches!(release.object(owner).kind(), "DaemonSet" | "Job")
-            && deploy.watch(owner).is_none_or(|watch| !watch.hook)
+            && simulation.watch(owner).is_none_or(|watch| !watch.hook)
     };
     let owner = release.object(owners.filter(is_unscalable).min_by_key(|&owner| release.object(owner).kind())?);
     let failing = json!({"observedGeneration": 1, "conditions": [{"type": "DisruptionAllowed", "status": "False", "reason": "SyncFailed"}]});
-    let judgement = deploy.sticks(id, &states::with_status(object, failing))?;
+    let judgement = simulation.sticks(id, &states::with_status(object, failing))?;
     // The pods of a Job may be cleared away soon.
     let (severity, span) =
         if owner.kind() == "Job" { (Severity::Warning, " while it has pods") } else { (Severity::Error, "") };
     Some(
-        deploy
+        simulation
             .draft(
                 &RULE,
                 severity,
@@ -72,7 +72,7 @@ fn check_budget(deploy: &Deploy, id: Id) -> Option<Draft> {
             )
             .at(field!["spec", key], "needs the size of the workload")
             .related(Label::new(owner, field!["kind"], "has no scale subresource"))
-            .detail(deploy.because(&judgement))
+            .detail(simulation.because(&judgement))
             .help("Use a whole number in `minAvailable`, or leave these pods out of the selector."),
     )
 }

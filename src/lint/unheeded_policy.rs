@@ -2,14 +2,14 @@
 
 use serde_json::json;
 
-use super::engine::{Deploy, Draft, states};
+use super::engine::{Draft, Simulation, states};
 use crate::catalog::Fault;
-use crate::finding::{Example, Rule, Severity};
 use crate::manifest::field;
-use crate::policy::{Authority, Policy, WAIT_ANNOTATION};
-use crate::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::policy::{Authority, Policy, WAIT_ANNOTATION};
+use crate::model::release::{Id, Waiter};
 use crate::waiter::Want;
+use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
 
 pub static RULE: Rule = Rule {
     id: "unheeded-policy",
@@ -38,48 +38,49 @@ spec:
     source: "https://github.com/helm/helm/blob/v4.2.4/pkg/kube/statuswait.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let check_object =
-        |id: Id| if deploy.policy(id) == Policy::Ready { unread_test(deploy, id) } else { still_waited(deploy, id) };
-    (0..deploy.release.objects().len()).filter_map(check_object).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let check_object = |id: Id| {
+        if simulation.policy(id) == Policy::Ready { unread_test(simulation, id) } else { still_waited(simulation, id) }
+    };
+    (0..simulation.release.objects().len()).filter_map(check_object).collect()
 }
 
-fn still_waited(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let (release, object) = (deploy.release, deploy.release.object(id));
-    let watch = deploy.watch(id)?;
+fn still_waited(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let (release, object) = (simulation.release, simulation.release.object(id));
+    let watch = simulation.watch(id)?;
     let has_own_rule = [Fault::OptionalStatus, Fault::ClasslessStatus, Fault::ExternalReadiness]
         .into_iter()
-        .any(|fault| release.trait_of(id, fault).is_some() && deploy.sticks_by(id, fault).is_some());
-    let is_stated = release.policy(id).by != Authority::Catalogue || deploy.tool.lever_policy(id).is_some();
+        .any(|fault| release.trait_of(id, fault).is_some() && simulation.sticks_by(id, fault).is_some());
+    let is_stated = release.policy(id).by != Authority::Catalogue || simulation.behaviour.lever_policy(id).is_some();
     let holds = match release.meaning(id) {
-        Some(_) => deploy.holds(id, watch.hook),
+        Some(_) => simulation.holds(id, watch.hook),
         // The user would not have set a policy on an unknown kind if it had no status.
-        None => deploy
+        None => simulation
             .sticks(id, &states::with_status(object, json!({"conditions": [{"type": "Ready", "status": "False"}]})))
             .is_some(),
     };
-    if has_own_rule || !holds || (!is_stated && deploy.tool.is_customised(id)) {
+    if has_own_rule || !holds || (!is_stated && simulation.behaviour.is_customised(id)) {
         return None;
     }
-    let claim = format!("will wait until {object} is ready, though its policy is `{}`", deploy.policy(id));
+    let claim = format!("will wait until {object} is ready, though its policy is `{}`", simulation.policy(id));
     Some(
-        deploy
+        simulation
             .draft(&RULE, Severity::Warning, id, claim)
             .at(field!["metadata", "annotations", WAIT_ANNOTATION], "waited for all the same")
-            .remedy(deploy.let_go(id)),
+            .remedy(simulation.let_go(id)),
     )
 }
 
-fn unread_test(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let object = deploy.release.object(id);
+fn unread_test(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let object = simulation.release.object(id);
     let key = [READY_ANNOTATION, FAILED_ANNOTATION].into_iter().find(|key| object.annotation(key).is_some())?;
-    if deploy.watch(id).is_none() || deploy.tool.is_customised(id) {
+    if simulation.watch(id).is_none() || simulation.behaviour.is_customised(id) {
         return None;
     }
     Some(
-        deploy
+        simulation
             .draft(&RULE, Severity::Note, id, format!("will not run the `{key}` test of {object}"))
             .at(field!["metadata", "annotations", key], "only waitlint reads this")
-            .remedy(deploy.remedy(&Want::OwnTests(id))),
+            .remedy(simulation.remedy(&Want::OwnTests(id))),
     )
 }

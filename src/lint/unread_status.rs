@@ -1,10 +1,10 @@
 //! A custom resource says that it is not ready, and the waiter does not listen.
 
-use super::engine::{Deploy, Draft, Grasp};
+use super::engine::{Draft, Simulation, StatusReading};
 use super::wave_without_health::next_wave;
-use crate::finding::{Example, Rule, Severity};
 use crate::manifest::field;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::release::{Id, Waiter};
 use crate::waiter::Want;
 
 pub static RULE: Rule = Rule {
@@ -29,15 +29,20 @@ spec: {instances: 2}
     source: "https://github.com/fluxcd/cli-utils/blob/v1.2.1/pkg/kstatus/status/status.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let describe = |(id, grasp): (Id, Grasp)| {
-        let Grasp::Blind(state) = grasp else { return None };
-        (next_wave(deploy, id).is_none() && deploy.awaits_status(id)).then(|| {
-            deploy
-                .draft(&RULE, Severity::Note, id, format!("will pass {} even when {state}", deploy.release.object(id)))
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let describe = |(id, status_reading): (Id, StatusReading)| {
+        let StatusReading::Blind(state) = status_reading else { return None };
+        (next_wave(simulation, id).is_none() && simulation.awaits_status(id)).then(|| {
+            simulation
+                .draft(
+                    &RULE,
+                    Severity::Note,
+                    id,
+                    format!("will pass {} even when {state}", simulation.release.object(id)),
+                )
                 .at(field!["kind"], "its status goes unread")
-                .remedy(deploy.remedy(&Want::Truth(id)))
+                .remedy(simulation.remedy(&Want::Truth(id)))
         })
     };
-    deploy.custom_resources().filter_map(describe).collect()
+    simulation.custom_resources().filter_map(describe).collect()
 }

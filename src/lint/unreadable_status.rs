@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::engine::{Deploy, Draft, Grasp, states};
+use super::engine::{Draft, Simulation, StatusReading, states};
 use crate::catalog::State;
-use crate::finding::{Example, Label, Rule, Severity};
 use crate::manifest::{Fields, field};
-use crate::readiness::Verdict;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::release::{Id, Waiter};
 use crate::waiter::Want;
+use crate::waiter::readiness::Verdict;
 
 pub static RULE: Rule = Rule {
     id: "unreadable-status",
@@ -32,29 +32,29 @@ spec: {replicas: 2}
     source: "https://github.com/fluxcd/cli-utils/blob/v1.2.1/pkg/kstatus/status/generic.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let check_object = |(id, grasp): (Id, Grasp)| match grasp {
-        Grasp::Baffled(reason) => Some(baffled(deploy, id, &reason)),
-        _ => has_odd_conditions(deploy, id).or_else(|| chases_generation(deploy, id)),
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let check_object = |(id, status_reading): (Id, StatusReading)| match status_reading {
+        StatusReading::Baffled(reason) => Some(baffled(simulation, id, &reason)),
+        _ => has_odd_conditions(simulation, id).or_else(|| chases_generation(simulation, id)),
     };
-    deploy.custom_resources().filter_map(check_object).collect()
+    simulation.custom_resources().filter_map(check_object).collect()
 }
 
-fn baffled(deploy: &Deploy, id: Id, reason: &str) -> Draft {
-    let object = deploy.release.object(id);
-    let is_inferred = deploy.release.meaning(id).is_some_and(|entry| entry.inferred);
+fn baffled(simulation: &Simulation, id: Id, reason: &str) -> Draft {
+    let object = simulation.release.object(id);
+    let is_inferred = simulation.release.meaning(id).is_some_and(|entry| entry.inferred);
     let (severity, verb) = if is_inferred { (Severity::Warning, "may") } else { (Severity::Error, "will") };
-    deploy
+    simulation
         .draft(&RULE, severity, id, format!("{verb} wait for ever on {object}, even when it is ready: {reason}"))
         .at(field!["kind"], "its status is not in the form that the waiter expects")
-        .remedy(deploy.remedy(&Want::Truth(id)))
+        .remedy(simulation.remedy(&Want::Truth(id)))
 }
 
 /// A CRD whose `conditions` are not the usual list of objects with string fields.
-fn has_odd_conditions(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let object = deploy.release.object(id);
-    deploy.release.meaning(id).filter(|entry| entry.inferred)?;
-    let versions = deploy.release.crd_of(id)?.full_value()["spec"]["versions"].items();
+fn has_odd_conditions(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let object = simulation.release.object(id);
+    simulation.release.meaning(id).filter(|entry| entry.inferred)?;
+    let versions = simulation.release.crd_of(id)?.full_value()["spec"]["versions"].items();
     let version = versions.iter().find(|version| version["name"] == object.version())?;
     let schema = &version["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]["conditions"];
     let conditions =
@@ -64,16 +64,16 @@ fn has_odd_conditions(deploy: &Deploy, id: Id) -> Option<Draft> {
             ["array", "object", "boolean"] => json!([{"type": "Ready", "status": true}]),
             _ => return None,
         };
-    let judgement = deploy.sticks(id, &states::with_status(object, json!({"conditions": conditions})))?;
-    (judgement.verdict == Verdict::Unknown).then(|| baffled(deploy, id, &judgement.reason))
+    let judgement = simulation.sticks(id, &states::with_status(object, json!({"conditions": conditions})))?;
+    (judgement.verdict == Verdict::Unknown).then(|| baffled(simulation, id, &judgement.reason))
 }
 
-fn chases_generation(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let object = deploy.release.object(id);
-    let entry = deploy.release.meaning(id).filter(|entry| entry.inferred)?;
+fn chases_generation(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let object = simulation.release.object(id);
+    let entry = simulation.release.meaning(id).filter(|entry| entry.inferred)?;
     let ready = entry.samples.iter().find(|sample| sample.state == State::Ready)?;
     ready.status.as_ref().filter(|status| status["observedGeneration"].is_i64())?;
-    let crd = deploy.release.crd_of(id)?;
+    let crd = simulation.release.crd_of(id)?;
     let (position, version) =
         crd["spec"]["versions"].items().iter().enumerate().find(|(_, it)| it["name"] == object.version())?;
     if [version, &crd["spec"]].iter().any(|it| !it["subresources"]["status"].is_null()) {
@@ -81,8 +81,8 @@ fn chases_generation(deploy: &Deploy, id: Id) -> Option<Draft> {
     }
     let mut state = ready.on(object.value());
     *state.pointer_mut("/metadata/generation")? = 2.into();
-    let judgement = deploy.sticks(id, &state)?;
-    let (severity, proviso) = if deploy.passes_fresh(id) {
+    let judgement = simulation.sticks(id, &state)?;
+    let (severity, proviso) = if simulation.passes_fresh(id) {
         (Severity::Warning, " once its controller reports")
     } else {
         (Severity::Error, "")
@@ -91,11 +91,11 @@ fn chases_generation(deploy: &Deploy, id: Id) -> Option<Draft> {
         "will wait for ever on {object}{proviso}: its status is no subresource, so each write of `observedGeneration` raises the generation again"
     );
     Some(
-        deploy
+        simulation
             .draft(&RULE, severity, id, claim)
             .at(field!["kind"], "never catches up with its own generation")
             .related(Label::new(crd, field!["spec", "versions", position], "has no `subresources.status`"))
-            .detail(deploy.because(&judgement))
+            .detail(simulation.because(&judgement))
             .help("Give this version of the CRD `subresources: {status: {}}`."),
     )
 }

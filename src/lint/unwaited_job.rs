@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::engine::{Deploy, Draft, states};
-use crate::finding::{Example, Rule, Severity};
+use super::engine::{Draft, Simulation, states};
 use crate::manifest::{Fields, field};
-use crate::needs::Milestone;
-use crate::policy::Policy;
-use crate::release::pods::Pods;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::needs::Milestone;
+use crate::model::policy::Policy;
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "unwaited-job",
@@ -35,28 +35,28 @@ spec:
     source: "https://github.com/helm/helm/blob/v4.2.4/pkg/kube/statuswait.go",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let release = deploy.release;
-    let candidates = deploy.watched("batch", "Job").chain(deploy.watched("", "Pod"));
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let release = simulation.release;
+    let candidates = simulation.watched("batch", "Job").chain(simulation.watched("", "Pod"));
     let is_plain = |&id: &Id| {
-        deploy.policy(id) == Policy::Ready
+        simulation.policy(id) == Policy::Ready
             && !release.object(id)["spec"]["suspend"].is_true()
-            && !deploy.tool.is_customised(id)
+            && !simulation.behaviour.is_customised(id)
     };
     let candidates: Vec<Id> = candidates.filter(|(_, watch)| !watch.hook).map(|(id, _)| id).filter(is_plain).collect();
     if candidates.is_empty() {
         return Vec::new();
     }
-    let needs = release.each().flat_map(|(id, _)| deploy.needs.to_be_ready(id));
+    let needs = release.each().flat_map(|(id, _)| simulation.needs.to_be_ready(id));
     let awaited: HashSet<Id> =
         needs.filter(|need| need.until == Milestone::Ready).flat_map(|need| need.providers.iter().copied()).collect();
-    candidates.into_iter().filter(|id| !awaited.contains(id)).filter_map(|id| check_object(deploy, id)).collect()
+    candidates.into_iter().filter(|id| !awaited.contains(id)).filter_map(|id| check_object(simulation, id)).collect()
 }
 
-fn check_object(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let object = deploy.release.object(id);
+fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let object = simulation.release.object(id);
     let (state, when, help) = match object.kind() {
-        "Job" if deploy.deployer.waiter.is_plain_helm() => {
+        "Job" if simulation.setup.waiter.is_plain_helm() => {
             (states::starting(object)?, "before it has finished", "Add `--wait-for-jobs`, or make it a hook.")
         }
         "Job" => (states::starting(object)?, "before it has finished", "Drop `disableWaitForJobs`, or make it a hook."),
@@ -66,7 +66,7 @@ fn check_object(deploy: &Deploy, id: Id) -> Option<Draft> {
             "Make it a Job.",
         ),
     };
-    let judgement = deploy.passes(id, &state)?;
-    let draft = deploy.draft(&RULE, Severity::Note, id, format!("will pass {object} {when}"));
-    Some(draft.at(field!["kind"], "nobody waits for its outcome").detail(deploy.because(&judgement)).help(help))
+    let judgement = simulation.passes(id, &state)?;
+    let draft = simulation.draft(&RULE, Severity::Note, id, format!("will pass {object} {when}"));
+    Some(draft.at(field!["kind"], "nobody waits for its outcome").detail(simulation.because(&judgement)).help(help))
 }

@@ -1,11 +1,11 @@
 //! A sync wave waits on an object that Argo CD cannot judge.
 
-use super::engine::{Deploy, Draft, Grasp};
-use crate::finding::{Example, Label, Rule, Severity};
+use super::engine::{Draft, Simulation, StatusReading};
 use crate::manifest::field;
-use crate::readiness::has_bundled_script;
-use crate::release::{Id, Waiter};
+use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::release::{Id, Waiter};
 use crate::waiter::Want;
+use crate::waiter::readiness::has_bundled_script;
 
 pub static RULE: Rule = Rule {
     id: "wave-without-health",
@@ -32,15 +32,16 @@ spec: {project: default}
     source: "https://github.com/argoproj/argo-cd/tree/v3.5.1/gitops-engine/pkg/sync",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let blind = deploy.custom_resources().filter(|(_, grasp)| matches!(grasp, Grasp::Blind(_)));
-    let describe = |(id, _): (Id, Grasp)| {
-        let (object, next) = (deploy.release.object(id), deploy.release.object(next_wave(deploy, id)?));
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let blind =
+        simulation.custom_resources().filter(|(_, status_reading)| matches!(status_reading, StatusReading::Blind(_)));
+    let describe = |(id, _): (Id, StatusReading)| {
+        let (object, next) = (simulation.release.object(id), simulation.release.object(next_wave(simulation, id)?));
         let claim = format!(
             "will start the next wave without waiting for {object}, since it has no health check that reads this status"
         );
         Some(
-            deploy
+            simulation
                 .draft(&RULE, Severity::Warning, id, claim)
                 .at(field!["kind"], "passes at once")
                 .related(Label::new(
@@ -48,16 +49,16 @@ pub fn check(deploy: &Deploy) -> Vec<Draft> {
                     field!["metadata", "annotations", "argocd.argoproj.io/sync-wave"],
                     "is in a later wave",
                 ))
-                .remedy(deploy.remedy(&Want::Truth(id))),
+                .remedy(simulation.remedy(&Want::Truth(id))),
         )
     };
-    blind.filter(|(id, _)| deploy.awaits_status(*id)).filter_map(describe).collect()
+    blind.filter(|(id, _)| simulation.awaits_status(*id)).filter_map(describe).collect()
 }
 
 /// An object of the wave after this one's. Hooks do not count: a chart's are seldom there to order anything.
-pub fn next_wave(deploy: &Deploy, id: Id) -> Option<Id> {
-    let (schedule, object) = (&deploy.install.schedule, deploy.release.object(id));
-    if !deploy.tool.habits().has_waves || has_bundled_script(object.group(), object.kind()) {
+pub fn next_wave(simulation: &Simulation, id: Id) -> Option<Id> {
+    let (schedule, object) = (&simulation.install.schedule, simulation.release.object(id));
+    if !simulation.behaviour.habits().has_waves || has_bundled_script(object.group(), object.kind()) {
         return None;
     }
     let own = schedule.tasks[*schedule.tasks_of(id).first()?].stage;

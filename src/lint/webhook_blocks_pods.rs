@@ -1,11 +1,11 @@
 //! A webhook must admit pods that it cannot answer without.
 
 use super::engine::chain::{self, Family};
-use super::engine::{Deploy, Draft};
-use crate::finding::{Example, Label, Rule, Severity};
+use super::engine::{Draft, Simulation};
 use crate::manifest::field;
-use crate::needs::Cause;
-use crate::release::{Id, Operation, Waiter};
+use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::needs::Cause;
+use crate::model::release::{Id, Operation, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "webhook-blocks-pods",
@@ -51,14 +51,14 @@ spec:
 
 const EXEMPT: &str = "Leave these pods out of the webhook with a `namespaceSelector` or an `objectSelector`.";
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let mut drafts = Vec::new();
-    for found in chain::stalls(deploy, Family::PodAdmission) {
-        let mut draft = chain::describe(deploy, &RULE, &found).help(EXEMPT);
+    for found in chain::stalls(simulation, Family::PodAdmission) {
+        let mut draft = chain::describe(simulation, &RULE, &found).help(EXEMPT);
         for hop in &found.items[0].chain {
             if let Cause::PodAdmission { configuration } = hop.need.cause {
                 draft = draft.related(Label::new(
-                    deploy.release.object(configuration),
+                    simulation.release.object(configuration),
                     field!["webhooks"],
                     "is registered first, and fails closed",
                 ));
@@ -66,14 +66,14 @@ pub fn check(deploy: &Deploy) -> Vec<Draft> {
         }
         drafts.push(draft);
     }
-    drafts.extend(deploy.release.each().filter_map(|(id, _)| races_own_webhook(deploy, id)));
+    drafts.extend(simulation.release.each().filter_map(|(id, _)| races_own_webhook(simulation, id)));
     drafts
 }
 
-fn races_own_webhook(deploy: &Deploy, id: Id) -> Option<Draft> {
-    let schedule = &deploy.install.schedule;
+fn races_own_webhook(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let schedule = &simulation.install.schedule;
     let stage_of = |id: Id| schedule.tasks_of(id).first().map(|&task| schedule.tasks[task].stage);
-    let configuration = deploy.needs.to_be_ready(id).iter().find_map(|need| match need.cause {
+    let configuration = simulation.needs.to_be_ready(id).iter().find_map(|need| match need.cause {
         Cause::PodAdmission { configuration }
             if need.providers == [id] && stage_of(configuration)? == stage_of(id)? =>
         {
@@ -81,12 +81,12 @@ fn races_own_webhook(deploy: &Deploy, id: Id) -> Option<Draft> {
         }
         _ => None,
     })?;
-    let (object, configuration) = (deploy.release.object(id), deploy.release.object(configuration));
+    let (object, configuration) = (simulation.release.object(id), simulation.release.object(configuration));
     let claim = format!(
         "may never get a pod of {object}: {configuration} is registered beside it, and needs those very pods to admit them"
     );
     Some(
-        Draft::new(&RULE, Severity::Warning, deploy.release, id, claim)
+        Draft::new(&RULE, Severity::Warning, simulation.release, id, claim)
             .only_on(Some(Operation::Install))
             .at(field!["spec", "template"], "these pods serve the webhook")
             .related(Label::new(configuration, field!["webhooks"], "fails closed, and takes those pods"))

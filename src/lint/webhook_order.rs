@@ -1,11 +1,11 @@
 //! An object is sent to a webhook of its own release before that can answer.
 
-use super::engine::{Deploy, Draft, chain};
-use crate::finding::{Example, Label, Rule, Severity};
+use super::engine::{Draft, Simulation, chain};
 use crate::manifest::{Fields, field};
-use crate::needs::GateKind;
-use crate::release::{Id, Waiter};
-use crate::stages::{Refusal, Timing};
+use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::needs::GateKind;
+use crate::model::release::{Id, Waiter};
+use crate::model::stages::{Refusal, Timing};
 use crate::waiter::{Step, Want};
 
 pub static RULE: Rule = Rule {
@@ -57,13 +57,13 @@ metadata: {name: first}
     source: "https://github.com/knative/operator/issues/2010",
 };
 
-pub fn check(deploy: &Deploy) -> Vec<Draft> {
-    let found = chain::refusals(deploy, |refusal| matches!(refusal.gate.kind, GateKind::Webhook(_)));
-    found.iter().filter_map(|found| describe(deploy, found)).collect()
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let found = chain::refusals(simulation, |refusal| matches!(refusal.gate.kind, GateKind::Webhook(_)));
+    found.iter().filter_map(|found| describe(simulation, found)).collect()
 }
 
-fn describe(deploy: &Deploy, found: &chain::Found<Refusal>) -> Option<Draft> {
-    let (release, refusal) = (deploy.release, found.items.first()?);
+fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Draft> {
+    let (release, refusal) = (simulation.release, found.items.first()?);
     let GateKind::Webhook(webhook) = &refusal.gate.kind else { return None };
     let (object, backend) = (release.object(found.id), release.object(*refusal.gate.backends.first()?));
     let (severity, claim) = match refusal.timing {
@@ -73,7 +73,7 @@ fn describe(deploy: &Deploy, found: &chain::Found<Refusal>) -> Option<Draft> {
                 "will fail on {object}: webhook {webhook} must admit it, and {backend} is not there to answer until later"
             ),
         ),
-        _ if deploy.tool.habits().retries_webhooks => (
+        _ if simulation.behaviour.habits().retries_webhooks => (
             Severity::Note,
             format!(
                 "may have {object} refused, and send it again, until {backend} is ready to answer for webhook {webhook}"
@@ -118,6 +118,6 @@ fn describe(deploy: &Deploy, found: &chain::Found<Refusal>) -> Option<Draft> {
                 "fails closed, and takes this object",
             ))
             .related(Label::new(backend, field!["metadata", "name"], "serves the webhook"))
-            .remedy(deploy.remedy(&Want::Sequence(steps))),
+            .remedy(simulation.remedy(&Want::Sequence(steps))),
     )
 }

@@ -4,7 +4,8 @@ use std::io;
 
 use super::entry::{Contents, Entry};
 use super::terminal::{Ink, Palette};
-use super::{Style, printable, summary};
+use super::{Style, summary};
+use crate::base::text::printable;
 
 pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
     let palette = Palette { on: style.color };

@@ -6,10 +6,11 @@ use std::fmt;
 use rayon::prelude::*;
 
 use super::terminal::Ink;
-use super::text::count;
-use super::{Report, Style, printable};
-use crate::finding::{Finding, Fix, Label, Safety, Severity, Unchecked};
+use super::{Report, Style};
+use crate::base::text::count;
+use crate::base::text::printable;
 use crate::manifest::{Location, Problem, Source};
+use crate::model::finding::{Finding, Fix, Label, Safety, Severity, Unchecked};
 
 /// A location as a reader wants it.
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use std::ops::Range;
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
 use super::entry::Place;
-use super::printable;
+use crate::base::text::printable;
 
 /// How many bytes of a line are shown on each side of a label, and of the label's own span.
 const REACH: usize = 80;

@@ -4,9 +4,10 @@ use std::io;
 
 use super::entry::{Contents, Entry};
 use super::repository::{Region, Repository, Site};
-use super::text::bullet;
-use super::{Style, printable, summary};
-use crate::finding::Severity;
+use super::{Style, summary};
+use crate::base::text::bullet;
+use crate::base::text::printable;
+use crate::model::finding::Severity;
 
 pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
     let mut repository = Repository::find(style);

@@ -5,10 +5,10 @@ use std::io;
 use serde::Serialize;
 
 use super::entry::{Contents, Entry, Mark, Place};
-use super::text::write_json;
-use crate::finding::{Fix, Safety, Severity, Unchecked};
+use crate::base::text::write_json;
 use crate::manifest::ObjectRef;
-use crate::release::Waiter;
+use crate::model::finding::{Fix, Safety, Severity, Unchecked};
+use crate::model::release::Waiter;
 
 const VERSION: u32 = 1;
 

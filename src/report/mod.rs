@@ -12,7 +12,6 @@ mod sarif;
 mod secrets;
 mod summary;
 mod terminal;
-mod text;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -20,10 +19,9 @@ use std::path::PathBuf;
 pub use rule_page::{rule_list, rule_reference, rule_text};
 pub use secrets::{holds_secret, secret_documents};
 pub use terminal::{Color, Ink, Palette, install_error_hook, width, wrap};
-pub use text::{count, printable, write_json};
 
-use crate::finding::{Finding, Safety, Unchecked};
 use crate::manifest::Problem;
+use crate::model::finding::{Finding, Safety, Unchecked};
 
 #[derive(Debug, Default)]
 pub struct Report {

@@ -8,10 +8,11 @@ use super::entry::{Contents, Entry, Mark, Place};
 use super::excerpt::{Excerpt, Excerpts};
 use super::secrets::Screen;
 use super::terminal::{Ink, Palette, renderer, wrap};
-use super::text::{bullet, count};
-use super::{Style, concise, printable, summary};
-use crate::finding::Severity;
+use super::{Style, concise, summary};
+use crate::base::text::printable;
+use crate::base::text::{bullet, count};
 use crate::manifest::Problem;
+use crate::model::finding::Severity;
 
 /// Enough for any cycle that a reader can follow. `--verbose` lists the rest.
 const RELATED_DRAWN: usize = 8;

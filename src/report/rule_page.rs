@@ -2,7 +2,7 @@
 
 use super::Style;
 use super::terminal::{Ink, Palette, wrap};
-use crate::finding::Rule;
+use crate::model::finding::Rule;
 
 /// The headings that every rule has, each with its Markdown.
 fn sections(rule: &Rule) -> [(&'static str, String); 5] {

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use memchr::memmem;
 
-use crate::finding::Label;
 use crate::manifest::{Location, Object, Source};
+use crate::model::finding::Label;
 
 /// Says which text around a place may be quoted. It remembers, so that a large document is searched once.
 ///

@@ -6,9 +6,10 @@ use indexmap::IndexMap;
 
 use super::entry::Contents;
 use super::terminal::{Ink, Palette};
-use super::text::count;
-use super::{Format, Style, printable};
-use crate::finding::{Severity, Unchecked};
+use super::{Format, Style};
+use crate::base::text::count;
+use crate::base::text::printable;
+use crate::model::finding::{Severity, Unchecked};
 
 pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
     let palette = Palette { on: style.color };

@@ -3,18 +3,18 @@
 use serde_json::Value;
 
 use super::helm_order::{HelmRun, Hook, WEIGHT};
-use super::{Habits, Remedy, Tool, Want};
+use super::{Behaviour, Habits, Remedy, Want};
 use crate::catalog::Entry;
-use crate::finding::{Fix, Safety};
 use crate::manifest::{Edit, Fields};
-use crate::policy::{Policy, WAIT_ANNOTATION};
-use crate::readiness::{self, JobReader, Judgement, Verdict};
-use crate::release::{Deployer, Id, Operation, Release, Waiter, is_built_in};
-use crate::stages::Schedule;
+use crate::model::finding::{Fix, Safety};
+use crate::model::policy::{Policy, WAIT_ANNOTATION};
+use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter, is_built_in};
+use crate::model::stages::Schedule;
+use crate::waiter::readiness::{self, JobReader, Judgement, Verdict};
 
 pub struct Helm<'r> {
     pub release: &'r Release<'r>,
-    pub deployer: &'r Deployer,
+    pub setup: &'r WaitSetup,
 }
 
 /// Helm's wait on an ordinary object: the checks of Helm 3, or the watcher of Helm 4.
@@ -56,7 +56,7 @@ pub fn advice_on_order(release: &Release, provider: Id, needer: Id) -> String {
 
 impl Helm<'_> {
     fn is_legacy(&self) -> bool {
-        self.deployer.waiter == Waiter::Helm3 || self.deployer.legacy
+        self.setup.waiter == Waiter::Helm3 || self.setup.legacy
     }
 
     fn offer_legacy(&self, id: Id) -> &'static str {
@@ -90,7 +90,7 @@ impl Helm<'_> {
         let (early, late) = (Hook::of(first)?, Hook::of(second)?);
         let events = ["pre-install", "post-install", "pre-upgrade", "post-upgrade"];
         let same_events = events.iter().all(|event| early.fires_on(event) || !late.fires_on(event));
-        if self.deployer.waiter != Waiter::Helm4 || !same_events || schedule.present[provider] {
+        if self.setup.waiter != Waiter::Helm4 || !same_events || schedule.present[provider] {
             return None;
         }
         match (first.annotation(WEIGHT), second.annotation(WEIGHT)) {
@@ -101,9 +101,9 @@ impl Helm<'_> {
     }
 }
 
-impl Tool for Helm<'_> {
+impl Behaviour for Helm<'_> {
     fn judge(&self, object: &Value, _: Option<&Entry>) -> Option<Judgement> {
-        Some(judge(object, self.is_legacy(), self.deployer.waits_for_jobs))
+        Some(judge(object, self.is_legacy(), self.setup.waits_for_jobs))
     }
 
     fn judge_hook(&self, object: &Value, _: Option<&Entry>) -> Option<Judgement> {
@@ -111,12 +111,12 @@ impl Tool for Helm<'_> {
     }
 
     fn schedule(&self, operation: Operation) -> Schedule {
-        let Deployer { waiter, waits, no_hooks, .. } = *self.deployer;
+        let WaitSetup { waiter, waits, no_hooks, .. } = *self.setup;
         HelmRun { operation, is_helm4: waiter == Waiter::Helm4, waits, runs_hooks: !no_hooks }.schedule(self.release)
     }
 
     fn habits(&self) -> Habits {
-        Habits { misses_deleted_jobs: !self.is_legacy() || self.deployer.waits_for_jobs, ..Habits::default() }
+        Habits { misses_deleted_jobs: !self.is_legacy() || self.setup.waits_for_jobs, ..Habits::default() }
     }
 
     fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy {

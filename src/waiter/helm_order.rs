@@ -1,8 +1,8 @@
 //! The stages of a Helm install or upgrade, which Flux's helm-controller shares.
 
 use crate::manifest::Object;
-use crate::release::{Id, Operation, Release};
-use crate::stages::{Schedule, Task};
+use crate::model::release::{Id, Operation, Release};
+use crate::model::stages::{Schedule, Task};
 
 /// The kinds that Helm and Argo CD apply first, in this order. Only the kind counts, not its group.
 const KIND_ORDER: &[&str] = &[

@@ -6,14 +6,14 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{Habits, Remedy, Step, Tool, Want, safety_of_skipping};
+use super::{Behaviour, Habits, Remedy, Step, Want, safety_of_skipping};
 use crate::catalog::{Entry, State};
-use crate::finding::Safety;
 use crate::manifest::{Edit, Fields, Object};
-use crate::policy::Policy;
-use crate::readiness::{self, Judgement, Verdict};
-use crate::release::{Id, Operation, Release, is_built_in};
-use crate::stages::{Schedule, Task};
+use crate::model::finding::Safety;
+use crate::model::policy::Policy;
+use crate::model::release::{Id, Operation, Release, is_built_in};
+use crate::model::stages::{Schedule, Task};
+use crate::waiter::readiness::{self, Judgement, Verdict};
 
 const DISABLE_WAIT: &str = "kapp.k14s.io/disable-wait";
 const CHANGE_GROUP: &str = "kapp.k14s.io/change-group";
@@ -134,7 +134,7 @@ impl<'r> Kapp<'r> {
     }
 }
 
-impl Tool for Kapp<'_> {
+impl Behaviour for Kapp<'_> {
     fn judge(&self, object: &Value, _: Option<&Entry>) -> Option<Judgement> {
         Some(readiness::kapp(object, &self.configs).unwrap_or_else(|| Verdict::Pass.because("no wait rule matches it")))
     }

@@ -5,19 +5,20 @@ mod flux;
 mod helm;
 mod helm_order;
 mod kapp;
+pub mod readiness;
 
 use serde_json::Value;
 
 use crate::catalog::Entry;
-use crate::finding::{Fix, Safety};
 use crate::manifest::Edit;
-use crate::policy::Policy;
-use crate::readiness::{Judgement, Verdict};
-use crate::release::{Deployer, Id, Operation, Release, Waiter};
-use crate::stages::Schedule;
+use crate::model::finding::{Fix, Safety};
+use crate::model::policy::Policy;
+use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
+use crate::model::stages::Schedule;
+use crate::waiter::readiness::{Judgement, Verdict};
 
 /// One waiter, with its settings, at work on one release.
-pub trait Tool {
+pub trait Behaviour {
     /// Its verdict on a live object, or `None` where that rests on code of the user's that we cannot run.
     fn judge(&self, object: &Value, entry: Option<&Entry>) -> Option<Judgement>;
 
@@ -94,19 +95,19 @@ impl Remedy {
     }
 }
 
-pub fn tool<'r>(release: &'r Release<'r>, deployer: &'r Deployer) -> Box<dyn Tool + 'r> {
-    match deployer.waiter {
-        Waiter::Helm3 | Waiter::Helm4 => Box::new(helm::Helm { release, deployer }),
-        Waiter::FluxHelm => Box::new(flux::HelmController::new(release, deployer)),
-        Waiter::FluxKustomize => Box::new(flux::KustomizeController::new(release, deployer)),
+pub fn behaviour<'r>(release: &'r Release<'r>, setup: &'r WaitSetup) -> Box<dyn Behaviour + 'r> {
+    match setup.waiter {
+        Waiter::Helm3 | Waiter::Helm4 => Box::new(helm::Helm { release, setup }),
+        Waiter::FluxHelm => Box::new(flux::HelmController::new(release, setup)),
+        Waiter::FluxKustomize => Box::new(flux::KustomizeController::new(release, setup)),
         Waiter::Argocd => Box::new(argocd::ArgoCd::new(release)),
         Waiter::Kapp => Box::new(kapp::Kapp::new(release)),
     }
 }
 
 /// What `deployer` makes of a live object, with whatever `argocd-cm` or kapp `Config` is in sight of `release`.
-pub fn judge(release: &Release, deployer: &Deployer, object: &Value, entry: Option<&Entry>) -> Judgement {
-    let judgement = tool(release, deployer).judge(object, entry);
+pub fn judge(release: &Release, setup: &WaitSetup, object: &Value, entry: Option<&Entry>) -> Judgement {
+    let judgement = behaviour(release, setup).judge(object, entry);
     judgement.unwrap_or_else(|| Verdict::Unknown.because("waitlint cannot evaluate the health expression for its kind"))
 }
 

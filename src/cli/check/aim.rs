@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::discover::{self, Discovery};
-use crate::finding::Finding;
 use crate::manifest::{self, Depth, Edit, FieldPath, Object, Step};
-use crate::release::Deployer;
+use crate::model::finding::Finding;
+use crate::model::release::WaitSetup;
+use crate::repo::{self, Discovery};
 
 fn edits(finding: &mut Finding) -> impl Iterator<Item = &mut Edit> {
     finding.fixes.iter_mut().flat_map(|fix| &mut fix.edits)
@@ -61,13 +61,13 @@ pub fn editable(object: &Object, found: &Discovery, stdin: Option<&Arc<manifest:
         };
     };
     let file = found.tracer.files.get(path, Depth::Skimmed);
-    let real = discover::real(path);
-    let is_plain_owner = Deployer::owned_by(object).is_some() && !source.text().contains("{{");
+    let real = repo::real(path);
+    let is_plain_owner = WaitSetup::owned_by(object).is_some() && !source.text().contains("{{");
     if !Arc::ptr_eq(source, &file.source) {
         refuse(format!("{name} has changed since it was read"))
     } else if file.objects.iter().any(is_encrypted) {
         encrypted()
-    } else if discover::is_in_templates(&real) && !is_plain_owner {
+    } else if repo::is_in_templates(&real) && !is_plain_owner {
         refuse(format!("{name} is a template, which is never edited"))
     } else if found.scope.filter.excludes(&real) {
         refuse(format!("{name} is excluded"))

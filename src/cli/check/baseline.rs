@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use miette::IntoDiagnostic;
 
 use super::write;
-use crate::config::Config;
-use crate::discover::{self, Discovery, Provenance};
-use crate::finding::Finding;
 use crate::manifest::Source;
-use crate::suppress::Baseline;
+use crate::model::finding::Finding;
+use crate::pipeline::config::Config;
+use crate::pipeline::suppress::Baseline;
+use crate::repo::{self, Discovery, Provenance};
 
 const FILE_NAME: &str = ".waitlint-baseline.json";
 
@@ -21,7 +21,7 @@ pub struct BaselineFile {
 
 impl BaselineFile {
     pub fn locate(flag: Option<&Path>, config: &Config, found: &Discovery) -> Self {
-        let named = flag.map(discover::absolute).or_else(|| config.baseline.clone());
+        let named = flag.map(repo::absolute).or_else(|| config.baseline.clone());
         // Outside a checkout the root is only what was named, and an earlier run may have named more.
         let above = || {
             let reach = if found.root.join(".git").exists() { 1 } else { usize::MAX };
@@ -32,16 +32,16 @@ impl BaselineFile {
     }
 
     fn folder(&self) -> PathBuf {
-        discover::real(self.path.parent().unwrap_or(&self.path))
+        repo::real(self.path.parent().unwrap_or(&self.path))
     }
 
     fn name(&self) -> String {
-        discover::shown(&self.path).display().to_string()
+        repo::shown(&self.path).display().to_string()
     }
 
     fn read(&self, must_exist: bool) -> miette::Result<Baseline> {
         if self.path.symlink_metadata().is_ok() {
-            return Baseline::parse(&*Source::from_file(&discover::shown(&self.path))?);
+            return Baseline::parse(&*Source::from_file(&repo::shown(&self.path))?);
         }
         if must_exist {
             let help = "write it with `waitlint check --write-baseline`";
@@ -56,12 +56,12 @@ impl BaselineFile {
             let is_piped = found.provenances.iter().any(|provenance| matches!(provenance, Provenance::Stream));
             return is_piped || (found.scope.names(&found.root) && found.unchecked.is_empty());
         }
-        let file = discover::absolute(&self.folder().join(entry));
+        let file = repo::absolute(&self.folder().join(entry));
         let malformed = found.problems.iter().map(|problem| problem.location.source.name());
         let mut missed = found.unchecked.iter().map(|unchecked| unchecked.path.as_str()).chain(malformed);
         found.scope.covers(&file)
             && found.users.get(&file).is_none_or(|users| users.judged == users.all)
-            && !missed.any(|path| file.starts_with(discover::absolute(Path::new(path))))
+            && !missed.any(|path| file.starts_with(repo::absolute(Path::new(path))))
     }
 
     /// Drops the findings that it accepts, and gives remarks on that.

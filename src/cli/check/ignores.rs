@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use crate::discover::{self, Discovery, Provenance};
-use crate::finding::Finding;
+use crate::lint;
 use crate::manifest::Object;
-use crate::release::{Deployer, Release, Settings, Unit, Waiter};
-use crate::suppress::Ignore;
-use crate::{gitops, lint};
+use crate::model::finding::Finding;
+use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
+use crate::pipeline::suppress::Ignore;
+use crate::repo::{self, Discovery, Provenance};
 
 /// Where an ignore is written. Every overlay and values file that it reaches gives the same place.
 type Place = (String, usize);
@@ -69,7 +69,7 @@ impl<'a> Ledger<'a> {
         units.sort_unstable();
         units.dedup();
         let judge = |unit: &Unit| {
-            let unit = Unit { deployers: Waiter::ALL.map(Deployer::named).into(), ..unit.clone() };
+            let unit = Unit { setups: Waiter::ALL.map(WaitSetup::named).into(), ..unit.clone() };
             lint::run(&Release::new(&unit, settings))
         };
         let units: Vec<&Unit> = units.into_iter().map(|unit| &self.found.units[unit]).collect();
@@ -86,7 +86,7 @@ impl<'a> Ledger<'a> {
     fn unused(&self, place: &Place, account: &Account) -> Vec<Finding> {
         let mut reported = self.reported.get(place).cloned().unwrap_or_default();
         if !self.found.is_tree_complete {
-            reported.extend(gitops::rules().map(|rule| rule.id));
+            reported.extend(crate::lint::tree::OWN.iter().map(|rule| rule.id));
         }
         if account.is_conclusive { account.ignore.unused(&reported) } else { Vec::new() }
     }
@@ -96,7 +96,7 @@ impl<'a> Ledger<'a> {
         let mut accounts: IndexMap<Place, Account> = IndexMap::new();
         for (index, (unit, provenance)) in found.units.iter().zip(&found.provenances).enumerate() {
             for (place, ignore) in unit.objects.iter().flat_map(|object| self.ignores_of(object)) {
-                let file = discover::file_of(&ignore.label);
+                let file = repo::file_of(&ignore.label);
                 let object = &ignore.label.object;
                 if !file.as_ref().map_or_else(|| found.tracer.is_piped(object), |file| found.scope.covers(file)) {
                     continue;

@@ -9,12 +9,12 @@ use std::time::Duration;
 
 use miette::miette;
 
+use crate::base::text::printable;
 use crate::cli::model_options::{Model, ModelOptions};
-use crate::config::PathGlobs;
-use crate::discover::{self, Discovery, Filter, Request};
-use crate::gitops;
 use crate::manifest::{self, Problem, Source};
-use crate::report::printable;
+use crate::pipeline::config::PathGlobs;
+use crate::repo::tree;
+use crate::repo::{self, Discovery, Filter, Request};
 
 const STDIN: &str = "<stdin>";
 
@@ -57,7 +57,7 @@ pub struct Input {
 
 impl Input {
     pub fn discover(&self) -> miette::Result<Discovery> {
-        let mut found = discover::discover(&self.request)?;
+        let mut found = repo::discover(&self.request)?;
         found.problems.extend(self.problems.iter().cloned());
         found.remarks.extend(self.remarks.iter().cloned());
         Ok(found)
@@ -73,7 +73,7 @@ impl InputOptions {
     /// Loads the model with the configuration that is nearest to the paths.
     pub fn model(&self, options: &ModelOptions) -> miette::Result<Model> {
         let targets: Vec<PathBuf> = self.paths.iter().filter_map(|path| target(path).ok().flatten()).collect();
-        options.load_near(discover::common_folder(targets.iter().map(|target| folder_of(target))))
+        options.load_near(repo::common_folder(targets.iter().map(|target| folder_of(target))))
     }
 
     /// Reads stdin, so it can be called only once.
@@ -90,7 +90,7 @@ impl InputOptions {
             waiters: model.waiters.clone(),
             demanded: model.demanded.clone(),
             flux_object: self.flux_object.clone(),
-            gitops: gitops::Options { fetch_charts: self.fetch_charts, ..model.config.gitops.clone() },
+            gitops: tree::Options { fetch_charts: self.fetch_charts, ..model.config.gitops.clone() },
             ..Request::default()
         };
         let has_stdin = self.paths.iter().any(|path| path == Path::new("-"));
@@ -105,7 +105,7 @@ impl InputOptions {
                 Ok(None) => stream(path).map(|source| input.request.streams.push(source)),
                 Err(error) => Err(describe(&error)),
             };
-            input.problems.extend(added.err().map(|cause| discover::unreadable(&path.display().to_string(), &cause)));
+            input.problems.extend(added.err().map(|cause| repo::unreadable(&path.display().to_string(), &cause)));
         }
         if self.paths.is_empty() {
             // CI runners and editors leave an empty pipe on stdin, and calling that clean would check nothing.
@@ -121,7 +121,7 @@ impl InputOptions {
                 }
                 _ => {
                     input.remarks.extend(piped.map(|_| "stdin is empty, so the working folder was checked".to_owned()));
-                    input.request.targets.push(discover::working_folder().to_owned());
+                    input.request.targets.push(repo::working_folder().to_owned());
                 }
             }
         }
@@ -133,8 +133,8 @@ impl InputOptions {
 
     /// The flags' globs are relative to the working folder or, for paths outside it, to the folder that holds those.
     fn filter(&self, model: &Model, targets: &[PathBuf]) -> miette::Result<Filter> {
-        let working = discover::working_folder();
-        let common = discover::common_folder(targets.iter().map(|target| folder_of(target)));
+        let working = repo::working_folder();
+        let common = repo::common_folder(targets.iter().map(|target| folder_of(target)));
         let base = common.filter(|common| !common.starts_with(working)).unwrap_or(working);
         let globs = |flag: &str, globs: &[String]| {
             PathGlobs::new(base, globs.iter().map(String::as_str)).map_err(|error| miette!("{flag}: {}", error.message))

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use super::aim;
 use super::ignores::Ledger;
 use crate::cli::model_options::Model;
-use crate::discover::{self, Discovery, Provenance};
-use crate::finding::Finding;
-use crate::release::{Release, Waiter};
-use crate::{lint, suppress};
+use crate::lint;
+use crate::model::finding::Finding;
+use crate::model::release::{Release, Waiter};
+use crate::pipeline::suppress;
+use crate::repo::{self, Discovery, Provenance};
 
 /// What makes two units' findings the same one.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -53,7 +54,7 @@ pub fn findings(found: &Discovery, model: &Model) -> Vec<Finding> {
         }
     }
 
-    let mut others = found.tree.findings(&model.settings);
+    let mut others = crate::lint::tree::run(&found.tree, &model.settings);
     others.retain(|finding| !ledger.hides(finding));
     others.iter_mut().for_each(|finding| tracer.trace(finding));
     others.retain(|finding| found.concerns_tree(finding));
@@ -62,6 +63,9 @@ pub fn findings(found: &Discovery, model: &Model) -> Vec<Finding> {
 
     let mut findings: Vec<Finding> = merged.into_values().map(|merged| merged.finish(found)).chain(owned).collect();
     found.tree.reconcile(&mut findings);
+    if !found.tree.forest().nodes.is_empty() {
+        crate::lint::tree::drop_repeats(&mut findings);
+    }
     findings.iter_mut().for_each(|finding| aim::at_shared_sources(finding, found));
     findings
 }
@@ -114,7 +118,7 @@ impl Merged {
 /// The values files or overlays that it takes to see a finding, where its own file does not tell.
 fn circumstances(provenances: &[&Provenance], finding: &Finding) -> Option<String> {
     const MOST_NAMES: usize = 5;
-    let file = discover::file_of(&finding.subject).unwrap_or_default();
+    let file = repo::file_of(&finding.subject).unwrap_or_default();
     let mut names = Vec::new();
     for provenance in provenances {
         names.push(match provenance {
@@ -124,7 +128,7 @@ fn circumstances(provenances: &[&Provenance], finding: &Finding) -> Option<Strin
         });
     }
     let listed: Vec<String> =
-        names.iter().take(MOST_NAMES).map(|name| discover::shown(name).display().to_string()).collect();
+        names.iter().take(MOST_NAMES).map(|name| repo::shown(name).display().to_string()).collect();
     let rest =
         names.len().checked_sub(MOST_NAMES + 1).map(|more| format!(" and {} more", more + 1)).unwrap_or_default();
     let how = if matches!(provenances.first()?, Provenance::Chart { .. }) { "rendered with" } else { "built in" };

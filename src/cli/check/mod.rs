@@ -19,8 +19,8 @@ use self::settle::{Plan, Settled, settle};
 use super::Exit;
 use super::model_options::{Model, ModelOptions};
 use super::report_options::{FailOn, ReportOptions, printed};
-use crate::discover::Discovery;
-use crate::finding::{Finding, Safety};
+use crate::model::finding::{Finding, Safety};
+use crate::repo::Discovery;
 use crate::report::Report;
 
 #[derive(Debug, clap::Args)]

@@ -7,10 +7,10 @@ use miette::miette;
 
 use super::input::Input;
 use super::{Pass, aim, write};
-use crate::discover;
-use crate::finding::{Finding, Safety};
-use crate::fix::{self, Rewrite};
 use crate::manifest::Source;
+use crate::model::finding::{Finding, Safety};
+use crate::pipeline::fix::{self, Rewrite};
+use crate::repo;
 
 /// Real chains of fixes are two or three long. More than this many passes means that two fixes undo each other.
 const MOST_PASSES: usize = 10;
@@ -58,9 +58,7 @@ pub fn settle(
         for Rewrite { source, text } in rewrites {
             match (source.path(), plan.stdin) {
                 (Some(_), _) if plan.writes => {}
-                (Some(path), _) => {
-                    drop(input.request.drafts.insert(discover::real(path), source.with_text(text.clone())))
-                }
+                (Some(path), _) => drop(input.request.drafts.insert(repo::real(path), source.with_text(text.clone()))),
                 (None, Some(index)) => input.request.streams[index] = source.with_text(text.clone()),
                 (None, None) => {}
             }

@@ -8,22 +8,18 @@ use std::path::{Path, PathBuf};
 use miette::miette;
 use tempfile::NamedTempFile;
 
-use crate::discover;
-use crate::report::printable;
+use crate::base::text::printable;
+use crate::repo;
 
 /// Every file's new contents are on the disk before any file is changed.
 pub fn replace_all(files: &[(PathBuf, Vec<u8>)]) -> miette::Result<()> {
     let failed = |path: &Path, error: io::Error, outcome: &str| {
-        miette!(
-            help = outcome.to_owned(),
-            "cannot write {}: {error}",
-            printable(&discover::shown(path).to_string_lossy())
-        )
+        miette!(help = outcome.to_owned(), "cannot write {}: {error}", printable(&repo::shown(path).to_string_lossy()))
     };
     let mut staged = Vec::new();
     for (path, bytes) in files {
         // The rename must land on a link's target, not on the link.
-        let path = discover::real(path);
+        let path = repo::real(path);
         let copy = stage(&path, bytes).map_err(|error| failed(&path, error, "no file was changed"))?;
         staged.push((path, bytes, copy));
     }

@@ -4,11 +4,12 @@ use serde_json::json;
 
 use super::row::Row;
 use super::table::{self, indented};
+use crate::base::text::printable;
 use crate::catalog::{Catalog, Entry, Fault, Link, Scope};
 use crate::manifest::Object;
-use crate::policy::Policy;
-use crate::release::{Release, Settings, Unit, Waiter};
-use crate::report::{Ink, Palette, Style, printable};
+use crate::model::policy::Policy;
+use crate::model::release::{Release, Settings, Unit, Waiter};
+use crate::report::{Ink, Palette, Style};
 
 /// Every kind, as `Kind.group`.
 pub fn kind_names(catalog: &Catalog) -> Vec<String> {

@@ -16,10 +16,11 @@ use serde::Serialize;
 use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
-use crate::discover;
+use crate::base::text::printable;
 use crate::manifest::{self, Depth, Location, Object, Source};
-use crate::release::{Release, Unit, Waiter};
-use crate::report::{self, Color, Style, printable};
+use crate::model::release::{Release, Unit, Waiter};
+use crate::repo;
+use crate::report::{self, Color, Style};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -68,7 +69,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     let style = Style { color: args.color.is_on(terminal), width: report::width(terminal), ..Style::default() };
     let mut out = io::BufWriter::new(io::stdout().lock());
     let written = match args.format {
-        Format::Json => report::write_json(&Document { version: 1, objects: &rows }, &mut out),
+        Format::Json => crate::base::text::write_json(&Document { version: 1, objects: &rows }, &mut out),
         _ if rows.is_empty() && !input.errors.is_empty() => Ok(()),
         format => out.write_all(table::of_objects(&rows, &waiters, format == Format::Pretty, &style).as_bytes()),
     };
@@ -95,7 +96,7 @@ impl Input {
         let stdin = [PathBuf::from("-")];
         let mut input = Self::default();
         for path in if paths.is_empty() { &stdin } else { paths } {
-            match if path.is_dir() { discover::yaml_files(path) } else { Ok(vec![path.clone()]) } {
+            match if path.is_dir() { repo::yaml_files(path) } else { Ok(vec![path.clone()]) } {
                 Ok(files) => files.iter().for_each(|file| input.add_file(file)),
                 Err(error) => input.errors.push(error.to_string()),
             }

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use crate::catalog::{Entry, Fault, State};
 use crate::manifest::{Object, ObjectRef};
-use crate::policy::Policy;
-use crate::readiness::{self, Judgement, Truth, Verdict};
-use crate::release::{Deployer, Release, Waiter};
+use crate::model::policy::Policy;
+use crate::model::release::{Release, WaitSetup, Waiter};
 use crate::waiter;
+use crate::waiter::readiness::{self, Judgement, Truth, Verdict};
 
 #[derive(Serialize)]
 pub struct Row {
@@ -40,7 +40,7 @@ impl Row {
             truth.state = State::Unknown;
             truth.reason = format!("its status is no evidence, because {cause}");
         }
-        let judge = |waiter: Waiter| waiter::judge(release, &Deployer::named(waiter), object.value(), entry);
+        let judge = |waiter: Waiter| waiter::judge(release, &WaitSetup::named(waiter), object.value(), entry);
         let waiters: IndexMap<_, _> = waiters.iter().map(|waiter| (*waiter, judge(*waiter))).collect();
         let those = |test: fn(Verdict, &Truth, Policy) -> bool| {
             waiters.iter().filter(|(_, it)| test(it.verdict, &truth, policy)).map(|(waiter, _)| *waiter).collect()
@@ -62,7 +62,8 @@ impl Row {
 fn unowned<'a>(entry: &'a Entry, object: &Value) -> Option<&'a str> {
     let has_own_test = object["metadata"]["annotations"][readiness::READY_ANNOTATION].is_string();
     let mut traits = entry.traits.iter().filter(|it| it.fault == Fault::ClasslessStatus);
-    let holds = |when: &crate::expr::Expr| when.evaluate(object, &[("refs", &json!({}))]) == Ok(Value::Bool(true));
+    let holds =
+        |when: &crate::catalog::expr::Expr| when.evaluate(object, &[("refs", &json!({}))]) == Ok(Value::Bool(true));
     let found = traits.find(|it| it.when.as_ref().is_none_or(holds))?;
     (entry.class.is_none() && !has_own_test).then_some(&found.because)
 }

@@ -3,10 +3,11 @@
 use indexmap::IndexMap;
 
 use super::row::Row;
+use crate::base::text::{count, printable};
 use crate::catalog::State;
-use crate::readiness::Verdict;
-use crate::release::Waiter;
-use crate::report::{Ink, Palette, Style, count, printable, wrap};
+use crate::model::release::Waiter;
+use crate::report::{Ink, Palette, Style, wrap};
+use crate::waiter::readiness::Verdict;
 
 /// A longer name pushes its own row out of line, and leaves the others as they are.
 const WIDEST_LABEL: usize = 72;

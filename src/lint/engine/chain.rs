@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{Deploy, Draft};
-use crate::finding::{Label, Rule, Severity};
+use super::{Draft, Simulation};
 use crate::manifest::field;
-use crate::needs::Cause;
-use crate::release::{Id, Operation, Release};
-use crate::stages::{End, Hop, Refusal, Schedule, Stall};
+use crate::model::finding::{Label, Rule, Severity};
+use crate::model::needs::Cause;
+use crate::model::release::{Id, Operation, Release};
+use crate::model::stages::{End, Hop, Refusal, Schedule, Stall};
 use crate::waiter::Want;
 
 /// Which rule reports a stall.
@@ -62,16 +62,16 @@ fn by_object<'d, T: 'd>(plays: [(&'d Schedule, Vec<(usize, &'d T)>); 2]) -> Vec<
     found
 }
 
-pub fn stalls<'d, 'r>(deploy: &'d Deploy<'r>, wanted: Family) -> Vec<Found<'d, Stall<'r>>> {
-    by_object([&deploy.install, &deploy.upgrade].map(|play| {
+pub fn stalls<'d, 'r>(simulation: &'d Simulation<'r>, wanted: Family) -> Vec<Found<'d, Stall<'r>>> {
+    by_object([&simulation.install, &simulation.upgrade].map(|play| {
         let stalls = play.stalls.iter().filter(|stall| family(stall) == wanted);
         (&play.schedule, stalls.map(|stall| (stall.chain[0].task, stall)).collect())
     }))
 }
 
 /// Each object's refusals, the most certain first.
-pub fn refusals<'d, 'r>(deploy: &'d Deploy<'r>, wanted: fn(&Refusal) -> bool) -> Vec<Found<'d, Refusal<'r>>> {
-    let mut found = by_object([&deploy.install, &deploy.upgrade].map(|play| {
+pub fn refusals<'d, 'r>(simulation: &'d Simulation<'r>, wanted: fn(&Refusal) -> bool) -> Vec<Found<'d, Refusal<'r>>> {
+    let mut found = by_object([&simulation.install, &simulation.upgrade].map(|play| {
         (
             &play.schedule,
             play.refusals.iter().filter(|refusal| wanted(refusal)).map(|refusal| (refusal.task, refusal)).collect(),
@@ -105,8 +105,8 @@ pub fn links(release: &Release, stall: &Stall, schedule: &Schedule) -> Vec<(Stri
 }
 
 /// A draft that shows the whole cycle, with the lever that would break it.
-pub fn describe(deploy: &Deploy, rule: &'static Rule, found: &Found<Stall>) -> Draft {
-    let (stall, schedule, release) = (found.items[0], found.schedule, deploy.release);
+pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Found<Stall>) -> Draft {
+    let (stall, schedule, release) = (found.items[0], found.schedule, simulation.release);
     let object = release.object(found.id);
     let waited_in = schedule.tasks[stall.chain[0].task].waited_in.map_or("", |stage| &schedule.stages[stage].name);
     let stage_of = |task: usize| &schedule.stages[schedule.tasks[task].stage].name;
@@ -121,7 +121,7 @@ pub fn describe(deploy: &Deploy, rule: &'static Rule, found: &Found<Stall>) -> D
 
     let links = links(release, stall, schedule);
     let clauses: Vec<&str> = links.iter().map(|(_, label)| label.text.as_str()).collect();
-    let race = deploy.passes_fresh(found.id).then_some("its controller reports before the wait ends");
+    let race = simulation.passes_fresh(found.id).then_some("its controller reports before the wait ends");
     let (severity, proviso) = match stall.condition().or(race) {
         Some(condition) => (Severity::Warning, format!(" if {condition}")),
         None => (Severity::Error, String::new()),
@@ -129,7 +129,7 @@ pub fn describe(deploy: &Deploy, rule: &'static Rule, found: &Found<Stall>) -> D
     let claim = format!("will wait for ever on {object}{proviso}: it {}, {fate}", clauses.join(", which "));
     let mut draft = Draft::new(rule, severity, release, found.id, claim).only_on(found.only_on);
 
-    draft = draft.detail(format!("1. {} waits on {object} in {waited_in}.", deploy.deployer.waiter));
+    draft = draft.detail(format!("1. {} waits on {object} in {waited_in}.", simulation.setup.waiter));
     let mut steps: Vec<String> = links.iter().map(|(sentence, _)| sentence.clone()).collect();
     if let (End::Later(task), Some(provider)) = (stall.end, far_end) {
         steps.push(format!("{provider} is applied in {}, which waits for step 1 to end", stage_of(task)));
@@ -149,7 +149,7 @@ pub fn describe(deploy: &Deploy, rule: &'static Rule, found: &Found<Stall>) -> D
                 field!["metadata", "name"],
                 fate.trim_start_matches("which "),
             ))
-            .remedy(deploy.remedy(&Want::InTime { provider, needer: found.id })),
+            .remedy(simulation.remedy(&Want::InTime { provider, needer: found.id })),
         None => draft,
     }
 }

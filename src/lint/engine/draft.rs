@@ -1,8 +1,8 @@
 //! A finding under one waiter, before its fix is tried and before it is merged with those of the other waiters.
 
-use crate::finding::{Finding, Label, Rule, Severity};
 use crate::manifest::FieldPath;
-use crate::release::{Id, Operation, Release};
+use crate::model::finding::{Finding, Label, Rule, Severity};
+use crate::model::release::{Id, Operation, Release};
 use crate::waiter::Remedy;
 
 #[derive(Clone, Debug)]

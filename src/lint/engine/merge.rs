@@ -5,25 +5,24 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::Draft;
-use crate::finding::{Finding, Severity};
-use crate::release::{Deployer, Id, Operation, Waiter};
+use crate::model::finding::{Finding, Severity};
+use crate::model::release::{Id, Operation, WaitSetup, Waiter};
 
-pub fn merge(by_deployer: Vec<(&Deployer, Vec<Draft>)>) -> Vec<Finding> {
-    let guessed = by_deployer.iter().filter(|(deployer, _)| deployer.guessed);
+pub fn merge(by_deployer: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
+    let guessed = by_deployer.iter().filter(|(setup, _)| setup.guessed);
     let guesses = guessed.clone().count();
     let mut errors: HashMap<(&str, Id), usize> = HashMap::new();
     for draft in guessed.flat_map(|(_, drafts)| drafts).filter(|draft| draft.finding.severity == Severity::Error) {
         *errors.entry(draft.key()).or_default() += 1;
     }
 
-    let mut groups: Vec<Vec<(&Deployer, Draft)>> = Vec::new();
+    let mut groups: Vec<Vec<(&WaitSetup, Draft)>> = Vec::new();
     let mut positions: HashMap<((&str, Id), Severity), usize> = HashMap::new();
-    for (deployer, drafts) in by_deployer {
+    for (setup, drafts) in by_deployer {
         for mut draft in drafts {
-            let is_disputed = deployer.guessed && errors.get(&draft.key()).is_none_or(|&agreed| agreed < guesses);
+            let is_disputed = setup.guessed && errors.get(&draft.key()).is_none_or(|&agreed| agreed < guesses);
             // An upgrade that brings new objects can meet what a first install meets, but it need not.
-            let is_other_operation =
-                deployer.operation.zip(draft.finding.only_on).is_some_and(|(now, when)| now != when);
+            let is_other_operation = setup.operation.zip(draft.finding.only_on).is_some_and(|(now, when)| now != when);
             if is_disputed || is_other_operation {
                 draft.finding.severity = draft.finding.severity.min(Severity::Warning);
             }
@@ -31,15 +30,15 @@ pub fn merge(by_deployer: Vec<(&Deployer, Vec<Draft>)>) -> Vec<Finding> {
                 groups.push(Vec::new());
                 groups.len() - 1
             });
-            groups[position].push((deployer, draft));
+            groups[position].push((setup, draft));
         }
     }
     groups.sort_by_key(|group| group[0].1.id);
     groups.into_iter().filter_map(combine).collect()
 }
 
-fn combine(group: Vec<(&Deployer, Draft)>) -> Option<Finding> {
-    let waiters: Vec<Waiter> = group.iter().map(|(deployer, _)| deployer.waiter).collect();
+fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
+    let waiters: Vec<Waiter> = group.iter().map(|(setup, _)| setup.waiter).collect();
     let help = by_audience(&group, |finding| finding.help.split_inclusive(". ").map(str::trim_end).collect());
     let help: Vec<String> = help
         .iter()
@@ -77,12 +76,12 @@ fn combine(group: Vec<(&Deployer, Draft)>) -> Option<Finding> {
 
 /// The pieces of text that all the waiters share, and then the others under the names of those that they are for.
 fn by_audience<'g>(
-    group: &'g [(&Deployer, Draft)],
+    group: &'g [(&WaitSetup, Draft)],
     pieces: fn(&Finding) -> Vec<&str>,
 ) -> Vec<(Option<String>, Vec<&'g str>)> {
     let mut audiences: IndexMap<&str, Vec<Waiter>> = IndexMap::new();
-    for (deployer, draft) in group {
-        pieces(&draft.finding).into_iter().for_each(|piece| audiences.entry(piece).or_default().push(deployer.waiter));
+    for (setup, draft) in group {
+        pieces(&draft.finding).into_iter().for_each(|piece| audiences.entry(piece).or_default().push(setup.waiter));
     }
     let mut texts: IndexMap<Option<String>, Vec<&str>> = IndexMap::new();
     for (piece, waiters) in audiences {

@@ -10,10 +10,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Draft;
-use crate::finding::{Fix, Safety, Severity};
 use crate::manifest::{Change, Edit, FieldPath, Object, ObjectRef, Source};
-use crate::needs::Needs;
-use crate::release::{Deployer, Id, Release, Settings, Unit};
+use crate::model::finding::{Fix, Safety, Severity};
+use crate::model::needs::Needs;
+use crate::model::release::{Id, Release, Settings, Unit, WaitSetup};
 
 const MOST_ROUNDS: usize = 4;
 
@@ -24,8 +24,8 @@ const FEWEST_TRIALS: usize = 6;
 type Key = (&'static str, Id);
 type Proposal = (Key, Fix);
 
-pub fn vet(release: &Release, deployer: &Deployer, drafts: &mut [Draft]) {
-    if deployer.guessed {
+pub fn vet(release: &Release, setup: &WaitSetup, drafts: &mut [Draft]) {
+    if setup.guessed {
         for draft in drafts.iter_mut().filter(|draft| !draft.finding.fixes.is_empty()) {
             draft.finding.fixes.clear();
             draft.finding.details.push("No fix is made on a guess: name the deploy tool with `--waiter`.".to_owned());
@@ -37,7 +37,7 @@ pub fn vet(release: &Release, deployer: &Deployer, drafts: &mut [Draft]) {
     }
     let mut trial = Trial {
         settings: release.settings,
-        state: State { unit: release.unit.clone(), deployer: deployer.clone(), standing: Standing::of(drafts) },
+        state: State { unit: release.unit.clone(), setup: setup.clone(), standing: Standing::of(drafts) },
         outcomes: HashMap::new(),
         trials_left: FEWEST_TRIALS.max(BUDGET / release.objects().len().max(1)).min(200),
     };
@@ -90,7 +90,7 @@ impl Standing {
 
 struct State {
     unit: Unit,
-    deployer: Deployer,
+    setup: WaitSetup,
     standing: Standing,
 }
 
@@ -145,7 +145,7 @@ impl Trial<'_> {
     fn edited(&self, batch: &[Proposal]) -> (Vec<Proposal>, State) {
         let mut objects = self.state.unit.objects.clone();
         let owner = objects.len();
-        objects.extend(self.state.deployer.owner.clone());
+        objects.extend(self.state.setup.owner.clone());
         let positions: HashMap<Origin, usize> =
             objects.iter().enumerate().map(|(position, object)| (origin(object), position)).collect();
         let target = |object: &Object| positions.get(&origin(object)).copied();
@@ -175,19 +175,12 @@ impl Trial<'_> {
             objects[position] = objects[position].with_value(value);
         }
 
-        let deployer = Deployer { owner: objects.split_off(owner).pop(), ..self.state.deployer.clone() };
-        let Unit { name, namespace, surroundings, .. } = &self.state.unit;
-        let unit = Unit {
-            name: name.clone(),
-            objects,
-            namespace: namespace.clone(),
-            deployers: Vec::new(),
-            surroundings: surroundings.clone(),
-        };
+        let setup = WaitSetup { owner: objects.split_off(owner).pop(), ..self.state.setup.clone() };
+        let unit = Unit { objects, setups: Vec::new(), ..self.state.unit.clone() };
         let release = Release::new(&unit, self.settings);
-        let standing = Standing::of(&super::drafts(&release, &Needs::of(&release), &deployer));
+        let standing = Standing::of(&super::drafts(&release, &Needs::of(&release), &setup));
         drop(release);
-        (made, State { unit, deployer, standing })
+        (made, State { unit, setup, standing })
     }
 }
 

@@ -1,7 +1,7 @@
 //! `duplicate-health-expression`.
 
-use crate::finding::{Example, Finding, Rule, Severity};
-use crate::release::{Release, Waiter};
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::{Release, Waiter};
 use std::collections::HashMap;
 
 use super::subject::subjects;

@@ -1,9 +1,9 @@
 //! `ignored-health-check`.
 
 use super::subject::subjects;
-use crate::finding::{Example, Finding, Rule, Severity};
 use crate::manifest::{Fields, field};
-use crate::release::{Release, Waiter};
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::{Release, Waiter};
 
 pub const RULE: Rule = Rule {
     id: "ignored-health-check",

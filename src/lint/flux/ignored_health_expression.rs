@@ -1,8 +1,8 @@
 //! `ignored-health-expression`.
 
 use super::subject::{HealthEntry, Subject, subjects};
-use crate::finding::{Example, Finding, Rule, Severity};
-use crate::release::{Release, Waiter};
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::{Release, Waiter};
 
 pub const RULE: Rule = Rule {
     id: "ignored-health-expression",

@@ -1,11 +1,11 @@
 //! `invalid-health-expression`.
 
 use super::subject::{Subject, subjects};
-use crate::expr::{Expr, ExprError};
-use crate::finding::Label;
-use crate::finding::{Example, Finding, Rule, Severity};
+use crate::catalog::expr::{Expr, ExprError};
 use crate::manifest::{Fields, field};
-use crate::release::{Release, Waiter};
+use crate::model::finding::Label;
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::{Release, Waiter};
 
 pub const RULE: Rule = Rule {
     id: "invalid-health-expression",

@@ -11,8 +11,8 @@ mod vacuous_health_expression;
 
 pub use subject::{helm_waits, kustomization_waits, legacy_cause};
 
-use crate::finding::{Finding, Rule};
-use crate::release::Release;
+use crate::model::finding::{Finding, Rule};
+use crate::model::release::Release;
 
 type Check = fn(&Release) -> Vec<Finding>;
 

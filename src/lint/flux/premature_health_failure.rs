@@ -2,9 +2,9 @@
 
 use super::subject::{HealthEntry, entries_in_use};
 use crate::catalog::{Fault, State};
-use crate::finding::{Example, Finding, Rule, Severity};
-use crate::readiness::{HealthExprs, Verdict};
-use crate::release::{Release, Waiter};
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::{Release, Waiter};
+use crate::waiter::readiness::{HealthExprs, Verdict};
 
 pub const RULE: Rule = Rule {
     id: "premature-health-failure",

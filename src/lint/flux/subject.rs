@@ -3,12 +3,12 @@
 use semver::Version;
 use serde_json::Value;
 
+use crate::catalog::expr::Expr;
 use crate::catalog::group_of;
-use crate::expr::Expr;
-use crate::facts::Facts;
-use crate::finding::{Finding, Label, Rule, Severity};
 use crate::manifest::{FieldPath, Fields, Object, field};
-use crate::release::{Release, Waiter};
+use crate::model::facts::Facts;
+use crate::model::finding::{Finding, Label, Rule, Severity};
+use crate::model::release::{Release, Waiter};
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -91,7 +91,7 @@ impl<'a> HealthEntry<'a> {
         let (object, spec) = (self.subject.object, &self.subject.object["spec"]);
         if self.subject.waiter == Waiter::FluxHelm {
             let in_unit = release.objects().iter().filter(|other| other.is("apps", "Deployment"));
-            let mut deployments = in_unit.chain(release.unit.surroundings.of_kind("apps", "Deployment"));
+            let mut deployments = in_unit.chain(release.unit.other_objects.of_kind("apps", "Deployment"));
             let controller = deployments.find(|deployment| deployment.name() == "helm-controller");
             let cause = legacy_cause(object, None, controller, &release.settings.facts)?;
             return Some((cause, "Set `waitStrategy.name: poller`, under helm-controller 1.5 or later."));

@@ -1,11 +1,11 @@
 //! `unknown-health-field`.
 
-use crate::finding::{Example, Finding, Rule, Severity};
-use crate::release::{Release, Waiter};
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::{Release, Waiter};
 use serde_json::Value;
 
 use super::subject::{HealthEntry, entries_in_use};
-use crate::expr::{EVERY_ITEM, Expr, ExprError, Read};
+use crate::catalog::expr::{EVERY_ITEM, Expr, ExprError, Read};
 use crate::manifest::Fields;
 
 pub const RULE: Rule = Rule {

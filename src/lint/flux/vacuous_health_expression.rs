@@ -1,11 +1,11 @@
 //! `vacuous-health-expression`.
 
-use crate::finding::{Example, Finding, Rule, Severity};
-use crate::release::{Release, Waiter};
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::{Release, Waiter};
 use serde_json::{Map, Value};
 
 use super::subject::{HealthEntry, entries_in_use};
-use crate::expr::{EVERY_ITEM, Expr};
+use crate::catalog::expr::{EVERY_ITEM, Expr};
 
 pub const RULE: Rule = Rule {
     id: "vacuous-health-expression",

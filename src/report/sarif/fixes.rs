@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 
 use super::message::Message;
 use super::{artifact, region};
-use crate::finding::{Fix, Safety};
 use crate::manifest::{self, Edit, Location, Object, Source};
+use crate::model::finding::{Fix, Safety};
 use crate::report::Report;
 use crate::report::repository::{Region, Repository};
 use crate::report::secrets::Screen;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::report::printable;
+use crate::base::text::printable;
 
 /// The same content as plain text and as Markdown. Nothing that it is given can become a link, an image or HTML.
 #[derive(Debug, Default)]

@@ -14,9 +14,10 @@ use self::fixes::Fixes;
 use self::message::Message;
 use super::entry::{Contents, Entry, Mark};
 use super::repository::{Region, Repository, Site};
-use super::{Style, rule_page, summary, write_json};
-use crate::finding::{Rule, Severity};
-use crate::registry;
+use super::{Style, rule_page, summary};
+use crate::base::text::write_json;
+use crate::lint::registry;
+use crate::model::finding::{Rule, Severity};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 /// GitHub refuses a run with more.

@@ -6,7 +6,7 @@
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, Expr as Node, LiteralValue, operators as op};
 
-use crate::expr::Expr;
+use crate::catalog::expr::Expr;
 
 /// Lua counts the items of a list from 1, and CEL from 0.
 const AT: &str = "\

@@ -9,15 +9,15 @@ use std::cell::OnceCell;
 use serde_json::Value;
 use waves::{Phase, Position, WAVE};
 
-use super::{Habits, Remedy, Step, Tool, Want, safety_of_skipping};
+use super::{Behaviour, Habits, Remedy, Step, Want, safety_of_skipping};
 use crate::catalog::Entry;
-use crate::finding::Safety;
 use crate::manifest::{Edit, Fields, Object};
-use crate::policy::Policy;
-use crate::readiness::{self, Judgement, Verdict};
-use crate::release::pods::Pods;
-use crate::release::{Id, Operation, Release};
-use crate::stages::Schedule;
+use crate::model::finding::Safety;
+use crate::model::policy::Policy;
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Operation, Release};
+use crate::model::stages::Schedule;
+use crate::waiter::readiness::{self, Judgement, Verdict};
 
 /// Read only for the application's health. Waves and hooks ignore it.
 const IGNORE_HEALTH: &str = "argocd.argoproj.io/ignore-healthcheck";
@@ -140,7 +140,7 @@ impl<'r> ArgoCd<'r> {
     }
 }
 
-impl Tool for ArgoCd<'_> {
+impl Behaviour for ArgoCd<'_> {
     fn judge(&self, object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
         let health = readiness::argocd(object, entry, self.settings);
         Some(health.unwrap_or_else(|| Verdict::Pass.because("it has no health check for this kind")))

@@ -2,9 +2,9 @@
 
 use super::{IGNORE_HEALTH, lua};
 use crate::catalog::Entry;
-use crate::expr::Expr;
+use crate::catalog::expr::Expr;
 use crate::manifest::Object;
-use crate::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
+use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
 
 pub fn key(object: &Object) -> String {
     match object.group() {

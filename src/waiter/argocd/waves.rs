@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::manifest::Object;
-use crate::release::{Id, Operation, Release};
-use crate::stages::{Schedule, Task};
+use crate::model::release::{Id, Operation, Release};
+use crate::model::stages::{Schedule, Task};
 use crate::waiter::helm_order::{Hook, WEIGHT, kind_rank, lists};
 
 pub const WAVE: &str = "argocd.argoproj.io/sync-wave";

@@ -5,13 +5,13 @@
 
 use serde_json::{Value, json};
 
+use crate::catalog::expr::Expr;
 use crate::catalog::{Entry, Fault, State};
-use crate::expr::Expr;
-use crate::finding::Safety;
 use crate::manifest::Fields;
-use crate::policy::Policy;
-use crate::readiness::{self, FAILED_ANNOTATION, JobReader, READY_ANNOTATION, Verdict};
-use crate::release::{Id, Release, is_built_in};
+use crate::model::finding::Safety;
+use crate::model::policy::Policy;
+use crate::model::release::{Id, Release, is_built_in};
+use crate::waiter::readiness::{self, FAILED_ANNOTATION, JobReader, READY_ANNOTATION, Verdict};
 
 /// kstatus's rule for a custom resource that reports a `Ready` condition.
 const READY: &str = "status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')";

@@ -5,13 +5,13 @@ use serde_json::Value;
 use super::expression::Aim;
 use super::owner::{Owner, Poller};
 use crate::catalog::Entry;
-use crate::finding::Safety;
 use crate::manifest::Fields;
-use crate::readiness::Judgement;
-use crate::release::{Deployer, Id, Operation, Release};
-use crate::stages::Schedule;
+use crate::model::finding::Safety;
+use crate::model::release::{Id, Operation, Release, WaitSetup};
+use crate::model::stages::Schedule;
 use crate::waiter::helm_order::HelmRun;
-use crate::waiter::{Habits, Remedy, Tool, Want, helm};
+use crate::waiter::readiness::Judgement;
+use crate::waiter::{Behaviour, Habits, Remedy, Want, helm};
 
 pub struct HelmController<'r> {
     owner: Owner<'r>,
@@ -20,9 +20,9 @@ pub struct HelmController<'r> {
 }
 
 impl<'r> HelmController<'r> {
-    pub fn new(release: &'r Release<'r>, deployer: &'r Deployer) -> Self {
+    pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
         let facts = &release.settings.facts;
-        let owner = Owner::new(release, deployer, "HelmRelease", "helm-controller", facts.helm_controller());
+        let owner = Owner::new(release, setup, "HelmRelease", "helm-controller", facts.helm_controller());
         let is_gated =
             owner.container.is_some_and(|it| it["args"].texts().any(|arg| arg.contains("UseHelm3Defaults=true")));
         let legacy = owner.is_before(5)
@@ -45,7 +45,7 @@ impl<'r> HelmController<'r> {
     }
 }
 
-impl Tool for HelmController<'_> {
+impl Behaviour for HelmController<'_> {
     fn judge(&self, object: &Value, _: Option<&Entry>) -> Option<Judgement> {
         let default = || helm::judge(object, self.legacy, self.waits_for_jobs);
         if self.legacy { Some(default()) } else { self.owner.judge(object, default) }

@@ -6,19 +6,19 @@ use super::expression::Aim;
 use super::owner::{Owner, Poller};
 use crate::catalog::Entry;
 use crate::manifest::{Fields, Object};
-use crate::readiness::{self, JobReader, Judgement};
-use crate::release::{Deployer, Id, Operation, Release};
-use crate::stages::{Schedule, Task};
-use crate::waiter::{Habits, Remedy, Tool, Want};
+use crate::model::release::{Id, Operation, Release, WaitSetup};
+use crate::model::stages::{Schedule, Task};
+use crate::waiter::readiness::{self, JobReader, Judgement};
+use crate::waiter::{Behaviour, Habits, Remedy, Want};
 
 pub struct KustomizeController<'r> {
     owner: Owner<'r>,
 }
 
 impl<'r> KustomizeController<'r> {
-    pub fn new(release: &'r Release<'r>, deployer: &'r Deployer) -> Self {
+    pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
         let version = release.settings.facts.kustomize_controller();
-        Self { owner: Owner::new(release, deployer, "Kustomization", "kustomize-controller", version) }
+        Self { owner: Owner::new(release, setup, "Kustomization", "kustomize-controller", version) }
     }
 
     fn checks(&self, id: Id) -> bool {
@@ -45,7 +45,7 @@ fn is_left_alone(object: &Object) -> bool {
     marked("kustomize.toolkit.fluxcd.io/reconcile", "disabled") || marked("kustomize.toolkit.fluxcd.io/ssa", "ignore")
 }
 
-impl Tool for KustomizeController<'_> {
+impl Behaviour for KustomizeController<'_> {
     fn judge(&self, object: &Value, _: Option<&Entry>) -> Option<Judgement> {
         let default = || readiness::kstatus(object, JobReader::Flux);
         if object["kind"] == "Job" && self.reads_jobs_itself() {

@@ -7,12 +7,12 @@ use semver::Version;
 use serde_json::Value;
 
 use super::expression::{self, Aim, HealthCheck};
-use crate::finding::Safety;
 use crate::manifest::{Change, Edit, Fields, Object, field};
-use crate::readiness::{HealthExprs, Judgement};
-use crate::release::pods::Pods;
-use crate::release::{Deployer, Id, Release};
+use crate::model::finding::Safety;
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Release, WaitSetup};
 use crate::waiter::Remedy;
+use crate::waiter::readiness::{HealthExprs, Judgement};
 
 type Checks<'r> = HashMap<(&'r str, &'r str, Aim), Result<HealthCheck, String>>;
 
@@ -38,12 +38,12 @@ pub enum Poller {
 impl<'r> Owner<'r> {
     pub fn new(
         release: &'r Release<'r>,
-        deployer: &'r Deployer,
+        setup: &'r WaitSetup,
         kind: &'static str,
         controller: &str,
         known: Option<Version>,
     ) -> Self {
-        let object = deployer.owner.as_ref();
+        let object = setup.owner.as_ref();
         let pods = release.look_up("apps", "Deployment", controller, None).and_then(Pods::of);
         let container = pods
             .and_then(|pods| pods.containers().map(|(_, _, it)| it).find(|it| it["image"].text().contains(controller)));
@@ -55,7 +55,7 @@ impl<'r> Owner<'r> {
             object,
             expressions: HealthExprs::new(object.map_or(&Value::Null, |owner| &owner["spec"]["healthCheckExprs"])),
             container,
-            version: deployer.controller.clone().or(known).or(in_sight),
+            version: setup.controller.clone().or(known).or(in_sight),
             checks: RefCell::default(),
         }
     }

@@ -1,0 +1,5 @@
+//! What any part may need: text, and the ways to the disk and to other programs.
+
+pub mod process;
+pub mod spelling;
+pub mod text;

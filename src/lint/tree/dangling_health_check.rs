@@ -1,0 +1,158 @@
+//! `dangling-health-check`.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::{Coverage, Scene, near_miss};
+use crate::catalog::{Scope, group_of};
+use crate::manifest::{Fields, Object, field};
+use crate::model::finding::{Example, Finding, Label, Rule, Severity};
+use crate::model::release::Waiter;
+use crate::repo::tree::forest::NodeId;
+use crate::repo::tree::owner::{Key, Kind};
+
+pub const RULE: Rule = Rule {
+    id: "dangling-health-check",
+    summary: "A Kustomization's health check names an object that nothing deploys.",
+    severity: Severity::Error,
+    finds: "An entry of `healthChecks` that matches no object in the tree of its cluster. It is an error where the \
+            Kustomization deploys that object to another namespace, or where the whole cluster is in sight. Nothing is \
+            said where an unchecked chart or an operator below the Kustomization may create the object.",
+    why: "Flux polls for the object until the timeout, and marks the Kustomization as failed. The entry's \
+          namespace is taken as written: neither `targetNamespace` nor the Kustomization's own fills it in.",
+    example: Example {
+        waiter: Waiter::FluxKustomize,
+        manifest: "\
+# file: clusters/prod/shop.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: shop, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  path: ./shop
+  targetNamespace: shop
+  sourceRef: {kind: GitRepository, name: flux-system}
+  healthChecks:
+    - {apiVersion: v1, kind: Service, name: web, namespace: default}
+---
+# file: shop/service.yaml
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  ports: [{port: 80}]
+",
+    },
+    remedy: "Correct the entry's name or namespace, or replace `healthChecks` with `wait: true`.",
+    source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
+};
+
+/// An object that is applied to a cluster.
+struct Applied<'a> {
+    by: Option<NodeId>,
+    object: &'a Object,
+    key: Key,
+}
+
+pub fn check(scene: &Scene) -> Vec<Finding> {
+    let forest = scene.forest;
+    let mut findings = Vec::new();
+    for cluster in 0..forest.clusters.len() {
+        let has_checks = |id: &NodeId| {
+            let (node, spec) = (&forest[*id], forest[*id].owner.spec());
+            node.target == cluster
+                && node.deployed.complete
+                && spec["healthChecks"].is_array()
+                && !spec["wait"].is_true()
+        };
+        let checking: Vec<NodeId> = forest.ids().filter(has_checks).collect();
+        let mut by_kind: HashMap<&str, Vec<Applied>> = HashMap::new();
+        for (by, deployed) in forest.applied_to(cluster).filter(|_| !checking.is_empty()) {
+            for object in &deployed.objects {
+                let key = Key::of(object, deployed.namespace.as_deref());
+                by_kind.entry(object.kind()).or_default().push(Applied { by, object, key });
+            }
+        }
+        let coverage = scene.coverage(cluster);
+        for id in checking {
+            for (index, entry) in forest[id].owner.spec()["healthChecks"].items().iter().enumerate() {
+                let peers = by_kind.get(entry["kind"].text()).map_or(&[][..], Vec::as_slice);
+                findings.extend(report(scene, id, index, entry, peers, coverage));
+            }
+        }
+    }
+    findings
+}
+
+/// `peers` are the cluster's objects of the entry's kind.
+fn report(
+    scene: &Scene,
+    id: NodeId,
+    index: usize,
+    entry: &Value,
+    peers: &[Applied],
+    coverage: Coverage,
+) -> Option<Finding> {
+    let (forest, node) = (scene.forest, &scene.forest[id]);
+    let wanted = Key::new(entry["kind"].text(), entry["namespace"].text(), entry["name"].text());
+    // kustomize gives a namespace even to custom resources that have none, so it counts only for a kind known to.
+    let has_namespace =
+        scene.settings.catalog.entry(group_of(entry), &wanted.kind).is_some_and(|kind| kind.scope == Scope::Namespaced);
+    let namesakes = || peers.iter().filter(|peer| peer.key.name == wanted.name);
+    let fits =
+        |peer: &Applied| !has_namespace || peer.key.namespace.is_empty() || peer.key.namespace == wanted.namespace;
+    if wanted.is_unresolved() || namesakes().any(fits) || peers.iter().any(|peer| peer.key.is_unresolved()) {
+        return None;
+    }
+    let below = forest.subtree(id);
+    let is_own = |peer: &&Applied| peer.by.is_some_and(|by| below.contains(&by));
+    let subject = |key: &str| scene.label(id, field!["spec", "healthChecks", index, key], "nothing deploys this");
+    let message = |condition: &str| {
+        format!(
+            "{} has a health check on {wanted}, which nothing deploys, so it never gets ready{condition}",
+            node.owner.object
+        )
+    };
+    if let Some(own) = namesakes().find(is_own) {
+        let finding = scene.finding(&RULE, Severity::Error, id, subject("namespace"), message(""));
+        let related = Label::new(
+            own.object,
+            field!["metadata", "name"],
+            format!("this goes to the namespace {}", own.key.namespace),
+        );
+        return Some(finding.related(related).help(format!("Give the entry `namespace: {}`.", own.key.namespace)));
+    }
+
+    let misspelt = near_miss(&wanted.name, peers.iter().filter(is_own).map(|peer| peer.key.name.as_str()));
+    let is_flux_kind = group_of(entry).ends_with(".toolkit.fluxcd.io")
+        && matches!(wanted.kind.as_str(), "HelmRelease" | "Kustomization");
+    let is_chart = |id: NodeId| forest[id].owner.kind == Kind::HelmRelease;
+    let may_hide_it = |&id: &NodeId| {
+        (!forest[id].deployed.complete || forest[id].deployed.lacks_values) && !(is_flux_kind && is_chart(id))
+    };
+    let may_create_it = |object: &Object| match wanted.kind.as_str() {
+        _ if is_flux_kind => false,
+        // Operators install their own CRDs, and workloads make pods and claims.
+        "CustomResourceDefinition" | "Pod" | "PersistentVolumeClaim" => object["spec"]["template"].is_object(),
+        _ => {
+            object.group().contains('.')
+                && !object.group().ends_with(".k8s.io")
+                && !object.group().ends_with(".fluxcd.io")
+        }
+    };
+    let has_creator = below.iter().flat_map(|&id| &forest[id].deployed.objects).any(may_create_it);
+    if below.iter().any(may_hide_it) || misspelt.is_none() && (has_creator || coverage == Coverage::Partial) {
+        return None;
+    }
+    let (severity, condition) =
+        match forest.clusters[node.target].is_bootstrapped && coverage == Coverage::Whole && is_flux_kind {
+            true => (Severity::Error, ""),
+            false => (Severity::Warning, " unless something out of sight creates that"),
+        };
+    Some(scene.finding(&RULE, severity, id, subject("name"), message(condition)).help(match misspelt {
+        Some(name) => format!("Did you mean `{name}`?"),
+        None => "Name an object that it deploys, or replace `healthChecks` with `wait: true`.".to_owned(),
+    }))
+}

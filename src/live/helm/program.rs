@@ -1,0 +1,62 @@
+//! The user's `helm`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use miette::{bail, miette};
+
+use super::Version;
+use crate::base::process;
+use crate::base::text::printable;
+
+/// For a question that Helm answers without a cluster.
+const ANSWER_LIMIT: Duration = Duration::from_secs(60);
+
+pub struct Program {
+    path: OsString,
+    pub version: Version,
+}
+
+impl Program {
+    /// `HELM_BIN`, which Helm sets for its plugins, or else `helm` on `PATH`.
+    pub fn find() -> miette::Result<Self> {
+        Self::at(std::env::var_os("HELM_BIN").filter(|path| !path.is_empty()).unwrap_or_else(|| "helm".into()))
+    }
+
+    pub fn at(path: OsString) -> miette::Result<Self> {
+        let answer = ask(Command::new(&path).args(["version", "--short"]))?;
+        let version = match answer.trim_start_matches('v').split('.').next() {
+            Some("3") => Version::V3,
+            Some("4") => Version::V4,
+            _ => bail!("`{}` is neither Helm 3 nor Helm 4: its version is `{}`", path.display(), printable(&answer)),
+        };
+        Ok(Self { path, version })
+    }
+
+    pub fn path(&self) -> &Path {
+        Path::new(&self.path)
+    }
+
+    pub fn command(&self) -> Command {
+        Command::new(&self.path)
+    }
+
+    /// Where it looks for plugins. It installs them in the first.
+    pub fn plugin_folders(&self) -> miette::Result<Vec<PathBuf>> {
+        let answer = ask(self.command().args(["env", "HELM_PLUGINS"]))?;
+        Ok(std::env::split_paths(&answer).filter(|folder| !folder.as_os_str().is_empty()).collect())
+    }
+}
+
+/// The last line that it prints: warnings about other plugins can come first.
+fn ask(command: &mut Command) -> miette::Result<String> {
+    let output = process::capture(command, ANSWER_LIMIT)
+        .map_err(|error| miette!(help = "Put Helm on PATH, or name it in HELM_BIN.", "{error}"))?;
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        bail!("`{}` failed: {}", command.get_program().display(), printable(complaint.trim()));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).lines().last().unwrap_or_default().to_owned())
+}

@@ -1,0 +1,4 @@
+//! All that talks to a cluster.
+
+pub mod cluster;
+pub mod helm;

@@ -1,0 +1,191 @@
+//! The stored form of the facts. `docs/facts.md` describes it, and a file of version 1 must always open.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::Outline;
+use crate::base::text::printable;
+use crate::manifest::Source;
+
+const VERSION: u64 = 1;
+const CLASS_KINDS: [&str; 3] = ["GatewayClass", "IngressClass", "StorageClass"];
+const ADDRESS_KINDS: [&str; 3] = ["Gateway", "Ingress", "Service"];
+const HEADER: &str = "# Cluster facts, from `waitlint facts`. What is not listed here is unknown.\n";
+const WRITE_AGAIN: &str = "correct it, or write the file again with `waitlint facts --output FILE`";
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct FactsFile {
+    version: u64,
+    /// By the kind of class. An empty list says that the cluster has none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub classes: BTreeMap<String, Vec<Class>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub addresses: Vec<Address>,
+    /// By [`kind_key`].
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub controllers: BTreeMap<String, usize>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub flux: Flux,
+    /// By [`kind_key`]. Where present, it is complete.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crds: Option<BTreeMap<String, Outline>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Class {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub default: bool,
+    /// A StorageClass whose claims stay Pending until a pod mounts them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub waits_for_consumer: bool,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Address {
+    pub kind: String,
+    /// Absent for objects that name no class.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<String>,
+    pub published: bool,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Flux {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub helm_controller: Option<Version>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kustomize_controller: Option<Version>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub use_helm3_defaults: Option<bool>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Version(pub semver::Version);
+
+impl From<semver::Version> for Version {
+    fn from(version: semver::Version) -> Self {
+        Self(version)
+    }
+}
+
+impl Serialize for Version {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0.to_string())
+    }
+}
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let version = text.trim().trim_start_matches('v').parse();
+        version.map(Self).map_err(|_| D::Error::custom(format!("`{text}` is not a version such as 1.5.0")))
+    }
+}
+
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
+#[error("cannot read the cluster facts in {file}: {cause}")]
+pub struct FactsError {
+    file: String,
+    cause: String,
+    #[help]
+    help: &'static str,
+}
+
+/// `Kind.group`, as in `--policy`.
+pub fn kind_key(group: &str, kind: &str) -> String {
+    if group.is_empty() { kind.to_owned() } else { format!("{kind}.{group}") }
+}
+
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Default for FactsFile {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            classes: BTreeMap::new(),
+            addresses: Vec::new(),
+            controllers: BTreeMap::new(),
+            flux: Flux::default(),
+            crds: None,
+        }
+    }
+}
+
+impl FactsFile {
+    pub(super) fn read(source: &Source) -> Result<Self, FactsError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u64>,
+        }
+
+        let refuse = |cause: String, help| FactsError {
+            file: printable(source.name()).into_owned(),
+            cause: printable(&cause).into_owned(),
+            help,
+        };
+        let parsed = parse::<Self>(source.text());
+        // The version is the better explanation of whatever else is wrong, as a later format has fields of its own.
+        let version = match &parsed {
+            Ok(file) => Ok(Some(file.version)),
+            Err(_) => parse::<Option<Versioned>>(source.text()).map(|file| file.and_then(|file| file.version)),
+        };
+        match version {
+            Ok(None) => {
+                return Err(refuse("it has no `version`".into(), "write one with `waitlint facts --output FILE`"));
+            }
+            Ok(Some(version)) if version != VERSION => {
+                let cause = format!("it is of version {version}, and this waitlint reads version {VERSION}");
+                return Err(refuse(cause, "upgrade waitlint, or write the file again with this one"));
+            }
+            Ok(Some(_)) | Err(_) => {}
+        }
+        let file = parsed
+            .map_err(|error| refuse(error.render_with_formatter(&serde_saphyr::UserMessageFormatter), WRITE_AGAIN))?;
+        file.validate().map_err(|cause| refuse(cause, WRITE_AGAIN))?;
+        Ok(file)
+    }
+
+    /// Finds the slips that would otherwise read as "unknown".
+    fn validate(&self) -> Result<(), String> {
+        let one_of = |section: &str, kind: &str, known: [&str; 3]| {
+            let complaint = || format!("`{kind}` under `{section}` is not one of {}", known.join(", "));
+            known.contains(&kind).then_some(()).ok_or_else(complaint)
+        };
+        self.classes.keys().try_for_each(|kind| one_of("classes", kind, CLASS_KINDS))?;
+        let mut seen = HashSet::new();
+        for Address { kind, class, .. } in &self.addresses {
+            one_of("addresses", kind, ADDRESS_KINDS)?;
+            if !seen.insert((kind, class)) {
+                let class = class.as_ref().map_or("no class".to_owned(), |class| format!("the class `{class}`"));
+                return Err(format!("`addresses` lists {kind} with {class} twice"));
+            }
+        }
+        let mut kinds = self.controllers.keys().chain(self.crds.iter().flat_map(BTreeMap::keys));
+        match kinds.find(|key| !key.contains('.')) {
+            Some(key) => Err(format!("`{key}` lacks its group: write KIND.GROUP")),
+            None => Ok(()),
+        }
+    }
+
+    pub fn to_yaml(&self) -> Result<String, serde_saphyr::SerializeError> {
+        Ok(format!("{HEADER}{}", serde_saphyr::to_string(self)?))
+    }
+}
+
+fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_saphyr::Error> {
+    // The default budget is too small for a cluster with thousands of CRDs.
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_nodes: 5_000_000, max_events: 10_000_000 },
+    };
+    serde_saphyr::from_str_with_options(text, options)
+}

@@ -1,0 +1,9 @@
+//! A deploy and its objects, what they need, what the cluster does with them, and what a rule reports.
+
+pub mod facts;
+pub mod finding;
+pub mod needs;
+pub mod policy;
+pub mod release;
+pub mod stages;
+pub mod unchecked;

@@ -1,0 +1,86 @@
+//! What RBAC gives away: the bindings that a Job's account lives on, and which workload is a kind's controller.
+
+use std::collections::HashMap;
+
+use super::{Finder, Milestone, Need, plural};
+use crate::manifest::{Fields, field};
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Release, Scoped, is_built_in};
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+
+pub(super) struct Access<'a> {
+    /// By the name of the service account.
+    bindings: Scoped<'a, &'a str>,
+    /// The workloads that may write a status, by API group and resource.
+    status_writers: HashMap<(&'a str, &'a str), Vec<Id>>,
+}
+
+impl<'a> Access<'a> {
+    pub(super) fn of(release: &Release<'a>) -> Self {
+        let mut access = Self { bindings: Scoped::default(), status_writers: HashMap::new() };
+        for (id, binding) in release.of_kind(RBAC, "RoleBinding").chain(release.of_kind(RBAC, "ClusterRoleBinding")) {
+            for subject in binding["subjects"].items().iter().filter(|subject| subject["kind"] == "ServiceAccount") {
+                access.bindings.insert(
+                    subject["name"].text(),
+                    subject["namespace"].as_str().or(release.namespace(id)),
+                    id,
+                );
+            }
+        }
+        for (id, object) in release.each() {
+            let Some(pods) = Pods::of(object).filter(|pods| !pods.run_once()) else { continue };
+            let bindings = access.bindings.get(&pods.service_account(), release.namespace(id));
+            let roles = bindings.into_iter().flat_map(|binding| roles(release, binding));
+            for rule in roles.flat_map(|role| release.object(role)["rules"].items()) {
+                if !rule["verbs"].texts().any(|verb| matches!(verb, "update" | "patch" | "*")) {
+                    continue;
+                }
+                for resource in rule["resources"].texts().filter_map(|resource| resource.strip_suffix("/status")) {
+                    for group in rule["apiGroups"].texts() {
+                        access.status_writers.entry((group, resource)).or_default().push(id);
+                    }
+                }
+            }
+        }
+        access
+    }
+}
+
+fn roles(release: &Release, binding: Id) -> Vec<Id> {
+    let role = &release.object(binding)["roleRef"];
+    let namespace = release.namespace(binding).filter(|_| role["kind"] == "Role");
+    release.find(RBAC, role["kind"].text(), role["name"].text(), namespace)
+}
+
+impl Finder<'_, '_> {
+    /// A Job whose account is given rights presumably uses them.
+    pub(super) fn rights(&self, id: Id, pods: Pods) -> Option<Need> {
+        if !pods.run_once() || pods.spec()["automountServiceAccountToken"] == false {
+            return None;
+        }
+        let bindings = self.access.bindings.get(&pods.service_account(), self.release.namespace(id));
+        let need =
+            Need::new(pods.path(field!["serviceAccountName"]), "gets its rights from", bindings, Milestone::Ready);
+        Some(need.only_if("it calls the Kubernetes API"))
+    }
+
+    pub(super) fn role(&self, id: Id) -> Option<Need> {
+        let object = self.release.object(id);
+        (object.kind().ends_with("RoleBinding") && object.group() == RBAC)
+            .then(|| Need::new(field!["roleRef"], "grants", roles(self.release, id), Milestone::Applied))
+    }
+
+    /// The workload that writes the object's status. It need only be applied: it may report before its own pods are ready.
+    pub(super) fn controller(&self, id: Id) -> Option<Need> {
+        let object = self.release.object(id);
+        if self.access.status_writers.is_empty() || (is_built_in(object.group()) && object.kind() != "Ingress") {
+            return None;
+        }
+        let resource = plural(self.release, id);
+        let writers = self.access.status_writers.get(&(object.group(), &resource))?;
+        let writers = writers.iter().copied().take(super::MOST_PROVIDERS + 1).collect();
+        let need = Need::new(field!["kind"], "gets its status from", writers, Milestone::Applied);
+        Some(need.only_if("no other controller for its kind is running"))
+    }
+}

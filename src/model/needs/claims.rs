@@ -1,0 +1,92 @@
+//! A claim that binds on first use needs a pod to mount it.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{Cause, Finder, MOST_PROVIDERS, Milestone, Need};
+use crate::manifest::{Fields, field};
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Release, Scoped, WaitSetup, is_built_in};
+
+#[derive(Default)]
+pub(super) struct Consumers<'a> {
+    /// By the name of the claim.
+    users: Scoped<'a, &'a str>,
+    /// The release deploys further releases, whose pods are out of sight.
+    delegates: bool,
+}
+
+impl<'a> Consumers<'a> {
+    pub(super) fn of(release: &Release<'a>) -> Self {
+        let mut consumers = Self::default();
+        let claims: HashSet<&str> =
+            release.of_kind("", "PersistentVolumeClaim").map(|(_, claim)| claim.name()).collect();
+        if claims.is_empty() {
+            return consumers;
+        }
+        for (id, object) in release.each() {
+            consumers.delegates |= WaitSetup::owned_by(object).is_some();
+            let mut used = Vec::new();
+            match Pods::of(object) {
+                Some(pods) if pods.start_at_once() => {
+                    let volumes = pods.spec()["volumes"].items().iter();
+                    used.extend(volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str()));
+                    // A StatefulSet takes over a claim that is named TEMPLATE-SET-ORDINAL.
+                    for template in object["spec"]["volumeClaimTemplates"].items() {
+                        let stem = format!("{}-{}", template["metadata"]["name"].text(), object.name());
+                        let named = |ordinal: usize| claims.get(format!("{stem}-{ordinal}").as_str()).copied();
+                        used.extend((0..).map_while(named));
+                    }
+                }
+                Some(_) => {}
+                // An operator may well mount a claim that its resource mentions.
+                None if !is_built_in(object.group()) => mentions(&object["spec"], &claims, &mut used),
+                None => {}
+            }
+            for name in used {
+                consumers.users.insert(name, release.namespace(id), id);
+            }
+        }
+        consumers
+    }
+}
+
+fn mentions<'a>(value: &'a Value, names: &HashSet<&str>, found: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) if names.contains(text.as_str()) => found.push(text),
+        Value::Array(items) => items.iter().for_each(|item| mentions(item, names, found)),
+        Value::Object(fields) => fields.values().for_each(|field| mentions(field, names, found)),
+        _ => {}
+    }
+}
+
+impl Finder<'_, '_> {
+    pub(super) fn first_consumer(&self, id: Id) -> Option<Need> {
+        let claim = self.release.object(id);
+        if !claim.is("", "PersistentVolumeClaim") {
+            return None;
+        }
+        let is_placed = claim["spec"]["storageClassName"] == ""
+            || !claim["spec"]["volumeName"].text().is_empty()
+            || claim.annotation("volume.kubernetes.io/selected-node").is_some();
+        let on_first_use = self.release.binds_on_first_use(id);
+        let users = self.consumers.users.get(&claim.name(), self.release.namespace(id));
+        let users_unseen = users.is_empty() && self.consumers.delegates;
+        if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MOST_PROVIDERS {
+            return None;
+        }
+        Some(Need {
+            cause: Cause::FirstConsumer,
+            condition: on_first_use
+                .is_none()
+                .then_some("its storage class binds on first use, as most cloud and local ones do"),
+            ..Need::new(
+                field!["spec", "storageClassName"],
+                "binds only once it is mounted by",
+                users,
+                Milestone::Applied,
+            )
+        })
+    }
+}

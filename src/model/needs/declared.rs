@@ -1,0 +1,122 @@
+//! Needs that an object spells out in its own fields, and that the catalogue or the Kubernetes API explains.
+
+use std::collections::HashMap;
+
+use super::{Cause, Finder, Milestone, Need};
+use crate::catalog::Link;
+use crate::manifest::{Fields, field};
+use crate::model::release::{Id, Release};
+
+/// What the release's controllers will create, by kind and name: each maker, and the namespace that it writes to.
+pub(super) struct Products(HashMap<String, HashMap<String, Makers>>);
+
+type Makers = HashMap<Option<String>, Vec<Id>>;
+
+impl Products {
+    pub(super) fn of(release: &Release) -> Self {
+        let mut products = Self(HashMap::new());
+        for (id, _) in release.each() {
+            for link in release.meaning(id).into_iter().flat_map(|entry| &entry.provides) {
+                for target in release.targets(id, link) {
+                    for kind in &target.kinds {
+                        let by_namespace =
+                            products.0.entry((*kind).to_owned()).or_default().entry(target.name.clone()).or_default();
+                        by_namespace.entry(target.namespace.clone()).or_default().push(id);
+                    }
+                }
+            }
+        }
+        products
+    }
+
+    pub(super) fn makers(&self, kind: &str, name: &str, namespace: Option<&str>) -> Vec<Id> {
+        let Some(by_namespace) = self.0.get(kind).and_then(|named| named.get(name)) else { return Vec::new() };
+        let mut makers = match by_namespace.get(&namespace.map(str::to_owned)).or_else(|| by_namespace.get(&None)) {
+            Some(makers) => makers.clone(),
+            None if namespace.is_none() => by_namespace.values().flatten().copied().collect(),
+            None => Vec::new(),
+        };
+        makers.sort_unstable();
+        makers
+    }
+}
+
+impl Finder<'_, '_> {
+    pub(super) fn declared(&self, id: Id) -> Vec<Need> {
+        let release = self.release;
+        let object = release.object(id);
+        let spec = &object["spec"];
+        let mut needs = self.catalogued(id);
+        match (object.group(), object.kind()) {
+            ("helm.toolkit.fluxcd.io", "HelmRelease") | ("kustomize.toolkit.fluxcd.io", "Kustomization") => {
+                for (index, target) in spec["dependsOn"].items().iter().enumerate() {
+                    // With `readyExpr` the target need not be ready.
+                    let until = if target["readyExpr"].is_null() { Milestone::Ready } else { Milestone::Applied };
+                    let namespace = target["namespace"].as_str().or(release.namespace(id));
+                    let providers = release.find(object.group(), object.kind(), target["name"].text(), namespace);
+                    let need = Need::new(field!["spec", "dependsOn", index], "depends on", providers, until);
+                    needs.push(Need { cause: Cause::DependsOn, ..need });
+                }
+            }
+            ("autoscaling", "HorizontalPodAutoscaler") => {
+                let metrics = spec["metrics"].items();
+                if metrics.is_empty() || metrics.iter().any(|metric| metric["type"].text().ends_with("Resource")) {
+                    let api = release.find("apiregistration.k8s.io", "APIService", "v1beta1.metrics.k8s.io", None);
+                    needs.push(Need::new(field!["spec", "metrics"], "reads its metrics from", api, Milestone::Ready));
+                }
+                needs.push(Need::new(
+                    field!["spec", "scaleTargetRef"],
+                    "scales",
+                    release.scale_target(id),
+                    Milestone::Applied,
+                ));
+            }
+            ("apps", "StatefulSet") => {
+                for (index, claim) in spec["volumeClaimTemplates"].items().iter().enumerate() {
+                    let classes =
+                        release.find("storage.k8s.io", "StorageClass", claim["spec"]["storageClassName"].text(), None);
+                    needs.push(Need::new(
+                        field!["spec", "volumeClaimTemplates", index],
+                        "makes claims of",
+                        classes,
+                        Milestone::Applied,
+                    ));
+                }
+            }
+            ("apiregistration.k8s.io", "APIService") => {
+                let (services, backends) = release.serving(&spec["service"]);
+                needs.push(Need::new(field!["spec", "service"], "is served by", backends, Milestone::Ready));
+                needs.push(Need::new(field!["spec", "service"], "is reached through", services, Milestone::Applied));
+            }
+            _ => {}
+        }
+        needs
+    }
+
+    fn catalogued(&self, id: Id) -> Vec<Need> {
+        let release = self.release;
+        let Some(entry) = release.meaning(id) else { return Vec::new() };
+        let mut needs = Vec::new();
+        let is_held = |link: &Link, kind: &str| release.of_kind(&link.group, kind).next().is_some();
+        let can_be_met =
+            |link: &&Link| link.kinds.iter().any(|kind| is_held(link, kind) || self.products.0.contains_key(kind));
+        for target in entry.needs.iter().filter(can_be_met).flat_map(|link| release.targets(id, link)) {
+            let direct = release.resolve(&target);
+            needs.push(match target.kinds[..] {
+                [kind] if direct.is_empty() => {
+                    self.named(field!["spec"], "needs", target.group, kind, &target.name, target.namespace.as_deref())
+                }
+                _ => Need::new(field!["spec"], "needs", direct, Milestone::Ready),
+            });
+        }
+        if let Some(link) = entry.class.as_ref().filter(|link| link.kinds.iter().any(|kind| is_held(link, kind))) {
+            let class = release.class(id);
+            let classes = link
+                .kinds
+                .iter()
+                .flat_map(|kind| release.find(&link.group, kind, class.name().unwrap_or_default(), None));
+            needs.push(Need::new(field!["spec"], "belongs to", classes.collect(), Milestone::Ready));
+        }
+        needs
+    }
+}

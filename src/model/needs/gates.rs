@@ -1,0 +1,69 @@
+//! What must be in place before the API server accepts an object at all.
+
+use std::collections::HashMap;
+
+use super::Finder;
+use crate::manifest::{FieldPath, field};
+use crate::model::release::{Id, is_built_in};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GateKind {
+    Namespace,
+    Crd,
+    AggregatedApi,
+    /// A fail-closed admission webhook of this name. It bars the way only once it is registered.
+    Webhook(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Gate {
+    pub kind: GateKind,
+    /// The Namespace, CRD, APIService or webhook configuration.
+    pub keeper: Id,
+    /// The field of the keeper that concerns the object.
+    pub field: FieldPath,
+    /// The Services that the API server calls, and the workloads of which one must be ready to answer.
+    pub services: Vec<Id>,
+    pub backends: Vec<Id>,
+}
+
+impl Gate {
+    fn plain(kind: GateKind, keeper: Id, field: FieldPath) -> Self {
+        Self { kind, keeper, field, services: Vec::new(), backends: Vec::new() }
+    }
+}
+
+impl<'a> Finder<'_, 'a> {
+    /// `definitions` remembers, for each API version and kind, what serves it.
+    pub(super) fn gates(&self, id: Id, definitions: &mut HashMap<(&'a str, &'a str), Option<Gate>>) -> Vec<Gate> {
+        let release = self.release;
+        let object = release.object(id);
+        let mut gates = self.webhooks.on_object(release, id);
+        if !is_built_in(object.group()) {
+            gates.extend(
+                definitions.entry((object.api_version(), object.kind())).or_insert_with(|| self.definition(id)).clone(),
+            );
+        }
+        // The unit's own namespace has to be there before the deploy starts, whoever else declares it.
+        if let Some(name) = object.namespace().filter(|name| release.unit.namespace.as_deref() != Some(name))
+            && let Some(&namespace) = release.find("", "Namespace", name, None).first()
+            && !release.is_cluster_scoped(id)
+        {
+            gates.push(Gate::plain(GateKind::Namespace, namespace, field!["metadata", "name"]));
+        }
+        gates
+    }
+
+    fn definition(&self, id: Id) -> Option<Gate> {
+        let release = self.release;
+        let object = release.object(id);
+        if let Some(crd) = release.own_crd(object.group(), object.kind()) {
+            let installed = release.settings.facts.has_crd(object.group(), object.kind()) == Some(true);
+            return (!installed).then(|| Gate::plain(GateKind::Crd, crd, field!["spec", "names", "kind"]));
+        }
+        let name = format!("{}.{}", object.version(), object.group());
+        let keeper = *release.find("apiregistration.k8s.io", "APIService", &name, None).first()?;
+        let (services, backends) = release.serving(&release.object(keeper)["spec"]["service"]);
+        Some(Gate { kind: GateKind::AggregatedApi, keeper, field: field!["spec", "service"], services, backends })
+    }
+}

@@ -1,0 +1,222 @@
+//! Which of the release's own fail-closed webhooks the API server would call for an object, or for its pods.
+//!
+//! Rules are matched by group and resource and never by version, since the API server converts between versions.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use super::{Cause, Gate, GateKind, Milestone, Need, plural};
+use crate::catalog::expr::Expr;
+use crate::manifest::{Fields, field};
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Release, selector};
+
+const GROUP: &str = "admissionregistration.k8s.io";
+const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+/// More webhooks than this on one object would add nothing to a report but time.
+const MOST_PER_REQUEST: usize = 8;
+
+struct Webhook<'a> {
+    configuration: Id,
+    position: usize,
+    definition: &'a Value,
+    rules: Cow<'a, Value>,
+    conditions: Vec<Expr>,
+    services: Vec<Id>,
+    backends: Vec<Id>,
+}
+
+/// A label without which a webhook takes no request, so that a request need not be tried against every webhook.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Any,
+    ObjectLabel(&'a str, &'a str),
+    NamespaceLabel(&'a str, &'a str),
+    /// Stands for every namespace label, for a request whose namespace is unknown.
+    SomeNamespaceLabel,
+}
+
+#[derive(Default)]
+pub(super) struct Webhooks<'a> {
+    all: Vec<Webhook<'a>>,
+    /// By `GROUP/RESOURCE`, either of which may be `*`.
+    index: HashMap<String, HashMap<Key<'a>, Vec<usize>>>,
+}
+
+struct Request<'r> {
+    group: &'r str,
+    resource: &'r str,
+    object: &'r Value,
+    labels: &'r Value,
+    cluster_scoped: bool,
+    /// For a Namespace, itself.
+    namespace: Option<&'r str>,
+}
+
+impl<'a> Webhooks<'a> {
+    pub(super) fn of(release: &Release<'a>) -> Self {
+        let mut webhooks = Self::default();
+        let configurations = release
+            .of_kind(GROUP, "MutatingWebhookConfiguration")
+            .chain(release.of_kind(GROUP, "ValidatingWebhookConfiguration"));
+        for (configuration, object) in configurations {
+            for (position, definition) in object["webhooks"].items().iter().enumerate() {
+                let default = if object.version() == "v1beta1" { "Ignore" } else { "Fail" };
+                let (services, backends) = release.serving(&definition["clientConfig"]["service"]);
+                if definition["failurePolicy"].as_str().unwrap_or(default) != "Fail" || backends.is_empty() {
+                    continue;
+                }
+                let filled_in =
+                    || release.settings.catalog.webhook_rules(definition["name"].text()).unwrap_or_default();
+                let written = &definition["rules"];
+                let rules = if written.items().is_empty() { Cow::Owned(filled_in()) } else { Cow::Borrowed(written) };
+                let conditions = definition["matchConditions"].items().iter();
+                let conditions = conditions.map(|condition| condition["expression"].text().to_owned().into()).collect();
+                webhooks.add(Webhook { configuration, position, definition, rules, conditions, services, backends });
+            }
+        }
+        webhooks
+    }
+
+    fn add(&mut self, webhook: Webhook<'a>) {
+        let demanded = |name: &str, key: fn(&'a str, &'a str) -> Key<'a>| {
+            let labels = selector::demands(&webhook.definition[name]).next()?;
+            Some(labels.into_iter().map(|(label, value)| key(label, value)).collect::<Vec<Key>>())
+        };
+        let keys = demanded("objectSelector", Key::ObjectLabel)
+            .or_else(|| {
+                demanded("namespaceSelector", Key::NamespaceLabel)
+                    .map(|keys| [keys, vec![Key::SomeNamespaceLabel]].concat())
+            })
+            .unwrap_or_else(|| vec![Key::Any]);
+        for rule in webhook.rules.items().iter().filter(|rule| on_create(rule)) {
+            for group in rule["apiGroups"].texts() {
+                for resource in rule["resources"].texts() {
+                    let by_key = self.index.entry(format!("{group}/{}", resource.trim_end_matches("/*"))).or_default();
+                    for &key in &keys {
+                        by_key.entry(key).or_default().push(self.all.len());
+                    }
+                }
+            }
+        }
+        self.all.push(webhook);
+    }
+
+    pub(super) fn on_object(&self, release: &Release, id: Id) -> Vec<Gate> {
+        let object = release.object(id);
+        // The API server never sends webhook configurations to a webhook, so that a broken one can be removed.
+        if self.all.is_empty() || object.group() == GROUP {
+            return Vec::new();
+        }
+        let cluster_scoped = release.is_cluster_scoped(id);
+        let request = Request {
+            group: object.group(),
+            resource: &plural(release, id),
+            object: object.value(),
+            labels: &object["metadata"]["labels"],
+            cluster_scoped,
+            namespace: if object.is("", "Namespace") {
+                Some(object.name())
+            } else {
+                release.namespace(id).filter(|_| !cluster_scoped)
+            },
+        };
+        let gate = |webhook: &Webhook| Gate {
+            kind: GateKind::Webhook(webhook.definition["name"].text().to_owned()),
+            keeper: webhook.configuration,
+            field: field!["webhooks", webhook.position],
+            services: webhook.services.clone(),
+            backends: webhook.backends.clone(),
+        };
+        self.called(release, &request).into_iter().map(gate).collect()
+    }
+
+    pub(super) fn on_pods(&self, release: &Release, id: Id, pods: Pods) -> Vec<Need> {
+        if self.all.is_empty() || release.object(id).kind() == "Pod" {
+            return Vec::new();
+        }
+        let request = Request {
+            group: "",
+            resource: "pods",
+            object: &release.object(id)["spec"]["template"],
+            labels: pods.labels(),
+            cluster_scoped: false,
+            namespace: release.namespace(id),
+        };
+        let need = |webhook: &Webhook| {
+            let verb =
+                format!("has its pods checked by webhook {}, which is served by", webhook.definition["name"].text());
+            Need {
+                cause: Cause::PodAdmission { configuration: webhook.configuration },
+                ..Need::new(field!["spec", "template"], verb, webhook.backends.clone(), Milestone::Ready)
+            }
+        };
+        self.called(release, &request).into_iter().map(need).collect()
+    }
+
+    fn called(&self, release: &Release, request: &Request) -> Vec<&Webhook<'a>> {
+        let namespace = request.namespace.and_then(|name| release.look_up("", "Namespace", name, None));
+        let namespace_labels = namespace.map_or(&Value::Null, |namespace| &namespace["metadata"]["labels"]);
+        let mut keys = vec![Key::Any];
+        keys.extend(request.labels.entries().map(|(label, value)| Key::ObjectLabel(label, value.text())));
+        keys.extend(namespace_labels.entries().map(|(label, value)| Key::NamespaceLabel(label, value.text())));
+        keys.push(request.namespace.map_or(Key::SomeNamespaceLabel, |name| Key::NamespaceLabel(NAME_LABEL, name)));
+
+        let mut called = Vec::new();
+        for (group, resource) in
+            [(request.group, request.resource), (request.group, "*"), ("*", request.resource), ("*", "*")]
+        {
+            let Some(by_key) = self.index.get(&format!("{group}/{resource}")) else { continue };
+            for list in keys.iter().filter_map(|key| by_key.get(key)) {
+                let taken = list.iter().filter(|&&index| self.all[index].takes(request, namespace_labels));
+                called.extend(taken.take(MOST_PER_REQUEST));
+            }
+        }
+        called.sort_unstable();
+        called.dedup();
+        called.into_iter().take(MOST_PER_REQUEST).map(|index: usize| &self.all[index]).collect()
+    }
+}
+
+impl Webhook<'_> {
+    fn takes(&self, request: &Request, namespace_labels: &Value) -> bool {
+        // A chart that leaves the namespace off an object puts it beside its own webhook.
+        let namespace = request.namespace.unwrap_or(self.definition["clientConfig"]["service"]["namespace"].text());
+        let namespace_label =
+            |key: &str| if key == NAME_LABEL { Some(namespace) } else { namespace_labels[key].as_str() };
+        let has_no_namespace = request.cluster_scoped && request.namespace.is_none();
+        self.rules.items().iter().any(|rule| covers(rule, request))
+            && selector::matches(&self.definition["objectSelector"], |key| request.labels[key].as_str())
+            && (has_no_namespace || selector::matches(&self.definition["namespaceSelector"], namespace_label))
+            && self.conditions.iter().all(|condition| holds(condition, request, namespace))
+    }
+}
+
+/// A condition that reads what no manifest shows, such as the user, counts as unmet.
+fn holds(condition: &Expr, request: &Request, namespace: &str) -> bool {
+    let attributes = json!({
+        "operation": "CREATE",
+        "namespace": namespace,
+        "resource": {"group": request.group, "resource": request.resource},
+    });
+    let variables = [("object", request.object), ("request", &attributes)];
+    condition.evaluate(&Value::Null, &variables).is_ok_and(|result| result.is_true())
+}
+
+fn on_create(rule: &Value) -> bool {
+    rule["operations"].texts().any(|operation| matches!(operation, "CREATE" | "*"))
+}
+
+fn covers(rule: &Value, request: &Request) -> bool {
+    let other_scope = if request.cluster_scoped { "Namespaced" } else { "Cluster" };
+    let lists = |key: &str, wanted: &str| {
+        rule[key].texts().map(|listed| listed.trim_end_matches("/*")).any(|listed| listed == "*" || listed == wanted)
+    };
+    on_create(rule)
+        && rule["scope"] != other_scope
+        && lists("apiGroups", request.group)
+        && lists("resources", request.resource)
+}

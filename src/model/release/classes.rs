@@ -1,0 +1,84 @@
+//! Which IngressClass, StorageClass or GatewayClass serves an object.
+
+use std::collections::BTreeMap;
+
+use super::{Id, Release};
+use crate::manifest::Object;
+use crate::model::facts::Class;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ClassChoice {
+    /// Its kind has no classes, it opts out of them, or it names none and no class is in sight.
+    Unknown,
+    /// The class that it names, or the single default.
+    One(String),
+    /// `certain` where the facts list every class of the cluster.
+    NoDefault {
+        certain: bool,
+    },
+    SeveralDefaults(Vec<String>),
+}
+
+impl ClassChoice {
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::One(name) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+impl Release<'_> {
+    pub fn class(&self, id: Id) -> ClassChoice {
+        let Some(link) = self.meaning(id).and_then(|entry| entry.class.as_ref()) else { return ClassChoice::Unknown };
+        if let Some(named) = self.targets(id, link).into_iter().next() {
+            return ClassChoice::One(named.name);
+        }
+        // A claim with an empty class, or with a volume of its own, asks for no provisioner.
+        let spec = &self.object(id)["spec"];
+        let Some(kind) = link.kinds.first().filter(|_| spec["storageClassName"] != "" && spec["volumeName"].is_null())
+        else {
+            return ClassChoice::Unknown;
+        };
+        let certain = self.settings.facts.classes(kind).is_some();
+        let classes = self.classes(&link.group, kind);
+        let mut defaults: Vec<String> =
+            classes.values().filter(|class| class.default).map(|class| class.name.clone()).collect();
+        match defaults.len() {
+            0 if !certain && self.of_kind(&link.group, kind).next().is_none() => ClassChoice::Unknown,
+            0 => ClassChoice::NoDefault { certain },
+            1 => defaults.pop().map_or(ClassChoice::Unknown, ClassChoice::One),
+            _ => ClassChoice::SeveralDefaults(defaults),
+        }
+    }
+
+    /// Whether a claim stays Pending until a pod mounts it, where its class is in sight.
+    pub fn binds_on_first_use(&self, claim: Id) -> Option<bool> {
+        let choice = self.class(claim);
+        let name = choice.name()?;
+        let declared = self.look_up("storage.k8s.io", "StorageClass", name, None).map(describe);
+        let known = || self.settings.facts.classes("StorageClass")?.iter().find(|class| class.name == name).cloned();
+        Some(declared.or_else(known)?.waits_for_consumer)
+    }
+
+    /// The cluster's classes, with the unit's over them. The rest of a repository is left out, since it may describe
+    /// several clusters, each with a default of its own.
+    fn classes(&self, group: &str, kind: &str) -> BTreeMap<String, Class> {
+        let known = self.settings.facts.classes(kind).unwrap_or_default().iter().cloned();
+        let declared = self.of_kind(group, kind).map(|(_, class)| describe(class));
+        known.chain(declared).map(|class| (class.name.clone(), class)).collect()
+    }
+}
+
+fn describe(class: &Object) -> Class {
+    const DEFAULT_MARKS: [&str; 3] = [
+        "ingressclass.kubernetes.io/is-default-class",
+        "storageclass.kubernetes.io/is-default-class",
+        "storageclass.beta.kubernetes.io/is-default-class",
+    ];
+    Class {
+        name: class.name().to_owned(),
+        default: DEFAULT_MARKS.iter().any(|mark| class.annotation(mark) == Some("true")),
+        waits_for_consumer: class["volumeBindingMode"] == "WaitForFirstConsumer",
+    }
+}

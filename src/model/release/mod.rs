@@ -1,0 +1,19 @@
+//! What is deployed together, by whom, and what else is in sight.
+
+mod classes;
+mod detect;
+mod index;
+mod links;
+mod other_objects;
+pub mod pods;
+pub mod selector;
+mod setup;
+mod unit;
+mod view;
+
+pub use classes::ClassChoice;
+pub use index::Scoped;
+pub use other_objects::OtherObjects;
+pub use setup::{Operation, WaitSetup, Waiter};
+pub use unit::{Settings, Unit};
+pub use view::{Id, Release, is_built_in};

@@ -1,0 +1,33 @@
+//! Objects that are in sight but deployed by someone else: CRDs, classes, issuers, `argocd-cm`, Flux's controllers.
+
+use std::collections::HashMap;
+
+use crate::manifest::Object;
+
+#[derive(Debug, Default)]
+pub struct OtherObjects {
+    by_kind: HashMap<String, Vec<Object>>,
+    by_name: HashMap<String, Vec<Object>>,
+}
+
+impl OtherObjects {
+    pub fn new(objects: impl IntoIterator<Item = Object>) -> Self {
+        let mut other_objects = Self::default();
+        for object in objects {
+            other_objects.by_name.entry(object.name().to_owned()).or_default().push(object.clone());
+            other_objects.by_kind.entry(object.kind().to_owned()).or_default().push(object);
+        }
+        other_objects
+    }
+
+    pub fn of_kind<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
+        self.by_kind.get(kind).into_iter().flatten().filter(move |object| object.group() == group)
+    }
+
+    /// An unknown namespace, on either side, matches any.
+    pub fn find(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Option<&Object> {
+        self.by_name.get(name)?.iter().find(|object| {
+            object.is(group, kind) && object.namespace().zip(namespace).is_none_or(|(its, wanted)| its == wanted)
+        })
+    }
+}

@@ -1,0 +1,117 @@
+//! A deploy tool, and the settings that it runs with.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::manifest::Object;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Waiter {
+    Helm3,
+    Helm4,
+    FluxHelm,
+    FluxKustomize,
+    Argocd,
+    Kapp,
+}
+
+impl Waiter {
+    pub const ALL: [Self; 6] =
+        [Self::Helm3, Self::Helm4, Self::FluxHelm, Self::FluxKustomize, Self::Argocd, Self::Kapp];
+
+    /// The name in `--waiter` and in JSON.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Helm3 => "helm3",
+            Self::Helm4 => "helm4",
+            Self::FluxHelm => "flux-helm",
+            Self::FluxKustomize => "flux-kustomize",
+            Self::Argocd => "argocd",
+            Self::Kapp => "kapp",
+        }
+    }
+
+    pub fn is_plain_helm(self) -> bool {
+        matches!(self, Self::Helm3 | Self::Helm4)
+    }
+}
+
+/// The name in a sentence.
+impl fmt::Display for Waiter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Helm3 => "Helm 3",
+            Self::Helm4 => "Helm 4",
+            Self::FluxHelm | Self::FluxKustomize => "Flux",
+            Self::Argocd => "Argo CD",
+            Self::Kapp => "kapp",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operation {
+    Install,
+    Upgrade,
+}
+
+impl fmt::Display for Operation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Install => "install",
+            Self::Upgrade => "upgrade",
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct WaitSetup {
+    pub waiter: Waiter,
+    /// Nobody named this waiter and nothing implies it, so none of its levers is written.
+    pub guessed: bool,
+    /// The one operation under way, where that is known. Otherwise both are simulated.
+    pub operation: Option<Operation>,
+    /// The HelmRelease, Kustomization or Application behind the deploy. Flux's wait settings are read from it, in
+    /// place of the four flags below, and Flux's fixes are written to it.
+    pub owner: Option<Object>,
+    /// Helm's `--wait`.
+    pub waits: bool,
+    /// Helm's `--wait-for-jobs`.
+    pub waits_for_jobs: bool,
+    /// Helm 4's `--wait=legacy`.
+    pub legacy: bool,
+    /// Helm's `--no-hooks`.
+    pub no_hooks: bool,
+    /// The version of Flux's controller, where it is configured. The facts and the input are consulted otherwise.
+    pub controller: Option<semver::Version>,
+}
+
+impl WaitSetup {
+    /// The waiter as `--waiter` means it: Helm with `--wait`, a default HelmRelease, a Kustomization with `wait: true`.
+    pub fn named(waiter: Waiter) -> Self {
+        Self {
+            waiter,
+            guessed: false,
+            operation: None,
+            owner: None,
+            waits: true,
+            waits_for_jobs: false,
+            legacy: false,
+            no_hooks: false,
+            controller: None,
+        }
+    }
+
+    /// The waiter that a HelmRelease, Flux Kustomization or Argo CD Application stands for.
+    pub fn owned_by(owner: &Object) -> Option<Self> {
+        let waiter = match (owner.group(), owner.kind()) {
+            ("helm.toolkit.fluxcd.io", "HelmRelease") => Waiter::FluxHelm,
+            ("kustomize.toolkit.fluxcd.io", "Kustomization") => Waiter::FluxKustomize,
+            ("argoproj.io", "Application") => Waiter::Argocd,
+            _ => return None,
+        };
+        Some(Self { owner: Some(owner.clone()), ..Self::named(waiter) })
+    }
+}

@@ -1,0 +1,35 @@
+//! The input of the model.
+
+use std::sync::Arc;
+
+use super::{OtherObjects, WaitSetup};
+use crate::catalog::Catalog;
+use crate::manifest::Object;
+use crate::model::facts::Facts;
+use crate::model::policy::Policies;
+
+/// Objects that one deploy applies together.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    /// What a report calls it: a path, or the Flux or Argo CD object that deploys it.
+    pub name: String,
+    pub objects: Vec<Object>,
+    /// The namespace of objects that name none, where it is known.
+    pub namespace: Option<String>,
+    /// It is judged once for each.
+    pub setups: Vec<WaitSetup>,
+    /// The rest of the repository. It may include this unit's own objects.
+    pub other_objects: Arc<OtherObjects>,
+    /// The revision that it replaces, where that is known. An empty one means a first install.
+    pub previous: Option<Arc<[Object]>>,
+}
+
+/// What holds for every unit of a run.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub catalog: Catalog,
+    pub policies: Policies,
+    pub facts: Facts,
+    /// From `--crds`.
+    pub crds: Arc<OtherObjects>,
+}

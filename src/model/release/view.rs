@@ -1,0 +1,248 @@
+//! A unit with its indexes, and what the catalogue and the user say of each object.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use serde_json::Value;
+
+use super::pods::Pods;
+use super::{Scoped, Settings, Unit, selector};
+use crate::catalog::{self, Entry, Fault, Scope, Trait};
+use crate::manifest::{Fields, Object};
+use crate::model::policy::{Authority, Decision};
+
+const CRD_GROUP: &str = "apiextensions.k8s.io";
+const CRD_KIND: &str = "CustomResourceDefinition";
+
+/// An object's position in its unit.
+pub type Id = usize;
+
+/// The objects of one group, version and kind.
+#[derive(Default)]
+struct Family {
+    members: Vec<Id>,
+    entry: OnceLock<Option<Arc<Entry>>>,
+    crd: OnceLock<Option<Object>>,
+}
+
+pub struct Release<'a> {
+    pub unit: &'a Unit,
+    pub settings: &'a Settings,
+    families: Vec<Family>,
+    family_of: Vec<usize>,
+    families_by_kind: HashMap<&'a str, Vec<usize>>,
+    by_name: Scoped<'a, (&'a str, &'a str)>,
+    by_pod_label: Scoped<'a, (&'a str, &'a str)>,
+    /// The unit's own CRDs, by the group and kind that they define.
+    crds: HashMap<(&'a str, &'a str), Id>,
+    /// For each object, the positions among its entry's traits of those that it has.
+    traits: Vec<OnceLock<Vec<usize>>>,
+}
+
+/// Whether Kubernetes itself serves this API group.
+pub fn is_built_in(group: &str) -> bool {
+    const SERVED: &[&str] = &[
+        "admissionregistration",
+        "apiextensions",
+        "apiregistration",
+        "certificates",
+        "coordination",
+        "discovery",
+        "flowcontrol.apiserver",
+        "networking",
+        "node",
+        "rbac.authorization",
+        "resource",
+        "scheduling",
+        "storage",
+    ];
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|stem| SERVED.contains(&stem))
+}
+
+impl<'a> Release<'a> {
+    pub fn new(unit: &'a Unit, settings: &'a Settings) -> Self {
+        let mut release = Self {
+            unit,
+            settings,
+            families: Vec::new(),
+            family_of: Vec::with_capacity(unit.objects.len()),
+            families_by_kind: HashMap::new(),
+            by_name: Scoped::default(),
+            by_pod_label: Scoped::default(),
+            crds: HashMap::new(),
+            traits: vec![OnceLock::new(); unit.objects.len()],
+        };
+        let mut known: HashMap<(&str, &str), usize> = HashMap::new();
+        for (id, object) in unit.objects.iter().enumerate() {
+            let kind = object.kind();
+            let family = *known.entry((object.api_version(), kind)).or_insert_with(|| {
+                release.families_by_kind.entry(kind).or_default().push(release.families.len());
+                release.families.push(Family::default());
+                release.families.len() - 1
+            });
+            release.families[family].members.push(id);
+            release.family_of.push(family);
+            if object.is(CRD_GROUP, CRD_KIND) {
+                release.crds.entry(defined_by(object)).or_insert(id);
+            }
+            let namespace = release.namespace(id);
+            release.by_name.insert((kind, object.name()), namespace, id);
+            for (key, value) in Pods::of(object).into_iter().flat_map(|pods| pods.labels().entries()) {
+                release.by_pod_label.insert((key, value.text()), namespace, id);
+            }
+        }
+        release
+    }
+
+    pub fn objects(&self) -> &'a [Object] {
+        &self.unit.objects
+    }
+
+    pub fn object(&self, id: Id) -> &'a Object {
+        &self.unit.objects[id]
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = (Id, &'a Object)> + use<'a> {
+        self.unit.objects.iter().enumerate()
+    }
+
+    /// The object's own namespace, or else the unit's.
+    pub fn namespace(&self, id: Id) -> Option<&'a str> {
+        self.object(id).namespace().or(self.unit.namespace.as_deref())
+    }
+
+    pub fn of_kind<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = (Id, &'a Object)> + use<'s, 'a> {
+        let families = self.families_by_kind.get(kind).into_iter().flatten();
+        families
+            .flat_map(|&family| &self.families[family].members)
+            .map(|&id| (id, self.object(id)))
+            .filter(move |(_, object)| object.group() == group)
+    }
+
+    /// The objects of this name. No `namespace` matches any.
+    pub fn find(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Vec<Id> {
+        let mut found = self.by_name.get(&(kind, name), namespace);
+        found.retain(|&id| self.object(id).group() == group);
+        found
+    }
+
+    /// Every object of a kind that is in sight: the unit's, then its surroundings'. One may come twice.
+    pub fn in_sight<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = &'s Object> + use<'s, 'a> {
+        self.of_kind(group, kind).map(|(_, object)| object).chain(self.unit.other_objects.of_kind(group, kind))
+    }
+
+    /// An object by name, from the unit or else from its surroundings.
+    pub fn look_up(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Option<&'a Object> {
+        match self.find(group, kind, name, namespace).first() {
+            Some(&id) => Some(self.object(id)),
+            None => self.unit.other_objects.find(group, kind, name, namespace),
+        }
+    }
+
+    /// The objects whose pods a `LabelSelector` takes. One that demands no label takes none.
+    pub fn selected(&self, selector: &Value, namespace: Option<&str>) -> Vec<Id> {
+        let size = |labels: &Vec<(&str, &str)>| -> usize {
+            labels.iter().map(|label| self.by_pod_label.count(label, namespace)).sum()
+        };
+        let rarest = selector::demands(selector).min_by_key(size).unwrap_or_default();
+        let mut found: Vec<Id> = rarest.iter().flat_map(|label| self.by_pod_label.get(label, namespace)).collect();
+        found.retain(|&id| {
+            Pods::of(self.object(id)).is_some_and(|pods| selector::matches(selector, |key| pods.labels()[key].as_str()))
+        });
+        found
+    }
+
+    /// The workloads that serve a Service.
+    pub fn behind(&self, service: Id) -> Vec<Id> {
+        let selector = serde_json::json!({"matchLabels": self.object(service)["spec"]["selector"]});
+        let mut found = self.selected(&selector, self.namespace(service));
+        found.retain(|&id| Pods::of(self.object(id)).is_some_and(|pods| !pods.run_once()));
+        found
+    }
+
+    /// The Services that a reference with `name` and `namespace` stands for, and the workloads behind them.
+    pub fn serving(&self, reference: &Value) -> (Vec<Id>, Vec<Id>) {
+        let services = self.find("", "Service", reference["name"].text(), reference["namespace"].as_str());
+        let backends = services.iter().flat_map(|&service| self.behind(service)).collect();
+        (services, backends)
+    }
+
+    /// The workload that an autoscaler scales.
+    pub fn scale_target(&self, autoscaler: Id) -> Vec<Id> {
+        let target = &self.object(autoscaler)["spec"]["scaleTargetRef"];
+        self.by_name.get(&(target["kind"].text(), target["name"].text()), self.namespace(autoscaler))
+    }
+
+    /// The catalogue's entry for the object's kind, or else what its CRD gives away.
+    pub fn entry(&self, id: Id) -> Option<Arc<Entry>> {
+        self.meaning(id).cloned()
+    }
+
+    /// [`Release::entry`], borrowed.
+    pub fn meaning(&self, id: Id) -> Option<&Arc<Entry>> {
+        let family = &self.families[*self.family_of.get(id)?];
+        let load = || {
+            let object = self.object(id);
+            let inferred = || catalog::infer(self.crd_of(id)?, object.version()).map(Arc::new);
+            self.settings.catalog.entry(object.group(), object.kind()).or_else(inferred)
+        };
+        family.entry.get_or_init(load).as_ref()
+    }
+
+    /// Where nothing in sight says, an object is taken to be namespaced.
+    pub fn is_cluster_scoped(&self, id: Id) -> bool {
+        self.meaning(id).is_some_and(|entry| entry.scope == Scope::Cluster)
+    }
+
+    /// The unit's own CRD for a kind.
+    pub fn own_crd(&self, group: &str, kind: &str) -> Option<Id> {
+        self.crds.get(&(group, kind)).copied()
+    }
+
+    /// [`Release::crd`] for an object's kind, looked for once.
+    pub fn crd_of(&self, id: Id) -> Option<&Object> {
+        let object = self.object(id);
+        self.families[self.family_of[id]].crd.get_or_init(|| self.crd(object.group(), object.kind())).as_ref()
+    }
+
+    /// The kind's CRD, wherever it is in sight.
+    pub fn crd(&self, group: &str, kind: &str) -> Option<Object> {
+        if is_built_in(group) {
+            return None;
+        }
+        let mut others =
+            [&self.unit.other_objects, &self.settings.crds].into_iter().flat_map(|it| it.of_kind(CRD_GROUP, CRD_KIND));
+        let own = self.own_crd(group, kind).map(|id| self.object(id));
+        own.or_else(|| others.find(|crd| defined_by(crd) == (group, kind)))
+            .cloned()
+            .or_else(|| self.settings.facts.crd(group, kind))
+    }
+
+    /// The ways in which this object's status is unreliable, by the catalogue and by what is in sight.
+    pub fn traits(&self, id: Id) -> impl Iterator<Item = &Trait> {
+        self.meaning(id).into_iter().flat_map(move |entry| {
+            let held = self.traits[id].get_or_init(|| self.traits_held(id, entry));
+            held.iter().map(|&position| &entry.traits[position])
+        })
+    }
+
+    pub fn trait_of(&self, id: Id, fault: Fault) -> Option<&Trait> {
+        self.traits(id).find(|held| held.fault == fault)
+    }
+
+    pub fn policy(&self, id: Id) -> Decision {
+        if let Some(stated) = self.settings.policies.stated(self.object(id)) {
+            return stated;
+        }
+        let by = Authority::Catalogue;
+        let of_kind = self.meaning(id).map(|entry| entry.policy).unwrap_or_default();
+        match self.traits(id).find_map(|held| Some((held.policy?, held.when.is_none()))) {
+            Some((policy, whole_kind)) => Decision { policy, by, whole_kind },
+            None => Decision { policy: of_kind, by, whole_kind: true },
+        }
+    }
+}
+
+fn defined_by(crd: &Object) -> (&str, &str) {
+    (crd["spec"]["group"].text(), crd["spec"]["names"]["kind"].text())
+}

@@ -1,0 +1,311 @@
+//! Plays a schedule forward, and finds each object that is waited for before it can be ready.
+//!
+//! Readiness spreads from task to task until nothing moves. Whatever is then still waited for is stuck. Its stage is
+//! ended by force so that later faults show too, and only the first of the objects that one fault holds up is reported.
+
+use super::Schedule;
+use crate::model::needs::{Cause, Milestone, Need, Needs};
+use crate::model::release::Id;
+
+/// A longer chain of needs is not followed. It bounds the work for each stuck object.
+const LONGEST_CHAIN: usize = 64;
+
+/// A task, and the need of its object that is not met.
+#[derive(Clone, Copy, Debug)]
+pub struct Hop<'n> {
+    pub task: usize,
+    pub need: &'n Need,
+}
+
+/// What is wrong with the provider at the end of a chain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum End {
+    /// This task would meet the need, but its stage starts only after the wait.
+    Later(usize),
+    /// This task would have met it, but a delete policy has removed its object.
+    Deleted(usize),
+    /// This object would meet it, but is a hook of the other operation.
+    NotApplied(Id),
+    /// Nothing in the release would meet it.
+    Absent,
+    /// The chain leads back to its first task.
+    Loop,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stall<'n> {
+    /// From the stuck task on. Never empty.
+    pub chain: Vec<Hop<'n>>,
+    pub end: End,
+}
+
+impl Stall<'_> {
+    /// What has to be so for the stall to be real, where the manifests do not prove it.
+    pub fn condition(&self) -> Option<&'static str> {
+        self.chain.iter().find_map(|hop| hop.need.condition)
+    }
+}
+
+/// `holds` says whether the waiter would hold its wait for a task's object while that is not ready.
+pub fn stalls<'n>(schedule: &Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool) -> Vec<Stall<'n>> {
+    // Asking the waiter costs more than a play, and if nothing sticks when it holds for all, its answers cannot matter.
+    let mut strictest = Play::new(schedule, needs, |_| true);
+    let stalls = run(&mut strictest);
+    if strictest.tasks.iter().any(|task| task.stuck) { run(&mut Play::new(schedule, needs, holds)) } else { stalls }
+}
+
+fn run<'n>(play: &mut Play<'_, 'n>) -> Vec<Stall<'n>> {
+    let schedule = play.schedule;
+    let mut stalls = Vec::new();
+    let mut running: Vec<usize> = Vec::new();
+    let mut events: Vec<Event> =
+        (0..schedule.stages.len()).filter(|&stage| play.stages[stage].before == 0).map(Event::Start).collect();
+    while !events.is_empty() {
+        while let Some(event) = events.pop() {
+            if let Event::Start(stage) = event {
+                running.push(stage);
+            }
+            play.handle(event, &mut events);
+        }
+        running.retain(|&stage| !play.stages[stage].ended);
+        let stuck: Vec<usize> = running
+            .iter()
+            .flat_map(|&stage| &play.stages[stage].waits)
+            .copied()
+            .filter(|&task| !play.tasks[task].ready)
+            .collect();
+        for &task in &stuck {
+            play.tasks[task].stuck = true;
+        }
+        stalls.extend(stuck.into_iter().filter_map(|task| play.blame(task)));
+        events.extend(running.drain(..).map(Event::End));
+    }
+    stalls.extend(play.loops());
+    stalls
+}
+
+#[derive(Clone, Copy)]
+enum Event {
+    Start(usize),
+    Ready(usize),
+    End(usize),
+}
+
+#[derive(Clone, Default)]
+struct StageState {
+    /// How many stages have yet to end before it starts.
+    before: usize,
+    next: Vec<usize>,
+    applies: Vec<usize>,
+    /// The tasks that have needs and that it waits for, and how many of them are not ready.
+    waits: Vec<usize>,
+    unready: usize,
+    started: bool,
+    ended: bool,
+}
+
+#[derive(Clone, Default)]
+struct TaskState {
+    demands: std::ops::Range<usize>,
+    unmet: usize,
+    /// The demands that it meets by being applied, and by being ready.
+    meets_when_applied: Vec<usize>,
+    meets_when_ready: Vec<usize>,
+    waited: bool,
+    applied: bool,
+    ready: bool,
+    stuck: bool,
+}
+
+/// One need of one task.
+struct Demand<'n> {
+    hop: Hop<'n>,
+    suppliers: Vec<usize>,
+    met: bool,
+}
+
+struct Play<'s, 'n> {
+    schedule: &'s Schedule,
+    stages: Vec<StageState>,
+    tasks: Vec<TaskState>,
+    demands: Vec<Demand<'n>>,
+}
+
+impl<'s, 'n> Play<'s, 'n> {
+    fn new(schedule: &'s Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool) -> Self {
+        let mut play = Self {
+            schedule,
+            stages: vec![StageState::default(); schedule.stages.len()],
+            tasks: vec![TaskState::default(); schedule.tasks.len()],
+            demands: Vec::new(),
+        };
+        for (index, stage) in schedule.stages.iter().enumerate() {
+            play.stages[index].before = stage.after.len();
+            stage.after.iter().for_each(|&before| play.stages[before].next.push(index));
+        }
+        for (index, task) in schedule.tasks.iter().enumerate() {
+            play.stages[task.stage].applies.push(index);
+            let first = play.demands.len();
+            for need in needs.to_be_ready(task.id) {
+                play.demand(Hop { task: index, need });
+            }
+            let state = &mut play.tasks[index];
+            state.demands = first..play.demands.len();
+            state.unmet = state.demands.len();
+            if let Some(stage) = task.waited_in.filter(|_| state.unmet > 0 && holds(index)) {
+                state.waited = true;
+                play.stages[stage].waits.push(index);
+                play.stages[stage].unready += 1;
+            }
+        }
+        play
+    }
+
+    fn demand(&mut self, hop: Hop<'n>) {
+        let schedule = self.schedule;
+        let task = &schedule.tasks[hop.task];
+        let is_moot = match hop.need.cause {
+            Cause::PodAdmission { configuration } => !schedule
+                .tasks_of(configuration)
+                .iter()
+                .any(|&registered| schedule.precedes(schedule.tasks[registered].stage, task.stage)),
+            Cause::FirstConsumer => schedule.present[task.id],
+            Cause::Reference | Cause::DependsOn => false,
+        };
+        if is_moot || hop.need.providers.iter().any(|&provider| schedule.present[provider]) {
+            return;
+        }
+        let tasks = hop.need.providers.iter().flat_map(|&provider| schedule.tasks_of(provider)).copied();
+        // A claim stays bound once its first consumer has come and gone.
+        let lasts =
+            |&supplier: &usize| hop.need.cause == Cause::FirstConsumer || !schedule.is_gone(supplier, task.stage);
+        let suppliers: Vec<usize> = tasks.filter(lasts).collect();
+        for &supplier in &suppliers {
+            let supplier = &mut self.tasks[supplier];
+            match hop.need.until {
+                Milestone::Applied => supplier.meets_when_applied.push(self.demands.len()),
+                Milestone::Ready => supplier.meets_when_ready.push(self.demands.len()),
+            }
+        }
+        self.demands.push(Demand { hop, suppliers, met: false });
+    }
+
+    fn handle(&mut self, event: Event, events: &mut Vec<Event>) {
+        match event {
+            Event::Start(stage) => {
+                self.stages[stage].started = true;
+                for task in std::mem::take(&mut self.stages[stage].applies) {
+                    self.tasks[task].applied = true;
+                    if self.tasks[task].unmet == 0 {
+                        events.push(Event::Ready(task));
+                    }
+                    let met = std::mem::take(&mut self.tasks[task].meets_when_applied);
+                    self.meet(met, events);
+                }
+                if self.stages[stage].unready == 0 {
+                    events.push(Event::End(stage));
+                }
+            }
+            Event::Ready(task) => {
+                self.tasks[task].ready = true;
+                let met = std::mem::take(&mut self.tasks[task].meets_when_ready);
+                self.meet(met, events);
+                if let Some(stage) = self.schedule.tasks[task].waited_in.filter(|_| self.tasks[task].waited) {
+                    self.stages[stage].unready -= 1;
+                    if self.stages[stage].unready == 0 && self.stages[stage].started {
+                        events.push(Event::End(stage));
+                    }
+                }
+            }
+            Event::End(stage) => {
+                self.stages[stage].ended = true;
+                for next in std::mem::take(&mut self.stages[stage].next) {
+                    self.stages[next].before -= 1;
+                    if self.stages[next].before == 0 {
+                        events.push(Event::Start(next));
+                    }
+                }
+            }
+        }
+    }
+
+    fn meet(&mut self, demands: Vec<usize>, events: &mut Vec<Event>) {
+        for demand in demands {
+            let demand = &mut self.demands[demand];
+            if std::mem::replace(&mut demand.met, true) {
+                continue;
+            }
+            let task = &mut self.tasks[demand.hop.task];
+            task.unmet -= 1;
+            if task.unmet == 0 && task.applied {
+                events.push(Event::Ready(demand.hop.task));
+            }
+        }
+    }
+
+    /// A task's unmet demands, the certain ones first.
+    fn unmet(&self, task: usize) -> impl Iterator<Item = &Demand<'n>> {
+        let open = || self.demands[self.tasks[task].demands.clone()].iter().filter(|demand| !demand.met);
+        let certain = |demand: &&Demand| demand.hop.need.condition.is_none();
+        open().filter(certain).chain(open().filter(move |demand| !certain(demand)))
+    }
+
+    /// Why a stuck task is stuck, unless that is another stuck task's fault or a loop.
+    fn blame(&self, stuck: usize) -> Option<Stall<'n>> {
+        self.unmet(stuck).find_map(|first| {
+            let mut chain = Vec::new();
+            let mut demand = first;
+            while chain.len() < LONGEST_CHAIN {
+                chain.push(demand.hop);
+                let Some(&supplier) = demand.suppliers.iter().min() else {
+                    return Some(Stall { chain, end: self.why_unsupplied(demand.hop.need) });
+                };
+                if !self.tasks[supplier].applied {
+                    return Some(Stall { chain, end: End::Later(supplier) });
+                }
+                demand = self.unmet(supplier).next().filter(|_| !self.tasks[supplier].stuck)?;
+            }
+            None
+        })
+    }
+
+    fn why_unsupplied(&self, need: &Need) -> End {
+        let deleted = need.providers.iter().find_map(|&provider| self.schedule.tasks_of(provider).first());
+        match (deleted, need.providers.first()) {
+            (Some(&task), _) => End::Deleted(task),
+            (None, Some(&provider)) => End::NotApplied(provider),
+            (None, None) => End::Absent,
+        }
+    }
+
+    /// The rings of tasks that wait for one another, each from the member that comes first in the input.
+    fn loops(&self) -> Vec<Stall<'n>> {
+        let mut visited_by: Vec<Option<usize>> = vec![None; self.tasks.len()];
+        let mut loops = Vec::new();
+        for start in 0..self.tasks.len() {
+            let mut path: Vec<Hop> = Vec::new();
+            let mut task = start;
+            while visited_by[task].is_none() {
+                visited_by[task] = Some(start);
+                let Some((hop, next)) =
+                    self.unmet(task).find_map(|demand| Some((demand.hop, *demand.suppliers.first()?)))
+                else {
+                    break;
+                };
+                path.push(hop);
+                task = next;
+            }
+            let Some(entry) = path.iter().position(|hop| hop.task == task) else { continue };
+            let mut chain = path.split_off(entry);
+            let matters = |hop: &Hop| self.tasks[hop.task].stuck || hop.need.cause == Cause::DependsOn;
+            let first = (0..chain.len())
+                .filter(|&index| matters(&chain[index]))
+                .min_by_key(|&index| self.schedule.tasks[chain[index].task].id);
+            if let Some(first) = first {
+                chain.rotate_left(first);
+                loops.push(Stall { chain, end: End::Loop });
+            }
+        }
+        loops
+    }
+}

@@ -1,0 +1,79 @@
+//! `.waitlint.yaml`.
+//!
+//! `schemas/configuration.schema.json` decides the file's shape. What a schema cannot say, such as whether a glob
+//! compiles or a rule exists, is checked while the values are read.
+
+mod document;
+mod globs;
+mod read;
+mod schema;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use globs::PathGlobs;
+
+use crate::manifest::Source;
+use crate::model::finding::Severity;
+use crate::model::policy::{ObjectPattern, PolicyRule};
+use crate::model::release::Waiter;
+use crate::repo::tree;
+
+const FILE_NAMES: [&str; 2] = [".waitlint.yaml", ".waitlint.yml"];
+
+/// Every path in it is absolute.
+#[derive(Debug, Default)]
+pub struct Config {
+    /// The folder of the file, if there is one.
+    pub folder: Option<PathBuf>,
+    pub waiters: Vec<Waiter>,
+    pub policies: Vec<PolicyRule>,
+    pub severities: Vec<(Selector, Severity)>,
+    pub ignores: Vec<Selector>,
+    pub include: Option<PathGlobs>,
+    pub exclude: Option<PathGlobs>,
+    pub facts: Option<PathBuf>,
+    pub rules: Vec<PathBuf>,
+    pub crds: Vec<PathBuf>,
+    pub baseline: Option<PathBuf>,
+    pub gitops: tree::Options,
+}
+
+/// Picks findings. A part that is left out picks all.
+#[derive(Debug)]
+pub struct Selector {
+    pub rules: Vec<&'static str>,
+    pub paths: Option<PathGlobs>,
+    pub objects: Vec<ObjectPattern>,
+}
+
+impl Config {
+    /// The nearest file at or above `folder`, within its git checkout.
+    pub fn find(folder: &Path) -> Option<PathBuf> {
+        for folder in folder.ancestors() {
+            let found = FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_ok());
+            if found.is_some() || folder.join(".git").exists() {
+                return found;
+            }
+        }
+        None
+    }
+
+    pub fn load(path: &Path) -> miette::Result<Self> {
+        Self::parse(&Source::from_file(path)?)
+    }
+
+    /// Opens none of the files that the text names.
+    pub fn parse(source: &Arc<Source>) -> miette::Result<Self> {
+        let document = document::Document::parse(source)?;
+        schema::check(&document)?;
+        let folder = source.path().and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
+        let folder = folder.unwrap_or(Path::new("."));
+        Ok(read::config(&document, &folder.canonicalize().unwrap_or_else(|_| folder.to_owned()))?)
+    }
+}
+
+/// The waiters that a list of names, which may include `all`, stands for.
+pub fn waiters_named<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Vec<Waiter> {
+    Waiter::ALL.into_iter().filter(|waiter| names.clone().any(|name| name == "all" || name == waiter.id())).collect()
+}

@@ -1,0 +1,123 @@
+//! Turns a document that meets the schema into a [`Config`].
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::document::{ConfigError, Document};
+use super::{Config, PathGlobs, Selector, waiters_named};
+use crate::base::spelling::did_you_mean;
+use crate::lint::registry;
+use crate::manifest::{FieldPath, Fields, field};
+use crate::model::finding::Severity;
+use crate::model::policy::PolicyRule;
+use crate::repo::tree;
+
+type Result<T> = std::result::Result<T, ConfigError>;
+
+struct Reader<'a> {
+    document: &'a Document,
+    folder: &'a Path,
+}
+
+pub fn config(document: &Document, folder: &Path) -> Result<Config> {
+    let reader = Reader { document, folder };
+    let value = &document.value;
+    let paths = |list: &Value| list.texts().map(|path| folder.join(path)).collect();
+    let waiters: Vec<&str> = value["waiters"].texts().collect();
+    Ok(Config {
+        folder: Some(folder.to_owned()),
+        waiters: waiters_named(waiters.into_iter()),
+        policies: value["policies"].entries().map(|(key, policy)| reader.policy(key, policy)).collect::<Result<_>>()?,
+        severities: reader.each(&field!["severities"], |at| Ok((reader.selector(at)?, reader.severity(at)?)))?,
+        ignores: reader.each(&field!["ignore"], |at| reader.selector(at))?,
+        include: reader.globs(&field!["include"])?,
+        exclude: reader.globs(&field!["exclude"])?,
+        facts: reader.path(&value["facts"]),
+        rules: paths(&value["rules"]),
+        crds: paths(&value["crds"]),
+        baseline: reader.path(&value["baseline"]),
+        gitops: reader.gitops(&value["gitops"])?,
+    })
+}
+
+impl Reader<'_> {
+    fn get(&self, at: &FieldPath) -> &Value {
+        at.find(&self.document.value).unwrap_or(&Value::Null)
+    }
+
+    fn each<T>(&self, list: &FieldPath, read: impl Fn(&FieldPath) -> Result<T>) -> Result<Vec<T>> {
+        (0..self.get(list).items().len()).map(|index| read(&list.join(field![index]))).collect()
+    }
+
+    fn path(&self, value: &Value) -> Option<PathBuf> {
+        value.as_str().map(|path| self.folder.join(path))
+    }
+
+    fn globs(&self, list: &FieldPath) -> Result<Option<PathGlobs>> {
+        PathGlobs::new(self.folder, self.get(list).texts())
+            .map_err(|error| self.document.error(&list.join(field![error.index]), error.message))
+    }
+
+    fn policy(&self, pattern: &str, policy: &Value) -> Result<PolicyRule> {
+        let invalid = |message: String| self.document.error(&field!["policies", pattern], message);
+        Ok(PolicyRule { pattern: pattern.parse().map_err(invalid)?, policy: policy.text().parse().map_err(invalid)? })
+    }
+
+    fn severity(&self, entry: &FieldPath) -> Result<Severity> {
+        Severity::deserialize(&self.get(entry)["severity"])
+            .map_err(|error| self.document.error(entry, error.to_string()))
+    }
+
+    fn selector(&self, entry: &FieldPath) -> Result<Selector> {
+        let object = |at: &FieldPath| self.get(at).text().parse().map_err(|why: String| self.document.error(at, why));
+        let selector = Selector {
+            rules: self.each(&entry.join(field!["rules"]), |at| self.rule(at))?,
+            paths: self.globs(&entry.join(field!["paths"]))?,
+            objects: self.each(&entry.join(field!["objects"]), object)?,
+        };
+        if selector.rules.is_empty() && selector.paths.is_none() && selector.objects.is_empty() {
+            let error = self.document.error(entry, "this entry would match every finding");
+            return Err(error.help("give it `rules`, `paths` or `objects`"));
+        }
+        Ok(selector)
+    }
+
+    fn rule(&self, at: &FieldPath) -> Result<&'static str> {
+        let id = self.get(at).text();
+        registry::rule(id).map(|rule| rule.id).ok_or_else(|| {
+            let help = did_you_mean(id, registry::rules().map(|rule| rule.id));
+            self.document
+                .error(at, format!("`{id}` is not a rule"))
+                .help(help.unwrap_or_else(|| "`waitlint explain` lists the rules".to_owned()))
+        })
+    }
+
+    fn gitops(&self, value: &Value) -> Result<tree::Options> {
+        let places =
+            |map: &Value| map.entries().map(|(name, path)| (name.clone(), self.folder.join(path.text()))).collect();
+        Ok(tree::Options {
+            charts: places(&value["charts"]),
+            sources: places(&value["sources"]),
+            chart_cache: self.path(&value["chartCache"]),
+            helm_controller: self.version(&field!["gitops", "helmController"])?,
+            kustomize_controller: self.version(&field!["gitops", "kustomizeController"])?,
+            variables: value["variables"]
+                .entries()
+                .map(|(name, text)| (name.clone(), text.text().to_owned()))
+                .collect(),
+            ..tree::Options::default()
+        })
+    }
+
+    /// Takes an image's tag too: `v1.5.0` and `v1.5`.
+    fn version(&self, at: &FieldPath) -> Result<Option<semver::Version>> {
+        let Some(text) = self.get(at).as_str() else { return Ok(None) };
+        let number = text.trim_start_matches('v');
+        let version = number.parse().or_else(|_| format!("{number}.0").parse());
+        version.map(Some).map_err(|_: semver::Error| {
+            self.document.error(at, format!("`{text}` is not a version")).help("write it as in 1.5.0")
+        })
+    }
+}

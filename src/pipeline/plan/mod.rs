@@ -1,0 +1,165 @@
+//! The stages of a deploy and where it sticks, as `waitlint plan` draws them.
+
+mod mermaid;
+mod text;
+
+use std::collections::HashMap;
+
+use indexmap::IndexMap;
+pub use mermaid::{mermaid, mermaid_text};
+pub use text::text;
+
+use crate::lint::Simulation;
+use crate::manifest::ObjectRef;
+use crate::model::finding::{Finding, Severity};
+use crate::model::needs::Needs;
+use crate::model::release::{Id, Operation, Release};
+use crate::model::stages::{End, Schedule, Stall};
+
+/// More objects of one kind than this are counted, not named.
+const MOST_NAMED: usize = 3;
+
+/// One operation of one waiter on one unit.
+pub struct Plan {
+    pub title: String,
+    steps: Vec<Step>,
+}
+
+/// Neighbouring stages of one name, such as the hooks of one weight.
+#[derive(Default)]
+struct Step {
+    name: String,
+    after: Vec<usize>,
+    /// What it applies and then waits for, and what it only applies.
+    waits: Vec<String>,
+    applies: Vec<String>,
+    snags: Vec<Snag>,
+}
+
+struct Snag {
+    object: String,
+    severity: Severity,
+    rule: &'static str,
+    message: String,
+    /// The later step that holds what the object is waiting for, and that object.
+    wants: Option<(usize, String)>,
+}
+
+/// The errors and warnings of a run, by the object that they are about.
+pub struct Faults<'f>(HashMap<ObjectRef, Vec<&'f Finding>>);
+
+impl<'f> Faults<'f> {
+    pub fn new(findings: &'f [Finding]) -> Self {
+        let mut by_object: HashMap<ObjectRef, Vec<&Finding>> = HashMap::new();
+        for finding in findings.iter().filter(|finding| finding.severity > Severity::Note) {
+            by_object.entry(finding.subject.object.reference()).or_default().push(finding);
+        }
+        Self(by_object)
+    }
+
+    fn on(&self, release: &Release, id: Id) -> Vec<&'f Finding> {
+        let object = release.object(id);
+        let found = self.0.get(&object.reference()).into_iter().flatten().copied();
+        found.filter(|finding| finding.subject.object.same_origin(object)).collect()
+    }
+}
+
+impl Plan {
+    /// A first install under each of the unit's waiters, and an upgrade wherever that goes differently.
+    pub fn all(release: &Release, faults: &Faults) -> Vec<Self> {
+        let needs = Needs::of(release);
+        let mut plans = Vec::new();
+        for setup in &release.unit.setups {
+            let simulation = Simulation::new(release, &needs, setup);
+            let [install, upgrade] = [&simulation.install, &simulation.upgrade]
+                .map(|play| Self::draw(&simulation, &play.schedule, &play.stalls, faults));
+            let hooks = |schedule: &Schedule| -> Vec<Id> {
+                schedule.tasks.iter().filter(|task| task.hook).map(|task| task.id).collect()
+            };
+            let differs =
+                upgrade.sticks() || hooks(&simulation.install.schedule) != hooks(&simulation.upgrade.schedule);
+            plans.push(install);
+            plans.extend(differs.then_some(upgrade));
+        }
+        plans
+    }
+
+    pub fn sticks(&self) -> bool {
+        self.steps.iter().any(|step| !step.snags.is_empty())
+    }
+
+    fn draw(simulation: &Simulation, schedule: &Schedule, stalls: &[Stall], faults: &Faults) -> Self {
+        let release = simulation.release;
+        let (mut steps, step_of) = steps(schedule);
+        let wanted = |stall: &Stall| match stall.end {
+            End::Later(task) => Some((stall.chain[0].task, task)),
+            _ => None,
+        };
+        let wanted: HashMap<usize, usize> = stalls.iter().filter_map(wanted).collect();
+        let mut members: Vec<[Vec<Id>; 2]> = vec![Default::default(); steps.len()];
+        for (index, task) in schedule.tasks.iter().enumerate() {
+            let waited_in = task.waited_in.filter(|_| simulation.holds(task.id, task.hook)).map(|stage| step_of[stage]);
+            if let Some(step) = waited_in {
+                members[step][0].push(task.id);
+            }
+            if waited_in != Some(step_of[task.stage]) {
+                members[step_of[task.stage]][1].push(task.id);
+            }
+            let applies = |finding: &&Finding| {
+                finding.waiters.contains(&simulation.setup.waiter)
+                    && finding.only_on.is_none_or(|only| only == schedule.operation)
+            };
+            let snag = |finding: &Finding| Snag {
+                object: release.object(task.id).to_string(),
+                severity: finding.severity,
+                rule: finding.rule.id,
+                message: finding.message.clone(),
+                wants: wanted
+                    .get(&index)
+                    .map(|&later| &schedule.tasks[later])
+                    .map(|later| (step_of[later.stage], release.object(later.id).to_string())),
+            };
+            steps[waited_in.unwrap_or(step_of[task.stage])]
+                .snags
+                .extend(faults.on(release, task.id).into_iter().filter(applies).map(snag));
+        }
+        for (step, [waits, applies]) in steps.iter_mut().zip(members) {
+            (step.waits, step.applies) = (summary(release, &waits), summary(release, &applies));
+        }
+        let operation = if schedule.operation == Operation::Install { "first install" } else { "upgrade" };
+        Self { title: format!("{} under {}, {operation}", release.unit.name, simulation.setup.waiter.id()), steps }
+    }
+}
+
+/// The empty steps of a schedule, and the step of each of its stages. A stage with nothing in it gets none.
+fn steps(schedule: &Schedule) -> (Vec<Step>, Vec<usize>) {
+    let mut is_used = vec![false; schedule.stages.len()];
+    schedule
+        .tasks
+        .iter()
+        .flat_map(|task| task.waited_in.into_iter().chain([task.stage]))
+        .for_each(|stage| is_used[stage] = true);
+    let (mut steps, mut step_of): (Vec<Step>, Vec<usize>) = (Vec::new(), Vec::new());
+    for (stage, is_used) in schedule.stages.iter().zip(is_used) {
+        let continues = !stage.concurrent && steps.last().is_some_and(|last| last.name == stage.name);
+        if is_used && !continues {
+            let mut after: Vec<usize> =
+                stage.after.iter().map(|&before| step_of[before]).filter(|&step| step < steps.len()).collect();
+            after.sort_unstable();
+            after.dedup();
+            steps.push(Step { name: stage.name.clone(), after, ..Step::default() });
+        }
+        step_of.push(steps.len().saturating_sub(1));
+    }
+    (steps, step_of)
+}
+
+fn summary(release: &Release, ids: &[Id]) -> Vec<String> {
+    let mut by_kind: IndexMap<&str, Vec<Id>> = IndexMap::new();
+    ids.iter().for_each(|&id| by_kind.entry(release.object(id).kind()).or_default().push(id));
+    let describe = |(kind, ids): (&str, Vec<Id>)| match ids.len() {
+        ..=MOST_NAMED => ids.into_iter().map(|id| release.object(id).to_string()).collect(),
+        count => vec![format!("{count} × {kind}")],
+    };
+    by_kind.into_iter().flat_map(describe).collect()
+}

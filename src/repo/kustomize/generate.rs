@@ -1,0 +1,151 @@
+//! `configMapGenerator` and `secretGenerator`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+
+use super::resource::{Resource, add_pairs};
+use super::{Builder, Failure};
+use crate::manifest::{Fields, Object};
+use crate::repo::file_cache::shown;
+use crate::repo::tree::digest;
+
+/// Sixteen times what the API server stores in one object.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+impl Builder<'_> {
+    pub(super) fn generate(&mut self, folder: &Path, kustomization: &Value, built: &mut Vec<Resource>) {
+        for (key, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
+            for entry in kustomization[key].items() {
+                let data = self.data(folder, entry);
+                let resource = generated(kind, entry, &kustomization["generatorOptions"], data);
+                self.doubt(absorb(resource, entry["behavior"].text(), built));
+            }
+        }
+    }
+
+    fn data(&mut self, folder: &Path, entry: &Value) -> BTreeMap<String, Vec<u8>> {
+        let mut data = BTreeMap::new();
+        for name in entry["envs"].texts().chain(entry["env"].as_str()) {
+            let text = String::from_utf8_lossy(&self.bytes(folder, name)).into_owned();
+            let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_start);
+            for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+                let (key, value) = line.split_once('=').unwrap_or((line, ""));
+                data.insert(key.to_owned(), value.into());
+            }
+        }
+        for (key, value) in entry["literals"].texts().filter_map(|literal| literal.split_once('=')) {
+            let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+            data.insert(key.to_owned(), unquoted.unwrap_or(value).into());
+        }
+        for file in entry["files"].texts() {
+            let (key, name) = file.split_once('=').unwrap_or((file.rsplit('/').next().unwrap_or(file), file));
+            data.insert(key.to_owned(), self.bytes(folder, name));
+        }
+        data
+    }
+
+    fn bytes(&mut self, folder: &Path, name: &str) -> Vec<u8> {
+        let bytes = self.find(folder, name).and_then(|path| match path.metadata() {
+            Ok(metadata) if metadata.len() > MAX_FILE_BYTES => Err(format!("{} is too large", shown(&path))),
+            _ => std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", shown(&path))),
+        });
+        bytes.unwrap_or_else(|reason| {
+            self.build.failure.get_or_insert(Failure { reason, cure: None, objects_known: true });
+            Vec::new()
+        })
+    }
+}
+
+fn generated(kind: &str, entry: &Value, shared: &Value, data: BTreeMap<String, Vec<u8>>) -> Resource {
+    let mut value = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": entry["name"]}});
+    if entry["namespace"].is_string() {
+        value["metadata"]["namespace"] = entry["namespace"].clone();
+    }
+    if kind == "Secret" {
+        value["type"] = entry["type"].as_str().unwrap_or("Opaque").into();
+        value["data"] = json!({});
+    }
+    for (key, bytes) in data {
+        match std::str::from_utf8(&bytes) {
+            _ if kind == "Secret" => value["data"][key] = wrapped_base64(&bytes).into(),
+            Ok(text) => value["data"][key] = text.into(),
+            Err(_) => value["binaryData"][key] = wrapped_base64(&bytes).into(),
+        }
+    }
+    let options = [shared, &entry["options"]];
+    for options in options {
+        add_pairs(&mut value, "metadata/labels", true, &options["labels"]);
+        add_pairs(&mut value, "metadata/annotations", true, &options["annotations"]);
+        if options["immutable"].is_true() {
+            value["immutable"] = true.into();
+        }
+    }
+    let mut resource = Resource::new(Object::from_value(value));
+    resource.needs_hash = !options.iter().any(|options| options["disableNameSuffixHash"].is_true());
+    resource
+}
+
+/// kustomize breaks long values into lines, and the line breaks count in the name's hash.
+fn wrapped_base64(bytes: &[u8]) -> String {
+    const WIDTH: usize = 70;
+    let encoded = STANDARD.encode(bytes);
+    if encoded.len() < WIDTH {
+        return encoded;
+    }
+    encoded.as_bytes().chunks(WIDTH).map(|line| String::from_utf8_lossy(line) + "\n").collect()
+}
+
+fn absorb(mut new: Resource, behavior: &str, built: &mut Vec<Resource>) -> Result<(), String> {
+    let old = built.iter_mut().find(|old| old.answers_to(new.value()));
+    match (old, behavior) {
+        (None, "" | "create") => built.push(new),
+        (Some(old), "merge" | "replace") => {
+            let kept: &[&str] = if behavior == "merge" { &["data", "binaryData"] } else { &[] };
+            for path in ["metadata/labels", "metadata/annotations"].iter().chain(kept) {
+                let [before, added] =
+                    [&*old, &new].map(|side| side.value().pointer(&format!("/{path}")).cloned().unwrap_or_default());
+                add_pairs(new.value_mut(), path, true, &before);
+                add_pairs(new.value_mut(), path, true, &added);
+            }
+            new.set("metadata/name", old.name());
+            if !old.stated_namespace().is_empty() {
+                new.set("metadata/namespace", old.stated_namespace());
+            }
+            *old.value_mut() = new.value().clone();
+            old.needs_hash &= new.needs_hash;
+        }
+        _ => return Err(format!("the generator of {}/{} has a behavior that does not fit", new.kind(), new.name())),
+    }
+    Ok(())
+}
+
+pub fn add_hash(resource: &mut Resource) {
+    if !resource.needs_hash {
+        return;
+    }
+    let value = resource.value();
+    // kustomize means to hash the name too, but looks it up in a way that never finds it.
+    let mut hashed = json!({"kind": value["kind"], "name": "", "data": value.get("data").unwrap_or(&json!(""))});
+    for key in ["binaryData", "stringData", "type"].into_iter().filter(|key| !value[key].is_null()) {
+        hashed[key] = value[key].clone();
+    }
+    hashed.sort_all_objects();
+    let mut as_go_writes_it = hashed.to_string();
+    for character in ['<', '>', '&', '\u{2028}', '\u{2029}'] {
+        as_go_writes_it = as_go_writes_it.replace(character, &format!("\\u{:04x}", u32::from(character)));
+    }
+    let without_words = |digit| match digit {
+        '0' => 'g',
+        '1' => 'h',
+        '3' => 'k',
+        'a' => 'm',
+        'e' => 't',
+        other => other,
+    };
+    let hash: String = digest(&as_go_writes_it).chars().take(10).map(without_words).collect();
+    resource.rename(format!("{}-{hash}", resource.name()));
+}

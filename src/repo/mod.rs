@@ -1,0 +1,162 @@
+//! Walks a repository and finds what is deployed together.
+//!
+//! The whole repository is read even when one file is named, since a chart's owner or a claim's class may be anywhere
+//! in it. Only the units that the named paths are a part of are rendered and judged.
+
+mod chart;
+mod chart_request;
+mod chart_store;
+mod checkout;
+mod file_cache;
+mod files;
+pub mod fix_target;
+mod folder;
+mod follow;
+mod helm;
+mod inventory;
+mod kustomize;
+mod outline;
+mod overlay;
+mod overlay_build;
+mod paths;
+mod progress;
+mod render;
+mod scope;
+mod search;
+mod tool;
+mod trace;
+pub mod tree;
+mod walk;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use files::{Drafts, unreadable};
+pub use paths::{absolute, common_folder, file_of, real, relative, shown, working_folder};
+pub use scope::{Filter, Scope};
+pub use search::discover;
+pub use trace::Tracer;
+pub use walk::yaml_files;
+
+use crate::manifest::{Problem, Source};
+use crate::model::finding::{Finding, Unchecked};
+use crate::model::release::{Unit, Waiter};
+
+/// What to look at, and how to render it.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Files and folders that exist, as absolute paths.
+    pub targets: Vec<PathBuf>,
+    /// Piped text. Each is a deploy with nothing else in sight.
+    pub streams: Vec<Arc<Source>>,
+    pub drafts: Drafts,
+    /// The folder of the configuration, which bounds what is in sight.
+    pub project: Option<PathBuf>,
+    pub filter: Filter,
+    pub values: Vec<PathBuf>,
+    pub set: Vec<String>,
+    pub time_limit: Duration,
+    /// The waiters of the units that have no owner.
+    pub waiters: Vec<Waiter>,
+    /// If there are any, only their Flux or Argo CD objects are followed.
+    pub demanded: Vec<Waiter>,
+    /// The file of the Flux object that deploys all of it.
+    pub flux_object: Option<PathBuf>,
+    pub gitops: tree::Options,
+}
+
+/// How a unit came to be.
+#[derive(Clone, Debug)]
+pub enum Provenance {
+    Stream,
+    Folder,
+    Chart {
+        folder: PathBuf,
+        /// The one values file that sets it apart from the chart's other units.
+        values: Option<PathBuf>,
+        /// The chart has values files for testing, and all of them were rendered.
+        exhaustive: bool,
+    },
+    Overlay {
+        folder: PathBuf,
+    },
+    Tree {
+        /// Its position among the tree's units.
+        index: usize,
+        /// Its owner, or an owner above that, was named. Otherwise only some of its files were.
+        whole: bool,
+    },
+}
+
+impl Provenance {
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Self::Chart { folder, .. } | Self::Overlay { folder } => Some(folder),
+            _ => None,
+        }
+    }
+}
+
+/// The outermost overlays that take in a file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Users {
+    pub all: usize,
+    /// Those that gave a unit, by themselves or through the tree.
+    pub judged: usize,
+}
+
+pub struct Discovery {
+    pub units: Vec<Unit>,
+    /// One for each unit.
+    pub provenances: Vec<Provenance>,
+    pub tree: tree::Tree<'static>,
+    /// Every Flux and Argo CD object was followed, so the tree's rules have said all that they could.
+    pub is_tree_complete: bool,
+    pub unchecked: Vec<Unchecked>,
+    pub problems: Vec<Problem>,
+    pub remarks: Vec<String>,
+    pub scope: Scope,
+    pub tracer: Tracer,
+    pub users: HashMap<PathBuf, Users>,
+    /// The checkout, or else the folder that holds all that was named.
+    pub root: PathBuf,
+}
+
+impl Discovery {
+    /// Whether a traced finding of a unit is one that the user asked about.
+    pub fn concerns(&self, provenance: &Provenance, finding: &Finding) -> bool {
+        let is_excluded = file_of(&finding.subject).is_some_and(|file| self.scope.filter.excludes(&file));
+        match provenance {
+            Provenance::Folder | Provenance::Tree { whole: false, .. } => !is_excluded && self.touches(finding),
+            _ => !is_excluded,
+        }
+    }
+
+    /// Whether a traced finding on the tree as a whole is one that the user asked about.
+    pub fn concerns_tree(&self, finding: &Finding) -> bool {
+        let subject = &finding.subject.object;
+        let mut units = self.units.iter().zip(&self.provenances);
+        let holds_subject = |unit: &Unit| unit.objects.iter().any(|object| object.same_origin(subject));
+        self.concerns(&Provenance::Folder, finding)
+            || units.any(|(unit, origin)| {
+                matches!(origin, Provenance::Tree { whole: true, .. })
+                    && holds_subject(unit)
+                    && self.concerns(origin, finding)
+            })
+    }
+
+    /// Whether any part of a traced finding lies in what was named.
+    fn touches(&self, finding: &Finding) -> bool {
+        std::iter::once(&finding.subject).chain(&finding.related).any(|label| {
+            let files = file_of(label).into_iter().chain(self.tracer.home(&label.object));
+            files.into_iter().any(|file| self.scope.covers(&file)) || self.tracer.is_piped(&label.object)
+        })
+    }
+}
+
+/// Whether a file lies in the `templates` folder of a chart.
+pub fn is_in_templates(file: &Path) -> bool {
+    file.ancestors().any(|folder| folder.ends_with("templates") && folder.parent().is_some_and(chart::is_chart))
+}

@@ -1,0 +1,91 @@
+//! What kustomize-controller applies.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::source::Content;
+use super::substitute::Variables;
+use super::{Deployed, Gap, PATCH_FIELDS, Site, data_of, kustomization_of};
+use crate::manifest::{Fields, Object};
+use crate::repo::file_cache::shown;
+use crate::repo::kustomize::{kustomization_in, scan};
+use crate::repo::tree::owner::Key;
+
+const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
+
+impl Site<'_> {
+    pub(super) fn kustomization(&self, deployed: &mut Deployed) -> Result<(), Gap> {
+        let spec = self.owner.spec();
+        deployed.namespace = spec["targetNamespace"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
+        let (folder, resources) =
+            match self.content(&self.owner.key.refer(&spec["sourceRef"]), spec["path"].text(), deployed)? {
+                Content::Whole(path) if !path.is_dir() => {
+                    return Err(Gap::new(format!("{} is no folder", shown(&path))));
+                }
+                Content::Whole(folder)
+                    if folder.join("Chart.yaml").is_file() && kustomization_in(&folder).is_none() =>
+                {
+                    return Err(Gap::new(format!("{} is a chart, which a Kustomization cannot build", shown(&folder))));
+                }
+                Content::Whole(folder) => {
+                    let resources = kustomization_in(&folder).is_none().then(|| scan(&folder));
+                    (folder, resources)
+                }
+                Content::Pieces(pieces) => {
+                    let expand = |piece: PathBuf| {
+                        if piece.is_dir() && kustomization_in(&piece).is_none() { scan(&piece) } else { vec![piece] }
+                    };
+                    (self.anchor.to_owned(), Some(pieces.into_iter().flat_map(expand).collect()))
+                }
+            };
+        let own = [("targetNamespace", "namespace"), ("namePrefix", "namePrefix"), ("nameSuffix", "nameSuffix")];
+        let mut extra = kustomization_of(spec, &[&own[..], &PATCH_FIELDS].concat());
+        let may_lack = spec["ignoreMissingComponents"].is_true();
+        extra["components"] =
+            spec["components"].texts().filter(|name| !may_lack || folder.join(name).exists()).collect();
+        self.build(&folder, resources, extra, deployed);
+        self.substitute(&spec["postBuild"], deployed);
+        deployed.add_common_metadata(&spec["commonMetadata"]);
+        Ok(())
+    }
+
+    fn substitute(&self, post_build: &Value, deployed: &mut Deployed) {
+        let mut known = HashMap::new();
+        let mut hidden = Vec::new();
+        for reference in post_build["substituteFrom"].items() {
+            let key = self.owner.key.refer(reference);
+            let own = deployed.objects.iter().find(|object| Key::of(object, None).may_be(&key)).cloned();
+            match own.or_else(|| self.look_up(&key, deployed)).as_ref().and_then(data_of) {
+                Some(data) => known.extend(data),
+                None => hidden.push(key.to_string()),
+            }
+        }
+        if !hidden.is_empty() {
+            known.extend(self.context.options.variables.clone());
+        }
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        known.extend(post_build["substitute"].entries().map(|(name, value)| (name.clone(), text(value))));
+        if known.is_empty() && hidden.is_empty() {
+            return;
+        }
+        let mut variables = Variables { known, partial: !hidden.is_empty(), unresolved: BTreeSet::new() };
+        let opted_out =
+            |object: &Object| [object.label(SUBSTITUTE), object.annotation(SUBSTITUTE)].contains(&Some("disabled"));
+        for object in deployed.objects.iter_mut().filter(|object| !opted_out(object)) {
+            if let Some(value) = variables.substituted(object.value()) {
+                *object = object.with_value(value);
+            }
+        }
+        if !variables.unresolved.is_empty() {
+            deployed.lacks_variables = true;
+            let names: Vec<String> = variables.unresolved.into_iter().collect();
+            let reason =
+                format!("it is judged without {}, as {} cannot be read", names.join(", "), hidden.join(" and "));
+            deployed
+                .gaps
+                .push(Gap::new(reason).cure("give stand-in values under `gitops.variables` in .waitlint.yaml"));
+        }
+    }
+}

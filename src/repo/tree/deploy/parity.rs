@@ -1,0 +1,136 @@
+//! Compares each Kustomization's objects, field by field, with those of `flux build kustomization --dry-run`.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use super::source::Content;
+use super::{Deployed, Site};
+use crate::manifest::{Depth, Object, Source, parse};
+use crate::model::finding::Unchecked;
+use crate::repo::kustomize::Swap;
+use crate::repo::tree::forest::Node;
+use crate::repo::tree::owner::Kind;
+use crate::repo::tree::{ChartRequest, Charts, Options, Tree};
+
+struct NoCharts;
+
+impl Charts for NoCharts {
+    fn render(&self, _: &ChartRequest) -> Result<Vec<Object>, Unchecked> {
+        Ok(Vec::new())
+    }
+
+    fn template_of(&self, _: &Object) -> Option<PathBuf> {
+        None
+    }
+}
+
+#[test]
+fn every_feature_builds_as_flux_builds_it() {
+    assert_eq!(compare(&project("fixtures/kustomize-features")), (4, 0));
+}
+
+#[test]
+fn the_corpus_builds_as_flux_builds_it() {
+    let Some(corpus) = std::env::var_os("WAITLINT_CORPUS").filter(|corpus| !corpus.is_empty()) else {
+        return writeln!(std::io::stderr(), "skipped the comparison with flux build: WAITLINT_CORPUS is not set")
+            .unwrap();
+    };
+    let repositories = std::fs::read_dir(Path::new(&corpus).join("gitops")).unwrap();
+    let counts = repositories.map(|repository| compare(&repository.unwrap().path()));
+    let (same, unbuildable) = counts.fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
+    println!("{same} Kustomizations are the same, and Flux cannot build {unbuildable}");
+    assert!(same >= 80 && unbuildable <= 3, "{same} are the same, and Flux cannot build {unbuildable}");
+}
+
+fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// How many Kustomizations both build alike, and how many neither can build.
+fn compare(repository: &Path) -> (usize, usize) {
+    // Flux writes a kustomization.yaml into the folder that it builds.
+    let scratch = tempfile::tempdir().unwrap();
+    let root = scratch.path().join("repository");
+    assert!(Command::new("cp").arg("-R").arg(repository).arg(&root).status().unwrap().success());
+    assert!(Command::new("chmod").args(["-R", "u+w"]).arg(&root).status().unwrap().success());
+    let files =
+        ignore::Walk::new(&root).flatten().filter(|entry| entry.path().extension().is_some_and(|it| it == "yaml"));
+    let read = |entry: ignore::DirEntry| parse(&Source::from_file(entry.path()).unwrap(), Depth::Checked).objects;
+    let objects: Vec<Object> = files.flat_map(read).collect();
+    let mut tree = Tree::new(Options { root, ..Options::default() }, &NoCharts);
+    tree.follow(&objects);
+
+    let written = objects.iter().filter(|object| Kind::of(object) == Some(Kind::Kustomization)).count();
+    let nodes: Vec<&Node> = tree.forest.nodes.iter().filter(|node| node.owner.kind == Kind::Kustomization).collect();
+    assert_eq!(nodes.len(), written, "each Kustomization of {} is followed once", repository.display());
+    let mut counts = (0, 0);
+    for node in nodes {
+        let (name, ours) = (&node.owner.key, &node.deployed);
+        assert!(!ours.opaque, "{name} was not built in this process");
+        match flux_build(&tree, node, scratch.path()) {
+            Ok(theirs) => {
+                assert!(ours.complete, "{name}: {:?}", ours.gaps);
+                let (ours, theirs) = (comparable(&ours.objects), comparable(&theirs));
+                assert_eq!(ours.keys().collect::<Vec<_>>(), theirs.keys().collect::<Vec<_>>(), "in {name}");
+                ours.values()
+                    .zip(theirs.values())
+                    .for_each(|(ours, theirs)| assert!(ours == theirs, "in {name}:\n{ours}\n{theirs}"));
+                counts.0 += 1;
+            }
+            Err(why) => {
+                assert!(!ours.gaps.is_empty(), "Flux cannot build {name}: {why}");
+                counts.1 += 1;
+            }
+        }
+    }
+    counts
+}
+
+fn flux_build(tree: &Tree, node: &Node, scratch: &Path) -> Result<Vec<Object>, String> {
+    let (owner, sight) = (&node.owner, |key: &_| tree.forest.clusters[node.home].read(key));
+    let (context, anchor) = (&tree.context, &node.anchor);
+    let site = Site { context, owner, anchor, inherited: None, sight: &sight, patient: false, swap: Swap::default() };
+    let path = owner.spec()["path"].as_str().unwrap_or_default();
+    let content = site.content(&owner.key.refer(&owner.spec()["sourceRef"]), path, &mut Deployed::default());
+    let Ok(Content::Whole(folder)) = content else { panic!("{} has no folder", owner.key) };
+
+    let (file, flux) = (scratch.join("owner.yaml"), project(".tools/extra/bin/flux"));
+    assert!(flux.exists(), "{} is missing: run scripts/test, which installs it", flux.display());
+    std::fs::write(&file, serde_yaml::to_string(owner.object.value()).unwrap()).unwrap();
+    let mut command = Command::new(flux);
+    command.args(["build", "kustomization", &owner.key.name, "--dry-run", "--namespace", &owner.key.namespace]);
+    let output = command
+        .arg("--path")
+        .arg(folder)
+        .arg("--kustomization-file")
+        .arg(file)
+        .env("KUBECONFIG", "/dev/null")
+        .output()
+        .unwrap();
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).into_owned());
+    }
+    Ok(parse(&Source::new("flux", String::from_utf8(output.stdout).unwrap()), Depth::Checked).objects)
+}
+
+/// By identity, without the two labels that mark an object as Flux's.
+fn comparable(objects: &[Object]) -> BTreeMap<String, Value> {
+    let entry = |object: &Object| {
+        let mut value = object.full_value().clone();
+        if let Some(Value::Object(labels)) = value["metadata"].get_mut("labels") {
+            labels.retain(|key, _| {
+                !matches!(key.strip_prefix("kustomize.toolkit.fluxcd.io/"), Some("name" | "namespace"))
+            });
+        }
+        value["metadata"].as_object_mut().unwrap().retain(|_, field| field.as_object().is_none_or(|it| !it.is_empty()));
+        value.sort_all_objects();
+        // Flux's YAML writer puts a blank line before each indented line of a folded string, which the file does not have.
+        let value = serde_json::from_str(&value.to_string().replace(r"\n\n ", r"\n ")).unwrap();
+        (format!("{object} in {:?}", object.namespace()), value)
+    };
+    objects.iter().map(entry).collect()
+}

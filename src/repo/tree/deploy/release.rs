@@ -1,0 +1,183 @@
+//! What helm-controller applies.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::source::Content;
+use super::{Deployed, Gap, PATCH_FIELDS, Site, kustomization_of};
+use crate::manifest::{Fields, Object};
+use crate::repo::chart_store::RemoteChart;
+use crate::repo::checkout::within;
+use crate::repo::file_cache::shown;
+use crate::repo::kustomize;
+use crate::repo::tree::owner::Key;
+use crate::repo::tree::{ChartRequest, digest};
+
+/// Helm's limit on the name of a release.
+const MAX_NAME: usize = 53;
+
+enum Origin {
+    Local { chart: PathBuf, value_files: Vec<PathBuf> },
+    Remote { chart: RemoteChart, value_files: Vec<String> },
+}
+
+impl Site<'_> {
+    pub(super) fn release(&self, deployed: &mut Deployed) -> Result<(), Gap> {
+        let (spec, key) = (self.owner.spec(), &self.owner.key);
+        let namespace = [spec["targetNamespace"].text(), &key.namespace].into_iter().find(|name| !name.is_empty());
+        deployed.namespace = namespace.map(str::to_owned);
+        let origin = self.origin(deployed)?;
+        let values = self.values(deployed);
+        if self.patient && !deployed.missing.is_empty() {
+            return Ok(());
+        }
+        let found = self.chart(origin, deployed);
+        // That values are lacking too is beside the point while there is no chart.
+        let (chart, value_files) = found.inspect_err(|_| deployed.gaps.clear())?;
+        let request = ChartRequest {
+            chart,
+            release: release_name(spec, &key.name),
+            namespace: namespace.unwrap_or("default").to_owned(),
+            value_files,
+            values,
+            include_crds: spec["install"]["crds"] != "Skip" && !spec["install"]["skipCRDs"].is_true(),
+            ..ChartRequest::default()
+        };
+        deployed.objects = self.render(request, deployed)?;
+        for renderer in spec["postRenderers"].items() {
+            self.post_render(&renderer["kustomize"], deployed);
+        }
+        deployed.add_common_metadata(&spec["commonMetadata"]);
+        Ok(())
+    }
+
+    fn origin(&self, deployed: &mut Deployed) -> Result<Origin, Gap> {
+        let (spec, key) = (self.owner.spec(), &self.owner.key);
+        if !spec["chartRef"].is_object() {
+            return self.origin_by_template(&spec["chart"]["spec"], key, deployed);
+        }
+        let source = key.refer(&spec["chartRef"]);
+        let chart = match source.kind.as_str() {
+            "ExternalArtifact" if !self.context.options.charts.contains_key(&source.name) => {
+                return Ok(Origin::Local { chart: self.local_chart(&source, "", deployed)?, value_files: Vec::new() });
+            }
+            "HelmChart" => match self.look_up(&source, deployed) {
+                Some(chart) => return self.origin_by_template(&chart["spec"], &source, deployed),
+                None => None,
+            },
+            "OCIRepository" => self.look_up(&source, deployed).and_then(|source| in_registry(&source["spec"])),
+            _ => None,
+        };
+        let chart = chart.unwrap_or(RemoteChart { name: source.name, ..RemoteChart::default() });
+        Ok(Origin::Remote { chart, value_files: Vec::new() })
+    }
+
+    /// `template` is the spec of a HelmChart, in the object `holder`.
+    fn origin_by_template(&self, template: &Value, holder: &Key, deployed: &mut Deployed) -> Result<Origin, Gap> {
+        let Some(name) = template["chart"].as_str() else { return Err(Gap::new("it names no chart")) };
+        let source = holder.refer(&template["sourceRef"]);
+        let listed = template["valuesFile"].as_str().into_iter().chain(template["valuesFiles"].texts());
+        let is_mapped = self.context.options.charts.contains_key(name);
+        if source.kind == "HelmRepository" || is_mapped {
+            let repository = self.look_up(&source, deployed).filter(|_| !is_mapped);
+            let repository = repository.as_ref().map_or(&Value::Null, |repository| &repository["spec"]);
+            let chart = RemoteChart {
+                repository: repository["url"].text().to_owned(),
+                name: name.to_owned(),
+                version: template["version"].text().to_owned(),
+                plain_http: repository["insecure"].is_true(),
+            };
+            return Ok(Origin::Remote { chart, value_files: listed.map(str::to_owned).collect() });
+        }
+        let chart = self.local_chart(&source, name, deployed)?;
+        let base = deployed.base.as_ref().map_or(&chart, |(_, base)| base);
+        let mut value_files: Vec<PathBuf> = listed.map(|file| base.join(within(file))).collect();
+        value_files.retain(|file| file.is_file() || !template["ignoreMissingValuesFiles"].is_true());
+        Ok(Origin::Local { chart, value_files })
+    }
+
+    fn local_chart(&self, source: &Key, path: &str, deployed: &mut Deployed) -> Result<PathBuf, Gap> {
+        let chart = match self.content(source, path, deployed)? {
+            Content::Whole(chart) => chart,
+            Content::Pieces(mut pieces) => pieces.pop().filter(|_| pieces.is_empty()).ok_or_else(|| {
+                let cure = format!("map {} to a chart under `gitops.charts` in .waitlint.yaml", source.name);
+                Gap::new(format!("{source} puts its chart together from several places")).cure(cure)
+            })?,
+        };
+        let is_chart = chart.is_file() || chart.join("Chart.yaml").is_file();
+        if is_chart { Ok(chart) } else { Err(Gap::new(format!("{} has no Chart.yaml", shown(&chart)))) }
+    }
+
+    fn chart(&self, origin: Origin, deployed: &mut Deployed) -> Result<(PathBuf, Vec<PathBuf>), Gap> {
+        match origin {
+            Origin::Local { chart, value_files } => Ok((chart, value_files)),
+            Origin::Remote { chart, value_files } => {
+                let chart = self.context.store.find(self.context, &chart)?;
+                let named =
+                    value_files.iter().map(|file| within(file)).filter(|file| file.as_os_str() != "values.yaml");
+                let value_files = self.packaged_values(&chart, named, deployed);
+                Ok((chart, value_files))
+            }
+        }
+    }
+
+    /// Those of a chart's own values files that are on disk.
+    pub(super) fn packaged_values(
+        &self,
+        chart: &std::path::Path,
+        names: impl Iterator<Item = PathBuf>,
+        deployed: &mut Deployed,
+    ) -> Vec<PathBuf> {
+        let (present, absent): (Vec<_>, Vec<_>) = names.partition(|name| chart.join(name).is_file());
+        for name in absent {
+            deployed.lacks_values = true;
+            let reason = format!("it is judged without {}, which is not on disk", name.display());
+            deployed.gaps.push(Gap::new(reason).cure("map the unpacked chart under `gitops.charts` in .waitlint.yaml"));
+        }
+        present.into_iter().map(|name| chart.join(name)).collect()
+    }
+
+    fn post_render(&self, settings: &Value, deployed: &mut Deployed) {
+        let before_helm4 = self
+            .context
+            .options
+            .helm_controller
+            .as_ref()
+            .is_some_and(|version| (version.major, version.minor) < (1, 5));
+        let skips_hooks = before_helm4 || self.owner.spec()["postRenderStrategy"] == "nohooks";
+        let is_passed_over = |object: &Object| skips_hooks && object.annotation("helm.sh/hook").is_some();
+        let (hooks, objects): (Vec<_>, Vec<_>) = deployed.objects.drain(..).partition(is_passed_over);
+        deployed.absorb(&kustomize::transform(
+            &self.context.files,
+            &objects,
+            &kustomization_of(settings, &PATCH_FIELDS),
+        ));
+        deployed.objects.extend(hooks);
+    }
+}
+
+fn in_registry(source: &Value) -> Option<RemoteChart> {
+    let (repository, name) = source["url"].text().trim_end_matches('/').rsplit_once('/')?;
+    // Flux lets a digest outrank a range, and that a tag. A tag beside a digest names the same chart, and Helm 3 needs it.
+    let order = if source["ref"]["digest"].is_string() { ["tag", "digest"] } else { ["semver", "tag"] };
+    let version = order.into_iter().find_map(|field| source["ref"][field].as_str()).unwrap_or_default();
+    Some(RemoteChart {
+        repository: repository.to_owned(),
+        name: name.to_owned(),
+        version: version.to_owned(),
+        plain_http: source["insecure"].is_true(),
+    })
+}
+
+fn release_name(spec: &Value, own: &str) -> String {
+    let name = match (spec["releaseName"].text(), spec["targetNamespace"].text()) {
+        ("", "") => own.to_owned(),
+        ("", namespace) => format!("{namespace}-{own}"),
+        (stated, _) => stated.to_owned(),
+    };
+    match name.get(..MAX_NAME - 13).filter(|_| name.len() > MAX_NAME) {
+        Some(start) => format!("{start}-{}", &digest(&name)[..12]),
+        None => name,
+    }
+}

@@ -1,0 +1,329 @@
+//! The trees of objects that deploy one another, with a name space for each cluster.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::{Index, Range};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::Options;
+use super::deploy::{Context, Deployed, Gap, Site};
+use super::owner::{Key, Kind, Owner};
+use super::roots::cluster_folder;
+use crate::manifest::{Fields, Object};
+use crate::repo::file_cache::shown;
+use crate::repo::kustomize::Swap;
+
+const MAX_DEPTH: usize = 32;
+/// How often a chart may appear among its own ancestors. One that renders releases of itself under ever new names
+/// would otherwise go on for ever.
+const MAX_RECURSION: usize = 3;
+const MAX_NODES: usize = 100_000;
+
+pub type NodeId = usize;
+
+/// Objects that something outside the checkout applies.
+pub struct Seed {
+    pub folder: PathBuf,
+    pub is_overlay: bool,
+    pub deployed: Deployed,
+    pub cluster: usize,
+}
+
+pub struct Node {
+    pub owner: Owner,
+    /// `None` for an object of the seed.
+    pub parent: Option<NodeId>,
+    pub seed: usize,
+    pub children: Vec<NodeId>,
+    /// The cluster in which the owner lives.
+    pub home: usize,
+    /// The cluster that it deploys to.
+    pub target: usize,
+    /// Its file or its template.
+    pub written: Option<PathBuf>,
+    pub anchor: PathBuf,
+    pub deployed: Deployed,
+}
+
+#[derive(Default)]
+pub struct Cluster {
+    pub name: String,
+    /// It is a folder of `clusters/`.
+    pub is_named: bool,
+    /// The checkout holds the object that deploys the checkout, so nothing is applied from elsewhere.
+    pub is_bootstrapped: bool,
+    /// By name.
+    owners: HashMap<String, Vec<NodeId>>,
+    /// What owners read, by name: sources, ConfigMaps and Secrets, and what shows a controller's version.
+    readable: HashMap<String, Vec<(Key, Object)>>,
+    /// The clusters that it deploys to.
+    remotes: HashMap<String, usize>,
+    flux_minor: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct Forest {
+    pub seeds: Vec<Seed>,
+    pub nodes: Vec<Node>,
+    pub clusters: Vec<Cluster>,
+    pub claimed: HashSet<PathBuf>,
+}
+
+impl Forest {
+    /// An owner may read a source or a ConfigMap that any other one deploys, so each waits for its turn until those are
+    /// in sight, or until nothing else is left to do.
+    pub fn grow(context: &Context, seeds: Vec<Seed>) -> Self {
+        let mut forest = Self::default();
+        for (at, seed) in seeds.iter().enumerate() {
+            forest.plant(context, at, seed);
+        }
+        forest.seeds = seeds;
+        let mut pending: Vec<NodeId> = forest.ids().collect();
+        while !pending.is_empty() {
+            let mut done = forest.attempt(context, &pending, true);
+            done.retain(|(_, deployed)| deployed.missing.is_empty());
+            if done.is_empty() {
+                done = forest.least_hasty(context, &pending);
+            }
+            let finished: HashSet<NodeId> = done.iter().map(|(id, _)| *id).collect();
+            let known = forest.nodes.len();
+            done.into_iter().for_each(|(id, deployed)| forest.settle(context, id, deployed));
+            pending.retain(|id| !finished.contains(id));
+            pending.extend(known..forest.nodes.len());
+        }
+        forest
+    }
+
+    fn plant(&mut self, context: &Context, at: usize, seed: &Seed) {
+        if self.clusters.len() <= seed.cluster {
+            self.clusters.resize_with(seed.cluster + 1, Cluster::default);
+        }
+        if self.clusters[seed.cluster].name.is_empty() {
+            let named = cluster_folder(&seed.folder).filter(|folder| folder.starts_with(&context.checkout.root));
+            let folder = shown(named.unwrap_or(&seed.folder));
+            let is_taken = self.clusters.iter().any(|other| other.name == folder);
+            let own = if seed.is_overlay { Some(&seed.folder) } else { seed.deployed.inputs.first() };
+            let cluster = &mut self.clusters[seed.cluster];
+            cluster.name = own.filter(|_| is_taken).map_or(folder, |path| shown(path));
+            cluster.is_named = named.is_some();
+        }
+        self.clusters[seed.cluster].take_in(&seed.deployed);
+        for owner in seed.deployed.objects.iter().filter_map(|object| Owner::new(object, None)) {
+            self.add(context, owner, None, at, seed.cluster, &seed.folder);
+        }
+    }
+
+    fn attempt(&self, context: &Context, ids: &[NodeId], patient: bool) -> Vec<(NodeId, Deployed)> {
+        ids.par_iter().map(|&id| (id, self.deploy(context, id, patient, Swap::default()))).collect()
+    }
+
+    /// When all are waiting, those go ahead that none of the others would have helped.
+    fn least_hasty(&self, context: &Context, pending: &[NodeId]) -> Vec<(NodeId, Deployed)> {
+        let mut all = self.attempt(context, pending, false);
+        let mut coming = Cluster::default();
+        all.iter().for_each(|(_, deployed)| coming.take_in(deployed));
+        let would_gain = |deployed: &Deployed| deployed.missing.iter().any(|key| coming.read(key).is_some());
+        let leads_further = |deployed: &Deployed| deployed.objects.iter().any(|object| Kind::of(object).is_some());
+        if all.iter().any(|(_, deployed)| !would_gain(deployed)) {
+            all.retain(|(_, deployed)| !would_gain(deployed));
+        }
+        if all.iter().any(|(_, deployed)| leads_further(deployed)) {
+            all.retain(|(_, deployed)| leads_further(deployed));
+        }
+        all
+    }
+
+    /// What a node applies. Unless it is `patient`, what its cluster lacks is sought in the whole checkout.
+    pub fn deploy(&self, context: &Context, id: NodeId, patient: bool, swap: Swap) -> Deployed {
+        let node = &self[id];
+        if let Some(gap) = self.runaway(id) {
+            return Deployed { gaps: vec![gap], ..Deployed::default() };
+        }
+        // A source is the same wherever it is used, while one cluster's variables say nothing of another's.
+        let may_borrow = |key: &Key| self.clusters.len() == 1 || !matches!(key.kind.as_str(), "ConfigMap" | "Secret");
+        let sight = |key: &Key| {
+            self.clusters[node.home]
+                .read(key)
+                .or_else(|| (!patient && may_borrow(key)).then(|| context.only_one(key))?)
+        };
+        let inherited = node.parent.and_then(|parent| self[parent].deployed.base.as_ref());
+        let (owner, anchor) = (&node.owner, &node.anchor);
+        Site { context, owner, anchor, inherited, sight: &sight, patient, swap }.deploy()
+    }
+
+    fn runaway(&self, id: NodeId) -> Option<Gap> {
+        let charts: Vec<&Path> = self.lineage(id).filter_map(|above| self[above].deployed.chart.as_deref()).collect();
+        let repeats = charts.iter().filter(|chart| Some(*chart) == charts.first()).count();
+        let endless = repeats > MAX_RECURSION || self.lineage(id).count() > MAX_DEPTH || id >= MAX_NODES;
+        endless.then(|| Gap::new("the objects above it deploy one another without an end in sight"))
+    }
+
+    fn settle(&mut self, context: &Context, id: NodeId, deployed: Deployed) {
+        let Node { seed, home, target, .. } = self[id];
+        self.claimed.extend(deployed.inputs.iter().cloned());
+        self.clusters[target].take_in(&deployed);
+        let anchor = self[id].anchor.clone();
+        for owner in deployed.objects.iter().filter_map(|object| Owner::new(object, deployed.namespace.as_deref())) {
+            self.clusters[home].is_bootstrapped |= home == target && owner.key == self[id].owner.key;
+            self.add(context, owner, Some(id), seed, target, &anchor);
+        }
+        self.nodes[id].deployed = deployed;
+    }
+
+    fn add(&mut self, context: &Context, owner: Owner, parent: Option<NodeId>, seed: usize, home: usize, near: &Path) {
+        let is_above = |id: NodeId| parent.is_some_and(|parent| self.lineage(parent).any(|above| above == id));
+        let is_repeat =
+            |id: NodeId| is_above(id) || self[id].owner.key == owner.key && self[id].owner.spec() == owner.spec();
+        if self.find(home, &owner.key).any(is_repeat) {
+            return;
+        }
+        let id = self.nodes.len();
+        let target = owner.remote_cluster().map_or(home, |name| self.remote(home, name));
+        let written = context.written_in(&owner.object);
+        let folder =
+            written.as_deref().and_then(Path::parent).filter(|folder| folder.starts_with(&context.checkout.root));
+        let anchor = folder.unwrap_or(near).to_owned();
+        self.clusters[home].owners.entry(owner.key.name.clone()).or_default().push(id);
+        parent.into_iter().for_each(|parent| self.nodes[parent].children.push(id));
+        self.nodes.push(Node {
+            owner,
+            parent,
+            seed,
+            children: Vec::new(),
+            home,
+            target,
+            written,
+            anchor,
+            deployed: Deployed::default(),
+        });
+    }
+
+    fn remote(&mut self, home: usize, name: String) -> usize {
+        let next = self.clusters.len();
+        let cluster = *self.clusters[home].remotes.entry(name.clone()).or_insert(next);
+        if cluster == next {
+            self.clusters.push(Cluster { name, ..Cluster::default() });
+        }
+        cluster
+    }
+
+    pub fn ids(&self) -> Range<NodeId> {
+        0..self.nodes.len()
+    }
+
+    /// The node, its parent, and so on.
+    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(id), |&id| self[id].parent)
+    }
+
+    /// The node and all below it.
+    pub fn subtree(&self, id: NodeId) -> Vec<NodeId> {
+        let mut ids = vec![id];
+        let mut next = 0;
+        while let Some(&id) = ids.get(next) {
+            ids.extend(&self[id].children);
+            next += 1;
+        }
+        ids
+    }
+
+    /// The owners in a cluster that a key may name.
+    pub fn find<'a>(&'a self, cluster: usize, key: &'a Key) -> impl Iterator<Item = NodeId> + 'a {
+        self.named(cluster, &key.name).filter(move |&id| self[id].owner.key.may_be(key))
+    }
+
+    pub fn named<'a>(&'a self, cluster: usize, name: &str) -> impl Iterator<Item = NodeId> + use<'a> {
+        self.clusters[cluster].owners.get(name).into_iter().flatten().copied()
+    }
+
+    /// The nodes that an object stands for, in every cluster.
+    pub fn nodes_of<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = NodeId> + 'a {
+        let named = (0..self.clusters.len()).flat_map(|cluster| self.named(cluster, object.name()));
+        named.filter(|&id| self[id].owner.object.value() == object.value())
+    }
+
+    /// What the seeds and the owners apply to a cluster, each with the owner if there is one.
+    pub fn applied_to(&self, cluster: usize) -> impl Iterator<Item = (Option<NodeId>, &Deployed)> {
+        let seeds = self.seeds.iter().filter(move |seed| seed.cluster == cluster).map(|seed| (None, &seed.deployed));
+        seeds.chain(self.ids().filter(move |&id| self[id].target == cluster).map(|id| (Some(id), &self[id].deployed)))
+    }
+
+    pub fn objects_in(&self, cluster: usize) -> impl Iterator<Item = (Option<NodeId>, &Object)> {
+        self.applied_to(cluster).flat_map(|(id, deployed)| deployed.objects.iter().map(move |object| (id, object)))
+    }
+
+    /// The owner's name, and its cluster's where there are several.
+    pub fn title(&self, id: NodeId) -> String {
+        match self.clusters.len() {
+            1 => self[id].owner.key.to_string(),
+            _ => format!("{} in {}", self[id].owner.key, self.clusters[self[id].home].name),
+        }
+    }
+
+    /// The version of the controller that serves a node: configured, or else in sight in its own cluster.
+    pub fn controller(&self, id: NodeId, options: &Options) -> Option<semver::Version> {
+        let cluster = &self.clusters[self[id].home];
+        // Flux 2.8 has kustomize-controller 1.8 and helm-controller 1.5, and the three have moved in step since 2.3.
+        let (configured, name, lag) = match self[id].owner.kind {
+            Kind::HelmRelease => (&options.helm_controller, "helm-controller", 3),
+            Kind::Kustomization => (&options.kustomize_controller, "kustomize-controller", 0),
+            Kind::Application | Kind::ApplicationSet => return None,
+        };
+        let deployed = || {
+            let deployment = cluster.read(&Key::new("Deployment", "", name))?;
+            let image = deployment["spec"]["template"]["spec"]["containers"][0]["image"].text().split('@').next()?;
+            semver::Version::parse(image.rsplit_once(':')?.1.trim_start_matches('v')).ok()
+        };
+        let distributed = || Some(semver::Version::new(1, cluster.flux_minor?.checked_sub(lag)?, 0));
+        configured.clone().or_else(deployed).or_else(distributed)
+    }
+}
+
+impl Index<NodeId> for Forest {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Node {
+    /// The objects to judge. Part of a deploy would seem to lack what the rest brings, so there only the Flux and
+    /// Argo CD objects are.
+    pub fn judged(&self) -> Vec<Object> {
+        let objects = self.deployed.objects.iter().filter(|_| self.owner.kind != Kind::ApplicationSet);
+        objects.filter(|object| self.deployed.complete || Kind::of(object).is_some()).cloned().collect()
+    }
+}
+
+impl Cluster {
+    fn take_in(&mut self, deployed: &Deployed) {
+        for object in &deployed.objects {
+            let key = || Key::of(object, deployed.namespace.as_deref());
+            match (object.group(), object.kind()) {
+                ("", "ConfigMap" | "Secret") | ("source.toolkit.fluxcd.io", _) => self.store(key(), object),
+                ("apps", "Deployment") if object.name().ends_with("-controller") => self.store(key(), object),
+                ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
+                    for artifact in object["spec"]["artifacts"].items() {
+                        self.store(Key::new("ExternalArtifact", &key().namespace, artifact["name"].text()), object);
+                    }
+                }
+                ("fluxcd.controlplane.io", "FluxInstance") => {
+                    let version = object["spec"]["distribution"]["version"].text().trim_start_matches('v');
+                    self.flux_minor = version.strip_prefix("2.").and_then(|rest| rest.split('.').next()?.parse().ok());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn store(&mut self, key: Key, object: &Object) {
+        self.readable.entry(key.name.clone()).or_default().push((key, object.clone()));
+    }
+
+    pub fn read(&self, key: &Key) -> Option<Object> {
+        let fitting = self.readable.get(&key.name)?.iter().filter(|(known, _)| known.may_be(key));
+        fitting.max_by_key(|(known, _)| known == key).map(|(_, object)| object.clone())
+    }
+}

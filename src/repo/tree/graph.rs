@@ -1,0 +1,143 @@
+//! Who waits for whom.
+
+use std::collections::{HashSet, VecDeque};
+
+use super::Options;
+use super::forest::{Forest, NodeId};
+use super::owner::{Key, Kind};
+use crate::lint::flux;
+use crate::manifest::{FieldPath, Fields, field};
+use crate::model::facts::Facts;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bond {
+    /// By this entry of `dependsOn`, it is not applied before the other is ready.
+    DependsOn(usize),
+    /// It waits for all that it deploys, the other among it.
+    Waits,
+    /// This entry of `healthChecks` names the other.
+    Checks(usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edge {
+    pub from: NodeId,
+    pub to: NodeId,
+    pub bond: Bond,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    pub edges: Vec<Edge>,
+    /// The edges that lead to each node.
+    incoming: Vec<Vec<Edge>>,
+}
+
+impl Graph {
+    pub fn new(forest: &Forest, options: &Options, facts: &Facts) -> Self {
+        let mut edges = Vec::new();
+        for from in forest.ids() {
+            let (node, spec) = (&forest[from], forest[from].owner.spec());
+            let mut link = |cluster: usize, key: Key, bond: Bond| {
+                let targets: Vec<NodeId> = forest.find(cluster, &key).collect();
+                // Where a namespace is unknown, a name may fit several, and a guess could close a cycle that is not there.
+                let exact = targets.iter().copied().find(|&to| forest[to].owner.key == key);
+                edges.extend(exact.or(targets.first().copied().filter(|_| targets.len() == 1)).map(|to| Edge {
+                    from,
+                    to,
+                    bond,
+                }));
+            };
+            for (index, entry) in spec["dependsOn"].items().iter().enumerate().filter(|_| node.owner.kind.is_flux()) {
+                // An expression of its own may well be content with a target that is not ready.
+                if entry["readyExpr"].is_null() {
+                    link(node.home, node.owner.key.refer(entry), Bond::DependsOn(index));
+                }
+            }
+            let checks = spec["healthChecks"].items().iter().enumerate().filter(|_| !spec["wait"].is_true());
+            for (index, check) in checks.filter(|(_, check)| check["apiVersion"].text().contains(".fluxcd.io/")) {
+                link(
+                    node.target,
+                    Key::new(check["kind"].text(), check["namespace"].text(), check["name"].text()),
+                    Bond::Checks(index),
+                );
+            }
+            let waited = node.children.iter().filter(|&&child| waits_for_child(forest, from, child, options, facts));
+            edges.extend(waited.map(|&to| Edge { from, to, bond: Bond::Waits }));
+        }
+        edges.retain(|edge| match edge.bond {
+            Bond::DependsOn(_) => true,
+            // Flux leaves a Kustomization out of its own health checks.
+            Bond::Waits | Bond::Checks(_) => edge.from != edge.to && !is_waived(forest, edge),
+        });
+        let mut incoming = vec![Vec::new(); forest.nodes.len()];
+        edges.iter().for_each(|edge| incoming[edge.to].push(*edge));
+        Self { edges, incoming }
+    }
+
+    /// For each node that is held up while the `stuck` ones are not ready, the edge by which it is, nearest first.
+    pub fn held_up_by(&self, stuck: &[NodeId]) -> Vec<Edge> {
+        let mut seen: HashSet<NodeId> = stuck.iter().copied().collect();
+        let mut pending: VecDeque<NodeId> = stuck.iter().copied().collect();
+        let mut held = Vec::new();
+        while let Some(id) = pending.pop_front() {
+            for edge in self.incoming[id].iter().filter(|edge| seen.insert(edge.from)) {
+                held.push(*edge);
+                pending.push_back(edge.from);
+            }
+        }
+        held
+    }
+}
+
+impl Edge {
+    /// The field of the waiting object that makes it wait.
+    pub fn field(&self, forest: &Forest) -> FieldPath {
+        match (self.bond, forest[self.from].owner.kind) {
+            (Bond::DependsOn(index), _) => field!["spec", "dependsOn", index, "name"],
+            (Bond::Checks(index), _) => field!["spec", "healthChecks", index, "name"],
+            (Bond::Waits, Kind::Kustomization) => field!["spec", "wait"],
+            (Bond::Waits, _) => field!["metadata", "name"],
+        }
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match self.bond {
+            Bond::DependsOn(_) => "depends on",
+            Bond::Waits => "waits for",
+            Bond::Checks(_) => "has a health check on",
+        }
+    }
+}
+
+fn waits_for_child(forest: &Forest, parent: NodeId, child: NodeId, options: &Options, facts: &Facts) -> bool {
+    let (node, child) = (&forest[parent], &forest[child].owner);
+    let cluster = &forest.clusters[node.home];
+    match node.owner.kind {
+        Kind::Kustomization => child.kind.is_flux() && node.owner.spec()["wait"].is_true(),
+        Kind::HelmRelease => {
+            let deployment = cluster.read(&Key::new("Deployment", "", "helm-controller"));
+            let legacy =
+                flux::legacy_cause(&node.owner.object, forest.controller(parent, options), deployment.as_ref(), facts);
+            let is_hook = child.object.annotation("helm.sh/hook").is_some();
+            child.kind.is_flux() && legacy.is_none() && flux::helm_waits(&node.owner.object) && !is_hook
+        }
+        // Argo CD has no health check for an Application unless it is given one.
+        Kind::Application => {
+            let settings = cluster.read(&Key::new("ConfigMap", "", "argocd-cm"));
+            let script = "resource.customizations.health.argoproj.io_Application";
+            child.kind == Kind::Application && settings.is_some_and(|settings| settings["data"][script].is_string())
+        }
+        Kind::ApplicationSet => false,
+    }
+}
+
+/// Whether an expression for the other's kind may pass it although it is not ready.
+fn is_waived(forest: &Forest, edge: &Edge) -> bool {
+    let (entries, other) = (&forest[edge.from].owner.spec()["healthCheckExprs"], &forest[edge.to].owner.object);
+    let position = crate::waiter::readiness::HealthExprs::new(entries).position(other.group(), other.kind());
+    position.is_some_and(|position| {
+        let current = entries[position]["current"].text();
+        !current.contains("Ready") || current.contains(&format!("'{}'", other.name()))
+    })
+}

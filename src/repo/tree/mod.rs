@@ -1,0 +1,191 @@
+//! Follows Flux and Argo CD objects to what they deploy.
+//!
+//! `roots` picks the objects that nothing else deploys, `forest` grows a tree from them for each cluster, and `deploy`
+//! works out what one object applies. `graph` then says who waits for whom, which gives the rules of the whole tree
+//! and each finding's blast radius, and `landing` aims each fix at a file in which it takes effect.
+
+pub(super) mod deploy;
+mod draw;
+pub mod forest;
+pub mod graph;
+pub mod owner;
+pub mod radius;
+mod roots;
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use super::chart_request::{ChartRequest, Charts};
+use super::fix_target::FixTargets;
+use deploy::Context;
+use forest::{Forest, NodeId};
+use graph::Graph;
+use owner::Key;
+use roots::Roots;
+use sha2::{Digest, Sha256};
+
+use crate::manifest::{Object, Problem};
+use crate::model::facts::Facts;
+use crate::model::finding::{Finding, Label, Unchecked};
+use crate::model::release::{OtherObjects, Unit, WaitSetup};
+use crate::repo::file_cache::shown;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The checkout.
+    pub root: PathBuf,
+    /// The folder that the Git or OCI source of this name or URL holds.
+    pub sources: BTreeMap<String, PathBuf>,
+    /// Where the chart of this name or URL is on disk.
+    pub charts: BTreeMap<String, PathBuf>,
+    pub chart_cache: Option<PathBuf>,
+    pub fetch_charts: bool,
+    pub helm_controller: Option<semver::Version>,
+    pub kustomize_controller: Option<semver::Version>,
+    /// `postBuild` variables that only the cluster holds.
+    pub variables: BTreeMap<String, String>,
+    /// Files of which only some documents could be read.
+    pub malformed: Vec<PathBuf>,
+    /// Text to read in place of a file's own.
+    pub drafts: crate::repo::Drafts,
+}
+
+/// What the Flux and Argo CD objects of a checkout deploy, in every cluster.
+pub struct Tree<'a> {
+    context: Context<'a>,
+    roots: Option<Roots>,
+    forest: Forest,
+    graph: Graph,
+    /// The node behind each unit.
+    units: Vec<NodeId>,
+    fix_targets: FixTargets,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(options: Options, charts: &'a dyn Charts) -> Self {
+        Self {
+            context: Context::new(options, charts),
+            roots: None,
+            forest: Forest::default(),
+            graph: Graph::default(),
+            units: Vec::new(),
+            fix_targets: FixTargets::default(),
+        }
+    }
+
+    /// The first call takes the objects of the checkout's plain files. Later ones take the output of charts that
+    /// nothing claimed, as such a chart may be the top of a tree.
+    pub fn follow(&mut self, objects: &[Object]) {
+        let is_first = self.roots.is_none();
+        let roots = self.roots.get_or_insert_with(|| Roots::find(&mut self.context, objects));
+        if !roots.add_rendered(&self.context, objects) && !is_first {
+            return;
+        }
+        self.forest = roots.grow(&self.context);
+        self.graph = Graph::new(&self.forest, &self.context.options, &Facts::default());
+        self.units = self.forest.ids().filter(|&id| !self.forest[id].judged().is_empty()).collect();
+    }
+
+    /// Whether a file, an overlay's folder or a chart's is judged as part of one of the tree's units.
+    pub fn claims(&self, path: &Path) -> bool {
+        let claimed = &self.forest.claimed;
+        !claimed.is_empty() && (claimed.contains(path) || path.canonicalize().is_ok_and(|real| claimed.contains(&real)))
+    }
+
+    pub fn units(&self) -> Vec<Unit> {
+        let loose =
+            self.roots.as_ref().map(|roots| roots.shared_by_all(&self.context, &self.forest)).unwrap_or_default();
+        let in_sight = |cluster| {
+            // Argo CD's settings hold for every cluster that it deploys to.
+            let hub = self.forest.nodes.iter().find(|node| node.target == cluster && node.home != cluster);
+            let settings =
+                hub.and_then(|hub| self.forest.clusters[hub.home].read(&Key::new("ConfigMap", "", "argocd-cm")));
+            settings.into_iter().chain(self.forest.objects_in(cluster).map(|(_, object)| object).chain(&loose).cloned())
+        };
+        let other_objects: Vec<_> =
+            (0..self.forest.clusters.len()).map(|cluster| Arc::new(OtherObjects::new(in_sight(cluster)))).collect();
+        let unit = |&id: &NodeId| {
+            let node = &self.forest[id];
+            let mut setup = WaitSetup::owned_by(&node.owner.object);
+            if let Some(setup) = &mut setup {
+                setup.controller = self.forest.controller(id, &self.context.options);
+            }
+            Unit {
+                name: self.forest.title(id),
+                objects: node.judged(),
+                namespace: node.deployed.namespace.clone(),
+                setups: setup.into_iter().collect(),
+                other_objects: other_objects[node.target].clone(),
+                ..Unit::default()
+            }
+        };
+        self.units.iter().map(unit).collect()
+    }
+
+    pub fn unchecked(&self) -> Vec<Unchecked> {
+        let mut seen = HashSet::new();
+        let mut unchecked = Vec::new();
+        for node in &self.forest.nodes {
+            let owner = &node.owner.object;
+            let (path, object) = (shown(node.written.as_ref().unwrap_or(&node.anchor)), owner.reference());
+            for gap in &node.deployed.gaps {
+                if seen.insert((path.clone(), object.clone(), &gap.reason)) {
+                    let (reason, cure) = (gap.reason.clone(), gap.cure.clone());
+                    unchecked.push(Unchecked { path: path.clone(), reason, cure, object: Some(object.clone()) });
+                }
+            }
+        }
+        unchecked
+    }
+
+    /// Malformed files among those that the tree read for itself.
+    pub fn problems(&self) -> Vec<Problem> {
+        self.context.files.problems()
+    }
+
+    pub fn forest(&self) -> &Forest {
+        &self.forest
+    }
+
+    /// Who waits for whom, in a cluster with these facts.
+    pub fn waits(&self, facts: &Facts) -> Graph {
+        Graph::new(&self.forest, &self.context.options, facts)
+    }
+
+    /// Adds the blast radius to the findings of one of [`Tree::units`], and aims their fixes.
+    pub fn annotate(&self, unit: usize, findings: &mut [Finding]) {
+        let Some(&id) = self.units.get(unit) else { return };
+        for finding in findings {
+            radius::explain(&self.forest, &self.graph, id, finding);
+            self.fix_targets.aim(&self.context, &self.forest, id, finding);
+        }
+    }
+
+    /// Settles what concerns several units. It must come before fixes are applied.
+    pub fn reconcile(&self, findings: &mut [Finding]) {
+        if self.forest.nodes.is_empty() {
+            return;
+        }
+        for finding in findings.iter_mut() {
+            self.fix_targets.respect_sharers(&self.context, &self.forest, finding);
+            radius::explain_owner(&self.forest, &self.graph, finding);
+        }
+    }
+
+    /// Who deploys whom and who waits for whom, with the `stuck` units and all that they hold up marked. Empty where
+    /// there is no tree.
+    pub fn graph(&self, stuck: &[usize], findings: &[Finding], mermaid: bool) -> String {
+        let of_units = stuck.iter().filter_map(|&unit| self.units.get(unit).copied());
+        let subjects =
+            findings.iter().filter(|finding| radius::stops_its_subject(finding)).map(|finding| &finding.subject);
+        let of_findings = subjects.flat_map(|label: &Label| self.forest.nodes_of(&label.object));
+        let drawing = draw::Drawing::new(&self.forest, &self.graph, of_units.chain(of_findings).collect());
+        if mermaid { drawing.mermaid() } else { drawing.text() }
+    }
+}
+
+/// SHA-256, in hexadecimal.
+pub fn digest(text: &str) -> String {
+    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,272 @@
+//! Finds where the trees begin, and which of those beginnings belong to one cluster.
+//!
+//! An object that something else deploys must be judged as it comes out of that, with its patches and variables, and
+//! not as it is written. Which those are shows only once the others have been followed. So the likeliest roots are
+//! followed first, what they leave unclaimed comes next, and a root that turns out to be deployed is given up.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use super::deploy::{Context, Deployed, demands};
+use super::forest::{Forest, Seed};
+use super::owner::{Key, Kind};
+use crate::manifest::Object;
+use crate::repo::kustomize::{self, Swap, inclusions, kustomization_in};
+
+/// The order in which candidates are tried.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    /// It deploys the folder that it is written in, as `flux bootstrap` arranges.
+    Bootstrap,
+    /// Nothing names a folder that it is in.
+    Free,
+    /// It lies in a folder that something deploys, or holds HelmReleases alone, which something nearly always does.
+    Last,
+}
+
+/// A file, an overlay or a chart's output that may be applied by something outside the checkout.
+struct Candidate {
+    path: PathBuf,
+    rank: Rank,
+    /// `None` for an overlay.
+    objects: Option<Arc<[Object]>>,
+}
+
+pub struct Roots {
+    candidates: Vec<Candidate>,
+    /// What bears on every cluster, from the charts that nothing releases.
+    rendered: Vec<Object>,
+}
+
+impl Roots {
+    pub fn find(context: &mut Context, objects: &[Object]) -> Self {
+        let files = context.files.adopt(objects, &context.options.malformed);
+        context.written = files.clone();
+        let owners = |objects: &Arc<[Object]>| objects.iter().any(|object| Kind::of(object).is_some());
+        let with_owners: Vec<_> = files.iter().filter(|(_, objects)| owners(objects)).collect();
+        if with_owners.is_empty() {
+            return Self { candidates: Vec::new(), rendered: Vec::new() };
+        }
+        let asked = |(path, objects): &&(PathBuf, Arc<[Object]>)| {
+            objects.iter().flat_map(|object| demands(object, folder_of(path))).collect::<Vec<_>>()
+        };
+        with_owners.iter().flat_map(asked).for_each(|demand| context.checkout.note(demand));
+        let context = &*context;
+        let resolved =
+            |file| asked(file).into_iter().filter_map(|demand| Some(context.checkout.base(&demand)?.join(demand.path)));
+        let deployed: Vec<Vec<PathBuf>> = with_owners.par_iter().map(|file| resolved(file).collect()).collect();
+        let named: HashSet<&Path> = deployed.iter().flatten().map(PathBuf::as_path).collect();
+        let includers = includers(context);
+
+        let mut candidates: BTreeMap<PathBuf, Candidate> = BTreeMap::new();
+        for ((file, objects), folders) in with_owners.iter().zip(&deployed) {
+            let is_bootstrap = folders.iter().any(|folder| file.starts_with(folder));
+            let leads_further =
+                objects.iter().any(|object| Kind::of(object).is_some_and(|kind| kind != Kind::HelmRelease));
+            for path in tops(context, file, &includers) {
+                let rank = match leads_further && !path.ancestors().any(|folder| named.contains(folder)) {
+                    _ if is_bootstrap => Rank::Bootstrap,
+                    true => Rank::Free,
+                    false => Rank::Last,
+                };
+                let objects = (path == *file).then(|| objects.clone());
+                let candidate = candidates.entry(path.clone()).or_insert(Candidate { path, rank, objects });
+                candidate.rank = candidate.rank.min(rank);
+            }
+        }
+        // The sources and the variables of a plain root are often in the files beside it.
+        let plain =
+            candidates.values().filter(|candidate| candidate.objects.is_some() && candidate.rank != Rank::Bootstrap);
+        let beside: HashMap<PathBuf, Rank> = plain.map(|root| (folder_of(&root.path).to_owned(), root.rank)).collect();
+        for (path, objects) in files.iter().filter(|(path, _)| !includers.contains_key(path)) {
+            if let Some(&rank) = beside.get(folder_of(path)) {
+                let objects = Some(objects.clone());
+                candidates.entry(path.clone()).or_insert(Candidate { path: path.clone(), rank, objects });
+            }
+        }
+        Self { candidates: candidates.into_values().collect(), rendered: Vec::new() }
+    }
+
+    /// Takes the output of each chart among `objects` that deploys something. False if there is none.
+    pub fn add_rendered(&mut self, context: &Context, objects: &[Object]) -> bool {
+        let before = self.candidates.len();
+        let bearing =
+            objects.iter().filter(|object| bears_on_all(object) && context.charts.template_of(object).is_some());
+        self.rendered.extend(bearing.cloned());
+        let same_source = |a: &Object, b: &Object| a.source().map(Arc::as_ptr) == b.source().map(Arc::as_ptr);
+        for output in objects.chunk_by(same_source) {
+            let mut owners = output.iter().filter(|object| Kind::of(object).is_some());
+            let template = owners.find_map(|owner| context.charts.template_of(owner)?.canonicalize().ok());
+            let chart = template
+                .as_deref()
+                .and_then(|file| file.ancestors().find(|folder| folder.join("Chart.yaml").is_file()));
+            if let Some(chart) = chart {
+                self.candidates.push(Candidate {
+                    path: chart.to_owned(),
+                    rank: Rank::Free,
+                    objects: Some(output.into()),
+                });
+            }
+        }
+        self.candidates.len() > before
+    }
+
+    pub fn grow(&self, context: &Context) -> Forest {
+        let mut forest = Forest::default();
+        let mut waiting: Vec<&Candidate> = self.candidates.iter().collect();
+        let mut chosen: Vec<&Candidate> = Vec::new();
+        loop {
+            let given_up = deployed_roots(&forest, &chosen);
+            if given_up.is_empty() {
+                waiting.retain(|candidate| !forest.claimed.contains(&candidate.path));
+                let Some(rank) = waiting.iter().map(|candidate| candidate.rank).min() else { return forest };
+                chosen.extend(waiting.extract_if(.., |candidate| candidate.rank == rank));
+            } else {
+                chosen = chosen
+                    .into_iter()
+                    .enumerate()
+                    .filter(|(at, _)| !given_up.contains(at))
+                    .map(|(_, root)| root)
+                    .collect();
+            }
+            let seeds = chosen.par_iter().map(|candidate| candidate.seed(context)).collect();
+            forest = Forest::grow(context, clustered(seeds));
+        }
+    }
+
+    /// Objects that no tree deploys, and that bear on every cluster.
+    pub fn shared_by_all(&self, context: &Context, forest: &Forest) -> Vec<Object> {
+        if self.candidates.is_empty() {
+            return Vec::new();
+        }
+        let is_seed = |path: &PathBuf| forest.seeds.iter().any(|seed| seed.deployed.inputs.contains(path));
+        let bearing = context.written.iter().filter(|(_, objects)| objects.iter().any(bears_on_all));
+        let loose = bearing.filter(|(path, _)| !forest.claimed.contains(path) && !is_seed(path));
+        let written = loose.flat_map(|(_, objects)| objects.iter().filter(|object| bears_on_all(object)));
+        written.chain(&self.rendered).cloned().collect()
+    }
+}
+
+impl Candidate {
+    fn seed(&self, context: &Context) -> Seed {
+        let mut deployed = Deployed { complete: true, ..Deployed::default() };
+        match &self.objects {
+            Some(objects) => {
+                deployed.complete = !self.path.is_file() || context.files.manifest(&self.path).is_ok();
+                (deployed.objects, deployed.inputs) = (objects.to_vec(), vec![self.path.clone()]);
+            }
+            None => deployed.absorb(&kustomize::build(&context.files, &self.path, None, &Value::Null, Swap::default())),
+        }
+        let folder = if self.path.is_dir() { &self.path } else { folder_of(&self.path) };
+        Seed { folder: folder.to_owned(), is_overlay: self.objects.is_none(), deployed, cluster: 0 }
+    }
+}
+
+fn bears_on_all(object: &Object) -> bool {
+    object.kind() == "CustomResourceDefinition" || object.name() == "argocd-cm"
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+/// The overlays that name each file or folder.
+fn includers<'a>(context: &'a Context) -> HashMap<PathBuf, Vec<&'a PathBuf>> {
+    let overlays = &context.checkout.folders().overlays;
+    let included: Vec<_> = overlays.par_iter().map(|overlay| inclusions(&context.files, overlay)).collect();
+    let mut includers: HashMap<PathBuf, Vec<&PathBuf>> = HashMap::new();
+    for (overlay, paths) in overlays.iter().zip(included) {
+        paths.into_iter().for_each(|path| includers.entry(path).or_default().push(overlay));
+    }
+    includers
+}
+
+/// The outermost overlays that include `file`, or the file itself if none does.
+fn tops(context: &Context, file: &Path, includers: &HashMap<PathBuf, Vec<&PathBuf>>) -> BTreeSet<PathBuf> {
+    let is_component = |folder: &Path| {
+        let documents = kustomization_in(folder).and_then(|file| context.files.values(&file).ok());
+        documents.is_some_and(|documents| documents.iter().any(|document| document.kind() == "Component"))
+    };
+    let (mut tops, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![file]);
+    while let Some(path) = pending.pop() {
+        match includers.get(path) {
+            Some(overlays) => {
+                pending.extend(overlays.iter().map(|overlay| overlay.as_path()).filter(|next| seen.insert(*next)))
+            }
+            None if path == file || !is_component(path) => drop(tops.insert(path.to_owned())),
+            None => {}
+        }
+    }
+    tops
+}
+
+/// The positions of the roots that another one deploys. Of two that deploy each other, the first stays.
+fn deployed_roots(forest: &Forest, chosen: &[&Candidate]) -> HashSet<usize> {
+    let mut claimants: HashMap<&Path, Vec<usize>> =
+        chosen.iter().map(|root| (root.path.as_path(), Vec::new())).collect();
+    for node in &forest.nodes {
+        for input in &node.deployed.inputs {
+            claimants.get_mut(input.as_path()).into_iter().for_each(|seeds| seeds.push(node.seed));
+        }
+    }
+    let mut given_up = HashSet::new();
+    for (at, root) in chosen.iter().enumerate().rev() {
+        let mut others = claimants.get(root.path.as_path()).into_iter().flatten();
+        if others.any(|other| *other != at && !given_up.contains(other)) {
+            given_up.insert(at);
+        }
+    }
+    given_up
+}
+
+/// The folder of one cluster in the layout that Flux documents, `clusters/NAME`, if `folder` is in one.
+pub fn cluster_folder(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|above| above.parent().is_some_and(|parent| parent.ends_with("clusters")))
+}
+
+/// The seeds of each folder together, unless they repeat a name, as a file for each cluster does, or a chart that is
+/// rendered with several sets of values. Each group comes with the names of its owners.
+fn groups(seeds: &[Seed]) -> Vec<(PathBuf, Vec<usize>, HashSet<Key>)> {
+    let mut by_folder: BTreeMap<&PathBuf, Vec<usize>> = BTreeMap::new();
+    seeds.iter().enumerate().for_each(|(at, seed)| by_folder.entry(&seed.folder).or_default().push(at));
+    let names = |members: &[usize]| -> Vec<Key> {
+        let objects = members.iter().flat_map(|&at| &seeds[at].deployed.objects);
+        objects.filter(|object| Kind::of(object).is_some()).map(|owner| Key::of(owner, None)).collect()
+    };
+    let mut groups = Vec::new();
+    for (folder, members) in by_folder {
+        let all = names(&members);
+        let size = if all.iter().collect::<HashSet<_>>().len() == all.len() { members.len() } else { 1 };
+        groups.extend(
+            members.chunks(size).map(|group| (folder.clone(), group.to_vec(), names(group).into_iter().collect())),
+        );
+    }
+    groups
+}
+
+/// Gives each seed its cluster. A group joins the nearest cluster so far, unless that has an object of the same name as
+/// one of the group's or is another of `clusters/*`.
+fn clustered(mut seeds: Vec<Seed>) -> Vec<Seed> {
+    let mut clusters: Vec<(PathBuf, HashSet<Key>)> = Vec::new();
+    for (folder, members, names) in groups(&seeds) {
+        let shared = |other: &Path| folder.components().zip(other.components()).take_while(|(a, b)| a == b).count();
+        let nearest = clusters.iter().enumerate().max_by_key(|(_, (other, _))| shared(other));
+        let fitting = nearest.filter(|(_, (other, taken))| {
+            cluster_folder(other) == cluster_folder(&folder) && taken.is_disjoint(&names)
+        });
+        let cluster = fitting.map_or(clusters.len(), |(at, _)| at);
+        match clusters.get_mut(cluster) {
+            Some((last, taken)) => {
+                *last = folder;
+                taken.extend(names);
+            }
+            None => clusters.push((folder, names)),
+        }
+        members.into_iter().for_each(|at| seeds[at].cluster = cluster);
+    }
+    seeds
+}

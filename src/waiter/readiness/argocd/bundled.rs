@@ -1,0 +1,70 @@
+//! The health scripts that ship with Argo CD.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::fits;
+use crate::catalog::{Entry, Sample, State};
+use crate::manifest::Fields;
+use crate::waiter::readiness::live::Live;
+use crate::waiter::readiness::{Judgement, Verdict, truth};
+
+/// A line a group: its name, then the kinds that have a script.
+const SCRIPTED: &str = include_str!("scripted.txt");
+
+pub fn has_bundled_script(group: &str, kind: &str) -> bool {
+    let mut lines = SCRIPTED.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '));
+    !group.is_empty()
+        && lines.any(|(groups, kinds)| fits(groups, group) && kinds.split(' ').any(|it| it == kind || it == "*"))
+}
+
+pub fn judge(object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
+    let live = Live::new(object);
+    let samples: Vec<_> = entry.iter().flat_map(|entry| &entry.samples).filter(|it| it.argocd.is_some()).collect();
+    if samples.is_empty() {
+        return has_bundled_script(live.group, live.kind).then(|| truth::trusted(object, entry, "Argo CD's script"));
+    }
+    let truth = truth(object, entry);
+    let judgement = |sample: &Sample| {
+        let health = sample.argocd?;
+        Some(Verdict::from(health).because(format!("Argo CD's script says {health:?}: {}", truth.reason)))
+    };
+    let actual = features(live.status);
+    let likeness = |sample: &&Sample| {
+        let status = sample.status.as_ref().map(features).unwrap_or_default();
+        let spec = sample.spec.iter().flat_map(Fields::entries);
+        let flags_differ = spec.filter(|(key, value)| value.is_boolean() && live.spec[key] != **value).count();
+        let is_same = sample.status.as_ref().unwrap_or(&Value::Null) == live.status;
+        (flags_differ == 0, is_same, 1000 * status.intersection(&actual).count() / status.union(&actual).count().max(1))
+    };
+    // A sample speaks only for objects that are as far along as it is: a failure says nothing of a status yet to come.
+    let is_peer = |sample: &&Sample| {
+        let is_same = sample.status.as_ref().unwrap_or(&Value::Null) == live.status;
+        sample.state == truth.state && (is_same || truth.observed && sample.status.is_some())
+    };
+    let nearest = samples.into_iter().rev().filter(is_peer).max_by_key(likeness);
+    let is_close =
+        |sample: &&Sample| truth.state != State::Pending || matches!(likeness(sample), (_, true, _) | (_, _, 1..));
+    nearest.filter(is_close).and_then(judgement).or_else(|| Some(truth::trusted(object, entry, "Argo CD's script")))
+}
+
+/// What scripts tell statuses apart by: each condition's truth and reason, and the short words among the other fields.
+fn features(status: &Value) -> BTreeSet<String> {
+    let mut features = BTreeSet::new();
+    let mut pending = vec![("", status)];
+    while let Some((key, value)) = pending.pop() {
+        match value {
+            Value::Object(_) if key == "conditions" => {
+                let (kind, status) = (value["type"].text(), &value["status"]);
+                features.insert(format!("{kind}={status}"));
+                features.insert(format!("{kind}={status}/{}", value["reason"].text()));
+            }
+            Value::Object(fields) => pending.extend(fields.iter().map(|(key, value)| (key.as_str(), value))),
+            Value::Array(items) => pending.extend(items.iter().map(|item| (key, item))),
+            Value::Bool(_) | Value::String(_) if key != "message" => drop(features.insert(format!("{key}:{value}"))),
+            _ => {}
+        }
+    }
+    features
+}

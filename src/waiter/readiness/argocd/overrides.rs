@@ -1,0 +1,43 @@
+//! The health scripts in `argocd-cm`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::fits;
+use crate::catalog::Entry;
+use crate::manifest::{Fields, Object};
+use crate::waiter::readiness::{Judgement, Verdict, truth};
+
+#[derive(Deserialize)]
+struct Customization {
+    #[serde(rename = "health.lua", default)]
+    health: String,
+}
+
+/// The script for a kind: by its own key, else from the combined key, where a wildcard comes last.
+pub fn script(settings: &Object, group: &str, kind: &str) -> Option<String> {
+    let data = &settings["data"];
+    let key = |separator: char| if group.is_empty() { kind.to_owned() } else { format!("{group}{separator}{kind}") };
+    let own = data[format!("resource.customizations.health.{}", key('_'))].text();
+    if !own.is_empty() {
+        return Some(own.to_owned());
+    }
+    let combined = data["resource.customizations"].as_str().filter(|text| text.contains(kind) || text.contains('*'))?;
+    let mut all: BTreeMap<String, Customization> = serde_saphyr::from_str(combined).ok()?;
+    all.retain(|_, customization| !customization.health.is_empty());
+    let key = key('/');
+    let found = all.remove(&key).or_else(|| all.into_iter().find(|(pattern, _)| fits(pattern, &key)).map(|(_, it)| it));
+    found.map(|customization| customization.health)
+}
+
+pub fn judge(script: &str, object: &Value, entry: Option<&Entry>) -> Judgement {
+    // The usual cure for a status that never comes is a script that knows only one answer.
+    let can_hold = ["Progressing", "Degraded", "Suspended", "Missing", "Unknown"].iter().any(|it| script.contains(it));
+    let reads_status = script.contains("obj.status");
+    if script.contains("Healthy") && !(can_hold && script.contains("obj")) && !reads_status {
+        return Verdict::Pass.because("its script in argocd-cm always says Healthy");
+    }
+    truth::trusted(object, entry, "its script in argocd-cm")
+}

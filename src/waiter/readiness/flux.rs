@@ -1,0 +1,80 @@
+//! Flux's `healthCheckExprs`, as in fluxcd/pkg runtime v0.110.1.
+
+use serde_json::Value;
+
+use super::Verdict::{Fail, Pass, Unknown, Wait};
+use super::live::{Live, not_observed};
+use super::{Judgement, Verdict};
+use crate::catalog::expr::{Expr, ExprError};
+use crate::catalog::group_of;
+use crate::manifest::Fields;
+
+/// In the order in which Flux tries them.
+const TESTS: [(&str, Verdict); 3] = [("inProgress", Wait), ("failed", Fail), ("current", Pass)];
+
+/// The `spec.healthCheckExprs` of a Flux object, compiled once.
+#[derive(Clone, Debug, Default)]
+pub struct HealthExprs {
+    checks: Vec<Check>,
+}
+
+#[derive(Clone, Debug)]
+struct Check {
+    group: String,
+    /// Empty for every kind of the group.
+    kind: String,
+    tests: Vec<(&'static str, Verdict, Expr)>,
+}
+
+impl HealthExprs {
+    pub fn new(list: &Value) -> Self {
+        let check = |entry: &Value| Check {
+            group: group_of(entry).to_owned(),
+            kind: entry["kind"].text().to_owned(),
+            tests: TESTS
+                .into_iter()
+                .filter(|(name, _)| !entry[name].text().is_empty())
+                .map(|(name, verdict)| (name, verdict, entry[name].text().into()))
+                .collect(),
+        };
+        Self { checks: list.items().iter().map(check).collect() }
+    }
+
+    /// The position in the list of the entry that governs this kind.
+    pub fn position(&self, group: &str, kind: &str) -> Option<usize> {
+        let find = |kind: &str| self.checks.iter().position(|check| check.group == group && check.kind == kind);
+        find(kind).or_else(|| find(""))
+    }
+
+    /// `None` where no entry governs the object, and an error where our CEL library cannot tell.
+    pub fn judge(&self, object: &Value) -> Option<Result<Judgement, ExprError>> {
+        let live = Live::new(object);
+        Some(self.checks.get(self.position(live.group, live.kind)?)?.judge(object, live))
+    }
+}
+
+impl Check {
+    fn judge(&self, object: &Value, live: Live<'_>) -> Result<Judgement, ExprError> {
+        for (name, _, test) in &self.tests {
+            if let Err(error @ ExprError::Syntax(_)) = test.check() {
+                return Ok(Fail.because(format!("Flux stalls on the `{name}` expression: {error}")));
+            }
+        }
+        if let Some((generation, observed)) = live.generation().zip(live.status["observedGeneration"].as_i64())
+            && generation != observed
+        {
+            return Ok(Wait.because(not_observed(generation)));
+        }
+        for (name, verdict, test) in &self.tests {
+            match test.test(object) {
+                Ok(true) => return Ok(verdict.because(format!("the `{name}` expression is true"))),
+                Ok(false) => {}
+                Err(error @ ExprError::CannotTell(_)) => return Err(error),
+                Err(error) => {
+                    return Ok(Unknown.because(format!("the `{name}` expression cannot be evaluated: {error}")));
+                }
+            }
+        }
+        Ok(Wait.because("the `current` expression is false"))
+    }
+}
