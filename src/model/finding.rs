@@ -93,6 +93,25 @@ pub struct Fix {
     pub applied: bool,
 }
 
+/// What findings of one rule share when one decision settles them all, as for the ExternalSecrets of one store.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Group {
+    /// A noun phrase that tells it from the rule's other causes, such as "ClusterSecretStore/vault".
+    pub cause: String,
+    /// Lines of `.waitlint.yaml` that settle the whole group.
+    pub configuration: Option<String>,
+}
+
+impl Group {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { cause: cause.into(), configuration: None }
+    }
+
+    pub fn settled_by(self, configuration: impl Into<String>) -> Self {
+        Self { configuration: Some(configuration.into()), ..self }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub rule: &'static Rule,
@@ -114,6 +133,8 @@ pub struct Finding {
     pub details: Vec<String>,
     /// At most one for each waiter.
     pub fixes: Vec<Fix>,
+    /// Without one, it is grouped with the rule's other findings at the same place, such as one line of a template.
+    pub group: Option<Group>,
 }
 
 impl Finding {
@@ -130,6 +151,7 @@ impl Finding {
             related: Vec::new(),
             details: Vec::new(),
             fixes: Vec::new(),
+            group: None,
         }
     }
 
@@ -140,6 +162,11 @@ impl Finding {
 
     pub fn related(mut self, label: Label) -> Self {
         self.related.push(label);
+        self
+    }
+
+    pub fn group(mut self, group: Group) -> Self {
+        self.group = Some(group);
         self
     }
 
