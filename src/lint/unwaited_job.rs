@@ -9,6 +9,7 @@ use crate::model::needs::Milestone;
 use crate::model::policy::Policy;
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Waiter};
+use crate::waiter::{Remedy, Want};
 
 pub static RULE: Rule = Rule {
     id: "unwaited-job",
@@ -55,18 +56,15 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    let (state, when, help) = match object.kind() {
-        "Job" if simulation.setup.waiter.is_plain_helm() => {
-            (states::starting(object)?, "before it has finished", "Add `--wait-for-jobs`, or make it a hook.")
-        }
-        "Job" => (states::starting(object)?, "before it has finished", "Drop `disableWaitForJobs`, or make it a hook."),
+    let (state, when, remedy) = match object.kind() {
+        "Job" => (states::starting(object)?, "before it has finished", simulation.remedy(&Want::AwaitJobs)),
         _ => (
             states::pod(Pods::of(object)?.run_once().then_some(object)?, "Failed"),
             "even when it has failed",
-            "Make it a Job.",
+            Remedy::advice("Make it a Job."),
         ),
     };
     let judgement = simulation.passes(id, &state)?;
     let draft = simulation.draft(&RULE, Severity::Note, id, format!("will pass {object} {when}"));
-    Some(draft.at(field!["kind"], "nobody waits for its outcome").detail(simulation.because(&judgement)).help(help))
+    Some(draft.at(field!["kind"], "nobody waits for its outcome").detail(simulation.because(&judgement)).remedy(remedy))
 }

@@ -5,7 +5,6 @@ use crate::manifest::field;
 use crate::model::finding::{Example, Label, Rule, Severity};
 use crate::model::release::{Id, Waiter};
 use crate::waiter::Want;
-use crate::waiter::readiness::has_bundled_script;
 
 pub static RULE: Rule = Rule {
     id: "wave-without-health",
@@ -46,7 +45,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
                 .at(field!["kind"], "passes at once")
                 .related(Label::new(
                     next,
-                    field!["metadata", "annotations", "argocd.argoproj.io/sync-wave"],
+                    field!["metadata", "annotations", simulation.behaviour.habits().wave_annotation?],
                     "is in a later wave",
                 ))
                 .remedy(simulation.remedy(&Want::Truth(id))),
@@ -57,8 +56,8 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 /// An object of the wave after this one's. Hooks do not count: a chart's are seldom there to order anything.
 pub fn next_wave(simulation: &Simulation, id: Id) -> Option<Id> {
-    let (schedule, object) = (&simulation.install.schedule, simulation.release.object(id));
-    if !simulation.behaviour.habits().has_waves || has_bundled_script(object.group(), object.kind()) {
+    let schedule = &simulation.install.schedule;
+    if simulation.behaviour.habits().wave_annotation.is_none() || simulation.behaviour.knows_kind(id) {
         return None;
     }
     let own = schedule.tasks[*schedule.tasks_of(id).first()?].stage;

@@ -59,20 +59,16 @@ impl Helm<'_> {
         self.setup.waiter == Waiter::Helm3 || self.setup.legacy
     }
 
-    fn offer_legacy(&self, id: Id) -> &'static str {
-        if self.is_legacy() || is_built_in(self.release.object(id).group()) {
-            ""
-        } else {
-            " Or use `--wait=legacy`, which does not look at custom resources."
-        }
+    fn offer_legacy(&self, id: Id) -> Option<&'static str> {
+        (!self.is_legacy() && !is_built_in(self.release.object(id).group()))
+            .then_some("Or use `--wait=legacy`, which does not look at custom resources.")
     }
 
     fn relax(&self, id: Id, policy: Policy) -> Remedy {
         let object = self.release.object(id);
         let help = format!(
             "Helm cannot leave one object out of its wait. Run `waitlint helm upgrade …` in its place, which honours \
-             `{WAIT_ANNOTATION}: {policy}`.{}",
-            self.offer_legacy(id)
+             `{WAIT_ANNOTATION}: {policy}`."
         );
         let fix = (object.annotation(WAIT_ANNOTATION) != Some(policy.as_str())).then(|| Fix {
             title: format!("add `{WAIT_ANNOTATION}: {policy}` for `waitlint helm` and `waitlint wait`"),
@@ -81,7 +77,7 @@ impl Helm<'_> {
             cures: false,
             applied: false,
         });
-        Remedy { help, fix, snippet: None }
+        Remedy { help, alternative: self.offer_legacy(id), fix, snippet: None }
     }
 
     /// Helm 4 sorts hooks after the post-renderer. Helm 3 never shows them to it.
@@ -116,16 +112,22 @@ impl Behaviour for Helm<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { misses_deleted_jobs: !self.is_legacy() || self.setup.waits_for_jobs, ..Habits::default() }
+        Habits {
+            misses_deleted_jobs: !self.is_legacy() || self.setup.waits_for_jobs,
+            needs_wrapper: true,
+            ..Habits::default()
+        }
     }
 
     fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy {
         match *want {
             Want::Relax(id, policy) => self.relax(id, policy),
-            Want::Truth(id) | Want::OwnTests(id) => Remedy::advice(format!(
-                "Helm takes no health check of yours. Run `waitlint helm upgrade …` in its place, which reads this status.{}",
-                if self.is_legacy() { "" } else { self.offer_legacy(id) }
-            )),
+            Want::Truth(id) | Want::OwnTests(id) => Remedy {
+                alternative: self.offer_legacy(id),
+                ..Remedy::advice(
+                    "Helm takes no health check of yours. Run `waitlint helm upgrade …` in its place, which reads this status.",
+                )
+            },
             Want::InTime { provider, needer } => {
                 let remedy = Remedy::advice(advice_on_order(self.release, provider, needer));
                 match self.reweigh(provider, needer, schedule) {
@@ -135,6 +137,7 @@ impl Behaviour for Helm<'_> {
                     None => remedy,
                 }
             }
+            Want::AwaitJobs => Remedy::advice("Add `--wait-for-jobs`, or make it a hook."),
             Want::Sequence(_) => Remedy::advice(
                 "Helm does not wait between objects. Run `waitlint helm upgrade --install …` in its place, which waits for \
                  the backend and tries once more. Or make the object a `post-install,post-upgrade` hook and deploy with `--wait`.",

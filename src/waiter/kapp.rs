@@ -195,6 +195,7 @@ impl Behaviour for Kapp<'_> {
                 self.release.object(provider),
                 self.release.object(needer)
             )),
+            Want::AwaitJobs => Remedy::default(),
             Want::Sequence(ref steps) => self.sequence(steps),
         }
     }

@@ -1,7 +1,7 @@
 //! What each deploy tool does: its verdict on an object, its stages and its levers. A module a tool.
 
 mod argocd;
-mod flux;
+pub mod flux;
 mod helm;
 mod helm_order;
 mod kapp;
@@ -37,6 +37,11 @@ pub trait Behaviour {
         false
     }
 
+    /// Whether it comes with a health check of its own for the object's custom kind.
+    fn knows_kind(&self, _id: Id) -> bool {
+        false
+    }
+
     /// The policy that the user has expressed by setting one of its levers on the object.
     fn lever_policy(&self, _id: Id) -> Option<Policy> {
         None
@@ -52,8 +57,10 @@ pub struct Habits {
     pub retries_webhooks: bool,
     /// A Job that is deleted during the wait blocks or fails it.
     pub misses_deleted_jobs: bool,
-    /// Its stages are there for the user to order by, so one that waits for nothing is a fault.
-    pub has_waves: bool,
+    /// The annotation by which the user orders its stages, if any. A stage that waits for nothing is then a fault.
+    pub wave_annotation: Option<&'static str>,
+    /// It reads no setting for one object's wait, so a policy takes effect only under `waitlint helm`.
+    pub needs_wrapper: bool,
 }
 
 /// A change in a waiter's behaviour that would cure a finding.
@@ -69,6 +76,8 @@ pub enum Want {
     InTime { provider: Id, needer: Id },
     /// Apply each step's `then` only once its `first` are ready. A later step may build on an earlier one.
     Sequence(Vec<Step>),
+    /// Wait until each Job has finished.
+    AwaitJobs,
 }
 
 #[derive(Clone, Debug)]
@@ -81,12 +90,14 @@ pub struct Step {
 pub struct Remedy {
     /// Whole sentences.
     pub help: String,
+    /// Another way out, as a sentence that follows `help`.
+    pub alternative: Option<&'static str>,
     pub fix: Option<Fix>,
     pub snippet: Option<String>,
 }
 
 impl Remedy {
-    fn advice(help: impl Into<String>) -> Self {
+    pub fn advice(help: impl Into<String>) -> Self {
         Self { help: help.into(), ..Self::default() }
     }
 
@@ -105,7 +116,7 @@ pub fn behaviour<'r>(release: &'r Release<'r>, setup: &'r WaitSetup) -> Box<dyn 
     }
 }
 
-/// What `deployer` makes of a live object, with whatever `argocd-cm` or kapp `Config` is in sight of `release`.
+/// What the waiter makes of a live object, under any `argocd-cm` or kapp `Config` in or around `release`.
 pub fn judge(release: &Release, setup: &WaitSetup, object: &Value, entry: Option<&Entry>) -> Judgement {
     let judgement = behaviour(release, setup).judge(object, entry);
     judgement.unwrap_or_else(|| Verdict::Unknown.because("waitlint cannot evaluate the health expression for its kind"))

@@ -1,7 +1,7 @@
 //! A finding under one waiter, before its fix is tried and before it is merged with those of the other waiters.
 
 use crate::manifest::FieldPath;
-use crate::model::finding::{Finding, Label, Rule, Severity};
+use crate::model::finding::{Finding, Group, Label, Rule, Severity};
 use crate::model::release::{Id, Operation, Release};
 use crate::waiter::Remedy;
 
@@ -10,6 +10,10 @@ pub struct Draft {
     pub id: Id,
     /// Its message lacks a subject and starts with "will", "may" or the like, so that it suits one waiter or several.
     pub finding: Finding,
+    /// What to do, in pieces, so that what several waiters share is said once.
+    pub advice: Vec<String>,
+    /// The steps of a cycle, in order. Those of the first waiter are told.
+    pub steps: Vec<String>,
 }
 
 impl Draft {
@@ -17,6 +21,8 @@ impl Draft {
         Self {
             id,
             finding: Finding::new(rule, severity, Label::new(release.object(id), FieldPath::default(), ""), claim),
+            advice: Vec::new(),
+            steps: Vec::new(),
         }
     }
 
@@ -46,19 +52,25 @@ impl Draft {
         self
     }
 
+    pub fn step(mut self, sentence: impl Into<String>) -> Self {
+        self.steps.push(sentence.into());
+        self
+    }
+
+    pub fn group(mut self, group: Group) -> Self {
+        self.finding.group = Some(group);
+        self
+    }
+
     /// Adds to what to do.
-    pub fn help(mut self, sentences: impl AsRef<str>) -> Self {
-        let help = &mut self.finding.help;
-        if !help.is_empty() && !sentences.as_ref().is_empty() {
-            help.push(' ');
-        }
-        help.push_str(sentences.as_ref());
+    pub fn help(mut self, sentences: impl Into<String>) -> Self {
+        self.advice.extend(Some(sentences.into()).filter(|sentences| !sentences.is_empty()));
         self
     }
 
     pub fn remedy(mut self, remedy: Remedy) -> Self {
         self.finding.fixes.extend(remedy.fix);
         self.finding.snippet = remedy.snippet;
-        self.help(remedy.help)
+        self.help(remedy.help).help(remedy.alternative.unwrap_or_default())
     }
 }

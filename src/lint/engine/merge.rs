@@ -8,8 +8,8 @@ use super::Draft;
 use crate::model::finding::{Finding, Severity};
 use crate::model::release::{Id, Operation, WaitSetup, Waiter};
 
-pub fn merge(by_deployer: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
-    let guessed = by_deployer.iter().filter(|(setup, _)| setup.guessed);
+pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
+    let guessed = by_waiter.iter().filter(|(setup, _)| setup.guessed);
     let guesses = guessed.clone().count();
     let mut errors: HashMap<(&str, Id), usize> = HashMap::new();
     for draft in guessed.flat_map(|(_, drafts)| drafts).filter(|draft| draft.finding.severity == Severity::Error) {
@@ -18,7 +18,7 @@ pub fn merge(by_deployer: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
 
     let mut groups: Vec<Vec<(&WaitSetup, Draft)>> = Vec::new();
     let mut positions: HashMap<((&str, Id), Severity), usize> = HashMap::new();
-    for (setup, drafts) in by_deployer {
+    for (setup, drafts) in by_waiter {
         for mut draft in drafts {
             let is_disputed = setup.guessed && errors.get(&draft.key()).is_none_or(|&agreed| agreed < guesses);
             // An upgrade that brings new objects can meet what a first install meets, but it need not.
@@ -39,19 +39,20 @@ pub fn merge(by_deployer: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
 
 fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
     let waiters: Vec<Waiter> = group.iter().map(|(setup, _)| setup.waiter).collect();
-    let help = by_audience(&group, |finding| finding.help.split_inclusive(". ").map(str::trim_end).collect());
+    let help = attribute(&group, |draft| draft.advice.iter().map(String::as_str).collect());
     let help: Vec<String> = help
         .iter()
         .map(|(who, said)| who.iter().map(|who| format!("{who}: ")).chain([said.join(" ")]).collect())
         .collect();
-    let snippets = by_audience(&group, |finding| finding.snippet.as_deref().into_iter().collect());
+    let snippets = attribute(&group, |draft| draft.finding.snippet.as_deref().into_iter().collect());
     let snippets: Vec<String> = snippets
         .iter()
         .map(|(who, yaml)| who.iter().map(|who| format!("# {who}\n")).chain([yaml.concat()]).collect())
         .collect();
-    let mut drafts = group.into_iter().map(|(_, draft)| draft.finding);
-    let mut finding = drafts.next()?;
-    for other in drafts {
+    let mut drafts = group.into_iter().map(|(_, draft)| draft);
+    let Draft { mut finding, steps, .. } = drafts.next()?;
+    finding.details.splice(..0, (1..).zip(steps).map(|(number, step)| format!("{number}. {step}")));
+    for Draft { finding: other, .. } in drafts {
         finding.only_on = finding.only_on.filter(|_| other.only_on == finding.only_on);
         // The numbered steps of a cycle are told once.
         let is_new =
@@ -61,9 +62,9 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
         finding.fixes.extend(other.fixes);
     }
     let when = match finding.only_on {
-        Some(Operation::Install) => "On a first install, ",
-        Some(Operation::Upgrade) => "On an upgrade, ",
-        None => "",
+        Some(Operation::Install) => "On a first install, ".to_owned(),
+        Some(operation) => format!("On an {operation}, "),
+        None => String::new(),
     };
     finding.message = format!("{when}{} {}", names(&waiters), finding.message);
     Some(Finding {
@@ -75,16 +76,16 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
 }
 
 /// The pieces of text that all the waiters share, and then the others under the names of those that they are for.
-fn by_audience<'g>(
+fn attribute<'g>(
     group: &'g [(&WaitSetup, Draft)],
-    pieces: fn(&Finding) -> Vec<&str>,
+    pieces: fn(&Draft) -> Vec<&str>,
 ) -> Vec<(Option<String>, Vec<&'g str>)> {
-    let mut audiences: IndexMap<&str, Vec<Waiter>> = IndexMap::new();
+    let mut said_for: IndexMap<&str, Vec<Waiter>> = IndexMap::new();
     for (setup, draft) in group {
-        pieces(&draft.finding).into_iter().for_each(|piece| audiences.entry(piece).or_default().push(setup.waiter));
+        pieces(draft).into_iter().for_each(|piece| said_for.entry(piece).or_default().push(setup.waiter));
     }
     let mut texts: IndexMap<Option<String>, Vec<&str>> = IndexMap::new();
-    for (piece, waiters) in audiences {
+    for (piece, waiters) in said_for {
         texts.entry((waiters.len() < group.len()).then(|| names(&waiters))).or_default().push(piece);
     }
     texts.sort_by(|one, _, other, _| one.is_some().cmp(&other.is_some()));

@@ -9,6 +9,7 @@ use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::facts::Facts;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::{Release, Waiter};
+use crate::waiter::flux::Controller;
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -90,10 +91,7 @@ impl<'a> HealthEntry<'a> {
     pub fn why_unused(self, release: &Release) -> Option<(&'static str, &'static str)> {
         let (object, spec) = (self.subject.object, &self.subject.object["spec"]);
         if self.subject.waiter == Waiter::FluxHelm {
-            let in_unit = release.objects().iter().filter(|other| other.is("apps", "Deployment"));
-            let mut deployments = in_unit.chain(release.unit.other_objects.of_kind("apps", "Deployment"));
-            let controller = deployments.find(|deployment| deployment.name() == "helm-controller");
-            let cause = legacy_cause(object, None, controller, &release.settings.facts)?;
+            let cause = Controller::near(release, Waiter::FluxHelm, Some(object)).legacy_cause(spec)?;
             return Some((cause, "Set `waitStrategy.name: poller`, under helm-controller 1.5 or later."));
         }
         let covers =

@@ -84,7 +84,7 @@ pub struct WaitSetup {
     pub legacy: bool,
     /// Helm's `--no-hooks`.
     pub no_hooks: bool,
-    /// The version of Flux's controller, where it is configured. The facts and the input are consulted otherwise.
+    /// The version of the owner's Flux controller, which may run in another cluster than the objects go to.
     pub controller: Option<semver::Version>,
 }
 

@@ -151,12 +151,17 @@ impl Behaviour for ArgoCd<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { misses_deleted_jobs: true, has_waves: true, ..Habits::default() }
+        Habits { misses_deleted_jobs: true, wave_annotation: Some(WAVE), ..Habits::default() }
     }
 
     fn is_customised(&self, id: Id) -> bool {
         let key = script::key(self.release.object(id));
         self.settings.is_some_and(|settings| !settings["data"][&key].text().is_empty())
+    }
+
+    fn knows_kind(&self, id: Id) -> bool {
+        let object = self.release.object(id);
+        readiness::has_bundled_script(object.group(), object.kind())
     }
 
     fn lever_policy(&self, id: Id) -> Option<Policy> {
@@ -173,6 +178,7 @@ impl Behaviour for ArgoCd<'_> {
                 false,
             ),
             Want::InTime { provider, needer } => self.in_time(provider, needer),
+            Want::AwaitJobs => Remedy::default(),
             Want::Sequence(ref steps) => self.sequence(steps, schedule),
         }
     }

@@ -22,11 +22,11 @@ const MOST_NAMES: usize = 32;
 
 /// What the objects with no policy or test of their own are judged by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Aim {
+pub enum Standard {
     /// As they are now.
-    KeepDefault,
+    Kstatus,
     /// As the catalogue judges them.
-    Truth,
+    Catalogue,
 }
 
 #[derive(Clone, Debug)]
@@ -57,7 +57,7 @@ struct Tests {
 }
 
 /// The entry for the kind of object `id`, or the reason that there is none, to follow "because".
-pub fn for_kind(release: &Release, id: Id, aim: Aim) -> Result<HealthCheck, String> {
+pub fn for_kind(release: &Release, id: Id, standard: Standard) -> Result<HealthCheck, String> {
     let object = release.object(id);
     let members: Vec<Id> = release.of_kind(object.group(), object.kind()).map(|(member, _)| member).collect();
     let (relaxed, waited): (Vec<Id>, Vec<Id>) =
@@ -73,7 +73,7 @@ pub fn for_kind(release: &Release, id: Id, aim: Aim) -> Result<HealthCheck, Stri
         ));
     }
 
-    let (mut tests, safety) = default_tests(release.meaning(id).map(AsRef::as_ref), aim);
+    let (mut tests, safety) = default_tests(release.meaning(id).map(AsRef::as_ref), standard);
     let has_own = |&&member: &&Id| {
         [READY_ANNOTATION, FAILED_ANNOTATION].iter().any(|key| release.object(member).annotation(key).is_some())
     };
@@ -118,7 +118,7 @@ fn may_lack_status(release: &Release, id: Id) -> bool {
     !is_built_in(object.group()) && entry.initial_status.is_none() && (is_optional || needs_none)
 }
 
-fn default_tests(entry: Option<&Entry>, aim: Aim) -> (Tests, Safety) {
+fn default_tests(entry: Option<&Entry>, standard: Standard) -> (Tests, Safety) {
     let Some((entry, ready)) = entry.and_then(|entry| Some((entry, entry.ready.as_ref()?))) else {
         return (Tests { current: READY.to_owned(), failed: None }, Safety::Safe);
     };
@@ -129,7 +129,7 @@ fn default_tests(entry: Option<&Entry>, aim: Aim) -> (Tests, Safety) {
         .map(|sample| (sample.state, entry.example(sample)))
         .collect();
     let kstatus = |example: &Value| readiness::kstatus(example, JobReader::Flux).verdict;
-    if aim == Aim::KeepDefault && !is_built_in(&entry.group) {
+    if standard == Standard::Kstatus && !is_built_in(&entry.group) {
         for current in [READY.to_owned(), format!("{READY} && !{RECONCILING}")] {
             let test = Expr::from(current.clone());
             let agrees = |(state, example): &(State, Value)| {
@@ -145,13 +145,13 @@ fn default_tests(entry: Option<&Entry>, aim: Aim) -> (Tests, Safety) {
     let passes = |wanted: fn(State) -> bool| {
         examples.iter().any(|(state, example)| wanted(*state) && kstatus(example) == Verdict::Pass)
     };
-    let is_stricter = match aim {
-        Aim::KeepDefault => passes(|state| state != State::Ready) && !is_built_in(&entry.group),
-        Aim::Truth => passes(|_| true),
+    let is_stricter = match standard {
+        Standard::Kstatus => passes(|state| state != State::Ready) && !is_built_in(&entry.group),
+        Standard::Catalogue => passes(|_| true),
     };
     // Giving up early on a failure that kstatus would wait out is no part of keeping the default.
     let fails_by_default = examples.iter().any(|(_, example)| kstatus(example) == Verdict::Fail);
-    let keeps_failed = aim == Aim::Truth || fails_by_default || !passes(|_| true);
+    let keeps_failed = standard == Standard::Catalogue || fails_by_default || !passes(|_| true);
     let failed = entry.failed.as_ref().filter(|_| keeps_failed).map(|failed| one_line(failed.text()));
     (Tests { current: one_line(ready.text()), failed }, if is_stricter { Safety::Unsafe } else { Safety::Safe })
 }

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::expression::Aim;
+use super::controller::EXPRESSIONS_SINCE;
+use super::expression::Standard;
 use super::owner::{Owner, Poller};
 use crate::catalog::Entry;
 use crate::manifest::Fields;
@@ -21,15 +22,8 @@ pub struct HelmController<'r> {
 
 impl<'r> HelmController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        let facts = &release.settings.facts;
-        let owner = Owner::new(release, setup, "HelmRelease", "helm-controller", facts.helm_controller());
-        let is_gated =
-            owner.container.is_some_and(|it| it["args"].texts().any(|arg| arg.contains("UseHelm3Defaults=true")));
-        let legacy = owner.is_before(5)
-            || match owner.spec()["waitStrategy"]["name"].as_str() {
-                Some(strategy) => strategy == "legacy",
-                None => is_gated || facts.helm3_defaults(),
-            };
+        let owner = Owner::new(release, setup, "HelmRelease");
+        let legacy = owner.controller.legacy_cause(owner.spec()).is_some();
         let waits_for_jobs =
             !["install", "upgrade"].iter().all(|action| owner.spec()[action]["disableWaitForJobs"].is_true());
         Self { owner, legacy, waits_for_jobs }
@@ -59,7 +53,8 @@ impl Behaviour for HelmController<'_> {
     fn schedule(&self, operation: Operation) -> Schedule {
         let action = &self.owner.spec()[operation.to_string()];
         let (waits, runs_hooks) = (!action["disableWait"].is_true(), !action["disableHooks"].is_true());
-        HelmRun { operation, is_helm4: !self.owner.is_before(5), waits, runs_hooks }.schedule(self.owner.release)
+        HelmRun { operation, is_helm4: !self.owner.controller.is_before(EXPRESSIONS_SINCE), waits, runs_hooks }
+            .schedule(self.owner.release)
     }
 
     fn habits(&self) -> Habits {
@@ -75,13 +70,14 @@ impl Behaviour for HelmController<'_> {
             Want::Relax(id, _) => {
                 // Only the legacy wait looks at a Service's address.
                 let needs_expression = !self.legacy || self.owner.release.object(id).kind() != "Service";
-                self.owner.remedy(id, needs_expression.then_some(Aim::KeepDefault), self.poller())
+                self.owner.remedy(id, needs_expression.then_some(Standard::Kstatus), self.poller())
             }
-            Want::OwnTests(id) => self.owner.remedy(id, Some(Aim::KeepDefault), self.poller()),
-            Want::Truth(id) => self.owner.remedy(id, Some(Aim::Truth), self.poller()),
+            Want::OwnTests(id) => self.owner.remedy(id, Some(Standard::Kstatus), self.poller()),
+            Want::Truth(id) => self.owner.remedy(id, Some(Standard::Catalogue), self.poller()),
             Want::InTime { provider, needer } => {
                 Remedy::advice(helm::advice_on_order(self.owner.release, provider, needer))
             }
+            Want::AwaitJobs => Remedy::advice("Drop `disableWaitForJobs`, or make it a hook."),
             Want::Sequence(_) => Remedy::advice(
                 "Deploy the object from a second HelmRelease that has this one in its `dependsOn`, or make it a \
                  `post-install,post-upgrade` hook.",

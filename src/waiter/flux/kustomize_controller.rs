@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::expression::Aim;
+use super::expression::Standard;
 use super::owner::{Owner, Poller};
 use crate::catalog::Entry;
 use crate::manifest::{Fields, Object};
@@ -17,8 +17,7 @@ pub struct KustomizeController<'r> {
 
 impl<'r> KustomizeController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        let version = release.settings.facts.kustomize_controller();
-        Self { owner: Owner::new(release, setup, "Kustomization", "kustomize-controller", version) }
+        Self { owner: Owner::new(release, setup, "Kustomization") }
     }
 
     fn checks(&self, id: Id) -> bool {
@@ -83,7 +82,7 @@ impl Behaviour for KustomizeController<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { misses_deleted_jobs: self.owner.is_before(8), ..Habits::default() }
+        Habits { misses_deleted_jobs: self.owner.controller.is_before(8), ..Habits::default() }
     }
 
     fn is_customised(&self, id: Id) -> bool {
@@ -99,8 +98,9 @@ impl Behaviour for KustomizeController<'_> {
                     "No expression applies to a Job. Set `wait: false` on the Kustomization, and list what to wait for in `healthChecks`.",
                 )
             }
-            Want::Relax(id, _) | Want::OwnTests(id) => self.owner.remedy(id, Some(Aim::KeepDefault), Poller::InPlace),
-            Want::Truth(id) => self.owner.remedy(id, Some(Aim::Truth), Poller::InPlace),
+            Want::Relax(id, _) | Want::OwnTests(id) => self.owner.remedy(id, Some(Standard::Kstatus), Poller::InPlace),
+            Want::Truth(id) => self.owner.remedy(id, Some(Standard::Catalogue), Poller::InPlace),
+            Want::AwaitJobs => Remedy::default(),
             Want::InTime { .. } | Want::Sequence(_) => {
                 Remedy::advice("Deploy the object from a second Kustomization that has this one in its `dependsOn`.")
             }

@@ -1,9 +1,11 @@
 //! Flux's two controllers. Their levers are fields of the HelmRelease or Kustomization, never annotations.
 
+mod controller;
 mod expression;
 mod helm_controller;
 mod kustomize_controller;
 mod owner;
 
-pub use helm_controller::HelmController;
-pub use kustomize_controller::KustomizeController;
+pub use controller::{Controller, waits};
+pub(super) use helm_controller::HelmController;
+pub(super) use kustomize_controller::KustomizeController;

@@ -1,29 +1,26 @@
-//! The Flux object behind a deploy: its health expressions, its controller's version, and the edits that go to it.
+//! The Flux object behind a deploy: its health expressions, and the edits that go to it.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use semver::Version;
 use serde_json::Value;
 
-use super::expression::{self, Aim, HealthCheck};
-use crate::manifest::{Change, Edit, Fields, Object, field};
+use super::controller::{Controller, EXPRESSIONS_SINCE, last_to_serve};
+use super::expression::{self, HealthCheck, Standard};
+use crate::manifest::{Change, Edit, Object, field};
 use crate::model::finding::Safety;
-use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release, WaitSetup};
 use crate::waiter::Remedy;
 use crate::waiter::readiness::{HealthExprs, Judgement};
 
-type Checks<'r> = HashMap<(&'r str, &'r str, Aim), Result<HealthCheck, String>>;
+type Checks<'r> = HashMap<(&'r str, &'r str, Standard), Result<HealthCheck, String>>;
 
 pub struct Owner<'r> {
     pub release: &'r Release<'r>,
     kind: &'static str,
     object: Option<&'r Object>,
     expressions: HealthExprs,
-    /// The controller's own container, where its Deployment is in sight.
-    pub container: Option<&'r Value>,
-    version: Option<Version>,
+    pub controller: Controller,
     /// One entry serves every object of a kind, so it is worked out once.
     checks: RefCell<Checks<'r>>,
 }
@@ -36,26 +33,16 @@ pub enum Poller {
 }
 
 impl<'r> Owner<'r> {
-    pub fn new(
-        release: &'r Release<'r>,
-        setup: &'r WaitSetup,
-        kind: &'static str,
-        controller: &str,
-        known: Option<Version>,
-    ) -> Self {
+    pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup, kind: &'static str) -> Self {
         let object = setup.owner.as_ref();
-        let pods = release.look_up("apps", "Deployment", controller, None).and_then(Pods::of);
-        let container = pods
-            .and_then(|pods| pods.containers().map(|(_, _, it)| it).find(|it| it["image"].text().contains(controller)));
-        let tag = container.and_then(|container| container["image"].text().split('@').next()?.rsplit_once(':'));
-        let in_sight = tag.and_then(|(_, tag)| tag.trim_start_matches('v').parse().ok());
+        let mut controller = Controller::near(release, setup.waiter, object);
+        controller.version = setup.controller.clone().or(controller.version);
         Self {
             release,
             kind,
             object,
             expressions: HealthExprs::new(object.map_or(&Value::Null, |owner| &owner["spec"]["healthCheckExprs"])),
-            container,
-            version: setup.controller.clone().or(known).or(in_sight),
+            controller,
             checks: RefCell::default(),
         }
     }
@@ -65,14 +52,9 @@ impl<'r> Owner<'r> {
         self.object.map_or(&Value::Null, |owner| &owner["spec"])
     }
 
-    /// Whether the controller is known to be older than 1.`minor`.
-    pub fn is_before(&self, minor: u64) -> bool {
-        self.version.as_ref().is_some_and(|version| (version.major, version.minor) < (1, minor))
-    }
-
     /// The verdict of the expression for the object's kind, or else of `otherwise`.
     pub fn judge(&self, object: &Value, otherwise: impl FnOnce() -> Judgement) -> Option<Judgement> {
-        match self.expressions.judge(object).filter(|_| !self.is_before(5)) {
+        match self.expressions.judge(object).filter(|_| !self.controller.is_before(EXPRESSIONS_SINCE)) {
             Some(judgement) => judgement.ok(),
             None => Some(otherwise()),
         }
@@ -83,16 +65,23 @@ impl<'r> Owner<'r> {
         self.expressions.position(object.group(), object.kind()).is_some()
     }
 
-    /// Adds the expression for the object's kind, unless `aim` is `None`, and the poller strategy.
-    pub fn remedy(&self, id: Id, aim: Option<Aim>, poller: Poller) -> Remedy {
+    /// Adds the expression for the object's kind, unless `standard` is `None`, and the poller strategy.
+    pub fn remedy(&self, id: Id, standard: Option<Standard>, poller: Poller) -> Remedy {
         let kind = self.kind;
-        if self.is_before(5) {
+        if self.controller.is_before(EXPRESSIONS_SINCE) {
             return Remedy::advice(format!(
                 "This controller is older than 1.5, so a {kind} has no `healthCheckExprs`. Upgrade Flux, or deploy the \
                  object from a {kind} that does not wait."
             ));
         }
-        let check = match aim.map(|aim| self.check(id, aim)).transpose() {
+        if let Some(owner) = self.object.filter(|owner| last_to_serve(owner).is_some()) {
+            return Remedy::advice(format!(
+                "A {kind} of `{}` has no `healthCheckExprs`. Move {owner} to the stable API version, or deploy the \
+                 object from a {kind} that does not wait.",
+                owner.api_version()
+            ));
+        }
+        let check = match standard.map(|standard| self.check(id, standard)).transpose() {
             Ok(check) => check,
             Err(why) => {
                 return Remedy::advice(format!(
@@ -141,12 +130,12 @@ impl<'r> Owner<'r> {
         remedy.with_fix(format!("give {owner} {}", fields.join(" and ")), safety, edits)
     }
 
-    fn check(&self, id: Id, aim: Aim) -> Result<HealthCheck, String> {
+    fn check(&self, id: Id, standard: Standard) -> Result<HealthCheck, String> {
         let object = self.release.object(id);
         let mut checks = self.checks.borrow_mut();
         checks
-            .entry((object.group(), object.kind(), aim))
-            .or_insert_with(|| expression::for_kind(self.release, id, aim))
+            .entry((object.group(), object.kind(), standard))
+            .or_insert_with(|| expression::for_kind(self.release, id, standard))
             .clone()
     }
 }
