@@ -52,8 +52,8 @@ metadata: {name: first}
 ",
     },
     remedy: "Order them: Deployments, then webhook configurations, then their dependants. waitlint adds sync \
-        waves for Argo CD and change rules for kapp. Under Helm, `waitlint helm` waits for the backend and \
-        tries once more.",
+        waves for Argo CD and change rules for kapp. Under Helm, `waitlint helm` holds the object back \
+        until the backend is up.",
     source: "https://github.com/knative/operator/issues/2010",
 };
 

@@ -139,8 +139,8 @@ impl Behaviour for Helm<'_> {
             }
             Want::AwaitJobs => Remedy::advice("Add `--wait-for-jobs`, or make it a hook."),
             Want::Sequence(_) => Remedy::advice(
-                "Helm does not wait between objects. Run `waitlint helm upgrade --install …` in its place, which waits for \
-                 the backend and tries once more. Or make the object a `post-install,post-upgrade` hook and deploy with `--wait`.",
+                "Helm does not wait between objects. Run `waitlint helm upgrade --install …` in its place, which holds the \
+                 object back until the backend is up. Or make the object a `post-install,post-upgrade` hook and deploy with `--wait`.",
             ),
         }
     }

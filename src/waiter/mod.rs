@@ -17,6 +17,9 @@ use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
 use crate::model::stages::Schedule;
 use crate::waiter::readiness::{Judgement, Verdict};
 
+#[allow(unused_imports)]
+pub use helm::judge as helm_verdict;
+
 /// One waiter, with its settings, at work on one release.
 pub trait Behaviour {
     /// Its verdict on a live object, or `None` where that rests on code of the user's that we cannot run.
