@@ -96,6 +96,16 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The first few of `names`, and how many more there are.
+pub fn listed(mut names: impl Iterator<Item = String>) -> String {
+    const MOST_NAMES: usize = 5;
+    let first = names.by_ref().take(MOST_NAMES).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

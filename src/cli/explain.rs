@@ -1,15 +1,17 @@
 //! `waitlint explain`.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use miette::miette;
 
+use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
-use super::{Exit, status};
+use crate::base::spelling::did_you_mean;
+use crate::base::text::printable;
 use crate::lint::registry;
-use crate::report::{self, Color, Style};
+use crate::report::{self, Color, Style, status};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -34,8 +36,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> miette::Result<Exit> {
-    let terminal = io::stdout().is_terminal();
-    let style = Style { color: args.color.is_on(terminal), width: report::width(terminal), ..Style::default() };
+    args.color.install();
+    let style = Style::on(&io::stdout());
     let mut rules: Vec<_> = registry::rules().collect();
     rules.sort_by_key(|rule| rule.id);
     let page = match args.name.as_deref() {
@@ -57,22 +59,11 @@ pub fn run(args: Args) -> miette::Result<Exit> {
 }
 
 fn unknown(name: &str, known: impl Iterator<Item = String>) -> miette::Report {
-    const CLOSE_ENOUGH: f64 = 0.6;
-    let wanted = name.to_lowercase();
-    let likeness = |candidate: &str| {
-        let candidate = candidate.to_lowercase();
-        // A kind is compared without its group, unless the name has one.
-        let bare = candidate.split('.').next().filter(|_| !wanted.contains('.')).unwrap_or(&candidate);
-        let likeness = strsim::normalized_damerau_levenshtein(&wanted, bare);
-        if wanted.len() >= 4 && bare.contains(&wanted) { likeness.max(CLOSE_ENOUGH) } else { likeness }
-    };
-    let mut close: Vec<_> = known.map(|candidate| (likeness(&candidate), candidate)).collect();
-    close.retain(|(likeness, _)| *likeness >= CLOSE_ENOUGH);
-    close.sort_by(|left, right| right.0.total_cmp(&left.0));
-    let close: Vec<_> = close.iter().take(3).map(|(_, candidate)| format!("`{candidate}`")).collect();
-    let help = match close.as_slice() {
-        [] => "`waitlint explain` lists the rules, and `--crds PATH` infers a kind from its CRD".to_owned(),
-        close => format!("did you mean {}?", close.join(" or ")),
-    };
-    miette!(help = help, "`{}` is no rule, and no kind in the catalogue", crate::base::text::printable(name))
+    let known: Vec<String> = known.collect();
+    // A kind is compared without its group, unless the name has one.
+    let names = known.iter().map(|known| known.split('.').next().filter(|_| !name.contains('.')).unwrap_or(known));
+    let help = did_you_mean(name, names).unwrap_or_else(|| {
+        "`waitlint explain` lists the rules, and `--crds PATH` infers a kind from its CRD".to_owned()
+    });
+    miette!(help = help, "`{}` is no rule, and no kind in the catalogue", printable(name))
 }

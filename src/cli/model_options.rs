@@ -12,6 +12,7 @@ use crate::manifest::{self, Depth, Object, Source};
 use crate::model::facts::Facts;
 use crate::model::policy::{Policies, PolicyRule};
 use crate::model::release::{OtherObjects, Settings, Waiter};
+use crate::pipeline::Model;
 use crate::pipeline::config::{self, Config};
 use crate::repo;
 
@@ -35,15 +36,6 @@ pub struct ModelOptions {
     /// A file or folder of CRDs to infer unknown kinds from
     #[arg(long, value_name = "PATH", help_heading = "Model")]
     pub crds: Vec<PathBuf>,
-}
-
-pub struct Model {
-    pub config: Config,
-    pub settings: Settings,
-    /// Named by flag or else in the configuration. Empty where they are to be detected.
-    pub waiters: Vec<Waiter>,
-    /// Named by flag.
-    pub demanded: Vec<Waiter>,
 }
 
 fn waiter_names() -> PossibleValuesParser {

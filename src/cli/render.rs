@@ -26,6 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> miette::Result<Exit> {
+    args.report.color.install();
     if io::stdin().is_terminal() {
         printed(write!(io::stderr(), "{}", Cli::command().render_help()))?;
         return Ok(Exit::Trouble);
@@ -69,7 +70,11 @@ fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<Rendered> {
 fn deliver(options: &ReportOptions, rendered: Rendered, caller: Option<&Caller>) -> miette::Result<Exit> {
     let report = &rendered.report;
     options.save(report)?;
-    let full = |terminal| text(report, &options.style(terminal));
+    let full = |terminal: bool| {
+        // Under Helm none of our own streams is the one that the report goes to.
+        let like = File::open(if terminal { "/dev/tty" } else { "/dev/null" });
+        text(report, &options.applied_to(like.map(|like| Style::on(&like)).unwrap_or_default()))
+    };
     if stops(options, &rendered) {
         return match caller {
             Some(caller) => stop(caller, &stop_summary(options, "--post-renderer-args="), &full, Exit::Findings),
@@ -118,7 +123,7 @@ fn text(report: &Report, style: &Style) -> String {
 
 /// The concise report, followed by the advice that it leaves out.
 fn lines(report: &Report, options: &ReportOptions) -> String {
-    let mut lines = text(report, &Style { format: Format::Concise, color: false, ..options.style(false) });
+    let mut lines = text(report, &Style { format: Format::Concise, ..options.applied_to(Style::default()) });
     for finding in report.findings.iter().filter(|finding| finding.severity > Severity::Note) {
         for advice in std::iter::once(&finding.help).chain(&finding.details).filter(|advice| !advice.is_empty()) {
             lines += &crate::base::text::printable(&format!("{}: {advice}", finding.subject.object));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use miette::miette;
 
 use crate::model::finding::Severity;
-use crate::report::{self, Color, Format, Report, Style};
+use crate::report::{self, Color, Format, Report, Stream, Style};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum FailOn {
@@ -54,31 +54,30 @@ pub struct ReportOptions {
 }
 
 impl ReportOptions {
-    /// Writes the report to `out`, which `terminal` says is one, and to `--report`.
+    /// Writes the report to `out` and to `--report`.
     ///
     /// A reader that has gone away is no error, so the exit status still tells of the findings.
-    pub fn emit(&self, report: &Report, out: &mut dyn Write, terminal: bool) -> miette::Result<()> {
+    pub fn print(&self, report: &Report, mut out: impl Stream) -> miette::Result<()> {
         let saved = self.save(report);
-        printed(report::write(report, &self.style(terminal), out))?;
+        printed(report::write(report, &self.applied_to(Style::on(&out)), &mut out))?;
         saved
+    }
+
+    pub fn emit(&self, report: &Report, _: &mut dyn Write, _: bool) -> miette::Result<()> {
+        self.print(report, io::stderr())
     }
 
     /// Writes the report to `--report` alone, if that was given.
     pub fn save(&self, report: &Report) -> miette::Result<()> {
         let Some(path) = &self.report else { return Ok(()) };
-        let style = Style { color: false, width: None, ..self.style(false) };
+        let style = self.applied_to(Style::default());
         replace_file(path, |file| report::write(report, &style, file))
             .map_err(|error| miette!("cannot write the report to {}: {error}", path.display()))
     }
 
-    pub fn style(&self, terminal: bool) -> Style {
-        Style {
-            format: self.format,
-            color: self.color.is_on(terminal),
-            verbose: self.verbose,
-            width: report::width(terminal),
-            stdin_path: self.stdin_path.clone(),
-        }
+    /// These options, with the colour and the width of `look`.
+    pub fn applied_to(&self, look: Style) -> Style {
+        Style { format: self.format, verbose: self.verbose, stdin_path: self.stdin_path.clone(), ..look }
     }
 }
 

@@ -1,15 +1,18 @@
 //! Prints a run's results, a file a format.
 
 mod concise;
+pub mod diff;
 mod entry;
 mod excerpt;
 mod github;
 mod json;
+pub mod plan;
 mod pretty;
 mod repository;
 mod rule_page;
 mod sarif;
 mod secrets;
+pub mod status;
 mod summary;
 mod terminal;
 
@@ -17,25 +20,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 pub use rule_page::{rule_list, rule_reference, rule_text};
-pub use secrets::{holds_secret, secret_documents};
-pub use terminal::{Color, Ink, Palette, install_error_hook, width, wrap};
+pub use terminal::{Color, Ink, Palette, Stream, install_error_hook, wrap};
 
-use crate::manifest::Problem;
-use crate::model::finding::{Finding, Safety, Unchecked};
-
-#[derive(Debug, Default)]
-pub struct Report {
-    pub findings: Vec<Finding>,
-    pub unchecked: Vec<Unchecked>,
-    /// Documents that could not be read.
-    pub problems: Vec<Problem>,
-    /// Lines about the run itself, such as what was rewritten.
-    pub remarks: Vec<String>,
-    /// How far this run was asked to apply fixes, so that the report offers no flag that was given already.
-    pub fixing: Option<Safety>,
-    pub units: usize,
-    pub objects: usize,
-}
+pub use crate::pipeline::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

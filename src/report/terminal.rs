@@ -1,12 +1,14 @@
 //! Colour, width, and the look of the errors that end a run.
 
-use std::env;
 use std::fmt;
-use std::io::IsTerminal;
+use std::os::fd::AsFd;
 
+use anstream::stream::RawStream;
+use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, ReportHandler, ThemeCharacters, ThemeStyles};
 
+use super::Style;
 use crate::base::text::printable;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -18,32 +20,28 @@ pub enum Color {
 }
 
 impl Color {
-    pub fn is_on(self, terminal: bool) -> bool {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        let forces = |name| variable(name).is_some_and(|value| value != "0");
+    /// Makes it the choice for every stream, errors included.
+    pub fn install(self) {
         match self {
-            Self::Always => true,
-            Self::Never => false,
-            Self::Auto if variable("NO_COLOR").is_some() => false,
-            Self::Auto if forces("CLICOLOR_FORCE") || forces("FORCE_COLOR") => true,
-            Self::Auto => {
-                terminal && variable("TERM").as_deref() != Some("dumb") && variable("CLICOLOR").as_deref() != Some("0")
-            }
+            Self::Auto => ColorChoice::Auto,
+            Self::Always => ColorChoice::Always,
+            Self::Never => ColorChoice::Never,
         }
+        .write_global();
     }
 }
 
-/// Where prose wraps at a terminal: `COLUMNS`, else the window's width. In a file or a log it does not wrap.
-pub fn width(terminal: bool) -> Option<usize> {
-    const USUAL: usize = 100;
-    let columns = || env::var("COLUMNS").ok()?.parse().ok();
-    terminal.then(|| columns().or_else(window_width).filter(|width| *width > 0).unwrap_or(USUAL).clamp(40, 140))
-}
+/// Stdout, stderr or a file, any of which may be a terminal.
+pub trait Stream: RawStream + AsFd {}
 
-/// Asks the controlling terminal, since under Helm none of our own streams is one.
-fn window_width() -> Option<usize> {
-    let terminal = std::fs::File::open("/dev/tty").ok()?;
-    rustix::termios::tcgetwinsize(terminal).ok().map(|size| size.ws_col.into())
+impl<T: RawStream + AsFd> Stream for T {}
+
+impl Style {
+    /// The colour and the width that suit a stream. In a file or a log, prose does not wrap.
+    pub fn on(stream: &impl Stream) -> Self {
+        let width = terminal_size::terminal_size_of(stream).map(|(width, _)| usize::from(width.0).clamp(40, 140));
+        Self { color: AutoStream::choice(stream) != ColorChoice::Never, width, ..Self::default() }
+    }
 }
 
 /// miette's renderer with its wrapping off, which would break a command or a URL in two.
@@ -66,7 +64,7 @@ impl ReportHandler for ErrorHandler {
     fn debug(&self, error: &dyn Diagnostic, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut drawing = String::new();
         renderer(false).render_report(&mut drawing, error)?;
-        let palette = Palette { on: color_argument().is_on(std::io::stderr().is_terminal()) };
+        let palette = Palette { on: Style::on(&std::io::stderr()).color };
         let lines = drawing.trim_end().lines().map(|line| {
             let line = printable(line);
             match (line.strip_prefix("  × "), line.strip_prefix("  help: ")) {
@@ -77,14 +75,6 @@ impl ReportHandler for ErrorHandler {
         });
         formatter.write_str(&lines.collect::<Vec<_>>().join("\n"))
     }
-}
-
-/// `--color`, read from the command line, since the hook is set before the arguments are parsed.
-fn color_argument() -> Color {
-    let arguments: Vec<_> = env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
-    let words = arguments.iter().flat_map(|argument| argument.splitn(2, '='));
-    let value = words.skip_while(|word| *word != "--color").nth(1);
-    value.and_then(|value| Color::from_str(value, false).ok()).unwrap_or_default()
 }
 
 /// The value is the colour's number in an ANSI sequence.

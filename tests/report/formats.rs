@@ -146,13 +146,13 @@ fn colour_follows_the_flag_and_then_the_environment() {
     let folder = repository(&[("ingress.yaml", INGRESS)]);
     let coloured = |args: &[&str], variables: &[(&str, &str)]| {
         let mut command = waitlint(&["check", "--waiter=argocd", "--report=saved.txt", "ingress.yaml"]);
-        command.args(args).current_dir(&folder).env_remove("NO_COLOR").env_remove("FORCE_COLOR");
+        command.args(args).current_dir(&folder).env_remove("NO_COLOR");
         run(command.env_remove("CLICOLOR_FORCE").envs(variables.iter().copied()), "").stdout.contains('\x1b')
     };
     assert!(!coloured(&[], &[]));
     assert!(coloured(&[], &[("CLICOLOR_FORCE", "1")]));
     assert!(!coloured(&[], &[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
-    assert!(!coloured(&["--color=never"], &[("FORCE_COLOR", "1")]));
+    assert!(!coloured(&["--color=never"], &[("CLICOLOR_FORCE", "1")]));
     assert!(coloured(&["--color=always"], &[("NO_COLOR", "1")]));
     assert!(!fs::read_to_string(folder.path().join("saved.txt")).unwrap().contains('\x1b'));
 }

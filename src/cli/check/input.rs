@@ -10,13 +10,12 @@ use std::time::Duration;
 use miette::miette;
 
 use crate::base::text::printable;
-use crate::cli::model_options::{Model, ModelOptions};
-use crate::manifest::{self, Problem, Source};
+use crate::cli::model_options::ModelOptions;
+use crate::manifest::{self, Source};
 use crate::pipeline::config::PathGlobs;
+use crate::pipeline::{Input, Model, STDIN};
 use crate::repo::tree;
-use crate::repo::{self, Discovery, Filter, Request};
-
-const STDIN: &str = "<stdin>";
+use crate::repo::{self, Filter, Request};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct InputOptions {
@@ -46,29 +45,6 @@ pub struct InputOptions {
     render_timeout: Duration,
 }
 
-/// A [`Request`], and what went wrong in making it.
-pub struct Input {
-    pub request: Request,
-    /// Paths that cannot be read. The rest are checked all the same.
-    problems: Vec<Problem>,
-    remarks: Vec<String>,
-    pub has_stdin: bool,
-}
-
-impl Input {
-    pub fn discover(&self) -> miette::Result<Discovery> {
-        let mut found = repo::discover(&self.request)?;
-        found.problems.extend(self.problems.iter().cloned());
-        found.remarks.extend(self.remarks.iter().cloned());
-        Ok(found)
-    }
-
-    /// The position of stdin among the streams.
-    pub fn stdin(&self) -> Option<usize> {
-        self.request.streams.iter().position(|stream| stream.name() == STDIN)
-    }
-}
-
 impl InputOptions {
     /// Loads the model with the configuration that is nearest to the paths.
     pub fn model(&self, options: &ModelOptions) -> miette::Result<Model> {
@@ -76,12 +52,12 @@ impl InputOptions {
         options.load_near(repo::common_folder(targets.iter().map(|target| folder_of(target))))
     }
 
-    /// Reads stdin, so it can be called only once.
-    pub fn read(&self, model: &Model) -> miette::Result<Input> {
-        self.read_for(model, false)
+    pub fn names_stdin(&self) -> bool {
+        self.paths.iter().any(|path| path == Path::new("-"))
     }
 
-    pub(super) fn read_for(&self, model: &Model, will_write: bool) -> miette::Result<Input> {
+    /// Reads stdin, so it can be called only once.
+    pub fn read(&self, model: &Model, will_write: bool) -> miette::Result<Input> {
         let request = Request {
             project: model.config.folder.clone(),
             values: self.values.iter().map(|file| values_file(file)).collect::<Result<_, _>>()?,
@@ -93,8 +69,7 @@ impl InputOptions {
             gitops: tree::Options { fetch_charts: self.fetch_charts, ..model.config.gitops.clone() },
             ..Request::default()
         };
-        let has_stdin = self.paths.iter().any(|path| path == Path::new("-"));
-        let mut input = Input { request, problems: Vec::new(), remarks: Vec::new(), has_stdin };
+        let mut input = Input { request, ..Input::default() };
         for path in &self.paths {
             let added = match target(path) {
                 Ok(Some(target)) => {
@@ -111,10 +86,7 @@ impl InputOptions {
             // CI runners and editors leave an empty pipe on stdin, and calling that clean would check nothing.
             let piped = is_piped().then(|| Source::from_reader(STDIN, io::stdin().lock())).transpose()?;
             match piped {
-                Some(source) if !source.text().is_empty() => {
-                    input.request.streams.push(source);
-                    input.has_stdin = true;
-                }
+                Some(source) if !source.text().is_empty() => input.request.streams.push(source),
                 // It may as well be a `helm template` that failed, so nothing is edited or given an owner on a guess.
                 Some(_) if will_write || self.flux_object.is_some() => {
                     return Err(miette!(help = "name what to check, such as `.`", "stdin is empty"));

@@ -1,5 +1,8 @@
 //! Turns the fixes of findings into new text.
 
+pub mod passes;
+pub(super) mod targets;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 

@@ -1,43 +1,36 @@
 //! Drops and regrades findings as the user asks: ignore annotations and comments, the configuration, the baseline.
 
 mod baseline;
+mod baseline_file;
 mod comments;
 mod ignore;
+mod ledger;
 
 use std::path::Path;
 
 pub use baseline::Baseline;
-pub use ignore::Ignore;
+pub use baseline_file::BaselineFile;
+pub use ledger::Ledger;
 
 use crate::manifest::Object;
 use crate::model::finding::Finding;
 use crate::pipeline::config::{Config, Selector};
 use crate::repo;
 
-/// `findings` without those that their objects or the configuration ignore, at their configured severities.
-///
-/// A malformed ignore is reported only beside a finding that remains, which it may have been meant for. One deploy
-/// cannot show that an ignore is unused, so that is left to `check`.
 pub fn filter(findings: Vec<Finding>, _objects: &[Object], config: &Config) -> Vec<Finding> {
-    let mut kept: Vec<Finding> = Vec::new();
-    let mut malformed: Vec<Finding> = Vec::new();
-    for finding in findings {
-        let object = &finding.subject.object;
-        let ignores = Ignore::all_of(object);
-        if ignores.iter().any(|ignore| ignore.covers(finding.rule)) {
-            continue;
-        }
-        if !ignores.is_empty() && !malformed.iter().any(|told| told.subject.object.same_origin(object)) {
-            malformed.extend(ignores.iter().flat_map(Ignore::malformed));
-        }
-        kept.push(finding);
-    }
-    kept.into_iter().chain(malformed).filter_map(|finding| configured(finding, config, None)).collect()
+    let mut ledger = Ledger::new(None);
+    let mut kept: Vec<Finding> = findings.into_iter().filter(|finding| !ledger.hides(finding)).collect();
+    kept.extend(ledger.malformed_beside(&kept));
+    kept.into_iter().filter_map(|finding| configured(finding, config, None)).collect()
+}
+
+pub fn is_ignored(finding: &Finding, config: &Config, unit: Option<&Path>) -> bool {
+    config.ignores.iter().any(|selector| selects(selector, finding, unit))
 }
 
 /// The finding at its configured severity, unless the configuration ignores it. `unit` is its chart or overlay.
 pub fn configured(mut finding: Finding, config: &Config, unit: Option<&Path>) -> Option<Finding> {
-    if config.ignores.iter().any(|selector| selects(selector, &finding, unit)) {
+    if is_ignored(&finding, config, unit) {
         return None;
     }
     if let Some((_, severity)) = config.severities.iter().rfind(|(selector, _)| selects(selector, &finding, unit)) {

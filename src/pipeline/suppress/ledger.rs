@@ -1,22 +1,23 @@
 //! Keeps count of what each ignore hides over the whole run, to report those that hide nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
+use super::ignore::Ignore;
 use crate::lint;
 use crate::manifest::Object;
 use crate::model::finding::Finding;
 use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
-use crate::pipeline::suppress::Ignore;
-use crate::repo::{self, Discovery, Provenance};
+use crate::repo::{self, Discovery, Provenance, Tracer};
 
 /// Where an ignore is written. Every overlay and values file that it reaches gives the same place.
 type Place = (String, usize);
 
 pub struct Ledger<'a> {
-    found: &'a Discovery,
+    /// Absent where there are no files behind the objects.
+    tracer: Option<&'a Tracer>,
     /// The rules that were reported on an object with that ignore.
     reported: HashMap<Place, Vec<&'static str>>,
 }
@@ -30,8 +31,8 @@ struct Account {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(found: &'a Discovery) -> Self {
-        Self { found, reported: HashMap::new() }
+    pub fn new(tracer: Option<&'a Tracer>) -> Self {
+        Self { tracer, reported: HashMap::new() }
     }
 
     pub fn hides(&mut self, finding: &Finding) -> bool {
@@ -44,15 +45,14 @@ impl<'a> Ledger<'a> {
 
     /// kustomize drops comments, so those of the base and the patches are read from their files.
     fn ignores_of(&self, object: &Object) -> Vec<(Place, Ignore)> {
-        let tracer = &self.found.tracer;
-        let written = tracer.commented_inputs(object).into_iter();
+        let written = self.tracer.into_iter().flat_map(|tracer| tracer.commented_inputs(object));
         let ignores =
             Ignore::all_of(object).into_iter().chain(written.flat_map(|written| Ignore::comments(object, &written)));
         let place = |mut ignore: Ignore| {
-            if ignore.is_comment {
-                tracer.trace_comment(&mut ignore.label);
-            } else {
-                tracer.trace_label(&mut ignore.label);
+            match self.tracer {
+                Some(tracer) if ignore.is_comment => tracer.trace_comment(&mut ignore.label),
+                Some(tracer) => tracer.trace_label(&mut ignore.label),
+                None => {}
             }
             let at = ignore.label.location();
             (at.map(|at| (at.source.name().to_owned(), at.span.start)).unwrap_or_default(), ignore)
@@ -60,11 +60,18 @@ impl<'a> Ledger<'a> {
         ignores.map(place).collect()
     }
 
+    /// The findings on malformed ignores that may have been meant for one of `findings`.
+    pub fn malformed_beside(&self, findings: &[Finding]) -> Vec<Finding> {
+        let mut seen = HashSet::new();
+        let ignores = findings.iter().flat_map(|finding| self.ignores_of(&finding.subject.object));
+        ignores.filter(|(place, _)| seen.insert(place.clone())).flat_map(|(_, ignore)| ignore.malformed()).collect()
+    }
+
     /// The findings on the malformed and the unused ignores in what was named.
-    pub fn audit(mut self, settings: &Settings) -> Vec<Finding> {
-        let accounts = self.accounts();
+    pub fn audit(mut self, found: &Discovery, settings: &Settings) -> Vec<Finding> {
+        let accounts = self.accounts(found);
         // An ignore may be there for a waiter that this run did not judge by.
-        let doubtful = accounts.iter().filter(|(place, account)| !self.unused(place, account).is_empty());
+        let doubtful = accounts.iter().filter(|(place, account)| !self.unused(place, account, found).is_empty());
         let mut units: Vec<usize> = doubtful.flat_map(|(_, account)| account.units.iter().copied()).collect();
         units.sort_unstable();
         units.dedup();
@@ -72,27 +79,26 @@ impl<'a> Ledger<'a> {
             let unit = Unit { setups: Waiter::ALL.map(WaitSetup::named).into(), ..unit.clone() };
             lint::run(&Release::new(&unit, settings))
         };
-        let units: Vec<&Unit> = units.into_iter().map(|unit| &self.found.units[unit]).collect();
+        let units: Vec<&Unit> = units.into_iter().map(|unit| &found.units[unit]).collect();
         for finding in units.into_par_iter().flat_map_iter(judge).collect::<Vec<_>>() {
             self.hides(&finding);
         }
         accounts
             .iter()
-            .flat_map(|(place, account)| [account.ignore.malformed(), self.unused(place, account)])
+            .flat_map(|(place, account)| [account.ignore.malformed(), self.unused(place, account, found)])
             .flatten()
             .collect()
     }
 
-    fn unused(&self, place: &Place, account: &Account) -> Vec<Finding> {
+    fn unused(&self, place: &Place, account: &Account, found: &Discovery) -> Vec<Finding> {
         let mut reported = self.reported.get(place).cloned().unwrap_or_default();
-        if !self.found.is_tree_complete {
+        if !found.is_tree_complete {
             reported.extend(crate::lint::tree::OWN.iter().map(|rule| rule.id));
         }
         if account.is_conclusive { account.ignore.unused(&reported) } else { Vec::new() }
     }
 
-    fn accounts(&self) -> IndexMap<Place, Account> {
-        let found = self.found;
+    fn accounts(&self, found: &Discovery) -> IndexMap<Place, Account> {
         let mut accounts: IndexMap<Place, Account> = IndexMap::new();
         for (index, (unit, provenance)) in found.units.iter().zip(&found.provenances).enumerate() {
             for (place, ignore) in unit.objects.iter().flat_map(|object| self.ignores_of(object)) {

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::row::Row;
-use super::table::{self, indented};
+use super::{LEGEND, draw, indented};
 use crate::base::text::printable;
 use crate::catalog::{Catalog, Entry, Fault, Link, Scope};
 use crate::manifest::Object;
 use crate::model::policy::Policy;
 use crate::model::release::{Release, Settings, Unit, Waiter};
+use crate::pipeline::status::Row;
 use crate::report::{Ink, Palette, Style};
 
 /// Every kind, as `Kind.group`.
@@ -97,7 +97,7 @@ fn verdicts(entry: &Entry, settings: &Settings, style: &Style) -> String {
         })
         .collect();
     let labelled: Vec<_> = rows.iter().map(|(means, row)| ((*means).to_owned(), row)).collect();
-    let table = table::draw("WHEN", &labelled, &Waiter::ALL, style, |_| Vec::new());
+    let table = draw("WHEN", &labelled, &Waiter::ALL, style, |_| Vec::new());
     let is_marked = rows.iter().any(|(_, row)| !row.stuck.is_empty() || !row.fooled.is_empty());
-    if is_marked { format!("{table}\n{}\n", table::LEGEND) } else { table }
+    if is_marked { format!("{table}\n{LEGEND}\n") } else { table }
 }

@@ -1,24 +1,19 @@
 //! `waitlint status`.
 
-mod kind;
-mod row;
-mod table;
-
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use kind::{explain_kind, kind_names};
 use miette::miette;
-use row::Row;
-use serde::Serialize;
+use serde_json::json;
 
 use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
-use crate::base::text::printable;
+use crate::base::text::{printable, write_json};
 use crate::manifest::{self, Depth, Location, Object, Source};
-use crate::model::release::{Release, Unit, Waiter};
+use crate::model::release::Waiter;
+use crate::pipeline::{self, STDIN};
 use crate::repo;
 use crate::report::{self, Color, Style};
 
@@ -48,30 +43,23 @@ enum Format {
     Json,
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    version: u32,
-    objects: &'a [Row],
-}
-
 pub fn run(args: Args) -> miette::Result<Exit> {
+    args.color.install();
     if args.paths.is_empty() && io::stdin().is_terminal() {
         return Err(miette!(help = "try `kubectl get all -o yaml | waitlint status`", "no objects to judge"));
     }
     let model = args.model.load()?;
     let input = Input::read(&args.paths);
     let waiters = if model.waiters.is_empty() { Waiter::ALL.to_vec() } else { model.waiters };
-    let unit = Unit { objects: input.objects, ..Unit::default() };
-    let release = Release::new(&unit, &model.settings);
-    let rows: Vec<_> = (0..unit.objects.len()).map(|id| Row::of_object(&release, id, &waiters)).collect();
-
-    let terminal = io::stdout().is_terminal();
-    let style = Style { color: args.color.is_on(terminal), width: report::width(terminal), ..Style::default() };
+    let rows = pipeline::status::rows(input.objects, &model.settings, &waiters);
+    let style = Style::on(&io::stdout());
     let mut out = io::BufWriter::new(io::stdout().lock());
     let written = match args.format {
-        Format::Json => crate::base::text::write_json(&Document { version: 1, objects: &rows }, &mut out),
+        Format::Json => write_json(&json!({"version": 1, "objects": rows}), &mut out),
         _ if rows.is_empty() && !input.errors.is_empty() => Ok(()),
-        format => out.write_all(table::of_objects(&rows, &waiters, format == Format::Pretty, &style).as_bytes()),
+        format => {
+            out.write_all(report::status::of_objects(&rows, &waiters, format == Format::Pretty, &style).as_bytes())
+        }
     };
     printed(written.and_then(|()| out.flush()))?;
     for (label, messages) in [("note", &input.notes), ("error", &input.errors)] {
@@ -109,7 +97,7 @@ impl Input {
 
     fn add_file(&mut self, path: &Path) {
         let is_stdin = path == Path::new("-");
-        match if is_stdin { Source::from_reader("<stdin>", io::stdin().lock()) } else { Source::from_file(path) } {
+        match if is_stdin { Source::from_reader(STDIN, io::stdin().lock()) } else { Source::from_file(path) } {
             Ok(source) => self.add(&source),
             Err(error) => self.errors.push(error.to_string()),
         }

@@ -12,7 +12,7 @@ fn edits(finding: &mut Finding) -> impl Iterator<Item = &mut Edit> {
 }
 
 /// Moves edits from an overlay's output to its base files, given how many overlays are `asking` for them.
-pub fn at_bases(finding: &mut Finding, asking: usize, found: &Discovery) {
+pub fn move_to_bases(finding: &mut Finding, asking: usize, found: &Discovery) {
     for edit in edits(finding) {
         let Some(base) = found.tracer.base_of(&edit.object) else { continue };
         let file = found.tracer.home(&base).unwrap_or_default();
@@ -27,7 +27,7 @@ pub fn at_bases(finding: &mut Finding, asking: usize, found: &Discovery) {
 }
 
 /// Edits of one file merge only if they share one source, and the tree may have read that file for itself.
-pub fn at_shared_sources(finding: &mut Finding, found: &Discovery) {
+pub fn move_to_cached_sources(finding: &mut Finding, found: &Discovery) {
     for edit in edits(finding) {
         let Some((own, path)) = edit.object.source().and_then(|source| Some((source, source.path()?))) else {
             continue;

@@ -1,8 +1,8 @@
 //! A plan for a terminal.
 
-use super::Plan;
 use crate::base::text::printable;
 use crate::model::finding::Severity;
+use crate::pipeline::plan::Plan;
 
 pub fn text(plan: &Plan) -> String {
     let mut lines = vec![plan.title.clone()];

@@ -1,55 +1,80 @@
 //! The stages of a deploy and where it sticks, as `waitlint plan` draws them.
 
-mod mermaid;
-mod text;
-
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-pub use mermaid::{mermaid, mermaid_text};
-pub use text::text;
 
+use super::{Input, Model, Report, judge};
 use crate::lint::Simulation;
 use crate::manifest::ObjectRef;
 use crate::model::finding::{Finding, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{End, Schedule, Stall};
+use crate::repo::Provenance;
+pub use crate::report::plan::mermaid::mermaid_text;
 
 /// More objects of one kind than this are counted, not named.
 const MOST_NAMED: usize = 3;
 
+pub struct Drawing {
+    /// Who deploys whom and who waits for whom.
+    pub tree: String,
+    pub plans: Vec<Plan>,
+    /// What could not be read or followed.
+    pub left_out: Report,
+}
+
+pub fn run(input: &Input, model: &Model, mermaid: bool) -> miette::Result<Drawing> {
+    let found = input.discover()?;
+    let findings = judge::repository(&found, model);
+    let faults = Faults::new(&findings);
+    let (mut plans, mut stuck) = (Vec::new(), Vec::new());
+    for (unit, provenance) in found.units.iter().zip(&found.provenances) {
+        let mut own = Plan::all(&Release::new(unit, &model.settings), &faults);
+        // The tree's graph shows every unit of a repository, so only those that stick need their stages drawn too.
+        if let Provenance::Tree { index, .. } = provenance {
+            own.retain(Plan::sticks);
+            stuck.extend((!own.is_empty()).then_some(*index));
+        }
+        plans.append(&mut own);
+    }
+    let tree = found.tree.graph(&stuck, &findings, mermaid);
+    let left_out = Report { unchecked: found.unchecked, problems: found.problems, ..Report::default() };
+    Ok(Drawing { tree, plans, left_out })
+}
+
 /// One operation of one waiter on one unit.
 pub struct Plan {
     pub title: String,
-    steps: Vec<Step>,
+    pub steps: Vec<Step>,
 }
 
 /// Neighbouring stages of one name, such as the hooks of one weight.
 #[derive(Default)]
-struct Step {
-    name: String,
-    after: Vec<usize>,
+pub struct Step {
+    pub name: String,
+    pub after: Vec<usize>,
     /// What it applies and then waits for, and what it only applies.
-    waits: Vec<String>,
-    applies: Vec<String>,
-    snags: Vec<Snag>,
+    pub waits: Vec<String>,
+    pub applies: Vec<String>,
+    pub snags: Vec<Snag>,
 }
 
-struct Snag {
-    object: String,
-    severity: Severity,
-    rule: &'static str,
-    message: String,
+pub struct Snag {
+    pub object: String,
+    pub severity: Severity,
+    pub rule: &'static str,
+    pub message: String,
     /// The later step that holds what the object is waiting for, and that object.
-    wants: Option<(usize, String)>,
+    pub wants: Option<(usize, String)>,
 }
 
 /// The errors and warnings of a run, by the object that they are about.
-pub struct Faults<'f>(HashMap<ObjectRef, Vec<&'f Finding>>);
+struct Faults<'f>(HashMap<ObjectRef, Vec<&'f Finding>>);
 
 impl<'f> Faults<'f> {
-    pub fn new(findings: &'f [Finding]) -> Self {
+    fn new(findings: &'f [Finding]) -> Self {
         let mut by_object: HashMap<ObjectRef, Vec<&Finding>> = HashMap::new();
         for finding in findings.iter().filter(|finding| finding.severity > Severity::Note) {
             by_object.entry(finding.subject.object.reference()).or_default().push(finding);
@@ -66,7 +91,7 @@ impl<'f> Faults<'f> {
 
 impl Plan {
     /// A first install under each of the unit's waiters, and an upgrade wherever that goes differently.
-    pub fn all(release: &Release, faults: &Faults) -> Vec<Self> {
+    fn all(release: &Release, faults: &Faults) -> Vec<Self> {
         let needs = Needs::of(release);
         let mut plans = Vec::new();
         for setup in &release.unit.setups {

@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use miette::miette;
 
-use super::input::Input;
-use super::{Pass, aim, write};
-use crate::manifest::Source;
+use super::{Rewrite, apply, targets};
+use crate::manifest::{Object, Source};
 use crate::model::finding::{Finding, Safety};
-use crate::pipeline::fix::{self, Rewrite};
+use crate::pipeline::check::{Check, Pass};
+use crate::pipeline::{Input, Report, write};
 use crate::repo;
 
 /// Real chains of fixes are two or three long. More than this many passes means that two fixes undo each other.
 const MOST_PASSES: usize = 10;
 
-pub struct Plan {
+pub struct Fixing {
     pub allowed: Safety,
     /// Files are written. Otherwise the new text is only kept in memory.
     pub writes: bool,
@@ -28,52 +28,45 @@ pub struct Change {
     pub new: String,
 }
 
-pub struct Settled {
-    /// What is left to report once the fixes are in.
-    pub last: Pass,
-    pub fixed: Vec<Finding>,
-    /// By the name of the file.
-    pub changes: BTreeMap<String, Change>,
-}
-
-pub fn settle(
-    first: Pass,
+/// The report on what the files now hold, and the changes by the name of the file.
+pub fn until_stable(
+    check: &Check,
     input: &mut Input,
-    plan: &Plan,
-    check: impl Fn(&Input) -> miette::Result<Pass>,
-) -> miette::Result<Settled> {
-    let mut settled = Settled { last: first, fixed: Vec::new(), changes: BTreeMap::new() };
+    fixing: &Fixing,
+) -> miette::Result<(Report, BTreeMap<String, Change>)> {
+    let mut pass = check.run(input)?;
+    let unfixed = (!fixing.writes).then(|| pass.report.clone());
+    let (mut fixed, mut changes) = (Vec::new(), BTreeMap::<String, Change>::new());
     for _ in 0..MOST_PASSES {
-        let Pass { found, findings } = &mut settled.last;
-        let stdin = plan.stdin.and_then(|index| input.request.streams.get(index));
-        let mut rewrites =
-            fix::apply(findings, Vec::new(), plan.allowed, &|object| aim::editable(object, found, stdin)).rewrites;
-        rewrites.retain(|rewrite| rewrite.text != rewrite.source.text());
+        let Pass { found, mut report } = pass;
+        let stdin = fixing.stdin.and_then(|index| input.request.streams.get(index));
+        let editable = |object: &Object| targets::editable(object, &found, stdin);
+        let rewrites = apply(&mut report.findings, Vec::new(), fixing.allowed, &editable).rewrites;
         if rewrites.is_empty() {
-            return Ok(settled);
+            report.findings.append(&mut fixed);
+            let files = changes.iter().filter(|(_, change)| change.old.path().is_some());
+            report.remarks.extend(files.map(|(name, _)| format!("rewrote {name}")));
+            report.fixing = Some(fixing.allowed);
+            return Ok((unfixed.unwrap_or(report), changes));
         }
-        if plan.writes {
+        if fixing.writes {
             write_files(&rewrites)?;
         }
         for Rewrite { source, text } in rewrites {
-            match (source.path(), plan.stdin) {
-                (Some(_), _) if plan.writes => {}
+            match (source.path(), fixing.stdin) {
+                (Some(_), _) if fixing.writes => {}
                 (Some(path), _) => drop(input.request.drafts.insert(repo::real(path), source.with_text(text.clone()))),
                 (None, Some(index)) => input.request.streams[index] = source.with_text(text.clone()),
                 (None, None) => {}
             }
             let name = source.name().to_owned();
-            settled.changes.entry(name).or_insert(Change { old: source, new: String::new() }).new = text;
+            changes.entry(name).or_insert(Change { old: source, new: String::new() }).new = text;
         }
-        settled.fixed.extend(findings.drain(..).filter(Finding::is_fixed));
-        settled.last = check(input)?;
+        fixed.extend(report.findings.into_iter().filter(Finding::is_fixed));
+        pass = check.run(input)?;
     }
-    let files: Vec<&str> = settled.changes.keys().map(String::as_str).collect();
-    Err(miette!(
-        help = "this is a bug in waitlint: review those files",
-        "the fixes to {} do not settle",
-        files.join(", ")
-    ))
+    let files = changes.into_keys().collect::<Vec<_>>().join(", ");
+    Err(miette!(help = "this is a bug in waitlint: review those files", "the fixes to {files} undo each other"))
 }
 
 fn write_files(rewrites: &[Rewrite]) -> miette::Result<()> {

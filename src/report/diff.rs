@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use similar::{DiffOp, DiffTag, TextDiff};
 
+use super::secrets::{holds_secret, secret_documents};
 use crate::base::text::printable;
-use crate::report::{holds_secret, secret_documents};
 
 const CONTEXT: usize = 3;
 const MASK: &str = "(hidden: it may hold a Secret's values)\n";

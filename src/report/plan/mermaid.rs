@@ -1,7 +1,7 @@
 //! Plans as the body of a Mermaid flowchart.
 
-use super::Plan;
 use crate::model::finding::Severity;
+use crate::pipeline::plan::Plan;
 
 /// A subgraph for each plan, to follow a `flowchart` line.
 pub fn mermaid(plans: &[Plan]) -> String {

@@ -1,11 +1,14 @@
 //! The table of states and verdicts.
 
-use indexmap::IndexMap;
+mod kind_page;
 
-use super::row::Row;
+use indexmap::IndexMap;
+pub use kind_page::{explain_kind, kind_names};
+
 use crate::base::text::{count, printable};
 use crate::catalog::State;
 use crate::model::release::Waiter;
+use crate::pipeline::status::Row;
 use crate::report::{Ink, Palette, Style, wrap};
 use crate::waiter::readiness::Verdict;
 
@@ -13,7 +16,7 @@ use crate::waiter::readiness::Verdict;
 const WIDEST_LABEL: usize = 72;
 const STATE_WIDTH: usize = "pending*".len();
 const VERDICT_WIDTH: usize = "unknown!".len();
-pub const LEGEND: &str = "! the waiter is fooled (it passes too soon) or stuck (it holds or fails the deploy wrongly)";
+const LEGEND: &str = "! the waiter is fooled (it passes too soon) or stuck (it holds or fails the deploy wrongly)";
 
 pub fn of_objects(rows: &[Row], waiters: &[Waiter], with_reasons: bool, style: &Style) -> String {
     if rows.is_empty() {
@@ -31,7 +34,7 @@ pub fn of_objects(rows: &[Row], waiters: &[Waiter], with_reasons: bool, style: &
     format!("{}\n{}", draw("OBJECT", &labelled, waiters, style, notes), summary(rows))
 }
 
-pub fn draw(
+fn draw(
     heading: &str,
     rows: &[(String, &Row)],
     waiters: &[Waiter],
@@ -64,7 +67,7 @@ pub fn draw(
 }
 
 /// Prose, with the lines after the first indented further.
-pub fn indented(text: &str, indent: usize, style: &Style) -> String {
+fn indented(text: &str, indent: usize, style: &Style) -> String {
     let text = printable(text);
     let lines = wrap(&text, style.width.map(|width| width.saturating_sub(indent + 2)));
     format!("{}{}\n", " ".repeat(indent), lines.join(&format!("\n{}", " ".repeat(indent + 2))))

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::catalog::{Entry, Fault, State};
 use crate::manifest::{Object, ObjectRef};
 use crate::model::policy::Policy;
-use crate::model::release::{Release, WaitSetup, Waiter};
+use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
 use crate::waiter;
 use crate::waiter::readiness::{self, Judgement, Truth, Verdict};
 
@@ -29,11 +29,15 @@ fn verdicts<S: Serializer>(waiters: &IndexMap<Waiter, Judgement>, serializer: S)
     serializer.collect_map(waiters.iter().map(|(waiter, judgement)| (waiter, judgement.verdict)))
 }
 
-impl Row {
-    pub fn of_object(release: &Release, id: usize, waiters: &[Waiter]) -> Self {
-        Self::new(release, &release.objects()[id], release.entry(id).as_deref(), release.policy(id).policy, waiters)
-    }
+pub fn rows(objects: Vec<Object>, settings: &Settings, waiters: &[Waiter]) -> Vec<Row> {
+    let unit = Unit { objects, ..Unit::default() };
+    let release = Release::new(&unit, settings);
+    let row =
+        |(id, object)| Row::new(&release, object, release.entry(id).as_deref(), release.policy(id).policy, waiters);
+    release.each().map(row).collect()
+}
 
+impl Row {
     pub fn new(release: &Release, object: &Object, entry: Option<&Entry>, policy: Policy, waiters: &[Waiter]) -> Self {
         let mut truth = readiness::truth(object.value(), entry);
         if let Some(cause) = entry.and_then(|entry| unowned(entry, object.value())) {

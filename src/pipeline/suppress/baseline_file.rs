@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use miette::IntoDiagnostic;
 
-use super::write;
+use super::Baseline;
+use crate::base::text::count;
 use crate::manifest::Source;
-use crate::model::finding::Finding;
 use crate::pipeline::config::Config;
-use crate::pipeline::suppress::Baseline;
+use crate::pipeline::{Report, write};
 use crate::repo::{self, Discovery, Provenance};
 
 const FILE_NAME: &str = ".waitlint-baseline.json";
@@ -64,36 +64,31 @@ impl BaselineFile {
             && !missed.any(|path| file.starts_with(repo::absolute(Path::new(path))))
     }
 
-    /// Drops the findings that it accepts, and gives remarks on that.
-    pub fn subtract(&self, findings: &mut Vec<Finding>, found: &Discovery) -> miette::Result<Vec<String>> {
-        let mut baseline = self.read(self.is_required)?;
-        let before = findings.len();
-        baseline.subtract(findings, &self.folder());
-        let accepted = before - findings.len();
+    /// Drops the findings that it accepts, and remarks on that.
+    pub fn subtract(&self, report: &mut Report, found: &Discovery) -> miette::Result<()> {
+        let (mut baseline, name) = (self.read(self.is_required)?, self.name());
+        let before = report.findings.len();
+        baseline.subtract(&mut report.findings, &self.folder());
+        let accepted = before - report.findings.len();
+        if accepted > 0 {
+            report.remarks.push(format!("{name} accepts {}", count(accepted, "finding")));
+        }
         let stale = baseline.paths().filter(|entry| self.was_checked(entry, found)).count();
-        let remarks = [
-            (accepted, format!("{} accepts {}", self.name(), count(accepted, "finding", "findings"))),
-            (
-                stale,
-                format!(
-                    "{} has {} that matched nothing: --write-baseline prunes it",
-                    self.name(),
-                    count(stale, "entry", "entries")
-                ),
-            ),
-        ];
-        Ok(remarks.into_iter().filter(|(count, _)| *count > 0).map(|(_, remark)| remark).collect())
+        if stale > 0 {
+            let entries = if stale == 1 { "entry" } else { "entries" };
+            report
+                .remarks
+                .push(format!("{name} has {stale} {entries} that matched nothing: --write-baseline prunes it"));
+        }
+        Ok(())
     }
 
-    /// Accepts `findings`, keeps the entries of whatever this run did not check, and gives a remark on that.
-    pub fn record(&self, findings: &[Finding], found: &Discovery) -> miette::Result<String> {
-        let mut baseline = self.read(false)?;
-        baseline.record(findings, &self.folder(), |entry| self.was_checked(entry, found));
+    /// Accepts the findings, and keeps the entries of whatever this run did not check.
+    pub fn record(&self, report: &mut Report, found: &Discovery) -> miette::Result<()> {
+        let (mut baseline, findings) = (self.read(false)?, std::mem::take(&mut report.findings));
+        baseline.record(&findings, &self.folder(), |entry| self.was_checked(entry, found));
         write::replace_all(&[(self.path.clone(), baseline.to_text().into_diagnostic()?.into_bytes())])?;
-        Ok(format!("wrote {} to {}", count(findings.len(), "finding", "findings"), self.name()))
+        report.remarks.push(format!("wrote {} to {}", count(findings.len(), "finding"), self.name()));
+        Ok(())
     }
-}
-
-fn count(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
 }

@@ -1,0 +1,60 @@
+//! Runs the rules, and keeps the findings that the user has asked about and has not ignored.
+
+use rayon::prelude::*;
+
+use super::Model;
+use super::config::Config;
+use super::fix::targets;
+use super::merge::Merger;
+use super::suppress::{Ledger, configured, is_ignored};
+use crate::lint;
+use crate::model::finding::Finding;
+use crate::model::release::Release;
+use crate::repo::{Discovery, Provenance};
+
+/// The findings of a deploy that has no files behind it, and then those that were ignored.
+///
+/// One deploy cannot show that an ignore is unused, so that is left to [`repository`].
+pub fn deploy(release: &Release, config: &Config) -> (Vec<Finding>, Vec<Finding>) {
+    let mut ledger = Ledger::new(None);
+    let (mut ignored, mut kept): (Vec<_>, Vec<_>) =
+        lint::run(release).into_iter().partition(|finding| ledger.hides(finding));
+    kept.extend(ledger.malformed_beside(&kept));
+    ignored.extend(kept.extract_if(.., |finding| is_ignored(finding, config, None)));
+    (kept.into_iter().filter_map(|finding| configured(finding, config, None)).collect(), ignored)
+}
+
+/// The findings of all units and of the tree that joins them, each once, at the place that a person would edit.
+pub fn repository(found: &Discovery, model: &Model) -> Vec<Finding> {
+    let (tracer, config) = (&found.tracer, &model.config);
+    let raw: Vec<Vec<Finding>> =
+        found.units.par_iter().map(|unit| lint::run(&Release::new(unit, &model.settings))).collect();
+
+    let mut ledger = Ledger::new(Some(tracer));
+    let mut merger = Merger::new(found);
+    for (unit, (mut findings, provenance)) in raw.into_iter().zip(&found.provenances).enumerate() {
+        findings.retain(|finding| !ledger.hides(finding));
+        if let Provenance::Tree { index, .. } = provenance {
+            found.tree.annotate(*index, &mut findings);
+        }
+        findings.par_iter_mut().for_each(|finding| tracer.trace(finding));
+        let wanted = findings.into_iter().filter(|finding| found.concerns(provenance, finding));
+        for finding in wanted.filter_map(|finding| configured(finding, config, provenance.folder())) {
+            merger.add(Some(unit), finding);
+        }
+    }
+
+    let mut others = lint::tree::run(&found.tree, &model.settings);
+    others.retain(|finding| !ledger.hides(finding));
+    others.iter_mut().for_each(|finding| tracer.trace(finding));
+    others.retain(|finding| found.concerns_tree(finding));
+    others.extend(ledger.audit(found, &model.settings));
+    for finding in others.into_iter().filter_map(|finding| configured(finding, config, None)) {
+        merger.add(None, finding);
+    }
+
+    let mut findings = merger.finish();
+    found.tree.reconcile(&mut findings);
+    findings.iter_mut().for_each(|finding| targets::move_to_cached_sources(finding, found));
+    findings
+}
