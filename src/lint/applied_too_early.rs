@@ -55,7 +55,7 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
         (GateKind::Namespace, _) => (
             Severity::Warning,
             format!("will fail on {object} unless its namespace is there already: {keeper} is applied only later"),
-            simulation.remedy(&Want::InTime { provider: gate.keeper, needer: found.id }),
+            simulation.remedy(&Want::InTime { provider: gate.keeper, needer: found.id, may_delay: true }),
         ),
         (GateKind::Crd, _) => (
             // Such a CRD outlives its release, so a second install finds it in place.

@@ -39,11 +39,16 @@ pub fn judge_hook(object: &Value) -> Judgement {
 }
 
 /// How to repair an order in the chart itself.
-pub fn advice_on_order(release: &Release, provider: Id, needer: Id) -> String {
+pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: bool) -> String {
     let (provider, needer) = (release.object(provider), release.object(needer));
     match (Hook::of(provider), Hook::of(needer)) {
         (Some(_), Some(hook)) => {
             format!("Make {provider} a hook of the same events as {needer}, with a `{WEIGHT}` below {}.", hook.weight())
+        }
+        (None, Some(_)) if !may_delay => {
+            format!(
+                "Make {needer} an ordinary object, or {provider} a hook of the same events with a lower `{WEIGHT}`."
+            )
         }
         (None, Some(_)) => format!(
             "Make {provider} a hook of the same events with a lower `{WEIGHT}`, or run {needer} as a `post-install` hook."
@@ -128,8 +133,8 @@ impl Behaviour for Helm<'_> {
                     "Helm takes no health check of yours. Run `waitlint helm upgrade …` in its place, which reads this status.",
                 )
             },
-            Want::InTime { provider, needer } => {
-                let remedy = Remedy::advice(advice_on_order(self.release, provider, needer));
+            Want::InTime { provider, needer, may_delay } => {
+                let remedy = Remedy::advice(advice_on_order(self.release, provider, needer, may_delay));
                 match self.reweigh(provider, needer, schedule) {
                     Some(edit) => {
                         remedy.with_fix(format!("set `{WEIGHT}` on {}", edit.object), Safety::Safe, vec![edit])

@@ -166,7 +166,7 @@ impl Behaviour for Kapp<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { retries_webhooks: true, ..Habits::default() }
+        Habits { polls_jobs: true, retries_webhooks: true, ..Habits::default() }
     }
 
     fn is_customised(&self, id: Id) -> bool {
@@ -190,7 +190,7 @@ impl Behaviour for Kapp<'_> {
                 snippet: self.wait_rule(id).filter(|_| !self.is_customised(id)),
                 ..Remedy::advice("Say how to read its status in the `waitRules` of a kapp `Config`.")
             },
-            Want::InTime { provider, needer } => Remedy::advice(format!(
+            Want::InTime { provider, needer, .. } => Remedy::advice(format!(
                 "Change the `{CHANGE_RULE}` annotations so that {} does not come after {}.",
                 self.release.object(provider),
                 self.release.object(needer)

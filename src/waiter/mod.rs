@@ -60,6 +60,8 @@ pub struct Habits {
     pub retries_webhooks: bool,
     /// A Job that is deleted during the wait blocks or fails it.
     pub misses_deleted_jobs: bool,
+    /// It looks at a Job only every few seconds, and so can miss one that is deleted as soon as it ends.
+    pub polls_jobs: bool,
     /// The annotation by which the user orders its stages, if any. A stage that waits for nothing is then a fault.
     pub wave_annotation: Option<&'static str>,
     /// It reads no setting for one object's wait, so a policy takes effect only under `waitlint helm`.
@@ -75,8 +77,8 @@ pub enum Want {
     Truth(Id),
     /// Judge the object by its own `waitlint/ready` and `waitlint/failed`, and the rest of its kind as before.
     OwnTests(Id),
-    /// Apply `provider` in time for the wait on `needer`.
-    InTime { provider: Id, needer: Id },
+    /// Apply `provider` in time for the wait on `needer`. `may_delay` is false where others wait for `needer` in turn.
+    InTime { provider: Id, needer: Id, may_delay: bool },
     /// Apply each step's `then` only once its `first` are ready. A later step may build on an earlier one.
     Sequence(Vec<Step>),
     /// Wait until each Job has finished.

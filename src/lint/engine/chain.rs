@@ -149,7 +149,7 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Found<Stal
                 field!["metadata", "name"],
                 fate.trim_start_matches("which "),
             ))
-            .remedy(simulation.remedy(&Want::InTime { provider, needer: found.id })),
+            .remedy(simulation.remedy(&Want::InTime { provider, needer: found.id, may_delay: true })),
         None => draft,
     }
 }

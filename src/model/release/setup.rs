@@ -55,6 +55,7 @@ impl fmt::Display for Waiter {
 pub enum Operation {
     Install,
     Upgrade,
+    Uninstall,
 }
 
 impl fmt::Display for Operation {
@@ -62,6 +63,7 @@ impl fmt::Display for Operation {
         formatter.write_str(match self {
             Self::Install => "install",
             Self::Upgrade => "upgrade",
+            Self::Uninstall => "uninstall",
         })
     }
 }
@@ -84,6 +86,10 @@ pub struct WaitSetup {
     pub legacy: bool,
     /// Helm's `--no-hooks`.
     pub no_hooks: bool,
+    /// Whether Helm 4 applies server-side, where its flags or the stored release say.
+    pub server_side: Option<bool>,
+    /// Helm's `--force` or `--force-replace`, which sends each object whole.
+    pub replaces: bool,
     /// The version of the owner's Flux controller, which may run in another cluster than the objects go to.
     pub controller: Option<semver::Version>,
 }
@@ -100,6 +106,8 @@ impl WaitSetup {
             waits_for_jobs: false,
             legacy: false,
             no_hooks: false,
+            server_side: None,
+            replaces: false,
             controller: None,
         }
     }

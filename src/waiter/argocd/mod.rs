@@ -151,7 +151,7 @@ impl Behaviour for ArgoCd<'_> {
     }
 
     fn habits(&self) -> Habits {
-        Habits { misses_deleted_jobs: true, wave_annotation: Some(WAVE), ..Habits::default() }
+        Habits { misses_deleted_jobs: true, polls_jobs: true, wave_annotation: Some(WAVE), ..Habits::default() }
     }
 
     fn is_customised(&self, id: Id) -> bool {
@@ -177,7 +177,7 @@ impl Behaviour for ArgoCd<'_> {
                 "No annotation can do it: give its kind a health check in `argocd-cm`.".to_owned(),
                 false,
             ),
-            Want::InTime { provider, needer } => self.in_time(provider, needer),
+            Want::InTime { provider, needer, .. } => self.in_time(provider, needer),
             Want::AwaitJobs => Remedy::default(),
             Want::Sequence(ref steps) => self.sequence(steps, schedule),
         }

@@ -74,8 +74,8 @@ impl Behaviour for HelmController<'_> {
             }
             Want::OwnTests(id) => self.owner.remedy(id, Some(Standard::Kstatus), self.poller()),
             Want::Truth(id) => self.owner.remedy(id, Some(Standard::Catalogue), self.poller()),
-            Want::InTime { provider, needer } => {
-                Remedy::advice(helm::advice_on_order(self.owner.release, provider, needer))
+            Want::InTime { provider, needer, may_delay } => {
+                Remedy::advice(helm::advice_on_order(self.owner.release, provider, needer, may_delay))
             }
             Want::AwaitJobs => Remedy::advice("Drop `disableWaitForJobs`, or make it a hook."),
             Want::Sequence(_) => Remedy::advice(
