@@ -1,5 +1,6 @@
 //! What any part may need: text, and the ways to the disk and to other programs.
 
+pub mod globs;
 pub mod process;
 pub mod spelling;
 pub mod text;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::pipeline::config::PathGlobs;
+use crate::base::globs::PathGlobs;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {

@@ -4,8 +4,9 @@ use crate::support;
 use crate::support::tools::Helm;
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn working_repositories_pass_whatever_the_number_of_threads() {
-    let Some(corpus) = support::corpus("gitops") else { return };
+    let corpus = support::corpus("gitops");
     for repository in std::fs::read_dir(corpus).unwrap() {
         let folder = repository.unwrap().path();
         let report = |threads: &str| {

@@ -6,8 +6,9 @@ use crate::repository::{Report, Repository};
 use crate::support::{BINARY, corpus, run};
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn working_repositories_have_no_error_whatever_the_number_of_threads() {
-    let Some(repositories) = corpus("gitops") else { return };
+    let repositories = corpus("gitops");
     let elsewhere = Repository::new(&[]);
     for repository in fs::read_dir(repositories).unwrap().map(|entry| entry.unwrap().path()) {
         let [one, several] = ["1", "4"].map(|threads| {

@@ -212,8 +212,8 @@ fn our_own_rules_find_nothing_in_them() {
     let owners =
         HARVEST.owners.iter().enumerate().map(|(at, owner)| owner.replace("name: owner", &format!("name: owner-{at}")));
     let mut command = waitlint(&["check", "--format=json", "--waiter=flux-kustomize", "-"]);
-    if let Some(crds) = corpus("crds") {
-        command.arg("--crds").arg(crds);
+    if std::env::var_os("WAITLINT_CORPUS").is_some() {
+        command.arg("--crds").arg(corpus("crds"));
     }
     let mut report = Report::of(&run(&mut command, owners.collect::<String>()));
     report.findings.retain(|finding| finding["rule"].as_str().unwrap().contains("-health-"));
@@ -278,8 +278,9 @@ fn cel_go_agrees_on_every_sample() {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn fluxs_crds_accept_the_fixed_objects() {
-    let Some(crds) = corpus("crds") else { return };
+    let crds = corpus("crds");
     let namespace = Cluster::shared().namespace("flux");
     for group in ["helm", "kustomize"] {
         namespace.apply(&fs::read_to_string(crds.join(format!("{group}.toolkit.fluxcd.io.yaml"))).unwrap());

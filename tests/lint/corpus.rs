@@ -4,8 +4,9 @@ use crate::harness::{brief, findings_in};
 use crate::support::corpus;
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn working_charts_get_no_error_and_few_warnings() {
-    let Some(folder) = corpus("rendered") else { return };
+    let folder = corpus("rendered");
     let (mut charts, mut warnings) = (0, 0);
     for file in std::fs::read_dir(folder).unwrap() {
         let path = file.unwrap().path();
@@ -19,8 +20,9 @@ fn working_charts_get_no_error_and_few_warnings() {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn knative_is_refused_by_a_webhook_whose_rules_come_at_run_time() {
-    let Some(file) = corpus("knative/2-serving-core.yaml") else { return };
+    let file = corpus("knative/2-serving-core.yaml");
     let text = std::fs::read_to_string(file).unwrap();
     let refused = |waiter: &str| -> Vec<String> {
         findings_in(&format!("--waiter {waiter}"), &text)

@@ -20,16 +20,16 @@ fn first_document(path: &Path) -> Value {
 }
 
 /// Each object, and Argo CD's health of it.
-fn cases() -> Option<(Vec<Value>, Vec<String>)> {
+fn cases() -> (Vec<Value>, Vec<String>) {
     let mut cases = Vec::new();
-    for kind in folders(&corpus("argo-health")?).iter().flat_map(|group| folders(group)) {
+    for kind in folders(&corpus("argo-health")).iter().flat_map(|group| folders(group)) {
         let Ok(tests) = fs::read_to_string(kind.join("health_test.yaml")) else { continue };
         for case in yaml(&tests)["tests"].as_array().unwrap() {
             let input = case["inputPath"].as_str().or(case["inputpath"].as_str()).unwrap();
             cases.push((first_document(&kind.join(input)), case["healthStatus"]["status"].as_str().unwrap().into()));
         }
     }
-    Some(cases.into_iter().unzip())
+    cases.into_iter().unzip()
 }
 
 fn check_truth(label: &str, objects: &[Value], healths: &[String]) {
@@ -45,14 +45,16 @@ fn check_truth(label: &str, objects: &[Value], healths: &[String]) {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn state_is_ready_for_the_healthy_and_for_few_others() {
-    let Some((objects, healths)) = cases() else { return };
+    let (objects, healths) = cases();
     check_truth("with the catalogue", &objects, &healths);
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn conventions_alone_do_as_well() {
-    let Some((mut objects, healths)) = cases() else { return };
+    let (mut objects, healths) = cases();
     for object in &mut objects {
         object["apiVersion"] = "unseen.example/v1".into();
     }
@@ -60,8 +62,9 @@ fn conventions_alone_do_as_well() {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn argo_cd_s_scripts_are_mostly_predicted() {
-    let Some((objects, healths)) = cases() else { return };
+    let (objects, healths) = cases();
     let verdict = |health: &str| match health {
         "Healthy" => "pass",
         "Degraded" => "fail",
@@ -77,8 +80,9 @@ fn argo_cd_s_scripts_are_mostly_predicted() {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn argo_cd_s_own_rules_agree_on_their_objects() {
-    let Some(folder) = corpus("argo-health/gitops-engine") else { return };
+    let folder = corpus("argo-health/gitops-engine");
     for (verdict, names) in [
         (
             "pass",

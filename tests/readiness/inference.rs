@@ -66,8 +66,9 @@ fn a_generation_written_as_a_string_is_seen_to_jam_kstatus() {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn real_crds_give_away_what_the_catalogue_knows() {
-    let Some(crds) = corpus("crds") else { return };
+    let crds = corpus("crds");
     let folder = tempfile::tempdir().unwrap();
     for (group, kind, expected) in [
         ("gateway.networking.k8s.io", "Gateway", "'Programmed'"),

@@ -26,15 +26,16 @@ fn first_uri(run: &Value) -> &str {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn logs_validate_against_the_official_schema() {
-    let Some(schema) = corpus("schemas/sarif-schema-2.1.0.json") else { return };
+    let schema = corpus("schemas/sarif-schema-2.1.0.json");
     let schema = serde_json::from_str(&fs::read_to_string(schema).unwrap()).unwrap();
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
 
     let unrenderable = [("bad/Chart.yaml", CHART[0].1), ("bad/templates/a.yaml", "{{ required \"no a\" .Values.a }}")];
     let plain = [("naïve 100%/ingress.yaml", INGRESS), ("broken.yaml", MALFORMED), ("clean/empty.yaml", "")];
     let folder = repository(&[&CHART[..], &WEBHOOK, &unrenderable, &plain].concat());
-    let rendered = corpus("rendered").unwrap();
+    let rendered = corpus("rendered");
     for path in [".", "clean", "-", rendered.join("ingress-nginx.yaml").to_str().unwrap()] {
         let mut command = waitlint(&["check", "--waiter=all", "--format=sarif", path]);
         let log = run(command.current_dir(&folder).env("PATH", Helm::V4.path()), INGRESS).json();

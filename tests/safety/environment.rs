@@ -47,10 +47,9 @@ fn a_closed_pipe_ends_quietly() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs /dev/full")]
 fn a_full_disk_is_an_error_that_says_so() {
-    let Ok(full) = File::options().write(true).open("/dev/full") else {
-        return crate::support::skipped("this system has no /dev/full");
-    };
+    let full = File::options().write(true).open("/dev/full").unwrap();
     for args in PRINTING {
         let (code, stderr) = print_to(args, full.try_clone().unwrap());
         assert!(code == Some(2) && stderr.contains("No space left"), "{args:?}: {code:?} {stderr}");

@@ -16,19 +16,9 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A path in the corpus of real manifests. Without `WAITLINT_CORPUS` it says that the test is skipped.
-pub fn corpus(path: &str) -> Option<PathBuf> {
-    let root = std::env::var_os("WAITLINT_CORPUS").filter(|root| !root.is_empty());
-    if root.is_none() {
-        skipped("WAITLINT_CORPUS is not set");
-    }
-    Some(PathBuf::from(root?).join(path))
-}
-
-/// Writes past the harness's capture, which would hide the line for a test that passes.
-pub fn skipped(why: &str) {
-    let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "skipped {test}: {why}").unwrap();
+/// A path in the corpus of real manifests, for a test marked `#[ignore = "needs WAITLINT_CORPUS"]`.
+pub fn corpus(path: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("WAITLINT_CORPUS").expect("WAITLINT_CORPUS is not set")).join(path)
 }
 
 /// The real binary, cut off from the user's cluster.

@@ -56,8 +56,9 @@ fn changed_documents(name: &str, input: &str) -> Vec<(String, String)> {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn render_changes_only_what_it_means_to() {
-    let Some(root) = corpus("") else { return };
+    let root = corpus("");
     let walk = |set| ignore::WalkBuilder::new(root.join(set)).standard_filters(false).build();
     let entries = ["rendered", "knative"].into_iter().flat_map(walk);
     let files: Vec<_> = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect();

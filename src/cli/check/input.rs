@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use miette::miette;
 
+use crate::base::globs::PathGlobs;
 use crate::base::text::printable;
 use crate::cli::model_options::ModelOptions;
 use crate::manifest::{self, Source};
-use crate::pipeline::config::PathGlobs;
 use crate::pipeline::{Input, Model, STDIN};
 use crate::repo::tree;
 use crate::repo::{self, Filter, Request};

@@ -10,12 +10,8 @@ use serde_json::Value;
 use super::read;
 use crate::manifest::{Depth, Fields, Source, parse};
 
-pub fn corpus() -> Option<PathBuf> {
-    let root = std::env::var_os("WAITLINT_CORPUS").filter(|root| !root.is_empty());
-    if root.is_none() {
-        say("skipped a test on the corpus: WAITLINT_CORPUS is not set");
-    }
-    root.map(PathBuf::from)
+pub fn corpus() -> PathBuf {
+    std::env::var_os("WAITLINT_CORPUS").unwrap().into()
 }
 
 /// Writes past the harness's capture, which would hide the line for a test that passes.
@@ -154,8 +150,9 @@ fn what_kubectl_reads_against_the_specification_is_refused() {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn the_corpus_is_read_alike() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let walk = |set| ignore::WalkBuilder::new(corpus.join(set)).standard_filters(false).build();
     let entries = ["rendered", "knative", "crds"].into_iter().flat_map(walk);
     let files: Vec<_> = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect();
@@ -196,8 +193,9 @@ fn nested(yaml: &str) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn no_case_of_the_yaml_test_suite_is_read_as_another_value() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let cases: Value =
         serde_json::from_slice(&std::fs::read(corpus.join("yaml-test-suite/cases.json")).unwrap()).unwrap();
     let documents: Vec<_> = cases.items().iter().map(|case| nested(case["yaml"].text())).collect();

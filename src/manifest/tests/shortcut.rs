@@ -43,8 +43,9 @@ fn anything_else_is_left_to_the_parser() {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn most_of_the_corpus_takes_the_shortcut() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let (mut taken, mut all) = (0, 0);
     for entry in std::fs::read_dir(corpus.join("rendered")).unwrap() {
         let source = Source::from_file(&entry.unwrap().path()).unwrap();

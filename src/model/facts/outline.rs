@@ -168,8 +168,6 @@ fn grow(field: &Value) -> Value {
 
 #[cfg(test)]
 mod tests {
-    use std::io::Write;
-
     use super::*;
     use crate::catalog::infer;
     use crate::manifest::{Depth, Source, parse};
@@ -217,10 +215,9 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs WAITLINT_CORPUS"]
     fn outlines_of_real_crds_lose_nothing() {
-        let Some(corpus) = std::env::var_os("WAITLINT_CORPUS").filter(|corpus| !corpus.is_empty()) else {
-            return writeln!(std::io::stderr(), "skipped outlines of real CRDs: WAITLINT_CORPUS is not set").unwrap();
-        };
+        let corpus = std::env::var_os("WAITLINT_CORPUS").unwrap();
         let mut count = 0;
         for folder in ["crds", "rendered"] {
             for file in std::fs::read_dir(std::path::Path::new(&corpus).join(folder)).unwrap() {

@@ -4,15 +4,13 @@
 //! compiles or a rule exists, is checked while the values are read.
 
 mod document;
-mod globs;
 mod read;
 mod schema;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use globs::PathGlobs;
-
+use crate::base::globs::PathGlobs;
 use crate::manifest::Source;
 use crate::model::finding::Severity;
 use crate::model::policy::{ObjectPattern, PolicyRule};

@@ -34,11 +34,9 @@ fn every_feature_builds_as_flux_builds_it() {
 }
 
 #[test]
+#[ignore = "needs WAITLINT_CORPUS"]
 fn the_corpus_builds_as_flux_builds_it() {
-    let Some(corpus) = std::env::var_os("WAITLINT_CORPUS").filter(|corpus| !corpus.is_empty()) else {
-        return writeln!(std::io::stderr(), "skipped the comparison with flux build: WAITLINT_CORPUS is not set")
-            .unwrap();
-    };
+    let corpus = std::env::var_os("WAITLINT_CORPUS").unwrap();
     let repositories = std::fs::read_dir(Path::new(&corpus).join("gitops")).unwrap();
     let counts = repositories.map(|repository| compare(&repository.unwrap().path()));
     let (same, unbuildable) = counts.fold((0, 0), |sum, count| (sum.0 + count.0, sum.1 + count.1));
