@@ -1,11 +1,13 @@
-//! Runs the user's own tools, such as `helm` and `kustomize`, with a deadline.
+//! The door to other programs: runs the user's own tools, such as `helm` and `kustomize`, with a deadline.
 
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::process::{Child, Command, Output, Stdio};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::manifest;
+/// As much as is read of any input.
+const MOST_OUTPUT: u64 = 256 << 20;
 
 /// The standard library cannot wait for a child with a deadline, so it is asked this often.
 const POLL: Duration = Duration::from_millis(2);
@@ -18,6 +20,11 @@ pub enum RunError {
     TimedOut(String, Duration),
     #[error("cannot run `{0}`: {1}")]
     Io(String, io::Error),
+}
+
+/// `HELM_BIN`, which Helm sets for its plugins, or else `helm` on `PATH`.
+pub fn helm_program() -> OsString {
+    std::env::var_os("HELM_BIN").filter(|path| !path.is_empty()).unwrap_or_else(|| "helm".into())
 }
 
 /// Runs `command` with no input and captures its output. Past `limit` it is killed, with its children.
@@ -55,8 +62,13 @@ type Draining = JoinHandle<io::Result<Vec<u8>>>;
 
 /// Each pipe has its own thread, or a child that fills one would block while we read the other.
 fn drain(pipe: Option<impl Read + Send + 'static>) -> io::Result<Draining> {
-    let read = |pipe| manifest::read_input("its output", pipe).map_err(io::Error::other);
-    thread::Builder::new().spawn(move || pipe.map_or(Ok(Vec::new()), read))
+    thread::Builder::new().spawn(move || {
+        let mut bytes = Vec::new();
+        if pipe.map_or(Ok(0), |pipe| pipe.take(MOST_OUTPUT + 1).read_to_end(&mut bytes))? as u64 > MOST_OUTPUT {
+            return Err(io::Error::other(format!("its output is larger than the limit of {} MiB", MOST_OUTPUT >> 20)));
+        }
+        Ok(bytes)
+    })
 }
 
 fn collect(draining: Draining) -> io::Result<Vec<u8>> {

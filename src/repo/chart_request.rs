@@ -20,11 +20,32 @@ pub struct ChartRequest {
     pub set: Vec<String>,
     pub set_string: Vec<String>,
     pub include_crds: bool,
+    /// In place of the one that holds for the whole run.
+    pub kube_version: Option<String>,
+    /// Besides those that hold for the whole run.
+    pub api_versions: Vec<String>,
+    pub is_upgrade: bool,
+    /// Nobody stated the release's name, so another may stand in if the chart insists on it.
+    pub is_release_guessed: bool,
+    /// Likewise for the namespace.
+    pub is_namespace_guessed: bool,
+}
+
+/// What a chart gave.
+#[derive(Clone, Debug, Default)]
+pub struct Rendering {
+    pub objects: Vec<Object>,
+    /// For [`crate::model::release::Unit::stand_ins`].
+    pub stand_ins: Vec<String>,
+    /// The parts of the chart that gave nothing, such as a dependency that is not on disk.
+    pub gaps: Vec<Unchecked>,
+    /// Its templates ask whether this is an install or an upgrade.
+    pub reads_operation: bool,
 }
 
 /// Renders charts with the user's `helm`.
 pub trait Charts: Sync {
-    fn render(&self, request: &ChartRequest) -> Result<Vec<Object>, Unchecked>;
+    fn render(&self, request: &ChartRequest) -> Result<Rendering, Unchecked>;
 
     /// The template behind an object that [`Charts::render`] gave, if it is a file on disk.
     fn template_of(&self, object: &Object) -> Option<PathBuf>;

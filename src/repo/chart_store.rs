@@ -129,7 +129,7 @@ impl ChartStore {
 }
 
 fn pull(chart: &RemoteChart, destination: &Path) -> Result<Command, String> {
-    let mut command = Command::new("helm");
+    let mut command = Command::new(crate::base::process::helm_program());
     command.arg("pull").arg("--destination").arg(destination);
     let is_digest = chart.version.starts_with("sha256:");
     if !chart.version.is_empty() && !is_digest {

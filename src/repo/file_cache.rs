@@ -1,87 +1,110 @@
-//! The files of the checkout, each parsed once however many Kustomizations include it.
+//! The files of the checkout, each read and parsed once, and none from outside it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
-use crate::manifest::{Depth, Object, Problem, Source, parse, parse_values};
-use crate::repo::{self, Drafts};
+use super::file::{File, unreadable};
+use super::{paths, walk};
+use crate::base::disk::{Bounds, Refusal};
+use crate::manifest::{Depth, Object, Problem, Source, parse_values};
+use crate::model::unchecked::{Cause, Unchecked};
+
+/// Text that stands in for files, by their real paths: fixes that are not written.
+pub type Drafts = HashMap<PathBuf, Arc<Source>>;
 
 /// A file's documents, or why they cannot be had.
 pub type Documents = Result<Arc<[Object]>, String>;
 
-/// Paths are canonical.
+/// Each file has one [`Source`], whichever link leads to it, so that all fixes to it merge.
 #[derive(Default)]
 pub struct Files {
-    sources: Memo<PathBuf, Result<Arc<Source>, String>>,
-    manifests: Memo<PathBuf, Documents>,
+    pub bounds: Bounds,
+    drafts: Drafts,
+    /// Resolving a path takes a system call for each of its steps.
+    real: Memo<PathBuf, Result<PathBuf, Arc<Refusal>>>,
+    sources: Memo<PathBuf, Result<Arc<Source>, (String, String)>>,
+    manifests: Memo<PathBuf, Arc<File>>,
     values: Memo<PathBuf, Documents>,
     problems: Mutex<Vec<Problem>>,
-    drafts: Drafts,
 }
 
 impl Files {
-    pub fn new(drafts: Drafts) -> Self {
-        Self { drafts, ..Self::default() }
+    pub fn within(bounds: Bounds) -> Self {
+        Self { bounds, ..Self::default() }
+    }
+
+    pub fn with_drafts(self, drafts: Drafts) -> Self {
+        Self { drafts, ..self }
+    }
+
+    /// The real path of a file or a folder, if it may be read.
+    pub fn admit(&self, path: &Path) -> Result<PathBuf, Arc<Refusal>> {
+        self.real.get(path.to_owned(), || self.bounds.admit(path).map_err(Arc::new))
     }
 
     /// The file that an object is written in.
     pub fn path_of(&self, object: &Object) -> Option<PathBuf> {
-        let source = object.source()?;
-        let drafted = || self.drafts.iter().find(|(_, draft)| Arc::ptr_eq(draft, source)).map(|(path, _)| path.clone());
-        source.path().map_or_else(drafted, |path| path.canonicalize().ok())
+        self.admit(object.source()?.path()?).ok()
     }
 
     pub fn is_drafted(&self, path: &Path) -> bool {
         self.drafts.contains_key(path)
     }
 
-    /// Takes over objects that are parsed already, so that a file has one [`Source`] and fixes to it merge. Gives each
-    /// file with its objects.
-    pub fn adopt(&self, objects: &[Object], malformed: &[PathBuf]) -> Vec<(PathBuf, Arc<[Object]>)> {
-        let malformed: HashSet<PathBuf> = malformed.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let same_source = |a: &Object, b: &Object| a.source().map(Arc::as_ptr) == b.source().map(Arc::as_ptr);
-        let adopt = |objects: &[Object]| {
-            let source = objects.first()?.source()?;
-            let path = self.path_of(objects.first()?)?;
-            let objects: Arc<[Object]> = objects.into();
-            self.sources.set(path.clone(), Ok(source.clone()));
-            if !malformed.contains(&path) {
-                self.manifests.set(path.clone(), Ok(objects.clone()));
-            }
-            Some((path, objects))
+    /// It is read at the depth that was asked for first.
+    pub fn get(&self, path: &Path, depth: Depth) -> Arc<File> {
+        let real = match self.admit(path) {
+            Err(refusal) if matches!(*refusal, Refusal::Outside) => return Arc::new(outside(path)),
+            admitted => admitted.unwrap_or_else(|_| paths::absolute(path)),
         };
-        objects.chunk_by(same_source).filter_map(adopt).collect()
+        self.manifests.get(real.clone(), || {
+            Arc::new(match self.read(&real) {
+                Ok(source) if walk::is_yaml(path) || source.text().contains("apiVersion") => File::parse(source, depth),
+                Ok(source) => File::empty(source),
+                Err((name, cause)) => {
+                    let (problem, fault) = (unreadable(&name, &cause), Some((Cause::Malformed, "cannot be read")));
+                    File { problems: vec![problem.clone()], fault, ..File::empty(problem.location.source) }
+                }
+            })
+        })
     }
 
-    /// The file's Kubernetes objects.
+    /// The objects of a file that something deploys, which must then be sound as a whole.
     pub fn manifest(&self, path: &Path) -> Documents {
-        self.manifests.get(path.to_owned(), || {
-            let manifest = parse(&self.source(path)?, Depth::Checked);
-            if manifest.problems.is_empty() {
-                Ok(manifest.objects.into())
-            } else {
-                self.refuse(path, manifest.problems)
-            }
-        })
+        let file = self.get(path, Depth::Checked);
+        let Some((_, fault)) = file.fault else { return Ok(file.objects.as_slice().into()) };
+        locked(&self.problems).extend(file.problems.iter().cloned());
+        Err(format!("{} {fault}", shown(path)))
     }
 
     /// The file's documents, whatever they hold.
     pub fn values(&self, path: &Path) -> Documents {
-        self.values.get(path.to_owned(), || match parse_values(&self.source(path)?) {
-            Ok(documents) => Ok(documents.into()),
-            Err(problem) => self.refuse(path, vec![problem]),
+        self.values.get(path.to_owned(), || {
+            parse_values(&self.source(path)?).map(Arc::from).map_err(|problem| {
+                locked(&self.problems).push(problem);
+                format!("{} is malformed", shown(path))
+            })
         })
     }
 
     pub fn source(&self, path: &Path) -> Result<Arc<Source>, String> {
-        let read = || Source::from_file(&repo::shown(path)).map_err(|error| error.to_string());
-        self.sources.get(path.to_owned(), || self.drafts.get(path).cloned().map_or_else(read, Ok))
+        let real = self.admit(path).map_err(|refusal| format!("{} {refusal}", shown(path)))?;
+        self.read(&real).map_err(|(name, cause)| format!("cannot read {name}: {cause}"))
     }
 
+    /// The error is the file's name and the cause.
+    fn read(&self, real: &Path) -> Result<Arc<Source>, (String, String)> {
+        self.sources.get(real.to_owned(), || match self.drafts.get(real) {
+            Some(draft) => Ok(draft.clone()),
+            None => Source::from_file(&paths::shown(real)).map_err(|error| (error.name, error.cause)),
+        })
+    }
+
+    /// Those of the files that something deploys.
     pub fn problems(&self) -> Vec<Problem> {
         let place = |problem: &Problem| (problem.location.source.name().to_owned(), problem.location.span.start);
         let mut problems = locked(&self.problems).clone();
@@ -90,9 +113,20 @@ impl Files {
         problems
     }
 
-    fn refuse(&self, path: &Path, problems: Vec<Problem>) -> Documents {
-        locked(&self.problems).extend(problems);
-        Err(format!("{} is malformed", shown(path)))
+    /// Objects that come file by file, under the real path of each file.
+    pub fn by_file(&self, objects: &[Object]) -> Vec<(PathBuf, Arc<[Object]>)> {
+        let same_source = |a: &Object, b: &Object| a.source().map(Arc::as_ptr) == b.source().map(Arc::as_ptr);
+        let file = |objects: &[Object]| Some((self.path_of(objects.first()?)?, objects.into()));
+        objects.chunk_by(same_source).filter_map(file).collect()
+    }
+}
+
+fn outside(path: &Path) -> File {
+    let unchecked = Unchecked::new(Cause::Remote, shown(path), format!("it {}", Refusal::Outside));
+    File {
+        unchecked: vec![unchecked.cure("name the file that it leads to on the command line")],
+        fault: Some((Cause::Remote, "leads out of the checkout")),
+        ..File::empty(Source::new(shown(path), String::new()))
     }
 }
 
@@ -104,7 +138,7 @@ pub fn embedded(text: &str) -> Result<Vec<Value>, String> {
 
 /// What a report calls a path.
 pub fn shown(path: &Path) -> String {
-    repo::shown(path).display().to_string()
+    paths::shown(path).display().to_string()
 }
 
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::files::File;
+use super::file::File;
 use crate::manifest::Object;
 
 #[derive(Debug, Default)]

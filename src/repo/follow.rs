@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use miette::miette;
 
-use super::files::Files;
+use super::file_cache::Files;
 use super::scope::Scope;
 use super::trace::Tracer;
 use super::{Provenance, paths};

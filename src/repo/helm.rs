@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use super::chart::{self, Origin};
+use super::chart_request::{ChartRequest, Charts, Rendering};
 use super::paths;
 use super::tool::{self, Failure};
 use crate::manifest::{Object, Source};
 use crate::model::finding::Unchecked;
-use crate::repo::tree::{ChartRequest, Charts};
+use crate::model::unchecked::Cause;
 
 pub struct Helm {
     limit: Duration,
@@ -33,7 +34,7 @@ impl Helm {
     }
 
     fn run(&self, chart: &Path, request: &ChartRequest) -> Result<Vec<Object>, Failure> {
-        let mut command = Command::new("helm");
+        let mut command = Command::new(crate::base::process::helm_program());
         command.arg("template");
         command
             .arg(format!("--namespace={}", if request.namespace.is_empty() { "default" } else { &request.namespace }));
@@ -55,7 +56,7 @@ impl Helm {
 }
 
 impl Charts for Helm {
-    fn render(&self, request: &ChartRequest) -> Result<Vec<Object>, Unchecked> {
+    fn render(&self, request: &ChartRequest) -> Result<Rendering, Unchecked> {
         // Helm would take a relative path that is missing for `REPOSITORY/CHART`, and download it.
         let chart = paths::real(&request.chart);
         let objects = self.run(&chart, request).map_err(|failure| unchecked(&chart, request, failure))?;
@@ -63,7 +64,7 @@ impl Charts for Helm {
             let mut rendered = self.rendered.lock().unwrap_or_else(PoisonError::into_inner);
             rendered.insert(Arc::as_ptr(source).addr(), (source.clone(), chart));
         }
-        Ok(objects)
+        Ok(Rendering { objects, ..Rendering::default() })
     }
 
     fn template_of(&self, object: &Object) -> Option<PathBuf> {
@@ -131,5 +132,5 @@ fn unchecked(chart: &Path, request: &ChartRequest, failure: Failure) -> Unchecke
             }
         },
     };
-    Unchecked { path: paths::name(chart), reason, cure: Some(cure), object: None }
+    Unchecked::new(Cause::Values, paths::name(chart), reason).cure(cure)
 }

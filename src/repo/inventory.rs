@@ -7,7 +7,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::chart::{self, Part};
-use super::files::{File, Files};
+use super::file::File;
+use super::file_cache::Files;
 use super::overlay::{self, Overlays};
 use super::paths;
 use super::scope::Scope;

@@ -7,8 +7,8 @@ mod chart;
 mod chart_request;
 mod chart_store;
 mod checkout;
+mod file;
 mod file_cache;
-mod files;
 pub mod fix_target;
 mod folder;
 mod follow;
@@ -33,16 +33,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use files::{Drafts, unreadable};
+pub use file::unreadable;
+pub use file_cache::Drafts;
 pub use paths::{absolute, common_folder, file_of, real, relative, shown, working_folder};
 pub use scope::{Filter, Scope};
 pub use search::discover;
 pub use trace::Tracer;
-pub use walk::yaml_files;
+pub use walk::{manifest_files, yaml_files};
 
 use crate::manifest::{Problem, Source};
+use crate::model::facts::Facts;
 use crate::model::finding::{Finding, Unchecked};
 use crate::model::release::{Unit, Waiter};
+use crate::pipeline::config::PathGlobs;
 
 /// What to look at, and how to render it.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +60,18 @@ pub struct Request {
     pub filter: Filter,
     pub values: Vec<PathBuf>,
     pub set: Vec<String>,
+    /// For charts that nothing owns, as `values` and `set` are.
+    pub release: Option<String>,
+    pub namespace: Option<String>,
+    /// For every chart.
+    pub kube_version: Option<String>,
+    /// For every chart, besides those of `facts` and of the checkout's CRDs.
+    pub api_versions: Vec<String>,
+    pub facts: Facts,
+    /// From the configuration. The fields above outrank these.
+    pub deployments: Vec<ChartDeployment>,
+    /// The folder that keeps renders between runs. `None` turns that off.
+    pub cache: Option<PathBuf>,
     pub time_limit: Duration,
     /// The waiters of the units that have no owner.
     pub waiters: Vec<Waiter>,
@@ -65,6 +80,22 @@ pub struct Request {
     /// The file of the Flux object that deploys all of it.
     pub flux_object: Option<PathBuf>,
     pub gitops: tree::Options,
+}
+
+/// One way in which the charts that match are deployed. A chart gives a unit for each that matches it.
+#[derive(Clone, Debug)]
+pub struct ChartDeployment {
+    /// Matched against a chart's folder or archive.
+    pub charts: PathGlobs,
+    /// Sets the unit apart from the chart's others.
+    pub environment: Option<String>,
+    /// A relative path counts from the chart, and may be a glob. A chart with none of them is not deployed in this way.
+    pub values: Vec<PathBuf>,
+    pub set: Vec<String>,
+    pub release: Option<String>,
+    pub namespace: Option<String>,
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
 }
 
 /// How a unit came to be.
@@ -154,6 +185,13 @@ impl Discovery {
             files.into_iter().any(|file| self.scope.covers(&file)) || self.tracer.is_piped(&label.object)
         })
     }
+}
+
+/// `WAITLINT_CACHE`, or else waitlint's folder in the user's cache.
+pub fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let shared = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    std::path::absolute(variable("WAITLINT_CACHE").or_else(|| Some(shared()?.join("waitlint")))?).ok()
 }
 
 /// Whether a file lies in the `templates` folder of a chart.

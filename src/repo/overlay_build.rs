@@ -24,8 +24,9 @@ pub struct Build {
 /// `family` is the overlay's kustomization and all below it.
 pub fn build(folder: &Path, family: &[&Kustomization], limit: Duration) -> Result<Build, Unchecked> {
     let word = paths::quoted(folder);
-    let unchecked =
-        |reason: String, cure: String| Unchecked { path: paths::name(folder), reason, cure: Some(cure), object: None };
+    let unchecked = |reason: String, cure: String| {
+        Unchecked::new(crate::model::unchecked::Cause::Unsupported, paths::name(folder), reason).cure(cure)
+    };
     if let Some(address) = family.iter().flat_map(|member| &member.remote).next() {
         let reason = format!("it takes in {}, and waitlint uses no network", without_credentials(address));
         return Err(unchecked(reason, format!("kustomize build {word} | waitlint check -")));
@@ -71,7 +72,7 @@ fn in_process(folder: &Path) -> Option<Build> {
         }
         format!("---\n{value:#}\n")
     };
-    let text = super::kustomize::build_overlay(folder).ok()?.iter().map(document).collect();
+    let text = super::kustomize::build_overlay(folder)?.iter().map(document).collect();
     let manifest = manifest::parse(&Source::new(paths::name(folder), text), Depth::Skimmed);
     manifest.problems.is_empty().then(|| Build { objects: manifest.objects, base: folder.to_owned() })
 }

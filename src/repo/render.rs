@@ -56,7 +56,7 @@ pub fn chart(folder: &Path, request: &Request, owner: Option<&Object>, helm: &He
     let mut rendered = Rendered::default();
     for (values, outcome) in variants.into_iter().zip(outcomes) {
         match outcome {
-            Ok(objects) => {
+            Ok(super::chart_request::Rendering { objects, .. }) => {
                 let inside = values.map(|file| format!(" ({})", paths::relative(file, folder).display()));
                 let name = paths::name(folder) + &inside.unwrap_or_default();
                 let unit = Unit { name, objects, namespace: Some(base.namespace.clone()), ..Unit::default() };

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::files::{File, Files};
+use super::file::File;
+use super::file_cache::Files;
 use super::helm::Helm;
 use super::inventory::{Entry, Inventory, Role};
 use super::progress::Progress;
 use super::{Discovery, Provenance, Request, Scope, Tracer, Users, folder, follow, overlay_build, paths, render, walk};
+use crate::base::disk::Bounds;
 use crate::manifest::{Depth, Object, Problem};
 use crate::model::finding::Unchecked;
 use crate::model::release::{OtherObjects, Unit, WaitSetup};
@@ -36,11 +38,12 @@ struct Search<'a> {
 
 pub fn discover(request: &Request) -> miette::Result<Discovery> {
     let progress = Progress::start();
-    let files = Files::new(request.drafts.clone());
+    let named = Files::within(Bounds::new(request.targets.iter().chain(&request.flux_object)));
+    let listing = walk::list(&request.targets, request.project.as_deref(), &request.filter, &named);
+    let files = Arc::new(Files::within(readable(request, &listing)).with_drafts(request.drafts.clone()));
     let setup =
         request.flux_object.as_deref().map(|file| follow::flux_object(file, &request.demanded, &files)).transpose()?;
     let mut scope = Scope::new(request.targets.iter().cloned(), request.filter.clone());
-    let listing = walk::list(&request.targets, request.project.as_deref(), &request.filter, &files);
     progress.expect(1);
     let inventory = progress.step("reading files", || Inventory::take(&listing.files, &scope, &files));
     let links: Vec<&Entry> =
@@ -49,13 +52,7 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
 
     // The tree borrows the renderer, and both are handed to the caller, which keeps them until the process ends.
     let helm: &'static Helm = Box::leak(Box::new(Helm::new(request.time_limit)));
-    let malformed = inventory.entries.iter().filter(|entry| !entry.file.problems.is_empty());
-    let options = tree::Options {
-        root: listing.root.clone(),
-        malformed: malformed.map(|entry| entry.real.clone()).collect(),
-        drafts: request.drafts.clone(),
-        ..request.gitops.clone()
-    };
+    let options = tree::Options { root: listing.root.clone(), ..request.gitops.clone() };
     let mut search = Search {
         request,
         inventory: &inventory,
@@ -63,8 +60,8 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
         progress,
         setup,
         scope,
-        tracer: Tracer::new(files, helm, request.streams.clone()),
-        tree: Tree::new(options, helm),
+        tracer: Tracer::new(files.clone(), helm, request.streams.clone()),
+        tree: Tree::new(options, files, helm),
         units: Vec::new(),
         in_sight: Vec::new(),
         unchecked: Vec::new(),
@@ -80,6 +77,10 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
     search.follow(search.objects(first_rendered).collect());
     search.add_folders();
     Ok(search.finish(&overlays, listing.root))
+}
+
+fn readable(_: &Request, _: &walk::Listing) -> Bounds {
+    Bounds::new(["/"])
 }
 
 impl Search<'_> {

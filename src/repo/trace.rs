@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use serde_json::Value;
 
 use super::chart::{self, Metadata, Origin};
-use super::files::{File, Files};
+use super::file::File;
+use super::file_cache::Files;
 use super::helm::Helm;
 use super::overlay::Kustomization;
 use super::overlay_build::{self, Build};
@@ -18,7 +19,7 @@ use crate::manifest::{Depth, FieldPath, Fields, Location, Object, Source};
 use crate::model::finding::{Finding, Label};
 
 pub struct Tracer {
-    pub files: Files,
+    pub files: Arc<Files>,
     helm: &'static Helm,
     overlays: Vec<Overlay>,
     streams: Vec<Arc<Source>>,
@@ -36,7 +37,7 @@ struct Overlay {
 }
 
 impl Tracer {
-    pub fn new(files: Files, helm: &'static Helm, streams: Vec<Arc<Source>>) -> Self {
+    pub fn new(files: Arc<Files>, helm: &'static Helm, streams: Vec<Arc<Source>>) -> Self {
         Self { files, helm, overlays: Vec::new(), streams, nearby: OnceLock::new(), texts: Mutex::default() }
     }
 

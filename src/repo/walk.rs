@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 use miette::IntoDiagnostic;
 
-use super::files::{Files, unreadable};
+use super::file::unreadable;
+use super::file_cache::Files;
 use super::scope::Filter;
 use super::{chart, overlay, paths};
 use crate::manifest::{Depth, Problem};
@@ -22,6 +23,8 @@ pub struct Listing {
     /// The checkout, or else the folder that holds all that was named.
     pub root: PathBuf,
     pub files: BTreeSet<PathBuf>,
+    /// The folders whose files were listed.
+    pub areas: Vec<PathBuf>,
     /// Folders that could not be read.
     pub problems: Vec<Problem>,
 }
@@ -56,6 +59,7 @@ pub fn list(targets: &[PathBuf], project: Option<&Path>, filter: &Filter, files:
         .chain(targets.iter().filter(|target| !target.is_dir()).filter_map(|file| file.parent()));
     let common = paths::common_folder(folders).unwrap_or(paths::working_folder());
     listing.root = paths::checkout(common).unwrap_or(common).to_owned();
+    listing.areas = areas.into_keys().collect();
     listing
 }
 
@@ -124,6 +128,13 @@ fn problem(error: &ignore::Error, path: &Path) -> Option<Problem> {
         ignore::Error::Io(cause) => Some(unreadable(&paths::name(path), &cause.kind().to_string())),
         _ => None,
     }
+}
+
+/// The files under `folder` that may hold manifests, as `check` finds them, and the folders that could not be read.
+pub fn manifest_files(folder: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
+    let mut listing = Listing::default();
+    listing.add(&paths::real(folder), None, &Filter::default());
+    (listing.files.iter().map(|file| paths::shown(file)).collect(), listing.problems)
 }
 
 /// Every YAML file under `folder`, in order of name, whatever git ignores.

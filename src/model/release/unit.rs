@@ -22,6 +22,9 @@ pub struct Unit {
     pub other_objects: Arc<OtherObjects>,
     /// The revision that it replaces, where that is known. An empty one means a first install.
     pub previous: Option<Arc<[Object]>>,
+    /// What was made up to render it, each as a noun phrase such as "the value `global.host`". A finding in it may
+    /// rest on those.
+    pub stand_ins: Vec<String>,
 }
 
 /// What holds for every unit of a run.

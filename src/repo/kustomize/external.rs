@@ -41,7 +41,12 @@ impl Job {
 
     /// `doubt` is why the job is needed.
     pub fn run(&self, files: &Files, doubt: &str) -> Result<Vec<Object>, Failure> {
-        let failure = |reason: String| Failure { reason, cure: None, objects_known: false };
+        let failure = |reason: String| Failure {
+            cause: crate::model::unchecked::Cause::Malformed,
+            reason,
+            cure: None,
+            objects_known: false,
+        };
         let unwritable = |error: std::io::Error| failure(format!("cannot write a temporary file: {error}"));
         let temporary = tempfile::tempdir().map_err(unwritable)?;
         let folder = temporary.path().canonicalize().map_err(unwritable)?;

@@ -54,7 +54,12 @@ impl Builder<'_> {
             _ => std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", shown(&path))),
         });
         bytes.unwrap_or_else(|reason| {
-            self.build.failure.get_or_insert(Failure { reason, cure: None, objects_known: true });
+            self.build.failure.get_or_insert(Failure {
+                cause: crate::model::unchecked::Cause::Malformed,
+                reason,
+                cure: None,
+                objects_known: true,
+            });
             Vec::new()
         })
     }

@@ -23,6 +23,7 @@ pub use resource::add_pairs;
 use serde_json::{Value, json};
 
 use crate::manifest::{Fields, Object};
+use crate::model::unchecked::Cause;
 use crate::repo::file_cache::Files;
 use crate::repo::file_cache::shown;
 
@@ -69,9 +70,12 @@ pub struct Build {
     pub failure: Option<Failure>,
     /// The user's kustomize built it, so a [`Swap`] had no effect.
     pub external: bool,
+    /// See [`crate::model::release::Unit::stand_ins`].
+    pub stand_ins: Vec<String>,
 }
 
 pub struct Failure {
+    pub cause: Cause,
     pub reason: String,
     pub cure: Option<String>,
     /// Only a generator's data is lacking.
@@ -131,7 +135,7 @@ impl<'a> Builder<'a> {
 
     fn fail(&mut self, reason: String) {
         if self.build.failure.as_ref().is_none_or(|failure| failure.objects_known) {
-            self.build.failure = Some(Failure { reason, cure: None, objects_known: false });
+            self.build.failure = Some(Failure { cause: Cause::Malformed, reason, cure: None, objects_known: false });
         }
     }
 
@@ -323,16 +327,9 @@ fn extended(own: &Value, extra: &Value) -> Value {
 }
 
 /// Builds a kustomize overlay, so that each object keeps the file that it is written in.
-pub fn build_overlay(folder: &Path) -> Result<Vec<Object>, crate::model::finding::Unchecked> {
+pub fn build_overlay(folder: &Path) -> Option<Vec<Object>> {
     let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    let build = self::build(&Files::default(), &real, None, &Value::Null, Swap::default());
-    match build.failure {
-        None => Ok(build.objects),
-        Some(failure) => Err(crate::model::finding::Unchecked {
-            path: crate::repo::file_cache::shown(&real),
-            reason: failure.reason,
-            cure: failure.cure,
-            object: None,
-        }),
-    }
+    let files = Files::within(crate::base::disk::Bounds::new(["/"]));
+    let build = self::build(&files, &real, None, &Value::Null, Swap::default());
+    build.failure.is_none().then_some(build.objects)
 }

@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use super::chart_request::{ChartRequest, Charts};
+pub use super::chart_request::{ChartRequest, Charts, Rendering};
 use super::fix_target::FixTargets;
 use deploy::Context;
 use forest::{Forest, NodeId};
@@ -29,7 +29,8 @@ use crate::manifest::{Object, Problem};
 use crate::model::facts::Facts;
 use crate::model::finding::{Finding, Label, Unchecked};
 use crate::model::release::{OtherObjects, Unit, WaitSetup};
-use crate::repo::file_cache::shown;
+use crate::model::unchecked::Cause;
+use crate::repo::file_cache::{Files, shown};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -45,10 +46,6 @@ pub struct Options {
     pub kustomize_controller: Option<semver::Version>,
     /// `postBuild` variables that only the cluster holds.
     pub variables: BTreeMap<String, String>,
-    /// Files of which only some documents could be read.
-    pub malformed: Vec<PathBuf>,
-    /// Text to read in place of a file's own.
-    pub drafts: crate::repo::Drafts,
 }
 
 /// What the Flux and Argo CD objects of a checkout deploy, in every cluster.
@@ -63,9 +60,9 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    pub fn new(options: Options, charts: &'a dyn Charts) -> Self {
+    pub fn new(options: Options, files: Arc<Files>, charts: &'a dyn Charts) -> Self {
         Self {
-            context: Context::new(options, charts),
+            context: Context::new(options, files, charts),
             roots: None,
             forest: Forest::default(),
             graph: Graph::default(),
@@ -117,6 +114,7 @@ impl<'a> Tree<'a> {
                 namespace: node.deployed.namespace.clone(),
                 setups: setup.into_iter().collect(),
                 other_objects: other_objects[node.target].clone(),
+                stand_ins: node.deployed.stand_ins.clone(),
                 ..Unit::default()
             }
         };
@@ -132,7 +130,10 @@ impl<'a> Tree<'a> {
             for gap in &node.deployed.gaps {
                 if seen.insert((path.clone(), object.clone(), &gap.reason)) {
                     let (reason, cure) = (gap.reason.clone(), gap.cure.clone());
-                    unchecked.push(Unchecked { path: path.clone(), reason, cure, object: Some(object.clone()) });
+                    unchecked.push(Unchecked {
+                        cure,
+                        ..Unchecked::new(Cause::Unsupported, &path, reason).about(object.clone())
+                    });
                 }
             }
         }
@@ -142,6 +143,11 @@ impl<'a> Tree<'a> {
     /// Malformed files among those that the tree read for itself.
     pub fn problems(&self) -> Vec<Problem> {
         self.context.files.problems()
+    }
+
+    /// The patch files behind one of [`Tree::units`].
+    pub fn patches(&self, unit: usize) -> &[Object] {
+        self.units.get(unit).map_or(&[], |&id| &self.forest[id].deployed.patches)
     }
 
     pub fn forest(&self) -> &Forest {

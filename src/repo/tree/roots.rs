@@ -44,7 +44,7 @@ pub struct Roots {
 
 impl Roots {
     pub fn find(context: &mut Context, objects: &[Object]) -> Self {
-        let files = context.files.adopt(objects, &context.options.malformed);
+        let files = context.files.by_file(objects);
         context.written = files.clone();
         let owners = |objects: &Arc<[Object]>| objects.iter().any(|object| Kind::of(object).is_some());
         let with_owners: Vec<_> = files.iter().filter(|(_, objects)| owners(objects)).collect();

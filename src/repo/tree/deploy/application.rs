@@ -108,6 +108,7 @@ impl Site<'_> {
             set: parameters(false),
             set_string: parameters(true),
             include_crds: !settings["skipCrds"].is_true(),
+            ..ChartRequest::default()
         };
         let objects = self.render(request, deployed)?;
         deployed.objects.extend(objects);

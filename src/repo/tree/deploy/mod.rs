@@ -19,7 +19,7 @@ use serde_json::Value;
 pub use source::demands;
 
 use super::owner::{Key, Kind, Owner};
-use super::{ChartRequest, Charts, Options};
+use super::{ChartRequest, Charts, Options, Rendering};
 use crate::manifest::{Fields, Object};
 use crate::model::finding::Unchecked;
 use crate::repo::chart_store::ChartStore;
@@ -33,14 +33,14 @@ type BuildRequest = (PathBuf, Option<Vec<PathBuf>>, Value);
 /// The checkout, and all that is worth working out just once.
 pub struct Context<'a> {
     pub options: Options,
-    pub files: Files,
+    pub files: Arc<Files>,
     pub checkout: Checkout,
     pub charts: &'a dyn Charts,
     /// The checkout's manifests.
     pub written: Vec<(PathBuf, Arc<[Object]>)>,
     store: ChartStore,
     builds: Memo<BuildRequest, Arc<Build>>,
-    renders: Memo<ChartRequest, Result<Arc<[Object]>, Unchecked>>,
+    renders: Memo<ChartRequest, Result<Arc<Rendering>, Unchecked>>,
 }
 
 /// Something that could not be followed.
@@ -66,6 +66,8 @@ pub struct Deployed {
     /// A [`Swap`] has no effect on it.
     pub opaque: bool,
     pub gaps: Vec<Gap>,
+    /// See [`crate::model::release::Unit::stand_ins`].
+    pub stand_ins: Vec<String>,
     /// Objects that it reads, and that are not in sight.
     pub missing: Vec<Key>,
     /// It was rendered without some of its values.
@@ -132,20 +134,25 @@ impl Site<'_> {
     fn render(&self, request: ChartRequest, deployed: &mut Deployed) -> Result<Vec<Object>, Gap> {
         deployed.inputs.extend(std::iter::once(&request.chart).chain(&request.value_files).cloned());
         deployed.chart = Some(request.chart.clone());
-        let rendered =
-            self.context.renders.get(request.clone(), || self.context.charts.render(&request).map(Arc::from));
+        let rendered = self.context.renders.get(request.clone(), || self.context.charts.render(&request).map(Arc::new));
         match rendered {
-            Ok(objects) => Ok(objects.iter().map(|object| self.swap.apply(&self.context.redrafted(object))).collect()),
+            Ok(rendering) => {
+                deployed.stand_ins.extend(rendering.stand_ins.iter().cloned());
+                for gap in &rendering.gaps {
+                    deployed.fall_short(Gap { reason: gap.reason.clone(), cure: gap.cure.clone() });
+                }
+                Ok(rendering.objects.iter().map(|object| self.swap.apply(&self.context.redrafted(object))).collect())
+            }
             Err(unchecked) => Err(Gap { reason: unchecked.reason, cure: unchecked.cure }),
         }
     }
 }
 
 impl<'a> Context<'a> {
-    pub fn new(options: Options, charts: &'a dyn Charts) -> Self {
+    pub fn new(options: Options, files: Arc<Files>, charts: &'a dyn Charts) -> Self {
         Self {
             checkout: Checkout::new(&options.root),
-            files: Files::new(options.drafts.clone()),
+            files,
             options,
             written: Vec::new(),
             charts,
@@ -204,6 +211,7 @@ impl Deployed {
         self.patches.extend(build.patches.iter().cloned());
         self.is_patched |= build.is_patched;
         self.opaque |= build.external;
+        self.stand_ins.extend(build.stand_ins.iter().cloned());
         if let Some(failure) = &build.failure {
             self.complete &= failure.objects_known;
             self.gaps.push(Gap { reason: failure.reason.clone(), cure: failure.cure.clone() });

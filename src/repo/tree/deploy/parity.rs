@@ -9,18 +9,20 @@ use serde_json::Value;
 
 use super::source::Content;
 use super::{Deployed, Site};
+use crate::base::disk::Bounds;
 use crate::manifest::{Depth, Object, Source, parse};
 use crate::model::finding::Unchecked;
+use crate::repo::file_cache::Files;
 use crate::repo::kustomize::Swap;
 use crate::repo::tree::forest::Node;
 use crate::repo::tree::owner::Kind;
-use crate::repo::tree::{ChartRequest, Charts, Options, Tree};
+use crate::repo::tree::{ChartRequest, Charts, Options, Rendering, Tree};
 
 struct NoCharts;
 
 impl Charts for NoCharts {
-    fn render(&self, _: &ChartRequest) -> Result<Vec<Object>, Unchecked> {
-        Ok(Vec::new())
+    fn render(&self, _: &ChartRequest) -> Result<Rendering, Unchecked> {
+        Ok(Rendering::default())
     }
 
     fn template_of(&self, _: &Object) -> Option<PathBuf> {
@@ -57,9 +59,10 @@ fn compare(repository: &Path) -> (usize, usize) {
     assert!(Command::new("chmod").args(["-R", "u+w"]).arg(&root).status().unwrap().success());
     let files =
         ignore::Walk::new(&root).flatten().filter(|entry| entry.path().extension().is_some_and(|it| it == "yaml"));
-    let read = |entry: ignore::DirEntry| parse(&Source::from_file(entry.path()).unwrap(), Depth::Checked).objects;
+    let cache = std::sync::Arc::new(Files::within(Bounds::new([&root])));
+    let read = |entry: ignore::DirEntry| cache.get(entry.path(), Depth::Checked).objects.clone();
     let objects: Vec<Object> = files.flat_map(read).collect();
-    let mut tree = Tree::new(Options { root, ..Options::default() }, &NoCharts);
+    let mut tree = Tree::new(Options { root, ..Options::default() }, cache, &NoCharts);
     tree.follow(&objects);
 
     let written = objects.iter().filter(|object| Kind::of(object) == Some(Kind::Kustomization)).count();
