@@ -1,7 +1,7 @@
 //! What any part may need: text, and the ways to the disk and to other programs.
 
-pub mod globs;
 pub mod disk;
+pub mod globs;
 pub mod process;
 pub mod spelling;
 pub mod text;

@@ -45,7 +45,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         // With no consumer to bring forward, or no wish to wait, the cure is to stop waiting.
         draft.finding.fixes.clear();
         draft = draft.remedy(simulation.let_go(found.id));
-        if simulation.setup.waiter.is_plain_helm() {
+        if simulation.behaviour.habits().needs_wrapper {
             draft.help("`waitlint helm` passes such a claim even with no policy.")
         } else {
             draft

@@ -6,7 +6,6 @@
 mod chart;
 mod chart_request;
 mod chart_store;
-mod checkout;
 mod file;
 mod file_cache;
 pub mod fix_target;
@@ -41,11 +40,11 @@ pub use search::discover;
 pub use trace::Tracer;
 pub use walk::{manifest_files, yaml_files};
 
+use crate::base::globs::PathGlobs;
 use crate::manifest::{Problem, Source};
 use crate::model::facts::Facts;
 use crate::model::finding::{Finding, Unchecked};
 use crate::model::release::{Unit, Waiter};
-use crate::pipeline::config::PathGlobs;
 
 /// What to look at, and how to render it.
 #[derive(Clone, Debug, Default)]

@@ -129,13 +129,13 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Found<Stal
     let claim = format!("will wait for ever on {object}{proviso}: it {}, {fate}", clauses.join(", which "));
     let mut draft = Draft::new(rule, severity, release, found.id, claim).only_on(found.only_on);
 
-    draft = draft.detail(format!("1. {} waits on {object} in {waited_in}.", simulation.setup.waiter));
+    draft = draft.step(format!("{} waits on {object} in {waited_in}.", simulation.setup.waiter));
     let mut steps: Vec<String> = links.iter().map(|(sentence, _)| sentence.clone()).collect();
     if let (End::Later(task), Some(provider)) = (stall.end, far_end) {
         steps.push(format!("{provider} is applied in {}, which waits for step 1 to end", stage_of(task)));
     }
-    for (index, step) in steps.iter().enumerate() {
-        draft = draft.detail(format!("{}. {step}.", index + 2));
+    for step in steps {
+        draft = draft.step(format!("{step}."));
     }
     let mut labels = links.into_iter().map(|(_, label)| label);
     if let Some(first) = labels.next() {

@@ -254,7 +254,7 @@ impl<'r> Simulation<'r> {
             Policy::Ready => Remedy {
                 help: format!(
                     "If the deploy need not wait for it, annotate it with `waitlint/wait: skip` or pass `--policy {object}=skip`.{}",
-                    if self.setup.waiter.is_plain_helm() {
+                    if self.behaviour.habits().needs_wrapper {
                         " That takes effect when you run `waitlint helm` in place of Helm."
                     } else {
                         ""

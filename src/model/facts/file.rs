@@ -15,7 +15,7 @@ const ADDRESS_KINDS: [&str; 3] = ["Gateway", "Ingress", "Service"];
 const HEADER: &str = "# Cluster facts, from `waitlint facts`. What is not listed here is unknown.\n";
 const WRITE_AGAIN: &str = "correct it, or write the file again with `waitlint facts --output FILE`";
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct FactsFile {
     version: u64,
@@ -45,7 +45,7 @@ pub struct Class {
     pub waits_for_consumer: bool,
 }
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Address {
     pub kind: String,
@@ -55,7 +55,7 @@ pub struct Address {
     pub published: bool,
 }
 
-#[derive(Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Flux {
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -66,7 +66,7 @@ pub struct Flux {
     pub use_helm3_defaults: Option<bool>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Version(pub semver::Version);
 
 impl From<semver::Version> for Version {

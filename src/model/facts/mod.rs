@@ -56,6 +56,26 @@ impl Facts {
         Some(self.0.crds.as_ref()?.get(&kind_key(group, kind))?.to_crd(group, kind))
     }
 
+    /// With the versions that the user has configured, which outrank the cluster's.
+    pub fn with_flux(mut self, helm: Option<semver::Version>, kustomize: Option<semver::Version>) -> Self {
+        let flux = &mut Arc::make_mut(&mut self.0).flux;
+        flux.helm_controller = helm.map(Into::into).or(flux.helm_controller.take());
+        flux.kustomize_controller = kustomize.map(Into::into).or(flux.kustomize_controller.take());
+        self
+    }
+
+    /// `GROUP/VERSION` and `GROUP/VERSION/Kind` for each version that a CRD serves, as Helm's capabilities list them.
+    pub fn api_versions(&self) -> Vec<String> {
+        let mut served = std::collections::BTreeSet::new();
+        for (key, outline) in self.0.crds.iter().flatten() {
+            let (kind, group) = key.split_once('.').unwrap_or_default();
+            served.extend(
+                outline.versions().flat_map(|name| [format!("{group}/{name}"), format!("{group}/{name}/{kind}")]),
+            );
+        }
+        served.into_iter().collect()
+    }
+
     pub fn helm_controller(&self) -> Option<semver::Version> {
         self.0.flux.helm_controller.as_ref().map(|version| version.0.clone())
     }

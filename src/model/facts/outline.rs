@@ -10,7 +10,7 @@ use crate::manifest::{Fields, Object};
 
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Outline {
     plural: String,
@@ -21,7 +21,7 @@ pub struct Outline {
 }
 
 /// Served versions that agree on their status.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Versions {
     names: Vec<String>,
@@ -56,6 +56,10 @@ impl Outline {
             }
         }
         Self { plural: spec["names"]["plural"].text().to_owned(), cluster_scoped: spec["scope"] == "Cluster", versions }
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = &String> {
+        self.versions.iter().flat_map(|each| &each.names)
     }
 
     /// Whatever was cut away is left open, so that no rule takes a field for missing.

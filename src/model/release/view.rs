@@ -45,16 +45,21 @@ pub fn is_built_in(group: &str) -> bool {
         "admissionregistration",
         "apiextensions",
         "apiregistration",
+        "authentication",
+        "authorization",
         "certificates",
         "coordination",
         "discovery",
+        "events",
         "flowcontrol.apiserver",
+        "internal.apiserver",
         "networking",
         "node",
         "rbac.authorization",
         "resource",
         "scheduling",
         "storage",
+        "storagemigration",
     ];
     !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|stem| SERVED.contains(&stem))
 }

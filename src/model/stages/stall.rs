@@ -4,6 +4,7 @@
 //! ended by force so that later faults show too, and only the first of the objects that one fault holds up is reported.
 
 use super::Schedule;
+use crate::model::cycles::cycles;
 use crate::model::needs::{Cause, Milestone, Need, Needs};
 use crate::model::release::Id;
 
@@ -280,32 +281,10 @@ impl<'s, 'n> Play<'s, 'n> {
 
     /// The rings of tasks that wait for one another, each from the member that comes first in the input.
     fn loops(&self) -> Vec<Stall<'n>> {
-        let mut visited_by: Vec<Option<usize>> = vec![None; self.tasks.len()];
-        let mut loops = Vec::new();
-        for start in 0..self.tasks.len() {
-            let mut path: Vec<Hop> = Vec::new();
-            let mut task = start;
-            while visited_by[task].is_none() {
-                visited_by[task] = Some(start);
-                let Some((hop, next)) =
-                    self.unmet(task).find_map(|demand| Some((demand.hop, *demand.suppliers.first()?)))
-                else {
-                    break;
-                };
-                path.push(hop);
-                task = next;
-            }
-            let Some(entry) = path.iter().position(|hop| hop.task == task) else { continue };
-            let mut chain = path.split_off(entry);
-            let matters = |hop: &Hop| self.tasks[hop.task].stuck || hop.need.cause == Cause::DependsOn;
-            let first = (0..chain.len())
-                .filter(|&index| matters(&chain[index]))
-                .min_by_key(|&index| self.schedule.tasks[chain[index].task].id);
-            if let Some(first) = first {
-                chain.rotate_left(first);
-                loops.push(Stall { chain, end: End::Loop });
-            }
-        }
-        loops
+        let matters = |hop: &Hop| self.tasks[hop.task].stuck || hop.need.cause == Cause::DependsOn;
+        let edge = |task| self.unmet(task).find_map(|demand| Some((task, *demand.suppliers.first()?, demand.hop)));
+        let rings =
+            cycles((0..self.tasks.len()).filter_map(edge), |hop| (!matters(hop), self.schedule.tasks[hop.task].id));
+        rings.into_iter().filter(|chain| matters(&chain[0])).map(|chain| Stall { chain, end: End::Loop }).collect()
     }
 }

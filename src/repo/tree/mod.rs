@@ -4,6 +4,7 @@
 //! works out what one object applies. `graph` then says who waits for whom, which gives the rules of the whole tree
 //! and each finding's blast radius, and `landing` aims each fix at a file in which it takes effect.
 
+mod checkout;
 pub(super) mod deploy;
 mod draw;
 pub mod forest;

@@ -10,11 +10,11 @@ use serde_json::{Map, Value, json};
 use super::{Deployed, Gap, Site, kustomization_of};
 use crate::manifest::Fields;
 use crate::repo::chart_store::RemoteChart;
-use crate::repo::checkout::within;
 use crate::repo::file_cache::embedded;
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize::kustomization_in;
 use crate::repo::tree::ChartRequest;
+use crate::repo::tree::checkout::within;
 use crate::repo::tree::owner::Key;
 
 const PIPE_IT: &str = "pipe its output to `waitlint check --waiter argocd -`";

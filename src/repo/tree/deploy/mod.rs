@@ -23,9 +23,9 @@ use super::{ChartRequest, Charts, Options, Rendering};
 use crate::manifest::{Fields, Object};
 use crate::model::finding::Unchecked;
 use crate::repo::chart_store::ChartStore;
-use crate::repo::checkout::Checkout;
 use crate::repo::file_cache::{Files, Memo};
 use crate::repo::kustomize::{self, Build, Swap};
+use crate::repo::tree::checkout::Checkout;
 
 /// The arguments of [`kustomize::build`].
 type BuildRequest = (PathBuf, Option<Vec<PathBuf>>, Value);

@@ -8,9 +8,9 @@ use super::source::Content;
 use super::{Deployed, Gap, PATCH_FIELDS, Site, kustomization_of};
 use crate::manifest::{Fields, Object};
 use crate::repo::chart_store::RemoteChart;
-use crate::repo::checkout::within;
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize;
+use crate::repo::tree::checkout::within;
 use crate::repo::tree::owner::Key;
 use crate::repo::tree::{ChartRequest, digest};
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Deployed, Gap, Site};
 use crate::manifest::{Fields, Object};
-use crate::repo::checkout::{Demand, within};
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize::redacted;
+use crate::repo::tree::checkout::{Demand, within};
 use crate::repo::tree::owner::{Key, Kind};
 
 /// What an object, written in the folder `from`, asks of its sources.
