@@ -19,7 +19,7 @@ fn bootstrapped(owners: &str, files: &[(&str, &str)]) -> Repository {
 
 /// The files of a rule's example, which its source holds as one string.
 fn example(rule: &str) -> Repository {
-    let source = fs::read_to_string(project(&format!("src/gitops/rules/{}.rs", rule.replace('-', "_")))).unwrap();
+    let source = fs::read_to_string(project(&format!("src/lint/tree/{}.rs", rule.replace('-', "_")))).unwrap();
     let text = source.split_once("manifest: \"\\\n").unwrap().1.split_once("\",\n").unwrap().0;
     Repository::new(&text.split("# file: ").filter_map(|file| file.split_once('\n')).collect::<Vec<_>>())
 }

@@ -4,15 +4,16 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Coverage, Scene, near_miss};
+use super::{Coverage, Scene};
+use crate::base::spelling::closest;
 use crate::catalog::{Scope, group_of};
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
-use crate::model::release::Waiter;
+use crate::model::release::{Waiter, is_built_in};
 use crate::repo::tree::forest::NodeId;
 use crate::repo::tree::owner::{Key, Kind};
 
-pub const RULE: Rule = Rule {
+pub static RULE: Rule = Rule {
     id: "dangling-health-check",
     summary: "A Kustomization's health check names an object that nothing deploys.",
     severity: Severity::Error,
@@ -125,7 +126,7 @@ fn report(
         return Some(finding.related(related).help(format!("Give the entry `namespace: {}`.", own.key.namespace)));
     }
 
-    let misspelt = near_miss(&wanted.name, peers.iter().filter(is_own).map(|peer| peer.key.name.as_str()));
+    let misspelt = closest(&wanted.name, peers.iter().filter(is_own).map(|peer| peer.key.name.as_str()));
     let is_flux_kind = group_of(entry).ends_with(".toolkit.fluxcd.io")
         && matches!(wanted.kind.as_str(), "HelmRelease" | "Kustomization");
     let is_chart = |id: NodeId| forest[id].owner.kind == Kind::HelmRelease;
@@ -137,7 +138,7 @@ fn report(
         // Operators install their own CRDs, and workloads make pods and claims.
         "CustomResourceDefinition" | "Pod" | "PersistentVolumeClaim" => object["spec"]["template"].is_object(),
         _ => {
-            object.group().contains('.')
+            !is_built_in(object.group())
                 && !object.group().ends_with(".k8s.io")
                 && !object.group().ends_with(".fluxcd.io")
         }

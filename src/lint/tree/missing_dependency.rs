@@ -1,13 +1,15 @@
 //! `missing-dependency`, and a target of the other kind that only the whole tree shows.
 
-use super::{Coverage, Scene, near_miss};
+use super::{Coverage, Scene};
+use crate::base::spelling::closest;
+use crate::lint::depends_on_wrong_kind;
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::Waiter;
 use crate::repo::tree::forest::NodeId;
 use crate::repo::tree::owner::{Key, Kind};
 
-pub const RULE: Rule = Rule {
+pub static RULE: Rule = Rule {
     id: "missing-dependency",
     summary: "A Flux object depends on one that nothing in the repository deploys.",
     severity: Severity::Error,
@@ -53,7 +55,7 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
             let is_excused =
                 coverages[node.home] == Coverage::Partial || is_made_by_bootstrap || target.name.is_empty();
             if !is_excused && scene.forest.find(node.home, &target).next().is_none() && !may_exist(scene, id, &target) {
-                findings.extend(report(scene, id, index, &target, coverages[node.home]));
+                findings.push(report(scene, id, index, &target, coverages[node.home]));
             }
         }
     }
@@ -75,7 +77,7 @@ fn may_exist(scene: &Scene, id: NodeId, target: &Key) -> bool {
         || (0..forest.clusters.len()).any(may_be_one)
 }
 
-fn report(scene: &Scene, id: NodeId, index: usize, target: &Key, coverage: Coverage) -> Option<Finding> {
+fn report(scene: &Scene, id: NodeId, index: usize, target: &Key, coverage: Coverage) -> Finding {
     let (forest, node) = (scene.forest, &scene.forest[id]);
     let namesakes = || forest.named(node.home, &target.name).filter(|&other| other != id);
     let elsewhere = namesakes().find(|&other| forest[other].owner.kind == node.owner.kind);
@@ -95,23 +97,23 @@ fn report(scene: &Scene, id: NodeId, index: usize, target: &Key, coverage: Cover
         node.owner.object
     );
     let named = |other: NodeId, text: &str| scene.label(other, field!["metadata", "name"], text);
-    Some(match (elsewhere, other_kind) {
+    match (elsewhere, other_kind) {
         (Some(other), _) => scene
             .finding(&RULE, severity, id, subject, message)
             .related(named(other, "this has the name, in another namespace"))
             .help(format!("Give the entry `namespace: {}`.", forest[other].owner.key.namespace)),
         (None, Some(other)) => scene
-            .finding(crate::lint::registry::rule("depends-on-wrong-kind")?, severity, id, subject, message)
+            .finding(&depends_on_wrong_kind::RULE, severity, id, subject, message)
             .related(named(other, "this has the name, but is of the other kind"))
             .help(format!("A {0} can depend only on a {0}. Name the one that goes with it.", target.kind)),
         (None, None) => {
             let peers =
                 forest.nodes.iter().filter(|other| other.home == node.home && other.owner.kind == node.owner.kind);
             let names = peers.map(|other| other.owner.key.name.as_str()).filter(|name| *name != node.owner.key.name);
-            scene.finding(&RULE, severity, id, subject, message).help(match near_miss(&target.name, names) {
+            scene.finding(&RULE, severity, id, subject, message).help(match closest(&target.name, names) {
                 Some(name) => format!("Did you mean `{name}`?"),
                 None => format!("Deploy that {}, or remove the entry.", target.kind),
             })
         }
-    })
+    }
 }

@@ -1,18 +1,23 @@
 //! The rules that need the whole tree, a file each. Their examples are small repositories: a line `# file: PATH`
 //! begins each file.
 
+mod consequences;
 mod dangling_health_check;
+pub mod draw;
+pub mod graph;
 mod missing_dependency;
 mod resource_beside_its_crd;
 mod short_parent_timeout;
 mod wait_cycle;
 
-use crate::manifest::{FieldPath, Object};
+use graph::Graph;
+
+use crate::lint::depends_on_cycle;
+use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
-use crate::repo::fix_target::is_same;
+use crate::repo::tree::Tree;
 use crate::repo::tree::forest::{Forest, NodeId};
-use crate::repo::tree::graph::Graph;
 use crate::repo::tree::owner::Kind;
 
 pub const OWN: &[&Rule] = &[
@@ -22,22 +27,53 @@ pub const OWN: &[&Rule] = &[
     &short_parent_timeout::RULE,
 ];
 
+type Check = fn(&Scene) -> Vec<Finding>;
+
+pub const CHECKS: &[(&Rule, Check)] = &[
+    (&dangling_health_check::RULE, dangling_health_check::check),
+    (&missing_dependency::RULE, missing_dependency::check),
+    (&resource_beside_its_crd::RULE, resource_beside_its_crd::check),
+    (&short_parent_timeout::RULE, short_parent_timeout::check),
+    (&depends_on_cycle::RULE, wait_cycle::check),
+];
+
+/// The tree, with who waits for whom in it.
 pub struct Scene<'a> {
+    tree: &'a Tree<'a>,
     pub forest: &'a Forest,
-    pub graph: &'a Graph,
-    pub settings: &'a Settings,
+    pub graph: Graph,
+    settings: &'a Settings,
 }
 
-pub fn run(tree: &crate::repo::tree::Tree, settings: &Settings) -> Vec<Finding> {
-    let scene = &Scene { forest: tree.forest(), graph: &tree.waits(&settings.facts), settings };
-    let checks = [
-        dangling_health_check::check,
-        missing_dependency::check,
-        resource_beside_its_crd::check,
-        short_parent_timeout::check,
-        wait_cycle::check,
-    ];
-    checks.into_iter().flat_map(|check| check(scene)).collect()
+pub fn run(tree: &Tree, settings: &Settings) -> Vec<Finding> {
+    Scene::new(tree, settings).findings()
+}
+
+impl Tree<'_> {
+    pub fn annotate(&self, unit: usize, findings: &mut [Finding]) {
+        let settings = Settings::default();
+        let scene = Scene::new(self, &settings);
+        for finding in findings {
+            scene.explain(unit, finding);
+            self.target_fixes(unit, finding);
+        }
+    }
+
+    pub fn reconcile(&self, findings: &mut [Finding]) {
+        let settings = Settings::default();
+        let scene = Scene::new(self, &settings);
+        for finding in findings {
+            self.withhold_shared_fixes(finding);
+            scene.explain_owner(finding);
+        }
+    }
+
+    pub fn graph(&self, stuck: &[usize], findings: &[Finding], mermaid: bool) -> String {
+        let settings = Settings::default();
+        let scene = Scene::new(self, &settings);
+        let drawing = draw::Drawing::new(scene.forest, &scene.graph, scene.stuck(stuck, findings));
+        if mermaid { drawing.mermaid() } else { drawing.text() }
+    }
 }
 
 /// How much of what is applied to a cluster is in sight.
@@ -50,7 +86,16 @@ enum Coverage {
     Whole,
 }
 
-impl Scene<'_> {
+impl<'a> Scene<'a> {
+    pub fn new(tree: &'a Tree<'a>, settings: &'a Settings) -> Self {
+        let graph = Graph::new(tree.forest(), tree.options());
+        Self { tree, forest: tree.forest(), graph, settings }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        CHECKS.iter().flat_map(|(_, check)| check(self)).collect()
+    }
+
     fn coverage(&self, cluster: usize) -> Coverage {
         // The Flux Operator makes objects of any kind from these.
         if self.forest.objects_in(cluster).any(|(_, object)| object.is("fluxcd.controlplane.io", "ResourceSet")) {
@@ -78,63 +123,8 @@ impl Scene<'_> {
         let mut finding = Finding::new(rule, severity, subject, message);
         finding.waiters = vec![self.forest[id].owner.kind.waiter()];
         if self.forest.clusters.len() > 1 {
-            finding.details.push(format!("Seen{}.", crate::repo::tree::radius::in_cluster(self.forest, id)));
+            finding.details.push(format!("Seen{}.", self.forest.in_cluster(id)));
         }
         finding
-    }
-}
-
-/// The nearest of `names` to one that may be misspelt.
-fn near_miss<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let distances = names.map(|other| (strsim::damerau_levenshtein(name, other), other));
-    distances
-        .filter(|(distance, _)| (1..=(name.len() / 4).clamp(1, 3)).contains(distance))
-        .min()
-        .map(|(_, other)| other)
-}
-
-/// Leaves one finding where several clusters, or a rule of one unit and one of the tree, give the same.
-pub fn drop_repeats(findings: &mut Vec<Finding>) {
-    let mut kept: Vec<Finding> = Vec::with_capacity(findings.len());
-    let mut by_subject = std::collections::HashMap::<_, Vec<usize>>::new();
-    for finding in findings.drain(..) {
-        // A cycle can be told from any of its members.
-        let subject = (finding.rule.id != "depends-on-cycle").then(|| finding.subject.object.to_string());
-        let earlier = by_subject.entry((finding.rule.id, subject)).or_default();
-        match earlier.iter().find(|&&at| repeats(&finding, &kept[at])) {
-            Some(&at) if kept[at].message == finding.message => {
-                let first = &mut kept[at];
-                first.severity = first.severity.max(finding.severity);
-                let new: Vec<String> =
-                    finding.details.into_iter().filter(|line| !first.details.contains(line)).collect();
-                first.details.extend(new);
-            }
-            Some(_) => {}
-            None => {
-                earlier.push(kept.len());
-                kept.push(finding);
-            }
-        }
-    }
-    *findings = kept;
-}
-
-fn repeats(finding: &Finding, first: &Finding) -> bool {
-    let same = |one: &Object, other: &Object| one.same_origin(other) && one.name() == other.name();
-    let same_subject = same(&finding.subject.object, &first.subject.object);
-    let mut members = std::iter::once(&finding.subject).chain(&finding.related);
-    let edits = |finding: &Finding| finding.fixes.iter().flat_map(|fix| fix.edits.clone()).collect::<Vec<_>>();
-    match finding.rule.id {
-        "depends-on-cycle" => members.any(|label| same(&label.object, &first.subject.object)),
-        "depends-on-wrong-kind" => same_subject && finding.subject.field.0.get(2) == first.subject.field.0.get(2),
-        _ => {
-            let (ours, theirs) = (edits(finding), edits(first));
-            let place = |finding: &Finding| finding.subject.location().map(|at| (at.source.name().to_owned(), at.span));
-            (finding.message == first.message && finding.waiters == first.waiters && finding.snippet == first.snippet)
-                && (same_subject || finding.subject.traced.is_some())
-                && place(finding) == place(first)
-                && ours.len() == theirs.len()
-                && ours.iter().zip(&theirs).all(|(one, other)| is_same(one, other))
-        }
     }
 }

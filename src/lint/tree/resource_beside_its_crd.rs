@@ -9,7 +9,7 @@ use crate::model::release::Waiter;
 use crate::repo::tree::forest::NodeId;
 use crate::repo::tree::owner::Kind;
 
-pub const RULE: Rule = Rule {
+pub static RULE: Rule = Rule {
     id: "resource-beside-its-crd",
     summary: "A custom resource is applied together with the release that brings its CRD.",
     severity: Severity::Error,
@@ -121,10 +121,11 @@ fn report(scene: &Scene, id: NodeId, object: &Object, providers: &Providers) -> 
     );
     let subject = Label::new(object, field!["kind"], "the API server does not know this kind yet");
     let second = if parent.kind == Kind::HelmRelease { "HelmRelease" } else { "Kustomization" };
-    let finding = scene
+    let mut finding = scene
         .finding(&RULE, severity, id, subject, message)
         .related(scene.label(provider, field!["metadata", "name"], "this is created only once the kind is known"))
         .related(Label::new(crd, field!["spec", "names", "kind"], "it brings this CRD"))
         .help(format!("Move each {kind} to a second {second} that has `{}` in its `dependsOn`.", parent.key.name));
-    Some(crate::repo::tree::radius::with_held_up(forest, scene.graph, id, finding))
+    finding.details.extend(scene.consequences(id));
+    Some(finding)
 }

@@ -3,14 +3,15 @@
 use humantime::format_duration;
 
 use super::Scene;
+use super::graph::{Bond, Edge};
 use crate::manifest::{FieldPath, Step, field};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::Waiter;
 use crate::repo::tree::forest::NodeId;
-use crate::repo::tree::graph::{Bond, Edge};
 use crate::repo::tree::owner::{Kind, Timeout};
+use crate::waiter::flux;
 
-pub const RULE: Rule = Rule {
+pub static RULE: Rule = Rule {
     id: "short-parent-timeout",
     summary: "A Flux object gives up on a child sooner than the child gives up on its own objects.",
     severity: Severity::Warning,
@@ -62,8 +63,8 @@ fn report(scene: &Scene, edges: &[Edge]) -> Option<Finding> {
         let timeout = child.timeout().filter(|timeout| timeout.duration > own.duration)?;
         // A Kustomization's default comes from its interval, which says nothing of how long it takes.
         let is_meant = match child.kind {
-            Kind::HelmRelease => crate::lint::flux::helm_waits(&child.object),
-            _ => timeout.field.is_some() && crate::lint::flux::kustomization_waits(&child.object),
+            Kind::HelmRelease => flux::waits(&child.object),
+            _ => timeout.field.is_some() && flux::waits(&child.object),
         };
         (is_meant && !matches!(edge.bond, Bond::DependsOn(_))).then_some((edge.to, timeout))
     };

@@ -1,16 +1,12 @@
 //! The cycles of `depends-on-cycle` that only the whole tree shows: across units, or through a parent.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::EdgeRef;
-
 use super::Scene;
+use super::graph::{Bond, Edge};
+use crate::lint::depends_on_cycle::RULE;
 use crate::manifest::field;
+use crate::model::cycles::cycles;
 use crate::model::finding::{Finding, Severity};
 use crate::repo::tree::forest::NodeId;
-use crate::repo::tree::graph::{Bond, Edge};
 
 /// Why one event comes after another. Each node has two events: being applied, and being ready.
 #[derive(Clone, Copy)]
@@ -25,53 +21,24 @@ enum Need {
 }
 
 pub fn check(scene: &Scene) -> Vec<Finding> {
-    let mut needs = DiGraph::<(), Need, usize>::default();
-    let (applied, ready) = (|id: NodeId| NodeIndex::new(2 * id), |id: NodeId| NodeIndex::new(2 * id + 1));
-    for _ in 0..2 * scene.forest.nodes.len() {
-        needs.add_node(());
-    }
-    for child in scene.forest.ids() {
-        needs.add_edge(ready(child), applied(child), Need::OwnApply);
-        if let Some(parent) = scene.forest[child].parent {
-            needs.add_edge(applied(child), applied(parent), Need::Parent { child, parent });
-        }
-    }
+    let (applied, ready) = (|id: NodeId| 2 * id, |id: NodeId| 2 * id + 1);
+    let mut needs = Vec::new();
     for &edge in &scene.graph.edges {
         let from = if matches!(edge.bond, Bond::DependsOn(_)) { applied(edge.from) } else { ready(edge.from) };
-        needs.add_edge(from, ready(edge.to), Need::Edge(edge));
+        needs.push((from, ready(edge.to), Need::Edge(edge)));
     }
-    let knots = kosaraju_scc(&needs).into_iter().filter(|events| events.len() > 1);
-    knots.filter_map(|events| report(scene, &shortest_cycle(&needs, &events)?)).collect()
-}
-
-/// A cycle among `events`, beginning with a `dependsOn` where there is one, since that is what a person would change.
-fn shortest_cycle(needs: &DiGraph<(), Need, usize>, events: &[NodeIndex<usize>]) -> Option<Vec<Need>> {
-    let inside: HashSet<_> = events.iter().copied().collect();
-    let steps = |event| needs.edges(event).filter(|step| inside.contains(&step.target()));
-    let first = events.iter().flat_map(|&event| steps(event)).min_by_key(|step| match step.weight() {
-        Need::Edge(Edge { bond: Bond::DependsOn(_), from, .. }) => (0, *from),
-        Need::Edge(Edge { bond: Bond::Checks(_), from, .. }) => (1, *from),
-        _ => (2, 0),
-    })?;
-    let mut reached_by = HashMap::from([(first.target(), first)]);
-    let mut pending = VecDeque::from([first.target()]);
-    while let Some(event) = pending.pop_front() {
-        for step in steps(event) {
-            reached_by.entry(step.target()).or_insert_with(|| {
-                pending.push_back(step.target());
-                step
-            });
-        }
+    for child in scene.forest.ids() {
+        needs.push((ready(child), applied(child), Need::OwnApply));
+        let parent = scene.forest[child].parent;
+        needs.extend(parent.map(|parent| (applied(child), applied(parent), Need::Parent { child, parent })));
     }
-    let mut cycle = Vec::new();
-    let mut event = first.source();
-    while cycle.is_empty() || event != first.source() {
-        let step = reached_by.get(&event)?;
-        cycle.push(*step.weight());
-        event = step.source();
-    }
-    cycle.reverse();
-    Some(cycle)
+    // A cycle is told from the step that a person would change.
+    let rank = |need: &Need| match need {
+        Need::Edge(Edge { bond: Bond::DependsOn(_), .. }) => 0,
+        Need::Edge(Edge { bond: Bond::Checks(_), .. }) => 1,
+        _ => 2,
+    };
+    cycles(needs, rank).iter().filter_map(|cycle| report(scene, cycle)).collect()
 }
 
 fn report(scene: &Scene, cycle: &[Need]) -> Option<Finding> {
@@ -87,8 +54,7 @@ fn report(scene: &Scene, cycle: &[Need]) -> Option<Finding> {
     let (id, place, text) = steps.next()?;
     let message =
         format!("{} {text}, which cannot get ready before it does, so Flux waits for ever", forest[id].owner.object);
-    let rule = crate::lint::registry::rule("depends-on-cycle")?;
-    let mut finding = scene.finding(rule, Severity::Error, id, scene.label(id, place, text.clone()), message);
+    let mut finding = scene.finding(&RULE, Severity::Error, id, scene.label(id, place, text.clone()), message);
     finding.details.push(format!("{} {text}.", key(id)));
     for (id, place, text) in steps {
         finding.details.push(format!("{} {text}.", key(id)));

@@ -11,8 +11,10 @@ use super::deploy::{Context, Deployed, Gap, Site};
 use super::owner::{Key, Kind, Owner};
 use super::roots::cluster_folder;
 use crate::manifest::{Fields, Object};
+use crate::model::facts::Facts;
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize::Swap;
+use crate::waiter::flux::Controller;
 
 const MAX_DEPTH: usize = 32;
 /// How often a chart may appear among its own ancestors. One that renders releases of itself under ever new names
@@ -59,7 +61,6 @@ pub struct Cluster {
     readable: HashMap<String, Vec<(Key, Object)>>,
     /// The clusters that it deploys to.
     remotes: HashMap<String, usize>,
-    flux_minor: Option<u64>,
 }
 
 #[derive(Default)]
@@ -88,7 +89,7 @@ impl Forest {
             }
             let finished: HashSet<NodeId> = done.iter().map(|(id, _)| *id).collect();
             let known = forest.nodes.len();
-            done.into_iter().for_each(|(id, deployed)| forest.settle(context, id, deployed));
+            done.into_iter().for_each(|(id, deployed)| forest.record(context, id, deployed));
             pending.retain(|id| !finished.contains(id));
             pending.extend(known..forest.nodes.len());
         }
@@ -159,7 +160,7 @@ impl Forest {
         endless.then(|| Gap::new("the objects above it deploy one another without an end in sight"))
     }
 
-    fn settle(&mut self, context: &Context, id: NodeId, deployed: Deployed) {
+    fn record(&mut self, context: &Context, id: NodeId, deployed: Deployed) {
         let Node { seed, home, target, .. } = self[id];
         self.claimed.extend(deployed.inputs.iter().cloned());
         self.clusters[target].take_in(&deployed);
@@ -255,28 +256,17 @@ impl Forest {
 
     /// The owner's name, and its cluster's where there are several.
     pub fn title(&self, id: NodeId) -> String {
-        match self.clusters.len() {
-            1 => self[id].owner.key.to_string(),
-            _ => format!("{} in {}", self[id].owner.key, self.clusters[self[id].home].name),
-        }
+        format!("{}{}", self[id].owner.key, self.in_cluster(id))
     }
 
-    /// The version of the controller that serves a node: configured, or else in sight in its own cluster.
-    pub fn controller(&self, id: NodeId, options: &Options) -> Option<semver::Version> {
-        let cluster = &self.clusters[self[id].home];
-        // Flux 2.8 has kustomize-controller 1.8 and helm-controller 1.5, and the three have moved in step since 2.3.
-        let (configured, name, lag) = match self[id].owner.kind {
-            Kind::HelmRelease => (&options.helm_controller, "helm-controller", 3),
-            Kind::Kustomization => (&options.kustomize_controller, "kustomize-controller", 0),
-            Kind::Application | Kind::ApplicationSet => return None,
-        };
-        let deployed = || {
-            let deployment = cluster.read(&Key::new("Deployment", "", name))?;
-            let image = deployment["spec"]["template"]["spec"]["containers"][0]["image"].text().split('@').next()?;
-            semver::Version::parse(image.rsplit_once(':')?.1.trim_start_matches('v')).ok()
-        };
-        let distributed = || Some(semver::Version::new(1, cluster.flux_minor?.checked_sub(lag)?, 0));
-        configured.clone().or_else(deployed).or_else(distributed)
+    /// " in CLUSTER", or nothing where there is only one.
+    pub fn in_cluster(&self, id: NodeId) -> String {
+        if self.clusters.len() > 1 { format!(" in {}", self.clusters[self[id].home].name) } else { String::new() }
+    }
+
+    /// The Flux controller that serves a node.
+    pub fn controller(&self, id: NodeId, options: &Options) -> Controller {
+        self.clusters[self[id].home].controller(&self[id].owner, &options.facts)
     }
 }
 
@@ -309,10 +299,7 @@ impl Cluster {
                         self.store(Key::new("ExternalArtifact", &key().namespace, artifact["name"].text()), object);
                     }
                 }
-                ("fluxcd.controlplane.io", "FluxInstance") => {
-                    let version = object["spec"]["distribution"]["version"].text().trim_start_matches('v');
-                    self.flux_minor = version.strip_prefix("2.").and_then(|rest| rest.split('.').next()?.parse().ok());
-                }
+                ("fluxcd.controlplane.io", "FluxInstance") => self.store(key(), object),
                 _ => {}
             }
         }
@@ -320,6 +307,12 @@ impl Cluster {
 
     fn store(&mut self, key: Key, object: &Object) {
         self.readable.entry(key.name.clone()).or_default().push((key, object.clone()));
+    }
+
+    pub fn controller(&self, owner: &Owner, facts: &Facts) -> Controller {
+        Controller::find(owner.kind.waiter(), Some(&owner.object), facts, |_, kind, name| {
+            self.read(&Key::new(kind, "", name))
+        })
     }
 
     pub fn read(&self, key: &Key) -> Option<Object> {

@@ -1,16 +1,12 @@
 //! Follows Flux and Argo CD objects to what they deploy.
 //!
 //! `roots` picks the objects that nothing else deploys, `forest` grows a tree from them for each cluster, and `deploy`
-//! works out what one object applies. `graph` then says who waits for whom, which gives the rules of the whole tree
-//! and each finding's blast radius, and `landing` aims each fix at a file in which it takes effect.
+//! works out what one object applies.
 
 mod checkout;
 pub(super) mod deploy;
-mod draw;
 pub mod forest;
-pub mod graph;
 pub mod owner;
-pub mod radius;
 mod roots;
 
 use std::collections::{BTreeMap, HashSet};
@@ -21,14 +17,13 @@ pub use super::chart_request::{ChartRequest, Charts, Rendering};
 use super::fix_target::FixTargets;
 use deploy::Context;
 use forest::{Forest, NodeId};
-use graph::Graph;
 use owner::Key;
 use roots::Roots;
 use sha2::{Digest, Sha256};
 
 use crate::manifest::{Object, Problem};
 use crate::model::facts::Facts;
-use crate::model::finding::{Finding, Label, Unchecked};
+use crate::model::finding::{Finding, Unchecked};
 use crate::model::release::{OtherObjects, Unit, WaitSetup};
 use crate::model::unchecked::Cause;
 use crate::repo::file_cache::{Files, shown};
@@ -47,6 +42,9 @@ pub struct Options {
     pub kustomize_controller: Option<semver::Version>,
     /// `postBuild` variables that only the cluster holds.
     pub variables: BTreeMap<String, String>,
+    /// Argo CD's clusters, each with its `name` and perhaps `server`, `labels` and `annotations`.
+    pub clusters: Vec<serde_json::Value>,
+    pub facts: Facts,
 }
 
 /// What the Flux and Argo CD objects of a checkout deploy, in every cluster.
@@ -54,7 +52,6 @@ pub struct Tree<'a> {
     context: Context<'a>,
     roots: Option<Roots>,
     forest: Forest,
-    graph: Graph,
     /// The node behind each unit.
     units: Vec<NodeId>,
     fix_targets: FixTargets,
@@ -62,11 +59,13 @@ pub struct Tree<'a> {
 
 impl<'a> Tree<'a> {
     pub fn new(options: Options, files: Arc<Files>, charts: &'a dyn Charts) -> Self {
+        let facts =
+            options.facts.clone().with_flux(options.helm_controller.clone(), options.kustomize_controller.clone());
+        let options = Options { facts, ..options };
         Self {
             context: Context::new(options, files, charts),
             roots: None,
             forest: Forest::default(),
-            graph: Graph::default(),
             units: Vec::new(),
             fix_targets: FixTargets::default(),
         }
@@ -81,7 +80,6 @@ impl<'a> Tree<'a> {
             return;
         }
         self.forest = roots.grow(&self.context);
-        self.graph = Graph::new(&self.forest, &self.context.options, &Facts::default());
         self.units = self.forest.ids().filter(|&id| !self.forest[id].judged().is_empty()).collect();
     }
 
@@ -107,7 +105,7 @@ impl<'a> Tree<'a> {
             let node = &self.forest[id];
             let mut setup = WaitSetup::owned_by(&node.owner.object);
             if let Some(setup) = &mut setup {
-                setup.controller = self.forest.controller(id, &self.context.options);
+                setup.controller = self.forest.controller(id, &self.context.options).version;
             }
             Unit {
                 name: self.forest.title(id),
@@ -155,40 +153,23 @@ impl<'a> Tree<'a> {
         &self.forest
     }
 
-    /// Who waits for whom, in a cluster with these facts.
-    pub fn waits(&self, facts: &Facts) -> Graph {
-        Graph::new(&self.forest, &self.context.options, facts)
+    pub fn options(&self) -> &Options {
+        &self.context.options
     }
 
-    /// Adds the blast radius to the findings of one of [`Tree::units`], and aims their fixes.
-    pub fn annotate(&self, unit: usize, findings: &mut [Finding]) {
-        let Some(&id) = self.units.get(unit) else { return };
-        for finding in findings {
-            radius::explain(&self.forest, &self.graph, id, finding);
-            self.fix_targets.aim(&self.context, &self.forest, id, finding);
-        }
+    /// The node behind one of [`Tree::units`].
+    pub fn node_of(&self, unit: usize) -> NodeId {
+        self.units[unit]
     }
 
-    /// Settles what concerns several units. It must come before fixes are applied.
-    pub fn reconcile(&self, findings: &mut [Finding]) {
-        if self.forest.nodes.is_empty() {
-            return;
-        }
-        for finding in findings.iter_mut() {
-            self.fix_targets.respect_sharers(&self.context, &self.forest, finding);
-            radius::explain_owner(&self.forest, &self.graph, finding);
-        }
+    /// Sends each fix of a unit's finding to a file in which it takes effect, or withholds it.
+    pub fn target_fixes(&self, unit: usize, finding: &mut Finding) {
+        self.fix_targets.aim(&self.context, &self.forest, self.node_of(unit), finding);
     }
 
-    /// Who deploys whom and who waits for whom, with the `stuck` units and all that they hold up marked. Empty where
-    /// there is no tree.
-    pub fn graph(&self, stuck: &[usize], findings: &[Finding], mermaid: bool) -> String {
-        let of_units = stuck.iter().filter_map(|&unit| self.units.get(unit).copied());
-        let subjects =
-            findings.iter().filter(|finding| radius::stops_its_subject(finding)).map(|finding| &finding.subject);
-        let of_findings = subjects.flat_map(|label: &Label| self.forest.nodes_of(&label.object));
-        let drawing = draw::Drawing::new(&self.forest, &self.graph, of_units.chain(of_findings).collect());
-        if mermaid { drawing.mermaid() } else { drawing.text() }
+    /// Withholds a fix that would change another deploy too. It must follow [`Tree::target_fixes`] for every unit.
+    pub fn withhold_shared_fixes(&self, finding: &mut Finding) {
+        self.fix_targets.respect_sharers(&self.context, &self.forest, finding);
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::digest;
 use crate::manifest::{Fields, Object};
 use crate::model::release::Waiter;
 
@@ -164,4 +165,24 @@ impl Owner {
             Some(format!("{action}.remediation.retries: {retries}"))
         })
     }
+}
+
+/// The name that helm-controller gives the Helm release of a HelmRelease.
+pub fn release_name(release: &Object) -> String {
+    const HELMS_LIMIT: usize = 53;
+    let name = match (release["spec"]["releaseName"].text(), release["spec"]["targetNamespace"].text()) {
+        ("", "") => release.name().to_owned(),
+        ("", namespace) => format!("{namespace}-{}", release.name()),
+        (stated, _) => stated.to_owned(),
+    };
+    match name.get(..HELMS_LIMIT - 13).filter(|_| name.len() > HELMS_LIMIT) {
+        Some(start) => format!("{start}-{}", &digest(&name)[..12]),
+        None => name,
+    }
+}
+
+/// Where a Flux object puts what names no namespace. A Kustomization's own namespace has no say in that.
+pub fn target_namespace(owner: &Object) -> Option<&str> {
+    let stated = owner["spec"]["targetNamespace"].as_str().filter(|name| !name.is_empty());
+    stated.or(owner.namespace().filter(|_| owner.kind() == "HelmRelease"))
 }

@@ -11,14 +11,14 @@ use super::{Deployed, Gap, PATCH_FIELDS, Site, data_of, kustomization_of};
 use crate::manifest::{Fields, Object};
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize::{kustomization_in, scan};
-use crate::repo::tree::owner::Key;
+use crate::repo::tree::owner::{Key, target_namespace};
 
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 impl Site<'_> {
     pub(super) fn kustomization(&self, deployed: &mut Deployed) -> Result<(), Gap> {
         let spec = self.owner.spec();
-        deployed.namespace = spec["targetNamespace"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
+        deployed.namespace = target_namespace(&self.owner.object).map(str::to_owned);
         let (folder, resources) =
             match self.content(&self.owner.key.refer(&spec["sourceRef"]), spec["path"].text(), deployed)? {
                 Content::Whole(path) if !path.is_dir() => {

@@ -10,12 +10,9 @@ use crate::manifest::{Fields, Object};
 use crate::repo::chart_store::RemoteChart;
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize;
+use crate::repo::tree::ChartRequest;
 use crate::repo::tree::checkout::within;
-use crate::repo::tree::owner::Key;
-use crate::repo::tree::{ChartRequest, digest};
-
-/// Helm's limit on the name of a release.
-const MAX_NAME: usize = 53;
+use crate::repo::tree::owner::{Key, release_name};
 
 enum Origin {
     Local { chart: PathBuf, value_files: Vec<PathBuf> },
@@ -37,7 +34,7 @@ impl Site<'_> {
         let (chart, value_files) = found.inspect_err(|_| deployed.gaps.clear())?;
         let request = ChartRequest {
             chart,
-            release: release_name(spec, &key.name),
+            release: release_name(&self.owner.object),
             namespace: namespace.unwrap_or("default").to_owned(),
             value_files,
             values,
@@ -168,16 +165,4 @@ fn in_registry(source: &Value) -> Option<RemoteChart> {
         version: version.to_owned(),
         plain_http: source["insecure"].is_true(),
     })
-}
-
-fn release_name(spec: &Value, own: &str) -> String {
-    let name = match (spec["releaseName"].text(), spec["targetNamespace"].text()) {
-        ("", "") => own.to_owned(),
-        ("", namespace) => format!("{namespace}-{own}"),
-        (stated, _) => stated.to_owned(),
-    };
-    match name.get(..MAX_NAME - 13).filter(|_| name.len() > MAX_NAME) {
-        Some(start) => format!("{start}-{}", &digest(&name)[..12]),
-        None => name,
-    }
 }

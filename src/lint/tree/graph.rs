@@ -2,12 +2,11 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use super::Options;
-use super::forest::{Forest, NodeId};
-use super::owner::{Key, Kind};
-use crate::lint::flux;
 use crate::manifest::{FieldPath, Fields, field};
-use crate::model::facts::Facts;
+use crate::repo::tree::Options;
+use crate::repo::tree::forest::{Forest, NodeId};
+use crate::repo::tree::owner::{Key, Kind};
+use crate::waiter::flux;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bond {
@@ -26,7 +25,6 @@ pub struct Edge {
     pub bond: Bond,
 }
 
-#[derive(Default)]
 pub struct Graph {
     pub edges: Vec<Edge>,
     /// The edges that lead to each node.
@@ -34,7 +32,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn new(forest: &Forest, options: &Options, facts: &Facts) -> Self {
+    pub fn new(forest: &Forest, options: &Options) -> Self {
         let mut edges = Vec::new();
         for from in forest.ids() {
             let (node, spec) = (&forest[from], forest[from].owner.spec());
@@ -62,7 +60,7 @@ impl Graph {
                     Bond::Checks(index),
                 );
             }
-            let waited = node.children.iter().filter(|&&child| waits_for_child(forest, from, child, options, facts));
+            let waited = node.children.iter().filter(|&&child| waits_for_child(forest, from, child, options));
             edges.extend(waited.map(|&to| Edge { from, to, bond: Bond::Waits }));
         }
         edges.retain(|edge| match edge.bond {
@@ -110,17 +108,15 @@ impl Edge {
     }
 }
 
-fn waits_for_child(forest: &Forest, parent: NodeId, child: NodeId, options: &Options, facts: &Facts) -> bool {
+fn waits_for_child(forest: &Forest, parent: NodeId, child: NodeId, options: &Options) -> bool {
     let (node, child) = (&forest[parent], &forest[child].owner);
     let cluster = &forest.clusters[node.home];
     match node.owner.kind {
         Kind::Kustomization => child.kind.is_flux() && node.owner.spec()["wait"].is_true(),
         Kind::HelmRelease => {
-            let deployment = cluster.read(&Key::new("Deployment", "", "helm-controller"));
-            let legacy =
-                flux::legacy_cause(&node.owner.object, forest.controller(parent, options), deployment.as_ref(), facts);
+            let legacy = forest.controller(parent, options).legacy_cause(node.owner.spec());
             let is_hook = child.object.annotation("helm.sh/hook").is_some();
-            child.kind.is_flux() && legacy.is_none() && flux::helm_waits(&node.owner.object) && !is_hook
+            child.kind.is_flux() && legacy.is_none() && flux::waits(&node.owner.object) && !is_hook
         }
         // Argo CD has no health check for an Application unless it is given one.
         Kind::Application => {

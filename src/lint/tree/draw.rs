@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::forest::{Forest, NodeId};
 use super::graph::{Bond, Edge, Graph};
 use crate::base::text::printable;
 use crate::pipeline::plan::mermaid_text;
+use crate::repo::tree::forest::{Forest, NodeId};
 
 pub struct Drawing<'a> {
     forest: &'a Forest,
