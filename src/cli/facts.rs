@@ -11,13 +11,17 @@ use super::report_options::{printed, replace_file};
 use super::wait::{ClusterOptions, duration};
 use crate::base::text::printable;
 use crate::catalog::Catalog;
-use crate::live::cluster::Cluster;
+use crate::live::cluster::{Cluster, Survey};
+use crate::manifest::{self, Depth, Object, Source};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Write the facts to this file, once all are read [default: stdout]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Read a dump of objects, such as `kubectl get -o yaml` prints, in place of a cluster; - is stdin
+    #[arg(long, value_name = "FILE")]
+    from: Vec<PathBuf>,
     /// How long an object must have gone without an address to show that its class publishes none
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
     settled: Duration,
@@ -26,7 +30,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> miette::Result<Exit> {
-    let survey = Cluster::connect(&args.cluster.into())?.survey(&Catalog::default(), args.settled)?;
+    let survey = if args.from.is_empty() {
+        Cluster::connect(&args.cluster.into())?.survey(&Catalog::default(), args.settled)?
+    } else {
+        Survey::of_dump(&dump(&args.from)?, &Catalog::default(), args.settled)?
+    };
     let text = survey.facts.to_yaml().into_diagnostic()?;
     for gap in &survey.gaps {
         let _ = writeln!(io::stderr(), "left unknown: {gap}");
@@ -37,4 +45,24 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         None => printed(io::stdout().write_all(text.as_bytes()))?,
     }
     Ok(Exit::Fine)
+}
+
+/// A dump with a hole in it would read as a cluster that lacks something, so any malformed part is an error.
+fn dump(paths: &[PathBuf]) -> miette::Result<Vec<Object>> {
+    let mut objects = Vec::new();
+    for path in paths {
+        let source = if path == "-" { Source::from_reader("<stdin>", io::stdin())? } else { Source::from_file(path)? };
+        let (manifest, name) = (manifest::parse(&source, Depth::Checked), printable(source.name()));
+        if let Some(problem) = manifest.problems.first() {
+            let (line, column) = source.position(problem.location.span.start);
+            return Err(miette!("{name}:{line}:{column}: {}", printable(&problem.message)));
+        }
+        if manifest.objects.is_empty() {
+            let help =
+                "`kubectl get nodes,namespaces,storageclasses,resourcequotas -A -o yaml` writes a file that will do";
+            return Err(miette!(help = help, "found no Kubernetes object in {name}"));
+        }
+        objects.extend(manifest.objects);
+    }
+    Ok(objects)
 }

@@ -1,22 +1,23 @@
 //! The stored form of the facts. `docs/facts.md` describes it, and a file of version 1 must always open.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Outline;
+use super::{Namespace, NodeGroup, Outline};
 use crate::base::text::printable;
 use crate::manifest::Source;
 
-const VERSION: u64 = 1;
-const CLASS_KINDS: [&str; 3] = ["GatewayClass", "IngressClass", "StorageClass"];
-const ADDRESS_KINDS: [&str; 3] = ["Gateway", "Ingress", "Service"];
+/// Version 2 adds sections to version 1, and changes none.
+const VERSION: u64 = 2;
+const CLASS_KINDS: &[&str] = &["GatewayClass", "IngressClass", "PriorityClass", "RuntimeClass", "StorageClass"];
+const ADDRESS_KINDS: &[&str] = &["Gateway", "Ingress", "Service"];
 const HEADER: &str = "# Cluster facts, from `waitlint facts`. What is not listed here is unknown.\n";
 const WRITE_AGAIN: &str = "correct it, or write the file again with `waitlint facts --output FILE`";
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct FactsFile {
     version: u64,
     /// By the kind of class. An empty list says that the cluster has none.
@@ -29,6 +30,20 @@ pub struct FactsFile {
     pub controllers: BTreeMap<String, usize>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub flux: Flux,
+    /// The storage classes that PersistentVolumes name. Such a volume can serve a claim whose class does not exist.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub volume_classes: Option<BTreeSet<String>>,
+    /// Empty where they are unknown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nodes: Vec<NodeGroup>,
+    /// The nodes come from a provider that may add others on demand.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub autoscaled: bool,
+    /// Something changes pods as they are admitted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mutates_pods: bool,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub namespaces: BTreeMap<String, Namespace>,
     /// By [`kind_key`]. Where present, it is complete.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crds: Option<BTreeMap<String, Outline>>,
@@ -115,6 +130,11 @@ impl Default for FactsFile {
             addresses: Vec::new(),
             controllers: BTreeMap::new(),
             flux: Flux::default(),
+            volume_classes: None,
+            nodes: Vec::new(),
+            autoscaled: false,
+            mutates_pods: false,
+            namespaces: BTreeMap::new(),
             crds: None,
         }
     }
@@ -142,8 +162,8 @@ impl FactsFile {
             Ok(None) => {
                 return Err(refuse("it has no `version`".into(), "write one with `waitlint facts --output FILE`"));
             }
-            Ok(Some(version)) if version != VERSION => {
-                let cause = format!("it is of version {version}, and this waitlint reads version {VERSION}");
+            Ok(Some(version)) if !(1..=VERSION).contains(&version) => {
+                let cause = format!("it is of version {version}, and this waitlint reads versions 1 to {VERSION}");
                 return Err(refuse(cause, "upgrade waitlint, or write the file again with this one"));
             }
             Ok(Some(_)) | Err(_) => {}
@@ -156,7 +176,7 @@ impl FactsFile {
 
     /// Finds the slips that would otherwise read as "unknown".
     fn validate(&self) -> Result<(), String> {
-        let one_of = |section: &str, kind: &str, known: [&str; 3]| {
+        let one_of = |section: &str, kind: &str, known: &[&str]| {
             let complaint = || format!("`{kind}` under `{section}` is not one of {}", known.join(", "));
             known.contains(&kind).then_some(()).ok_or_else(complaint)
         };

@@ -2,11 +2,13 @@
 
 mod file;
 mod outline;
+mod placement;
 
 use std::sync::Arc;
 
 pub use file::{Address, Class, FactsFile, Flux, kind_key};
 pub use outline::Outline;
+pub use placement::{Namespace, NodeGroup, PER_NODE, Taint};
 
 use crate::manifest::{Object, Source};
 
@@ -14,12 +16,27 @@ use crate::manifest::{Object, Source};
 #[derive(Clone, Debug, Default)]
 pub struct Facts(Arc<FactsFile>);
 
+impl From<FactsFile> for Facts {
+    fn from(file: FactsFile) -> Self {
+        Self(Arc::new(file))
+    }
+}
+
 impl Facts {
     pub fn read(source: &Arc<Source>) -> miette::Result<Self> {
         Ok(Self(Arc::new(FactsFile::read(source)?)))
     }
 
-    /// Every IngressClass, StorageClass or GatewayClass of the cluster, by that kind.
+    pub fn file(&self) -> &FactsFile {
+        &self.0
+    }
+
+    /// A Namespace with its quotas, limit ranges and network policies. Empty where it is unknown.
+    pub fn namespace(&self, name: &str) -> Vec<Object> {
+        self.0.namespaces.get(name).map(|namespace| namespace.objects(name)).unwrap_or_default()
+    }
+
+    /// Every class of the cluster, by its kind.
     pub fn classes(&self, kind: &str) -> Option<&[Class]> {
         self.0.classes.get(kind).map(Vec::as_slice)
     }

@@ -9,6 +9,9 @@ use super::file::is_default;
 use crate::manifest::{Fields, Object};
 
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
+const VALIDATIONS: &str = "x-kubernetes-validations";
+/// Bounds the nesting that a path in a file can ask for.
+const MOST_STEPS: usize = 32;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -38,6 +41,9 @@ struct Versions {
     /// The printer columns that read the status, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     columns: BTreeMap<String, String>,
+    /// The fields of `spec` that a `self == oldSelf` rule holds fixed, as dotted paths.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    immutable: Vec<String>,
 }
 
 fn a_line_each<S: Serializer>(versions: &[Versions], serializer: S) -> Result<S::Ok, S::Error> {
@@ -97,16 +103,25 @@ impl Versions {
                 .filter(|column| column["jsonPath"].text().starts_with(".status"))
                 .map(|column| (column["name"].text().to_owned(), column["jsonPath"].text().to_owned()))
                 .collect(),
+            immutable: fixed_fields(&root["properties"]["spec"]),
         }
     }
 
     fn agrees_with(&self, other: &Self) -> bool {
-        (self.subresource, self.open, &self.status, &self.default, &self.columns)
-            == (other.subresource, other.open, &other.status, &other.default, &other.columns)
+        self.immutable == other.immutable
+            && (self.subresource, self.open, &self.status, &self.default, &self.columns)
+                == (other.subresource, other.open, &other.status, &other.default, &other.columns)
     }
 
     fn to_version(&self, name: &str) -> Value {
         let mut properties = json!({"spec": {"type": "object", OPEN: true}});
+        for path in &self.immutable {
+            let field = path
+                .split('.')
+                .take(MOST_STEPS)
+                .fold(&mut properties["spec"], |parent, key| &mut parent["properties"][key]);
+            field[VALIDATIONS] = json!([{"rule": "self == oldSelf"}]);
+        }
         if let Some(fields) = &self.status {
             let fields: Map<_, _> = fields.iter().map(|(name, field)| (name.clone(), grow(field))).collect();
             properties["status"] = json!({"type": "object", "properties": fields, OPEN: self.open});
@@ -124,6 +139,20 @@ impl Versions {
             "schema": {"openAPIV3Schema": root},
         })
     }
+}
+
+/// Only scalars, since a map's defaults are cut away and would be needed to compare it.
+fn fixed_fields(schema: &Value) -> Vec<String> {
+    let is_fixed =
+        |rule: &Value| matches!(rule["rule"].text().replace(' ', "").as_str(), "self==oldSelf" | "oldSelf==self");
+    let mut paths = Vec::new();
+    for (name, field) in schema["properties"].entries().filter(|(name, _)| !name.contains('.')) {
+        if !matches!(field["type"].text(), "object" | "array") && field[VALIDATIONS].items().iter().any(is_fixed) {
+            paths.push(name.clone());
+        }
+        paths.extend(fixed_fields(field).iter().map(|inner| format!("{name}.{inner}")));
+    }
+    paths
 }
 
 /// A field's type alone, or a map of it with the field's `enum` and `default`, and what is known of its conditions.
