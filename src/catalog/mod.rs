@@ -64,14 +64,6 @@ impl Catalog {
     }
 }
 
-/// The candidate that `word` is most likely a slip for.
-pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let distance = |candidate: &str| strsim::damerau_levenshtein(&word, &candidate.to_lowercase());
-    let (distance, best) = candidates.into_iter().map(|candidate| (distance(candidate), candidate)).min()?;
-    (distance <= word.len().div_ceil(3)).then_some(best)
-}
-
 /// The API group of an object. Empty for the core group.
 pub fn group_of(object: &Value) -> &str {
     object["apiVersion"].text().split_once('/').map_or("", |(group, _)| group)

@@ -32,14 +32,8 @@ fn entry(entry: &Entry) -> Result<(), Flaw> {
     if !is_label(&entry.kind.to_ascii_lowercase()) {
         return Err((field!["kind"], "a kind is made of ASCII letters and digits".into()));
     }
-    if !is_label(&entry.plural) {
-        return Err((field!["plural"], "a plural is made of lower-case ASCII letters and digits".into()));
-    }
     for (at, expr) in expressions(entry) {
         expr.check().map_err(|error| (at, format!("bad expression: {error}")))?;
-    }
-    if entry.ready.is_none() && entry.failed.is_some() {
-        return Err((field!["failed"], "`failed` needs `ready` beside it".into()));
     }
     for (index, quirk) in entry.traits.iter().enumerate() {
         if !entry.samples.iter().any(|sample| sample.shows == Some(quirk.fault)) {

@@ -13,6 +13,7 @@ mod limits;
 mod lines;
 mod malformed;
 mod object;
+pub mod own_format;
 mod parse;
 mod path;
 mod reader;

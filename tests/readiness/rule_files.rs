@@ -44,9 +44,10 @@ fn a_slip_is_reported_at_its_place() {
     let with_trait = "    traits: [{fault: optional-status, because: it is shy}]\n    samples:";
     let untested = "    samples:\n      - {means: it is wet, state: pending, status: {}}\n";
     for (from, to, expected) in [
-        ("ready: status", "raedy: status", &["own.yaml:7:5", "unknown key `raedy`", "did you mean `ready`?"][..]),
+        ("ready: status", "raedy: status", &["own.yaml:7:5", "`raedy` is not a key", "did you mean `ready`?"][..]),
         ("state: ready", "state: redy", &["own.yaml:9:", "did you mean `ready`?"]),
-        ("    plural: widgets\n", "", &["own.yaml:", "`plural` is missing"]),
+        ("    plural: widgets\n", "", &["own.yaml:", "needs `plural`"]),
+        ("    samples:", "    needs: [{kinds: [], name: a}]\n    samples:", &["own.yaml:8:14", "kinds` is empty"]),
         ("== 'mauve'", "= 'mauve'", &["own.yaml:7:5", "Widget: bad expression"]),
         ("status.colour", "status.color", &["own.yaml:9:", "no such key: color"]),
         ("{colour: mauve}", "{colour: red}", &["own.yaml:9:", "it is painted", "`ready` is false"]),
@@ -64,6 +65,11 @@ fn a_slip_is_reported_at_its_place() {
         let flat = errors.replace('│', " ").split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(expected.iter().all(|part| flat.contains(part)), "{expected:?} in {errors}");
     }
+}
+
+#[test]
+fn an_empty_key_and_an_unquoted_true_are_fine() {
+    load(&WIDGETS.replace("status.colour == 'mauve'", "true\n    failed:")).expect_code(0);
 }
 
 #[test]

@@ -3,20 +3,20 @@
 //! `schemas/configuration.schema.json` decides the file's shape. What a schema cannot say, such as whether a glob
 //! compiles or a rule exists, is checked while the values are read.
 
-mod document;
 mod read;
-mod schema;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::globs::PathGlobs;
 use crate::manifest::Source;
+use crate::manifest::own_format::OwnFile;
 use crate::model::finding::Severity;
 use crate::model::policy::{ObjectPattern, PolicyRule};
 use crate::model::release::Waiter;
 use crate::repo::tree;
 
+const SCHEMA: &str = include_str!("../../../schemas/configuration.schema.json");
 const FILE_NAMES: [&str; 2] = [".waitlint.yaml", ".waitlint.yml"];
 
 /// Every path in it is absolute.
@@ -63,8 +63,8 @@ impl Config {
 
     /// Opens none of the files that the text names.
     pub fn parse(source: &Arc<Source>) -> miette::Result<Self> {
-        let document = document::Document::parse(source)?;
-        schema::check(&document)?;
+        let document = OwnFile::parse(source, "the configuration")?;
+        document.check(SCHEMA)?;
         let folder = source.path().and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new("."));
         Ok(read::config(&document, &folder.canonicalize().unwrap_or_else(|_| folder.to_owned()))?)

@@ -5,23 +5,23 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::document::{ConfigError, Document};
 use super::{Config, PathGlobs, Selector, waiters_named};
 use crate::base::spelling::did_you_mean;
 use crate::lint::registry;
+use crate::manifest::own_format::{FormatError, OwnFile};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::finding::Severity;
 use crate::model::policy::PolicyRule;
 use crate::repo::tree;
 
-type Result<T> = std::result::Result<T, ConfigError>;
+type Result<T> = std::result::Result<T, FormatError>;
 
 struct Reader<'a> {
-    document: &'a Document,
+    document: &'a OwnFile,
     folder: &'a Path,
 }
 
-pub fn config(document: &Document, folder: &Path) -> Result<Config> {
+pub fn config(document: &OwnFile, folder: &Path) -> Result<Config> {
     let reader = Reader { document, folder };
     let value = &document.value;
     let paths = |list: &Value| list.texts().map(|path| folder.join(path)).collect();
