@@ -64,7 +64,8 @@ impl ModelOptions {
             facts: match facts {
                 Some(path) => Facts::read(&Source::from_file(&path)?)?,
                 None => Facts::default(),
-            },
+            }
+            .with_flux(config.helm_controller.clone(), config.kustomize_controller.clone()),
             crds: Arc::new(OtherObjects::new(definitions(&read_all(&config.crds, &self.crds)?)?)),
         };
         let demanded = config::waiters_named(self.waiter.iter().map(String::as_str));

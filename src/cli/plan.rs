@@ -29,7 +29,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> miette::Result<Exit> {
     let model = args.input.model(&args.model)?;
-    let drawing = pipeline::plan::run(&args.input.read(&model, false)?, &model, args.format == Format::Mermaid)?;
+    let drawing = pipeline::plan::run(&args.input.read(&model, false)?, &model)?;
     let text = match args.format {
         Format::Text => report::plan::text(&drawing),
         Format::Mermaid => report::plan::mermaid(&drawing),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use miette::miette;
 
+use crate::base::disk;
 use crate::model::finding::Severity;
 use crate::report::{self, Color, Format, Report, Stream, Style};
 
@@ -89,30 +90,14 @@ pub fn printed(outcome: io::Result<()>) -> miette::Result<()> {
     }
 }
 
-/// Leaves the old file or the whole new one, with links and permissions kept.
+/// Leaves the old file or the whole new one.
 pub fn replace_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let existing = match fs::metadata(path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-        metadata => metadata.ok(),
-    };
     // A device, a pipe or the file behind `/dev/stderr` is someone's open stream, which a rename would cut off.
     let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|stream| path.starts_with(stream));
-    if is_stream || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+    if is_stream || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return fill(&mut fs::File::options().append(true).open(path)?);
     }
-    let mut target = path.to_owned();
-    while let Ok(next) = fs::read_link(&target) {
-        target.pop();
-        target.push(next);
-    }
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Opened by hand to get the umask's permissions, not a temporary file's private ones.
-    let mut file = tempfile::Builder::new().prefix(".waitlint").make_in(folder, |path| fs::File::create_new(path))?;
-    if let Some(metadata) = existing {
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
-    fill(file.as_file_mut())?;
-    file.as_file().sync_all()?;
-    file.persist(target)?;
-    Ok(())
+    let mut bytes = Vec::new();
+    fill(&mut bytes)?;
+    disk::replace(path, &bytes)
 }

@@ -13,8 +13,9 @@ use super::report_options::printed;
 use crate::base::text::{printable, write_json};
 use crate::manifest::{self, Depth, Location, Object, Source};
 use crate::model::release::Waiter;
+use crate::pipeline::config::Config;
 use crate::pipeline::{self, STDIN};
-use crate::repo;
+use crate::repo::{self, Filter};
 use crate::report::{self, Color, Style};
 
 #[derive(Debug, clap::Args)]
@@ -49,7 +50,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         return Err(miette!(help = "try `kubectl get all -o yaml | waitlint status`", "no objects to judge"));
     }
     let model = args.model.load()?;
-    let input = Input::read(&args.paths);
+    let input = Input::read(&args.paths, &model.config);
     let waiters = if model.waiters.is_empty() { Waiter::ALL.to_vec() } else { model.waiters };
     let rows = pipeline::status::rows(input.objects, &model.settings, &waiters);
     let style = Style::on(&io::stdout());
@@ -80,13 +81,16 @@ struct Input {
 }
 
 impl Input {
-    fn read(paths: &[PathBuf]) -> Self {
+    fn read(paths: &[PathBuf], config: &Config) -> Self {
         let stdin = [PathBuf::from("-")];
         let mut input = Self::default();
         for path in if paths.is_empty() { &stdin } else { paths } {
-            match if path.is_dir() { repo::yaml_files(path) } else { Ok(vec![path.clone()]) } {
-                Ok(files) => files.iter().for_each(|file| input.add_file(file)),
-                Err(error) => input.errors.push(error.to_string()),
+            if path.is_dir() {
+                input.add_folder(path, config);
+            } else if path == Path::new("-") {
+                input.add(Source::from_reader(STDIN, io::stdin().lock()));
+            } else {
+                input.add(Source::from_file(path));
             }
         }
         if input.objects.is_empty() {
@@ -95,15 +99,25 @@ impl Input {
         input
     }
 
-    fn add_file(&mut self, path: &Path) {
-        let is_stdin = path == Path::new("-");
-        match if is_stdin { Source::from_reader(STDIN, io::stdin().lock()) } else { Source::from_file(path) } {
-            Ok(source) => self.add(&source),
-            Err(error) => self.errors.push(error.to_string()),
+    fn add_folder(&mut self, folder: &Path, config: &Config) {
+        let filter = Filter { include: config.include.clone(), exclude: config.exclude.iter().cloned().collect() };
+        let (files, problems) = repo::manifest_files(folder);
+        self.errors.extend(problems.iter().map(|it| format!("{}: {}", it.location.source.name(), it.message)));
+        let is_read = |file: &Path| filter.admits(file) && !repo::is_in_templates(file);
+        let sources = files.iter().filter(|file| is_read(&repo::absolute(file))).map(|file| Source::from_file(file));
+        let mut manifests =
+            sources.filter(|read| read.as_ref().map_or(true, |it| it.text().contains("apiVersion"))).peekable();
+        if manifests.peek().is_none() {
+            self.notes.push(format!("{} holds no manifest", folder.display()));
         }
+        manifests.for_each(|read| self.add(read));
     }
 
-    fn add(&mut self, source: &Arc<Source>) {
+    fn add(&mut self, read: Result<Arc<Source>, impl ToString>) {
+        let source = &match read {
+            Ok(source) => source,
+            Err(error) => return self.errors.push(error.to_string()),
+        };
         let place = |location: &Location| {
             let (line, column) = source.position(location.span.start);
             format!("{}:{line}:{column}", source.name())

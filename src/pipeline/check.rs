@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::suppress::BaselineFile;
 use super::{Input, Model, Report, judge};
+use crate::lint::tree::Scene;
 use crate::repo::Discovery;
 
 pub struct Check<'a> {
@@ -22,7 +23,7 @@ impl Check<'_> {
     pub fn run(&self, input: &Input) -> miette::Result<Pass> {
         let found = input.discover()?;
         let mut report = Report {
-            findings: judge::repository(&found, self.model),
+            findings: judge::repository(&found, &Scene::new(&found.tree, &self.model.settings), self.model),
             unchecked: found.unchecked.clone(),
             problems: found.problems.clone(),
             remarks: found.remarks.clone(),

@@ -8,6 +8,7 @@ use super::fix::targets;
 use super::merge::Merger;
 use super::suppress::{Ledger, configured, is_ignored};
 use crate::lint;
+use crate::lint::tree::Scene;
 use crate::model::finding::Finding;
 use crate::model::release::Release;
 use crate::repo::{Discovery, Provenance};
@@ -25,7 +26,7 @@ pub fn deploy(release: &Release, config: &Config) -> (Vec<Finding>, Vec<Finding>
 }
 
 /// The findings of all units and of the tree that joins them, each once, at the place that a person would edit.
-pub fn repository(found: &Discovery, model: &Model) -> Vec<Finding> {
+pub fn repository(found: &Discovery, scene: &Scene, model: &Model) -> Vec<Finding> {
     let (tracer, config) = (&found.tracer, &model.config);
     let raw: Vec<Vec<Finding>> =
         found.units.par_iter().map(|unit| lint::run(&Release::new(unit, &model.settings))).collect();
@@ -35,7 +36,10 @@ pub fn repository(found: &Discovery, model: &Model) -> Vec<Finding> {
     for (unit, (mut findings, provenance)) in raw.into_iter().zip(&found.provenances).enumerate() {
         findings.retain(|finding| !ledger.hides(finding));
         if let Provenance::Tree { index, .. } = provenance {
-            found.tree.annotate(*index, &mut findings);
+            for finding in &mut findings {
+                scene.explain(*index, finding);
+                found.tree.target_fixes(*index, finding);
+            }
         }
         findings.par_iter_mut().for_each(|finding| tracer.trace(finding));
         let wanted = findings.into_iter().filter(|finding| found.concerns(provenance, finding));
@@ -44,7 +48,7 @@ pub fn repository(found: &Discovery, model: &Model) -> Vec<Finding> {
         }
     }
 
-    let mut others = lint::tree::run(&found.tree, &model.settings);
+    let mut others = scene.findings();
     others.retain(|finding| !ledger.hides(finding));
     others.iter_mut().for_each(|finding| tracer.trace(finding));
     others.retain(|finding| found.concerns_tree(finding));
@@ -54,7 +58,10 @@ pub fn repository(found: &Discovery, model: &Model) -> Vec<Finding> {
     }
 
     let mut findings = merger.finish();
-    found.tree.reconcile(&mut findings);
-    findings.iter_mut().for_each(|finding| targets::move_to_cached_sources(finding, found));
+    for finding in &mut findings {
+        found.tree.withhold_shared_fixes(finding);
+        scene.explain_owner(finding);
+        targets::move_to_cached_sources(finding, found);
+    }
     findings
 }

@@ -11,7 +11,6 @@ pub mod plan;
 pub mod render;
 pub mod status;
 pub mod suppress;
-mod write;
 
 use self::config::Config;
 use crate::manifest::Problem;

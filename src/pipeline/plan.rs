@@ -1,33 +1,71 @@
 //! The stages of a deploy and where it sticks, as `waitlint plan` draws them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
 
 use super::{Input, Model, Report, judge};
 use crate::lint::Simulation;
+use crate::lint::tree::Scene;
+use crate::lint::tree::graph::Edge;
 use crate::manifest::ObjectRef;
 use crate::model::finding::{Finding, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{End, Schedule, Stall};
 use crate::repo::Provenance;
-pub use crate::report::plan::mermaid::mermaid_text;
+use crate::repo::tree::forest::NodeId;
+pub use crate::report::plan::mermaid::escaped as mermaid_text;
 
 /// More objects of one kind than this are counted, not named.
 const MOST_NAMED: usize = 3;
 
 pub struct Drawing {
-    /// Who deploys whom and who waits for whom.
-    pub tree: String,
+    pub tree: Outline,
     pub plans: Vec<Plan>,
     /// What could not be read or followed.
     pub left_out: Report,
 }
 
-pub fn run(input: &Input, model: &Model, mermaid: bool) -> miette::Result<Drawing> {
+/// Who deploys whom and who waits for whom.
+pub struct Outline {
+    pub clusters: Vec<String>,
+    pub owners: Vec<Owner>,
+    pub edges: Vec<Edge>,
+}
+
+pub struct Owner {
+    pub name: String,
+    pub cluster: usize,
+    pub parent: Option<NodeId>,
+    pub children: Vec<NodeId>,
+    pub state: Option<&'static str>,
+}
+
+impl Outline {
+    fn of(Scene { forest, graph, .. }: &Scene, stuck: Vec<NodeId>) -> Self {
+        let held: HashSet<NodeId> = graph.held_up_by(&stuck).iter().map(|edge| edge.from).collect();
+        let stuck: HashSet<NodeId> = stuck.into_iter().collect();
+        let owner = |id: NodeId| {
+            let node = &forest[id];
+            let states = [
+                (stuck.contains(&id), "stuck"),
+                (held.contains(&id), "held up"),
+                (!node.deployed.complete, "unchecked"),
+            ];
+            let state = states.into_iter().find_map(|(holds, state)| holds.then_some(state));
+            let (name, children) = (node.owner.key.to_string(), node.children.clone());
+            Owner { name, cluster: node.home, parent: node.parent, children, state }
+        };
+        let clusters = forest.clusters.iter().map(|cluster| cluster.name.clone()).collect();
+        Self { clusters, owners: forest.ids().map(owner).collect(), edges: graph.edges.clone() }
+    }
+}
+
+pub fn run(input: &Input, model: &Model) -> miette::Result<Drawing> {
     let found = input.discover()?;
-    let findings = judge::repository(&found, model);
+    let scene = Scene::new(&found.tree, &model.settings);
+    let findings = judge::repository(&found, &scene, model);
     let faults = Faults::new(&findings);
     let (mut plans, mut stuck) = (Vec::new(), Vec::new());
     for (unit, provenance) in found.units.iter().zip(&found.provenances) {
@@ -39,7 +77,7 @@ pub fn run(input: &Input, model: &Model, mermaid: bool) -> miette::Result<Drawin
         }
         plans.append(&mut own);
     }
-    let tree = found.tree.graph(&stuck, &findings, mermaid);
+    let tree = Outline::of(&scene, scene.stuck(&stuck, &findings));
     let left_out = Report { unchecked: found.unchecked, problems: found.problems, ..Report::default() };
     Ok(Drawing { tree, plans, left_out })
 }

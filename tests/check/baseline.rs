@@ -69,3 +69,17 @@ fn a_bad_baseline_stops_the_run() {
     repository.write(FILE, "{\"version\": 1,\n<<<<<<< HEAD\n");
     assert_says(&refusal(&["."]), "line 2");
 }
+
+#[test]
+fn only_the_command_line_has_it_written_outside_the_checkout() {
+    let (repository, outside) = (Repository::new(), Repository::without_git());
+    let file = outside.path("accepted.json");
+    repository.write("edge.yaml", load_balancer("edge")).link(FILE, file.to_str().unwrap());
+    assert_says(&repository.check(&["--write-baseline", "."]).expect_code(2).stderr, "no folder of the checkout");
+    std::fs::remove_file(repository.path(FILE)).unwrap();
+    repository.write(".waitlint.yaml", format!("baseline: {}\n", file.display()));
+    repository.check(&["--write-baseline", "."]).expect_code(2);
+    assert!(!file.exists());
+    repository.report(&["--write-baseline", "--baseline", file.to_str().unwrap(), "."]).expect_code(0);
+    assert_says(&outside.read("accepted.json"), "edge.yaml");
+}

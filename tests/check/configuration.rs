@@ -143,3 +143,28 @@ fn version_1_of_each_stored_format_opens_whole() {
         findings(&ran).iter().map(|finding| finding.split_once(' ').unwrap().1.to_owned()).collect();
     assert_eq!(found, ["optional-status reported"], "{ran:#?}");
 }
+
+#[test]
+fn status_reads_the_files_of_a_folder_that_check_reads() {
+    let repository = configured("exclude: [staging/]\n");
+    repository
+        .write("prod/map.json", r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "map"}}"#)
+        .write("package.json", "{ // no manifest\n}")
+        .write(".gitignore", "built/\n")
+        .write("built/edge.yaml", load_balancer("built"));
+    let mut command = support::waitlint(&["status", "--format", "json", "."]);
+    let ran = support::run(command.current_dir(repository.path("")), "").expect_code(0).json();
+    let names: Vec<_> = ran["objects"].as_array().unwrap().iter().map(|row| &row["object"]["name"]).collect();
+    assert_eq!(names, ["edge", "map"]);
+    assert_says(&repository.check(&["."]).stdout, "checked 2 objects");
+}
+
+#[test]
+fn flux_s_configured_version_holds_for_piped_input() {
+    let gateway = "apiVersion: gateway.cozystack.io/v1alpha1\nkind: TenantGateway\nmetadata: {name: shop}\n";
+    let snippet = |version: &str| {
+        let repository = configured(format!("gitops: {{helmController: {version}}}\n"));
+        values_of(&repository.pipe(&["--waiter", "flux-helm", "--format", "json", "-"], gateway), "snippet").concat()
+    };
+    assert!(snippet("1.5.0").contains("healthCheckExprs") && !snippet("1.4.0").contains("healthCheckExprs"));
+}

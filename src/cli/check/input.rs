@@ -62,11 +62,16 @@ impl InputOptions {
             project: model.config.folder.clone(),
             values: self.values.iter().map(|file| values_file(file)).collect::<Result<_, _>>()?,
             set: self.set.clone(),
+            facts: model.settings.facts.clone(),
             time_limit: self.render_timeout,
             waiters: model.waiters.clone(),
             demanded: model.demanded.clone(),
             flux_object: self.flux_object.clone(),
-            gitops: tree::Options { fetch_charts: self.fetch_charts, ..model.config.gitops.clone() },
+            gitops: tree::Options {
+                fetch_charts: self.fetch_charts,
+                facts: model.settings.facts.clone(),
+                ..model.config.gitops.clone()
+            },
             ..Request::default()
         };
         let mut input = Input { request, ..Input::default() };

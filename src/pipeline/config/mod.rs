@@ -35,6 +35,8 @@ pub struct Config {
     pub crds: Vec<PathBuf>,
     pub baseline: Option<PathBuf>,
     pub gitops: tree::Options,
+    pub helm_controller: Option<semver::Version>,
+    pub kustomize_controller: Option<semver::Version>,
 }
 
 /// Picks findings. A part that is left out picks all.

@@ -38,7 +38,9 @@ pub fn config(document: &OwnFile, folder: &Path) -> Result<Config> {
         rules: paths(&value["rules"]),
         crds: paths(&value["crds"]),
         baseline: reader.path(&value["baseline"]),
-        gitops: reader.gitops(&value["gitops"])?,
+        gitops: reader.gitops(&value["gitops"]),
+        helm_controller: reader.version(&field!["gitops", "helmController"])?,
+        kustomize_controller: reader.version(&field!["gitops", "kustomizeController"])?,
     })
 }
 
@@ -94,21 +96,20 @@ impl Reader<'_> {
         })
     }
 
-    fn gitops(&self, value: &Value) -> Result<tree::Options> {
+    fn gitops(&self, value: &Value) -> tree::Options {
         let places =
             |map: &Value| map.entries().map(|(name, path)| (name.clone(), self.folder.join(path.text()))).collect();
-        Ok(tree::Options {
+        tree::Options {
             charts: places(&value["charts"]),
             sources: places(&value["sources"]),
             chart_cache: self.path(&value["chartCache"]),
-            helm_controller: self.version(&field!["gitops", "helmController"])?,
-            kustomize_controller: self.version(&field!["gitops", "kustomizeController"])?,
+            clusters: value["clusters"].items().to_vec(),
             variables: value["variables"]
                 .entries()
                 .map(|(name, text)| (name.clone(), text.text().to_owned()))
                 .collect(),
             ..tree::Options::default()
-        })
+        }
     }
 
     /// Takes an image's tag too: `v1.5.0` and `v1.5`.

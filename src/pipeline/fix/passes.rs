@@ -6,10 +6,12 @@ use std::sync::Arc;
 use miette::miette;
 
 use super::{Rewrite, apply, targets};
+use crate::base::disk;
+use crate::base::text::printable;
 use crate::manifest::{Object, Source};
 use crate::model::finding::{Finding, Safety};
 use crate::pipeline::check::{Check, Pass};
-use crate::pipeline::{Input, Report, write};
+use crate::pipeline::{Input, Report};
 use crate::repo;
 
 /// Real chains of fixes are two or three long. More than this many passes means that two fixes undo each other.
@@ -77,7 +79,10 @@ fn write_files(rewrites: &[Rewrite]) -> miette::Result<()> {
         if Source::from_file(path)?.text() != source.text() {
             return Err(miette!(help = "run it again", "{} changed while it was being checked", source.name()));
         }
-        files.push((path.to_owned(), source.encode(text).into_owned()));
+        files.push((path, source.encode(text)));
     }
-    write::replace_all(&files)
+    disk::replace_all(&files).map_err(|error| {
+        let help = if error.is_partial { "that file is as it was" } else { "no file was changed" };
+        miette!(help = help, "cannot write {}: {}", printable(&error.path.to_string_lossy()), error.cause)
+    })
 }

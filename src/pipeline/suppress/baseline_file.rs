@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use miette::IntoDiagnostic;
+use miette::{IntoDiagnostic, miette};
 
 use super::Baseline;
+use crate::base::disk::{self, Bounds};
 use crate::base::text::count;
 use crate::manifest::Source;
+use crate::pipeline::Report;
 use crate::pipeline::config::Config;
-use crate::pipeline::{Report, write};
 use crate::repo::{self, Discovery, Provenance};
 
 const FILE_NAME: &str = ".waitlint-baseline.json";
@@ -17,6 +18,8 @@ pub struct BaselineFile {
     path: PathBuf,
     /// Someone named it, so it is a mistake for it to be missing.
     is_required: bool,
+    /// Only the command line can have it written outside the checkout.
+    is_writable: bool,
 }
 
 impl BaselineFile {
@@ -28,7 +31,10 @@ impl BaselineFile {
             found.root.ancestors().take(reach).find(|folder| folder.join(FILE_NAME).exists())
         };
         let default = || config.folder.as_deref().or_else(above).unwrap_or(&found.root).join(FILE_NAME);
-        Self { is_required: named.is_some(), path: named.unwrap_or_else(default) }
+        let (is_required, path) = (named.is_some(), named.unwrap_or_else(default));
+        let home = config.folder.as_deref().or_else(above);
+        let is_writable = flag.is_some() || Bounds::new(home.into_iter().chain([&*found.root])).admits_write(&path);
+        Self { path, is_required, is_writable }
     }
 
     fn folder(&self) -> PathBuf {
@@ -45,7 +51,7 @@ impl BaselineFile {
         }
         if must_exist {
             let help = "write it with `waitlint check --write-baseline`";
-            return Err(miette::miette!(help = help, "the baseline {} does not exist", self.name()));
+            return Err(miette!(help = help, "the baseline {} does not exist", self.name()));
         }
         Ok(Baseline::default())
     }
@@ -85,9 +91,14 @@ impl BaselineFile {
 
     /// Accepts the findings, and keeps the entries of whatever this run did not check.
     pub fn record(&self, report: &mut Report, found: &Discovery) -> miette::Result<()> {
+        if !self.is_writable {
+            let help = "create its folder in the checkout, or name it with --baseline";
+            return Err(miette!(help = help, "the baseline {} lies in no folder of the checkout", self.name()));
+        }
         let (mut baseline, findings) = (self.read(false)?, std::mem::take(&mut report.findings));
         baseline.record(&findings, &self.folder(), |entry| self.was_checked(entry, found));
-        write::replace_all(&[(self.path.clone(), baseline.to_text().into_diagnostic()?.into_bytes())])?;
+        disk::replace(&self.path, baseline.to_text().into_diagnostic()?.as_bytes())
+            .map_err(|error| miette!("cannot write {}: {error}", self.name()))?;
         report.remarks.push(format!("wrote {} to {}", count(findings.len(), "finding"), self.name()));
         Ok(())
     }

@@ -93,7 +93,7 @@ impl<'a> Ledger<'a> {
     fn unused(&self, place: &Place, account: &Account, found: &Discovery) -> Vec<Finding> {
         let mut reported = self.reported.get(place).cloned().unwrap_or_default();
         if !found.is_tree_complete {
-            reported.extend(crate::lint::tree::OWN.iter().map(|rule| rule.id));
+            reported.extend(lint::tree::CHECKS.iter().map(|(rule, _)| rule.id));
         }
         if account.is_conclusive { account.ignore.unused(&reported) } else { Vec::new() }
     }

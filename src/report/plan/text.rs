@@ -1,10 +1,40 @@
-//! A plan for a terminal.
+//! The trees and the plans, for a terminal.
 
 use crate::base::text::printable;
+use crate::lint::tree::graph::{Bond, Edge};
 use crate::model::finding::Severity;
-use crate::pipeline::plan::Plan;
+use crate::pipeline::plan::{Drawing, Outline, Plan};
 
-pub fn text(plan: &Plan) -> String {
+pub fn text(Drawing { tree, plans, .. }: &Drawing) -> String {
+    let mut outgoing = vec![Vec::new(); tree.owners.len()];
+    tree.edges.iter().for_each(|edge| outgoing[edge.from].push(edge));
+    let clusters = tree.clusters.iter().enumerate().filter_map(|(cluster, name)| {
+        let is_top = |id: &usize| tree.owners[*id].parent.is_none() && tree.owners[*id].cluster == cluster;
+        let tops: Vec<usize> = (0..tree.owners.len()).filter(is_top).collect();
+        let mut lines = vec![format!("From {name}:")];
+        branch(tree, &tops, "", &outgoing, &mut lines);
+        (!tops.is_empty()).then_some(lines)
+    });
+    let paragraph = |lines: Vec<String>| lines.iter().map(|line| format!("{}\n", printable(line))).collect();
+    clusters.chain(plans.iter().map(stages)).map(paragraph).collect::<Vec<String>>().join("\n")
+}
+
+fn branch(tree: &Outline, ids: &[usize], indent: &str, outgoing: &[Vec<&Edge>], lines: &mut Vec<String>) {
+    for (position, &id) in ids.iter().enumerate() {
+        let owner = &tree.owners[id];
+        let (twig, stem) = if position + 1 == ids.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        let (below, named): (Vec<&Edge>, _) = outgoing[id].iter().partition(|edge| edge.bond == Bond::Waits);
+        let named = named.iter().map(|edge| format!("{} {}", edge.verb(), tree.owners[edge.to].name));
+        let remarks: Vec<String> =
+            below.first().map(|_| "waits for those below".to_owned()).into_iter().chain(named).collect();
+        let remarks = if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join("; ")) };
+        let state = owner.state.map(|state| format!(" [{state}]")).unwrap_or_default();
+        lines.push(format!("{indent}{twig}{}{state}{remarks}", owner.name));
+        branch(tree, &owner.children, &format!("{indent}{stem}"), outgoing, lines);
+    }
+}
+
+fn stages(plan: &Plan) -> Vec<String> {
     let mut lines = vec![plan.title.clone()];
     for (index, step) in plan.steps.iter().enumerate() {
         let follows_last = step.after.iter().copied().eq(index.checked_sub(1));
@@ -29,5 +59,5 @@ pub fn text(plan: &Plan) -> String {
             );
         }
     }
-    lines.iter().map(|line| format!("{}\n", printable(line))).collect()
+    lines
 }
