@@ -2,9 +2,12 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+
+use rustix::fs::Access;
 
 /// As much as is read of any input.
 const MOST_OUTPUT: u64 = 256 << 20;
@@ -27,9 +30,19 @@ pub fn helm_program() -> OsString {
     std::env::var_os("HELM_BIN").filter(|path| !path.is_empty()).unwrap_or_else(|| "helm".into())
 }
 
+/// The file that a program's name or path stands for.
+pub fn find(program: impl AsRef<Path>) -> Option<PathBuf> {
+    let program = program.as_ref();
+    if program.components().count() > 1 {
+        return program.is_file().then(|| program.to_owned());
+    }
+    let is_executable = |file: &PathBuf| file.is_file() && rustix::fs::access(file, Access::EXEC_OK).is_ok();
+    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(program)).find(is_executable)
+}
+
 /// Runs `command` with no input and captures its output. Past `limit` it is killed, with its children.
 pub fn capture(command: &mut Command, limit: Duration) -> Result<Output, RunError> {
-    let program = command.get_program().to_string_lossy().into_owned();
+    let program = Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let has_folder = command.get_current_dir().is_none_or(|folder| folder.is_dir());
     match supervise(command, limit) {
         Ok(Some(output)) => Ok(output),

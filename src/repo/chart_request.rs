@@ -25,10 +25,8 @@ pub struct ChartRequest {
     /// Besides those that hold for the whole run.
     pub api_versions: Vec<String>,
     pub is_upgrade: bool,
-    /// Nobody stated the release's name, so another may stand in if the chart insists on it.
-    pub is_release_guessed: bool,
-    /// Likewise for the namespace.
-    pub is_namespace_guessed: bool,
+    /// These are known not to be all the values that it is deployed with, so a refusal by its templates is no news.
+    pub lacks_values: bool,
 }
 
 /// What a chart gave.
@@ -37,6 +35,8 @@ pub struct Rendering {
     pub objects: Vec<Object>,
     /// For [`crate::model::release::Unit::stand_ins`].
     pub stand_ins: Vec<String>,
+    /// Some of the stand-ins are for values, and not only for dependencies.
+    pub has_made_up_values: bool,
     /// The parts of the chart that gave nothing, such as a dependency that is not on disk.
     pub gaps: Vec<Unchecked>,
     /// Its templates ask whether this is an install or an upgrade.

@@ -1,9 +1,11 @@
 //! One file's objects, and how to tell manifests from templates and from other YAML.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
 
-use super::outline;
+use super::chart::outline;
 use crate::manifest::{self, Depth, Location, Object, Problem, Source};
+use crate::model::release::is_built_in;
 use crate::model::unchecked::{Cause, Unchecked};
 
 #[derive(Debug)]
@@ -14,12 +16,30 @@ pub struct File {
     /// What looks meant for a cluster, yet is no manifest as it stands.
     pub unchecked: Vec<Unchecked>,
     /// Why it cannot be deployed as it stands, as words that follow its name.
-    pub fault: Option<(Cause, &'static str)>,
+    pub fault: Option<&'static str>,
+    pub is_encrypted: bool,
+    /// The positions in `objects`, by the byte at which each begins.
+    pub(super) by_start: OnceLock<HashMap<usize, Vec<usize>>>,
 }
 
 impl File {
     pub(super) fn empty(source: Arc<Source>) -> Self {
-        Self { source, objects: Vec::new(), problems: Vec::new(), unchecked: Vec::new(), fault: None }
+        let (objects, problems, unchecked) = Default::default();
+        Self { source, objects, problems, unchecked, fault: None, is_encrypted: false, by_start: OnceLock::new() }
+    }
+
+    /// The object as it stands here, given one that was built from it.
+    pub fn original(&self, built: &Object) -> Option<&Object> {
+        let start = |object: &Object| object.extent().unwrap_or_default().start;
+        let by_start = self.by_start.get_or_init(|| {
+            let mut by_start: HashMap<usize, Vec<usize>> = HashMap::new();
+            self.objects
+                .iter()
+                .enumerate()
+                .for_each(|(at, object)| by_start.entry(start(object)).or_default().push(at));
+            by_start
+        });
+        by_start.get(&start(built))?.iter().map(|at| &self.objects[*at]).find(|own| own.same_origin(built))
     }
 
     pub fn parse(source: Arc<Source>, depth: Depth) -> Self {
@@ -31,7 +51,7 @@ impl File {
             let reason = "it is a template that belongs to no chart".to_owned();
             let listed = resembles_manifest(text)
                 .then(|| unchecked(Cause::Unsupported, reason, "render it, and pipe that to `waitlint check -`"));
-            let fault = Some((Cause::Unsupported, "is a template"));
+            let fault = Some("is a template");
             return Self { unchecked: listed.into_iter().collect(), fault, ..Self::empty(source.clone()) };
         }
         let is_meant = is_stream || !manifest.objects.is_empty() || resembles_manifest(text);
@@ -47,18 +67,30 @@ impl File {
             let reason = format!("no cluster serves a kind spelt `{}`", object.kind());
             unchecked(Cause::Malformed, reason, "correct its `kind`").about(object.reference())
         });
-        let fault = (!manifest.problems.is_empty()).then_some((Cause::Malformed, "is malformed"));
+        let fault = (!manifest.problems.is_empty()).then_some("is malformed");
         let unchecked = stray.into_iter().chain(misspelt).collect();
-        Self { objects: manifest.objects, problems: manifest.problems, unchecked, fault, source }
+        let is_encrypted = manifest.objects.iter().any(is_encrypted);
+        Self {
+            objects: manifest.objects,
+            problems: manifest.problems,
+            unchecked,
+            fault,
+            is_encrypted,
+            ..Self::empty(source)
+        }
     }
+}
+
+pub fn is_encrypted(object: &Object) -> bool {
+    object["sops"].get("mac").is_some()
 }
 
 /// No rule matches `kind: deployment`, which would otherwise pass for a clean object. A CRD may choose its own case.
 fn is_possible_kind(object: &Object) -> bool {
     let kind = object.kind();
     let is_camel_case = kind.starts_with(char::is_uppercase) && kind.contains(char::is_lowercase);
-    let is_built_in = ["", "apps", "autoscaling", "batch", "networking.k8s.io", "policy"].contains(&object.group());
-    kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') && (is_camel_case || !is_built_in)
+    kind.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        && (is_camel_case || !is_built_in(object.group()))
 }
 
 fn resembles_manifest(text: &str) -> bool {

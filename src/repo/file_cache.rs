@@ -1,14 +1,17 @@
-//! The files of the checkout, each read and parsed once, and none from outside it.
+//! The files of the checkout, each read and parsed once, and none from outside it, with the tools that render them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
+use super::chart::ChartCache;
+use super::fetch::Downloads;
 use super::file::{File, unreadable};
-use super::{paths, walk};
+use super::tool::Tools;
+use super::{Request, paths, walk};
 use crate::base::disk::{Bounds, Refusal};
 use crate::manifest::{Depth, Object, Problem, Source, parse_values};
 use crate::model::unchecked::{Cause, Unchecked};
@@ -19,10 +22,20 @@ pub type Drafts = HashMap<PathBuf, Arc<Source>>;
 /// A file's documents, or why they cannot be had.
 pub type Documents = Result<Arc<[Object]>, String>;
 
+/// Where an object is written: the address of its source, and the byte at which it begins.
+pub type Place = (usize, usize);
+
+pub fn place_of(object: &Object) -> Option<Place> {
+    Some((Arc::as_ptr(object.source()?).addr(), object.extent()?.start))
+}
+
 /// Each file has one [`Source`], whichever link leads to it, so that all fixes to it merge.
 #[derive(Default)]
 pub struct Files {
     pub bounds: Bounds,
+    pub tools: Tools,
+    pub charts: ChartCache,
+    pub downloads: Downloads,
     drafts: Drafts,
     /// Resolving a path takes a system call for each of its steps.
     real: Memo<PathBuf, Result<PathBuf, Arc<Refusal>>>,
@@ -30,15 +43,29 @@ pub struct Files {
     manifests: Memo<PathBuf, Arc<File>>,
     values: Memo<PathBuf, Documents>,
     problems: Mutex<Vec<Problem>>,
+    /// For each written object, the patches that some build has applied to it.
+    patched: Mutex<HashMap<Place, HashSet<Place>>>,
 }
 
 impl Files {
+    #[cfg(test)]
     pub fn within(bounds: Bounds) -> Self {
         Self { bounds, ..Self::default() }
     }
 
-    pub fn with_drafts(self, drafts: Drafts) -> Self {
-        Self { drafts, ..self }
+    /// `areas` are what the user's paths allow to be read, besides the folders that the configuration maps.
+    pub fn new(request: &Request, areas: Vec<PathBuf>) -> Self {
+        let options = &request.gitops;
+        let downloads = Downloads::new(options.chart_cache.as_deref(), options.fetch_charts);
+        let mapped = options.sources.values().chain(options.charts.values()).chain(&downloads.folder);
+        Self {
+            bounds: Bounds::new(areas.iter().chain(mapped)),
+            tools: Tools::new(request.time_limit, request.cache.as_deref()),
+            charts: ChartCache::new(request),
+            downloads,
+            drafts: request.drafts.clone(),
+            ..Self::default()
+        }
     }
 
     /// The real path of a file or a folder, if it may be read.
@@ -49,6 +76,23 @@ impl Files {
     /// The file that an object is written in.
     pub fn path_of(&self, object: &Object) -> Option<PathBuf> {
         self.admit(object.source()?.path()?).ok()
+    }
+
+    /// The object as its file has it, before any overlay or variable changed it.
+    pub fn as_written(&self, object: &Object) -> Option<Object> {
+        self.get(&self.path_of(object)?, Depth::Skimmed).original(object).cloned()
+    }
+
+    pub fn note_patch(&self, object: &Object, patch: &Object) {
+        if let Some((object, patch)) = place_of(object).zip(place_of(patch)) {
+            locked(&self.patched).entry(object).or_default().insert(patch);
+        }
+    }
+
+    /// The places of the patches that some build has applied to an object.
+    pub fn patches_of(&self, object: &Object) -> Vec<Place> {
+        let patched = locked(&self.patched);
+        place_of(object).and_then(|place| patched.get(&place)).into_iter().flatten().copied().collect()
     }
 
     pub fn is_drafted(&self, path: &Path) -> bool {
@@ -66,7 +110,7 @@ impl Files {
                 Ok(source) if walk::is_yaml(path) || source.text().contains("apiVersion") => File::parse(source, depth),
                 Ok(source) => File::empty(source),
                 Err((name, cause)) => {
-                    let (problem, fault) = (unreadable(&name, &cause), Some((Cause::Malformed, "cannot be read")));
+                    let (problem, fault) = (unreadable(&name, &cause), Some("cannot be read"));
                     File { problems: vec![problem.clone()], fault, ..File::empty(problem.location.source) }
                 }
             })
@@ -76,7 +120,7 @@ impl Files {
     /// The objects of a file that something deploys, which must then be sound as a whole.
     pub fn manifest(&self, path: &Path) -> Documents {
         let file = self.get(path, Depth::Checked);
-        let Some((_, fault)) = file.fault else { return Ok(file.objects.as_slice().into()) };
+        let Some(fault) = file.fault else { return Ok(file.objects.as_slice().into()) };
         locked(&self.problems).extend(file.problems.iter().cloned());
         Err(format!("{} {fault}", shown(path)))
     }
@@ -124,8 +168,8 @@ impl Files {
 fn outside(path: &Path) -> File {
     let unchecked = Unchecked::new(Cause::Remote, shown(path), format!("it {}", Refusal::Outside));
     File {
-        unchecked: vec![unchecked.cure("name the file that it leads to on the command line")],
-        fault: Some((Cause::Remote, "leads out of the checkout")),
+        unchecked: vec![unchecked.cure("check the file that it leads to")],
+        fault: Some("leads out of the checkout"),
         ..File::empty(Source::new(shown(path), String::new()))
     }
 }

@@ -9,10 +9,10 @@ use rayon::prelude::*;
 use super::chart::{self, Part};
 use super::file::File;
 use super::file_cache::Files;
-use super::overlay::{self, Overlays};
-use super::paths;
+use super::overlay::Overlays;
 use super::scope::Scope;
-use crate::manifest::{Depth, Object};
+use super::{helmfile, kustomize, paths};
+use crate::manifest::{Depth, Fields, Object};
 
 pub struct Entry {
     /// Where the walk found it, which may be a link.
@@ -34,8 +34,10 @@ pub enum Role {
 
 pub struct Inventory {
     pub entries: Vec<Entry>,
-    /// The charts that were named, whole or in part.
+    /// The charts that were named, whole or in part, and those that are built from one of them.
     pub charts: BTreeSet<PathBuf>,
+    pub other_charts: BTreeSet<PathBuf>,
+    pub helmfiles: Vec<PathBuf>,
     pub overlays: Overlays,
 }
 
@@ -44,19 +46,27 @@ impl Inventory {
         let mut around: HashMap<&Path, Option<PathBuf>> = HashMap::new();
         let mut charts = BTreeSet::new();
         let mut parts: BTreeMap<&Path, Option<Part>> = BTreeMap::new();
-        let mut kustomized = Vec::new();
+        let (mut kustomized, mut helmfiles) = (Vec::new(), Vec::new());
         for path in listed {
             let Some(folder) = path.parent() else { continue };
             let chart = around.entry(folder).or_insert_with(|| chart::around(folder)).as_ref();
             let part = chart.and_then(|chart| chart::part(chart, path));
+            if matches!(part, None | Some(Part::Guest)) && helmfile::is_helmfile(path) {
+                helmfiles.push(path.clone());
+                continue;
+            }
+            if matches!(part, None | Some(Part::Guest)) && chart::is_archive(path) {
+                charts.insert(path.clone());
+                continue;
+            }
             charts.extend(chart.filter(|_| part.is_some() && scope.names(path)).cloned());
             let is_template =
                 chart.is_some_and(|chart| ["templates", "charts"].iter().any(|own| path.starts_with(chart.join(own))));
-            kustomized.extend((overlay::is_kustomization_name(path) && !is_template).then(|| folder.to_owned()));
+            kustomized.extend((kustomize::is_kustomization_name(path) && !is_template).then(|| folder.to_owned()));
             parts.insert(path, part);
         }
 
-        let overlays = Overlays::read(kustomized);
+        let overlays = Overlays::read(files, kustomized);
         let resources: HashSet<&PathBuf> = overlays.all().flat_map(|read| &read.resources).collect();
         let settings: HashSet<&PathBuf> =
             overlays.all().flat_map(|read| read.patches.iter().chain([&read.file])).collect();
@@ -76,7 +86,37 @@ impl Inventory {
             Some(Entry { path: path.to_owned(), real, role, file })
         };
         let entries = parts.into_par_iter().filter_map(read).collect();
-        Self { entries, charts, overlays }
+        let other_charts = around.into_values().flatten().filter(|chart| !charts.contains(chart)).collect();
+        let mut inventory = Self { entries, charts, other_charts, helmfiles, overlays };
+        inventory.add_borrowers(files);
+        inventory
+    }
+
+    fn add_borrowers(&mut self, files: &Files) {
+        let mut borrowers: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
+        for chart in self.other_charts.iter().filter(|_| !self.charts.is_empty()) {
+            for lender in chart::borrowed(files, chart).iter().filter_map(|folder| chart::around(folder)) {
+                borrowers.entry(lender).or_default().push(chart.clone());
+            }
+        }
+        let mut pending: Vec<PathBuf> = self.charts.iter().cloned().collect();
+        while let Some(chart) = pending.pop() {
+            pending.extend(borrowers.remove(&chart).into_iter().flatten());
+            self.other_charts.remove(&chart);
+            self.charts.insert(chart);
+        }
+    }
+
+    /// Each `GROUP/VERSION` and `GROUP/VERSION/Kind` that a CRD of the checkout serves.
+    pub fn api_versions(&self) -> impl Iterator<Item = String> {
+        let crds = self.objects().filter(|object| object.is("apiextensions.k8s.io", "CustomResourceDefinition"));
+        crds.flat_map(|crd| {
+            let (group, kind) = (crd["spec"]["group"].text(), crd["spec"]["names"]["kind"].text());
+            let served = crd["spec"]["versions"].items().iter().filter(|version| version["served"].is_true());
+            served
+                .map(|it| it["name"].text())
+                .flat_map(move |it| [format!("{group}/{it}"), format!("{group}/{it}/{kind}")])
+        })
     }
 
     /// The whole objects that files hold as they stand.

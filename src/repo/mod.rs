@@ -6,20 +6,20 @@
 mod chart;
 mod chart_request;
 mod chart_store;
+mod fetch;
 mod file;
 mod file_cache;
-pub mod fix_target;
+mod fix_target;
 mod folder;
 mod follow;
-mod helm;
+mod helmfile;
 mod inventory;
 mod kustomize;
-mod outline;
 mod overlay;
-mod overlay_build;
 mod paths;
 mod progress;
 mod render;
+mod render_cache;
 mod scope;
 mod search;
 mod tool;
@@ -29,9 +29,10 @@ mod walk;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+pub use chart::is_in_templates;
 pub use file::unreadable;
 pub use file_cache::Drafts;
 pub use paths::{absolute, common_folder, file_of, real, relative, shown, working_folder};
@@ -40,10 +41,11 @@ pub use search::discover;
 pub use trace::Tracer;
 pub use walk::{manifest_files, yaml_files};
 
+use crate::base::disk::Bounds;
 use crate::base::globs::PathGlobs;
 use crate::manifest::{Problem, Source};
 use crate::model::facts::Facts;
-use crate::model::finding::{Finding, Unchecked};
+use crate::model::finding::{Finding, Severity, Unchecked};
 use crate::model::release::{Unit, Waiter};
 
 /// What to look at, and how to render it.
@@ -79,6 +81,13 @@ pub struct Request {
     /// The file of the Flux object that deploys all of it.
     pub flux_object: Option<PathBuf>,
     pub gitops: tree::Options,
+}
+
+impl Request {
+    /// Whether the command line says how its charts are deployed.
+    fn says_how(&self) -> bool {
+        !self.values.is_empty() || !self.set.is_empty() || self.release.is_some() || self.namespace.is_some()
+    }
 }
 
 /// One way in which the charts that match are deployed. A chart gives a unit for each that matches it.
@@ -152,6 +161,11 @@ pub struct Discovery {
     pub users: HashMap<PathBuf, Users>,
     /// The checkout, or else the folder that holds all that was named.
     pub root: PathBuf,
+    /// What may be written without being named on the command line.
+    pub writable: Bounds,
+    /// The units that ask for each edit.
+    wishes: fix_target::Wishes<usize>,
+    deployers: OnceLock<HashMap<file_cache::Place, Vec<Arc<str>>>>,
 }
 
 impl Discovery {
@@ -159,6 +173,8 @@ impl Discovery {
     pub fn concerns(&self, provenance: &Provenance, finding: &Finding) -> bool {
         let is_excluded = file_of(&finding.subject).is_some_and(|file| self.scope.filter.excludes(&file));
         match provenance {
+            // What was taken out of a named file can break an object in another.
+            Provenance::Tree { .. } if finding.severity == Severity::Error => !is_excluded,
             Provenance::Folder | Provenance::Tree { whole: false, .. } => !is_excluded && self.touches(finding),
             _ => !is_excluded,
         }
@@ -191,9 +207,4 @@ pub fn cache_folder() -> Option<PathBuf> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let shared = || variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
     std::path::absolute(variable("WAITLINT_CACHE").or_else(|| Some(shared()?.join("waitlint")))?).ok()
-}
-
-/// Whether a file lies in the `templates` folder of a chart.
-pub fn is_in_templates(file: &Path) -> bool {
-    file.ancestors().any(|folder| folder.ends_with("templates") && folder.parent().is_some_and(chart::is_chart))
 }

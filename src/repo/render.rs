@@ -1,86 +1,204 @@
-//! Decides which values each chart is rendered with, and renders it.
+//! Decides how each chart that nothing owns is deployed, and renders it in each of those ways.
 
 use std::path::{Path, PathBuf};
 
+use globset::GlobBuilder;
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::chart::{self, Metadata};
-use super::helm::Helm;
-use super::progress::Progress;
-use super::{Provenance, Request, paths};
+use super::chart_request::{ChartRequest, Charts, Rendering};
+use super::file_cache::Files;
+use super::tree::owner::{release_name, target_namespace};
+use super::{ChartDeployment, Provenance, Request, paths, walk};
 use crate::manifest::Object;
-use crate::model::finding::Unchecked;
-use crate::model::release::Unit;
-use crate::repo::tree::{ChartRequest, Charts};
+use crate::model::release::{Operation, Unit};
+use crate::model::unchecked::Unchecked;
+
+/// A unit that has no owner, and what it takes to give it its waiters.
+pub struct Found {
+    pub unit: Unit,
+    pub provenance: Provenance,
+    /// Present where an install and an upgrade are rendered differently.
+    pub operation: Option<Operation>,
+    /// Helm's `--wait` and `--wait-for-jobs`, where a helmfile says.
+    pub helm_waits: Option<(bool, bool)>,
+    /// An Application in it may name a path or a file that was made up, so none is followed.
+    pub has_made_up_values: bool,
+}
+
+impl Found {
+    pub fn new(unit: Unit, provenance: Provenance) -> Self {
+        Self { unit, provenance, operation: None, helm_waits: None, has_made_up_values: false }
+    }
+}
 
 #[derive(Default)]
 pub struct Rendered {
-    pub units: Vec<(Unit, Provenance)>,
+    pub found: Vec<Found>,
     pub unchecked: Vec<Unchecked>,
 }
 
-/// A unit for each set of values. `owner` is the object of `--flux-object`.
-pub fn chart(folder: &Path, request: &Request, owner: Option<&Object>, helm: &Helm, progress: &Progress) -> Rendered {
-    let metadata = Metadata::of(folder);
+/// One way to deploy a chart.
+pub struct Variant {
+    pub call: ChartRequest,
+    /// What sets it apart from the chart's others: in its name, and as a file.
+    pub label: Option<String>,
+    pub values: Option<PathBuf>,
+}
+
+/// A unit for each way that the chart is deployed. `owner` is the object of `--flux-object`.
+pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Files) -> Rendered {
+    let metadata = Metadata::of(files, path);
     if metadata.is_library() {
         return Rendered::default();
     }
     let release = owner.filter(|owner| owner.kind() == "HelmRelease");
-    let base = ChartRequest {
-        chart: folder.to_owned(),
-        release: release.map_or_else(|| metadata.release_name().to_owned(), release_name),
-        namespace: owner.and_then(target_namespace).unwrap_or("default").to_owned(),
-        value_files: request.values.clone(),
-        values: release.map(|release| release["spec"]["values"].clone()).unwrap_or_default(),
-        set: request.set.clone(),
-        include_crds: true,
-        ..ChartRequest::default()
-    };
-    let tests = if request.values.is_empty() && release.is_none() { chart::test_values(folder) } else { Vec::new() };
-    let named =
-        request.targets.iter().filter(|file| chart::is_optional_values(folder, file) && !request.values.contains(file));
-    let variants: Vec<Option<&PathBuf>> = [None].into_iter().chain(tests.iter().chain(named).map(Some)).collect();
-
-    progress.expect(variants.len());
-    let render = |values: &Option<&PathBuf>| {
-        let mut call = base.clone();
-        call.value_files.extend(values.cloned());
-        progress.step(&paths::name(folder), || helm.render(&call))
-    };
-    let outcomes: Vec<_> = variants.par_iter().map(render).collect();
-    let all_variants_render = outcomes.iter().skip(1).all(Result::is_ok);
-    let exhaustive = !tests.is_empty() && request.set.is_empty() && all_variants_render;
-    // A chart may require values. Its own files for testing are then the way to render it.
-    let defaults_may_fail = outcomes.iter().skip(1).any(Result::is_ok);
-
-    let mut rendered = Rendered::default();
-    for (values, outcome) in variants.into_iter().zip(outcomes) {
-        match outcome {
-            Ok(super::chart_request::Rendering { objects, .. }) => {
-                let inside = values.map(|file| format!(" ({})", paths::relative(file, folder).display()));
-                let name = paths::name(folder) + &inside.unwrap_or_default();
-                let unit = Unit { name, objects, namespace: Some(base.namespace.clone()), ..Unit::default() };
-                let provenance = Provenance::Chart { folder: folder.to_owned(), values: values.cloned(), exhaustive };
-                rendered.units.push((unit, provenance));
-            }
-            Err(_) if values.is_none() && defaults_may_fail => {}
-            Err(unchecked) if rendered.unchecked.iter().any(|told| told.reason == unchecked.reason) => {}
-            Err(unchecked) => rendered.unchecked.push(unchecked),
+    let call = |deployment: Option<&ChartDeployment>, values: &[PathBuf]| {
+        let stated = |own: &Option<String>, field: fn(&ChartDeployment) -> &Option<String>| {
+            own.clone().or_else(|| field(deployment?).clone())
+        };
+        let namespace = stated(&request.namespace, |it| &it.namespace);
+        ChartRequest {
+            chart: path.to_owned(),
+            release: (stated(&request.release, |it| &it.release).or(release.map(release_name)))
+                .unwrap_or_else(|| metadata.release_name().to_owned()),
+            namespace: namespace.as_deref().or(owner.and_then(target_namespace)).unwrap_or("default").to_owned(),
+            value_files: match deployment {
+                Some(_) => [values, &request.values].concat(),
+                None => [&request.values, values].concat(),
+            },
+            values: release.map(|release| release["spec"]["values"].clone()).unwrap_or_default(),
+            set: deployment.iter().flat_map(|it| &it.set).chain(&request.set).cloned().collect(),
+            include_crds: true,
+            kube_version: stated(&request.kube_version, |it| &it.kube_version),
+            api_versions: deployment.map(|it| it.api_versions.clone()).unwrap_or_default(),
+            lacks_values: deployment.is_none() && request.values.is_empty(),
+            ..ChartRequest::default()
         }
+    };
+    let with = |file: &PathBuf| Variant {
+        call: call(None, std::slice::from_ref(file)),
+        label: Some(paths::relative(file, path).display().to_string()),
+        values: Some(file.clone()),
+    };
+    let configured = deployments(path, request).map(|(deployment, values)| {
+        let file = values.last().map(|file| paths::relative(file, path).display().to_string());
+        let label = deployment.environment.clone().or(file);
+        Variant { call: call(Some(deployment), &values), label, values: values.last().cloned() }
+    });
+    let mut variants: Vec<Variant> = configured.collect();
+    let defaults = variants.is_empty().then(|| Variant { call: call(None, &[]), label: None, values: None });
+    let is_unstated = defaults.is_some() && request.values.is_empty() && release.is_none();
+    let tests = if is_unstated { chart::test_values(path) } else { Vec::new() };
+    let is_used =
+        |file: &PathBuf| request.values.contains(file) || variants.iter().any(|it| it.call.value_files.contains(file));
+    let named: Vec<&PathBuf> =
+        request.targets.iter().filter(|file| chart::is_optional_values(path, file) && !is_used(file)).collect();
+    variants.extend(tests.iter().chain(named).map(with));
+
+    let render = |variant: Variant| {
+        let outcome = files.render(&variant.call);
+        (variant, outcome)
+    };
+    let is_true =
+        |(_, outcome): &(Variant, Result<Rendering, _>)| outcome.as_ref().is_ok_and(|it| !it.has_made_up_values);
+    let mut outcomes: Vec<_> = variants.into_par_iter().map(render).collect();
+    let exhaustive = !tests.is_empty() && request.set.is_empty() && outcomes.iter().all(is_true);
+    // A chart may require values. Its own files of values are then a truer way to render it than stand-ins.
+    match defaults.map(render) {
+        Some(defaults) if !is_true(&defaults) && outcomes.iter().any(is_true) => {}
+        Some(defaults) if !is_true(&defaults) && defaults.1.is_ok() && is_unstated => {
+            let example = chart::fullest_values(path).map(|file| render(with(&file))).filter(is_true);
+            outcomes.insert(0, example.unwrap_or(defaults));
+        }
+        defaults => drop(outcomes.splice(..0, defaults)),
     }
+    let mut rendered = Rendered::default();
+    outcomes.into_iter().for_each(|(variant, outcome)| rendered.add(variant, outcome, exhaustive, files));
     rendered
 }
 
-/// As helm-controller names it.
-fn release_name(release: &Object) -> String {
-    match (release["spec"]["releaseName"].as_str(), release["spec"]["targetNamespace"].as_str()) {
-        (Some(name), _) => name.to_owned(),
-        (None, Some(namespace)) => format!("{namespace}-{}", release.name()),
-        (None, None) => release.name().to_owned(),
+impl Rendered {
+    pub fn add(&mut self, variant: Variant, outcome: Result<Rendering, Unchecked>, exhaustive: bool, files: &Files) {
+        let Variant { call, label, values } = variant;
+        let mut install =
+            outcome.unwrap_or_else(|unchecked| Rendering { gaps: vec![unchecked], ..Rendering::default() });
+        let is_partial = !install.gaps.is_empty();
+        for gap in std::mem::take(&mut install.gaps) {
+            self.unchecked.extend(self.unchecked.iter().all(|told| told.reason != gap.reason).then_some(gap));
+        }
+        let upgrade = files.render_upgrade(&call, &install);
+        let found = |rendering: Rendering, operation: Option<Operation>| {
+            let upgrade = (operation == Some(Operation::Upgrade)).then(|| "upgrade".to_owned());
+            let labels: Vec<String> = label.iter().cloned().chain(upgrade).collect();
+            let labels = if labels.is_empty() { String::new() } else { format!(" ({})", labels.join(", ")) };
+            let Rendering { objects, stand_ins, has_made_up_values, .. } = rendering;
+            let (name, namespace) = (paths::name(&call.chart) + &labels, Some(call.namespace.clone()));
+            let provenance = Provenance::Chart { folder: call.chart.clone(), values: values.clone(), exhaustive };
+            let release = Some(call.release.clone());
+            let unit = Unit { name, objects, namespace, release, stand_ins, is_partial, ..Unit::default() };
+            Found { operation, has_made_up_values, ..Found::new(unit, provenance) }
+        };
+        self.found.push(found(install, upgrade.as_ref().map(|_| Operation::Install)));
+        self.found.extend(upgrade.map(|upgrade| found(upgrade, Some(Operation::Upgrade))));
     }
 }
 
-/// Where a Flux object puts what names no namespace. A Kustomization's own namespace has no say in that.
-pub fn target_namespace(owner: &Object) -> Option<&str> {
-    owner["spec"]["targetNamespace"].as_str().or(owner.namespace().filter(|_| owner.kind() == "HelmRelease"))
+impl Files {
+    /// The chart as an upgrade renders it, where that is not what the `install` gave.
+    pub fn render_upgrade(&self, call: &ChartRequest, install: &Rendering) -> Option<Rendering> {
+        // Charts refuse an upgrade whose passwords they cannot look up, which is no fault of the values.
+        let upgrade = || self.render(&ChartRequest { is_upgrade: true, lacks_values: true, ..call.clone() }).ok();
+        install.reads_operation.then(upgrade).flatten().filter(|upgrade| {
+            upgrade.objects.len() != install.objects.len()
+                || upgrade.objects.iter().zip(&install.objects).any(|(new, old)| !is_alike(new.value(), old.value()))
+        })
+    }
+}
+
+/// Equal but for random passwords, keys and their checksums, which no two renders share.
+fn is_alike(one: &Value, other: &Value) -> bool {
+    const SHORTEST_RANDOM: usize = 12;
+    let may_be_random = |text: &str| {
+        text.len() >= SHORTEST_RANDOM && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+    };
+    match (one, other) {
+        (Value::Object(one), Value::Object(other)) => {
+            one.len() == other.len() && one.iter().all(|(key, one)| other.get(key).is_some_and(|it| is_alike(one, it)))
+        }
+        (Value::Array(one), Value::Array(other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(one, other)| is_alike(one, other))
+        }
+        (Value::String(one), Value::String(other)) => one == other || may_be_random(one) && may_be_random(other),
+        _ => one == other,
+    }
+}
+
+/// The configured ways to deploy a chart, each with its values files.
+pub fn deployments<'a>(
+    chart: &'a Path,
+    request: &'a Request,
+) -> impl Iterator<Item = (&'a ChartDeployment, Vec<PathBuf>)> {
+    let matching = request.deployments.iter().filter(|deployment| deployment.charts.matches(chart, chart.is_dir()));
+    matching.filter_map(|deployment| {
+        let values: Vec<PathBuf> = deployment.values.iter().flat_map(|pattern| matches(&chart.join(pattern))).collect();
+        (deployment.values.is_empty() || !values.is_empty()).then_some((deployment, values))
+    })
+}
+
+/// The files that a path or a glob stands for.
+pub fn matches(pattern: &Path) -> Vec<PathBuf> {
+    let pattern = paths::absolute(pattern);
+    if pattern.is_file() {
+        return vec![pattern];
+    }
+    let folder = pattern.ancestors().find(|folder| folder.is_dir()).unwrap_or(&pattern);
+    let rest =
+        pattern.strip_prefix(folder).ok().and_then(Path::to_str).filter(|rest| rest.contains(['*', '?', '[', '{']));
+    let glob = rest.and_then(|rest| GlobBuilder::new(rest).literal_separator(true).build().ok());
+    let Some(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
+    let mut files = walk::files_under(folder);
+    files.retain(|file| file.strip_prefix(folder).is_ok_and(|inside| glob.is_match(inside)));
+    files
 }

@@ -5,30 +5,33 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::file::File;
 use super::file_cache::Files;
-use super::helm::Helm;
 use super::inventory::{Entry, Inventory, Role};
+use super::kustomize::{self, Lack, Swap};
 use super::progress::Progress;
-use super::{Discovery, Provenance, Request, Scope, Tracer, Users, folder, follow, overlay_build, paths, render, walk};
+use super::render::{Found, Rendered};
+use super::tree::owner::target_namespace;
+use super::tree::{self, Tree};
+use super::{Discovery, Provenance, Request, Scope, Tracer, Users, folder, follow, helmfile, paths, render, walk};
 use crate::base::disk::Bounds;
 use crate::manifest::{Depth, Object, Problem};
 use crate::model::finding::Unchecked;
-use crate::model::release::{OtherObjects, Unit, WaitSetup};
-use crate::repo::tree::{self, Tree};
+use crate::model::release::{Operation, OtherObjects, Unit, WaitSetup, Waiter};
 
 struct Search<'a> {
     request: &'a Request,
     inventory: &'a Inventory,
-    helm: &'static Helm,
+    files: &'a Files,
     progress: Progress,
     /// From `--flux-object`.
     setup: Option<WaitSetup>,
     scope: Scope,
     tracer: Tracer,
     tree: Tree<'static>,
-    units: Vec<(Unit, Provenance)>,
+    found: Vec<Found>,
     /// Objects that other units may count on.
     in_sight: Vec<Object>,
     /// With the chart, overlay or file that each is about, since the tree may yet claim that.
@@ -38,31 +41,36 @@ struct Search<'a> {
 
 pub fn discover(request: &Request) -> miette::Result<Discovery> {
     let progress = Progress::start();
-    let named = Files::within(Bounds::new(request.targets.iter().chain(&request.flux_object)));
-    let listing = walk::list(&request.targets, request.project.as_deref(), &request.filter, &named);
-    let files = Arc::new(Files::within(readable(request, &listing)).with_drafts(request.drafts.clone()));
+    let checkouts = checkouts(request);
+    let files = Arc::new(Files::new(request, [&checkouts[..], &request.values].concat()));
+    let listing = walk::list(&request.targets, request.project.as_deref(), &request.filter, &files);
     let setup =
         request.flux_object.as_deref().map(|file| follow::flux_object(file, &request.demanded, &files)).transpose()?;
     let mut scope = Scope::new(request.targets.iter().cloned(), request.filter.clone());
     progress.expect(1);
-    let inventory = progress.step("reading files", || Inventory::take(&listing.files, &scope, &files));
+    let mut inventory = progress.step("reading files", || Inventory::take(&listing.files, &scope, &files));
+    let has_named_values = |chart: &PathBuf| {
+        render::deployments(chart, request).any(|(_, values)| values.iter().any(|file| scope.names(file)))
+    };
+    inventory.charts.extend(inventory.other_charts.iter().filter(|chart| has_named_values(chart)).cloned());
+    files.charts.api_versions.get_or_init(|| inventory.api_versions().chain(request.facts.api_versions()).collect());
     let links: Vec<&Entry> =
         inventory.entries.iter().filter(|entry| entry.path != entry.real && scope.names(&entry.path)).collect();
     links.iter().map(|entry| &entry.real).chain(&inventory.charts).for_each(|path| scope.imply(path));
 
     // The tree borrows the renderer, and both are handed to the caller, which keeps them until the process ends.
-    let helm: &'static Helm = Box::leak(Box::new(Helm::new(request.time_limit)));
+    let charts: &'static Files = Box::leak(Box::new(files.clone()));
     let options = tree::Options { root: listing.root.clone(), ..request.gitops.clone() };
     let mut search = Search {
         request,
         inventory: &inventory,
-        helm,
+        files: &files,
         progress,
         setup,
         scope,
-        tracer: Tracer::new(files.clone(), helm, request.streams.clone()),
-        tree: Tree::new(options, files, helm),
-        units: Vec::new(),
+        tracer: Tracer::new(files.clone(), request.streams.clone()),
+        tree: Tree::new(options, files.clone(), charts),
+        found: Vec::new(),
         in_sight: Vec::new(),
         unchecked: Vec::new(),
         problems: listing.problems,
@@ -70,17 +78,26 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
     let overlays = inventory.named_overlays(&request.targets, &search.scope);
     search.add_streams();
     search.follow(inventory.objects().cloned().chain(search.objects(0)).collect());
-    let first_rendered = search.units.len();
+    let first_rendered = search.found.len();
     search.add_charts();
     search.add_overlays(&overlays);
     // A chart or an overlay may itself give Applications or HelmReleases.
     search.follow(search.objects(first_rendered).collect());
     search.add_folders();
-    Ok(search.finish(&overlays, listing.root))
+    Ok(search.finish(&overlays, listing.root, Bounds::new(checkouts)))
 }
 
-fn readable(_: &Request, _: &walk::Listing) -> Bounds {
-    Bounds::new(["/"])
+/// The folders that the command line opens to the run. A link in a checkout does not open what it leads to, even if it
+/// is named, since pre-commit names every file that changed.
+fn checkouts(request: &Request) -> Vec<PathBuf> {
+    let piped =
+        (!request.streams.is_empty() && !paths::is_catch_all(paths::working_folder())).then(paths::working_folder);
+    let flux_object = request.flux_object.as_deref().map(paths::absolute);
+    let named = request.targets.iter().chain(&flux_object).map(PathBuf::as_path).chain(piped);
+    let mut checkouts: Vec<PathBuf> = named.map(|path| paths::reach(path).to_owned()).collect();
+    checkouts.sort();
+    checkouts.dedup();
+    checkouts
 }
 
 impl Search<'_> {
@@ -89,7 +106,8 @@ impl Search<'_> {
     }
 
     fn objects(&self, first_unit: usize) -> impl Iterator<Item = Object> {
-        self.units.iter().skip(first_unit).flat_map(|(unit, _)| unit.objects.iter().cloned())
+        let found = self.found.iter().skip(first_unit).filter(|found| !found.has_made_up_values);
+        found.flat_map(|found| found.unit.objects.iter().cloned())
     }
 
     fn follow(&mut self, mut objects: Vec<Object>) {
@@ -100,10 +118,10 @@ impl Search<'_> {
         }
     }
 
-    /// Whether the tree judges it. Values on the command line ask for a chart as they give it, whoever owns it.
+    /// Whether the tree judges it. A chart is also judged as the user says that it is deployed, whoever owns it.
     fn is_claimed(&self, path: &Path) -> bool {
-        let has_own_values = !(self.request.values.is_empty() && self.request.set.is_empty());
-        self.tree.claims(path) && !(has_own_values && self.inventory.charts.contains(path))
+        let is_stated = || self.request.says_how() || render::deployments(path, self.request).next().is_some();
+        self.tree.claims(path) && !(self.inventory.charts.contains(path) && is_stated())
     }
 
     fn add_streams(&mut self) {
@@ -112,38 +130,71 @@ impl Search<'_> {
             self.problems.extend(file.problems);
             self.unchecked.extend(file.unchecked.into_iter().map(|unchecked| (PathBuf::new(), unchecked)));
             let unit = Unit { name: source.name().to_owned(), objects: file.objects, ..Unit::default() };
-            self.units.push((unit, Provenance::Stream));
+            self.found.push(Found::new(unit, Provenance::Stream));
         }
     }
 
     fn add_charts(&mut self) {
-        let charts: Vec<&PathBuf> = self.inventory.charts.iter().filter(|chart| !self.is_claimed(chart)).collect();
-        let (request, owner, helm, progress) = (self.request, self.owner(), self.helm, &self.progress);
-        let rendered: Vec<_> =
-            charts.par_iter().map(|chart| render::chart(chart, request, owner, helm, progress)).collect();
-        for (chart, rendered) in charts.into_iter().zip(rendered) {
-            self.units.extend(rendered.units);
-            self.unchecked.extend(rendered.unchecked.into_iter().map(|unchecked| (chart.clone(), unchecked)));
+        let releases = self.helmfile_releases();
+        let is_released =
+            |chart: &PathBuf| !self.request.says_how() && releases.iter().any(|it| it.call.chart == *chart);
+        let charts: Vec<&PathBuf> =
+            self.inventory.charts.iter().filter(|chart| !self.is_claimed(chart) && !is_released(chart)).collect();
+        let (request, owner, files, progress) = (self.request, self.owner(), self.files, &self.progress);
+        progress.expect(charts.len() + releases.len());
+        let render =
+            |chart: &PathBuf| progress.step(&paths::name(chart), || render::chart(chart, request, owner, files));
+        let released =
+            releases.par_iter().map(|it| (&it.helmfile, progress.step(&it.call.release, || it.render(files))));
+        let rendered: Vec<(&PathBuf, Rendered)> =
+            charts.par_iter().map(|it| (*it, render(it))).chain(released).collect();
+        for (path, rendered) in rendered {
+            self.found.extend(rendered.found);
+            self.unchecked.extend(rendered.unchecked.into_iter().map(|unchecked| (path.clone(), unchecked)));
         }
     }
 
+    /// Those whose helmfile, chart or values were named.
+    fn helmfile_releases(&mut self) -> Vec<helmfile::Release> {
+        let mut pending: Vec<PathBuf> = self.inventory.helmfiles.iter().rev().cloned().collect();
+        let (mut seen, mut releases) = (HashSet::new(), Vec::new());
+        while let Some(path) = pending.pop() {
+            if !seen.insert(paths::real(&path)) {
+                continue;
+            }
+            pending.extend(helmfile::nested(self.files, &path));
+            let (own, unchecked) = helmfile::read(self.files, &path);
+            let is_named = self.scope.names(&path);
+            self.unchecked.extend(unchecked.into_iter().filter(|_| is_named).map(|it| (path.clone(), it)));
+            releases.extend(own.into_iter().filter(|release| {
+                let has_named_values = release.call.value_files.iter().any(|file| self.scope.names(file));
+                is_named || has_named_values || self.inventory.charts.contains(&release.call.chart)
+            }));
+        }
+        releases
+    }
+
     fn add_overlays(&mut self, folders: &[&Path]) {
-        let overlays = &self.inventory.overlays;
         let folders: Vec<&Path> = folders.iter().copied().filter(|folder| !self.is_claimed(folder)).collect();
-        let (progress, limit) = (&self.progress, self.request.time_limit);
+        let (progress, files) = (&self.progress, self.files);
         progress.expect(folders.len());
         let build = |folder: &&Path| {
-            progress.step(&paths::name(folder), || overlay_build::build(folder, &overlays.family(folder), limit))
+            progress.step(&paths::name(folder), || kustomize::build(files, folder, None, &Value::Null, Swap::default()))
         };
         let builds: Vec<_> = folders.par_iter().map(build).collect();
         for (folder, build) in folders.into_iter().zip(builds) {
-            match build {
-                Ok(build) => {
-                    self.tracer.add_overlay(&build, &overlays.family(folder));
-                    let unit = Unit { name: paths::name(folder), objects: build.objects, ..Unit::default() };
-                    self.units.push((unit, Provenance::Overlay { folder: folder.to_owned() }));
-                }
-                Err(unchecked) => self.unchecked.push((folder.to_owned(), unchecked)),
+            let (name, lack) = (paths::name(folder), build.failure.as_ref().map(|failure| failure.lack));
+            self.unchecked.extend(build.failure.map(|failure| {
+                (
+                    folder.to_owned(),
+                    Unchecked { cure: failure.cure, ..Unchecked::new(failure.cause, &name, failure.reason) },
+                )
+            }));
+            if lack != Some(Lack::Unknown) {
+                self.tracer.add_build(&build.objects, &build.patches);
+                let (objects, stand_ins, is_partial) = (build.objects, build.stand_ins, lack == Some(Lack::Objects));
+                let unit = Unit { name, objects, stand_ins, is_partial, ..Unit::default() };
+                self.found.push(Found::new(unit, Provenance::Overlay { folder: folder.to_owned() }));
             }
         }
     }
@@ -189,19 +240,36 @@ impl Search<'_> {
                 [only] => paths::name(&entries[*only].path),
                 _ => paths::name(folder),
             };
-            self.units
-                .push((Unit { name, objects: objects.cloned().collect(), ..Unit::default() }, Provenance::Folder));
+            let unit = Unit { name, objects: objects.cloned().collect(), ..Unit::default() };
+            self.found.push(Found::new(unit, Provenance::Folder));
         }
     }
 
-    fn setups(&self, objects: &[Object]) -> Vec<WaitSetup> {
-        let Some(owned) = &self.setup else { return WaitSetup::choose(&self.request.waiters, objects) };
-        let others = self.request.demanded.iter().filter(|waiter| **waiter != owned.waiter);
-        [owned.clone()].into_iter().chain(others.copied().map(WaitSetup::named)).collect()
+    fn setups(&self, found: &Found) -> Vec<WaitSetup> {
+        let (named, objects) = (&self.request.waiters, &found.unit.objects);
+        let mut setups = match &self.setup {
+            Some(owned) => {
+                let others = self.request.demanded.iter().filter(|waiter| **waiter != owned.waiter);
+                [owned.clone()].into_iter().chain(others.copied().map(WaitSetup::named)).collect()
+            }
+            // Which Helm runs a helmfile is not written in it.
+            None if named.is_empty() && found.helm_waits.is_some() => {
+                [Waiter::Helm3, Waiter::Helm4].map(|it| WaitSetup { guessed: true, ..WaitSetup::named(it) }).into()
+            }
+            None => WaitSetup::choose(named, objects),
+        };
+        // Argo CD and kapp apply what `helm template` prints, which is always an install.
+        let has_releases = |setup: &WaitSetup| setup.waiter.is_plain_helm() || setup.waiter == Waiter::FluxHelm;
+        setups.retain(|setup| has_releases(setup) || found.operation != Some(Operation::Upgrade));
+        for setup in setups.iter_mut().filter(|setup| has_releases(setup)) {
+            setup.operation = found.operation.or(setup.operation);
+            (setup.waits, setup.waits_for_jobs) = found.helm_waits.unwrap_or((setup.waits, setup.waits_for_jobs));
+        }
+        setups
     }
 
     fn users(&self) -> HashMap<PathBuf, Users> {
-        let built: HashSet<&Path> = self.units.iter().filter_map(|(_, provenance)| provenance.folder()).collect();
+        let built: HashSet<&Path> = self.found.iter().filter_map(|found| found.provenance.folder()).collect();
         let mut users: HashMap<PathBuf, Users> = HashMap::new();
         for top in self.inventory.outermost_overlays(&self.scope) {
             let is_judged = built.contains(top) || self.is_claimed(top);
@@ -215,42 +283,46 @@ impl Search<'_> {
     }
 
     /// Gives the units that have no owner their waiters, and the rest of the repository as their surroundings.
-    fn equip(&mut self) {
+    fn equip(&mut self) -> Vec<(Unit, Provenance)> {
         let mut seen = HashSet::new();
-        let rendered = self.units.iter().filter(|(_, provenance)| provenance.folder().is_some());
-        let objects = self.in_sight.iter().chain(rendered.flat_map(|(unit, _)| &unit.objects));
+        let rendered = self.found.iter().filter(|found| found.provenance.folder().is_some());
+        let objects = self.in_sight.iter().chain(rendered.flat_map(|found| &found.unit.objects));
         let distinct = objects.filter(|object| object.name().is_empty() || seen.insert(folder::identity(object)));
         let other_objects = Arc::new(OtherObjects::new(distinct.cloned()));
-        let namespace = self.owner().and_then(render::target_namespace).map(str::to_owned);
-        let mut units = std::mem::take(&mut self.units);
-        for (unit, _) in &mut units {
-            unit.setups = self.setups(&unit.objects);
-            unit.other_objects = other_objects.clone();
-            unit.namespace = unit.namespace.take().or_else(|| namespace.clone());
-        }
-        self.units = units;
+        let namespace = self.owner().and_then(target_namespace).map(str::to_owned);
+        let found = std::mem::take(&mut self.found);
+        let equip = |found: Found| {
+            let (setups, other_objects) = (self.setups(&found), other_objects.clone());
+            let namespace = found.unit.namespace.clone().or_else(|| namespace.clone());
+            (Unit { setups, other_objects, namespace, ..found.unit }, found.provenance)
+        };
+        found.into_iter().map(equip).filter(|(unit, _)| !unit.setups.is_empty()).collect()
     }
 
-    fn finish(mut self, overlays: &[&Path], root: PathBuf) -> Discovery {
+    fn finish(mut self, overlays: &[&Path], root: PathBuf, writable: Bounds) -> Discovery {
         for input in overlays.iter().flat_map(|folder| self.inventory.overlays.inputs(folder)) {
             self.scope.imply(input);
         }
-        let mut units = std::mem::take(&mut self.units);
-        units.retain(|(unit, origin)| {
-            !unit.objects.is_empty() && origin.folder().is_none_or(|folder| !self.is_claimed(folder))
+        let mut found = std::mem::take(&mut self.found);
+        found.retain(|found| {
+            let is_owned =
+                found.helm_waits.is_none() && found.provenance.folder().is_some_and(|it| self.is_claimed(it));
+            !found.unit.objects.is_empty() && !is_owned
         });
-        self.units = units;
-        self.equip();
+        self.found = found;
         let users = self.users();
-        self.units.extend(follow::select(self.tree.units(), &self.scope, &self.tracer));
+        let mut units = self.equip();
+        units.extend(follow::select(self.tree.units(), &self.scope, &self.tracer));
+        for (unit, provenance) in &units {
+            if let Provenance::Tree { index, .. } = provenance {
+                self.tracer.add_build(&unit.objects, self.tree.patches(*index));
+            }
+        }
 
         let own =
             self.unchecked.iter().filter(|(path, _)| !self.is_claimed(path)).map(|(_, unchecked)| unchecked.clone());
-        let missed = self
-            .tree
-            .unchecked()
-            .into_iter()
-            .filter(|unchecked| follow::is_missed(unchecked, &self.scope, &self.units));
+        let missed =
+            self.tree.unchecked().into_iter().filter(|unchecked| follow::is_missed(unchecked, &self.scope, &units));
         let mut unchecked: Vec<Unchecked> = own.chain(missed).collect();
         for unchecked in &mut unchecked {
             unchecked.path = paths::name(Path::new(&unchecked.path));
@@ -261,14 +333,14 @@ impl Search<'_> {
             remarks.push("--values and --set had no chart to apply to".to_owned());
         }
         let problems = self.problems();
-        let is_tree_complete = self.is_tree_complete();
+        let is_tree_complete = self.is_tree_complete(&units);
         // Files go unmentioned, since pre-commit names every YAML file that changed.
         let expects_some =
             !self.request.streams.is_empty() || self.request.targets.iter().any(|target| target.is_dir());
-        if expects_some && self.units.is_empty() && unchecked.is_empty() && problems.is_empty() {
+        if expects_some && units.is_empty() && unchecked.is_empty() && problems.is_empty() {
             remarks.push("found no Kubernetes objects to check".to_owned());
         }
-        let (units, provenances) = self.units.into_iter().unzip();
+        let (units, provenances) = units.into_iter().unzip();
         let Self { tree, scope, tracer, .. } = self;
         Discovery {
             units,
@@ -282,14 +354,17 @@ impl Search<'_> {
             tracer,
             users,
             root,
+            writable,
+            wishes: Default::default(),
+            deployers: Default::default(),
         }
     }
 
-    fn is_tree_complete(&self) -> bool {
+    fn is_tree_complete(&self, units: &[(Unit, Provenance)]) -> bool {
         let was_followed = |owner: &Object| {
             self.setup.is_none() && !self.tracer.is_piped(owner) && follow::is_followed(owner, &self.request.demanded)
         };
-        let objects = self.units.iter().flat_map(|(unit, _)| &unit.objects);
+        let objects = units.iter().flat_map(|(unit, _)| &unit.objects);
         objects.filter(|object| WaitSetup::owned_by(object).is_some()).all(was_followed)
             && self.tree.unchecked().is_empty()
     }

@@ -1,53 +1,166 @@
-//! What running `helm` and running `kustomize` have in common.
+//! Runs `helm` and `kustomize` on copies of what waitlint has read, and never on the checkout itself.
+//!
+//! A job holds all that its tool may read. So the checkout cannot lead the tool to another file or to the network,
+//! and the job is the key under which its output is cached.
 
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use sha2::{Digest, Sha256};
+
+use super::render_cache::RenderCache;
 use crate::base::process::{self, RunError};
 use crate::manifest::{self, Depth, Object, Source};
 
-#[derive(Debug)]
-pub enum Failure {
-    NotInstalled,
-    TimedOut(String),
-    /// The tool's own words, or what is wrong with its output.
-    Said(String),
+pub const MORE_TIME: &str = "allow it longer with --render-timeout";
+/// Stands for the job's folder in an argument.
+pub const FOLDER: &str = "\0";
+
+#[derive(Clone, Copy, Debug)]
+pub enum Tool {
+    Helm,
+    Kustomize,
 }
 
-pub const MORE_TIME: &str = "allow it longer with --render-timeout";
+#[derive(Default)]
+pub struct Job {
+    /// By their paths from the job's folder.
+    pub files: Vec<(String, Arc<[u8]>)>,
+    pub arguments: Vec<String>,
+}
 
-/// The objects that `command` prints, in a source called `name`.
-pub fn objects_from(command: &mut Command, limit: Duration, name: &str) -> Result<Vec<Object>, Failure> {
-    let output = process::capture(command, limit).map_err(|error| match error {
-        RunError::NotFound(_) => Failure::NotInstalled,
-        RunError::TimedOut(..) => Failure::TimedOut(error.to_string()),
-        _ => Failure::Said(error.to_string()),
-    })?;
-    if !output.status.success() {
-        let said = complaint(&String::from_utf8_lossy(&output.stderr));
-        return Err(Failure::Said(if said.is_empty() { format!("it ended with {}", output.status) } else { said }));
-    }
-    let source = Source::from_bytes(name, output.stdout).map_err(|(error, _)| Failure::Said(error.cause))?;
-    let manifest = manifest::parse(&source, Depth::Skimmed);
-    match manifest.problems.first() {
-        Some(problem) => {
-            let line = source.position(problem.location.span.start).0;
-            Err(Failure::Said(format!("line {line} of its output cannot be read: {}", problem.message)))
+#[derive(Clone, Debug)]
+pub enum Failure {
+    NotInstalled,
+    /// It ran out of time, or could not be run.
+    Interrupted {
+        reason: String,
+        cure: Option<&'static str>,
+    },
+    /// The tool's own words, or what is wrong with its output.
+    Refused(String),
+}
+
+#[derive(Default)]
+pub struct Tools {
+    limit: Duration,
+    cache: Option<RenderCache>,
+    /// For each [`Tool`], what tells one release of it from another.
+    versions: [OnceLock<Option<Vec<u8>>>; 2],
+}
+
+impl Tool {
+    /// `kubectl` has kustomize built in.
+    fn program(self) -> Option<PathBuf> {
+        match self {
+            Self::Helm => process::find(process::helm_program()),
+            Self::Kustomize => process::find("kustomize").or_else(|| process::find("kubectl")),
         }
-        None => Ok(manifest.objects),
+    }
+
+    /// `helm`, or what builds a kustomization.
+    pub fn command(self) -> Option<Command> {
+        let program = self.program()?;
+        let mut command = Command::new(&program);
+        if let Self::Kustomize = self {
+            command.arg(if program.ends_with("kubectl") { "kustomize" } else { "build" });
+        }
+        Some(command)
+    }
+}
+
+impl Tools {
+    pub fn new(limit: Duration, cache: Option<&Path>) -> Self {
+        Self { limit, cache: cache.map(RenderCache::new), ..Self::default() }
+    }
+
+    /// The objects that the tool prints, in a source called `name`.
+    pub fn objects(&self, tool: Tool, job: &Job, name: &str) -> Result<Vec<Object>, Failure> {
+        let entry = self.cache.as_ref().and_then(|cache| Some((cache, self.key(tool, job)?)));
+        let outcome = match entry.as_ref().and_then(|(cache, key)| cache.get(key)) {
+            Some(known) => known,
+            None => {
+                let outcome = self.run(tool, job)?;
+                entry.inspect(|(cache, key)| cache.put(key, &outcome));
+                outcome
+            }
+        };
+        let source = Source::from_bytes(name, outcome.map_err(Failure::Refused)?);
+        let source = source.map_err(|(error, _)| Failure::Refused(error.cause))?;
+        let manifest = manifest::parse(&source, Depth::Skimmed);
+        let Some(problem) = manifest.problems.first() else { return Ok(manifest.objects) };
+        let start = problem.location.span.start;
+        let template = source.text().get(..start).and_then(|before| before.rsplit_once("# Source: ")?.1.lines().next());
+        let place = template.map_or_else(|| format!("line {} of its output", source.position(start).0), str::to_owned);
+        Err(Failure::Refused(format!("YAML parse error on {place}: {}", problem.message)))
+    }
+
+    /// The inner error is the tool's verdict on the job, which would be the same another time.
+    fn run(&self, tool: Tool, job: &Job) -> Result<Result<Vec<u8>, String>, Failure> {
+        let interrupted = |reason: String| Failure::Interrupted { reason, cure: None };
+        let mut command = tool.command().ok_or(Failure::NotInstalled)?;
+        let folder = job.write().map_err(|error| interrupted(format!("cannot write a temporary file: {error}")))?;
+        let path = folder.path().to_string_lossy();
+        command.args(job.arguments.iter().map(|argument| OsString::from(argument.replace(FOLDER, &path))));
+        let output = process::capture(command.env("GIT_ALLOW_PROTOCOL", "none"), self.limit).map_err(|error| {
+            let cure = matches!(error, RunError::TimedOut(..)).then_some(MORE_TIME);
+            Failure::Interrupted { reason: error.to_string(), cure }
+        })?;
+        let said = complaint(&String::from_utf8_lossy(&output.stderr).replace(&format!("{path}/"), ""));
+        match output.status.code() {
+            Some(0) => Ok(Ok(output.stdout)),
+            Some(1) if !said.is_empty() => Ok(Err(said)),
+            _ => Err(interrupted(format!("{} ended with {}", command.get_program().display(), output.status))),
+        }
+    }
+
+    fn key(&self, tool: Tool, job: &Job) -> Option<String> {
+        let version = self.versions[tool as usize].get_or_init(|| self.version(tool)).as_deref()?;
+        let files = job.files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
+        let mut hash = Sha256::new_with_prefix(job.arguments.len().to_le_bytes());
+        for part in [version].into_iter().chain(job.arguments.iter().map(String::as_bytes)).chain(files) {
+            hash.update(part.len().to_le_bytes());
+            hash.update(part);
+        }
+        Some(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
+    /// The file alone would not do, since a version manager's shim stays the same. Nor would the version alone, which
+    /// a build from source may leave blank.
+    fn version(&self, tool: Tool) -> Option<Vec<u8>> {
+        let program = tool.program()?;
+        let file = program.metadata().ok()?;
+        let mut command = Command::new(&program);
+        command.arg("version").args(program.ends_with("kubectl").then_some("--client"));
+        let output = process::capture(&mut command, self.limit).ok().filter(|output| output.status.success())?;
+        let file = format!("{} {} {} {}", program.display(), file.len(), file.mtime(), file.mtime_nsec());
+        Some([output.stdout, file.into_bytes()].concat())
+    }
+}
+
+impl Job {
+    /// A folder that only the user can read, since values and manifests may hold passwords.
+    fn write(&self) -> io::Result<tempfile::TempDir> {
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let folder = tempfile::Builder::new().prefix("waitlint-").permissions(private).tempdir()?;
+        for (name, bytes) in &self.files {
+            let file = folder.path().join(name);
+            std::fs::create_dir_all(file.parent().unwrap_or(folder.path()))?;
+            std::fs::write(file, bytes)?;
+        }
+        Ok(folder)
     }
 }
 
 /// The error on one line, without the warnings before it or the advice after it.
-fn complaint(stderr: &str) -> String {
-    const LONGEST: usize = 600;
+pub fn complaint(stderr: &str) -> String {
     let is_error = |line: &&str| line.starts_with("Error:") || line.starts_with("error:");
     let first = stderr.lines().position(|line| is_error(&line)).unwrap_or(0);
     let lines = stderr.lines().skip(first).take_while(|line| !line.starts_with("Use --debug"));
-    let words: Vec<&str> = lines.flat_map(str::split_whitespace).skip_while(|word| is_error(word)).collect();
-    let text = words.join(" ");
-    match text.char_indices().nth(LONGEST) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    lines.flat_map(str::split_whitespace).skip_while(|word| is_error(word)).collect::<Vec<_>>().join(" ")
 }

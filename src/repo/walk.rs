@@ -12,7 +12,7 @@ use miette::IntoDiagnostic;
 use super::file::unreadable;
 use super::file_cache::Files;
 use super::scope::Filter;
-use super::{chart, overlay, paths};
+use super::{chart, helmfile, kustomize, paths};
 use crate::manifest::{Depth, Problem};
 
 const YAML: [&str; 2] = ["yaml", "yml"];
@@ -23,8 +23,6 @@ pub struct Listing {
     /// The checkout, or else the folder that holds all that was named.
     pub root: PathBuf,
     pub files: BTreeSet<PathBuf>,
-    /// The folders whose files were listed.
-    pub areas: Vec<PathBuf>,
     /// Folders that could not be read.
     pub problems: Vec<Problem>,
 }
@@ -59,7 +57,6 @@ pub fn list(targets: &[PathBuf], project: Option<&Path>, filter: &Filter, files:
         .chain(targets.iter().filter(|target| !target.is_dir()).filter_map(|file| file.parent()));
     let common = paths::common_folder(folders).unwrap_or(paths::working_folder());
     listing.root = paths::checkout(common).unwrap_or(common).to_owned();
-    listing.areas = areas.into_keys().collect();
     listing
 }
 
@@ -68,7 +65,7 @@ fn enclosing(target: &Path) -> Option<PathBuf> {
     const OVERLAY_REACH: usize = 3;
     let overlay = || {
         let above = target.ancestors().skip(1).take(OVERLAY_REACH).take_while(|folder| !paths::is_catch_all(folder));
-        above.filter(|folder| overlay::file_in(folder).is_some()).last().map(Path::to_owned)
+        above.filter(|folder| kustomize::kustomization_in(folder).is_some()).last().map(Path::to_owned)
     };
     chart::around(target).or_else(overlay)
 }
@@ -84,19 +81,34 @@ fn has_company(file: &Path, folder: &Path, files: &Files) -> bool {
 }
 
 fn is_candidate(path: &Path) -> bool {
-    is_yaml(path) || paths::has_extension(path, &["json"]) || paths::file_name(path) == "Kustomization"
+    is_yaml(path)
+        || paths::has_extension(path, &["json"])
+        || kustomize::is_kustomization_name(path)
+        || helmfile::is_helmfile(path)
 }
 
 pub fn is_yaml(path: &Path) -> bool {
     paths::has_extension(path, &YAML)
 }
 
+/// A walk in order of name, with hidden files, and without Git's own or those that it ignores.
+pub fn walker(folder: &Path) -> WalkBuilder {
+    let mut walk = WalkBuilder::new(folder);
+    walk.hidden(false).ignore(false).sort_by_file_name(Ord::cmp).filter_entry(|entry| entry.file_name() != ".git");
+    walk
+}
+
+/// Every file that a commit of `folder` would hold.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    walker(folder).build().flatten().map(ignore::DirEntry::into_path).filter(|path| path.is_file()).collect()
+}
+
 impl Listing {
     pub fn add(&mut self, folder: &Path, depth: Option<usize>, filter: &Filter) {
         let in_checkout = paths::checkout(folder).is_some();
         let pruning = filter.clone();
-        let walk = WalkBuilder::new(folder)
-            .hidden(false)
+        let walk = walker(folder)
+            .ignore(true)
             .parents(in_checkout)
             .require_git(in_checkout)
             .max_depth(depth)
@@ -140,7 +152,7 @@ pub fn manifest_files(folder: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
 /// Every YAML file under `folder`, in order of name, whatever git ignores.
 pub fn yaml_files(folder: &Path) -> miette::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for entry in WalkBuilder::new(folder).standard_filters(false).hidden(true).sort_by_file_path(Ord::cmp).build() {
+    for entry in walker(folder).standard_filters(false).hidden(true).build() {
         let path = entry.into_diagnostic()?.into_path();
         if is_yaml(&path) && path.is_file() {
             files.push(path);

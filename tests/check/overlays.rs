@@ -4,6 +4,9 @@ use crate::repository::*;
 use crate::support;
 use crate::support::tools::{Helm, tool};
 
+/// A field that waitlint's own builder leaves to kustomize.
+const NEEDS_KUSTOMIZE: &str = "replacements: [{source: {kind: Service}, targets: [{select: {kind: None}}]}]\n";
+
 fn two_overlays(base: &str) -> Repository {
     let repository = Repository::new();
     repository.write("base/kustomization.yaml", "resources: [edge.yaml]\n").write("base/edge.yaml", base);
@@ -65,6 +68,10 @@ fn a_field_that_a_patch_sets_points_at_the_patch() {
 #[test]
 fn kubectl_serves_where_kustomize_is_missing() {
     let repository = two_overlays(&load_balancer("edge"));
+    repository.write(
+        "overlays/dev/kustomization.yaml",
+        format!("namePrefix: dev-\nresources: [../../base]\n{NEEDS_KUSTOMIZE}"),
+    );
     repository.tool("kubectl", &format!("echo \"$1\" > .git/verb\nexec {} \"$@\"", tool("kubectl").display()));
     let mut command = repository.command(Helm::V4, &["--waiter", "helm3", "--format", "json", "overlays/dev"]);
     let ran = support::run(command.env("PATH", repository.path(".git/bin")), "");
@@ -87,10 +94,8 @@ fn a_remote_resource_is_never_fetched() {
         .write("base/kustomization.yaml", "resources: [edge.yaml, 'https://user:token@example.invalid/app.yaml']\n")
         .tool("kustomize", "touch .git/ran");
     let ran = repository.report(&["overlays/dev"]).expect_code(0);
-    assert_eq!(
-        unchecked(&ran),
-        ["overlays/dev: it takes in https://example.invalid/app.yaml, and waitlint uses no network"]
-    );
+    assert_says(&unchecked(&ran).concat(), "overlays/dev: it includes https://example.invalid/app.yaml, and waitlint");
+    assert_eq!(findings(&ran), ["base/edge.yaml:6 optional-status dev-edge"]);
     assert!(!repository.path(".git/ran").exists());
 }
 
@@ -117,7 +122,7 @@ fn a_generator_s_input_need_not_be_yaml() {
 fn a_base_is_fixed_only_if_every_overlay_asks() {
     let repository = two_overlays(&deployment("edge"));
     let one = repository.check(&["--fix", "--waiter", "kapp", "--policy", "Deployment/prod-*=skip", "."]);
-    assert_says(&one.stdout, "does not hold for every use of its base");
+    assert_says(&one.stdout, "base/edge.yaml also serves overlays/dev, which does not call for the same change");
     repository.check(&[&FIXING[..], &["--fix", "overlays/prod"]].concat());
     assert_eq!(repository.read("base/edge.yaml"), deployment("edge"));
     repository.check(&[&FIXING[..], &["--fix", "."]].concat()).expect_code(0);

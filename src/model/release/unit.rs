@@ -16,6 +16,8 @@ pub struct Unit {
     pub objects: Vec<Object>,
     /// The namespace of objects that name none, where it is known.
     pub namespace: Option<String>,
+    /// The name of the Helm release, for a chart.
+    pub release: Option<String>,
     /// It is judged once for each.
     pub setups: Vec<WaitSetup>,
     /// The rest of the repository. It may include this unit's own objects.
@@ -25,6 +27,8 @@ pub struct Unit {
     /// What was made up to render it, each as a noun phrase such as "the value `global.host`". A finding in it may
     /// rest on those.
     pub stand_ins: Vec<String>,
+    /// The deploy has more objects than these, such as those of a remote base, so nothing follows from one being absent.
+    pub is_partial: bool,
 }
 
 /// What holds for every unit of a run.

@@ -1,93 +1,212 @@
 //! Hands a build to the user's `kustomize` or `kubectl kustomize`.
 //!
-//! The checkout is never written to: a kustomization in a temporary folder includes the real one. By the time a job
-//! runs, every path that the overlay names has been found on disk, so there is nothing for the tool to download.
+//! It gets a copy, in which each kustomization has a folder with all the files that it names. kustomize's own load
+//! restrictor then keeps it to those files, and a copy in which an address is left is not handed over at all.
 
-use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Output};
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use super::Failure;
-use crate::base::process::{RunError, capture};
-use crate::manifest::{Depth, Fields, Object, Source, parse};
-use crate::repo::file_cache::Files;
+use super::{Build, Builder, Failure, Lack, extended};
+use crate::manifest::{Fields, Object};
+use crate::model::unchecked::Cause;
+use crate::repo::file_cache::embedded;
+use crate::repo::tool::{self, FOLDER, Job, Tool};
 
-const LIMIT: Duration = Duration::from_secs(120);
 const ORIGIN: &str = "config.kubernetes.io/origin";
 
-pub struct Job {
-    kustomization: Value,
-    resources: Vec<PathBuf>,
-    components: Vec<PathBuf>,
-    objects: Vec<Object>,
+/// The fields that hold the user's data, in which an address is only text.
+const DATA: [&str; 9] =
+    ["annotations", "commonAnnotations", "commonLabels", "labels", "literals", "metadata", "pairs", "patch", "value"];
+
+/// What a build begins with.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    /// The kustomization of the folder.
+    Overlay,
+    Resources(&'a [PathBuf]),
+    Objects(&'a [Object]),
 }
 
-impl Job {
-    pub fn on_disk(folder: &Path, resources: Option<&[PathBuf]>, extra: &Value) -> Self {
-        Self {
-            kustomization: extra.clone(),
-            resources: resources.map_or_else(|| vec![folder.to_owned()], <[_]>::to_vec),
-            components: extra["components"].texts().map(|name| folder.join(name)).collect(),
-            objects: Vec::new(),
-        }
+pub struct Copy<'a> {
+    /// Finds and reads as the build itself did.
+    builder: Builder<'a>,
+    job: Job,
+    /// For each of the job's files, the object that it is, if it is one.
+    origins: Vec<Option<Object>>,
+    folders: usize,
+    has_address: bool,
+    /// Why some file could not be copied. An empty one takes its place.
+    unread: Option<Failure>,
+}
+
+impl<'a> Copy<'a> {
+    pub fn new(builder: Builder<'a>) -> Self {
+        Self { builder, job: Job::default(), origins: Vec::new(), folders: 0, has_address: false, unread: None }
     }
 
-    pub fn in_memory(objects: &[Object], kustomization: &Value) -> Self {
-        let objects = objects.to_vec();
-        Self { kustomization: kustomization.clone(), resources: Vec::new(), components: Vec::new(), objects }
+    /// `doubt` is why kustomize is needed. Also gives what reading for it came to.
+    pub fn build(
+        mut self,
+        folder: &Path,
+        start: Start,
+        extra: &Value,
+        doubt: &str,
+    ) -> (Result<Vec<Object>, Failure>, Build) {
+        let own = matches!(start, Start::Overlay).then(|| self.builder.kustomization(folder)).flatten();
+        let mut settings = extended(&own.unwrap_or_default(), extra);
+        settings["buildMetadata"] = json!(["originAnnotations"]);
+        let top = self.kustomization(folder, &settings, start);
+        self.job.arguments.push(format!("{FOLDER}/{top}"));
+        let outcome = self.run(doubt).map_err(|failure| self.unread.take().unwrap_or(failure));
+        self.unread
+            .into_iter()
+            .for_each(|failure| self.builder.fall_short(Failure::new(failure.cause, Lack::Data, failure.reason)));
+        (outcome, self.builder.build)
     }
 
-    /// `doubt` is why the job is needed.
-    pub fn run(&self, files: &Files, doubt: &str) -> Result<Vec<Object>, Failure> {
-        let failure = |reason: String| Failure {
-            cause: crate::model::unchecked::Cause::Malformed,
-            reason,
-            cure: None,
-            objects_known: false,
+    fn run(&self, doubt: &str) -> Result<Vec<Object>, Failure> {
+        let failure = |cause, reason: String, cure: Option<&str>| Failure {
+            cure: cure.map(str::to_owned),
+            ..Failure::new(cause, Lack::Unknown, reason)
         };
-        let unwritable = |error: std::io::Error| failure(format!("cannot write a temporary file: {error}"));
-        let temporary = tempfile::tempdir().map_err(unwritable)?;
-        let folder = temporary.path().canonicalize().map_err(unwritable)?;
-        self.write(&folder).map_err(unwritable)?;
-        let output = kustomize(&folder).map_err(|error| match error {
-            RunError::NotFound(_) => {
-                Failure { cure: Some("install kustomize or kubectl".to_owned()), ..failure(doubt.to_owned()) }
+        if self.has_address {
+            return Err(failure(
+                Cause::Remote,
+                format!("{doubt}, and names an address that kustomize may fetch"),
+                None,
+            ));
+        }
+        match self.builder.files.tools.objects(Tool::Kustomize, &self.job, "kustomize's output") {
+            Ok(objects) => Ok(objects.iter().map(|object| self.traced(object)).collect()),
+            Err(tool::Failure::NotInstalled) => {
+                Err(failure(Cause::Unsupported, doubt.to_owned(), Some("install kustomize or kubectl")))
             }
-            other => failure(other.to_string()),
-        })?;
-        if !output.status.success() {
+            Err(tool::Failure::Interrupted { reason, cure }) => Err(failure(Cause::Unsupported, reason, cure)),
             // kustomize's own message may quote whole objects, Secrets among them.
-            let cure = Some("run `kustomize build` on it for the details".to_owned());
-            return Err(Failure { cure, ..failure(format!("{doubt}, and kustomize fails on it")) });
-        }
-        let text = String::from_utf8_lossy(&output.stdout).into_owned();
-        let manifest = parse(&Source::new("kustomize's output", text), Depth::Checked);
-        match manifest.problems.first() {
-            Some(problem) => Err(failure(format!("kustomize's output is malformed: {}", problem.message))),
-            None => Ok(manifest.objects.iter().map(|object| self.traced(object, files, &folder)).collect()),
+            Err(tool::Failure::Refused(_)) => {
+                let cure = "run `kustomize build` on it for the details";
+                Err(failure(Cause::Malformed, format!("{doubt}, and kustomize fails on it"), Some(cure)))
+            }
         }
     }
 
-    fn write(&self, folder: &Path) -> std::io::Result<()> {
-        // kustomize refuses an absolute path to a folder.
-        let up: PathBuf = folder.components().skip(1).map(|_| Component::ParentDir).collect();
-        let relative = |path: &PathBuf| up.join(path.components().skip(1).collect::<PathBuf>()).display().to_string();
-        let mut resources: Vec<String> = self.resources.iter().map(relative).collect();
-        for (index, object) in self.objects.iter().enumerate() {
-            std::fs::write(folder.join(index.to_string()), object.full_value().to_string())?;
-            resources.push(index.to_string());
+    /// Copies a kustomization, and gives the name of the copy's folder.
+    fn kustomization(&mut self, folder: &Path, settings: &Value, start: Start) -> String {
+        let home = format!("k{}", self.folders);
+        self.folders += 1;
+        let mut resources = match start {
+            Start::Overlay => Vec::new(),
+            Start::Resources(paths) => paths.iter().flat_map(|path| self.resource(path, &home)).collect(),
+            Start::Objects(objects) => self.objects(objects, &home),
+        };
+        for name in settings["resources"].texts().chain(settings["bases"].texts()) {
+            let path = self.builder.locate_resource(folder, name);
+            resources.extend(path.iter().flat_map(|path| self.resource(path, &home)));
         }
-        let mut kustomization = self.kustomization.as_object().cloned().unwrap_or_default();
-        kustomization.insert("resources".to_owned(), resources.into());
-        kustomization.insert("components".to_owned(), self.components.iter().map(relative).collect());
-        kustomization.insert("buildMetadata".to_owned(), json!(["originAnnotations"]));
-        std::fs::write(folder.join("kustomization.yaml"), Value::Object(kustomization).to_string())
+        let charts = self.builder.inflate(folder, settings);
+        resources.extend(self.objects(&charts, &home));
+        let mut copy = Map::from_iter([("resources".to_owned(), resources.into())]);
+        for (key, value) in settings.entries().filter(|(_, value)| !value.is_null()) {
+            let mut each = |copy: &dyn Fn(&mut Self, &str) -> Vec<String>| -> Value {
+                value.texts().flat_map(|entry| copy(self, entry)).collect()
+            };
+            let copied = match key.as_str() {
+                "bases" | "helmChartInflationGenerator" | "helmCharts" | "helmGlobals" | "resources" | "validators" => {
+                    continue;
+                }
+                "components" => each(&|this, name| {
+                    this.builder.locate(folder, name).iter().flat_map(|path| this.resource(path, &home)).collect()
+                }),
+                "configurations" | "crds" | "patchesStrategicMerge" => {
+                    each(&|this, name| vec![this.file(folder, name, &home)])
+                }
+                "generators" | "transformers" => each(&|this, entry| this.plugins(folder, entry, &home)),
+                _ => self.with_copied_files(folder, value, &home),
+            };
+            copy.insert(key.clone(), copied);
+        }
+        self.settings(format!("{home}/kustomization.yaml"), &Value::Object(copy));
+        home
     }
 
-    /// The built object, placed where it was written if kustomize's note of its origin leads to just one.
-    fn traced(&self, built: &Object, files: &Files, folder: &Path) -> Object {
+    fn resource(&mut self, path: &Path, home: &str) -> Vec<String> {
+        if !path.is_dir() {
+            let objects = self.builder.objects_in(path);
+            return self.objects(&objects, home);
+        }
+        // The build itself has been through the same folders, so they hold no cycle.
+        let settings = self.builder.kustomization(path).unwrap_or_default();
+        vec![format!("../{}", self.kustomization(path, &settings, Start::Overlay))]
+    }
+
+    /// Each gets a file of its own, so that kustomize's note of an object's origin tells which one it was.
+    fn objects(&mut self, objects: &[Object], home: &str) -> Vec<String> {
+        let copy = |object: &Object| self.add(home, object.full_value().to_string().as_bytes(), Some(object));
+        objects.iter().map(copy).collect()
+    }
+
+    fn plugins(&mut self, folder: &Path, entry: &str, home: &str) -> Vec<String> {
+        let mut names = Vec::new();
+        for plugin in
+            self.builder.plugins(folder, entry).iter().filter(|plugin| super::plugins::is_for_kustomize(plugin))
+        {
+            let copy = self.with_copied_files(folder, plugin, home);
+            names.push(self.origins.len().to_string());
+            self.settings(format!("{home}/{}", self.origins.len()), &copy);
+        }
+        names
+    }
+
+    /// The settings of a patch, a generator or a plugin, or a list of such, with each file that they name copied.
+    fn with_copied_files(&mut self, folder: &Path, settings: &Value, home: &str) -> Value {
+        let Value::Object(fields) = settings else {
+            let items =
+                settings.as_array().map(|items| items.iter().map(|it| self.with_copied_files(folder, it, home)));
+            return items.map_or_else(|| settings.clone(), Iterator::collect);
+        };
+        let copy = |(key, value): (&String, &Value)| {
+            let copied = match key.as_str() {
+                "env" | "path" | "targetFilePath" if !value.text().is_empty() => {
+                    self.file(folder, value.text(), home).into()
+                }
+                "envs" | "paths" => value.texts().map(|name| self.file(folder, name, home)).collect(),
+                "files" => (value.texts().map(super::generate::key_and_file))
+                    .map(|(key, name)| format!("{key}={}", self.file(folder, name, home)))
+                    .collect(),
+                "replacements" => self.with_copied_files(folder, value, home),
+                _ => value.clone(),
+            };
+            (key.clone(), copied)
+        };
+        fields.iter().map(copy).collect()
+    }
+
+    /// `name` may also be the text of a patch.
+    fn file(&mut self, folder: &Path, name: &str, home: &str) -> String {
+        let bytes = if super::is_inline(name) {
+            name.into()
+        } else {
+            self.builder.read(folder, name).map_err(|failure| self.unread = Some(failure)).unwrap_or_default()
+        };
+        self.add(home, &bytes, None)
+    }
+
+    fn add(&mut self, home: &str, bytes: &[u8], origin: Option<&Object>) -> String {
+        let name = self.origins.len().to_string();
+        self.job.files.push((format!("{home}/{name}"), bytes.into()));
+        self.origins.push(origin.cloned());
+        name
+    }
+
+    fn settings(&mut self, path: String, settings: &Value) {
+        self.has_address |= has_address(settings);
+        self.job.files.push((path, settings.to_string().as_bytes().into()));
+        self.origins.push(None);
+    }
+
+    /// The built object, placed where it was written.
+    fn traced(&self, built: &Object) -> Object {
         let mut value = built.full_value().clone();
         if let Some(Value::Object(metadata)) = value.get_mut("metadata")
             && let Some(Value::Object(annotations)) = metadata.get_mut("annotations")
@@ -96,38 +215,15 @@ impl Job {
         {
             metadata.shift_remove("annotations");
         }
-        let origin =
-            crate::repo::file_cache::embedded(built.annotation(ORIGIN).unwrap_or_default()).unwrap_or_default();
-        let path = origin.first().and_then(|origin| origin["path"].as_str());
-        let written = path.and_then(|path| match path.parse::<usize>() {
-            Ok(index) => self.objects.get(index).cloned(),
-            Err(_) => counterpart(built, &files.manifest(&folder.join(path).canonicalize().ok()?).ok()?),
-        });
-        written.as_ref().unwrap_or(built).with_value(value)
+        let note = embedded(built.annotation(ORIGIN).unwrap_or_default()).unwrap_or_default();
+        let file = note.first().and_then(|note| note["path"].text().rsplit('/').next()?.parse::<usize>().ok());
+        file.and_then(|file| self.origins.get(file)?.as_ref()).unwrap_or(built).with_value(value)
     }
 }
 
-fn counterpart(built: &Object, written: &[Object]) -> Option<Object> {
-    let tests: [&dyn Fn(&Object) -> bool; 4] = [
-        &|_| true,
-        &|object| built.name().contains(object.name()),
-        &|object| built.name() == object.name(),
-        &|object| built.name() == object.name() && built.namespace() == object.namespace(),
-    ];
-    tests.iter().find_map(|test| {
-        let mut matches = written.iter().filter(|object| object.is(built.group(), built.kind()) && test(object));
-        matches.next().filter(|_| matches.next().is_none()).cloned()
-    })
-}
-
-fn kustomize(folder: &Path) -> Result<Output, RunError> {
-    let run = |program: &str, subcommand: &str| {
-        let mut command = Command::new(program);
-        command.args([subcommand, "--load-restrictor=LoadRestrictionsNone"]).arg(folder);
-        capture(command.env("GIT_ALLOW_PROTOCOL", "none"), LIMIT)
-    };
-    match run("kustomize", "build") {
-        Err(RunError::NotFound(_)) => run("kubectl", "kustomize"),
-        outcome => outcome,
-    }
+/// kustomize takes a field's name in any case, so this goes by the fields that are known to be harmless.
+fn has_address(settings: &Value) -> bool {
+    settings.text().contains("://")
+        || settings.items().iter().any(has_address)
+        || settings.entries().any(|(key, value)| !DATA.contains(&key.as_str()) && has_address(value))
 }

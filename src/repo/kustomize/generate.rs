@@ -8,8 +8,9 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use super::resource::{Resource, add_pairs};
-use super::{Builder, Failure};
-use crate::manifest::{Fields, Object};
+use super::{Builder, Failure, Lack, kustomization_in};
+use crate::manifest::{Depth, Fields, Object, Source, parse};
+use crate::model::unchecked::Cause;
 use crate::repo::file_cache::shown;
 use crate::repo::tree::digest;
 
@@ -21,8 +22,9 @@ impl Builder<'_> {
         for (key, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
             for entry in kustomization[key].items() {
                 let data = self.data(folder, entry);
-                let resource = generated(kind, entry, &kustomization["generatorOptions"], data);
-                self.doubt(absorb(resource, entry["behavior"].text(), built));
+                let resource = generated(folder, kind, entry, &kustomization["generatorOptions"], data);
+                let absorbed = absorb(resource, entry["behavior"].text(), built);
+                self.doubt(if self.is_partial() { Ok(()) } else { absorbed });
             }
         }
     }
@@ -30,7 +32,7 @@ impl Builder<'_> {
     fn data(&mut self, folder: &Path, entry: &Value) -> BTreeMap<String, Vec<u8>> {
         let mut data = BTreeMap::new();
         for name in entry["envs"].texts().chain(entry["env"].as_str()) {
-            let text = String::from_utf8_lossy(&self.bytes(folder, name)).into_owned();
+            let text = String::from_utf8_lossy(&self.generator_input(folder, name)).into_owned();
             let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_start);
             for line in lines.filter(|line| !line.is_empty() && !line.starts_with('#')) {
                 let (key, value) = line.split_once('=').unwrap_or((line, ""));
@@ -41,32 +43,37 @@ impl Builder<'_> {
             let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
             data.insert(key.to_owned(), unquoted.unwrap_or(value).into());
         }
-        for file in entry["files"].texts() {
-            let (key, name) = file.split_once('=').unwrap_or((file.rsplit('/').next().unwrap_or(file), file));
-            data.insert(key.to_owned(), self.bytes(folder, name));
+        for (key, name) in entry["files"].texts().map(key_and_file) {
+            data.insert(key.to_owned(), self.generator_input(folder, name));
         }
         data
     }
 
-    fn bytes(&mut self, folder: &Path, name: &str) -> Vec<u8> {
-        let bytes = self.find(folder, name).and_then(|path| match path.metadata() {
-            Ok(metadata) if metadata.len() > MAX_FILE_BYTES => Err(format!("{} is too large", shown(&path))),
-            _ => std::fs::read(&path).map_err(|error| format!("cannot read {}: {error}", shown(&path))),
-        });
-        bytes.unwrap_or_else(|reason| {
-            self.build.failure.get_or_insert(Failure {
-                cause: crate::model::unchecked::Cause::Malformed,
-                reason,
-                cure: None,
-                objects_known: true,
-            });
-            Vec::new()
-        })
+    /// Files with passwords are often kept out of the checkout, and their absence changes no object's shape.
+    fn generator_input(&mut self, folder: &Path, name: &str) -> Vec<u8> {
+        let lacking = |it: Failure| {
+            let cause = if it.cause == Cause::Remote { Cause::Remote } else { Cause::Values };
+            Failure::new(cause, Lack::Data, it.reason)
+        };
+        self.read(folder, name).map_err(|failure| self.fall_short(lacking(failure))).unwrap_or_default()
+    }
+
+    pub(super) fn read(&mut self, folder: &Path, name: &str) -> Result<Vec<u8>, Failure> {
+        let path = self.find(folder, name)?;
+        self.files.bounds.read(&path, MAX_FILE_BYTES).map_err(|refusal| Failure::refused(&shown(&path), &refusal))
     }
 }
 
-fn generated(kind: &str, entry: &Value, shared: &Value, data: BTreeMap<String, Vec<u8>>) -> Resource {
+/// An entry of a generator's `files`.
+pub fn key_and_file(entry: &str) -> (&str, &str) {
+    entry.split_once('=').unwrap_or((entry.rsplit('/').next().unwrap_or(entry), entry))
+}
+
+fn generated(folder: &Path, kind: &str, entry: &Value, shared: &Value, data: BTreeMap<String, Vec<u8>>) -> Resource {
     let mut value = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": entry["name"]}});
+    // It is placed in a text of its own that has the kustomization's name, which a report can show but no fix can edit.
+    let source = Source::new(shown(&kustomization_in(folder).unwrap_or_default()), value.to_string());
+    let origin = parse(&source, Depth::Skimmed).objects.pop().unwrap_or_else(|| Object::from_value(Value::Null));
     if entry["namespace"].is_string() {
         value["metadata"]["namespace"] = entry["namespace"].clone();
     }
@@ -89,7 +96,7 @@ fn generated(kind: &str, entry: &Value, shared: &Value, data: BTreeMap<String, V
             value["immutable"] = true.into();
         }
     }
-    let mut resource = Resource::new(Object::from_value(value));
+    let mut resource = Resource::new(origin.with_value(value));
     resource.needs_hash = !options.iter().any(|options| options["disableNameSuffixHash"].is_true());
     resource
 }

@@ -2,23 +2,50 @@
 
 use std::path::{Path, PathBuf};
 
-use ignore::WalkBuilder;
+use serde_json::Value;
 
 use crate::manifest::Fields;
 use crate::repo::file_cache::Files;
+use crate::repo::{paths, walk};
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+#[rustfmt::skip]
+const FIELDS: &[&str] = &[
+    "apiVersion", "bases", "buildMetadata", "commonAnnotations", "commonLabels", "components", "configMapGenerator",
+    "configurations", "crds", "generatorOptions", "generators", "helmChartInflationGenerator", "helmCharts",
+    "helmGlobals", "imageTags", "images", "kind", "labels", "metadata", "namePrefix", "nameSuffix", "namespace",
+    "openapi", "patches", "patchesJson6902", "patchesStrategicMerge", "replacements", "replicas", "resources",
+    "secretGenerator", "sortOptions", "transformers", "validators", "vars",
+];
 
 pub fn kustomization_in(folder: &Path) -> Option<PathBuf> {
-    let names = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-    names.into_iter().map(|name| folder.join(name)).find(|file| file.is_file())
+    FILE_NAMES.into_iter().map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
+pub fn is_kustomization_name(file: &Path) -> bool {
+    FILE_NAMES.contains(&paths::file_name(file))
+}
+
+/// A kustomization's fields, which kustomize takes in any case, and the first one that it would refuse.
+pub(super) fn read(files: &Files, file: &Path) -> Result<(Value, Option<String>), String> {
+    let documents = files.values(file)?;
+    let (mut settings, mut unknown) = (serde_json::Map::new(), None);
+    for (key, value) in documents.iter().take(1).flat_map(|document| document.value().entries()) {
+        match FIELDS.iter().find(|field| field.eq_ignore_ascii_case(key)) {
+            Some(field) => drop(settings.insert((*field).to_owned(), value.clone())),
+            None => drop(unknown.get_or_insert(key.clone())),
+        }
+    }
+    Ok((settings.into(), unknown))
 }
 
 /// The resources of the kustomization that Flux writes for a folder without one: each YAML file at any depth, and each
 /// folder that has a kustomization of its own.
 pub fn scan(folder: &Path) -> Vec<PathBuf> {
     let top = folder.to_owned();
-    let mut walk = WalkBuilder::new(folder);
-    walk.hidden(false).ignore(false).git_global(false).add_custom_ignore_filename(".sourceignore");
-    walk.sort_by_file_name(Ord::cmp).filter_entry(move |entry| {
+    let mut walk = walk::walker(folder);
+    walk.git_global(false).add_custom_ignore_filename(".sourceignore").filter_entry(move |entry| {
         let in_overlay =
             entry.path().parent().is_some_and(|parent| parent != top && kustomization_in(parent).is_some());
         // A chart would fail Flux's build, so in a repository that works the source's `ignore` must leave it out.
@@ -34,17 +61,61 @@ pub fn scan(folder: &Path) -> Vec<PathBuf> {
     paths.filter(is_resource).filter_map(|path| path.canonicalize().ok()).collect()
 }
 
-/// The files and folders that the kustomization in `folder` names as resources, components or patches.
-pub fn inclusions(files: &Files, folder: &Path) -> Vec<PathBuf> {
-    let documents = kustomization_in(folder).and_then(|file| files.values(&file).ok());
-    let Some(kustomization) = documents.as_deref().and_then(<[_]>::first) else { return Vec::new() };
-    let lists = ["resources", "bases", "components", "patchesStrategicMerge"];
-    let patches = kustomization["patches"].items().iter().filter_map(|patch| patch["path"].as_str());
-    let names = lists.into_iter().flat_map(|key| kustomization[key].texts()).chain(patches);
-    names.filter_map(|name| folder.join(name).canonicalize().ok()).collect()
+/// What one kustomization names, as far as that is in the checkout.
+#[derive(Debug, Default)]
+pub struct Inputs {
+    pub file: PathBuf,
+    /// It only patches what takes it in, so it is never built alone.
+    pub is_component: bool,
+    /// The folders of its bases and components.
+    pub children: Vec<PathBuf>,
+    pub resources: Vec<PathBuf>,
+    pub patches: Vec<PathBuf>,
+    /// Inputs of generators and plugins, which need not be YAML at all.
+    pub data: Vec<PathBuf>,
 }
 
-pub fn is_remote(name: &str) -> bool {
+impl Inputs {
+    /// `None` if the file is a manifest that only has this name, as one of Flux's Kustomizations may be.
+    pub fn of(files: &Files, folder: &Path) -> Option<Self> {
+        let mut inputs = Self { file: kustomization_in(folder)?, ..Self::default() };
+        let Ok((settings, _)) = read(files, &inputs.file) else { return Some(inputs) };
+        if settings["apiVersion"].as_str().is_some_and(|it| !it.starts_with("kustomize.config.k8s.io/")) {
+            return None;
+        }
+        inputs.is_component = settings["kind"] == "Component";
+        let listed = |keys: &'static [&str]| keys.iter().flat_map(|key| settings[key].items());
+        let generated = listed(&["configMapGenerator", "secretGenerator", "helmCharts"]).flat_map(|generator| {
+            let files = generator["files"].texts().map(|file| super::generate::key_and_file(file).1);
+            let listed = ["envs", "additionalValuesFiles"].into_iter().flat_map(|key| generator[key].texts());
+            files.chain(listed).chain(["env", "valuesFile"].into_iter().filter_map(|key| generator[key].as_str()))
+        });
+        let patches = listed(&["patchesStrategicMerge", "patches", "patchesJson6902", "replacements"]);
+        let plugins = listed(&["generators", "transformers", "validators", "configurations", "crds"]);
+        let others = plugins.filter_map(Value::as_str).chain(settings["openapi"]["path"].as_str());
+        let mut resolve = |names: &mut dyn Iterator<Item = &str>| {
+            let paths = names.filter_map(|name| files.admit(&folder.join(name)).ok());
+            let (folders, files): (Vec<_>, Vec<_>) = paths.partition(|path| path.is_dir());
+            inputs.children.extend(folders);
+            files
+        };
+        inputs.resources = resolve(&mut listed(&["resources", "bases", "components"]).filter_map(Value::as_str));
+        inputs.patches = resolve(&mut patches.filter_map(|patch| patch.as_str().or(patch["path"].as_str())));
+        inputs.data = resolve(&mut generated.chain(others));
+        Some(inputs)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.resources.iter().chain(&self.patches).chain(&self.data).chain([&self.file])
+    }
+}
+
+/// The files and folders that the kustomization in `folder` names as resources, components or patches.
+pub fn inclusions(files: &Files, folder: &Path) -> Vec<PathBuf> {
+    Inputs::of(files, folder).map(|it| [it.children, it.resources, it.patches].concat()).unwrap_or_default()
+}
+
+pub(super) fn is_remote(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let has_user = name.split(['/', ':']).next().is_some_and(|first| first.contains('@')) && name.contains([':', '/']);
     name.contains("://")

@@ -5,10 +5,12 @@
 //! own kustomize then builds the whole overlay.
 
 mod external;
+mod failure;
 mod generate;
 mod layout;
 mod merge;
 mod patch;
+mod plugins;
 mod references;
 mod resource;
 mod transform;
@@ -16,7 +18,9 @@ mod transform;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-pub use layout::{inclusions, kustomization_in, redacted, scan};
+use external::Start;
+pub use failure::{Failure, Lack};
+pub use layout::{Inputs, inclusions, is_kustomization_name, kustomization_in, redacted, scan};
 use references::Reference;
 use resource::Resource;
 pub use resource::add_pairs;
@@ -27,31 +31,8 @@ use crate::model::unchecked::Cause;
 use crate::repo::file_cache::Files;
 use crate::repo::file_cache::shown;
 
-/// The fields of a kustomization that are understood here.
-const UNDERSTOOD: &[&str] = &[
-    "apiVersion",
-    "bases",
-    "commonAnnotations",
-    "commonLabels",
-    "components",
-    "configMapGenerator",
-    "configurations",
-    "generatorOptions",
-    "images",
-    "kind",
-    "labels",
-    "metadata",
-    "namePrefix",
-    "nameSuffix",
-    "namespace",
-    "patches",
-    "patchesJson6902",
-    "patchesStrategicMerge",
-    "replicas",
-    "resources",
-    "secretGenerator",
-    "sortOptions",
-];
+/// The fields of a kustomization that only kustomize itself can apply.
+const LEFT_TO_KUSTOMIZE: [&str; 4] = ["crds", "openapi", "replacements", "vars"];
 
 const MAX_NESTING: usize = 64;
 /// Overlays that each include the next one twice would otherwise take exponential time.
@@ -62,24 +43,18 @@ pub struct Build {
     pub objects: Vec<Object>,
     /// Every file that was read, and the folder of each kustomization.
     pub inputs: Vec<PathBuf>,
-    /// The merge patches that are files.
+    /// The patches that are files, in the order in which they were applied.
     pub patches: Vec<Object>,
     /// It has a patch of any form.
     pub is_patched: bool,
-    /// The first thing that went wrong. `objects` is then what could be built in spite of it.
+    /// The worst thing that went wrong. `objects` is then what could be built in spite of it.
     pub failure: Option<Failure>,
-    /// The user's kustomize built it, so a [`Swap`] had no effect.
+    /// The user's kustomize built it, so a trial with a [`Swap`] is costly.
     pub external: bool,
     /// See [`crate::model::release::Unit::stand_ins`].
     pub stand_ins: Vec<String>,
-}
-
-pub struct Failure {
-    pub cause: Cause,
-    pub reason: String,
-    pub cure: Option<String>,
-    /// Only a generator's data is lacking.
-    pub objects_known: bool,
+    /// The names of the charts in `helmCharts` that gave nothing.
+    pub unrendered_charts: Vec<String>,
 }
 
 /// Objects to use in place of those with the same origin, to see what an edit to their files would lead to.
@@ -104,7 +79,7 @@ pub fn build(files: &Files, folder: &Path, resources: Option<&[PathBuf]>, extra:
         }
         None => builder.overlay(folder, extra, &mut built),
     }
-    builder.finish(built, || external::Job::on_disk(folder, resources, extra))
+    builder.finish(built, folder, resources.map_or(Start::Overlay, Start::Resources), extra)
 }
 
 /// Applies the transformers of `kustomization` to objects in memory, as a HelmRelease's post-renderer does.
@@ -112,7 +87,7 @@ pub fn transform(files: &Files, objects: &[Object], kustomization: &Value) -> Bu
     let mut builder = Builder::new(files, Swap::default());
     let mut built = objects.iter().cloned().map(Resource::new).collect();
     builder.apply(Path::new(""), kustomization, &mut built);
-    builder.finish(built, || external::Job::in_memory(objects, kustomization))
+    builder.finish(built, Path::new(""), Start::Objects(objects), kustomization)
 }
 
 struct Builder<'a> {
@@ -134,34 +109,52 @@ impl<'a> Builder<'a> {
     }
 
     fn fail(&mut self, reason: String) {
-        if self.build.failure.as_ref().is_none_or(|failure| failure.objects_known) {
-            self.build.failure = Some(Failure { cause: Cause::Malformed, reason, cure: None, objects_known: false });
+        self.fall_short(Failure::new(Cause::Malformed, Lack::Unknown, reason));
+    }
+
+    fn fall_short(&mut self, failure: Failure) {
+        if self.build.failure.as_ref().is_none_or(|worst| worst.lack < failure.lack) {
+            self.build.failure = Some(failure);
         }
+    }
+
+    /// Whether some objects are absent, so that a patch or a generator that finds nothing may be meant for them.
+    fn is_partial(&self) -> bool {
+        self.build.failure.as_ref().is_some_and(|failure| failure.lack >= Lack::Objects)
     }
 
     fn doubt(&mut self, outcome: Result<(), String>) {
         self.doubt = self.doubt.take().or(outcome.err());
     }
 
-    /// The canonical path of something that a kustomization names.
-    fn locate(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
-        self.find(folder, name).map_err(|reason| self.fail(reason)).ok()
+    /// The real path of a resource. A remote one is a file in the cache.
+    fn locate_resource(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let downloaded = layout::is_remote(name).then(|| self.files.downloads.base(name));
+        let found = downloaded.map(|found| found.map_err(|failure| Failure::unfetched(&redacted(name), failure)));
+        found.unwrap_or_else(|| self.find(folder, name)).map_err(|failure| self.fall_short(failure)).ok()
     }
 
-    fn find(&mut self, folder: &Path, name: &str) -> Result<PathBuf, String> {
+    /// The real path of a patch, a component or other settings. Without it, the objects may not be as they are deployed.
+    fn locate(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let found = self.find(folder, name).map_err(|failure| self.fall_short(failure)).ok();
+        self.build.stand_ins.extend(found.is_none().then(|| redacted(name)));
+        found
+    }
+
+    fn find(&mut self, folder: &Path, name: &str) -> Result<PathBuf, Failure> {
         // kustomize tries a name that looks like an address as one, even where a folder of that name exists.
         if layout::is_remote(name) {
-            return Err(format!("it includes {}, and waitlint does not use the network", layout::redacted(name)));
+            let cure = Some("pipe `kustomize build` to `waitlint check -`".to_owned());
+            return Err(Failure { cure, ..Failure::unfetched(&redacted(name), None) });
         }
         let path = folder.join(name).components().collect::<PathBuf>();
-        match path.canonicalize() {
-            Ok(real) if real.is_file() => {
-                self.build.inputs.push(real.clone());
-                Ok(real)
-            }
-            Ok(real) if real.is_dir() => Ok(real),
-            _ => Err(format!("{} does not exist", shown(&path))),
+        let real = self.files.admit(&path).map_err(|refusal| Failure::refused(&shown(&path), &refusal))?;
+        if real.is_file() {
+            self.build.inputs.push(real.clone());
+        } else if !real.is_dir() {
+            return Err(Failure::new(Cause::Malformed, Lack::Unknown, format!("{} is no file", shown(&path))));
         }
+        Ok(real)
     }
 
     fn documents(&mut self, folder: &Path, name: &str) -> Vec<Object> {
@@ -181,45 +174,56 @@ impl<'a> Builder<'a> {
             self.overlay(path, &Value::Null, &mut base);
             return built.append(&mut base);
         }
-        self.build.inputs.push(path.to_owned());
-        match self.files.manifest(path) {
-            Ok(objects) => built.extend(objects.iter().map(|object| Resource::new(self.swap.apply(object)))),
-            Err(reason) => self.fail(reason),
+        built.extend(self.objects_in(path).into_iter().map(Resource::new));
+    }
+
+    fn objects_in(&mut self, file: &Path) -> Vec<Object> {
+        self.build.inputs.push(file.to_owned());
+        let read =
+            self.files.admit(file).map_err(|refusal| Failure::refused(&shown(file), &refusal)).and_then(|real| {
+                self.files.manifest(&real).map_err(|reason| Failure::new(Cause::Malformed, Lack::Unknown, reason))
+            });
+        let objects = read.map_err(|failure| self.fall_short(failure)).unwrap_or_default();
+        objects.iter().map(|object| self.swap.apply(object)).collect()
+    }
+
+    fn kustomization(&mut self, folder: &Path) -> Option<Value> {
+        let file = kustomization_in(folder).ok_or_else(|| format!("{} has no kustomization.yaml", shown(folder)));
+        self.build.inputs.extend(file.iter().flat_map(|file| [folder.to_owned(), file.clone()]));
+        let (settings, unknown) =
+            file.and_then(|file| layout::read(self.files, &file)).map_err(|it| self.fail(it)).ok()?;
+        if let Some(field) = unknown {
+            self.fail(format!("the kustomization of {} has a field `{field}`, which kustomize lacks", shown(folder)));
         }
+        Some(settings)
     }
 
     /// Runs the kustomization in `folder` over `built`, which is empty unless it is a component.
     fn overlay(&mut self, folder: &Path, extra: &Value, built: &mut Vec<Resource>) {
-        let Some(file) = kustomization_in(folder) else {
-            return self.fail(format!("{} has no kustomization.yaml", shown(folder)));
-        };
         self.opened += 1;
         if self.open.iter().any(|open| open == folder) {
-            return self.fail(format!("{} includes itself", shown(&file)));
+            return self.fail(format!(
+                "{} includes itself, through a cycle of bases",
+                shown(&kustomization_in(folder).unwrap_or_default())
+            ));
         }
         if self.open.len() >= MAX_NESTING || self.opened > MAX_KUSTOMIZATIONS {
             return self.fail(format!("its bases nest over {MAX_NESTING} deep or number over {MAX_KUSTOMIZATIONS}"));
         }
-        self.build.inputs.extend([folder.to_owned(), file.clone()]);
-        let documents = match self.files.values(&file) {
-            Ok(documents) => documents,
-            Err(reason) => return self.fail(reason),
-        };
-        let own = documents.first().map_or(&Value::Null, Object::value);
+        let Some(own) = self.kustomization(folder) else { return };
         self.open.push(folder.to_owned());
-        if extra.is_null() {
-            self.apply(folder, own, built);
-        } else {
-            self.apply(folder, &extended(own, extra), built);
-        }
+        self.apply(folder, &if extra.is_null() { own } else { extended(&own, extra) }, built);
         self.open.pop();
     }
 
     /// The steps are in kustomize's order.
     fn apply(&mut self, folder: &Path, kustomization: &Value, built: &mut Vec<Resource>) {
-        self.note_other_features(folder, kustomization);
+        let is_set = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
+        let other = LEFT_TO_KUSTOMIZE.into_iter().find(|key| is_set(&kustomization[key]));
+        self.doubt(other.map_or(Ok(()), |key| Err(format!("it uses `{key}`"))));
+        self.note_plugins(folder, kustomization);
         for name in kustomization["resources"].texts().chain(kustomization["bases"].texts()) {
-            if let Some(path) = self.locate(folder, name) {
+            if let Some(path) = self.locate_resource(folder, name) {
                 self.include(&path, built);
             }
         }
@@ -230,65 +234,25 @@ impl<'a> Builder<'a> {
             }
         }
         self.generate(folder, kustomization, built);
+        built.extend(self.inflate(folder, kustomization).into_iter().map(Resource::new));
         for name in kustomization["components"].texts() {
             if let Some(path) = self.locate(folder, name) {
                 self.overlay(&path, &Value::Null, built);
             }
         }
-        for entry in kustomization["patchesStrategicMerge"].texts() {
-            let key = if entry.contains('\n') || entry.starts_with('{') { "patch" } else { "path" };
-            self.patch(folder, &json!({ key: entry }), built);
-        }
-        kustomization["patches"].items().iter().for_each(|entry| self.patch(folder, entry, built));
+        let merged = kustomization["patchesStrategicMerge"].texts();
+        let merged: Vec<Value> = merged.map(|it| json!({ if is_inline(it) { "patch" } else { "path" }: it })).collect();
+        self.patch(folder, &merged, built);
+        self.patch(folder, kustomization["patches"].items(), built);
         transform::rename(kustomization, built);
         self.doubt(transform::label(kustomization, built));
-        kustomization["patchesJson6902"].items().iter().for_each(|entry| self.patch(folder, entry, built));
-        self.doubt(transform::set_replicas(kustomization, built));
+        self.patch(folder, kustomization["patchesJson6902"].items(), built);
+        let replicas = transform::set_replicas(kustomization, built);
+        self.doubt(replicas.or_else(|doubt| if self.is_partial() { Ok(()) } else { Err(doubt) }));
         self.doubt(transform::set_images(kustomization, built));
     }
 
-    /// Doubts each field that is not understood, and sees that what it names is on disk, so that the user's kustomize
-    /// has no cause to use the network.
-    fn note_other_features(&mut self, folder: &Path, kustomization: &Value) {
-        let is_set = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
-        for (key, value) in kustomization.entries().filter(|(key, _)| !UNDERSTOOD.contains(&key.as_str())) {
-            if !is_set(value) {
-                continue;
-            }
-            self.doubt(Err(format!("it uses `{key}`")));
-            match key.as_str() {
-                "helmCharts" | "helmChartInflationGenerator" => self.fail(format!("`{key}` may use the network")),
-                "crds" => value.texts().for_each(|name| drop(self.locate(folder, name))),
-                "generators" | "transformers" | "validators" => {
-                    value.texts().for_each(|entry| self.note_plugins(folder, entry));
-                }
-                _ => self.note_paths(folder, value),
-            }
-        }
-    }
-
-    fn note_plugins(&mut self, folder: &Path, entry: &str) {
-        let mut plugins = Vec::new();
-        if entry.contains('\n') {
-            let inline = super::file_cache::embedded(entry).unwrap_or_default();
-            plugins.extend(inline.into_iter().map(Object::from_value).map(Resource::new));
-        } else if let Some(path) = self.locate(folder, entry) {
-            self.include(&path, &mut plugins);
-        }
-        plugins.iter().for_each(|plugin| self.note_paths(folder, plugin.value()));
-    }
-
-    fn note_paths(&mut self, folder: &Path, settings: &Value) {
-        for item in std::iter::once(settings).chain(settings.items()).chain(settings["replacements"].items()) {
-            let single = ["path", "targetFilePath"].into_iter().filter_map(|key| item[key].as_str());
-            let listed = ["paths", "files", "envs"].into_iter().flat_map(|key| item[key].texts());
-            for name in single.chain(listed).filter(|name| !name.contains('\n')) {
-                self.locate(folder, name.split_once('=').map_or(name, |(_, path)| path));
-            }
-        }
-    }
-
-    fn finish(mut self, mut built: Vec<Resource>, job: impl FnOnce() -> external::Job) -> Build {
+    fn finish(mut self, mut built: Vec<Resource>, folder: &Path, start: Start, extra: &Value) -> Build {
         built.iter_mut().for_each(generate::add_hash);
         self.doubt(references::update(&mut built, &self.references));
         built.retain(|resource| !resource.is_local());
@@ -297,12 +261,22 @@ impl<'a> Builder<'a> {
             self.doubt(Err(format!("it holds {}/{} twice", twice.kind(), twice.name())));
         }
         self.build.objects = built.into_iter().map(Resource::into_object).collect();
-        if let (Some(doubt), None) = (self.doubt, &self.build.failure) {
-            match job().run(self.files, &doubt) {
+        let is_broken = self.build.failure.as_ref().is_some_and(|failure| failure.lack == Lack::Unknown);
+        if let Some(doubt) = self.doubt.take().filter(|_| !is_broken) {
+            let copy = external::Copy::new(Builder::new(self.files, self.swap));
+            let (outcome, reading) = copy.build(folder, start, extra, &doubt);
+            self.build.inputs.extend(reading.inputs);
+            match outcome {
                 Ok(objects) => (self.build.objects, self.build.external) = (objects, true),
-                Err(failure) => self.build.failure = Some(failure),
+                // kustomize fails on whatever refers to an object that is absent.
+                Err(_) if self.is_partial() => {
+                    self.build.stand_ins.push(format!("what only kustomize can do ({doubt})"))
+                }
+                Err(failure) => self.fall_short(Failure { lack: Lack::Unknown, ..failure }),
             }
+            reading.failure.into_iter().for_each(|failure| self.fall_short(failure));
         }
+        self.build.stand_ins.dedup();
         self.build.inputs.sort();
         self.build.inputs.dedup();
         self.build
@@ -326,10 +300,7 @@ fn extended(own: &Value, extra: &Value) -> Value {
     Value::Object(merged)
 }
 
-/// Builds a kustomize overlay, so that each object keeps the file that it is written in.
-pub fn build_overlay(folder: &Path) -> Option<Vec<Object>> {
-    let real = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    let files = Files::within(crate::base::disk::Bounds::new(["/"]));
-    let build = self::build(&files, &real, None, &Value::Null, Swap::default());
-    build.failure.is_none().then_some(build.objects)
+/// Whether an entry is the text of a patch or a plugin, and not the name of a file.
+fn is_inline(entry: &str) -> bool {
+    entry.trim().contains('\n') || entry.starts_with('{')
 }

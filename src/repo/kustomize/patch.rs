@@ -1,5 +1,6 @@
-//! One entry of `patches`: which objects it selects, and what it does to them.
+//! The entries of `patches`: which objects each selects, and what it does to them.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use json_patch::{AddOperation, PatchOperation};
@@ -13,44 +14,79 @@ use crate::manifest::{Fields, Object};
 use crate::repo::file_cache::embedded;
 
 impl Builder<'_> {
-    pub(super) fn patch(&mut self, folder: &Path, entry: &Value, built: &mut Vec<Resource>) {
+    pub(super) fn patch(&mut self, folder: &Path, entries: &[Value], built: &mut Vec<Resource>) {
+        if entries.is_empty() {
+            return;
+        }
         self.build.is_patched = true;
-        let documents = match entry["path"].as_str() {
-            Some(name) => {
-                let documents = self.documents(folder, name);
-                self.build.patches.extend(documents.iter().cloned());
-                Ok(documents.iter().map(Object::value).cloned().collect())
-            }
-            None => embedded(entry["patch"].text()).map_err(|cause| format!("a patch is malformed: {cause}")),
+        let mut names = Names::default();
+        built.iter().enumerate().for_each(|(index, resource)| names.add(index, resource));
+        for entry in entries {
+            let outcome = self.patches_in(folder, entry).and_then(|patches| {
+                patches.iter().try_for_each(|patch| self.apply_patch(patch, entry, built, &mut names))?;
+                let several = patches.len() > 1 && entry["target"].is_object();
+                if several { Err("a patch with a target has several documents".to_owned()) } else { Ok(()) }
+            });
+            self.doubt(outcome);
+        }
+        built.retain(|resource| !resource.value().is_null());
+    }
+
+    fn patches_in(&mut self, folder: &Path, entry: &Value) -> Result<Vec<Object>, String> {
+        let Some(name) = entry["path"].as_str() else {
+            let inline = embedded(entry["patch"].text()).map_err(|cause| format!("a patch is malformed: {cause}"))?;
+            return Ok(inline.into_iter().map(Object::from_value).collect());
         };
-        let outcome = documents.and_then(|documents| {
-            documents.iter().try_for_each(|document| apply(document, entry, built))?;
-            let several = documents.len() > 1 && entry["target"].is_object();
-            if several { Err("a patch with a target has several documents".to_owned()) } else { Ok(()) }
+        let documents = self.documents(folder, name);
+        self.build.patches.extend(documents.iter().cloned());
+        Ok(documents)
+    }
+
+    fn apply_patch(
+        &self,
+        written: &Object,
+        entry: &Value,
+        built: &mut [Resource],
+        names: &mut Names,
+    ) -> Result<(), String> {
+        if entry["options"].entries().any(|(_, allowed)| allowed.is_true()) {
+            return Err("a patch may change a name or a kind".to_owned());
+        }
+        let patch = written.value();
+        let selector = entry["target"].is_object().then(|| Selector::new(&entry["target"])).transpose()?;
+        let mut chosen: Vec<usize> = match selector.as_ref().map_or(Some(written.name()), Selector::one_name) {
+            Some(name) => names.0.get(name).into_iter().flatten().copied().collect(),
+            None => (0..built.len()).collect(),
+        };
+        chosen.retain(|&index| match &selector {
+            _ if built[index].value().is_null() => false,
+            Some(selector) => selector.selects(&built[index]),
+            None => built[index].answers_to(patch),
         });
-        self.doubt(outcome);
+        if selector.is_none() && chosen.len() != 1 && !(chosen.is_empty() && self.is_partial()) {
+            return Err(format!("the patch for {written} does not match exactly one object"));
+        }
+        for index in chosen {
+            let resource = &mut built[index];
+            self.files.note_patch(&resource.origin, written);
+            resource.load_fully();
+            if patch.is_array() { apply_operations(resource, patch) } else { apply_merge(resource, patch) }?;
+            names.add(index, resource);
+        }
+        Ok(())
     }
 }
 
-fn apply(patch: &Value, entry: &Value, built: &mut Vec<Resource>) -> Result<(), String> {
-    if entry["options"].entries().any(|(_, allowed)| allowed.is_true()) {
-        return Err("a patch may change a name or a kind".to_owned());
+/// The positions of the objects that have, or had, each name.
+#[derive(Default)]
+struct Names(HashMap<String, BTreeSet<usize>>);
+
+impl Names {
+    fn add(&mut self, index: usize, resource: &Resource) {
+        for name in resource.former.iter().map(|(_, name)| name.as_str()).chain([resource.name()]) {
+            self.0.entry(name.to_owned()).or_default().insert(index);
+        }
     }
-    let selector = entry["target"].is_object().then(|| Selector::new(&entry["target"])).transpose()?;
-    let selects = |resource: &Resource| match &selector {
-        Some(selector) => selector.selects(resource),
-        None => resource.answers_to(patch),
-    };
-    if selector.is_none() && built.iter().filter(|resource| selects(resource)).count() != 1 {
-        let (kind, name) = (patch["kind"].text(), patch["metadata"]["name"].text());
-        return Err(format!("the patch for {kind}/{name} does not match exactly one object"));
-    }
-    for resource in built.iter_mut().filter(|resource| selects(resource)) {
-        resource.load_fully();
-        if patch.is_array() { apply_operations(resource, patch) } else { apply_merge(resource, patch) }?;
-    }
-    built.retain(|resource| !resource.value().is_null());
-    Ok(())
 }
 
 fn apply_merge(resource: &mut Resource, patch: &Value) -> Result<(), String> {
@@ -134,6 +170,14 @@ impl<'a> Selector<'a> {
         }
         let patterns = ["group", "version", "kind", "namespace", "name"].map(|key| Pattern::new(target[key].text()));
         Ok(Self { target, patterns: patterns.into_iter().collect::<Result<_, _>>()? })
+    }
+
+    /// The name that it wants, unless that is a pattern.
+    fn one_name(&self) -> Option<&'a str> {
+        match self.patterns.last() {
+            Some(Pattern::Plain(name)) if !name.contains('.') => Some(name),
+            _ => None,
+        }
     }
 
     fn selects(&self, resource: &Resource) -> bool {

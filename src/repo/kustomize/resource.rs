@@ -32,7 +32,7 @@ const CLUSTER_SCOPED: &[&str] = &[
 ];
 
 pub struct Resource {
-    origin: Object,
+    pub origin: Object,
     /// Absent until something changes, so that most objects are never copied.
     edited: Option<Value>,
     /// The namespaces and names that it has had, oldest first. Patches and references may use any of them.

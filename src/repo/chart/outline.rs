@@ -1,8 +1,10 @@
 //! The shape of a template, by its indentation. A template is not YAML yet, so no parser can give it.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::manifest::{FieldPath, Object, Step};
+use crate::manifest::{FieldPath, Object, Source, Step};
 
 /// Stands for any index of a list in a [`Line::path`].
 const ITEM: &str = "-";
@@ -100,15 +102,79 @@ pub fn is_template(text: &str) -> bool {
             .any(|line| starts_with_action(line.text) || starts_with_action(line.value()))
 }
 
+/// What a document of a template writes out of its object's identity.
+pub struct Head<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+    pub name: Option<&'a str>,
+}
+
+pub fn heads(template: &str) -> Vec<Head<'_>> {
+    fn head<'a>(lines: &[Line<'a>]) -> Option<Head<'a>> {
+        let literal = |path: &[&str]| {
+            let value = key_and_value(lines.iter().find(|line| line.is_at(path))?.text)?.1.trim_matches(['"', '\'']);
+            let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte));
+            (is_plain && !value.is_empty()).then_some(value)
+        };
+        Some(Head {
+            api_version: literal(&["apiVersion"])?,
+            kind: literal(&["kind"])?,
+            name: literal(&["metadata", "name"]),
+        })
+    }
+    documents(template).iter().filter_map(|lines| head(lines)).collect()
+}
+
+/// A template, with the places of its documents.
+pub struct Template {
+    pub source: Arc<Source>,
+    documents: Vec<Range<usize>>,
+    /// By what each document's name ends in, after any action.
+    by_ending: HashMap<String, Vec<usize>>,
+}
+
+impl Template {
+    pub fn new(source: Arc<Source>) -> Self {
+        let (text, mut spans) = (source.text(), Vec::new());
+        let mut by_ending: HashMap<String, Vec<usize>> = HashMap::new();
+        for lines in documents(text) {
+            let Some((first, last)) = lines.first().zip(lines.last()) else { continue };
+            let name = lines.iter().find(|line| line.is_at(&["metadata", "name"])).map_or("", Line::value);
+            let ending = name.rsplit("}}").next().unwrap_or_default().trim_matches(['"', '\'']);
+            by_ending.entry(ending.to_owned()).or_default().push(spans.len());
+            spans.push(text[..first.start].rfind('\n').map_or(0, |end| end + 1)..last.span().end);
+        }
+        Self { source, documents: spans, by_ending }
+    }
+
+    /// The documents to compare an object with. In a long template those are the ones whose names fit best.
+    fn candidates(&self, name: &str) -> Vec<Vec<Line<'_>>> {
+        const MOST: usize = 32;
+        let mut chosen: Vec<usize> = Vec::new();
+        if self.documents.len() > MOST {
+            let endings = (0..=name.len()).filter_map(|start| self.by_ending.get(name.get(start..)?));
+            chosen.extend(endings.flatten().take(MOST));
+        }
+        if chosen.is_empty() {
+            chosen.extend(0..self.documents.len().min(MOST));
+        }
+        let read = |span: &Range<usize>| {
+            let lines = documents(&self.source.text()[span.clone()]).into_iter().flatten();
+            lines.map(|line| Line { start: line.start + span.start, ..line }).collect()
+        };
+        chosen.into_iter().map(|index| read(&self.documents[index])).collect()
+    }
+}
+
 /// The line of `template` that most likely wrote `field` of `object`, or else the nearest line above it.
-pub fn locate(template: &str, object: &Object, field: &FieldPath) -> Range<usize> {
+pub fn locate(template: &Template, object: &Object, field: &FieldPath) -> Range<usize> {
     let output = object
         .source()
         .zip(object.extent())
         .and_then(|(source, extent)| Some((source.text().get(extent.clone())?, extent.start)));
     let (output, output_start) = output.unwrap_or_default();
     let output: Vec<Line> = documents(output).into_iter().flatten().collect();
-    let documents = documents(template);
+    let documents = template.candidates(object.name());
     let Some(lines) = best_document(&documents, &output) else { return 0..0 };
 
     let nearest = (1..=field.0.len()).rev().map(|length| FieldPath(field.0[..length].to_vec())).find_map(|field| {

@@ -1,11 +1,21 @@
 //! What belongs to a Helm chart, and the values to render it with.
 
+mod actions;
+mod bundle;
+mod dependencies;
+mod helm;
+mod helmignore;
+pub mod outline;
+mod stand_ins;
+
 use std::path::{Path, PathBuf};
 
+pub use helm::ChartCache;
 use serde_json::Value;
 
+use super::file_cache::Files;
 use super::paths;
-use crate::manifest::{self, Fields, Location, Object, Source, field};
+use crate::manifest::{Fields, Location, Object, field};
 
 pub const CHART_FILE: &str = "Chart.yaml";
 
@@ -24,6 +34,15 @@ pub enum Part {
 
 pub fn is_chart(folder: &Path) -> bool {
     folder.join(CHART_FILE).is_file()
+}
+
+pub fn is_archive(file: &Path) -> bool {
+    paths::has_extension(file, &["tgz"]) || paths::file_name(file).ends_with(".tar.gz")
+}
+
+/// Whether a file lies in the `templates` folder of a chart.
+pub fn is_in_templates(file: &Path) -> bool {
+    file.ancestors().any(|folder| folder.ends_with("templates") && folder.parent().is_some_and(is_chart))
 }
 
 /// The chart that is installed when `path` is deployed: for a subchart, its parent.
@@ -79,6 +98,20 @@ pub fn test_values(chart: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// The largest of its optional values files, which as a rule switches the most on.
+pub fn fullest_values(chart: &Path) -> Option<PathBuf> {
+    let files = entries(chart).into_iter().filter(|file| is_optional_values(chart, file));
+    files.max_by_key(|file| file.metadata().map(|file| file.len()).ok())
+}
+
+/// The folders outside a chart that it is built from: `file://` dependencies, and subcharts that are links.
+pub fn borrowed(files: &Files, chart: &Path) -> Vec<PathBuf> {
+    let metadata = Metadata::of(files, chart);
+    let named = metadata.dependencies().iter().filter_map(|it| it["repository"].text().strip_prefix("file://"));
+    let paths = named.map(|path| chart.join(path)).chain(entries(&chart.join("charts")));
+    paths.filter_map(|path| files.admit(&path).ok()).filter(|path| is_chart(path)).collect()
+}
+
 pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<PathBuf> =
         folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
@@ -90,14 +123,26 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
 pub struct Metadata(Object);
 
 impl Metadata {
-    pub fn of(chart: &Path) -> Self {
-        let source = Source::from_file(&paths::shown(&chart.join(CHART_FILE))).ok();
-        let document = source.and_then(|source| manifest::parse_values(&source).ok()?.into_iter().next());
+    pub fn of(files: &Files, chart: &Path) -> Self {
+        let document = files.values(&chart.join(CHART_FILE)).ok().and_then(|documents| documents.first().cloned());
         Self(document.unwrap_or_else(|| Object::from_value(Value::Null)))
     }
 
     pub fn name(&self) -> &str {
         self.0["name"].text()
+    }
+
+    pub fn version(&self) -> &str {
+        self.0["version"].text()
+    }
+
+    /// A chart that only wraps the one of its own name is not that chart.
+    pub fn is_the_chart(&self, name: &str) -> bool {
+        self.name() == name && self.dependencies().iter().all(|dependency| dependency["name"] != name)
+    }
+
+    fn dependencies(&self) -> &[Value] {
+        self.0["dependencies"].items()
     }
 
     pub fn is_library(&self) -> bool {
@@ -115,11 +160,12 @@ impl Metadata {
 
     fn dependency(&self, name: &str) -> Option<(usize, &Value)> {
         let called = |dependency: &Value| dependency["alias"].as_str().unwrap_or(dependency["name"].text()) == name;
-        self.0["dependencies"].items().iter().enumerate().find(|(_, dependency)| called(dependency))
+        self.dependencies().iter().enumerate().find(|(_, dependency)| called(dependency))
     }
 }
 
 /// Where a person would edit what Helm attributes to a template.
+#[derive(Clone)]
 pub enum Origin {
     Template(PathBuf),
     /// The template is in an archive, so this is the dependency's entry in `Chart.yaml`.
@@ -127,7 +173,7 @@ pub enum Origin {
 }
 
 /// Resolves a path from Helm's output, which goes by the names and aliases of charts and not by their folders.
-pub fn origin(chart: &Path, template: &str) -> Option<Origin> {
+fn origin(files: &Files, chart: &Path, template: &str) -> Option<Origin> {
     let (_, inside) = template.split_once('/')?;
     if inside.split('/').any(|part| part == ".." || part.is_empty()) {
         return None;
@@ -137,13 +183,13 @@ pub fn origin(chart: &Path, template: &str) -> Option<Origin> {
         return file.is_file().then_some(Origin::Template(file));
     };
     let (alias, _) = below.split_once('/')?;
-    let metadata = Metadata::of(chart);
+    let metadata = Metadata::of(files, chart);
     let dependency = metadata.dependency(alias);
     let name = dependency.map_or(alias, |(_, dependency)| dependency["name"].text());
     let linked = dependency.and_then(|(_, dependency)| dependency["repository"].text().strip_prefix("file://"));
     let folders = entries(&chart.join("charts")).into_iter().chain(linked.map(|path| paths::real(&chart.join(path))));
-    let unpacked = folders.filter(|folder| is_chart(folder)).find(|folder| Metadata::of(folder).name() == name);
-    unpacked.and_then(|folder| origin(&folder, below)).or_else(|| {
+    let unpacked = folders.filter(|folder| is_chart(folder)).find(|folder| Metadata::of(files, folder).name() == name);
+    unpacked.and_then(|folder| origin(files, &folder, below)).or_else(|| {
         let entry = dependency.map_or(field!["name"], |(index, _)| field!["dependencies", index, "name"]);
         metadata.0.locate(&entry).map(Origin::Packed)
     })

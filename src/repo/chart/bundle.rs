@@ -1,0 +1,217 @@
+//! A chart in memory, with its subcharts: all that Helm is given.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use serde_json::Value;
+
+use super::CHART_FILE;
+use super::helmignore::HelmIgnore;
+use crate::base::disk::Refusal;
+use crate::manifest::Fields;
+use crate::model::unchecked::{Cause, Unchecked};
+use crate::repo::file_cache::{Files, embedded, shown};
+use crate::repo::paths;
+
+/// Helm's own limit on an unpacked chart.
+const MOST_BYTES: u64 = 100 << 20;
+/// What a file or a folder counts for at least, so that links that multiply empty ones meet the limit too.
+const LEAST_BYTES: u64 = 512;
+const MOST_NESTING: usize = 32;
+
+/// By their paths from the chart's top.
+pub type Contents = BTreeMap<String, Arc<[u8]>>;
+
+/// Cheap to clone.
+#[derive(Clone, Default)]
+pub struct Bundle {
+    /// Without `charts/`.
+    pub files: Contents,
+    /// By the name of each one's folder or archive.
+    pub subcharts: Vec<(String, Bundle)>,
+}
+
+impl Bundle {
+    /// The first document of one of its YAML files. It is null if that is malformed, which Helm will report.
+    pub fn document(&self, name: &str) -> Value {
+        let documents = self.files.get(name).and_then(|bytes| embedded(&String::from_utf8_lossy(bytes)).ok());
+        documents.and_then(|documents| documents.into_iter().next()).unwrap_or_default()
+    }
+
+    pub fn name(&self) -> String {
+        self.document(CHART_FILE)["name"].text().to_owned()
+    }
+
+    /// The file that lists its dependencies.
+    pub fn requirements(&self) -> &'static str {
+        if self.files.contains_key("requirements.yaml") { "requirements.yaml" } else { CHART_FILE }
+    }
+
+    pub fn put(&mut self, name: &str, text: &str) {
+        self.files.insert(name.to_owned(), text.as_bytes().into());
+    }
+
+    /// The chart and all below it.
+    pub fn family(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.subcharts.iter().flat_map(|(_, subchart)| subchart.family())).collect()
+    }
+
+    pub fn templates(&self) -> impl Iterator<Item = (&str, &str)> {
+        let templates = self.files.iter().filter(|(name, _)| name.starts_with("templates/"));
+        templates.filter_map(|(name, bytes)| Some((name.as_str(), str::from_utf8(bytes).ok()?)))
+    }
+
+    /// Rewrites each template of the chart and of all below it, given its name and its text.
+    pub fn rewrite(&mut self, change: &impl Fn(&str, &str) -> String) {
+        let changed: Vec<_> = self.templates().map(|(name, text)| (name.to_owned(), change(name, text))).collect();
+        changed.iter().for_each(|(name, text)| self.put(name, text));
+        self.subcharts.iter_mut().for_each(|(_, subchart)| subchart.rewrite(change));
+    }
+
+    /// The file at a path of Helm's, which goes by the names and aliases of charts.
+    pub fn file_mut(&mut self, path: &str) -> Option<&mut Arc<[u8]>> {
+        let (_, inside) = path.split_once('/')?;
+        let Some(below) = inside.strip_prefix("charts/") else { return self.files.get_mut(inside) };
+        let (alias, _) = below.split_once('/')?;
+        let requirements = self.document(self.requirements());
+        let aliased = requirements["dependencies"].items().iter().find(|dependency| dependency["alias"] == alias);
+        let name = aliased.map_or(alias, |dependency| dependency["name"].text());
+        self.subcharts.iter_mut().find(|(_, subchart)| subchart.name() == name)?.1.file_mut(below)
+    }
+
+    /// An archive that is the same, byte for byte, for the same contents.
+    pub fn pack(&self) -> io::Result<Arc<[u8]>> {
+        let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
+        self.append("chart", &mut archive)?;
+        Ok(archive.into_inner()?.finish()?.into())
+    }
+
+    fn append(&self, folder: &str, archive: &mut tar::Builder<impl io::Write>) -> io::Result<()> {
+        // A schema has no say in what is rendered, and Helm would download whatever one refers to.
+        for (name, bytes) in self.files.iter().filter(|(name, _)| *name != "values.schema.json") {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(bytes.len() as u64);
+            archive.append_data(&mut header, format!("{folder}/{name}"), &**bytes)?;
+        }
+        let mut subcharts = self.subcharts.iter().enumerate();
+        subcharts
+            .try_for_each(|(index, (_, subchart))| subchart.append(&format!("{folder}/charts/{index:04}"), archive))
+    }
+}
+
+/// Reads the charts of one bundle, within one limit.
+pub struct Reader<'a> {
+    pub files: &'a Files,
+    room: u64,
+    /// The files that were left out.
+    pub gaps: Vec<Unchecked>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(files: &'a Files) -> Self {
+        Self { files, room: MOST_BYTES, gaps: Vec::new() }
+    }
+
+    /// A folder or an archive.
+    pub fn read(&mut self, chart: &Path) -> Result<Bundle, Unchecked> {
+        let mut contents = Contents::new();
+        let read = if chart.is_dir() {
+            let ignore = self.files.bounds.read(&chart.join(".helmignore"), MOST_BYTES).unwrap_or_default();
+            self.add_folder(chart, "", &HelmIgnore::new(&String::from_utf8_lossy(&ignore)), &mut contents)
+        } else {
+            let archive = self.files.bounds.read(chart, MOST_BYTES).map_err(|refusal| refused(chart, &refusal))?;
+            self.unpack(&archive).map(|unpacked| contents = unpacked)
+        };
+        read.and_then(|()| self.nest(contents, 0)).map_err(|error| {
+            let is_limit = error.kind() == io::ErrorKind::FileTooLarge;
+            let cause = if is_limit { Cause::Unsupported } else { Cause::Malformed };
+            Unchecked::new(cause, shown(chart), format!("cannot read the chart: {error}"))
+        })
+    }
+
+    fn take(&mut self, bytes: u64) -> io::Result<()> {
+        let too_large = || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over {} MiB", MOST_BYTES >> 20));
+        self.room = self.room.checked_sub(bytes.max(LEAST_BYTES)).ok_or_else(too_large)?;
+        Ok(())
+    }
+
+    /// Links are followed, as Helm follows them, unless they lead out of the checkout.
+    fn add_folder(
+        &mut self,
+        folder: &Path,
+        prefix: &str,
+        ignore: &HelmIgnore,
+        contents: &mut Contents,
+    ) -> io::Result<()> {
+        if prefix.matches('/').count() > MOST_NESTING {
+            return Err(io::Error::other("its links form a loop"));
+        }
+        for path in super::entries(folder) {
+            let (name, is_folder) = (format!("{prefix}{}", paths::file_name(&path)), path.is_dir());
+            if matches!(paths::file_name(&path), "" | ".git") || ignore.matches(&name, is_folder) {
+                continue;
+            }
+            self.take(path.metadata().map_or(0, |file| file.len()))?;
+            match self.files.admit(&path) {
+                Err(refusal) => self.gaps.push(refused(&path, &refusal)),
+                Ok(real) if is_folder => self.add_folder(&real, &format!("{name}/"), ignore, contents)?,
+                Ok(real) => match self.files.bounds.read(&real, MOST_BYTES) {
+                    Ok(bytes) => drop(contents.insert(name, bytes.into())),
+                    Err(refusal) => self.gaps.push(refused(&path, &refusal)),
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn unpack(&mut self, archive: &[u8]) -> io::Result<Contents> {
+        let mut contents = Contents::new();
+        for entry in tar::Archive::new(GzDecoder::new(archive).take(2 * MOST_BYTES)).entries()? {
+            let mut entry = entry?;
+            self.take(entry.size())?;
+            let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+            if let Some((_, name)) = path.split_once('/').filter(|_| entry.header().entry_type().is_file()) {
+                let mut bytes = Vec::new();
+                entry.read_to_end(&mut bytes)?;
+                contents.insert(name.to_owned(), bytes.into());
+            }
+        }
+        Ok(contents)
+    }
+
+    /// Sets the subcharts apart, and unpacks those that are archives.
+    fn nest(&mut self, contents: Contents, depth: usize) -> io::Result<Bundle> {
+        if depth > MOST_NESTING {
+            return Err(io::Error::other(format!("its subcharts nest over {MOST_NESTING} deep")));
+        }
+        let mut bundle = Bundle::default();
+        let mut subcharts: BTreeMap<String, Contents> = BTreeMap::new();
+        for (name, bytes) in contents {
+            match name.strip_prefix("charts/").map(|below| (below, below.split_once('/'))) {
+                None => drop(bundle.files.insert(name, bytes)),
+                Some((below, _)) if below.starts_with(['_', '.']) => {}
+                Some((_, Some((folder, name)))) => {
+                    subcharts.entry(folder.to_owned()).or_default().insert(name.to_owned(), bytes);
+                }
+                Some((file, None)) if file.ends_with(".tgz") => {
+                    drop(subcharts.insert(file.into(), self.unpack(&bytes)?))
+                }
+                Some(_) => {}
+            }
+        }
+        for (name, contents) in subcharts.into_iter().filter(|(_, contents)| contents.contains_key(CHART_FILE)) {
+            bundle.subcharts.push((name, self.nest(contents, depth + 1)?));
+        }
+        Ok(bundle)
+    }
+}
+
+fn refused(path: &Path, refusal: &Refusal) -> Unchecked {
+    let cause = if matches!(refusal, Refusal::Unreadable(_)) { Cause::Malformed } else { Cause::Remote };
+    Unchecked::new(cause, shown(path), format!("{} {refusal}", shown(path)))
+}

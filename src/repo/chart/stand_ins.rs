@@ -1,0 +1,169 @@
+//! Gets a chart past Helm's refusal, by making up as little as it takes.
+//!
+//! First the checks on values are lifted, all at once. Then each action that still fails gives way to a constant. A
+//! template that cannot be saved is cut down to the kinds that it names. Only the copy in memory is changed.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::actions::{self, STAND_IN};
+use super::bundle::Bundle;
+use super::{CHART_FILE, outline};
+use crate::model::unchecked::Cause;
+use crate::repo::chart_request::ChartRequest;
+
+/// Each repair costs a run of Helm.
+const MOST_ACTIONS: usize = 12;
+const MOST_TEMPLATES: usize = 8;
+
+/// A template in one of Helm's errors, perhaps with a line and a column.
+static PLACE: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"([^\s("]+/templates/[^\s:)"]+)(?::(\d+))?(?::(\d+))?"#).ok());
+
+pub struct Repairs {
+    pub bundle: Bundle,
+    /// As [`crate::model::release::Unit::stand_ins`].
+    pub stand_ins: Vec<String>,
+    /// What Helm first said of the chart's templates.
+    pub refusal: Option<String>,
+    /// What Helm said of the first template that was cut down.
+    pub loss: Option<(Cause, String)>,
+    actions: usize,
+    templates: usize,
+}
+
+struct Place<'a> {
+    template: &'a str,
+    position: Option<(usize, usize)>,
+}
+
+impl Repairs {
+    pub fn new(bundle: Bundle) -> Self {
+        Self { bundle, stand_ins: Vec::new(), refusal: None, loss: None, actions: 0, templates: 0 }
+    }
+
+    /// Whether anything could be changed in answer to what Helm `said`.
+    pub fn answer(&mut self, said: &str, request: &ChartRequest) -> bool {
+        let places = places(said);
+        let Some(outermost) = places.first() else {
+            return said.contains("requires kubeVersion")
+                && request.kube_version.is_none()
+                && self.accept_any_version();
+        };
+        let is_syntax = said.starts_with("parse error");
+        if self.refusal.is_none() && !is_syntax {
+            self.refusal = Some(said.to_owned());
+            self.stand_ins.push(format!("the values that {} needs", inside(outermost.template)));
+            self.bundle.rewrite(&|_, text| actions::tolerant(text));
+            self.define_missing(request);
+            return true;
+        }
+        if self.actions < MOST_ACTIONS && !is_syntax && places.iter().rev().any(|place| self.replace_action(place)) {
+            self.actions += 1;
+            return true;
+        }
+        self.loss.get_or_insert((if is_syntax { Cause::Malformed } else { Cause::Values }, said.to_owned()));
+        self.templates += 1;
+        if self.templates <= MOST_TEMPLATES && self.cut_down(outermost.template) {
+            self.stand_ins.push(format!("all of {} but its kinds", inside(outermost.template)));
+            return true;
+        }
+        if self.templates > MOST_TEMPLATES + 1 {
+            return false;
+        }
+        self.templates = MOST_TEMPLATES + 1;
+        self.stand_ins = vec!["all of its templates but their kinds".to_owned()];
+        self.bundle.rewrite(&literal_kinds);
+        true
+    }
+
+    fn accept_any_version(&mut self) -> bool {
+        let mut metadata = self.bundle.document(CHART_FILE);
+        let was_there = metadata.as_object_mut().and_then(|fields| fields.shift_remove("kubeVersion")).is_some();
+        self.bundle.put(CHART_FILE, &metadata.to_string());
+        self.stand_ins.push("a version of Kubernetes that it accepts".to_owned());
+        was_there
+    }
+
+    /// Defines the helpers that a missing library would have.
+    fn define_missing(&mut self, request: &ChartRequest) {
+        let family = self.bundle.family();
+        let names = |verbs: &[&str]| -> BTreeSet<&str> {
+            let templates = family.iter().flat_map(|chart| chart.templates());
+            templates.flat_map(|(_, text)| actions::names_after(text, verbs)).collect()
+        };
+        let (used, defined) = (names(&["include", "template"]), names(&["block", "define"]));
+        let define = |name: &&str| format!("{{{{ define \"{name}\" }}}}{}{{{{ end }}}}", helper_text(name, request));
+        let helpers: String =
+            used.difference(&defined).filter(|name| !name.contains("/templates/")).map(define).collect();
+        self.bundle.put("templates/_stand-ins.tpl", &helpers);
+    }
+
+    fn replace_action(&mut self, place: &Place) -> bool {
+        let Some(((line, column), file)) = place.position.zip(self.bundle.file_mut(place.template)) else {
+            return false;
+        };
+        let repaired = str::from_utf8(file).ok().and_then(|text| actions::without_action(text, line, column));
+        repaired.map(|text| *file = text.as_bytes().into()).is_some()
+    }
+
+    fn cut_down(&mut self, template: &str) -> bool {
+        let Some(file) = self.bundle.file_mut(template) else { return false };
+        let kinds = literal_kinds(template, &String::from_utf8_lossy(file));
+        *std::mem::replace(file, kinds.as_bytes().into()) != *kinds.as_bytes()
+    }
+}
+
+/// The outermost first.
+fn places(said: &str) -> Vec<Place<'_>> {
+    let found = PLACE.iter().flat_map(|place| place.captures_iter(said));
+    let place = |found: regex::Captures<'_>| {
+        let number = |group| found.get(group)?.as_str().parse().ok();
+        Some(Place { template: &said[found.get(1)?.range()], position: number(2).zip(number(3)) })
+    };
+    found.filter_map(place).collect()
+}
+
+/// A path of Helm's without the name of the chart.
+fn inside(template: &str) -> &str {
+    template.split_once('/').map_or(template, |(_, inside)| inside)
+}
+
+/// What a helper gives, as far as the custom of naming them tells.
+fn helper_text<'a>(name: &str, request: &'a ChartRequest) -> &'a str {
+    const API_VERSIONS: [(&[&str], &str); 6] = [
+        (&["daemonset", "deployment", "statefulset"], "apps/v1"),
+        (&["cronjob"], "batch/v1"),
+        (&["hpa"], "autoscaling/v2"),
+        (&["ingress", "networkpolicy"], "networking.k8s.io/v1"),
+        (&["pdb", "policy"], "policy/v1"),
+        (&["rbac"], "rbac.authorization.k8s.io/v1"),
+    ];
+    let name = name.to_lowercase();
+    let api_version = || API_VERSIONS.iter().find(|(words, _)| words.iter().any(|word| name.contains(word)));
+    match name {
+        _ if name.ends_with("apiversion") => api_version().map_or("", |(_, version)| version),
+        _ if name.ends_with("namespace") => &request.namespace,
+        _ if name.ends_with("name") => &request.release,
+        _ if name.ends_with("image") => STAND_IN,
+        _ if name.contains("labels") => "app: stand-in",
+        _ => "",
+    }
+}
+
+/// An object for each custom kind that a template writes out. Of a built-in kind, the kind alone says nothing.
+fn literal_kinds(name: &str, template: &str) -> String {
+    let is_manifest =
+        !name.ends_with("NOTES.txt") && name.rsplit('/').next().is_some_and(|last| !last.starts_with('_'));
+    let heads = outline::heads(template).into_iter().filter(|_| is_manifest);
+    let custom = heads.filter(|head| {
+        head.api_version.split_once('/').is_some_and(|(group, _)| !crate::model::release::is_built_in(group))
+    });
+    let document = |head: outline::Head| {
+        let name = head.name.unwrap_or(STAND_IN);
+        format!("---\napiVersion: {}\nkind: {}\nmetadata:\n  name: \"{name}\"\n", head.api_version, head.kind)
+    };
+    custom.map(document).collect()
+}

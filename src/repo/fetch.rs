@@ -1,0 +1,150 @@
+//! Charts and bases that are not in the checkout: from the download cache or, with `--fetch-charts` alone, over the
+//! network.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::file_cache::{Memo, locked};
+use super::kustomize::redacted;
+use super::tool::{self, Tool};
+use super::tree::digest;
+use crate::base::process::{RunError, capture};
+
+const LIMIT: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct RemoteChart {
+    /// The URL that holds the chart, without the chart's name. Empty where that is not known.
+    pub repository: String,
+    pub name: String,
+    /// A version, a range, a digest, or empty for the latest.
+    pub version: String,
+    pub plain_http: bool,
+}
+
+/// A file in the cache. The error is why a download failed, or `None` if none was allowed.
+pub type Fetched = Result<PathBuf, Option<String>>;
+
+#[derive(Default)]
+pub struct Downloads {
+    pub folder: Option<PathBuf>,
+    is_allowed: bool,
+    /// All that want one file wait for a single download.
+    running: Mutex<HashMap<String, Arc<OnceLock<Result<(), String>>>>>,
+    /// Hosts that did not answer in time, which are not asked again.
+    silent: Memo<String, String>,
+}
+
+impl RemoteChart {
+    pub fn new(repository: &str, name: &str, version: &str) -> Self {
+        // Helm has no field for it, and a registry on this machine is as a rule run without TLS.
+        let host = repository.strip_prefix("oci://").and_then(|rest| rest.split([':', '/']).next());
+        let plain_http = matches!(host, Some("localhost" | "127.0.0.1"));
+        Self { repository: repository.to_owned(), name: name.to_owned(), version: version.to_owned(), plain_http }
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}/{}", self.repository.trim_end_matches('/'), self.name)
+    }
+
+    /// The version, if it stands for the same chart for ever.
+    pub fn pinned(&self) -> Option<&str> {
+        let version = self.version.trim_start_matches('v');
+        (semver::Version::parse(version).is_ok() || version.starts_with("sha256:")).then_some(version)
+    }
+
+    fn pull(&self, destination: &Path) -> Result<Command, String> {
+        let mut command = Tool::Helm.command().ok_or("`helm` is not on PATH")?;
+        command.arg("pull").arg("--destination").arg(destination).args(self.plain_http.then_some("--plain-http"));
+        let is_digest = self.version.starts_with("sha256:");
+        if !self.version.is_empty() && !is_digest {
+            command.arg(format!("--version={}", self.version));
+        }
+        match self.repository.split_once("://").map(|(scheme, _)| scheme) {
+            Some("oci") if is_digest => command.arg(format!("{}@{}", self.url(), self.version)),
+            Some("oci") => command.arg(self.url()),
+            Some("http" | "https") => command.arg(format!("--repo={}", self.repository)).args(["--", &self.name]),
+            _ => return Err("its address does not begin with https://, http:// or oci://".to_owned()),
+        };
+        Ok(command)
+    }
+}
+
+impl Downloads {
+    pub fn new(configured: Option<&Path>, is_allowed: bool) -> Self {
+        let named = std::env::var_os("WAITLINT_CHART_CACHE").filter(|value| !value.is_empty()).map(PathBuf::from);
+        let folder = named.or(configured.map(Path::to_owned)).or_else(|| Some(super::cache_folder()?.join("charts")));
+        // It must exist to be among the folders that may be read. If it cannot, the first download says why.
+        folder.iter().filter(|_| is_allowed).for_each(|folder| drop(std::fs::create_dir_all(folder)));
+        Self { folder: folder.and_then(|folder| std::path::absolute(folder).ok()), is_allowed, ..Self::default() }
+    }
+
+    /// The chart's archive.
+    pub fn chart(&self, chart: &RemoteChart) -> Fetched {
+        // The file's name is safe whatever the manifest says.
+        let readable: String = chart.name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(60).collect();
+        let name = format!("{readable}-{}.tgz", &digest(&format!("{}\n{}", chart.url(), chart.version))[..20]);
+        self.get(name, chart.pinned().is_some(), |scratch| {
+            self.run(&chart.repository, chart.pull(scratch)?)?;
+            let archive = scratch.read_dir().into_iter().flatten().flatten().next();
+            Ok(archive.ok_or("helm gave no chart")?.path())
+        })
+    }
+
+    /// A file with the objects of a kustomization's remote resource. kustomize knows the many forms of an address.
+    pub fn base(&self, address: &str) -> Fetched {
+        let is_commit = |text: &str| text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_pinned = address.split(['=', '&', '/']).any(is_commit);
+        self.get(format!("base-{}.yaml", &digest(address)[..20]), is_pinned, |scratch| {
+            let kustomization = json!({"resources": [address]}).to_string();
+            std::fs::write(scratch.join("kustomization.yaml"), kustomization).map_err(|error| error.to_string())?;
+            let mut command = Tool::Kustomize.command().ok_or("neither `kustomize` nor `kubectl` is on PATH")?;
+            command.arg(scratch).env("GIT_ALLOW_PROTOCOL", "http:https:ssh").env("GIT_TERMINAL_PROMPT", "0");
+            let built = scratch.join("built.yaml");
+            std::fs::write(&built, self.run(address, command)?.stdout).map_err(|error| error.to_string())?;
+            Ok(built)
+        })
+    }
+
+    /// `download` makes the file in a scratch folder. It is renamed into place, so another run never sees half of it.
+    fn get(&self, name: String, is_pinned: bool, download: impl FnOnce(&Path) -> Result<PathBuf, String>) -> Fetched {
+        let no_folder = || self.is_allowed.then(|| "there is no folder to cache it in".to_owned());
+        let folder = self.folder.as_ref().ok_or_else(no_folder)?;
+        let place = folder.join(&name);
+        let mut failure = None;
+        if self.is_allowed && !(is_pinned && place.is_file()) {
+            let unwritable = |error: std::io::Error| format!("cannot write to {}: {error}", folder.display());
+            let once = locked(&self.running).entry(name).or_default().clone();
+            let outcome = once.get_or_init(|| {
+                let scratch = tempfile::tempdir_in(folder).map_err(unwritable)?;
+                std::fs::rename(download(scratch.path())?, &place).map_err(unwritable)
+            });
+            failure = outcome.clone().err();
+        }
+        place.canonicalize().map_err(|_| failure)
+    }
+
+    fn run(&self, address: &str, mut command: Command) -> Result<Output, String> {
+        let host = address.rsplit("://").next().and_then(|rest| rest.split('/').next()).unwrap_or_default().to_owned();
+        if let Some(cause) = self.silent.peek(&host) {
+            return Err(cause);
+        }
+        let output = capture(&mut command, LIMIT).map_err(|error| {
+            if matches!(error, RunError::TimedOut(..)) {
+                self.silent.set(host, error.to_string());
+            }
+            error.to_string()
+        })?;
+        if output.status.success() {
+            return Ok(output);
+        }
+        let said = tool::complaint(&String::from_utf8_lossy(&output.stderr));
+        let words = said.split(' ').map(|word| if word.contains("://") { redacted(word) } else { word.to_owned() });
+        Err(words.collect::<Vec<_>>().join(" "))
+    }
+}
