@@ -27,7 +27,7 @@ mod split;
 mod tests;
 mod tree;
 
-pub use edit::{Change, Edit, replacements, splice};
+pub use edit::{Change, Edit, replacements, splice, to_yaml};
 pub use fields::Fields;
 pub use object::{Object, ObjectRef, OriginKey};
 pub use parse::{Depth, Problem, parse, parse_values};

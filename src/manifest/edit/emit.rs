@@ -7,6 +7,9 @@ use crate::manifest::scalar::{self, Scalar};
 use crate::manifest::split::Syntax;
 use crate::manifest::tree::{Kind, ROOT, Style, Tree};
 
+/// A longer string goes on several lines.
+const FOLD_AT: usize = 100;
+
 #[derive(Clone, Copy)]
 pub struct Emitter<'a> {
     is_json: bool,
@@ -82,6 +85,9 @@ impl<'a> Emitter<'a> {
             Value::Array(items) if !items.is_empty() => {
                 items.iter().map(|item| self.block_item(item, column + self.list_step)).collect()
             }
+            Value::String(text) if text.len() > FOLD_AT && !self.is_json && !self.always_quotes => {
+                format!(" {}", folded(text, self.column_under(column)))
+            }
             _ => format!(" {}", self.flow(value, None)),
         }
     }
@@ -119,6 +125,32 @@ impl<'a> Emitter<'a> {
             double_quoted(text)
         }
     }
+}
+
+/// A mapping as a document of its own.
+pub fn to_yaml(mapping: &Value) -> String {
+    let emitter =
+        Emitter { is_json: false, gap: " ", json_step: "", mapping_step: 2, list_step: 2, always_quotes: false };
+    emitter.item_body(mapping, 0) + "\n"
+}
+
+/// `text` in double quotes, where a line break reads as a space. Later lines begin at `column`, with `&&`, `||`, `?`
+/// or `:` if the text has those. Unlike a block scalar, this cannot take in a comment that follows it.
+fn folded(text: &str, column: usize) -> String {
+    let quoted = double_quoted(text);
+    let (mut lines, mut rest) = (Vec::new(), quoted.as_str());
+    while rest.len() > FOLD_AT {
+        let bytes = rest.as_bytes();
+        let is_gap = |&at: &usize| bytes[at] == b' ' && !b" \\".contains(&bytes[at - 1]) && bytes[at + 1] != b' ';
+        let near = || (1..FOLD_AT - 1).rev().filter(is_gap);
+        let joint = near().find(|&at| at > FOLD_AT / 2 && b"&|?:".contains(&bytes[at + 1]));
+        let far = || (FOLD_AT - 1..bytes.len() - 2).find(is_gap);
+        let Some(cut) = joint.or_else(|| near().next()).or_else(far) else { break };
+        lines.push(&rest[..cut]);
+        rest = &rest[cut + 1..];
+    }
+    lines.push(rest);
+    lines.join(&format!("\n{:column$}", ""))
 }
 
 /// How far the document indents its first block collection of this kind from the key above it.

@@ -4,6 +4,7 @@ mod emit;
 mod patch;
 mod reconcile;
 
+pub use emit::to_yaml;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
