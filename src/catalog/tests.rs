@@ -1,10 +1,9 @@
-//! Runs every built-in entry against the schema and against its own samples.
+//! Runs every built-in entry against the schema. Loading one checks it against its own samples.
 
 use serde_json::Value;
 
 use super::{Catalog, Entry, State, built_in, file};
 use crate::manifest::Source;
-use crate::waiter::readiness::{self, has_bundled_script};
 
 #[test]
 fn every_file_fits_the_schema_and_loads() {
@@ -34,7 +33,7 @@ fn every_file_fits_the_schema_and_loads() {
 }
 
 #[test]
-fn every_entry_is_complete_and_true_to_its_samples() {
+fn every_entry_is_complete() {
     let entries = Catalog::default().entries();
     let faults: Vec<_> = entries
         .iter()
@@ -54,18 +53,6 @@ fn faults(entry: &Entry) -> Vec<String> {
     require(entry.failed.is_none() || has(State::Failed), "it has no failed sample");
     for read in entry.ready.iter().chain(&entry.failed).flat_map(crate::catalog::expr::Expr::reads) {
         require(["metadata", "spec", "status"].contains(&read.path[0].as_str()), "a test reads more than the object");
-    }
-    let is_scripted = has_bundled_script(&entry.group, &entry.kind);
-    for sample in &entry.samples {
-        let object = entry.example(sample);
-        let truth = readiness::truth(&object, Some(entry));
-        let what = |fault: &str| format!("\"{}\": {fault}", sample.means);
-        require(truth.state == sample.state, &what(&format!("its state comes out as {:?}", truth.state)));
-        require(sample.argocd.is_some() == is_scripted, &what("`argocd` goes with a bundled script, and only there"));
-        if let Some(health) = sample.argocd {
-            let verdict = readiness::argocd(&object, Some(entry), None).map(|judgement| judgement.verdict);
-            require(verdict == Some(health.into()), &what(&format!("Argo CD's verdict comes out as {verdict:?}")));
-        }
     }
     faults
 }

@@ -14,10 +14,8 @@ fn every_case_gets_its_stated_answer() {
             findings_in(&format!("--waiter {}", header("waiter").unwrap()), &text).iter().map(brief).collect();
         match header("expect").unwrap().strip_prefix("flagged ") {
             Some(object) => {
-                let fits = |line: &String| {
-                    line.ends_with(&format!(" {object}")) && line.starts_with(header("severity").unwrap_or(""))
-                };
-                assert!(found.iter().any(fits), "{}: {found:?}", path.display());
+                let expected = format!("{} {} {object}", header("severity").unwrap(), header("rule").unwrap());
+                assert!(found.contains(&expected), "{}: {found:?}", path.display());
             }
             None => assert!(found.is_empty(), "{}: {found:?}", path.display()),
         }

@@ -5,18 +5,25 @@ use crate::support::corpus;
 
 #[test]
 #[ignore = "needs WAITLINT_CORPUS"]
-fn working_charts_get_no_error_and_few_warnings() {
-    let folder = corpus("rendered");
-    let (mut charts, mut warnings) = (0, 0);
-    for file in std::fs::read_dir(folder).unwrap() {
-        let path = file.unwrap().path();
+fn working_charts_get_no_error_and_only_the_findings_that_were_reviewed() {
+    let mut paths: Vec<_> = std::fs::read_dir(corpus("rendered")).unwrap().map(|file| file.unwrap().path()).collect();
+    paths.sort();
+    let mut listing = String::new();
+    for path in paths {
         let found = findings_in("--waiter all", &std::fs::read_to_string(&path).unwrap());
-        let errors: Vec<String> = found.iter().filter(|finding| finding["severity"] == "error").map(brief).collect();
-        assert!(errors.is_empty(), "{}: {errors:?}", path.display());
-        warnings += found.iter().filter(|finding| finding["severity"] == "warning").count();
-        charts += 1;
+        assert!(found.iter().all(|finding| finding["severity"] != "error"), "{}: {found:#?}", path.display());
+        let mut lines: Vec<String> = found
+            .iter()
+            .map(|finding| {
+                let waiters: Vec<_> =
+                    finding["waiters"].as_array().unwrap().iter().flat_map(|it| it.as_str()).collect();
+                format!("{}: {} [{}]\n", path.file_stem().unwrap().display(), brief(finding), waiters.join(" "))
+            })
+            .collect();
+        lines.sort();
+        listing.extend(lines);
     }
-    assert!(warnings > 0 && warnings < charts, "{warnings} warnings on {charts} charts");
+    insta::assert_snapshot!("findings", listing);
 }
 
 #[test]
