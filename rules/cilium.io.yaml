@@ -4,13 +4,26 @@ kinds:
   - kind: CiliumNetworkPolicy
     version: v2
     plural: ciliumnetworkpolicies
-    source: https://github.com/cilium/cilium/blob/5ba81318aabdb5a0f5e0b5accab623a131924019/pkg/k8s/apis/cilium.io/v2/cnp_types.go
+    source: https://github.com/cilium/cilium/blob/18d2912fb65ac32417c96bcd047a8b200aeccf28/operator/pkg/networkpolicy/cell.go
+    # The operator's validator can be turned off, so a policy with no verdict counts as in force.
+    ready: &valid "!status.?conditions.orValue([]).exists(c, c.type == 'Valid' && c.status == 'False')"
+    failed: &invalid status.?conditions.orValue([]).exists(c, c.type == 'Valid' && c.status == 'False')
+    samples: &verdicts
+      - means: the operator has found it valid
+        state: ready
+        status: {conditions: [{type: Valid, status: "True"}]}
+      - means: it is not valid, and so is not enforced
+        state: failed
+        status: {conditions: [{type: Valid, status: "False"}]}
 
   - kind: CiliumClusterwideNetworkPolicy
     version: v2
     plural: ciliumclusterwidenetworkpolicies
     scope: Cluster
-    source: https://github.com/cilium/cilium/blob/dcf50aef0db1b40b851b2701f1b6d955c7f945f7/pkg/k8s/apis/cilium.io/v2/ccnp_types.go
+    source: https://github.com/cilium/cilium/blob/18d2912fb65ac32417c96bcd047a8b200aeccf28/operator/pkg/networkpolicy/cell.go
+    ready: *valid
+    failed: *invalid
+    samples: *verdicts
 
   - kind: CiliumLoadBalancerIPPool
     version: v2

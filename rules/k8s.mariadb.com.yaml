@@ -103,6 +103,7 @@ kinds:
         status: {conditions: [{type: Ready, status: "False", reason: Failed}]}
 
   # A failed Job also sets `Complete=True`. One with a schedule is ready once its CronJob exists.
+  # A scheduled run that failed keeps the reason `CronJobScheduled`, and differs only in its message.
   - kind: Backup
     version: v1alpha1
     plural: backups
@@ -111,7 +112,7 @@ kinds:
       status.?conditions.orValue([]).exists(c, c.type == 'Complete' && c.status == 'True'
       && c.?reason.orValue('') != 'JobFailed')
       || status.?conditions.orValue([]).exists(c, c.type == 'Complete' && c.status == 'False'
-      && c.?reason.orValue('') == 'CronJobScheduled')
+      && c.?reason.orValue('') == 'CronJobScheduled' && c.?message.orValue('') != 'Failed')
     failed: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Complete' && c.status == 'True'
       && c.?reason.orValue('') == 'JobFailed')
@@ -130,6 +131,14 @@ kinds:
         state: failed
         argocd: Healthy
         status: {conditions: [{type: Complete, status: "True", reason: JobFailed, message: Failed}]}
+      - means: it is scheduled, and has not run yet
+        state: ready
+        argocd: Progressing
+        status: {conditions: [{type: Complete, status: "False", reason: CronJobScheduled, message: Scheduled}]}
+      - means: its last scheduled run failed
+        state: pending
+        argocd: Degraded
+        status: {conditions: [{type: Complete, status: "False", reason: CronJobScheduled, message: Failed}]}
 
   - kind: Restore
     version: v1alpha1
@@ -162,7 +171,7 @@ kinds:
       status.?conditions.orValue([]).exists(c, c.type == 'Complete' && c.status == 'True'
       && c.?reason.orValue('') != 'JobFailed')
       || status.?conditions.orValue([]).exists(c, c.type == 'Complete' && c.status == 'False'
-      && c.?reason.orValue('') == 'CronJobScheduled')
+      && c.?reason.orValue('') == 'CronJobScheduled' && c.?message.orValue('') != 'Failed')
     failed: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Complete' && c.status == 'True'
       && c.?reason.orValue('') == 'JobFailed')
@@ -181,3 +190,11 @@ kinds:
         state: failed
         argocd: Degraded
         status: {conditions: [{type: Complete, status: "True", reason: JobFailed, message: Failed}]}
+      - means: it is scheduled, and has not run yet
+        state: ready
+        argocd: Progressing
+        status: {conditions: [{type: Complete, status: "False", reason: CronJobScheduled, message: Scheduled}]}
+      - means: its last scheduled run failed
+        state: pending
+        argocd: Progressing
+        status: {conditions: [{type: Complete, status: "False", reason: CronJobScheduled, message: Failed}]}

@@ -19,6 +19,10 @@ pending | cert-manager.io/v1/Certificate | metadata: {generation: 2}, status: {c
 pending | serving.knative.dev/v1/Service | status: {conditions: [{type: Ready, status: 'False', reason: RevisionMissing}]}
 pending | serving.knative.dev/v1/Service | status: {latestCreatedRevisionName: v2, conditions: [{type: ConfigurationsReady, status: 'True'}, {type: Ready, status: 'False', reason: RevisionMissing, message: 'Revision "v2" referenced in traffic not found.'}]}
 failed  | serving.knative.dev/v1/Service | status: {conditions: [{type: Ready, status: 'False', reason: RevisionFailed}]}
+ready   | cilium.io/v2/CiliumNetworkPolicy |
+failed  | cilium.io/v2/CiliumClusterwideNetworkPolicy | status: {conditions: [{type: Valid, status: 'False'}]}
+ready   | k8s.mariadb.com/v1alpha1/Backup | status: {conditions: [{type: Complete, status: 'False', reason: CronJobScheduled, message: Scheduled}]}
+pending | k8s.mariadb.com/v1alpha1/Backup | status: {conditions: [{type: Complete, status: 'False', reason: CronJobScheduled, message: Failed}]}
 unknown | configuration.konghq.com/v1/KongPlugin | status: {conditions: [{type: Programmed, status: 'True'}]}
 ready   | configuration.konghq.com/v1/KongConsumer | metadata: {annotations: {kubernetes.io/ingress.class: kong}}, status: {conditions: [{type: Programmed, status: 'True'}]}
 "#;
