@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     summary: "No class says which controller owns the status, so it is no evidence.",
     severity: Severity::Warning,
     finds: "An object of a kind that has no class, such as KongPlugin, and an Ingress or a claim that names none \
-        where the classes in sight have no single default. It is a note where the waiter does not read the \
+        where the known classes have no single default. It is a note where the waiter does not read the \
         status, since people and scripts do.",
     why: "Where several controllers serve a kind, each overwrites the others' conditions, and the status \
         flaps. Where none takes the object, the status never comes.",
@@ -48,7 +48,9 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
                 ", and the cluster has no default class".to_owned(),
             )
         }
-        (ClassChoice::NoDefault { certain: false }, _) => (false, ", and no class in sight is the default".to_owned()),
+        (ClassChoice::NoDefault { certain: false }, _) => {
+            (false, ", and none of the classes beside it is the default".to_owned())
+        }
         (ClassChoice::SeveralDefaults(names), _) => {
             (false, format!(", and {} each claim to be the default", names.join(" and ")))
         }
@@ -71,7 +73,7 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
                 .help("Check what the object does, not what its status says.")
         }
     };
-    let draft = draft.at(field!["kind"], "no class owns its status");
+    let draft = draft.at(field!["kind"], "no class owns its status").for_kind();
     Some(if class == ClassChoice::Unknown {
         draft
     } else {

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     summary: "Readiness depends on something outside the release, such as DNS or a certificate authority.",
     severity: Severity::Warning,
     finds: "An object that stays unready until an outside party acts, where the waiter holds out for it. A \
-        Certificate counts unless its issuer is in sight and needs no outside party.",
+        Certificate counts unless its issuer is in the input and needs no outside party.",
     why: "A first install often passes, since the object has no status yet. Each upgrade then finds it unready \
         and times out, and so do the rollback and every release that waits on this one.",
     example: Example {
@@ -50,7 +50,8 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
         draft =
             draft.only_on(Some(Operation::Upgrade)).detail("A first install can pass, since there is no status yet.");
     }
-    draft = draft.remedy(simulation.let_go(id));
+    draft =
+        draft.remedy(simulation.let_go(id)).for_provider(simulation.release, simulation.policy(id) == Policy::Ready);
     Some(match simulation.policy(id) {
         Policy::Ready => draft.help("If it must be ready, say so with `waitlint/wait: ready`."),
         _ => draft,

@@ -1,5 +1,6 @@
 //! One of waitlint's own annotations cannot be read.
 
+use crate::base::spelling::closest;
 use crate::catalog::expr::{Expr, ExprError};
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
@@ -54,9 +55,7 @@ fn fault(key: &str, value: &serde_json::Value) -> Option<String> {
             .err()
             .filter(|error| matches!(error, ExprError::Syntax(_)))
             .map(|error| error.to_string()),
-        _ => {
-            let near = KEYS.into_iter().find(|known| (1..=3).contains(&strsim::damerau_levenshtein(known, key)))?;
-            (!KEYS.contains(&key)).then(|| format!("did you mean `{near}`?"))
-        }
+        _ if KEYS.contains(&key) => None,
+        _ => closest(key, KEYS).map(|near| format!("did you mean `{near}`?")),
     }
 }

@@ -4,7 +4,7 @@ use super::engine::{Draft, Simulation};
 use crate::catalog::Fault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
-use crate::model::policy::Policy;
+use crate::model::policy::{Authority, Policy};
 use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
@@ -50,7 +50,9 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
         simulation.draft(&RULE, Severity::Warning, id, format!("may wait for ever on {object}, because {because}"))
     };
     let field = if object.kind() == "Service" { field!["spec", "type"] } else { field!["kind"] };
+    let is_in_doubt = draft.finding.severity == Severity::Warning;
     let draft = draft
+        .for_provider(release, is_in_doubt && release.policy(id).by == Authority::Catalogue)
         .at(field, "its status may stay empty")
         .detail(simulation.because(&judgement))
         .remedy(simulation.let_go(id));

@@ -44,6 +44,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
             .draft(&RULE, Severity::Note, id, claim)
             .only_on(Some(Operation::Install))
             .at(field!["kind"], "counts as ready while it has no status")
+            .for_kind()
             .remedy(simulation.remedy(&Want::Truth(id)))
     };
     simulation.custom_resources().filter(is_hollow).map(describe).collect()

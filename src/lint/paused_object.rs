@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
         whose new status the waiter does not pass. Under Argo CD it counts only where a later wave or hook \
         waits for it.",
     why: "Its controller does nothing, so it never gets ready. The tools differ on what they excuse: Helm \
-        skips a paused Deployment and a Flux Kustomization does not, while Flux skips a suspended Job and \
+        skips a paused Deployment and a Flux Kustomization does not, while Flux passes a suspended Job and \
         Helm 4 does not.",
     example: Example {
         waiter: Waiter::FluxKustomize,
@@ -50,12 +50,13 @@ fn check_object(simulation: &Simulation, id: Id, object: &Object) -> Option<Draf
     } else {
         (Severity::Warning, Some(Operation::Install))
     };
-    let draft = simulation.draft(
-        &RULE,
-        severity,
-        id,
-        format!("will wait for ever on {object}, which does nothing while `{key}` is true"),
-    );
+    let (severity, proviso) = match simulation.behaviour.wait_condition(id) {
+        Some(condition) if severity == Severity::Error => (Severity::Warning, format!(", if {condition}")),
+        Some(condition) => (Severity::Note, format!(", if {condition}")),
+        None => (severity, String::new()),
+    };
+    let claim = format!("will wait for ever on {object}, which does nothing while `{key}` is true{proviso}");
+    let draft = simulation.draft(&RULE, severity, id, claim);
     let only_on = draft.finding.only_on.or(only_on);
     Some(
         draft

@@ -54,6 +54,7 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
             .draft(&RULE, Severity::Warning, id, format!("may give up on {object} too soon, because {because}"))
             .at(field!["kind"], "looks failed for a moment")
             .detail(simulation.because(&judgement))
+            .for_kind()
             .remedy(remedy),
     )
 }

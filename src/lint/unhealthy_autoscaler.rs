@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     summary: "An autoscaler cannot do its work, and the waiter counts that as a failure.",
     severity: Severity::Warning,
     finds: "A HorizontalPodAutoscaler with a utilisation target for a resource that a container of its workload \
-        does not request, with no LimitRange in sight to supply a request. Also one whose \
+        does not request, with no LimitRange in the input to supply a request. Also one whose \
         target is a DaemonSet, or is none of the workloads beside it.",
     why: "Utilisation is a share of the request. Without one the autoscaler reports `FailedGetResourceMetric`, \
         and Argo CD marks it, and so the application, Degraded.",

@@ -8,8 +8,7 @@ use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::policy::{Authority, Policy, WAIT_ANNOTATION};
 use crate::model::release::{Id, Waiter};
-use crate::waiter::Want;
-use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
+use crate::waiter::{Want, own_test};
 
 pub static RULE: Rule = Rule {
     id: "unheeded-policy",
@@ -17,7 +16,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     finds: "An object with the policy `skip` or `observed` that the waiter waits on all the same. As a note, an \
         object with a `waitlint/ready` or `waitlint/failed` test that the waiter does not run.",
-    why: "No deploy tool reads waitlint's annotations. Each has levers of its own, some of which do less than \
+    why: "No deploy tool reads waitlint's annotations. Each has settings of its own, some of which do less than \
         they seem to: Argo CD's waves do not read `ignore-healthcheck`.",
     example: Example {
         waiter: Waiter::Kapp,
@@ -33,7 +32,7 @@ spec:
       containers: [{name: main, image: example.com/reports}]
 ",
     },
-    remedy: "Let `render` or `check --fix` write the waiter's own lever. Helm has none, so run it through \
+    remedy: "Let `render` or `check --fix` write the waiter's own setting. Helm has none, so run it through \
         `waitlint helm`.",
     source: "https://github.com/helm/helm/blob/v4.2.4/pkg/kube/statuswait.go",
 };
@@ -47,7 +46,8 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn still_waited(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (release, object) = (simulation.release, simulation.release.object(id));
-    let watch = simulation.watch(id)?;
+    // A hook is there to be waited for, so a policy for its whole kind is not meant for it.
+    let watch = simulation.watch(id).filter(|watch| !(watch.hook && release.policy(id).whole_kind))?;
     let has_own_rule = [Fault::OptionalStatus, Fault::ClasslessStatus, Fault::ExternalReadiness]
         .into_iter()
         .any(|fault| release.trait_of(id, fault).is_some() && simulation.sticks_by(id, fault).is_some());
@@ -67,13 +67,14 @@ fn still_waited(simulation: &Simulation, id: Id) -> Option<Draft> {
         simulation
             .draft(&RULE, Severity::Warning, id, claim)
             .at(field!["metadata", "annotations", WAIT_ANNOTATION], "waited for all the same")
+            .for_kind()
             .remedy(simulation.let_go(id)),
     )
 }
 
 fn unread_test(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    let key = [READY_ANNOTATION, FAILED_ANNOTATION].into_iter().find(|key| object.annotation(key).is_some())?;
+    let key = own_test(object)?;
     if simulation.watch(id).is_none() || simulation.behaviour.is_customised(id) {
         return None;
     }

@@ -41,6 +41,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
                     format!("will pass {} even when {state}", simulation.release.object(id)),
                 )
                 .at(field!["kind"], "its status goes unread")
+                .for_kind()
                 .remedy(simulation.remedy(&Want::Truth(id)))
         })
     };

@@ -47,6 +47,7 @@ fn baffled(simulation: &Simulation, id: Id, reason: &str) -> Draft {
     simulation
         .draft(&RULE, severity, id, format!("{verb} wait for ever on {object}, even when it is ready: {reason}"))
         .at(field!["kind"], "its status is not in the form that the waiter expects")
+        .for_kind()
         .remedy(simulation.remedy(&Want::Truth(id)))
 }
 
@@ -96,6 +97,7 @@ fn chases_generation(simulation: &Simulation, id: Id) -> Option<Draft> {
             .at(field!["kind"], "never catches up with its own generation")
             .related(Label::new(crd, field!["spec", "versions", position], "has no `subresources.status`"))
             .detail(simulation.because(&judgement))
+            .for_kind()
             .help("Give this version of the CRD `subresources: {status: {}}`."),
     )
 }

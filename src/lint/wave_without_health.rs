@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     summary: "A later sync wave counts on an object that Argo CD has no health check for.",
     severity: Severity::Warning,
     finds: "An object with a status, in a wave that another wave follows, for whose kind there is neither a \
-        bundled health check nor one in an `argocd-cm` in sight.",
+        bundled health check nor one in an `argocd-cm` that waitlint can read.",
     why: "An object with no health passes at once, so the next wave starts while it is still coming up. The \
         best-known case is an app of apps: Argo CD has no health check for its own Applications.",
     example: Example {
@@ -36,9 +36,13 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         simulation.custom_resources().filter(|(_, status_reading)| matches!(status_reading, StatusReading::Blind(_)));
     let describe = |(id, _): (Id, StatusReading)| {
         let (object, next) = (simulation.release.object(id), simulation.release.object(next_wave(simulation, id)?));
-        let claim = format!(
-            "will start the next wave without waiting for {object}, since it has no health check that reads this status"
-        );
+        let cause = match simulation.behaviour.habits().unseen_settings {
+            Some(settings) => {
+                format!("unless {settings}, which waitlint did not find, has a health check for its kind")
+            }
+            None => "since it has no health check that reads this status".to_owned(),
+        };
+        let claim = format!("will start the next wave without waiting for {object}, {cause}");
         Some(
             simulation
                 .draft(&RULE, Severity::Warning, id, claim)
@@ -48,6 +52,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
                     field!["metadata", "annotations", simulation.behaviour.habits().wave_annotation?],
                     "is in a later wave",
                 ))
+                .for_kind()
                 .remedy(simulation.remedy(&Want::Truth(id))),
         )
     };

@@ -2,7 +2,7 @@
 
 use super::engine::{Draft, Simulation, chain};
 use crate::manifest::{Fields, field};
-use crate::model::finding::{Example, Label, Rule, Severity};
+use crate::model::finding::{Example, Group, Label, Rule, Severity};
 use crate::model::needs::GateKind;
 use crate::model::release::{Id, Waiter};
 use crate::model::stages::{Refusal, Timing};
@@ -66,7 +66,17 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
     let (release, refusal) = (simulation.release, found.items.first()?);
     let GateKind::Webhook(webhook) = &refusal.gate.kind else { return None };
     let (object, backend) = (release.object(found.id), release.object(*refusal.gate.backends.first()?));
+    let (schedule, configuration) = (found.schedule, release.object(refusal.gate.keeper));
+    let own = schedule.tasks[refusal.task].stage;
+    let is_registered = |&task: &usize| schedule.precedes(schedule.tasks[task].stage, own);
+    let races = schedule.stages[own].concurrent && !schedule.tasks_of(refusal.gate.keeper).iter().any(is_registered);
     let (severity, claim) = match refusal.timing {
+        Timing::Certain if races => (
+            Severity::Warning,
+            format!(
+                "will fail on {object} if {configuration} gets in first: webhook {webhook} must then admit it, and {backend} is not there to answer until later"
+            ),
+        ),
         Timing::Certain => (
             Severity::Error,
             format!(
@@ -111,12 +121,9 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
     Some(
         Draft::new(&RULE, severity, release, found.id, claim)
             .only_on(found.only_on)
+            .group(Group::new(configuration.to_string()))
             .at(field!["kind"], "needs the webhook's consent")
-            .related(Label::new(
-                release.object(refusal.gate.keeper),
-                refusal.gate.field.clone(),
-                "fails closed, and takes this object",
-            ))
+            .related(Label::new(configuration, refusal.gate.field.clone(), "fails closed, and takes this object"))
             .related(Label::new(backend, field!["metadata", "name"], "serves the webhook"))
             .remedy(simulation.remedy(&Want::Sequence(steps))),
     )

@@ -5,6 +5,7 @@ pub mod flux;
 mod helm;
 mod helm_order;
 mod kapp;
+mod kind_tests;
 pub mod readiness;
 
 use serde_json::Value;
@@ -17,8 +18,10 @@ use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
 use crate::model::stages::Schedule;
 use crate::waiter::readiness::{Judgement, Verdict};
 
+pub use argocd::sync_wave;
 #[allow(unused_imports)]
 pub use helm::judge as helm_verdict;
+pub use kind_tests::own_test;
 
 /// One waiter, with its settings, at work on one release.
 pub trait Behaviour {
@@ -30,6 +33,16 @@ pub trait Behaviour {
     }
 
     fn schedule(&self, operation: Operation) -> Schedule;
+
+    /// Objects that its settings put in a ring, each before the next. It then refuses the whole deploy.
+    fn refused_order(&self) -> &[Id] {
+        &[]
+    }
+
+    /// A clause to follow "if", where the deploy stops for the object only in a case that the input does not settle.
+    fn wait_condition(&self, _id: Id) -> Option<&'static str> {
+        None
+    }
 
     fn habits(&self) -> Habits {
         Habits::default()
@@ -64,6 +77,8 @@ pub struct Habits {
     pub polls_jobs: bool,
     /// The annotation by which the user orders its stages, if any. A stage that waits for nothing is then a fault.
     pub wave_annotation: Option<&'static str>,
+    /// Where the user would give it health checks, if that is not in the input.
+    pub unseen_settings: Option<&'static str>,
     /// It reads no setting for one object's wait, so a policy takes effect only under `waitlint helm`.
     pub needs_wrapper: bool,
 }
@@ -116,7 +131,7 @@ pub fn behaviour<'r>(release: &'r Release<'r>, setup: &'r WaitSetup) -> Box<dyn 
         Waiter::Helm3 | Waiter::Helm4 => Box::new(helm::Helm { release, setup }),
         Waiter::FluxHelm => Box::new(flux::HelmController::new(release, setup)),
         Waiter::FluxKustomize => Box::new(flux::KustomizeController::new(release, setup)),
-        Waiter::Argocd => Box::new(argocd::ArgoCd::new(release)),
+        Waiter::Argocd => Box::new(argocd::ArgoCd::new(release, setup)),
         Waiter::Kapp => Box::new(kapp::Kapp::new(release)),
     }
 }

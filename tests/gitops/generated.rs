@@ -197,6 +197,24 @@ fn each_expression_gives_the_intended_verdict() {
 }
 
 #[test]
+fn the_catalogues_tests_take_no_condition_of_an_earlier_generation() {
+    let mut cases = Vec::new();
+    for generated in HARVEST.entries.iter().filter(|it| it.wish == Wish::WaitForBoth) {
+        for (_, mut object) in generated.objects() {
+            let status = &object["status"];
+            if status["observedGeneration"].is_null() && status.to_string().contains("observedGeneration") {
+                object["metadata"]["generation"] = 2.into();
+                let tests = ["current", "failed"].iter().filter_map(|key| generated.entry[key].as_str());
+                cases.extend(tests.map(|test| (test, object.clone())));
+            }
+        }
+    }
+    let cases: Vec<(&str, &Value)> = cases.iter().map(|(test, object)| (*test, object)).collect();
+    let wrong: Vec<_> = cases.iter().zip(ours(&cases)).filter(|(_, result)| *result != Some(false)).collect();
+    assert!(cases.len() > 100 && wrong.is_empty(), "of {}: {wrong:#?}", cases.len());
+}
+
+#[test]
 fn a_relaxed_object_passes_with_no_status() {
     let relaxed = HARVEST.entries.iter().filter(|it| it.wish != Wish::WaitForBoth);
     let probes = relaxed.map(|it| {

@@ -4,6 +4,30 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
+#[test]
+fn findings_with_one_cause_share_a_group_and_its_configuration_settles_them() {
+    let synced = |name: &str, store: &str| {
+        object("external-secrets.io/v1", "ExternalSecret", name)
+            .with("spec.secretStoreRef", json!({"kind": "ClusterSecretStore", "name": store}))
+    };
+    let objects =
+        [synced("a", "vault"), synced("b", "vault"), synced("c", "aws"), certificate("d"), ingress("e"), ingress("f")];
+    let found = findings("--waiter argocd", &objects);
+    let groups: Vec<&str> = found.iter().map(|finding| finding["group"].as_str().unwrap()).collect();
+    let vault = "external-readiness: ExternalSecret of ClusterSecretStore/vault";
+    let aws = "external-readiness: ExternalSecret of ClusterSecretStore/aws";
+    let edge = "optional-status: Ingress of class edge";
+    assert_eq!(groups, [vault, vault, aws, "external-readiness: Certificate of Issuer/issuer", edge, edge]);
+
+    let configuration = tempfile::NamedTempFile::new().unwrap();
+    for finding in &found {
+        std::fs::write(configuration.path(), format!("version: 1\n{}\n", finding["configuration"].as_str().unwrap()))
+            .unwrap();
+        let left = findings(&format!("--waiter argocd --config {}", configuration.path().display()), &objects);
+        assert!(left.iter().all(|other| other["group"] != finding["group"]), "{finding}");
+    }
+}
+
 /// The waiters under which `objects` get an error or a warning.
 fn stuck_under(objects: &[Value]) -> Vec<&'static str> {
     let waiters = ["helm3", "helm4", "flux-helm", "flux-kustomize", "argocd", "kapp"];

@@ -13,4 +13,5 @@ mod levers;
 mod never_ready;
 mod order;
 mod plan;
+mod stages;
 mod waiters;

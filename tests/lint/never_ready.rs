@@ -21,7 +21,7 @@ fn each_waiter_excuses_something_else() {
         found_under("paused-object", &[deployment("web").with("spec.paused", true.into())]),
         ["flux-kustomize", "kapp"]
     );
-    assert_eq!(found_under("paused-object", &[suspended, later]), ["helm4", "flux-helm", "argocd", "kapp"]);
+    assert_eq!(found_under("paused-object", &[suspended, later]), ["helm4", "argocd", "kapp"]);
     assert_eq!(
         found_under("never-replaced", &[on_delete("DaemonSet")]),
         ["helm4", "flux-helm", "flux-kustomize", "kapp"]

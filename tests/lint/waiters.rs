@@ -18,6 +18,27 @@ fn the_input_implies_its_waiter() {
 }
 
 #[test]
+fn a_guess_names_no_tool_that_the_repository_does_not_use() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |path: &str, object: Value| {
+        let path = folder.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, yaml(&[object])).unwrap();
+    };
+    let blamed = || {
+        let found = run(waitlint(&["check", "--format=json", "."]).current_dir(folder.path()), "").json();
+        let mut found = found["findings"].as_array().unwrap().iter();
+        let finding = found.find(|finding| finding["rule"] == "optional-status").unwrap();
+        (finding["severity"].clone(), finding["waiters"].clone())
+    };
+    write("spare/edge.yaml", load_balancer("edge"));
+    assert_eq!(blamed(), (json!("warning"), json!(["helm3", "argocd"])));
+    let source = json!({"repoURL": "https://git.example/other.git", "path": "shop"});
+    write("apps/shop.yaml", object("argoproj.io/v1alpha1", "Application", "shop").with("spec.source", source));
+    assert_eq!(blamed(), (json!("warning"), json!(["argocd"])));
+}
+
+#[test]
 fn no_lever_is_written_on_a_guess() {
     let text = yaml(&[ingress("web"), tenant_gateway()]);
     assert_eq!(run(&mut waitlint(&["--unsafe-fixes"]), &text).expect_code(0).stdout, text);

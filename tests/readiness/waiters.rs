@@ -16,7 +16,7 @@ fn waiters_differ_on_built_in_kinds() {
     let table = "
 pass pass pass wait wait wait    | apps/v1/Deployment | spec: {paused: true}
 wait fail fail fail fail fail    | apps/v1/Deployment | status: {observedGeneration: 1, conditions: [{type: Progressing, status: 'False', reason: ProgressDeadlineExceeded}]}
-wait wait wait wait wait fail    | apps/v1/Deployment | status: {observedGeneration: 1, conditions: [{type: ReplicaFailure, status: 'True'}]}
+wait wait wait wait wait wait    | apps/v1/Deployment | status: {observedGeneration: 1, conditions: [{type: ReplicaFailure, status: 'True'}]}
 pass wait wait wait pass wait    | apps/v1/DaemonSet | spec: {updateStrategy: {type: OnDelete}}, status: {observedGeneration: 1, desiredNumberScheduled: 2, numberReady: 2}
 pass pass pass pass wait wait    | apps/v1/StatefulSet | spec: {updateStrategy: {type: OnDelete}}, status: {observedGeneration: 1}
 pass wait wait wait fail pass    | apps/v1/ReplicaSet | status: {observedGeneration: 1, conditions: [{type: ReplicaFailure, status: 'True'}]}

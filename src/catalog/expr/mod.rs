@@ -5,6 +5,7 @@
 
 mod comparison;
 mod cost;
+mod formula;
 mod library;
 mod program;
 mod syntax;
@@ -15,6 +16,7 @@ mod values;
 use std::sync::{Arc, OnceLock};
 
 use cel::IdedExpr;
+pub use formula::Formula;
 use program::Program;
 use serde::Deserialize;
 use serde_json::Value;

@@ -62,6 +62,29 @@ impl Draft {
         self
     }
 
+    /// Groups it with the findings on the rest of its kind.
+    pub fn for_kind(self) -> Self {
+        let object = &self.finding.subject.object;
+        let group = Group::new([object.kind(), object.group()].join(".").trim_end_matches('.'));
+        self.group(group)
+    }
+
+    /// Groups it with the objects of its kind that have the same store, issuer or class, since one decision on whether
+    /// to wait settles them all.
+    pub fn for_provider(self, release: &Release, is_settled_by_policy: bool) -> Self {
+        let (id, kind) = (self.id, release.object(self.id).kind());
+        let mut links = release.meaning(id).into_iter().flat_map(|entry| entry.references.values());
+        let referred = links.find_map(|link| release.targets(id, link).into_iter().next());
+        let cause = match (referred, release.class(id).name()) {
+            (Some(target), _) => format!("{kind} of {}/{}", target.kinds.first().unwrap_or(&""), target.name),
+            (None, Some(class)) => format!("{kind} of class {class}"),
+            (None, None) => kind.to_owned(),
+        };
+        let lines =
+            format!("policies:\n  {kind}: ready # to go on waiting; `skip` or `observed` lets `--fix` end the wait");
+        self.group(if is_settled_by_policy { Group::new(cause).settled_by(lines) } else { Group::new(cause) })
+    }
+
     /// Adds to what to do.
     pub fn help(mut self, sentences: impl Into<String>) -> Self {
         self.advice.extend(Some(sentences.into()).filter(|sentences| !sentences.is_empty()));

@@ -18,7 +18,7 @@ pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
 
     let mut groups: Vec<Vec<(&WaitSetup, Draft)>> = Vec::new();
     let mut positions: HashMap<((&str, Id), Severity), usize> = HashMap::new();
-    for (setup, drafts) in by_waiter {
+    for (setup, drafts) in by_waiter.into_iter().filter(|(setup, _)| !setup.unlikely) {
         for mut draft in drafts {
             let is_disputed = setup.guessed && errors.get(&draft.key()).is_none_or(|&agreed| agreed < guesses);
             // An upgrade that brings new objects can meet what a first install meets, but it need not.
@@ -54,10 +54,7 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
     finding.details.splice(..0, (1..).zip(steps).map(|(number, step)| format!("{number}. {step}")));
     for Draft { finding: other, .. } in drafts {
         finding.only_on = finding.only_on.filter(|_| other.only_on == finding.only_on);
-        // The numbered steps of a cycle are told once.
-        let is_new =
-            |line: &String| !line.starts_with(|first: char| first.is_ascii_digit()) && !finding.details.contains(line);
-        let details: Vec<String> = other.details.into_iter().filter(is_new).collect();
+        let details: Vec<String> = other.details.into_iter().filter(|line| !finding.details.contains(line)).collect();
         finding.details.extend(details);
         finding.fixes.extend(other.fixes);
     }

@@ -9,8 +9,6 @@ mod subject;
 mod unknown_health_field;
 mod vacuous_health_expression;
 
-pub use subject::{helm_waits, kustomization_waits, legacy_cause};
-
 use crate::model::finding::{Finding, Rule};
 use crate::model::release::Release;
 

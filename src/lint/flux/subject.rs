@@ -1,15 +1,13 @@
 //! A HelmRelease or Kustomization as these rules read it.
 
-use semver::Version;
 use serde_json::Value;
 
 use crate::catalog::expr::Expr;
 use crate::catalog::group_of;
 use crate::manifest::{FieldPath, Fields, Object, field};
-use crate::model::facts::Facts;
 use crate::model::finding::{Finding, Label, Rule, Severity};
-use crate::model::release::{Release, Waiter};
-use crate::waiter::flux::Controller;
+use crate::model::release::{Release, WaitSetup, Waiter};
+use crate::waiter::flux::{Controller, is_applied_early};
 
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
@@ -25,15 +23,14 @@ pub struct HealthEntry<'a> {
     pub value: &'a Value,
 }
 
+/// The Flux objects of a release, and its owner where that is no part of any deploy, as with `--flux-object`.
 pub fn subjects<'a>(release: &Release<'a>) -> impl Iterator<Item = Subject<'a>> + use<'a> {
-    release.objects().iter().filter_map(|object| match object.kind() {
-        "HelmRelease" if object.group() == "helm.toolkit.fluxcd.io" => {
-            Some(Subject { object, waiter: Waiter::FluxHelm })
-        }
-        "Kustomization" if object.group() == "kustomize.toolkit.fluxcd.io" => {
-            Some(Subject { object, waiter: Waiter::FluxKustomize })
-        }
-        _ => None,
+    let owners = release.unit.setups.iter().filter_map(|setup| setup.owner.as_ref());
+    let apart: Vec<&Object> =
+        owners.filter(|it| release.look_up(it.group(), it.kind(), it.name(), it.namespace()).is_none()).collect();
+    release.objects().iter().chain(apart).filter_map(|object| {
+        let waiter = WaitSetup::owned_by(object)?.waiter;
+        matches!(waiter, Waiter::FluxHelm | Waiter::FluxKustomize).then_some(Subject { object, waiter })
     })
 }
 
@@ -97,7 +94,8 @@ impl<'a> HealthEntry<'a> {
         let covers =
             |check: &Value| group_of(check) == self.group() && (self.kind().is_empty() || check["kind"] == self.kind());
         let acts_as_other = !spec["serviceAccountName"].is_null() || !spec["kubeConfig"].is_null();
-        if !spec["wait"].is_true() && !spec["healthChecks"].items().iter().any(covers) {
+        let is_waited = spec["wait"].is_true() || is_applied_early(self.kind());
+        if !is_waited && !spec["healthChecks"].items().iter().any(covers) {
             Some(("it waits for no such object", "Set `wait: true`, or name the object in `healthChecks`."))
         } else if (self.group(), self.kind()) == ("batch", "Job") && !acts_as_other {
             Some((
@@ -108,37 +106,4 @@ impl<'a> HealthEntry<'a> {
             None
         }
     }
-}
-
-/// A clause that says why a HelmRelease has Helm 3's wait, if it has. `deployment` is helm-controller's.
-pub fn legacy_cause(
-    release: &Object,
-    version: Option<Version>,
-    deployment: Option<&Object>,
-    facts: &Facts,
-) -> Option<&'static str> {
-    let container =
-        deployment.map_or(&Value::Null, |deployment| &deployment["spec"]["template"]["spec"]["containers"][0]);
-    let deployed =
-        || container["image"].text().split('@').next()?.rsplit_once(':')?.1.trim_start_matches('v').parse().ok();
-    let version = version.or_else(|| facts.helm_controller()).or_else(deployed);
-    let is_gated =
-        facts.helm3_defaults() || container["args"].texts().any(|argument| argument.contains("UseHelm3Defaults=true"));
-    match release["spec"]["waitStrategy"]["name"].as_str() {
-        _ if version.is_some_and(|version| (version.major, version.minor) < (1, 5)) => {
-            Some("helm-controller is older than 1.5")
-        }
-        Some("legacy") => Some("its `waitStrategy` is `legacy`"),
-        None if is_gated => Some("helm-controller runs with `UseHelm3Defaults`"),
-        _ => None,
-    }
-}
-
-/// Whether a HelmRelease waits on an install or on an upgrade.
-pub fn helm_waits(release: &Object) -> bool {
-    !["install", "upgrade"].iter().all(|action| release["spec"][action]["disableWait"].is_true())
-}
-
-pub fn kustomization_waits(kustomization: &Object) -> bool {
-    kustomization["spec"]["wait"].is_true() || !kustomization["spec"]["healthChecks"].items().is_empty()
 }

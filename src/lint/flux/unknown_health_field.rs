@@ -5,6 +5,7 @@ use crate::model::release::{Release, Waiter};
 use serde_json::Value;
 
 use super::subject::{HealthEntry, entries_in_use};
+use crate::base::spelling::closest;
 use crate::catalog::expr::{EVERY_ITEM, Expr, ExprError, Read};
 use crate::manifest::Fields;
 
@@ -134,12 +135,7 @@ fn report(entry: HealthEntry, key: &str, test: &Expr, read: &Read, miss: &Miss) 
     };
     let message =
         format!("the `{key}` expression of {} reads `{field}`, which no {covered} has, {outcome}", subject.object);
-    let nearest = miss
-        .known
-        .iter()
-        .filter(|known| strsim::jaro_winkler(known, name) > 0.85)
-        .min_by_key(|known| strsim::levenshtein(known, name));
-    let help = match (nearest, miss.known.len()) {
+    let help = match (closest(name, miss.known.iter().map(String::as_str)), miss.known.len()) {
         (Some(nearest), _) => format!("Did you mean `{nearest}`?"),
         (None, 0) => "The variables are the object's top-level fields, such as `spec` and `status`.".to_owned(),
         (None, 1..=12) => format!("The CRD has `{}` there.", miss.known.join("`, `")),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{WaitSetup, Waiter};
+use super::{OtherObjects, WaitSetup, Waiter};
 use crate::manifest::{Fields, Object};
 
 impl WaitSetup {
@@ -13,7 +13,7 @@ impl WaitSetup {
         if !known.is_empty() {
             return known
                 .into_iter()
-                .map(|waiter| Self { owner: owner(waiter, objects), ..Self::named(waiter) })
+                .map(|waiter| Self { owner: owner(waiter, objects), implied: named.is_empty(), ..Self::named(waiter) })
                 .collect();
         }
         let flux = if from_chart { Waiter::FluxHelm } else { Waiter::FluxKustomize };
@@ -21,6 +21,23 @@ impl WaitSetup {
             .into_iter()
             .map(|waiter| Self { guessed: true, ..Self::named(waiter) })
             .collect()
+    }
+
+    /// Marks each guess that nothing points to, where `repository` has the objects of Flux or Argo CD.
+    pub fn mark_unlikely(setups: &mut [Self], objects: &[Object], repository: &OtherObjects) {
+        let has = |group: &str, kind: &str| repository.of_kind(group, kind).next().is_some();
+        let uses_argocd = has("argoproj.io", "Application") || has("argoproj.io", "ApplicationSet");
+        let uses_flux = has("kustomize.toolkit.fluxcd.io", "Kustomization")
+            || has("helm.toolkit.fluxcd.io", "HelmRelease")
+            || has("fluxcd.controlplane.io", "ResourceSet");
+        for setup in setups.iter_mut().filter(|setup| setup.guessed && (uses_argocd || uses_flux)) {
+            setup.unlikely = !match setup.waiter {
+                Waiter::Helm3 | Waiter::Helm4 => objects.iter().any(|object| object.template().is_some()),
+                Waiter::FluxHelm | Waiter::FluxKustomize => uses_flux,
+                Waiter::Argocd => uses_argocd,
+                Waiter::Kapp => false,
+            };
+        }
     }
 }
 
@@ -68,6 +85,9 @@ fn implied_by(object: &Object, from_chart: bool) -> Option<Waiter> {
     // Public charts carry these annotations for whoever may need them, so there they prove nothing.
     if object.template().is_some() {
         return None;
+    }
+    if object.label("kapp.k14s.io/config").is_some() {
+        return Some(Waiter::Kapp);
     }
     object["metadata"]["annotations"].entries().find_map(|(key, _)| match key.split_once('/')?.0 {
         "argocd.argoproj.io" => Some(Waiter::Argocd),

@@ -71,8 +71,12 @@ impl fmt::Display for Operation {
 #[derive(Clone, Debug)]
 pub struct WaitSetup {
     pub waiter: Waiter,
-    /// Nobody named this waiter and nothing implies it, so none of its levers is written.
+    /// Nobody named this waiter and nothing implies it, so no fix is made for it.
     pub guessed: bool,
+    /// It is a guess, and the repository uses another tool. It has a say in what is an error, but is never named.
+    pub unlikely: bool,
+    /// Only the objects themselves point to this waiter, and nothing shows its settings.
+    pub implied: bool,
     /// The one operation under way, where that is known. Otherwise both are simulated.
     pub operation: Option<Operation>,
     /// The HelmRelease, Kustomization or Application behind the deploy. Flux's wait settings are read from it, in
@@ -100,6 +104,8 @@ impl WaitSetup {
         Self {
             waiter,
             guessed: false,
+            unlikely: false,
+            implied: false,
             operation: None,
             owner: None,
             waits: true,

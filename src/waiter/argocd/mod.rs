@@ -4,43 +4,83 @@ mod lua;
 mod script;
 mod waves;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 
 use serde_json::Value;
+pub use waves::sync_wave;
 use waves::{Phase, Position, WAVE};
 
+use super::kind_tests::{KindTests, Names};
 use super::{Behaviour, Habits, Remedy, Step, Want, safety_of_skipping};
 use crate::catalog::Entry;
-use crate::manifest::{Edit, Fields, Object};
+use crate::manifest::{Edit, Object};
 use crate::model::finding::Safety;
 use crate::model::policy::Policy;
 use crate::model::release::pods::Pods;
-use crate::model::release::{Id, Operation, Release};
+use crate::model::release::{Id, Operation, Release, WaitSetup};
 use crate::model::stages::Schedule;
-use crate::waiter::readiness::{self, Judgement, Verdict};
+use crate::waiter::readiness::{self, IGNORE_HEALTH, Judgement, Verdict};
 
-/// Read only for the application's health. Waves and hooks ignore it.
-const IGNORE_HEALTH: &str = "argocd.argoproj.io/ignore-healthcheck";
+const PRUNES: &str = "the sync prunes something, since `PruneLast` then adds a later wave";
+
+/// How an upgrade differs from a first sync.
+struct Upgrade {
+    /// The waves in which it prunes.
+    pruning: Vec<i64>,
+    /// For each object, whether only that makes the sync wait on it.
+    held_by_pruning: Vec<bool>,
+}
 
 pub struct ArgoCd<'r> {
     release: &'r Release<'r>,
+    application: Option<&'r Object>,
     settings: Option<&'r Object>,
     has_waited_wave: OnceCell<bool>,
+    upgrade: OnceCell<Upgrade>,
+    /// One script serves every object of a kind, so it is worked out once.
+    scripts: RefCell<HashMap<(&'r str, &'r str, bool), Option<String>>>,
 }
 
 impl<'r> ArgoCd<'r> {
-    pub fn new(release: &'r Release<'r>) -> Self {
+    pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
         Self {
             release,
+            application: setup.owner.as_ref(),
             settings: release.look_up("", "ConfigMap", "argocd-cm", None),
             has_waited_wave: OnceCell::new(),
+            upgrade: OnceCell::new(),
+            scripts: RefCell::default(),
         }
     }
 
     fn with_script(&self, id: Id, help: String, heeds_annotation: bool) -> Remedy {
-        let snippet =
-            self.release.meaning(id).and_then(|entry| script::entry(self.release.object(id), entry, heeds_annotation));
-        Remedy { snippet: snippet.filter(|_| !self.is_customised(id)), ..Remedy::advice(help) }
+        let object = self.release.object(id);
+        let write = || {
+            let names = Names::of_kind(self.release, id, true);
+            let tests = KindTests::of(self.release.meaning(id)?)?.with_own_tests(&names, &names.members).ok()?;
+            script::entry(object, &tests, heeds_annotation)
+        };
+        let mut scripts = self.scripts.borrow_mut();
+        let script = scripts.entry((object.group(), object.kind(), heeds_annotation)).or_insert_with(write);
+        Remedy {
+            snippet: script.clone().filter(|_| !self.is_customised(id)),
+            ..Remedy::advice(format!("{help} That then judges each {} of every application.", object.kind()))
+        }
+    }
+
+    fn upgrade(&self) -> &Upgrade {
+        self.upgrade.get_or_init(|| {
+            let pruning = waves::pruning(self.release, self.application);
+            let mut held_by_pruning = vec![false; self.release.objects().len()];
+            if !pruning.is_empty() {
+                let [with, without] =
+                    [&pruning[..], &[]].map(|it| waves::schedule(self.release, Operation::Upgrade, it, |_| true));
+                held_by_pruning =
+                    self.release.each().map(|(id, _)| holds_sync(&with, id) && !holds_sync(&without, id)).collect();
+            }
+            Upgrade { pruning, held_by_pruning }
+        })
     }
 
     fn relax(&self, id: Id, policy: Policy, schedule: &Schedule) -> Remedy {
@@ -48,16 +88,28 @@ impl<'r> ArgoCd<'r> {
         let is_marked = object.annotation(IGNORE_HEALTH).is_some();
         let mut edits: Vec<Edit> =
             (!is_marked).then(|| Edit::annotate(object, IGNORE_HEALTH, "true")).into_iter().collect();
-        let holds_sync =
-            |&task: &usize| schedule.tasks[task].waited_in.is_some_and(|stage| schedule.stages[stage].blocks);
-        if !schedule.tasks_of(id).iter().any(holds_sync) {
+        let help = format!("Waves and hooks do not read `{IGNORE_HEALTH}`.");
+        if self.upgrade().held_by_pruning[id] {
+            let help = format!(
+                "{help} A sync that prunes in a later wave, as `PruneLast` does, waits on this one. Give the object that \
+                 annotation, and add a health check to `argocd-cm` that honours it."
+            );
+            let mut remedy = self.with_script(id, help, true);
+            if !is_marked {
+                remedy = remedy.with_fix(format!("add `{IGNORE_HEALTH}`"), safety_of_skipping(policy), edits);
+                remedy.fix.iter_mut().for_each(|fix| fix.cures = false);
+            }
+            return remedy;
+        }
+        if !holds_sync(schedule, id) {
             let remedy = Remedy::advice(format!("Annotate it with `{IGNORE_HEALTH}: \"true\"`."));
             return remedy.with_fix(format!("add `{IGNORE_HEALTH}`"), safety_of_skipping(policy), edits);
         }
 
-        let help = format!("Waves and hooks do not read `{IGNORE_HEALTH}`.");
         let is_movable = Position::of(object).is_some_and(|position| !position.is_hook && !position.is_stated);
-        match waves::unwaited_wave(self.release, schedule).filter(|_| is_movable) {
+        match waves::unwaited_wave(self.release, schedule)
+            .filter(|&last| is_movable && self.upgrade().pruning.iter().all(|&it| it <= last))
+        {
             Some(last) => {
                 edits.push(Edit::annotate(object, WAVE, &last.to_string()));
                 // A later wave may count on running pods in ways that no manifest shows.
@@ -140,6 +192,11 @@ impl<'r> ArgoCd<'r> {
     }
 }
 
+fn holds_sync(schedule: &Schedule, id: Id) -> bool {
+    let mut waits = schedule.tasks_of(id).iter().filter_map(|&task| schedule.tasks[task].waited_in);
+    waits.any(|stage| schedule.stages[stage].blocks)
+}
+
 impl Behaviour for ArgoCd<'_> {
     fn judge(&self, object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
         let health = readiness::argocd(object, entry, self.settings);
@@ -147,16 +204,28 @@ impl Behaviour for ArgoCd<'_> {
     }
 
     fn schedule(&self, operation: Operation) -> Schedule {
-        waves::schedule(self.release, operation, |id| self.lever_policy(id) != Some(Policy::Skip))
+        let pruning = if operation == Operation::Upgrade { &self.upgrade().pruning[..] } else { &[] };
+        waves::schedule(self.release, operation, pruning, |id| self.lever_policy(id) != Some(Policy::Skip))
+    }
+
+    fn wait_condition(&self, id: Id) -> Option<&'static str> {
+        (self.release.unit.previous.is_none() && self.upgrade().held_by_pruning[id]).then_some(PRUNES)
     }
 
     fn habits(&self) -> Habits {
-        Habits { misses_deleted_jobs: true, polls_jobs: true, wave_annotation: Some(WAVE), ..Habits::default() }
+        Habits {
+            misses_deleted_jobs: true,
+            polls_jobs: true,
+            wave_annotation: Some(WAVE),
+            unseen_settings: self.settings.is_none().then_some("`argocd-cm`"),
+            ..Habits::default()
+        }
     }
 
     fn is_customised(&self, id: Id) -> bool {
-        let key = script::key(self.release.object(id));
-        self.settings.is_some_and(|settings| !settings["data"][&key].text().is_empty())
+        let object = self.release.object(id);
+        self.settings
+            .is_some_and(|settings| readiness::health_script(settings, object.group(), object.kind()).is_some())
     }
 
     fn knows_kind(&self, id: Id) -> bool {

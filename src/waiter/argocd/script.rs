@@ -1,21 +1,13 @@
 //! The `argocd-cm` entry that makes Argo CD judge a kind as the catalogue does.
 
-use super::{IGNORE_HEALTH, lua};
-use crate::catalog::Entry;
-use crate::catalog::expr::Expr;
+use super::lua;
+use crate::catalog::expr::Formula;
 use crate::manifest::Object;
-use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
-
-pub fn key(object: &Object) -> String {
-    match object.group() {
-        "" => format!("resource.customizations.health.{}", object.kind()),
-        group => format!("resource.customizations.health.{group}_{}", object.kind()),
-    }
-}
+use crate::waiter::kind_tests::KindTests;
+use crate::waiter::readiness::IGNORE_HEALTH;
 
 /// With `heeds_annotation` the script passes each object that is kept out of the application's health.
-pub fn entry(object: &Object, entry: &Entry, heeds_annotation: bool) -> Option<String> {
-    let own = |annotation: &str| object.annotation(annotation).map(|text| Expr::from(text.to_owned()));
+pub fn entry(object: &Object, tests: &KindTests, heeds_annotation: bool) -> Option<String> {
     let mut script = lua::Script::default();
     let mut checks: Vec<(String, &str)> = Vec::new();
     if heeds_annotation {
@@ -23,10 +15,11 @@ pub fn entry(object: &Object, entry: &Entry, heeds_annotation: bool) -> Option<S
     }
     let is_stale = "type(seen) == \"number\" and seen ~= obj.metadata.generation";
     checks.push((is_stale.to_owned(), "Progressing"));
-    if let Some(failed) = own(FAILED_ANNOTATION).or_else(|| entry.failed.clone()) {
-        checks.push((script.translate(&failed)?, "Degraded"));
+    let mut translate = |test: &Formula| script.translate(&test.join().ok()?);
+    if let Some(failed) = &tests.failed {
+        checks.push((translate(failed)?, "Degraded"));
     }
-    checks.push((script.translate(&own(READY_ANNOTATION).or_else(|| entry.ready.clone())?)?, "Healthy"));
+    checks.push((translate(&tests.ready)?, "Healthy"));
 
     let mut lines: Vec<String> = script.helpers().map(str::to_owned).collect();
     lines.push("local seen = at(obj, \"status\", \"observedGeneration\")".to_owned());
@@ -34,7 +27,10 @@ pub fn entry(object: &Object, entry: &Entry, heeds_annotation: bool) -> Option<S
         lines.extend([format!("if {test} then"), format!("  return {{status = \"{health}\"}}"), "end".to_owned()]);
     }
     lines.push("return {status = \"Progressing\"}".to_owned());
-    let key = key(object);
+    let key = match object.group() {
+        "" => format!("resource.customizations.health.{}", object.kind()),
+        group => format!("resource.customizations.health.{group}_{}", object.kind()),
+    };
     let is_plain = key.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter));
     let open_libs = if script.uses_strings {
         format!("  {}: \"true\"\n", key.replacen("health", "useOpenLibs", 1))
@@ -72,7 +68,9 @@ mod tests {
         let (mut program, mut expected, mut untranslated) = (String::new(), String::new(), 0);
         let entries: Vec<_> = Catalog::default().entries().into_iter().filter(|kind| kind.ready.is_some()).collect();
         for kind in &entries {
-            let Some(yaml) = entry(&Object::from_value(kind.example(&kind.samples[0])), kind, false) else {
+            let Some(yaml) =
+                entry(&Object::from_value(kind.example(&kind.samples[0])), &KindTests::of(kind).unwrap(), false)
+            else {
                 untranslated += 1;
                 continue;
             };

@@ -1,8 +1,8 @@
 //! The phases and waves of a sync.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::manifest::Object;
+use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{Schedule, Task};
 use crate::waiter::helm_order::{Hook, WEIGHT, kind_rank, lists};
@@ -26,6 +26,10 @@ pub struct Position {
     pub is_stated: bool,
 }
 
+pub fn sync_wave(object: &Object) -> i64 {
+    [WAVE, WEIGHT].iter().find_map(|key| object.annotation(key)?.parse().ok()).unwrap_or(0)
+}
+
 impl Position {
     /// The first place at which a sync applies the object, if it does.
     pub fn of(object: &Object) -> Option<Self> {
@@ -33,9 +37,7 @@ impl Position {
     }
 
     fn all(object: &Object) -> impl Iterator<Item = Self> {
-        let written = [WAVE, WEIGHT].map(|key| object.annotation(key));
-        let wave = written.iter().flatten().find_map(|wave| wave.parse().ok()).unwrap_or(0);
-        let is_stated = written.iter().any(Option::is_some);
+        let (wave, is_stated) = (sync_wave(object), [WAVE, WEIGHT].iter().any(|key| object.annotation(key).is_some()));
         let (own, helm) = (object.annotation(HOOK), Hook::of(object).filter(|hook| !hook.fires_on("crd-install")));
         let runs_in = move |phase: &Phase| match (own, helm, phase) {
             (Some(phases), _, phase) => lists(phases, &format!("{phase:?}")),
@@ -53,8 +55,8 @@ impl Position {
     }
 }
 
-/// `counts` says whether an object counts towards the application's health.
-pub fn schedule(release: &Release, operation: Operation, counts: impl Fn(Id) -> bool) -> Schedule {
+/// `counts` says whether an object counts towards the application's health, and `pruning` gives the waves that prune.
+pub fn schedule(release: &Release, operation: Operation, pruning: &[i64], counts: impl Fn(Id) -> bool) -> Schedule {
     let mut schedule = Schedule::new(operation, release.objects().len());
     schedule.hoists_definitions = true;
     let mut waves: BTreeMap<(Phase, i64), Vec<(Id, bool)>> = BTreeMap::new();
@@ -67,13 +69,19 @@ pub fn schedule(release: &Release, operation: Operation, counts: impl Fn(Id) -> 
     }
 
     let health = waves.len();
+    let handles_failure =
+        release.objects().iter().any(|it| it.annotation(HOOK).is_some_and(|it| lists(it, "SyncFail")));
     // Argo CD does not put PriorityClasses first, as Helm does.
     let rank = |id: Id| kind_rank(release.object(id).kind()).filter(|&rank| rank > 0);
     for ((phase, wave), mut members) in waves {
         let stage =
             schedule.then(if phase == Phase::Sync { format!("wave {wave}") } else { format!("{phase:?} wave {wave}") });
         let has_hook = members.iter().any(|&(_, is_hook)| is_hook);
-        let is_waited = stage + 1 < health || (has_hook && health > 1);
+        let mut pruned_at = pruning.iter().map(|&pruned| (Phase::Sync, pruned));
+        let is_followed = stage + 1 < health || pruned_at.clone().any(|at| at > (phase, wave));
+        // A last wave with a hook is waited on unless it is the sync's only step, and a SyncFail hook counts as a step.
+        let is_waited =
+            is_followed || (has_hook && (health > 1 || handles_failure || pruned_at.any(|at| at != (phase, wave))));
         members.sort_by_cached_key(|&(id, _)| (rank(id).unwrap_or(usize::MAX), release.object(id).name()));
         for (id, hook) in members {
             schedule.add(Task {
@@ -88,6 +96,27 @@ pub fn schedule(release: &Release, operation: Operation, counts: impl Fn(Id) -> 
     let stage = schedule.then("the application's health");
     schedule.stages[stage].blocks = false;
     schedule
+}
+
+/// The waves in which an upgrade prunes. With no previous revision, `PruneLast` is taken to have something to prune.
+pub fn pruning(release: &Release, application: Option<&Object>) -> Vec<i64> {
+    const PRUNE_LAST: &str = "PruneLast=true";
+    let for_all =
+        application.is_some_and(|it| it["spec"]["syncPolicy"]["syncOptions"].texts().any(|it| it == PRUNE_LAST));
+    let goes_last = |object: &Object| {
+        for_all || object.annotation("argocd.argoproj.io/sync-options").is_some_and(|it| lists(it, PRUNE_LAST))
+    };
+    let Some(previous) = &release.unit.previous else {
+        return if release.objects().iter().any(goes_last) { vec![i64::MAX] } else { Vec::new() };
+    };
+    let kept: HashSet<_> = release.objects().iter().map(|it| (it.group(), it.kind(), it.name())).collect();
+    let dropped = previous.iter().filter(|it| !kept.contains(&(it.group(), it.kind(), it.name())));
+    let wave = |object: &Object| {
+        let position = Position::of(object).filter(|position| !position.is_hook)?;
+        Some(if goes_last(object) { i64::MAX } else { position.wave })
+    };
+    let waves: BTreeSet<i64> = dropped.filter_map(wave).collect();
+    waves.into_iter().collect()
 }
 
 /// Argo CD deletes such hooks when the whole sync has succeeded.

@@ -1,31 +1,32 @@
 //! Writes the one `healthCheckExprs` entry that carries out the policies of all the objects of a kind.
 //!
-//! An entry replaces kstatus for its whole kind, and errs on an object with no status. So a test by name comes first,
-//! which CEL lets decide even where the rest is an error, and the default rule is then restated for the others.
+//! An entry replaces kstatus for its whole kind, so it restates the default for each object that has no policy.
 
 use serde_json::{Value, json};
 
-use crate::catalog::expr::Expr;
+use super::kustomize_controller::is_applied_early;
+use crate::catalog::expr::{Expr, Formula};
 use crate::catalog::{Entry, Fault, State};
-use crate::manifest::Fields;
 use crate::model::finding::Safety;
 use crate::model::policy::Policy;
-use crate::model::release::{Id, Release, is_built_in};
-use crate::waiter::readiness::{self, FAILED_ANNOTATION, JobReader, READY_ANNOTATION, Verdict};
+use crate::model::release::{Id, Release, Waiter, is_built_in};
+use crate::waiter::helm_order::Hook;
+use crate::waiter::kind_tests::{KindTests, Names, parsed};
+use crate::waiter::readiness::{self, HealthExprs, JobReader, READY_ANNOTATION, Verdict};
 
 /// kstatus's rule for a custom resource that reports a `Ready` condition.
 const READY: &str = "status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')";
 const STALLED: &str = "status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')";
 const RECONCILING: &str = "status.?conditions.orValue([]).exists(c, c.type == 'Reconciling' && c.status == 'True')";
 
-const MOST_NAMES: usize = 32;
+/// The names of hooks often change with each revision.
+const IS_HOOK: &str = "'helm.sh/hook' in metadata.?annotations.orValue({})";
 
 /// What the objects with no policy or test of their own are judged by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Standard {
     /// As they are now.
     Kstatus,
-    /// As the catalogue judges them.
     Catalogue,
 }
 
@@ -35,79 +36,84 @@ pub struct HealthCheck {
     pub safety: Safety,
 }
 
-impl HealthCheck {
-    /// The entry as it would stand under `spec`.
-    pub fn yaml(&self) -> String {
-        let line = |(key, value): (&String, &Value)| {
-            let is_plain = matches!(key.as_str(), "apiVersion" | "kind")
-                && value.text().chars().all(|letter| letter.is_ascii_alphanumeric() || "./-".contains(letter));
-            if is_plain { format!("{key}: {}", value.text()) } else { format!("{key}: {value}") }
-        };
-        format!(
-            "  healthCheckExprs:\n    - {}\n",
-            self.entry.entries().map(line).collect::<Vec<String>>().join("\n      ")
-        )
-    }
-}
-
-#[derive(Clone)]
-struct Tests {
-    current: String,
-    failed: Option<String>,
-}
-
 /// The entry for the kind of object `id`, or the reason that there is none, to follow "because".
-pub fn for_kind(release: &Release, id: Id, standard: Standard) -> Result<HealthCheck, String> {
-    let object = release.object(id);
-    let members: Vec<Id> = release.of_kind(object.group(), object.kind()).map(|(member, _)| member).collect();
-    let (relaxed, waited): (Vec<Id>, Vec<Id>) =
-        members.iter().partition(|&&member| release.policy(member).policy != Policy::Ready);
-    let mut entry = json!({"apiVersion": object.api_version(), "kind": object.kind(), "current": "true"});
-    if waited.is_empty() && relaxed.iter().all(|&member| release.policy(member).whole_kind) {
-        return Ok(HealthCheck { entry, safety: Safety::Safe });
+pub fn for_kind(release: &Release, waiter: Waiter, id: Id, standard: Standard) -> Result<HealthCheck, String> {
+    let (object, names) = (release.object(id), Names::of_kind(release, id, false));
+    let is_hook = |member: Id| waiter == Waiter::FluxHelm && Hook::of(release.object(member)).is_some();
+    let (mut relaxed, waited): (Vec<Id>, Vec<Id>) =
+        names.members.iter().partition(|&&member| release.policy(member).policy != Policy::Ready);
+    let is_whole_kind = |member: Id| release.policy(member).whole_kind;
+    let relaxes_kind = waited.iter().all(|&member| is_hook(member)) && relaxed.iter().any(|&it| is_whole_kind(it));
+    relaxed.retain(|&member| !(is_whole_kind(member) && (relaxes_kind || is_hook(member))));
+
+    let default = default_tests(release.meaning(id).map(AsRef::as_ref), standard).filter(|_| !relaxes_kind);
+    let reads_status = default.is_some();
+    let silent = waited.iter().find(|&&member| reads_status && !is_hook(member) && may_lack_status(release, member));
+    if let Some(other) = silent.map(|&other| release.object(other)) {
+        return Err(format!("it would cover {other} too, which may never get a status and would then hold the wait"));
     }
-    if let Some(&other) = waited.iter().find(|&&member| may_lack_status(release, member)) {
-        return Err(format!(
-            "it would cover {} too, which may never get a status and would then hold the wait",
-            release.object(other)
-        ));
+    let (mut tests, safety) = default.unwrap_or_else(|| (KindTests::new("true", None), Safety::Safe));
+
+    // helm-controller judges hooks by the entry too. It runs a Job or a Pod to its end, and passes any other at once.
+    let to_its_end = until_finished(object.group(), object.kind()).filter(|_| waiter == Waiter::FluxHelm);
+    let is_selective = reads_status || to_its_end.is_some();
+    match to_its_end {
+        Some(theirs) => tests = tests.except(IS_HOOK.into(), theirs),
+        None if reads_status && waited.iter().any(|&member| is_hook(member)) => tests = tests.passing(IS_HOOK.into()),
+        None => {}
+    }
+    tests = tests.with_own_tests(&names, &waited)?;
+    if is_selective && !relaxed.is_empty() {
+        tests = tests.passing(names.test(&relaxed)?);
     }
 
-    let (mut tests, safety) = default_tests(release.meaning(id).map(AsRef::as_ref), standard);
-    let has_own = |&&member: &&Id| {
-        [READY_ANNOTATION, FAILED_ANNOTATION].iter().any(|key| release.object(member).annotation(key).is_some())
+    let text = |test: &Formula| {
+        let joined = test.join().map_err(|error| format!("waitlint could not check it: {error}"))?;
+        Ok::<_, String>(Value::from(joined.text()))
     };
-    let custom: Vec<Id> = waited.iter().filter(has_own).copied().collect();
-    if relaxed.len() + custom.len() > MOST_NAMES {
-        return Err(format!("it would have to name more than {MOST_NAMES} objects"));
+    let mut entry = json!({"apiVersion": object.api_version(), "kind": object.kind(), "current": text(&tests.ready)?});
+    if let Some(failed) = &tests.failed {
+        entry["failed"] = text(failed)?;
     }
-    let default = tests.clone();
-    for member in custom {
-        let own = |key: &str| release.object(member).annotation(key).map(|test| test.trim().to_owned());
-        let is_it = named(release, &[member], &members)?;
-        let choose = |yes: Option<String>, no: Option<String>| {
-            let [yes, no] = [yes, no].map(|test| test.unwrap_or_else(|| "false".to_owned()));
-            format!("{is_it} ? ({yes}) : ({no})")
-        };
-        tests.current = choose(own(READY_ANNOTATION).or_else(|| Some(default.current.clone())), Some(tests.current));
-        let failed = own(FAILED_ANNOTATION).or_else(|| default.failed.clone());
-        tests.failed = (failed.is_some() || tests.failed.is_some()).then(|| choose(failed, tests.failed.take()));
-    }
-    if !relaxed.is_empty() {
-        let is_relaxed = named(release, &relaxed, &members)?;
-        tests.current = format!("{is_relaxed} || ({})", tests.current);
-        tests.failed = tests.failed.map(|failed| format!("!({is_relaxed}) && ({failed})"));
-    }
-    entry["current"] = tests.current.into();
-    if let Some(failed) = tests.failed {
-        entry["failed"] = failed.into();
+    if waiter == Waiter::FluxKustomize
+        && is_applied_early(object.kind())
+        && holds_a_new_object(release, &waited, &entry)
+    {
+        return Err(format!(
+            "Flux waits on each {} before it applies the rest, which may hold that kind's controller",
+            object.kind()
+        ));
     }
     Ok(HealthCheck { entry, safety })
 }
 
+fn until_finished(group: &str, kind: &str) -> Option<KindTests> {
+    match (group, kind) {
+        ("batch", "Job") => Some(KindTests::new(
+            "spec.?suspend.orValue(false) || status.?conditions.orValue([]).exists(c, c.type == 'Complete' && c.status == 'True')",
+            Some("status.?conditions.orValue([]).exists(c, c.type == 'Failed' && c.status == 'True')"),
+        )),
+        ("", "Pod") => Some(KindTests::new(
+            "status.?phase.orValue('') == 'Succeeded'",
+            Some("status.?phase.orValue('') == 'Failed'"),
+        )),
+        _ => None,
+    }
+}
+
+fn holds_a_new_object(release: &Release, members: &[Id], entry: &Value) -> bool {
+    let expressions = HealthExprs::new(&json!([entry]));
+    members.iter().any(|&member| {
+        let object = release.object(member).value();
+        let fresh = release.meaning(member).map_or_else(|| object.clone(), |meaning| meaning.fresh(object));
+        !matches!(expressions.judge(&fresh), Some(Ok(judgement)) if judgement.verdict == Verdict::Pass)
+    })
+}
+
+/// An expression that reads the status errs on an object that has none, and Flux then waits.
 fn may_lack_status(release: &Release, id: Id) -> bool {
     let object = release.object(id);
-    if object.annotation(READY_ANNOTATION).is_some() {
+    if parsed(object, READY_ANNOTATION).is_some() {
         return false;
     }
     let Some(entry) = release.meaning(id).filter(|entry| entry.ready.is_some()) else { return true };
@@ -118,10 +124,10 @@ fn may_lack_status(release: &Release, id: Id) -> bool {
     !is_built_in(object.group()) && entry.initial_status.is_none() && (is_optional || needs_none)
 }
 
-fn default_tests(entry: Option<&Entry>, standard: Standard) -> (Tests, Safety) {
-    let Some((entry, ready)) = entry.and_then(|entry| Some((entry, entry.ready.as_ref()?))) else {
-        return (Tests { current: READY.to_owned(), failed: None }, Safety::Safe);
-    };
+/// `None` where every object of the kind is to pass.
+fn default_tests(entry: Option<&Entry>, standard: Standard) -> Option<(KindTests, Safety)> {
+    let Some(entry) = entry else { return Some((KindTests::new(READY, None), Safety::Safe)) };
+    let mut tests = KindTests::of(entry)?;
     let examples: Vec<(State, Value)> = entry
         .samples
         .iter()
@@ -129,62 +135,27 @@ fn default_tests(entry: Option<&Entry>, standard: Standard) -> (Tests, Safety) {
         .map(|sample| (sample.state, entry.example(sample)))
         .collect();
     let kstatus = |example: &Value| readiness::kstatus(example, JobReader::Flux).verdict;
-    if standard == Standard::Kstatus && !is_built_in(&entry.group) {
-        for current in [READY.to_owned(), format!("{READY} && !{RECONCILING}")] {
-            let test = Expr::from(current.clone());
-            let agrees = |(state, example): &(State, Value)| {
-                let passes = test.test(example) == Ok(true);
-                passes == (kstatus(example) == Verdict::Pass) && (passes || *state != State::Ready)
-            };
-            if examples.iter().all(agrees) {
-                let can_stall = examples.iter().any(|(_, example)| kstatus(example) == Verdict::Fail);
-                return (Tests { current, failed: can_stall.then(|| STALLED.to_owned()) }, Safety::Safe);
-            }
-        }
+    let count = |verdict: Verdict| examples.iter().filter(|(_, example)| kstatus(example) == verdict).count();
+    if standard == Standard::Catalogue {
+        return Some((tests, if count(Verdict::Pass) > 0 { Safety::Unsafe } else { Safety::Safe }));
     }
-    let passes = |wanted: fn(State) -> bool| {
-        examples.iter().any(|(state, example)| wanted(*state) && kstatus(example) == Verdict::Pass)
+    let has_unready = examples.iter().any(|(state, _)| *state != State::Ready);
+    if has_unready && count(Verdict::Pass) == examples.len() {
+        return None;
+    }
+    let agrees = |current: &String| {
+        let test = Expr::from(current.clone());
+        examples.iter().all(|(state, example)| {
+            let passes = test.test(example) == Ok(true);
+            passes == (kstatus(example) == Verdict::Pass) && (passes || *state != State::Ready)
+        })
     };
-    let is_stricter = match standard {
-        Standard::Kstatus => passes(|state| state != State::Ready) && !is_built_in(&entry.group),
-        Standard::Catalogue => passes(|_| true),
-    };
+    let restated = [READY.to_owned(), format!("{READY} && !{RECONCILING}")].into_iter().find(agrees);
+    if let Some(current) = restated.filter(|_| !is_built_in(&entry.group)) {
+        return Some((KindTests::new(&current, (count(Verdict::Fail) > 0).then_some(STALLED)), Safety::Safe));
+    }
     // Giving up early on a failure that kstatus would wait out is no part of keeping the default.
-    let fails_by_default = examples.iter().any(|(_, example)| kstatus(example) == Verdict::Fail);
-    let keeps_failed = standard == Standard::Catalogue || fails_by_default || !passes(|_| true);
-    let failed = entry.failed.as_ref().filter(|_| keeps_failed).map(|failed| one_line(failed.text()));
-    (Tests { current: one_line(ready.text()), failed }, if is_stricter { Safety::Unsafe } else { Safety::Safe })
-}
-
-fn one_line(expression: &str) -> String {
-    expression.lines().map(str::trim).collect::<Vec<&str>>().join(" ")
-}
-
-/// A test that holds for just the `chosen` among `all`.
-fn named(release: &Release, chosen: &[Id], all: &[Id]) -> Result<String, String> {
-    let quote = |text: &str| {
-        format!("'{}'", text.replace('\\', "\\\\").replace('\'', "\\'").replace('\n', "\\n").replace('\r', "\\r"))
-    };
-    let (mut names, mut tests) = (Vec::new(), Vec::new());
-    for &id in chosen {
-        let object = release.object(id);
-        let is_namesake = |&other: &Id| release.object(other).name() == object.name() && !chosen.contains(&other);
-        match (all.iter().any(is_namesake), release.namespace(id)) {
-            _ if object.name().is_empty() => return Err(format!("a {} has no name to tell it by", object.kind())),
-            (false, _) if names.contains(&quote(object.name())) => {}
-            (false, _) => names.push(quote(object.name())),
-            (true, Some(namespace)) => tests.push(format!(
-                "(metadata.name == {} && metadata.namespace == {})",
-                quote(object.name()),
-                quote(namespace)
-            )),
-            (true, None) => return Err(format!("{object} shares its name with another and states no namespace")),
-        }
-    }
-    match &names[..] {
-        [] => {}
-        [name] => tests.insert(0, format!("metadata.name == {name}")),
-        _ => tests.insert(0, format!("metadata.name in [{}]", names.join(", "))),
-    }
-    Ok(tests.join(" || "))
+    tests.failed = tests.failed.filter(|_| count(Verdict::Fail) > 0 || count(Verdict::Pass) == 0);
+    let is_stricter = examples.iter().any(|(state, it)| *state != State::Ready && kstatus(it) == Verdict::Pass);
+    Some((tests, if is_stricter { Safety::Unsafe } else { Safety::Safe }))
 }

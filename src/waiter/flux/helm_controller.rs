@@ -11,7 +11,7 @@ use crate::model::finding::Safety;
 use crate::model::release::{Id, Operation, Release, WaitSetup};
 use crate::model::stages::Schedule;
 use crate::waiter::helm_order::HelmRun;
-use crate::waiter::readiness::Judgement;
+use crate::waiter::readiness::{JobReader, Judgement, kstatus};
 use crate::waiter::{Behaviour, Habits, Remedy, Want, helm};
 
 pub struct HelmController<'r> {
@@ -29,6 +29,17 @@ impl<'r> HelmController<'r> {
         Self { owner, legacy, waits_for_jobs }
     }
 
+    /// The poller has the expressions, and Flux's reader for Jobs, ahead of what Helm would do.
+    fn judge_or(&self, object: &Value, awaits_job: bool, as_helm: impl FnOnce() -> Judgement) -> Option<Judgement> {
+        match self.legacy {
+            true => Some(as_helm()),
+            false if awaits_job && object["kind"] == "Job" => {
+                self.owner.judge(object, || kstatus(object, JobReader::Flux))
+            }
+            false => self.owner.judge(object, as_helm),
+        }
+    }
+
     fn poller(&self) -> Poller {
         match (self.owner.spec()["waitStrategy"]["name"].text(), self.legacy) {
             ("poller", _) => Poller::InPlace,
@@ -41,20 +52,23 @@ impl<'r> HelmController<'r> {
 
 impl Behaviour for HelmController<'_> {
     fn judge(&self, object: &Value, _: Option<&Entry>) -> Option<Judgement> {
-        let default = || helm::judge(object, self.legacy, self.waits_for_jobs);
-        if self.legacy { Some(default()) } else { self.owner.judge(object, default) }
+        self.judge_or(object, self.waits_for_jobs, || helm::judge(object, self.legacy, self.waits_for_jobs))
     }
 
     fn judge_hook(&self, object: &Value, _: Option<&Entry>) -> Option<Judgement> {
-        let default = || helm::judge_hook(object);
-        if self.legacy { Some(default()) } else { self.owner.judge(object, default) }
+        self.judge_or(object, true, || helm::judge_hook(object))
     }
 
     fn schedule(&self, operation: Operation) -> Schedule {
         let action = &self.owner.spec()[operation.to_string()];
         let (waits, runs_hooks) = (!action["disableWait"].is_true(), !action["disableHooks"].is_true());
-        HelmRun { operation, is_helm4: !self.owner.controller.is_before(EXPRESSIONS_SINCE), waits, runs_hooks }
-            .schedule(self.owner.release)
+        let is_helm4 = !self.owner.controller.is_before(EXPRESSIONS_SINCE);
+        let mut schedule = HelmRun { operation, is_helm4, waits, runs_hooks }.schedule(self.owner.release);
+        // An expression makes a hook of any kind wait.
+        for task in schedule.tasks.iter_mut().filter(|task| task.hook && self.is_customised(task.id)) {
+            task.waited_in = Some(task.stage);
+        }
+        schedule
     }
 
     fn habits(&self) -> Habits {

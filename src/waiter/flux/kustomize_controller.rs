@@ -8,19 +8,22 @@ use crate::catalog::Entry;
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release, WaitSetup};
 use crate::model::stages::{Schedule, Task};
-use crate::waiter::readiness::{self, JobReader, Judgement};
+use crate::waiter::readiness::{self, JobReader, Judgement, Verdict};
 use crate::waiter::{Behaviour, Habits, Remedy, Want};
 
 pub struct KustomizeController<'r> {
     owner: Owner<'r>,
+    /// Nothing shows that any Kustomization deploys the objects with a wait.
+    is_presumed: bool,
 }
 
 impl<'r> KustomizeController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        Self { owner: Owner::new(release, setup, "Kustomization") }
+        Self { owner: Owner::new(release, setup, "Kustomization"), is_presumed: setup.implied && setup.owner.is_none() }
     }
 
-    fn checks(&self, id: Id) -> bool {
+    /// Whether the wait at the end covers the object. Under `wait: true` it leaves out one that was not applied.
+    fn checks(&self, id: Id, is_applied: bool) -> bool {
         let (spec, object) = (self.owner.spec(), self.owner.release.object(id));
         let names_it = |check: &Value| {
             let namespaces = check["namespace"].as_str().zip(self.owner.release.namespace(id));
@@ -28,7 +31,18 @@ impl<'r> KustomizeController<'r> {
                 && check["name"] == object.name()
                 && namespaces.is_none_or(|(one, other)| one == other)
         };
-        spec.is_null() || spec["wait"].is_true() || spec["healthChecks"].items().iter().any(names_it)
+        if spec.is_null() || spec["wait"].is_true() {
+            is_applied || self.owner.controller.is_before(7)
+        } else {
+            spec["healthChecks"].items().iter().any(names_it)
+        }
+    }
+
+    /// Whether a class holds its own stage from the moment that it is created, before its controller has seen it.
+    fn holds_when_new(&self, id: Id) -> bool {
+        let (object, entry) = (self.owner.release.object(id).value(), self.owner.release.meaning(id));
+        let fresh = entry.map_or_else(|| object.clone(), |entry| entry.fresh(object));
+        self.judge(&fresh, None).is_some_and(|judgement| judgement.verdict != Verdict::Pass)
     }
 
     /// Flux's Job reader outranks an expression, except where the Kustomization acts as someone else.
@@ -37,11 +51,14 @@ impl<'r> KustomizeController<'r> {
     }
 }
 
-fn is_left_alone(object: &Object) -> bool {
-    let marked = |key: &str, value: &str| {
-        object.annotation(key).or(object.label(key)).is_some_and(|it| it.eq_ignore_ascii_case(value))
-    };
-    marked("kustomize.toolkit.fluxcd.io/reconcile", "disabled") || marked("kustomize.toolkit.fluxcd.io/ssa", "ignore")
+/// Whether its kind has a stage before the main apply. Flux waits on those for a minute, whatever `wait` says.
+pub fn is_applied_early(kind: &str) -> bool {
+    matches!(kind, "CustomResourceDefinition" | "Namespace" | "ClusterRole") || kind.ends_with("Class")
+}
+
+fn is_marked(object: &Object, key: &str, value: &str) -> bool {
+    let key = format!("kustomize.toolkit.fluxcd.io/{key}");
+    object.annotation(&key).or(object.label(&key)).is_some_and(|it| it.eq_ignore_ascii_case(value))
 }
 
 impl Behaviour for KustomizeController<'_> {
@@ -64,21 +81,32 @@ impl Behaviour for KustomizeController<'_> {
         schedule.mapped_up_front = Some(rest);
         let mut tasks = Vec::new();
         for (id, object) in release.each() {
+            let is_new = || {
+                let is_same = |old: &Object| old.is(object.group(), object.kind()) && old.name() == object.name();
+                release.unit.previous.as_ref().is_some_and(|previous| !previous.iter().any(is_same))
+            };
+            let is_kept = operation == Operation::Upgrade && is_marked(object, "ssa", "IfNotPresent") && !is_new();
+            let is_checked = self.checks(id, !is_kept);
             match object.kind() {
-                _ if is_left_alone(object) => schedule.present[id] = true,
-                "CustomResourceDefinition" | "Namespace" | "ClusterRole" => {
-                    tasks.push(Task::new(id, definitions, true))
+                _ if is_marked(object, "reconcile", "disabled") || is_marked(object, "ssa", "Ignore") => {
+                    schedule.present[id] = true;
                 }
-                // These get a minute's wait of their own. A class's controller, applied later, has yet to write a status then.
+                _ if is_kept && !is_checked => schedule.present[id] = true,
                 kind if kind.ends_with("Class") => {
-                    tasks.push(Task { waited_in: self.checks(id).then_some(rest), ..Task::new(id, classes, false) })
+                    let waited_in = if self.holds_when_new(id) { Some(classes) } else { is_checked.then_some(rest) };
+                    tasks.push(Task { waited_in, ..Task::new(id, classes, false) });
                 }
-                _ => tasks.push(Task::new(id, rest, self.checks(id))),
+                kind if is_applied_early(kind) => tasks.push(Task::new(id, definitions, true)),
+                _ => tasks.push(Task::new(id, rest, is_checked)),
             }
         }
         tasks.sort_by_key(|task| (task.stage, release.object(task.id).kind().ends_with("WebhookConfiguration")));
         tasks.into_iter().for_each(|task| schedule.add(task));
         schedule
+    }
+
+    fn wait_condition(&self, _: Id) -> Option<&'static str> {
+        self.is_presumed.then_some("the Kustomization that deploys it has `wait: true`")
     }
 
     fn habits(&self) -> Habits {

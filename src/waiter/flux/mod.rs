@@ -9,3 +9,4 @@ mod owner;
 pub use controller::{Controller, waits};
 pub(super) use helm_controller::HelmController;
 pub(super) use kustomize_controller::KustomizeController;
+pub use kustomize_controller::is_applied_early;

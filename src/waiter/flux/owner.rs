@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::controller::{Controller, EXPRESSIONS_SINCE, last_to_serve};
 use super::expression::{self, HealthCheck, Standard};
-use crate::manifest::{Change, Edit, Object, field};
+use crate::manifest::{Change, Edit, Object, field, to_yaml};
 use crate::model::finding::Safety;
-use crate::model::release::{Id, Release, WaitSetup};
+use crate::model::release::{Id, Release, WaitSetup, Waiter};
 use crate::waiter::Remedy;
 use crate::waiter::readiness::{HealthExprs, Judgement};
 
@@ -17,6 +17,7 @@ type Checks<'r> = HashMap<(&'r str, &'r str, Standard), Result<HealthCheck, Stri
 
 pub struct Owner<'r> {
     pub release: &'r Release<'r>,
+    waiter: Waiter,
     kind: &'static str,
     object: Option<&'r Object>,
     expressions: HealthExprs,
@@ -39,6 +40,7 @@ impl<'r> Owner<'r> {
         controller.version = setup.controller.clone().or(controller.version);
         Self {
             release,
+            waiter: setup.waiter,
             kind,
             object,
             expressions: HealthExprs::new(object.map_or(&Value::Null, |owner| &owner["spec"]["healthCheckExprs"])),
@@ -47,7 +49,7 @@ impl<'r> Owner<'r> {
         }
     }
 
-    /// The owner's `spec`, or null where no owner is in sight.
+    /// The owner's `spec`, or null where no owner is known.
     pub fn spec(&self) -> &'r Value {
         self.object.map_or(&Value::Null, |owner| &owner["spec"])
     }
@@ -83,17 +85,23 @@ impl<'r> Owner<'r> {
         }
         let check = match standard.map(|standard| self.check(id, standard)).transpose() {
             Ok(check) => check,
+            Err(why) if standard == Some(Standard::Catalogue) => {
+                return Remedy::advice(format!("No expression is offered, because {why}."));
+            }
             Err(why) => {
                 return Remedy::advice(format!(
                     "No expression is offered, because {why}. Deploy the object from a {kind} that does not wait."
                 ));
             }
         };
-        let mut snippet = "spec:\n".to_owned();
+        let mut spec = json!({});
         if poller != Poller::InPlace {
-            snippet.push_str("  waitStrategy:\n    name: poller\n");
+            spec["waitStrategy"] = json!({"name": "poller"});
         }
-        snippet.extend(check.as_ref().map(HealthCheck::yaml));
+        if let Some(check) = &check {
+            spec["healthCheckExprs"] = json!([check.entry]);
+        }
+        let snippet = to_yaml(&json!({"spec": spec}));
         if check.is_some() && self.governs(id) && poller != Poller::Add(Safety::Unsafe) {
             let help = format!(
                 "The {kind} has an expression for this kind already, and waitlint never overwrites one. Work these fields into it."
@@ -135,7 +143,7 @@ impl<'r> Owner<'r> {
         let mut checks = self.checks.borrow_mut();
         checks
             .entry((object.group(), object.kind(), standard))
-            .or_insert_with(|| expression::for_kind(self.release, id, standard))
+            .or_insert_with(|| expression::for_kind(self.release, self.waiter, id, standard))
             .clone()
     }
 }

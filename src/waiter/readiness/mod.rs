@@ -12,10 +12,10 @@ mod kstatus;
 mod live;
 mod truth;
 
-pub use argocd::{argocd, has_bundled_script};
+pub use argocd::{IGNORE_HEALTH, argocd, has_bundled_script, health_script};
 pub use flux::HealthExprs;
 pub use helm_legacy::helm_legacy;
-pub use kapp::kapp;
+pub use kapp::{kapp, kapp_matches};
 pub use kstatus::{JobReader, kstatus};
 use serde::Serialize;
 pub use truth::{FAILED_ANNOTATION, READY_ANNOTATION, Truth, truth};
@@ -48,5 +48,29 @@ fn wait_for(obstacles: impl IntoIterator<Item = Option<String>>, otherwise: &str
     match obstacles.into_iter().flatten().next() {
         Some(reason) => Verdict::Wait.because(reason),
         None => Verdict::Pass.because(otherwise),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::Catalog;
+
+    #[test]
+    fn each_sample_of_the_catalogue_is_judged_as_it_says() {
+        for entry in Catalog::default().entries() {
+            for sample in &entry.samples {
+                let (object, name) =
+                    (entry.example(sample), format!("{}.{}: {}", entry.kind, entry.group, sample.means));
+                assert_eq!(truth(&object, Some(&entry)).state, sample.state, "{name}");
+                let verdict = argocd(&object, Some(&entry), None).map(|judgement| judgement.verdict);
+                let scripted = verdict.filter(|_| has_bundled_script(&entry.group, &entry.kind));
+                assert_eq!(
+                    scripted,
+                    sample.argocd.map(Verdict::from),
+                    "`argocd` goes with a bundled script, in {name}"
+                );
+            }
+        }
     }
 }

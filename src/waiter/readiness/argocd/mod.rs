@@ -7,6 +7,7 @@ mod native;
 mod overrides;
 
 pub use bundled::has_bundled_script;
+pub use overrides::script as health_script;
 use serde_json::Value;
 
 use super::live::{DELETING, Live};
@@ -14,13 +15,16 @@ use super::{Judgement, Verdict};
 use crate::catalog::{ArgoHealth, Entry};
 use crate::manifest::Object;
 
+/// Argo CD reads it only for the application's health. Waves and hooks ignore it.
+pub const IGNORE_HEALTH: &str = "argocd.argoproj.io/ignore-healthcheck";
+
 /// Argo CD's health, or `None` where it has no check for the kind. A script in `argocd_cm` is trusted to tell the truth.
 pub fn argocd(object: &Value, entry: Option<&Entry>, argocd_cm: Option<&Object>) -> Option<Judgement> {
     let live = Live::new(object);
     if live.is_deleting() {
         return Some(Verdict::Wait.because(DELETING));
     }
-    if let Some(script) = argocd_cm.and_then(|settings| overrides::script(settings, live.group, live.kind)) {
+    if let Some(script) = argocd_cm.and_then(|settings| health_script(settings, live.group, live.kind)) {
         return Some(overrides::judge(&script, object, entry));
     }
     native::judge(live).or_else(|| bundled::judge(object, entry))

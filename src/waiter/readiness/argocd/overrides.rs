@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::fits;
+use super::{IGNORE_HEALTH, fits};
 use crate::catalog::Entry;
 use crate::manifest::{Fields, Object};
 use crate::waiter::readiness::{Judgement, Verdict, truth};
@@ -38,6 +38,9 @@ pub fn judge(script: &str, object: &Value, entry: Option<&Entry>) -> Judgement {
     let reads_status = script.contains("obj.status");
     if script.contains("Healthy") && !(can_hold && script.contains("obj")) && !reads_status {
         return Verdict::Pass.because("its script in argocd-cm always says Healthy");
+    }
+    if script.contains(IGNORE_HEALTH) && object["metadata"]["annotations"][IGNORE_HEALTH] == "true" {
+        return Verdict::Pass.because("its script in argocd-cm honours its annotation");
     }
     truth::trusted(object, entry, "its script in argocd-cm")
 }

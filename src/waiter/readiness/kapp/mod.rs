@@ -2,6 +2,7 @@
 
 mod matchers;
 
+pub use matchers::any as kapp_matches;
 use serde_json::Value;
 
 use super::Verdict::{Fail, Pass, Wait};
@@ -25,7 +26,7 @@ pub fn kapp(object: &Value, configs: &[Object]) -> Option<Judgement> {
         return Some(Wait.because(DELETING));
     }
     let mut rules = configs.iter().flat_map(|config| config["waitRules"].items());
-    if let Some(rule) = rules.find(|rule| matchers::any(&rule["resourceMatchers"], object)) {
+    if let Some(rule) = rules.find(|rule| kapp_matches(&rule["resourceMatchers"], object)) {
         return Some(wait_rule(rule, object));
     }
     Some(match (live.group, live.kind) {
@@ -64,9 +65,8 @@ fn deployment(live: Live<'_>) -> Judgement {
     if let Some(reason) = live.unobserved() {
         return Wait.because(reason);
     }
-    if let Some(failure) = live.conditions().find(|it| it.is("Progressing", "False") || it.is("ReplicaFailure", "True"))
-    {
-        return Fail.because(failure.to_string());
+    if let Some(cause) = live.conditions().find(|it| it.is("Progressing", "False") || it.is("ReplicaFailure", "True")) {
+        return if cause.kind() == "Progressing" { Fail } else { Wait }.because(cause.to_string());
     }
     let replicas = live.replicas();
     let Some(minimum) = live.annotation(MINIMUM_AVAILABLE) else {

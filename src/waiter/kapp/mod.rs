@@ -1,8 +1,10 @@
 //! kapp. It applies objects in the order of a graph of change rules, and otherwise all at once.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+mod order;
 
-use petgraph::graph::{DiGraph, NodeIndex};
+use std::cell::OnceCell;
+
+use order::Batch;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -15,72 +17,41 @@ use crate::model::release::{Id, Operation, Release, is_built_in};
 use crate::model::stages::{Schedule, Task};
 use crate::waiter::readiness::{self, Judgement, Verdict};
 
+const CONFIG_GROUP: &str = "kapp.k14s.io";
 const DISABLE_WAIT: &str = "kapp.k14s.io/disable-wait";
 const CHANGE_GROUP: &str = "kapp.k14s.io/change-group";
 const CHANGE_RULE: &str = "kapp.k14s.io/change-rule";
 
-/// The kinds that kapp's default rules put ahead of the rest.
-const APPLIED_FIRST: &[&str] = &[
-    "ClusterRole",
-    "ClusterRoleBinding",
-    "ConfigMap",
-    "CustomResourceDefinition",
-    "LimitRange",
-    "Namespace",
-    "NetworkPolicy",
-    "PersistentVolume",
-    "PersistentVolumeClaim",
-    "PriorityClass",
-    "ResourceQuota",
-    "Role",
-    "RoleBinding",
-    "Secret",
-    "ServiceAccount",
-];
-
 pub struct Kapp<'r> {
     release: &'r Release<'r>,
     configs: Vec<Object>,
+    order: OnceCell<Result<Vec<Batch>, Vec<Id>>>,
 }
 
-/// An object's place in the graph. Objects with the same place make one stage.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Place<'a> {
-    after: BTreeSet<&'a str>,
-    before: BTreeSet<&'a str>,
-    groups: BTreeSet<&'a str>,
-    is_late: bool,
+/// The `Config` that an object is, or that it holds as a labelled ConfigMap.
+fn config_in(object: &Object) -> Option<Object> {
+    if object.is(CONFIG_GROUP, "Config") {
+        return Some(object.clone());
+    }
+    object["metadata"]["labels"].get("kapp.k14s.io/config")?;
+    serde_saphyr::from_str(object["data"]["config.yml"].as_str()?).ok().map(Object::from_value)
 }
 
-impl<'a> Place<'a> {
-    fn of(object: &'a Object) -> Self {
-        let mut place = Self::default();
-        for (key, value) in object["metadata"]["annotations"].entries() {
-            if key.starts_with(CHANGE_GROUP) {
-                place.groups.insert(value.text());
-            } else if key.starts_with(CHANGE_RULE) {
-                place.after.extend(value.text().strip_prefix("upsert after upserting "));
-                place.before.extend(value.text().strip_prefix("upsert before upserting "));
-            }
-        }
-        place.is_late = !APPLIED_FIRST.contains(&object.kind());
-        place
-    }
-
-    fn name(&self) -> String {
-        let list = |groups: &BTreeSet<&str>| groups.iter().copied().collect::<Vec<&str>>().join(", ");
-        match (self.groups.is_empty(), self.after.is_empty(), self.is_late) {
-            (false, _, _) => format!("change group {}", list(&self.groups)),
-            (true, false, _) => format!("the changes after {}", list(&self.after)),
-            (true, true, true) => "the unordered changes".to_owned(),
-            (true, true, false) => "the changes that kapp makes first".to_owned(),
-        }
-    }
+/// kapp neither creates nor changes an object with one of these annotations.
+fn is_left_alone(object: &Object) -> bool {
+    ["kapp.k14s.io/noop", "kapp.k14s.io/exists"].iter().any(|key| object["metadata"]["annotations"].get(key).is_some())
 }
 
 impl<'r> Kapp<'r> {
     pub fn new(release: &'r Release<'r>) -> Self {
-        Self { release, configs: release.of_kind("kapp.k14s.io", "Config").map(|(_, config)| config.clone()).collect() }
+        Self { release, configs: release.objects().iter().filter_map(config_in).collect(), order: OnceCell::new() }
+    }
+
+    fn order(&self) -> &Result<Vec<Batch>, Vec<Id>> {
+        self.order.get_or_init(|| {
+            let changed = self.release.each().filter(|(_, it)| it.group() != CONFIG_GROUP && !is_left_alone(it));
+            order::batches(self.release, &self.configs, &changed.map(|(id, _)| id).collect::<Vec<Id>>())
+        })
     }
 
     /// A change group of the object's own, short enough to be an annotation's suffix too.
@@ -142,27 +113,17 @@ impl Behaviour for Kapp<'_> {
     fn schedule(&self, operation: Operation) -> Schedule {
         let mut schedule = Schedule::new(operation, self.release.objects().len());
         schedule.hoists_definitions = true;
-        let mut by_place: BTreeMap<Place, Vec<Id>> = BTreeMap::new();
-        for (id, object) in self.release.each().filter(|(_, object)| object.group() != "kapp.k14s.io") {
-            by_place.entry(Place::of(object)).or_default().push(id);
-        }
-        let places: Vec<(Place, Vec<Id>)> = by_place.into_iter().collect();
-        let graph = order(&places);
-        // kapp refuses rules that form a ring, and says so at once. Nothing is then known of the order.
-        let Ok(sorted) = petgraph::algo::toposort(&graph, None) else { return schedule };
-        let mut stage_of = vec![0; places.len()];
-        for node in sorted {
-            let (place, members) = &places[node.index()];
-            let after =
-                graph.neighbors_directed(node, petgraph::Incoming).map(|before| stage_of[before.index()]).collect();
-            let stage = schedule.after(place.name(), after);
+        schedule.present = self.release.objects().iter().map(is_left_alone).collect();
+        for batch in self.order().iter().flatten() {
+            let stage = schedule.after(batch.name.clone(), batch.after.clone());
             schedule.stages[stage].concurrent = true;
-            stage_of[node.index()] = stage;
-            for &id in members {
-                schedule.add(Task::new(id, stage, self.lever_policy(id).is_none()));
-            }
+            batch.members.iter().for_each(|&id| schedule.add(Task::new(id, stage, self.lever_policy(id).is_none())));
         }
         schedule
+    }
+
+    fn refused_order(&self) -> &[Id] {
+        self.order().as_ref().err().map_or(&[], Vec::as_slice)
     }
 
     fn habits(&self) -> Habits {
@@ -191,7 +152,8 @@ impl Behaviour for Kapp<'_> {
                 ..Remedy::advice("Say how to read its status in the `waitRules` of a kapp `Config`.")
             },
             Want::InTime { provider, needer, .. } => Remedy::advice(format!(
-                "Change the `{CHANGE_RULE}` annotations so that {} does not come after {}.",
+                "Change the `{CHANGE_RULE}` annotations so that {} does not come after {}. By default each namespaced \
+                 object follows every ConfigMap, Secret, account, role and claim.",
                 self.release.object(provider),
                 self.release.object(needer)
             )),
@@ -199,31 +161,4 @@ impl Behaviour for Kapp<'_> {
             Want::Sequence(ref steps) => self.sequence(steps),
         }
     }
-}
-
-/// An edge from each place to those that follow it.
-fn order(places: &[(Place, Vec<Id>)]) -> DiGraph<(), ()> {
-    let mut graph = DiGraph::new();
-    let mut members: HashMap<&str, Vec<NodeIndex>> = HashMap::new();
-    let nodes: Vec<NodeIndex> = places.iter().map(|_| graph.add_node(())).collect();
-    for ((place, _), &node) in places.iter().zip(&nodes) {
-        place.groups.iter().for_each(|group| members.entry(group).or_default().push(node));
-    }
-    // The default rules give way to the user's, so they surely hold only for what has no rule of its own.
-    let first = places.first().filter(|(place, _)| *place == Place::default()).and(nodes.first());
-    for ((place, _), &node) in places.iter().zip(&nodes) {
-        let others = |groups: &BTreeSet<&str>| -> Vec<NodeIndex> {
-            groups
-                .iter()
-                .filter_map(|group| members.get(group))
-                .flatten()
-                .copied()
-                .filter(|&other| other != node)
-                .collect()
-        };
-        graph.extend_with_edges(others(&place.after).into_iter().map(|before| (before, node)));
-        graph.extend_with_edges(others(&place.before).into_iter().map(|after| (node, after)));
-        graph.extend_with_edges(first.filter(|_| place.is_late).map(|&first| (first, node)));
-    }
-    graph
 }

@@ -1,0 +1,271 @@
+//! The order of kapp's changes: by the rules in annotations, the bindings of each `Config`, and its own defaults.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use indexmap::IndexMap;
+use petgraph::algo::{condensation, has_path_connecting, toposort};
+use petgraph::graph::DiGraph;
+use serde_json::Value;
+
+use super::{CHANGE_GROUP, CHANGE_RULE};
+use crate::manifest::{Fields, Object};
+use crate::model::cycles::cycles;
+use crate::model::release::{Id, Release, is_built_in};
+use crate::waiter::readiness::kapp_matches;
+
+const DEFAULT_GROUPS: &str = "change-groups.kapp.k14s.io/";
+const NO_DEFAULTS: &str = "kapp.k14s.io/disable-default-change-group-and-rules";
+
+/// The CRDs and namespaces that no rule of the user's moves. They wait for nothing, so one group serves for all.
+const DEFINITIONS: &str = "definitions";
+
+/// The default groups that each namespaced object outside them follows.
+const APPLIED_FIRST: [&str; 3] = ["pod-related", "rbac", "storage"];
+
+/// Objects that go out together, and the positions of the earlier batches that they wait for.
+pub struct Batch {
+    pub name: String,
+    pub members: Vec<Id>,
+    pub after: Vec<usize>,
+}
+
+/// kapp honours the strongest rules first, and drops a link of an optional one that would close a ring.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Strength {
+    OptionalDefault(usize),
+    OptionalBinding(usize),
+    Required,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Rule {
+    group: String,
+    is_after: bool,
+    strength: Strength,
+}
+
+/// An object's place in the graph of changes.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Place {
+    groups: BTreeSet<String>,
+    rules: BTreeSet<Rule>,
+}
+
+/// The batches in an order that kapp may take, or else the objects of a ring, each of which comes before the next.
+pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<Vec<Batch>, Vec<Id>> {
+    let (places, mut members): (Vec<Place>, Vec<Vec<Id>>) = places(release, configs, changed).into_iter().unzip();
+    let mut links = links(&places);
+    let required = links.iter().filter(|(_, _, strength)| *strength == Strength::Required);
+    if let Some(ring) = cycles(required.map(|&(first, then, _)| (first, then, members[first][0])), |&id| id).pop() {
+        return Err(ring);
+    }
+
+    let empty = || {
+        let mut graph = DiGraph::<usize, (), usize>::default();
+        (0..places.len()).for_each(|place| _ = graph.add_node(place));
+        graph
+    };
+    let mut wished = empty();
+    wished.extend_with_edges(links.iter().map(|&(first, then, _)| (first, then)));
+    let knots = condensation(wished, false);
+    let knot_of: HashMap<usize, usize> =
+        knots.node_weights().enumerate().flat_map(|(knot, places)| places.iter().map(move |&it| (it, knot))).collect();
+    let mut graph = empty();
+    links.sort_by_key(|&(_, _, strength)| Reverse(strength));
+    for (first, then, strength) in links {
+        let is_sure = strength == Strength::Required || knot_of[&first] != knot_of[&then];
+        if is_sure || !has_path_connecting(&graph, then.into(), first.into(), None) {
+            graph.add_edge(first.into(), then.into(), ());
+        }
+    }
+
+    let mut position = vec![0; places.len()];
+    let mut batches = Vec::new();
+    for node in toposort(&graph, None).unwrap_or_default() {
+        let after: BTreeSet<usize> =
+            graph.neighbors_directed(node, petgraph::Incoming).map(|before| position[before.index()]).collect();
+        position[node.index()] = batches.len();
+        let members = std::mem::take(&mut members[node.index()]);
+        batches.push(Batch { name: places[node.index()].name(), members, after: after.into_iter().collect() });
+    }
+    Ok(batches)
+}
+
+/// The objects by their place, which keeps only the groups and rules that bear on another change.
+fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Place, Vec<Id>> {
+    let mut places: Vec<Place> = changed.iter().map(|&id| Place::stated(release, configs, id)).collect();
+    let names_defaults = places.iter().flat_map(|place| &place.rules).any(|it| it.group.starts_with(DEFAULT_GROUPS));
+    let mut moved = HashSet::new();
+    for (place, &id) in places.iter_mut().zip(changed) {
+        match definition_groups(release.object(id)) {
+            Some([all, own]) if names_defaults || *place != Place::default() => {
+                place.groups.extend([default_group(&all), default_group(&own)]);
+                moved.insert(own);
+            }
+            Some(_) => _ = place.groups.insert(default_group(DEFINITIONS)),
+            None => {}
+        }
+    }
+    places.iter_mut().zip(changed).for_each(|(place, &id)| place.add_defaults(release, id, &moved));
+
+    let filled: HashSet<String> = places.iter().flat_map(|place| place.groups.iter().cloned()).collect();
+    places.iter_mut().for_each(|place| place.rules.retain(|rule| filled.contains(&rule.group)));
+    let named: HashSet<String> = places.iter().flat_map(|place| &place.rules).map(|it| it.group.clone()).collect();
+    let mut members: IndexMap<Place, Vec<Id>> = IndexMap::new();
+    for (mut place, &id) in places.into_iter().zip(changed) {
+        place.groups.retain(|group| named.contains(group));
+        members.entry(place).or_default().push(id);
+    }
+    members
+}
+
+/// Each place that a rule puts before another, with that other.
+fn links(places: &[Place]) -> Vec<(usize, usize, Strength)> {
+    let mut members: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (at, place) in places.iter().enumerate() {
+        place.groups.iter().for_each(|group| members.entry(group).or_default().push(at));
+    }
+    let mut links = Vec::new();
+    for (at, rule) in places.iter().enumerate().flat_map(|(at, place)| place.rules.iter().map(move |it| (at, it))) {
+        let link = |&other: &usize| if rule.is_after { (other, at, rule.strength) } else { (at, other, rule.strength) };
+        links.extend(members.get(rule.group.as_str()).into_iter().flatten().map(link));
+    }
+    links
+}
+
+impl Place {
+    /// What the object's annotations and the user's bindings say.
+    fn stated(release: &Release, configs: &[Object], id: Id) -> Self {
+        let (object, namespace) = (release.object(id), namespace(release, id));
+        let fill = |text: &Value| fill(text.text(), object, namespace.unwrap_or_default());
+        let mut place = Self::default();
+        for (key, value) in object["metadata"]["annotations"].entries() {
+            let is = |name: &str| key.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+            if is(CHANGE_GROUP) {
+                place.groups.insert(fill(value));
+            } else if is(CHANGE_RULE) {
+                place.rules.extend(Rule::parse(&fill(value), Strength::Required));
+            }
+        }
+
+        let mut applied = Cow::Borrowed(object.value());
+        if !configs.is_empty() && object.namespace() != namespace && object["metadata"].is_object() {
+            applied.to_mut()["metadata"]["namespace"] = namespace.into();
+        }
+        let bindings = |key: &'static str| {
+            let all = configs.iter().flat_map(move |config| config[key].items()).enumerate();
+            all.filter(|(_, binding)| kapp_matches(&binding["resourceMatchers"], &applied))
+        };
+        place.groups.extend(bindings("changeGroupBindings").map(|(_, binding)| fill(&binding["name"])));
+        for (at, binding) in bindings("changeRuleBindings") {
+            let is_optional = binding["ignoreIfCyclical"].is_true();
+            let strength = if is_optional { Strength::OptionalBinding(at) } else { Strength::Required };
+            place.rules.extend(binding["rules"].items().iter().filter_map(|rule| Rule::parse(&fill(rule), strength)));
+        }
+        place
+    }
+
+    /// `moved` holds the own group of each CRD and namespace that is not among the [`DEFINITIONS`].
+    fn add_defaults(&mut self, release: &Release, id: Id, moved: &HashSet<String>) {
+        let (object, namespace) = (release.object(id), namespace(release, id));
+        let groups = default_groups(object);
+        self.groups.extend(groups.iter().map(|group| default_group(group)));
+        let mut add = |group: &str, is_after, strength| {
+            self.rules.insert(Rule { group: default_group(group), is_after, strength });
+        };
+        if namespace.is_some() && !groups.iter().any(|group| APPLIED_FIRST.contains(group)) {
+            APPLIED_FIRST.into_iter().for_each(|group| add(group, true, Strength::OptionalDefault(2)));
+        }
+        if object["metadata"]["annotations"].get(NO_DEFAULTS).is_some() {
+            return;
+        }
+        let crd = (!is_built_in(object.group())).then(|| format!("crds-{}-{}", object.group(), object.kind()));
+        for group in crd.into_iter().chain(namespace.map(|name| format!("namespaces-{name}"))) {
+            add(if moved.contains(&group) { &group } else { DEFINITIONS }, true, Strength::Required);
+        }
+        if groups.contains(&"rbac") || groups.contains(&"serviceaccount") {
+            add("kapp-controller-app", false, Strength::OptionalDefault(1));
+            add("kapp-controller-packageinstall", false, Strength::OptionalDefault(1));
+        }
+        if groups.contains(&"rbac-role-bindings") {
+            add("rbac-roles", true, Strength::OptionalDefault(0));
+        }
+    }
+
+    fn name(&self) -> String {
+        let list = |groups: Vec<&String>| {
+            let own: Vec<&str> =
+                groups.into_iter().map(String::as_str).filter(|it| !it.starts_with(DEFAULT_GROUPS)).collect();
+            (!own.is_empty()).then(|| own.join(", "))
+        };
+        let followed = self.rules.iter().filter(|rule| rule.is_after).map(|rule| &rule.group);
+        match (list(self.groups.iter().collect()), list(followed.collect())) {
+            (Some(groups), _) => format!("change group {groups}"),
+            (None, Some(followed)) => format!("the changes after {followed}"),
+            (None, None) if self.groups.is_empty() => "the unordered changes".to_owned(),
+            (None, None) => "the changes that kapp makes first".to_owned(),
+        }
+    }
+}
+
+impl Rule {
+    /// A rule on deleting has no bearing on what is applied.
+    fn parse(text: &str, strength: Strength) -> Option<Self> {
+        let (order, group) = text.strip_prefix("upsert ")?.split_once(" upserting ")?;
+        ["after", "before"].contains(&order).then(|| Self {
+            group: group.to_owned(),
+            is_after: order == "after",
+            strength,
+        })
+    }
+}
+
+fn default_group(name: &str) -> String {
+    format!("{DEFAULT_GROUPS}{name}")
+}
+
+/// kapp gives each namespaced object a namespace before it orders them.
+fn namespace<'r>(release: &Release<'r>, id: Id) -> Option<&'r str> {
+    (!release.is_cluster_scoped(id)).then(|| release.namespace(id).unwrap_or("default"))
+}
+
+/// The default group of all CRDs or all namespaces, and that of this one alone.
+fn definition_groups(object: &Object) -> Option<[String; 2]> {
+    let (all, own) = match (object.group(), object.kind()) {
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => ("crds", "crds-{crd-group}-{crd-kind}"),
+        ("", "Namespace") => ("namespaces", "namespaces-{name}"),
+        _ => return None,
+    };
+    Some([all.to_owned(), fill(own, object, "")])
+}
+
+/// kapp lists these by API version. It has none that is still served for a StorageClass or a PodDisruptionBudget.
+fn default_groups(object: &Object) -> &'static [&'static str] {
+    match (object.group(), object.kind()) {
+        ("", "PersistentVolume" | "PersistentVolumeClaim") => &["storage"],
+        ("rbac.authorization.k8s.io", "Role" | "ClusterRole") => &["rbac", "rbac-roles"],
+        ("rbac.authorization.k8s.io", "RoleBinding" | "ClusterRoleBinding") => &["rbac", "rbac-role-bindings"],
+        ("", "ServiceAccount") => &["pod-related", "serviceaccount"],
+        ("", "ConfigMap" | "Secret" | "LimitRange" | "ResourceQuota")
+        | ("networking.k8s.io", "NetworkPolicy")
+        | ("scheduling.k8s.io", "PriorityClass") => &["pod-related"],
+        ("kappctrl.k14s.io", "App") => &["kapp-controller-app"],
+        ("packaging.carvel.dev", "PackageInstall") => &["kapp-controller-packageinstall"],
+        _ => &[],
+    }
+}
+
+/// A group's name or a rule, with its placeholders filled in from the object.
+fn fill(text: &str, object: &Object, namespace: &str) -> String {
+    let values = [
+        ("{api-group}", object.group()),
+        ("{kind}", object.kind()),
+        ("{name}", object.name()),
+        ("{namespace}", namespace),
+        ("{crd-group}", object["spec"]["group"].text()),
+        ("{crd-kind}", object["spec"]["names"]["kind"].text()),
+    ];
+    values.into_iter().fold(text.to_owned(), |text, (placeholder, value)| text.replace(placeholder, value))
+}
