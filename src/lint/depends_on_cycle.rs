@@ -4,14 +4,15 @@ use super::engine::chain::{self, Family};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::{Operation, Release, Waiter};
-use crate::model::stages::{self, Schedule, Stall, Task};
+use crate::model::stages::{self, Hop, Schedule, Stall, Task};
 
 pub static RULE: Rule = Rule {
     id: "depends-on-cycle",
     summary: "Flux objects depend on one another in a ring.",
     severity: Severity::Error,
     finds: "Kustomizations or HelmReleases whose `dependsOn` leads back to where it started. In a repository the \
-        ring may also run through a parent that waits for its children.",
+        ring may also run through a parent that waits for its children, or a sync wave. One through a source, or a \
+        Secret or ConfigMap that only a later deploy brings, is a warning, since it holds only on a new cluster.",
     why: "Flux applies none of them until its dependencies are ready, and does not notice the ring. Each \
         reports only that a dependency is not ready.",
     example: Example {
@@ -57,9 +58,15 @@ pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
             .help("Drop one `dependsOn`, or move what they share into an object of its own.");
         Finding { related: labels, details, ..finding }
     };
+    // An entry that names a namespace may well mean a namesake of an object whose own namespace is not known.
+    let is_certain = |hop: &Hop| {
+        let entry = hop.need.field.find(release.object(schedule.tasks[hop.task].id).value());
+        entry.is_none_or(|entry| entry["namespace"].is_null())
+            || hop.need.providers.iter().all(|&provider| release.namespace(provider).is_some())
+    };
     stages::stalls(&schedule, needs, |_| false)
         .iter()
-        .filter(|stall| chain::family(stall) == Family::DependsOnRing)
+        .filter(|stall| chain::family(stall) == Family::DependsOnRing && stall.chain.iter().all(is_certain))
         .map(describe)
         .collect()
 }

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     summary: "A `dependsOn` names a Flux object of the other kind.",
     severity: Severity::Warning,
     finds: "A Kustomization that depends on the name of a HelmRelease, or the reverse, where no object of its \
-        own kind with that name is in sight.",
+        own kind with that name is known.",
     why: "`dependsOn` has no `kind`: a Kustomization can depend only on Kustomizations, and a HelmRelease only \
         on HelmReleases. Flux waits for a dependency that never comes.",
     example: Example {
@@ -55,7 +55,7 @@ pub fn check(release: &Release, _: &Needs) -> Vec<Finding> {
                 };
                 let subject = Label::new(object, field!["spec", "dependsOn", index], format!("can only mean a {kind}"));
                 let message = format!(
-                    "Flux will never reconcile {object} unless a {kind} named {name} exists elsewhere: the one in sight is a {other_kind}"
+                    "Flux will never reconcile {object} unless a {kind} named {name} exists elsewhere: the one here is a {other_kind}"
                 );
                 findings.push(
                     Finding::new(&RULE, Severity::Warning, subject, message)

@@ -9,6 +9,7 @@ use miette::miette;
 use super::file_cache::Files;
 use super::scope::Scope;
 use super::trace::Tracer;
+use super::tree::owner::Kind;
 use super::{Provenance, paths};
 use crate::base::text::printable;
 use crate::manifest::{Depth, Object, ObjectRef};
@@ -22,7 +23,7 @@ fn is_flux(waiter: Waiter) -> bool {
 /// Whether to show an object to the tree: not if it is the owner of a deploy by a tool that `--waiter` left out.
 pub fn is_followed(object: &Object, demanded: &[Waiter]) -> bool {
     let same_tool = |own: Waiter| demanded.iter().any(|named| *named == own || (is_flux(*named) && is_flux(own)));
-    demanded.is_empty() || WaitSetup::owned_by(object).is_none_or(|setup| same_tool(setup.waiter))
+    demanded.is_empty() || Kind::of(object).is_none_or(|kind| same_tool(kind.waiter()))
 }
 
 /// The deployer that the file of `--flux-object` stands for.

@@ -84,10 +84,10 @@ fn an_application_set_is_expanded_where_the_checkout_says_how() {
         set(
             "git",
             &format!("{{git: {{{URL}, directories: [{{path: 'teams/*'}}, {{path: 'teams/[cd]', exclude: true}}]}}}}"),
-            "{{ .path.basename }}",
+            "{{path.basename}}",
         ),
         set("list", "{list: {elements: [{team: c}]}}", "{{team}}"),
-        set("live", "{clusters: {}}", "{{name}}"),
+        set("live", "{pullRequest: {github: {owner: team, repo: fleet}}}", "{{branch}}"),
     ];
     let repository = Repository::new(&[("argocd/sets.yaml", &sets.concat())]);
     ["a", "b", "c", "d"].iter().for_each(|team| repository.write(&format!("teams/{team}/it.yaml"), &ingress(team)));
@@ -97,7 +97,7 @@ fn an_application_set_is_expanded_where_the_checkout_says_how() {
         report.assert_says(&format!("ApplicationSet/argocd/{set} → Application/argocd/{application}"));
     }
     assert!(!format!("{report:?}").contains("git-d"));
-    report.assert_says("cannot expand generators other than");
+    report.assert_says("its `pullRequest` generator asks a service");
 }
 
 #[test]

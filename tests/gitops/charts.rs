@@ -252,7 +252,7 @@ fn a_release_is_judged_by_its_own_settings_and_its_controllers_version() {
 fn a_chart_that_releases_itself_without_end_is_given_up() {
     let template = release("'{{ .Release.Name }}x'", "./charts/again", "");
     let repository = Repository::new(&[("apps/web.yaml", &release("web", "./charts/again", ""))]);
-    repository.with_chart("charts/again", &template).check().assert_says("without an end in sight");
+    repository.with_chart("charts/again", &template).check().assert_says("without end");
 }
 
 #[test]

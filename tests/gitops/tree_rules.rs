@@ -8,7 +8,7 @@ use crate::support::project;
 const REMOTE: &str = "chartRef: {kind: OCIRepository, name: elsewhere}";
 const SERVICE: &str = "apiVersion: v1\nkind: Service\nmetadata: {name: frontend}\nspec: {ports: [{port: 80}]}\n";
 
-/// A cluster with its bootstrap, so that all that is applied to it is in sight.
+/// A cluster with its bootstrap, so that all that is applied to it is known.
 fn bootstrapped(owners: &str, files: &[(&str, &str)]) -> Repository {
     let repository = Repository::new(files);
     repository.write("clusters/prod/sync.yaml", &kustomization("flux-system", "./clusters/prod", ""));
@@ -26,14 +26,23 @@ fn example(rule: &str) -> Repository {
 
 #[test]
 fn each_example_shows_its_rule() {
-    for rule in ["dangling-health-check", "missing-dependency", "resource-beside-its-crd", "short-parent-timeout"] {
+    let rules = [
+        "dangling-health-check",
+        "missing-dependency",
+        "missing-path",
+        "resource-before-its-crd",
+        "resource-beside-its-crd",
+        "short-parent-timeout",
+        "unwaited-dependency",
+    ];
+    for rule in rules {
         let report = example(rule).check();
         assert!(report.findings.iter().any(|finding| finding["rule"] == rule), "{rule}: {report:#?}");
     }
 }
 
 #[test]
-fn a_dependency_that_is_nowhere_is_an_error_only_where_all_is_in_sight() {
+fn a_dependency_that_is_nowhere_is_an_error_only_where_all_is_followed() {
     let owners = kustomization("apps", "./plain", "dependsOn: [{name: infrastucture}]")
         + &kustomization("infrastructure", "./plain", "");
     let report = bootstrapped(&owners, &[]).check();
@@ -44,10 +53,18 @@ fn a_dependency_that_is_nowhere_is_an_error_only_where_all_is_in_sight() {
     assert_eq!(unrooted.check().outline(), ["warning missing-dependency apps"]);
     let chart = bare_release("remote", REMOTE);
     assert_eq!(bootstrapped(&(owners.clone() + &chart), &[]).check().outline(), ["warning missing-dependency apps"]);
-    let generator = "---\napiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: more}\n";
-    assert_eq!(bootstrapped(&(owners.clone() + generator), &[]).check().outline(), [""; 0]);
-    let unfollowed = kustomization("theirs", "./in/another/repository", "");
-    assert_eq!(bootstrapped(&(owners + &unfollowed), &[]).check().outline(), [""; 0]);
+
+    let outline = |more: &str| bootstrapped(&(owners.clone() + more), &[]).check().outline();
+    let foreign = |more: &str| {
+        kustomization("theirs", "./elsewhere", more)
+            .replace("GitRepository, name: flux-system", "OCIRepository, name: theirs")
+    };
+    assert_eq!(outline(&foreign("")), ["warning missing-dependency apps"]);
+    assert_eq!(outline(&foreign("targetNamespace: flux-system")), [""; 0]);
+    assert_eq!(
+        outline(&foreign("targetNamespace: flux-system\ndependsOn: [{name: apps}]")),
+        ["error missing-dependency apps"]
+    );
 }
 
 #[test]
@@ -106,7 +123,7 @@ fn a_cycle_through_a_parent_needs_the_parent_to_wait() {
     };
     assert_eq!(outline("wait: true"), ["error depends-on-cycle child"]);
     assert_eq!(outline(check), ["error depends-on-cycle child"]);
-    assert_eq!(outline(""), [""; 0]);
+    assert_eq!(outline(""), ["note unwaited-dependency parent"]);
     let waived = "wait: true\nhealthCheckExprs: [{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, current: 'true'}]";
     assert_eq!(outline(waived), [""; 0]);
 }

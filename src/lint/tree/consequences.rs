@@ -1,7 +1,7 @@
 //! Says of a finding how its object comes to be deployed, and what else it holds up.
 
 use super::graph::Bond;
-use super::{CHECKS, Scene, short_parent_timeout};
+use super::{CHECKS, Scene, short_parent_timeout, unwaited_dependency};
 use crate::lint::{depends_on_cycle, depends_on_wrong_kind, flux, invalid_annotation};
 use crate::model::finding::{Finding, Severity};
 use crate::repo::tree::forest::NodeId;
@@ -31,7 +31,7 @@ impl Scene<'_> {
             let mut labels = std::iter::once(&finding.subject).chain(&finding.related);
             lacks_variables && labels.any(|label| label.object.value().to_string().contains("${"))
         };
-        if finding.severity == Severity::Error && (deployed.lacks_values || !deployed.complete || has_variable()) {
+        if finding.severity == Severity::Error && (deployed.lacks_values || deployed.is_unsound || has_variable()) {
             finding.severity = Severity::Warning;
             finding.details.push("That holds unless what could not be followed or read changes it.".to_owned());
         }
@@ -46,8 +46,9 @@ impl Scene<'_> {
 
     /// For a finding on the settings of a Flux object, which may be in none of the tree's units.
     pub fn explain_owner(&self, finding: &mut Finding) {
-        // The steps of a cycle say as much already, and a timeout names both parties.
-        let says_it = [depends_on_cycle::RULE.id, short_parent_timeout::RULE.id].contains(&finding.rule.id);
+        // The steps of a cycle say as much already, and the others name both parties.
+        let says_it = [depends_on_cycle::RULE.id, short_parent_timeout::RULE.id, unwaited_dependency::RULE.id]
+            .contains(&finding.rule.id);
         if stops_its_subject(finding) && !says_it {
             let id = self.forest.nodes_of(&finding.subject.object).next();
             finding.details.extend(id.into_iter().flat_map(|id| self.held_up(id)));

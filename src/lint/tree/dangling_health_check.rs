@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{Coverage, Scene};
+use super::Scene;
 use crate::base::spelling::closest;
 use crate::catalog::{Scope, group_of};
 use crate::manifest::{Fields, Object, field};
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
     summary: "A Kustomization's health check names an object that nothing deploys.",
     severity: Severity::Error,
     finds: "An entry of `healthChecks` that matches no object in the tree of its cluster. It is an error where the \
-            Kustomization deploys that object to another namespace, or where the whole cluster is in sight. Nothing is \
+            Kustomization deploys that object to another namespace, or where the whole cluster could be followed. Nothing is \
             said where an unchecked chart or an operator below the Kustomization may create the object.",
     why: "Flux polls for the object until the timeout, and marks the Kustomization as failed. The entry's \
           namespace is taken as written: neither `targetNamespace` nor the Kustomization's own fills it in.",
@@ -50,6 +50,16 @@ spec:
     source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
 };
 
+/// How much of what is applied to a cluster is known.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Coverage {
+    /// A folder or an overlay could not be followed, and may hold anything.
+    Partial,
+    /// Only charts are lacking.
+    ButCharts,
+    Whole,
+}
+
 /// An object that is applied to a cluster.
 struct Applied<'a> {
     by: Option<NodeId>,
@@ -63,12 +73,9 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
     for cluster in 0..forest.clusters.len() {
         let has_checks = |id: &NodeId| {
             let (node, spec) = (&forest[*id], forest[*id].owner.spec());
-            node.target == cluster
-                && node.deployed.complete
-                && spec["healthChecks"].is_array()
-                && !spec["wait"].is_true()
+            node.deployed.complete && spec["healthChecks"].is_array() && !spec["wait"].is_true()
         };
-        let checking: Vec<NodeId> = forest.ids().filter(has_checks).collect();
+        let checking: Vec<NodeId> = forest.clusters[cluster].deployers.iter().copied().filter(has_checks).collect();
         let mut by_kind: HashMap<&str, Vec<Applied>> = HashMap::new();
         for (by, deployed) in forest.applied_to(cluster).filter(|_| !checking.is_empty()) {
             for object in &deployed.objects {
@@ -76,7 +83,12 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
                 by_kind.entry(object.kind()).or_default().push(Applied { by, object, key });
             }
         }
-        let coverage = scene.coverage(cluster);
+        let is_chart = |id: Option<NodeId>| id.is_some_and(|id| forest[id].owner.kind == Kind::HelmRelease);
+        let coverage = match scene.is_whole(cluster) {
+            true => Coverage::Whole,
+            false if scene.unseen(cluster).all(is_chart) => Coverage::ButCharts,
+            false => Coverage::Partial,
+        };
         for id in checking {
             for (index, entry) in forest[id].owner.spec()["healthChecks"].items().iter().enumerate() {
                 let peers = by_kind.get(entry["kind"].text()).map_or(&[][..], Vec::as_slice);
@@ -150,7 +162,7 @@ fn report(
     let (severity, condition) =
         match forest.clusters[node.target].is_bootstrapped && coverage == Coverage::Whole && is_flux_kind {
             true => (Severity::Error, ""),
-            false => (Severity::Warning, " unless something out of sight creates that"),
+            false => (Severity::Warning, " unless something else creates that"),
         };
     Some(scene.finding(&RULE, severity, id, subject("name"), message(condition)).help(match misspelt {
         Some(name) => format!("Did you mean `{name}`?"),

@@ -2,8 +2,10 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use serde_json::Value;
+
 use crate::manifest::{FieldPath, Fields, field};
-use crate::repo::tree::Options;
+use crate::repo::tree::Tree;
 use crate::repo::tree::forest::{Forest, NodeId};
 use crate::repo::tree::owner::{Key, Kind};
 use crate::waiter::flux;
@@ -32,24 +34,22 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn new(forest: &Forest, options: &Options) -> Self {
-        let mut edges = Vec::new();
+    pub fn new(tree: &Tree) -> Self {
+        let (forest, mut edges) = (tree.forest(), Vec::new());
         for from in forest.ids() {
             let (node, spec) = (&forest[from], forest[from].owner.spec());
-            let mut link = |cluster: usize, key: Key, bond: Bond| {
+            let mut link = |cluster: usize, key: Key, entry: &Value, bond: Bond| {
                 let targets: Vec<NodeId> = forest.find(cluster, &key).collect();
-                // Where a namespace is unknown, a name may fit several, and a guess could close a cycle that is not there.
                 let exact = targets.iter().copied().find(|&to| forest[to].owner.key == key);
-                edges.extend(exact.or(targets.first().copied().filter(|_| targets.len() == 1)).map(|to| Edge {
-                    from,
-                    to,
-                    bond,
-                }));
+                // Where a namespace is unknown, a name may fit another object, and a guess could close a cycle that is
+                // not there.
+                let is_safe = |to: &NodeId| targets.len() == 1 && (*to != from || entry["namespace"].is_null());
+                edges.extend(exact.or(targets.first().copied().filter(is_safe)).map(|to| Edge { from, to, bond }));
             };
-            for (index, entry) in spec["dependsOn"].items().iter().enumerate().filter(|_| node.owner.kind.is_flux()) {
+            for (index, entry) in spec["dependsOn"].items().iter().enumerate() {
                 // An expression of its own may well be content with a target that is not ready.
-                if entry["readyExpr"].is_null() {
-                    link(node.home, node.owner.key.refer(entry), Bond::DependsOn(index));
+                if entry["readyExpr"].is_null() && (node.owner.kind.is_flux() || entry["ready"].is_true()) {
+                    link(node.home, node.owner.key.refer(entry), entry, Bond::DependsOn(index));
                 }
             }
             let checks = spec["healthChecks"].items().iter().enumerate().filter(|_| !spec["wait"].is_true());
@@ -57,10 +57,11 @@ impl Graph {
                 link(
                     node.target,
                     Key::new(check["kind"].text(), check["namespace"].text(), check["name"].text()),
+                    check,
                     Bond::Checks(index),
                 );
             }
-            let waited = node.children.iter().filter(|&&child| waits_for_child(forest, from, child, options));
+            let waited = node.children.iter().filter(|&&child| waits_for_child(tree, from, child));
             edges.extend(waited.map(|&to| Edge { from, to, bond: Bond::Waits }));
         }
         edges.retain(|edge| match edge.bond {
@@ -94,7 +95,7 @@ impl Edge {
         match (self.bond, forest[self.from].owner.kind) {
             (Bond::DependsOn(index), _) => field!["spec", "dependsOn", index, "name"],
             (Bond::Checks(index), _) => field!["spec", "healthChecks", index, "name"],
-            (Bond::Waits, Kind::Kustomization) => field!["spec", "wait"],
+            (Bond::Waits, Kind::Kustomization | Kind::ResourceSet) => field!["spec", "wait"],
             (Bond::Waits, _) => field!["metadata", "name"],
         }
     }
@@ -108,23 +109,25 @@ impl Edge {
     }
 }
 
-fn waits_for_child(forest: &Forest, parent: NodeId, child: NodeId, options: &Options) -> bool {
+fn waits_for_child(tree: &Tree, parent: NodeId, child: NodeId) -> bool {
+    let forest = tree.forest();
     let (node, child) = (&forest[parent], &forest[child].owner);
-    let cluster = &forest.clusters[node.home];
     match node.owner.kind {
-        Kind::Kustomization => child.kind.is_flux() && node.owner.spec()["wait"].is_true(),
+        Kind::Kustomization | Kind::ResourceSet => {
+            (child.kind.is_flux() || child.kind == Kind::ResourceSet) && node.owner.spec()["wait"].is_true()
+        }
         Kind::HelmRelease => {
-            let legacy = forest.controller(parent, options).legacy_cause(node.owner.spec());
+            let legacy = forest.controller(parent, tree.options()).legacy_cause(node.owner.spec());
             let is_hook = child.object.annotation("helm.sh/hook").is_some();
             child.kind.is_flux() && legacy.is_none() && flux::waits(&node.owner.object) && !is_hook
         }
         // Argo CD has no health check for an Application unless it is given one.
         Kind::Application => {
-            let settings = cluster.read(&Key::new("ConfigMap", "", "argocd-cm"));
+            let settings = tree.argocd_settings(Some(node.home));
             let script = "resource.customizations.health.argoproj.io_Application";
             child.kind == Kind::Application && settings.is_some_and(|settings| settings["data"][script].is_string())
         }
-        Kind::ApplicationSet => false,
+        Kind::ApplicationSet | Kind::FluxInstance => false,
     }
 }
 

@@ -1,11 +1,13 @@
 //! `missing-dependency`, and a target of the other kind that only the whole tree shows.
 
-use super::{Coverage, Scene};
+use super::Scene;
+use super::order::applied;
 use crate::base::spelling::closest;
 use crate::lint::depends_on_wrong_kind;
 use crate::manifest::{Fields, field};
-use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::finding::{Example, Finding, Group, Rule, Severity};
 use crate::model::release::Waiter;
+use crate::model::unchecked::Cause;
 use crate::repo::tree::forest::NodeId;
 use crate::repo::tree::owner::{Key, Kind};
 
@@ -15,7 +17,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     finds: "An entry of `dependsOn` whose target is nowhere in the tree of its cluster. It is an error where the \
             repository holds the cluster's bootstrap and all of the tree could be followed, and a warning where the \
-            target might come from elsewhere. Nothing is said while a Kustomization of the cluster is unchecked.",
+            target might come from elsewhere. Nothing is said where an unchecked deploy is likely to bring it.",
     why: "Flux applies nothing of an object until each of its dependencies is ready. One that does not exist is asked \
           for again every 30 seconds, with no timeout.",
     example: Example {
@@ -45,51 +47,70 @@ metadata: {name: shop}
 };
 
 pub fn check(scene: &Scene) -> Vec<Finding> {
-    let coverages = scene.coverages();
     let mut findings = Vec::new();
-    for id in scene.forest.ids().filter(|&id| scene.forest[id].owner.kind.is_flux()) {
-        let node = &scene.forest[id];
-        for (index, entry) in node.owner.spec()["dependsOn"].items().iter().enumerate() {
-            let target = node.owner.key.refer(entry);
-            let is_made_by_bootstrap = target.name == "flux-system" && node.owner.kind == Kind::Kustomization;
-            let is_excused =
-                coverages[node.home] == Coverage::Partial || is_made_by_bootstrap || target.name.is_empty();
-            if !is_excused && scene.forest.find(node.home, &target).next().is_none() && !may_exist(scene, id, &target) {
-                findings.push(report(scene, id, index, &target, coverages[node.home]));
+    for id in scene.forest.ids() {
+        let owner = &scene.forest[id].owner;
+        for (index, entry) in owner.spec()["dependsOn"].items().iter().enumerate() {
+            let target = owner.key.refer(entry);
+            // A ResourceSet may depend on an object of any kind.
+            let is_followed = matches!(target.kind.as_str(), "Kustomization" | "HelmRelease" | "ResourceSet");
+            let is_made_by_bootstrap = target.name == "flux-system" && target.kind == "Kustomization";
+            if is_followed && !is_made_by_bootstrap && !target.name.is_empty() && !may_exist(scene, id, &target) {
+                findings.extend(report(scene, id, index, &target));
             }
         }
     }
     findings
 }
 
-/// Whether a variable may make the names meet, or the target is in a tree that may be part of the same cluster.
+/// Whether it is there, a variable may make the names meet, or it is in a tree that may be part of the same cluster.
 fn may_exist(scene: &Scene, id: NodeId, target: &Key) -> bool {
     let (forest, home) = (scene.forest, scene.forest[id].home);
-    let members =
-        |cluster: usize| forest.nodes.iter().filter(move |node| node.home == cluster).map(|node| &node.owner.key);
+    let is_left_out = |id: NodeId| forest.seeds[forest[id].seed].is_left_out;
+    let has_it = |cluster: usize| forest.find(cluster, target).any(|other| is_left_out(id) || !is_left_out(other));
     let may_be_one = |other: usize| {
         let (ours, theirs) = (&forest.clusters[home], &forest.clusters[other]);
-        let are_apart = ours.is_bootstrapped || ours.is_named && theirs.is_named;
-        !are_apart && forest.find(other, target).next().is_some()
+        !(ours.is_bootstrapped || ours.is_named && theirs.is_named)
     };
-    target.is_unresolved()
-        || members(home).any(|key| key.kind == target.kind && key.is_unresolved())
-        || (0..forest.clusters.len()).any(may_be_one)
+    let mut keys = forest.clusters[home].members().map(|member| &forest[member].owner.key);
+    has_it(home)
+        || target.is_unresolved()
+        || keys.any(|key| key.kind == target.kind && key.is_unresolved())
+        || (0..forest.clusters.len()).any(|other| may_be_one(other) && has_it(other))
 }
 
-fn report(scene: &Scene, id: NodeId, index: usize, target: &Key, coverage: Coverage) -> Finding {
+/// Whether a deploy that could not be followed is where the target would be expected, not just where it could be.
+fn is_likely_home(scene: &Scene, unseen: NodeId, target: &Key) -> bool {
+    let (owner, deployed) = (&scene.forest[unseen].owner, &scene.forest[unseen].deployed);
+    let is_local = deployed.gaps.iter().any(|gap| gap.cause != Cause::Remote || gap.absent.is_some());
+    match owner.kind {
+        // Charts seldom hold Flux's own objects.
+        Kind::HelmRelease => false,
+        Kind::ResourceSet => owner.spec().to_string().contains(&target.kind),
+        _ => is_local || target.kind == "HelmRelease" || deployed.namespace.as_ref() == Some(&target.namespace),
+    }
+}
+
+fn report(scene: &Scene, id: NodeId, index: usize, target: &Key) -> Option<Finding> {
     let (forest, node) = (scene.forest, &scene.forest[id]);
+    // What is applied only after this node cannot bring what it waits for.
+    let later = scene.order.after(applied(id));
+    let unseen: Vec<_> =
+        scene.unseen(node.home).filter(|by| by.is_none_or(|by| !later.contains(&applied(by)))).collect();
     let namesakes = || forest.named(node.home, &target.name).filter(|&other| other != id);
-    let elsewhere = namesakes().find(|&other| forest[other].owner.kind == node.owner.kind);
+    let same_kind = namesakes().find(|&other| forest[other].owner.key.kind == target.kind);
     let other_kind = namesakes().find(|&other| {
         let owner = &forest[other].owner;
         owner.kind.is_flux() && owner.key.may_be(&Key { kind: owner.key.kind.clone(), ..target.clone() })
     });
-    let is_certain = forest.clusters[node.home].is_bootstrapped && coverage == Coverage::Whole;
-    let (severity, condition) = match is_certain {
-        true => (Severity::Error, ""),
-        false if coverage == Coverage::Whole => (Severity::Warning, ", unless that comes from outside this repository"),
-        false => (Severity::Warning, ", unless that comes from an unchecked chart or from outside this repository"),
+    let is_explained = same_kind.or(other_kind).is_some();
+    if !is_explained && unseen.iter().flatten().any(|&by| is_likely_home(scene, by, target)) {
+        return None;
+    }
+    let (severity, condition) = match unseen.is_empty() {
+        true if scene.is_deployed(id) => (Severity::Error, ""),
+        true => (Severity::Warning, ", unless that comes from outside this repository"),
+        false => (Severity::Warning, ", unless that comes from something unchecked or from outside this repository"),
     };
     let subject = scene.label(id, field!["spec", "dependsOn", index, "name"], "nothing deploys this");
     let message = format!(
@@ -97,23 +118,27 @@ fn report(scene: &Scene, id: NodeId, index: usize, target: &Key, coverage: Cover
         node.owner.object
     );
     let named = |other: NodeId, text: &str| scene.label(other, field!["metadata", "name"], text);
-    match (elsewhere, other_kind) {
-        (Some(other), _) => scene
-            .finding(&RULE, severity, id, subject, message)
+    let rule = if same_kind.is_none() && other_kind.is_some() { &depends_on_wrong_kind::RULE } else { &RULE };
+    let finding = scene.finding(rule, severity, id, subject, message).group(Group::new(target.to_string()));
+    Some(match (same_kind, other_kind) {
+        (Some(other), _) if forest[other].owner.key.may_be(target) => finding
+            .related(named(other, "no kustomization.yaml takes this in"))
+            .help("Add its file to `resources` again, or remove the entry."),
+        (Some(other), _) => finding
             .related(named(other, "this has the name, in another namespace"))
             .help(format!("Give the entry `namespace: {}`.", forest[other].owner.key.namespace)),
-        (None, Some(other)) => scene
-            .finding(&depends_on_wrong_kind::RULE, severity, id, subject, message)
+        (None, Some(other)) => finding
             .related(named(other, "this has the name, but is of the other kind"))
             .help(format!("A {0} can depend only on a {0}. Name the one that goes with it.", target.kind)),
         (None, None) => {
             let peers =
-                forest.nodes.iter().filter(|other| other.home == node.home && other.owner.kind == node.owner.kind);
-            let names = peers.map(|other| other.owner.key.name.as_str()).filter(|name| *name != node.owner.key.name);
-            scene.finding(&RULE, severity, id, subject, message).help(match closest(&target.name, names) {
-                Some(name) => format!("Did you mean `{name}`?"),
-                None => format!("Deploy that {}, or remove the entry.", target.kind),
-            })
+                forest.clusters[node.home].members().filter(|&other| other != id).map(|other| &forest[other].owner.key);
+            finding.help(
+                match closest(&target.name, peers.filter(|key| key.kind == target.kind).map(|key| key.name.as_str())) {
+                    Some(name) => format!("Did you mean `{name}`?"),
+                    None => format!("Deploy that {}, or remove the entry.", target.kind),
+                },
+            )
         }
-    }
+    })
 }

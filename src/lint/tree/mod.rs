@@ -3,14 +3,20 @@
 
 mod consequences;
 mod dangling_health_check;
-pub mod draw;
+mod definitions;
 pub mod graph;
 mod missing_dependency;
+mod missing_path;
+mod order;
+mod resource_before_its_crd;
 mod resource_beside_its_crd;
 mod short_parent_timeout;
+mod supplies;
+mod unwaited_dependency;
 mod wait_cycle;
 
 use graph::Graph;
+use order::Order;
 
 use crate::lint::depends_on_cycle;
 use crate::manifest::FieldPath;
@@ -18,11 +24,13 @@ use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
 use crate::repo::tree::Tree;
 use crate::repo::tree::forest::{Forest, NodeId};
-use crate::repo::tree::owner::Kind;
 
 pub const OWN: &[&Rule] = &[
     &dangling_health_check::RULE,
     &missing_dependency::RULE,
+    &missing_path::RULE,
+    &resource_before_its_crd::RULE,
+    &unwaited_dependency::RULE,
     &resource_beside_its_crd::RULE,
     &short_parent_timeout::RULE,
 ];
@@ -32,8 +40,11 @@ type Check = fn(&Scene) -> Vec<Finding>;
 pub const CHECKS: &[(&Rule, Check)] = &[
     (&dangling_health_check::RULE, dangling_health_check::check),
     (&missing_dependency::RULE, missing_dependency::check),
+    (&missing_path::RULE, missing_path::check),
+    (&resource_before_its_crd::RULE, resource_before_its_crd::check),
     (&resource_beside_its_crd::RULE, resource_beside_its_crd::check),
     (&short_parent_timeout::RULE, short_parent_timeout::check),
+    (&unwaited_dependency::RULE, unwaited_dependency::check),
     (&depends_on_cycle::RULE, wait_cycle::check),
 ];
 
@@ -42,76 +53,34 @@ pub struct Scene<'a> {
     tree: &'a Tree<'a>,
     pub forest: &'a Forest,
     pub graph: Graph,
+    order: Order,
     settings: &'a Settings,
-}
-
-pub fn run(tree: &Tree, settings: &Settings) -> Vec<Finding> {
-    Scene::new(tree, settings).findings()
-}
-
-impl Tree<'_> {
-    pub fn annotate(&self, unit: usize, findings: &mut [Finding]) {
-        let settings = Settings::default();
-        let scene = Scene::new(self, &settings);
-        for finding in findings {
-            scene.explain(unit, finding);
-            self.target_fixes(unit, finding);
-        }
-    }
-
-    pub fn reconcile(&self, findings: &mut [Finding]) {
-        let settings = Settings::default();
-        let scene = Scene::new(self, &settings);
-        for finding in findings {
-            self.withhold_shared_fixes(finding);
-            scene.explain_owner(finding);
-        }
-    }
-
-    pub fn graph(&self, stuck: &[usize], findings: &[Finding], mermaid: bool) -> String {
-        let settings = Settings::default();
-        let scene = Scene::new(self, &settings);
-        let drawing = draw::Drawing::new(scene.forest, &scene.graph, scene.stuck(stuck, findings));
-        if mermaid { drawing.mermaid() } else { drawing.text() }
-    }
-}
-
-/// How much of what is applied to a cluster is in sight.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Coverage {
-    /// A folder or an overlay could not be followed, and may hold anything.
-    Partial,
-    /// Only charts are lacking, which seldom hold Flux's own objects.
-    ButCharts,
-    Whole,
 }
 
 impl<'a> Scene<'a> {
     pub fn new(tree: &'a Tree<'a>, settings: &'a Settings) -> Self {
-        let graph = Graph::new(tree.forest(), tree.options());
-        Self { tree, forest: tree.forest(), graph, settings }
+        let graph = Graph::new(tree);
+        Self { tree, forest: tree.forest(), order: Order::new(tree.forest(), &graph), graph, settings }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
         CHECKS.iter().flat_map(|(_, check)| check(self)).collect()
     }
 
-    fn coverage(&self, cluster: usize) -> Coverage {
-        // The Flux Operator makes objects of any kind from these.
-        if self.forest.objects_in(cluster).any(|(_, object)| object.is("fluxcd.controlplane.io", "ResourceSet")) {
-            return Coverage::Partial;
-        }
+    /// The deploys to a cluster that may apply more than is known. `None` stands for a root.
+    fn unseen(&self, cluster: usize) -> impl Iterator<Item = Option<NodeId>> {
         let lacking =
             self.forest.applied_to(cluster).filter(|(_, deployed)| !deployed.complete || deployed.lacks_values);
-        let is_chart = |id: Option<NodeId>| id.is_some_and(|id| self.forest[id].owner.kind == Kind::HelmRelease);
-        lacking
-            .map(|(id, _)| if is_chart(id) { Coverage::ButCharts } else { Coverage::Partial })
-            .min()
-            .unwrap_or(Coverage::Whole)
+        lacking.map(|(id, _)| id)
     }
 
-    fn coverages(&self) -> Vec<Coverage> {
-        (0..self.forest.clusters.len()).map(|cluster| self.coverage(cluster)).collect()
+    fn is_whole(&self, cluster: usize) -> bool {
+        self.unseen(cluster).next().is_none()
+    }
+
+    /// Whether the checkout shows that a node is deployed: it descends from one that deploys itself.
+    fn is_deployed(&self, id: NodeId) -> bool {
+        self.forest.lineage(id).any(|above| self.forest[above].deploys_itself)
     }
 
     fn label(&self, id: NodeId, field: FieldPath, text: impl Into<String>) -> Label {

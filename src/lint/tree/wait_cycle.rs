@@ -1,71 +1,73 @@
-//! The cycles of `depends-on-cycle` that only the whole tree shows: across units, or through a parent.
+//! The cycles of `depends-on-cycle` that only the whole tree shows: across units, or through a parent, a source or a
+//! Secret.
 
-use super::Scene;
 use super::graph::{Bond, Edge};
+use super::order::Step;
+use super::{Scene, supplies};
 use crate::lint::depends_on_cycle::RULE;
 use crate::manifest::field;
 use crate::model::cycles::cycles;
 use crate::model::finding::{Finding, Severity};
 use crate::repo::tree::forest::NodeId;
 
-/// Why one event comes after another. Each node has two events: being applied, and being ready.
-#[derive(Clone, Copy)]
-enum Need {
-    OwnApply,
-    /// The parent must be applied for the child to exist.
-    Parent {
-        child: NodeId,
-        parent: NodeId,
-    },
-    Edge(Edge),
-}
-
 pub fn check(scene: &Scene) -> Vec<Finding> {
-    let (applied, ready) = (|id: NodeId| 2 * id, |id: NodeId| 2 * id + 1);
-    let mut needs = Vec::new();
-    for &edge in &scene.graph.edges {
-        let from = if matches!(edge.bond, Bond::DependsOn(_)) { applied(edge.from) } else { ready(edge.from) };
-        needs.push((from, ready(edge.to), Need::Edge(edge)));
-    }
-    for child in scene.forest.ids() {
-        needs.push((ready(child), applied(child), Need::OwnApply));
-        let parent = scene.forest[child].parent;
-        needs.extend(parent.map(|parent| (applied(child), applied(parent), Need::Parent { child, parent })));
-    }
-    // A cycle is told from the step that a person would change.
-    let rank = |need: &Need| match need {
-        Need::Edge(Edge { bond: Bond::DependsOn(_), .. }) => 0,
-        Need::Edge(Edge { bond: Bond::Checks(_), .. }) => 1,
-        _ => 2,
-    };
-    cycles(needs, rank).iter().filter_map(|cycle| report(scene, cycle)).collect()
+    let certain = cycles(scene.order.steps.iter().cloned(), rank);
+    let all = scene.order.steps.iter().cloned().chain(supplies::steps(scene));
+    let through_supplies = cycles(all, |step| !is_supply(step)).into_iter().filter(|cycle| cycle.iter().any(is_supply));
+    certain.into_iter().chain(through_supplies).filter_map(|cycle| report(scene, cycle)).collect()
 }
 
-fn report(scene: &Scene, cycle: &[Need]) -> Option<Finding> {
+fn is_supply(step: &Step) -> bool {
+    matches!(step, Step::Needs { .. })
+}
+
+/// A cycle is told from the step that a person would change.
+fn rank(step: &Step) -> u8 {
+    match step {
+        Step::Edge(Edge { bond: Bond::DependsOn(_), .. }) => 0,
+        Step::Edge(Edge { bond: Bond::Checks(_), .. }) | Step::Wave(_) => 1,
+        _ => 2,
+    }
+}
+
+fn report(scene: &Scene, mut cycle: Vec<Step>) -> Option<Finding> {
     let forest = scene.forest;
+    // The `dependsOn` that holds back the provider comes just after the need.
+    let first = (0..cycle.len()).min_by_key(|&at| rank(&cycle[at]))?;
+    cycle.rotate_left(first);
     let key = |id: NodeId| &forest[id].owner.key;
-    let mut steps = cycle.iter().filter_map(|need| match *need {
-        Need::OwnApply => None,
-        Need::Parent { child, parent } => {
-            Some((child, field!["metadata", "name"], format!("does not exist until {} is applied", key(parent))))
+    let name = || field!["metadata", "name"];
+    let mut steps = cycle.iter().filter_map(|step| match *step {
+        Step::Plain => None,
+        Step::Parent { child, parent } => {
+            Some((child, name(), format!("does not exist until {} is applied", key(parent))))
         }
-        Need::Edge(edge) => Some((edge.from, edge.field(forest), format!("{} {}", edge.verb(), key(edge.to)))),
+        Step::Edge(edge) => Some((edge.from, edge.field(forest), format!("{} {}", edge.verb(), key(edge.to)))),
+        Step::Wave(id) => Some((id, name(), "is synced after the earlier waves".to_owned())),
+        Step::Needs { id, ref what, provider } => Some((id, name(), format!("{what} from {}", key(provider)))),
     });
     let (id, place, text) = steps.next()?;
-    let message =
-        format!("{} {text}, which cannot get ready before it does, so Flux waits for ever", forest[id].owner.object);
-    let mut finding = scene.finding(&RULE, Severity::Error, id, scene.label(id, place, text.clone()), message);
+    let (owner, is_certain) = (&forest[id].owner, !cycle.iter().any(is_supply));
+    let (severity, condition) =
+        if is_certain { (Severity::Error, "") } else { (Severity::Warning, " on a new cluster") };
+    let message = format!(
+        "{} {text}, which cannot get ready before it does, so {} waits for ever{condition}",
+        owner.object,
+        owner.kind.waiter()
+    );
+    let mut finding = scene.finding(&RULE, severity, id, scene.label(id, place, text.clone()), message);
     finding.details.push(format!("{} {text}.", key(id)));
     for (id, place, text) in steps {
         finding.details.push(format!("{} {text}.", key(id)));
         finding.related.push(scene.label(id, place, text));
     }
-    let has_wait = cycle.iter().any(|need| matches!(need, Need::Edge(Edge { bond: Bond::Waits, .. })));
-    Some(finding.help(match has_wait {
-        true => {
+    let has_wait = cycle.iter().any(|step| matches!(step, Step::Edge(Edge { bond: Bond::Waits, .. })));
+    Some(finding.help(match (is_certain, has_wait) {
+        (false, _) => "Remove this step, or move what is needed to a deploy that comes earlier.",
+        (true, true) => {
             "Remove this entry, since a parent is applied before its children anyway, or have the parent wait only \
-                 for what it needs."
+             for what it needs."
         }
-        false => "Remove one step of the cycle.",
+        (true, false) => "Remove one step of the cycle.",
     }))
 }

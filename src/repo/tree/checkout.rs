@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use ignore::WalkBuilder;
+use globset::GlobBuilder;
 
 use crate::repo::file_cache::Memo;
+use crate::repo::walk::walker;
 
 /// A path that some object wants from a source.
 #[derive(Clone, Debug)]
@@ -35,21 +36,45 @@ impl Demand {
 #[derive(Default)]
 pub struct Folders {
     pub all: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     pub overlays: Vec<PathBuf>,
     pub charts: Vec<PathBuf>,
 }
 
+/// What a glob looks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Folders,
+    Files,
+    /// As in `git ls-files`, `*` matches a slash too.
+    FilesAtAnyDepth,
+}
+
 pub struct Checkout {
     pub root: PathBuf,
+    /// The folders outside it that `gitops.sources` names.
+    mapped: Vec<PathBuf>,
     demands: HashMap<String, Vec<Demand>>,
     folders: OnceLock<Folders>,
+    git_config: OnceLock<String>,
     votes: Memo<(String, PathBuf), usize>,
 }
 
 impl Checkout {
-    pub fn new(root: &Path) -> Self {
+    pub fn new<'a>(root: &Path, sources: impl Iterator<Item = &'a PathBuf>) -> Self {
         let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        Self { root, demands: HashMap::new(), folders: OnceLock::new(), votes: Memo::default() }
+        let mapped = sources
+            .filter_map(|folder| folder.canonicalize().ok())
+            .filter(|folder| !folder.starts_with(&root))
+            .collect();
+        Self {
+            root,
+            mapped,
+            demands: HashMap::new(),
+            folders: OnceLock::new(),
+            git_config: OnceLock::new(),
+            votes: Memo::default(),
+        }
     }
 
     pub fn note(&mut self, demand: Demand) {
@@ -61,12 +86,16 @@ impl Checkout {
     pub fn folders(&self) -> &Folders {
         self.folders.get_or_init(|| {
             let mut folders = Folders::default();
-            let mut walk = WalkBuilder::new(&self.root);
-            walk.hidden(false).require_git(false).sort_by_file_name(Ord::cmp);
-            for entry in walk.filter_entry(|entry| entry.file_name() != ".git").build().flatten() {
+            let mut walk = walker(&self.root);
+            for folder in &self.mapped {
+                walk.add(folder);
+            }
+            for entry in walk.require_git(false).build().flatten() {
+                let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+                folders.files.extend((!is_folder).then(|| entry.path().to_owned()));
                 let parent = || entry.path().parent().map(Path::to_owned);
                 match entry.file_name().to_str() {
-                    _ if entry.file_type().is_some_and(|kind| kind.is_dir()) => folders.all.push(entry.into_path()),
+                    _ if is_folder => folders.all.push(entry.into_path()),
                     Some("kustomization.yaml" | "kustomization.yml" | "Kustomization") => {
                         folders.overlays.extend(parent());
                     }
@@ -74,6 +103,8 @@ impl Checkout {
                     _ => {}
                 }
             }
+            folders.all.sort();
+            folders.files.sort();
             folders
         })
     }
@@ -97,11 +128,37 @@ impl Checkout {
         }
     }
 
+    /// The folder above the object that asks from which most of the source's paths resolve.
+    pub fn usual_base(&self, demand: &Demand) -> Option<PathBuf> {
+        let asked = self.demands.get(&demand.source)?.len();
+        let above = demand.from.ancestors().take_while(|base| base.starts_with(&self.root));
+        above.filter(|base| 2 * self.votes(&demand.source, base) > asked).last().map(Path::to_owned)
+    }
+
+    /// Whether a path that is not on disk may be in the repository all the same: in a submodule, which Git leaves as
+    /// an empty folder, or outside a sparse checkout.
+    pub fn may_hide(&self, path: &Path) -> bool {
+        let nearest = path.ancestors().find(|above| above.exists());
+        nearest.is_some_and(|folder| below(&self.folders().files, folder).next().is_none())
+            || self.root.join(".git/info/sparse-checkout").exists()
+    }
+
+    /// The files or folders that fit a glob, which counts from `base`, in order.
+    pub fn matching(&self, base: &Path, pattern: &str, wanted: Wanted) -> Vec<&Path> {
+        let pattern = within(pattern).to_string_lossy().into_owned();
+        let glob = GlobBuilder::new(&pattern).literal_separator(wanted != Wanted::FilesAtAnyDepth).build();
+        let Ok(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
+        let listed = if wanted == Wanted::Folders { &self.folders().all } else { &self.folders().files };
+        let fits = |path: &&Path| *path != base && path.strip_prefix(base).is_ok_and(|inside| glob.is_match(inside));
+        below(listed, &base.join(fixed_part(&pattern))).filter(fits).collect()
+    }
+
     /// Whether the checkout has `url` as a remote, or is named after it.
     pub fn is_clone_of(&self, url: &str) -> bool {
         let mut steps = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
         let (Some(name), Some(account)) = (steps.next(), steps.next()) else { return false };
-        let remotes = std::fs::read_to_string(self.root.join(".git/config")).unwrap_or_default();
+        let remotes =
+            self.git_config.get_or_init(|| std::fs::read_to_string(self.root.join(".git/config")).unwrap_or_default());
         let tail = format!("{account}/{name}");
         self.root.ends_with(name)
             || remotes.lines().any(|line| line.trim_end().trim_end_matches(".git").ends_with(&tail))
@@ -130,6 +187,15 @@ impl Checkout {
     }
 }
 
+/// The steps of a glob before its first wildcard.
+pub fn fixed_part(pattern: &str) -> PathBuf {
+    pattern.split('/').take_while(|step| !is_glob(step)).collect()
+}
+
+pub fn is_glob(text: &str) -> bool {
+    text.contains(['*', '?', '[', '{'])
+}
+
 /// A path inside a source, which `..` and a leading slash cannot leave.
 pub fn within(path: &str) -> PathBuf {
     let mut inside = PathBuf::new();
@@ -141,4 +207,10 @@ pub fn within(path: &str) -> PathBuf {
         }
     }
     inside
+}
+
+/// Those of the `sorted` paths that are `top` or lie in it.
+pub fn below<'a>(sorted: &'a [PathBuf], top: &Path) -> impl Iterator<Item = &'a Path> + use<'a> {
+    let from = &sorted[sorted.partition_point(|path| path.as_path() < top)..];
+    from[..from.partition_point(|path| path.starts_with(top))].iter().map(PathBuf::as_path)
 }

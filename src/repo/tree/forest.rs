@@ -1,18 +1,17 @@
 //! The trees of objects that deploy one another, with a name space for each cluster.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::ops::{Index, Range};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::Options;
-use super::deploy::{Context, Deployed, Gap, Site};
+use super::cluster::{Cluster, Readable};
+use super::deploy::{Context, Deployed, Gap, Site, demands};
 use super::owner::{Key, Kind, Owner};
 use super::roots::cluster_folder;
-use crate::manifest::{Fields, Object};
-use crate::model::facts::Facts;
-use crate::repo::file_cache::shown;
+use crate::manifest::Object;
 use crate::repo::kustomize::Swap;
 use crate::waiter::flux::Controller;
 
@@ -30,6 +29,8 @@ pub struct Seed {
     pub is_overlay: bool,
     pub deployed: Deployed,
     pub cluster: usize,
+    /// It lies in the folder of an overlay that is deployed without it, so it may be deployed by nothing.
+    pub is_left_out: bool,
 }
 
 pub struct Node {
@@ -45,22 +46,9 @@ pub struct Node {
     /// Its file or its template.
     pub written: Option<PathBuf>,
     pub anchor: PathBuf,
+    /// As a bootstrap does.
+    pub deploys_itself: bool,
     pub deployed: Deployed,
-}
-
-#[derive(Default)]
-pub struct Cluster {
-    pub name: String,
-    /// It is a folder of `clusters/`.
-    pub is_named: bool,
-    /// The checkout holds the object that deploys the checkout, so nothing is applied from elsewhere.
-    pub is_bootstrapped: bool,
-    /// By name.
-    owners: HashMap<String, Vec<NodeId>>,
-    /// What owners read, by name: sources, ConfigMaps and Secrets, and what shows a controller's version.
-    readable: HashMap<String, Vec<(Key, Object)>>,
-    /// The clusters that it deploys to.
-    remotes: HashMap<String, usize>,
 }
 
 #[derive(Default)]
@@ -72,36 +60,65 @@ pub struct Forest {
 }
 
 impl Forest {
-    /// An owner may read a source or a ConfigMap that any other one deploys, so each waits for its turn until those are
-    /// in sight, or until nothing else is left to do.
     pub fn grow(context: &Context, seeds: Vec<Seed>) -> Self {
         let mut forest = Self::default();
+        let mut others = Vec::new();
         for (at, seed) in seeds.iter().enumerate() {
-            forest.plant(context, at, seed);
-        }
-        forest.seeds = seeds;
-        let mut pending: Vec<NodeId> = forest.ids().collect();
-        while !pending.is_empty() {
-            let mut done = forest.attempt(context, &pending, true);
-            done.retain(|(_, deployed)| deployed.missing.is_empty());
-            if done.is_empty() {
-                done = forest.least_hasty(context, &pending);
+            forest.found_cluster(context, seed);
+            // Where an owner deploys its own seed, the others are judged as they come out of that, with its variables.
+            let deploys_seed = |owner: &Owner| {
+                let demands = demands(&owner.object, &seed.folder).into_iter();
+                let mut folders = demands.filter_map(|demand| Some(context.checkout.base(&demand)?.join(demand.path)));
+                folders.any(|folder| seed.folder.starts_with(folder))
+            };
+            let owners = seed.deployed.objects.iter().filter_map(|object| Owner::new(object, None));
+            let (mut first, mut rest): (Vec<_>, Vec<_>) = owners.filter(Owner::names_source).partition(deploys_seed);
+            if first.is_empty() {
+                first.append(&mut rest);
             }
-            let finished: HashSet<NodeId> = done.iter().map(|(id, _)| *id).collect();
-            let known = forest.nodes.len();
-            done.into_iter().for_each(|(id, deployed)| forest.record(context, id, deployed));
-            pending.retain(|id| !finished.contains(id));
-            pending.extend(known..forest.nodes.len());
+            first.into_iter().for_each(|owner| forest.add(context, owner, None, at, seed.cluster, &seed.folder));
+            others.extend(rest.into_iter().map(|owner| (at, owner)));
         }
+        forest.follow(context, 0);
+        others.retain(|(at, owner)| forest.find(seeds[*at].cluster, &owner.key).next().is_none());
+        let followed = forest.nodes.len();
+        others
+            .into_iter()
+            .for_each(|(at, owner)| forest.add(context, owner, None, at, seeds[at].cluster, &seeds[at].folder));
+        forest.follow(context, followed);
+        forest.seeds = seeds;
         forest
     }
 
-    fn plant(&mut self, context: &Context, at: usize, seed: &Seed) {
+    /// Works out what the nodes from `first` on deploy. An owner may read a source or a ConfigMap that any other one
+    /// deploys, so each waits until it has those, or until nothing else is left to do.
+    fn follow(&mut self, context: &Context, first: NodeId) {
+        let mut pending: Vec<NodeId> = (first..self.nodes.len()).collect();
+        while !pending.is_empty() {
+            let mut done = self.attempt(context, &pending, true);
+            done.retain(|(_, deployed)| deployed.missing.is_empty());
+            if done.is_empty() {
+                done = self.not_worth_waiting(context, &pending);
+            }
+            let finished: HashSet<NodeId> = done.iter().map(|(id, _)| *id).collect();
+            let known = self.nodes.len();
+            done.into_iter().for_each(|(id, deployed)| self.record(context, id, deployed));
+            pending.retain(|id| !finished.contains(id));
+            pending.extend(known..self.nodes.len());
+        }
+    }
+
+    fn found_cluster(&mut self, context: &Context, seed: &Seed) {
         if self.clusters.len() <= seed.cluster {
             self.clusters.resize_with(seed.cluster + 1, Cluster::default);
         }
         if self.clusters[seed.cluster].name.is_empty() {
             let named = cluster_folder(&seed.folder).filter(|folder| folder.starts_with(&context.checkout.root));
+            let shown =
+                |path: &Path| match path.strip_prefix(&context.checkout.root).unwrap_or(path).display().to_string() {
+                    inside if inside.is_empty() => ".".to_owned(),
+                    inside => inside,
+                };
             let folder = shown(named.unwrap_or(&seed.folder));
             let is_taken = self.clusters.iter().any(|other| other.name == folder);
             let own = if seed.is_overlay { Some(&seed.folder) } else { seed.deployed.inputs.first() };
@@ -109,10 +126,7 @@ impl Forest {
             cluster.name = own.filter(|_| is_taken).map_or(folder, |path| shown(path));
             cluster.is_named = named.is_some();
         }
-        self.clusters[seed.cluster].take_in(&seed.deployed);
-        for owner in seed.deployed.objects.iter().filter_map(|object| Owner::new(object, None)) {
-            self.add(context, owner, None, at, seed.cluster, &seed.folder);
-        }
+        self.clusters[seed.cluster].readable.add(&seed.deployed.objects, None, None);
     }
 
     fn attempt(&self, context: &Context, ids: &[NodeId], patient: bool) -> Vec<(NodeId, Deployed)> {
@@ -120,11 +134,11 @@ impl Forest {
     }
 
     /// When all are waiting, those go ahead that none of the others would have helped.
-    fn least_hasty(&self, context: &Context, pending: &[NodeId]) -> Vec<(NodeId, Deployed)> {
+    fn not_worth_waiting(&self, context: &Context, pending: &[NodeId]) -> Vec<(NodeId, Deployed)> {
         let mut all = self.attempt(context, pending, false);
-        let mut coming = Cluster::default();
-        all.iter().for_each(|(_, deployed)| coming.take_in(deployed));
-        let would_gain = |deployed: &Deployed| deployed.missing.iter().any(|key| coming.read(key).is_some());
+        let mut coming = Readable::default();
+        all.iter().for_each(|(_, deployed)| coming.add(&deployed.objects, deployed.namespace.as_deref(), None));
+        let would_gain = |deployed: &Deployed| deployed.missing.iter().any(|key| coming.get(key).is_some());
         let leads_further = |deployed: &Deployed| deployed.objects.iter().any(|object| Kind::of(object).is_some());
         if all.iter().any(|(_, deployed)| !would_gain(deployed)) {
             all.retain(|(_, deployed)| !would_gain(deployed));
@@ -137,36 +151,35 @@ impl Forest {
 
     /// What a node applies. Unless it is `patient`, what its cluster lacks is sought in the whole checkout.
     pub fn deploy(&self, context: &Context, id: NodeId, patient: bool, swap: Swap) -> Deployed {
-        let node = &self[id];
         if let Some(gap) = self.runaway(id) {
             return Deployed { gaps: vec![gap], ..Deployed::default() };
         }
-        // A source is the same wherever it is used, while one cluster's variables say nothing of another's.
-        let may_borrow = |key: &Key| self.clusters.len() == 1 || !matches!(key.kind.as_str(), "ConfigMap" | "Secret");
-        let sight = |key: &Key| {
-            self.clusters[node.home]
-                .read(key)
-                .or_else(|| (!patient && may_borrow(key)).then(|| context.only_one(key))?)
-        };
-        let inherited = node.parent.and_then(|parent| self[parent].deployed.base.as_ref());
-        let (owner, anchor) = (&node.owner, &node.anchor);
-        Site { context, owner, anchor, inherited, sight: &sight, patient, swap }.deploy()
+        self.site(context, id, patient, swap).deploy()
+    }
+
+    pub(super) fn site<'a>(&'a self, context: &'a Context, id: NodeId, patient: bool, swap: Swap<'a>) -> Site<'a> {
+        let Node { owner, anchor, home, parent, .. } = &self[id];
+        let (cluster, is_only_cluster) = (&self.clusters[*home], self.clusters.len() == 1);
+        let parent = parent.map(|parent| &self[parent].deployed);
+        Site { context, owner, anchor, parent, cluster, is_only_cluster, patient, swap }
     }
 
     fn runaway(&self, id: NodeId) -> Option<Gap> {
         let charts: Vec<&Path> = self.lineage(id).filter_map(|above| self[above].deployed.chart.as_deref()).collect();
         let repeats = charts.iter().filter(|chart| Some(*chart) == charts.first()).count();
         let endless = repeats > MAX_RECURSION || self.lineage(id).count() > MAX_DEPTH || id >= MAX_NODES;
-        endless.then(|| Gap::new("the objects above it deploy one another without an end in sight"))
+        endless.then(|| Gap::unsupported("the objects above it deploy one another without end"))
     }
 
     fn record(&mut self, context: &Context, id: NodeId, deployed: Deployed) {
         let Node { seed, home, target, .. } = self[id];
         self.claimed.extend(deployed.inputs.iter().cloned());
-        self.clusters[target].take_in(&deployed);
+        self.clusters[target].readable.add(&deployed.objects, deployed.namespace.as_deref(), Some(id));
         let anchor = self[id].anchor.clone();
         for owner in deployed.objects.iter().filter_map(|object| Owner::new(object, deployed.namespace.as_deref())) {
-            self.clusters[home].is_bootstrapped |= home == target && owner.key == self[id].owner.key;
+            let is_above = self.lineage(id).any(|above| self[above].owner.key == owner.key);
+            self.nodes[id].deploys_itself |= home == target && is_above;
+            self.clusters[home].is_bootstrapped |= home == target && is_above;
             self.add(context, owner, Some(id), seed, target, &anchor);
         }
         self.nodes[id].deployed = deployed;
@@ -186,6 +199,7 @@ impl Forest {
             written.as_deref().and_then(Path::parent).filter(|folder| folder.starts_with(&context.checkout.root));
         let anchor = folder.unwrap_or(near).to_owned();
         self.clusters[home].owners.entry(owner.key.name.clone()).or_default().push(id);
+        self.clusters[target].deployers.push(id);
         parent.into_iter().for_each(|parent| self.nodes[parent].children.push(id));
         self.nodes.push(Node {
             owner,
@@ -196,6 +210,7 @@ impl Forest {
             target,
             written,
             anchor,
+            deploys_itself: false,
             deployed: Deployed::default(),
         });
     }
@@ -247,7 +262,7 @@ impl Forest {
     /// What the seeds and the owners apply to a cluster, each with the owner if there is one.
     pub fn applied_to(&self, cluster: usize) -> impl Iterator<Item = (Option<NodeId>, &Deployed)> {
         let seeds = self.seeds.iter().filter(move |seed| seed.cluster == cluster).map(|seed| (None, &seed.deployed));
-        seeds.chain(self.ids().filter(move |&id| self[id].target == cluster).map(|id| (Some(id), &self[id].deployed)))
+        seeds.chain(self.clusters[cluster].deployers.iter().map(|&id| (Some(id), &self[id].deployed)))
     }
 
     pub fn objects_in(&self, cluster: usize) -> impl Iterator<Item = (Option<NodeId>, &Object)> {
@@ -279,44 +294,12 @@ impl Index<NodeId> for Forest {
 }
 
 impl Node {
-    /// The objects to judge. Part of a deploy would seem to lack what the rest brings, so there only the Flux and
-    /// Argo CD objects are.
-    pub fn judged(&self) -> Vec<Object> {
-        let objects = self.deployed.objects.iter().filter(|_| self.owner.kind != Kind::ApplicationSet);
-        objects.filter(|object| self.deployed.complete || Kind::of(object).is_some()).cloned().collect()
-    }
-}
-
-impl Cluster {
-    fn take_in(&mut self, deployed: &Deployed) {
-        for object in &deployed.objects {
-            let key = || Key::of(object, deployed.namespace.as_deref());
-            match (object.group(), object.kind()) {
-                ("", "ConfigMap" | "Secret") | ("source.toolkit.fluxcd.io", _) => self.store(key(), object),
-                ("apps", "Deployment") if object.name().ends_with("-controller") => self.store(key(), object),
-                ("source.extensions.fluxcd.io", "ArtifactGenerator") => {
-                    for artifact in object["spec"]["artifacts"].items() {
-                        self.store(Key::new("ExternalArtifact", &key().namespace, artifact["name"].text()), object);
-                    }
-                }
-                ("fluxcd.controlplane.io", "FluxInstance") => self.store(key(), object),
-                _ => {}
-            }
-        }
-    }
-
-    fn store(&mut self, key: Key, object: &Object) {
-        self.readable.entry(key.name.clone()).or_default().push((key, object.clone()));
-    }
-
-    pub fn controller(&self, owner: &Owner, facts: &Facts) -> Controller {
-        Controller::find(owner.kind.waiter(), Some(&owner.object), facts, |_, kind, name| {
-            self.read(&Key::new(kind, "", name))
-        })
-    }
-
-    pub fn read(&self, key: &Key) -> Option<Object> {
-        let fitting = self.readable.get(&key.name)?.iter().filter(|(known, _)| known.may_be(key));
-        fitting.max_by_key(|(known, _)| known == key).map(|(_, object)| object.clone())
+    /// The objects to judge. Of a deploy that does not build, and of a ResourceSet, whose wait is not modelled, those
+    /// are only the Flux and Argo CD objects, for the rules on their settings.
+    pub fn judged(&self) -> impl Iterator<Item = &Object> {
+        let kind = self.owner.kind;
+        let is_whole = !self.deployed.is_unsound && !kind.is_set();
+        let objects = self.deployed.objects.iter().filter(move |_| !kind.is_set() || kind == Kind::ResourceSet);
+        objects.filter(move |object| is_whole || Kind::of(object).is_some())
     }
 }

@@ -3,29 +3,33 @@
 //! `roots` picks the objects that nothing else deploys, `forest` grows a tree from them for each cluster, and `deploy`
 //! works out what one object applies.
 
+mod argocd_settings;
 mod checkout;
+mod cluster;
 pub(super) mod deploy;
 pub mod forest;
 pub mod owner;
+mod reach;
 mod roots;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use super::chart_request::{ChartRequest, Charts, Rendering};
 use super::fix_target::FixTargets;
 use deploy::Context;
+pub use deploy::{AbsentPath, STAND_IN};
 use forest::{Forest, NodeId};
-use owner::Key;
+use owner::{Key, Kind};
+pub use reach::Reach;
 use roots::Roots;
 use sha2::{Digest, Sha256};
 
 use crate::manifest::{Object, Problem};
 use crate::model::facts::Facts;
 use crate::model::finding::{Finding, Unchecked};
-use crate::model::release::{OtherObjects, Unit, WaitSetup};
-use crate::model::unchecked::Cause;
+use crate::model::release::{Operation, OtherObjects, Unit, WaitSetup, Waiter};
 use crate::repo::file_cache::{Files, shown};
 
 #[derive(Clone, Debug, Default)]
@@ -38,8 +42,6 @@ pub struct Options {
     pub charts: BTreeMap<String, PathBuf>,
     pub chart_cache: Option<PathBuf>,
     pub fetch_charts: bool,
-    pub helm_controller: Option<semver::Version>,
-    pub kustomize_controller: Option<semver::Version>,
     /// `postBuild` variables that only the cluster holds.
     pub variables: BTreeMap<String, String>,
     /// Argo CD's clusters, each with its `name` and perhaps `server`, `labels` and `annotations`.
@@ -52,21 +54,20 @@ pub struct Tree<'a> {
     context: Context<'a>,
     roots: Option<Roots>,
     forest: Forest,
-    /// The node behind each unit.
-    units: Vec<NodeId>,
+    /// The node behind each unit, and its operation where a chart renders each differently.
+    units: Vec<(NodeId, Option<Operation>)>,
+    written_settings: OnceLock<Option<Object>>,
     fix_targets: FixTargets,
 }
 
 impl<'a> Tree<'a> {
     pub fn new(options: Options, files: Arc<Files>, charts: &'a dyn Charts) -> Self {
-        let facts =
-            options.facts.clone().with_flux(options.helm_controller.clone(), options.kustomize_controller.clone());
-        let options = Options { facts, ..options };
         Self {
             context: Context::new(options, files, charts),
             roots: None,
             forest: Forest::default(),
             units: Vec::new(),
+            written_settings: OnceLock::new(),
             fix_targets: FixTargets::default(),
         }
     }
@@ -80,7 +81,12 @@ impl<'a> Tree<'a> {
             return;
         }
         self.forest = roots.grow(&self.context);
-        self.units = self.forest.ids().filter(|&id| !self.forest[id].judged().is_empty()).collect();
+        let operations = |id: NodeId| match self.forest[id].deployed.on_upgrade {
+            Some(_) => vec![(id, Some(Operation::Install)), (id, Some(Operation::Upgrade))],
+            None => vec![(id, None)],
+        };
+        self.units =
+            self.forest.ids().filter(|&id| self.forest[id].judged().next().is_some()).flat_map(operations).collect();
     }
 
     /// Whether a file, an overlay's folder or a chart's is judged as part of one of the tree's units.
@@ -92,51 +98,78 @@ impl<'a> Tree<'a> {
     pub fn units(&self) -> Vec<Unit> {
         let loose =
             self.roots.as_ref().map(|roots| roots.shared_by_all(&self.context, &self.forest)).unwrap_or_default();
-        let in_sight = |cluster| {
+        let others = |cluster: usize| {
+            let mut deployers = self.forest.clusters[cluster].deployers.iter().map(|&id| &self.forest[id]);
             // Argo CD's settings hold for every cluster that it deploys to.
-            let hub = self.forest.nodes.iter().find(|node| node.target == cluster && node.home != cluster);
-            let settings =
-                hub.and_then(|hub| self.forest.clusters[hub.home].read(&Key::new("ConfigMap", "", "argocd-cm")));
-            settings.into_iter().chain(self.forest.objects_in(cluster).map(|(_, object)| object).chain(&loose).cloned())
+            let hub = deployers.find(|node| node.owner.kind == Kind::Application).map(|node| node.home);
+            let own = self.forest.objects_in(cluster).map(|(_, object)| object).chain(&loose).cloned();
+            Arc::new(OtherObjects::new(hub.and_then(|hub| self.argocd_settings(Some(hub))).into_iter().chain(own)))
         };
-        let other_objects: Vec<_> =
-            (0..self.forest.clusters.len()).map(|cluster| Arc::new(OtherObjects::new(in_sight(cluster)))).collect();
-        let unit = |&id: &NodeId| {
+        let other_objects: Vec<_> = (0..self.forest.clusters.len()).map(others).collect();
+        let unit = |&(id, operation): &(NodeId, Option<Operation>)| {
             let node = &self.forest[id];
-            let mut setup = WaitSetup::owned_by(&node.owner.object);
-            if let Some(setup) = &mut setup {
-                setup.controller = self.forest.controller(id, &self.context.options).version;
-            }
+            let controller = self.forest.controller(id, &self.context.options).version;
+            let setup =
+                WaitSetup::owned_by(&node.owner.object).map(|setup| WaitSetup { controller, operation, ..setup });
+            let upgrade = node.deployed.on_upgrade.as_ref().filter(|_| operation == Some(Operation::Upgrade));
             Unit {
                 name: self.forest.title(id),
-                objects: node.judged(),
+                objects: upgrade.cloned().unwrap_or_else(|| node.judged().cloned().collect()),
                 namespace: node.deployed.namespace.clone(),
                 setups: setup.into_iter().collect(),
                 other_objects: other_objects[node.target].clone(),
                 stand_ins: node.deployed.stand_ins.clone(),
+                release: node.deployed.release.clone(),
+                is_partial: !node.deployed.complete,
                 ..Unit::default()
             }
         };
         self.units.iter().map(unit).collect()
     }
 
+    /// The `argocd-cm` of a cluster, or else one with the health checks that the checkout's values and patches give.
+    pub fn argocd_settings(&self, cluster: Option<usize>) -> Option<Object> {
+        let key = Key::new("ConfigMap", "", "argocd-cm");
+        let deployed = cluster.and_then(|cluster| self.forest.clusters[cluster].readable.get(&key));
+        deployed.or_else(|| self.written_settings.get_or_init(|| argocd_settings::find(&self.context)).clone())
+    }
+
     pub fn unchecked(&self) -> Vec<Unchecked> {
+        self.unchecked_in(self.forest.ids())
+    }
+
+    fn unchecked_in(&self, ids: impl Iterator<Item = NodeId>) -> Vec<Unchecked> {
         let mut seen = HashSet::new();
         let mut unchecked = Vec::new();
-        for node in &self.forest.nodes {
-            let owner = &node.owner.object;
-            let (path, object) = (shown(node.written.as_ref().unwrap_or(&node.anchor)), owner.reference());
-            for gap in &node.deployed.gaps {
+        for node in ids.map(|id| &self.forest[id]) {
+            for gap in node.deployed.gaps.iter().filter(|gap| gap.absent.is_none()) {
+                let (path, object) =
+                    (shown(node.written.as_ref().unwrap_or(&node.anchor)), node.owner.object.reference());
                 if seen.insert((path.clone(), object.clone(), &gap.reason)) {
-                    let (reason, cure) = (gap.reason.clone(), gap.cure.clone());
-                    unchecked.push(Unchecked {
-                        cure,
-                        ..Unchecked::new(Cause::Unsupported, &path, reason).about(object.clone())
-                    });
+                    let cure = gap.cure.clone();
+                    unchecked.push(Unchecked { cure, ..Unchecked::new(gap.cause, path, &gap.reason).about(object) });
                 }
             }
         }
         unchecked
+    }
+
+    /// The entries of the folder in which a path that does not exist would begin, and its step that is none of them.
+    pub fn neighbours(&self, path: &Path) -> Option<(String, Vec<String>)> {
+        let lacking = path.ancestors().take_while(|above| !above.exists()).last()?;
+        let listed = [checkout::Wanted::Folders, checkout::Wanted::Files];
+        let (folder, name) = (lacking.parent()?, |path: &Path| Some(path.file_name()?.to_str()?.to_owned()));
+        let entries = listed.into_iter().flat_map(|wanted| self.context.checkout.matching(folder, "*", wanted));
+        Some((name(lacking)?, entries.filter_map(name).collect()))
+    }
+
+    /// Whether the template of an object may leave it out where the cluster does not serve its kind.
+    pub fn asks_for_capabilities(&self, object: &Object) -> bool {
+        let template = object.template().map(|_| self.context.written_in(object));
+        template.is_some_and(|file| {
+            file.and_then(|file| self.context.files.source(&file).ok())
+                .is_none_or(|it| it.text().contains("Capabilities"))
+        })
     }
 
     /// Malformed files among those that the tree read for itself.
@@ -146,11 +179,16 @@ impl<'a> Tree<'a> {
 
     /// The patch files behind one of [`Tree::units`].
     pub fn patches(&self, unit: usize) -> &[Object] {
-        self.units.get(unit).map_or(&[], |&id| &self.forest[id].deployed.patches)
+        self.units.get(unit).map_or(&[], |&(id, _)| &self.forest[id].deployed.patches)
     }
 
     pub fn forest(&self) -> &Forest {
         &self.forest
+    }
+
+    /// The deploy tools whose objects the checkout holds.
+    pub fn waiters(&self) -> BTreeSet<Waiter> {
+        self.forest.nodes.iter().map(|node| node.owner.kind.waiter()).collect()
     }
 
     pub fn options(&self) -> &Options {
@@ -159,12 +197,16 @@ impl<'a> Tree<'a> {
 
     /// The node behind one of [`Tree::units`].
     pub fn node_of(&self, unit: usize) -> NodeId {
-        self.units[unit]
+        self.units[unit].0
     }
 
     /// Sends each fix of a unit's finding to a file in which it takes effect, or withholds it.
     pub fn target_fixes(&self, unit: usize, finding: &mut Finding) {
-        self.fix_targets.aim(&self.context, &self.forest, self.node_of(unit), finding);
+        // What a set makes is written nowhere but in its template.
+        if self.forest[self.node_of(unit)].owner.kind.is_set() {
+            finding.fixes.clear();
+        }
+        self.fix_targets.place(&self.context, &self.forest, self.node_of(unit), finding);
     }
 
     /// Withholds a fix that would change another deploy too. It must follow [`Tree::target_fixes`] for every unit.

@@ -15,6 +15,8 @@ pub enum Kind {
     HelmRelease,
     Application,
     ApplicationSet,
+    ResourceSet,
+    FluxInstance,
 }
 
 impl Kind {
@@ -24,6 +26,8 @@ impl Kind {
             "HelmRelease" => (Self::HelmRelease, "helm.toolkit.fluxcd.io"),
             "Application" => (Self::Application, "argoproj.io"),
             "ApplicationSet" => (Self::ApplicationSet, "argoproj.io"),
+            "ResourceSet" => (Self::ResourceSet, "fluxcd.controlplane.io"),
+            "FluxInstance" if object["spec"]["sync"].is_object() => (Self::FluxInstance, "fluxcd.controlplane.io"),
             _ => return None,
         };
         (object.group() == group).then_some(kind)
@@ -31,12 +35,18 @@ impl Kind {
 
     pub fn waiter(self) -> Waiter {
         match self {
-            Self::Kustomization => Waiter::FluxKustomize,
+            Self::Kustomization | Self::ResourceSet | Self::FluxInstance => Waiter::FluxKustomize,
             Self::HelmRelease => Waiter::FluxHelm,
             Self::Application | Self::ApplicationSet => Waiter::Argocd,
         }
     }
 
+    /// Whether it makes its objects from its own fields.
+    pub fn is_set(self) -> bool {
+        matches!(self, Self::ApplicationSet | Self::ResourceSet | Self::FluxInstance)
+    }
+
+    /// Whether one of Flux's own controllers applies it.
     pub fn is_flux(self) -> bool {
         matches!(self, Self::Kustomization | Self::HelmRelease)
     }
@@ -75,7 +85,7 @@ impl Key {
         self.kind == other.kind && self.name == other.name && (unknown || self.namespace == other.namespace)
     }
 
-    /// It holds a variable whose value is not in sight.
+    /// It holds a variable whose value is not known.
     pub fn is_unresolved(&self) -> bool {
         self.name.contains("${") || self.namespace.contains("${")
     }
@@ -111,6 +121,14 @@ impl Owner {
 
     pub fn spec(&self) -> &Value {
         &self.object["spec"]
+    }
+
+    /// One that names none is a patch, and deploys nothing until an overlay merges it with the rest.
+    pub fn names_source(&self) -> bool {
+        let spec = self.spec();
+        let sources = ["sourceRef", "chartRef", "sourceHydrator"].map(|field| &spec[field]);
+        let nested = [&spec["chart"]["spec"]["sourceRef"], &spec["source"]["repoURL"], &spec["sources"][0]];
+        self.kind.is_set() || sources.into_iter().chain(nested).any(|source| !source.is_null())
     }
 
     /// What tells the cluster that it deploys to from others, unless that is the one that it lives in.
@@ -150,7 +168,7 @@ impl Owner {
                 let timeout = stated(&["spec", "timeout"]).or_else(from_interval)?;
                 Some(Timeout { duration: timeout.duration.max(MARGIN), ..timeout })
             }
-            Kind::Application | Kind::ApplicationSet => None,
+            _ => None,
         }
     }
 

@@ -45,6 +45,7 @@ pub struct Roots {
 impl Roots {
     pub fn find(context: &mut Context, objects: &[Object]) -> Self {
         let files = context.files.by_file(objects);
+        files.iter().for_each(|(_, objects)| context.readable.add(objects, None, None));
         context.written = files.clone();
         let owners = |objects: &Arc<[Object]>| objects.iter().any(|object| Kind::of(object).is_some());
         let with_owners: Vec<_> = files.iter().filter(|(_, objects)| owners(objects)).collect();
@@ -123,7 +124,10 @@ impl Roots {
             let given_up = deployed_roots(&forest, &chosen);
             if given_up.is_empty() {
                 waiting.retain(|candidate| !forest.claimed.contains(&candidate.path));
-                let Some(rank) = waiting.iter().map(|candidate| candidate.rank).min() else { return forest };
+                let Some(rank) = waiting.iter().map(|candidate| candidate.rank).min() else {
+                    mark_left_out(&mut forest, &chosen);
+                    return forest;
+                };
                 chosen.extend(waiting.extract_if(.., |candidate| candidate.rank == rank));
             } else {
                 chosen = chosen
@@ -162,11 +166,21 @@ impl Candidate {
             None => deployed.absorb(&kustomize::build(&context.files, &self.path, None, &Value::Null, Swap::default())),
         }
         let folder = if self.path.is_dir() { &self.path } else { folder_of(&self.path) };
-        Seed { folder: folder.to_owned(), is_overlay: self.objects.is_none(), deployed, cluster: 0 }
+        Seed { folder: folder.to_owned(), is_overlay: self.objects.is_none(), deployed, cluster: 0, is_left_out: false }
     }
 }
 
-fn bears_on_all(object: &Object) -> bool {
+fn mark_left_out(forest: &mut Forest, chosen: &[&Candidate]) {
+    let overlays: HashSet<&Path> =
+        chosen.iter().filter(|root| root.objects.is_none()).map(|root| &*root.path).collect();
+    for (seed, root) in forest.seeds.iter_mut().zip(chosen) {
+        let is_deployed = |folder: &Path| forest.claimed.contains(folder) || overlays.contains(folder);
+        seed.is_left_out = root.rank != Rank::Bootstrap && root.path.ancestors().skip(1).any(is_deployed);
+    }
+}
+
+/// Whether it counts for every deploy of a cluster, whoever applies it.
+pub fn bears_on_all(object: &Object) -> bool {
     object.kind() == "CustomResourceDefinition" || object.name() == "argocd-cm"
 }
 

@@ -4,31 +4,39 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobMatcher};
-use ignore::WalkBuilder;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{Deployed, Gap, Site, kustomization_of};
+use super::application_chart::remote_chart;
+use super::source::Repository;
+use super::{Deployed, Gap, STAND_IN, Site, kustomization_of};
 use crate::manifest::Fields;
-use crate::repo::chart_store::RemoteChart;
-use crate::repo::file_cache::embedded;
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize::kustomization_in;
-use crate::repo::tree::ChartRequest;
-use crate::repo::tree::checkout::within;
+use crate::repo::tree::checkout::below;
 use crate::repo::tree::owner::Key;
 
 const PIPE_IT: &str = "pipe its output to `waitlint check --waiter argocd -`";
+
+pub fn sources(spec: &Value) -> &[Value] {
+    let single = [&spec["source"], &spec["sourceHydrator"]["drySource"]].into_iter().find(|source| source.is_object());
+    match spec["sources"].items() {
+        [] => single.map_or(&[], std::slice::from_ref),
+        several => several,
+    }
+}
 
 impl Site<'_> {
     pub(super) fn application(&self, deployed: &mut Deployed) -> Result<(), Gap> {
         let spec = self.owner.spec();
         deployed.namespace =
             spec["destination"]["namespace"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
-        let sources = match spec["sources"].items() {
-            [] if spec["source"].is_object() => std::slice::from_ref(&spec["source"]),
-            [] => return Err(Gap::new("it names no source")),
-            several => several,
-        };
+        let sources = sources(spec);
+        if sources.is_empty() {
+            return Err(Gap::malformed("it names no source"));
+        }
+        if self.parent.is_some_and(|set| set.has_stand_in_cluster) && json!(sources).to_string().contains(STAND_IN) {
+            deployed.stand_ins.push("a cluster's name, labels or annotations".to_owned());
+        }
         for source in sources {
             if let Err(gap) = self.application_source(source, deployed) {
                 deployed.fall_short(gap);
@@ -46,116 +54,86 @@ impl Site<'_> {
     }
 
     fn application_source(&self, source: &Value, deployed: &mut Deployed) -> Result<(), Gap> {
-        let url = source["repoURL"].text();
-        if source["plugin"].is_object() {
-            return Err(Gap::new("a plugin renders it").cure(PIPE_IT));
-        }
-        if let Some(chart) = remote_chart(source) {
-            let chart = self.context.store.find(self.context, &chart)?;
-            return self.helm(chart, &source["helm"], deployed);
+        if let Some(chart) = remote_chart(source).filter(|_| !source["plugin"].is_object()) {
+            return self.remote_helm(&chart, source, deployed);
         }
         if source["ref"].is_string() && source["path"].text().is_empty() {
             return Ok(());
         }
-        let folder = self.resolve(url, url, false, source["path"].text(), deployed)?;
-        let chosen = |tool: &str| source[tool].is_object();
-        if !chosen("directory") && !chosen("kustomize") && folder.join("Chart.yaml").is_file() {
-            self.helm(folder, &source["helm"], deployed)
-        } else if !chosen("directory") && kustomization_in(&folder).is_some() {
-            self.build(&folder, None, overrides(&source["kustomize"]), deployed);
-            Ok(())
-        } else {
-            let files = directory(&folder, &source["directory"])?;
-            self.build(&folder, Some(files), Value::Null, deployed);
-            Ok(())
+        let folder = self.resolve(&Repository::of_application(source), source["path"].text(), deployed)?;
+        let source = self.overridden(source, &folder, deployed)?;
+        let stated = ["plugin", "kustomize", "helm", "directory"].into_iter().find(|tool| source[tool].is_object());
+        let found =
+            || kustomization_in(&folder).map(|_| "kustomize").or(folder.join("Chart.yaml").is_file().then_some("helm"));
+        match stated.or_else(found) {
+            Some("plugin") => return Err(Gap::unsupported("a plugin renders it").cure(PIPE_IT)),
+            Some("helm") => self.helm(folder, &source, deployed)?,
+            Some("kustomize") => self.build(&folder, None, overrides(&source["kustomize"], &folder), deployed),
+            _ => self.build(&folder, Some(self.directory(&folder, &source["directory"])?), Value::Null, deployed),
         }
-    }
-
-    fn helm(&self, chart: PathBuf, settings: &Value, deployed: &mut Deployed) -> Result<(), Gap> {
-        let mut value_files = Vec::new();
-        for name in settings["valueFiles"].texts() {
-            match self.value_file(&chart, name, deployed) {
-                Some(file) => value_files.push(file),
-                None if settings["ignoreMissingValueFiles"].is_true() => {}
-                None if chart.is_file() && !name.starts_with('$') => {
-                    let packaged = Some(within(name)).filter(|name| name.as_os_str() != "values.yaml");
-                    value_files.extend(self.packaged_values(&chart, packaged.into_iter(), deployed));
-                }
-                None => {
-                    let name = crate::repo::kustomize::redacted(name);
-                    return Err(Gap::new(format!("its values file {name} is not in this checkout")));
-                }
-            }
-        }
-        let values = match &settings["valuesObject"] {
-            Value::Null => embedded(settings["values"].text())
-                .map_err(|cause| Gap::new(format!("its `helm.values` are malformed: {cause}")))?
-                .pop(),
-            stated => Some(stated.clone()),
-        };
-        let parameters = |as_string: bool| {
-            let chosen =
-                settings["parameters"].items().iter().filter(|item| item["forceString"].is_true() == as_string);
-            chosen.map(|item| format!("{}={}", item["name"].text(), escaped(&item["value"]))).collect()
-        };
-        let named = |field: &str| settings[field].as_str().filter(|name| !name.is_empty());
-        let request = ChartRequest {
-            chart,
-            release: named("releaseName").unwrap_or(&self.owner.key.name).to_owned(),
-            namespace: named("namespace").or(deployed.namespace.as_deref()).unwrap_or("default").to_owned(),
-            value_files,
-            values: values.filter(Value::is_object).unwrap_or(Value::Object(Map::new())),
-            set: parameters(false),
-            set_string: parameters(true),
-            include_crds: !settings["skipCrds"].is_true(),
-            ..ChartRequest::default()
-        };
-        let objects = self.render(request, deployed)?;
-        deployed.objects.extend(objects);
         Ok(())
     }
 
-    /// A name counts from the chart, or with a slash from its repository, or with `$name/` from another source.
-    fn value_file(&self, chart: &Path, name: &str, deployed: &Deployed) -> Option<PathBuf> {
-        let file = if let Some((alias, path)) = name.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
-            let source = self.owner.spec()["sources"].items().iter().find(|source| source["ref"] == alias)?;
-            let url = source["repoURL"].text();
-            self.resolve(url, url, false, path, &mut Deployed::default()).ok()?
-        } else if name.starts_with('/') {
-            deployed.base.as_ref()?.1.join(within(name))
-        } else {
-            chart.join(name)
-        };
-        file.canonicalize().ok().filter(|file| file.is_file())
-    }
-}
-
-fn remote_chart(source: &Value) -> Option<RemoteChart> {
-    let url = source["repoURL"].text();
-    let (repository, name) = match source["chart"].as_str().filter(|name| !name.is_empty()) {
-        Some(name) if url.contains("://") => (url.to_owned(), name),
-        Some(name) => (format!("oci://{url}"), name),
-        None if url.starts_with("oci://") && source["helm"].is_object() => {
-            url.rsplit_once('/').map(|(repository, name)| (repository.to_owned(), name))?
+    /// The source without the settings of a tool that are all defaults, and with the folder's override files merged in.
+    fn overridden(&self, source: &Value, folder: &Path, deployed: &mut Deployed) -> Result<Value, Gap> {
+        let is_kept = |(key, settings): &(&String, &Value)| *key == "plugin" || !is_default(settings);
+        let mut source: Value =
+            source.entries().filter(is_kept).map(|(key, field)| (key.clone(), field.clone())).collect();
+        for name in [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", self.owner.key.name)] {
+            let Ok(file) = self.context.files.admit(&folder.join(name)) else { continue };
+            let patches = self.context.files.values(&file).map_err(Gap::malformed)?;
+            patches
+                .iter()
+                .filter(|patch| patch.value().is_object())
+                .for_each(|patch| json_patch::merge(&mut source, patch.value()));
+            deployed.settings_files.push(file);
         }
-        None => return None,
-    };
-    let version = source["targetRevision"].text().to_owned();
-    Some(RemoteChart { repository, name: name.to_owned(), version, plain_http: false })
-}
+        Ok(source)
+    }
 
-/// Argo CD keeps Helm from splitting a parameter at its commas, unless it is a list in braces.
-fn escaped(value: &Value) -> String {
-    match value.as_str() {
-        Some(list) if list.starts_with('{') && list.ends_with('}') => list.to_owned(),
-        Some(text) => text.replace("\\,", ",").replace(',', "\\,"),
-        None => value.to_string(),
+    /// The manifests of a plain directory.
+    fn directory(&self, folder: &Path, settings: &Value) -> Result<Vec<PathBuf>, Gap> {
+        let glob = |field: &str| -> Result<Option<GlobMatcher>, Gap> {
+            let pattern = settings[field].as_str().filter(|pattern| !pattern.is_empty());
+            let glob = pattern
+                .map(Glob::new)
+                .transpose()
+                .map_err(|error| Gap::malformed(format!("`directory.{field}`: {error}")));
+            Ok(glob?.map(|glob| glob.compile_matcher()))
+        };
+        let (include, exclude, files) = (glob("include")?, glob("exclude")?, &self.context.files);
+        let is_skipped =
+            |file: &Path| files.source(file).is_ok_and(|it| it.text().contains("+argocd:skip-file-rendering"));
+        let mut manifests = Vec::new();
+        for file in below(&self.context.checkout.folders().files, folder) {
+            let relative = file.strip_prefix(folder).unwrap_or(file);
+            let is_chosen = (settings["recurse"].is_true() || file.parent() == Some(folder))
+                && include.as_ref().is_none_or(|glob| glob.is_match(relative))
+                && exclude.as_ref().is_none_or(|glob| !glob.is_match(relative));
+            match relative.extension().and_then(|extension| extension.to_str()).filter(|_| is_chosen) {
+                Some("yaml" | "yml" | "json") if !is_skipped(file) => manifests.extend(files.admit(file)),
+                Some("jsonnet") => return Err(Gap::unsupported(format!("{} is Jsonnet", shown(file))).cure(PIPE_IT)),
+                _ => {}
+            }
+        }
+        Ok(manifests)
     }
 }
 
-fn overrides(settings: &Value) -> Value {
-    let same = ["commonAnnotations", "components", "namePrefix", "nameSuffix", "namespace", "patches"];
+fn is_default(settings: &Value) -> bool {
+    match settings {
+        Value::Object(fields) => fields.values().all(is_default),
+        Value::Array(items) => items.is_empty(),
+        other => other.is_null() || *other == false || *other == "",
+    }
+}
+
+fn overrides(settings: &Value, folder: &Path) -> Value {
+    let same = ["commonAnnotations", "namePrefix", "nameSuffix", "namespace", "patches"];
     let mut extra = kustomization_of(settings, &same.map(|field| (field, field)));
+    let may_lack = settings["ignoreMissingComponents"].is_true();
+    extra["components"] =
+        settings["components"].texts().filter(|name| !may_lack || folder.join(name).exists()).collect();
     if settings["commonLabels"].is_object() {
         extra["labels"] = json!([{
             "pairs": settings["commonLabels"],
@@ -180,34 +158,4 @@ fn image(argument: &str) -> Value {
     let fields =
         [("name", old.unwrap_or(name)), ("newName", old.map_or("", |_| name)), ("newTag", tag), ("digest", digest)];
     fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()
-}
-
-/// The manifests of a plain directory.
-fn directory(folder: &Path, settings: &Value) -> Result<Vec<PathBuf>, Gap> {
-    let glob = |field: &str| -> Result<Option<GlobMatcher>, Gap> {
-        let pattern = settings[field].as_str().filter(|pattern| !pattern.is_empty());
-        let compiled = pattern.map(Glob::new).transpose();
-        Ok(compiled
-            .map_err(|error| Gap::new(format!("`directory.{field}`: {error}")))?
-            .map(|glob| glob.compile_matcher()))
-    };
-    let (include, exclude) = (glob("include")?, glob("exclude")?);
-    let mut walk = WalkBuilder::new(folder);
-    walk.hidden(false).ignore(false).sort_by_file_name(Ord::cmp).filter_entry(|entry| entry.file_name() != ".git");
-    let mut files = Vec::new();
-    for entry in walk.max_depth((!settings["recurse"].is_true()).then_some(1)).build().flatten() {
-        let relative = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-        let is_chosen = include.as_ref().is_none_or(|glob| glob.is_match(relative))
-            && exclude.as_ref().is_none_or(|glob| !glob.is_match(relative));
-        match relative
-            .extension()
-            .and_then(|extension| extension.to_str())
-            .filter(|_| is_chosen && entry.path().is_file())
-        {
-            Some("yaml" | "yml" | "json") => files.extend(entry.path().canonicalize()),
-            Some("jsonnet") => return Err(Gap::new(format!("{} is Jsonnet", shown(entry.path()))).cure(PIPE_IT)),
-            _ => {}
-        }
-    }
-    Ok(files)
 }

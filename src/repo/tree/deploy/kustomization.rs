@@ -22,12 +22,15 @@ impl Site<'_> {
         let (folder, resources) =
             match self.content(&self.owner.key.refer(&spec["sourceRef"]), spec["path"].text(), deployed)? {
                 Content::Whole(path) if !path.is_dir() => {
-                    return Err(Gap::new(format!("{} is no folder", shown(&path))));
+                    return Err(Gap::malformed(format!("{} is no folder", shown(&path))));
                 }
                 Content::Whole(folder)
                     if folder.join("Chart.yaml").is_file() && kustomization_in(&folder).is_none() =>
                 {
-                    return Err(Gap::new(format!("{} is a chart, which a Kustomization cannot build", shown(&folder))));
+                    return Err(Gap::malformed(format!(
+                        "{} is a chart, which a Kustomization cannot build",
+                        shown(&folder)
+                    )));
                 }
                 Content::Whole(folder) => {
                     let resources = kustomization_in(&folder).is_none().then(|| scan(&folder));
@@ -57,6 +60,7 @@ impl Site<'_> {
         for reference in post_build["substituteFrom"].items() {
             let key = self.owner.key.refer(reference);
             let own = deployed.objects.iter().find(|object| Key::of(object, None).may_be(&key)).cloned();
+            deployed.requires.extend((own.is_none() && !reference["optional"].is_true()).then(|| key.clone()));
             match own.or_else(|| self.look_up(&key, deployed)).as_ref().and_then(data_of) {
                 Some(data) => known.extend(data),
                 None => hidden.push(key.to_string()),
@@ -67,7 +71,7 @@ impl Site<'_> {
         }
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         known.extend(post_build["substitute"].entries().map(|(name, value)| (name.clone(), text(value))));
-        if known.is_empty() && hidden.is_empty() {
+        if known.is_empty() && hidden.is_empty() && post_build["substituteStrategy"] != "Always" {
             return;
         }
         let mut variables = Variables { known, partial: !hidden.is_empty(), unresolved: BTreeSet::new() };
@@ -85,7 +89,7 @@ impl Site<'_> {
                 format!("it is judged without {}, as {} cannot be read", names.join(", "), hidden.join(" and "));
             deployed
                 .gaps
-                .push(Gap::new(reason).cure("give stand-in values under `gitops.variables` in .waitlint.yaml"));
+                .push(Gap::remote(reason).cure("give stand-in values under `gitops.variables` in .waitlint.yaml"));
         }
     }
 }

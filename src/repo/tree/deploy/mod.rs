@@ -1,83 +1,36 @@
-//! What one Kustomization, HelmRelease or Application applies.
+//! What one Flux or Argo CD object applies.
 
 mod application;
-mod application_set;
+mod application_chart;
+mod artifact;
+mod context;
+mod deployed;
 mod kustomization;
 #[cfg(test)]
 mod parity;
 mod release;
+mod sets;
 mod source;
 mod substitute;
 mod values;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+pub use context::Context;
+pub use deployed::{AbsentPath, Deployed, Gap};
 use serde_json::Value;
+pub use sets::STAND_IN;
 pub use source::demands;
 
+use super::cluster::Cluster;
 use super::owner::{Key, Kind, Owner};
-use super::{ChartRequest, Charts, Options, Rendering};
+use super::{ChartRequest, Rendering};
 use crate::manifest::{Fields, Object};
-use crate::model::finding::Unchecked;
-use crate::repo::chart_store::ChartStore;
-use crate::repo::file_cache::{Files, Memo};
-use crate::repo::kustomize::{self, Build, Swap};
-use crate::repo::tree::checkout::Checkout;
-
-/// The arguments of [`kustomize::build`].
-type BuildRequest = (PathBuf, Option<Vec<PathBuf>>, Value);
-
-/// The checkout, and all that is worth working out just once.
-pub struct Context<'a> {
-    pub options: Options,
-    pub files: Arc<Files>,
-    pub checkout: Checkout,
-    pub charts: &'a dyn Charts,
-    /// The checkout's manifests.
-    pub written: Vec<(PathBuf, Arc<[Object]>)>,
-    store: ChartStore,
-    builds: Memo<BuildRequest, Arc<Build>>,
-    renders: Memo<ChartRequest, Result<Arc<Rendering>, Unchecked>>,
-}
-
-/// Something that could not be followed.
-#[derive(Clone, Debug)]
-pub struct Gap {
-    pub reason: String,
-    pub cure: Option<String>,
-}
-
-#[derive(Default)]
-pub struct Deployed {
-    pub objects: Vec<Object>,
-    /// Of the objects that name none.
-    pub namespace: Option<String>,
-    /// `objects` is all that it applies.
-    pub complete: bool,
-    /// The files, overlays and charts that it is made from.
-    pub inputs: Vec<PathBuf>,
-    /// The merge patches that are files.
-    pub patches: Vec<Object>,
-    /// It has a patch of any form.
-    pub is_patched: bool,
-    /// A [`Swap`] has no effect on it.
-    pub opaque: bool,
-    pub gaps: Vec<Gap>,
-    /// See [`crate::model::release::Unit::stand_ins`].
-    pub stand_ins: Vec<String>,
-    /// Objects that it reads, and that are not in sight.
-    pub missing: Vec<Key>,
-    /// It was rendered without some of its values.
-    pub lacks_values: bool,
-    /// It holds variables whose values are not in sight.
-    pub lacks_variables: bool,
-    /// The source that it comes from, and the folder that stands for that.
-    pub base: Option<(String, PathBuf)>,
-    pub chart: Option<PathBuf>,
-}
+use crate::repo::kustomize::{self, Swap};
 
 /// One owner, and what it can see.
 pub struct Site<'a> {
@@ -85,11 +38,12 @@ pub struct Site<'a> {
     pub owner: &'a Owner,
     /// The folder in which it is written, or else in which its parent is.
     pub anchor: &'a Path,
-    /// [`Deployed::base`] of its parent.
-    pub inherited: Option<&'a (String, PathBuf)>,
-    /// Looks an object up in the owner's cluster.
-    pub sight: &'a (dyn Fn(&Key) -> Option<Object> + Sync),
-    /// More may yet come into sight, so nothing costly is done while something is missing.
+    /// What its parent deploys.
+    pub parent: Option<&'a Deployed>,
+    /// The cluster that it lives in.
+    pub cluster: &'a Cluster,
+    pub is_only_cluster: bool,
+    /// Other owners may yet deploy what it reads, so nothing costly is done while something is missing.
     pub patient: bool,
     pub swap: Swap<'a>,
 }
@@ -102,6 +56,8 @@ impl Site<'_> {
             Kind::HelmRelease => self.release(&mut deployed),
             Kind::Application => self.application(&mut deployed),
             Kind::ApplicationSet => self.application_set(&mut deployed),
+            Kind::ResourceSet => self.resource_set(&mut deployed),
+            Kind::FluxInstance => self.flux_instance(&mut deployed),
         };
         if let Err(gap) = outcome {
             deployed.fall_short(gap);
@@ -109,11 +65,37 @@ impl Site<'_> {
         deployed
     }
 
+    /// An object of the owner's cluster, or else, once no more will come, the only one of that name in the checkout.
+    fn find(&self, key: &Key) -> Option<Object> {
+        // A source is the same wherever it is used, while one cluster's variables say nothing of another's.
+        let may_borrow = self.is_only_cluster || !matches!(key.kind.as_str(), "ConfigMap" | "Secret");
+        let borrowed = || self.context.readable.only_one(key).filter(|_| may_borrow && !self.patient);
+        self.cluster.readable.get(key).or_else(borrowed)
+    }
+
+    /// [`Site::find`], with a record of the outcome.
     fn look_up(&self, key: &Key, deployed: &mut Deployed) -> Option<Object> {
-        let found = (self.sight)(key);
-        if found.is_none() {
-            deployed.missing.push(key.clone());
+        let mut found = self.find(key);
+        // A ResourceSet's ConfigMap or Secret may take its data from another.
+        let original = found.as_ref().and_then(|it| it.annotation("fluxcd.controlplane.io/copyFrom")?.split_once('/'));
+        let original = original.map(|(namespace, name)| Key::new(&key.kind, namespace, name));
+        if let Some(original) = &original {
+            found = self.find(original);
         }
+        match &found {
+            Some(object) => deployed.reads.push(object.clone()),
+            None => deployed.missing.push(original.unwrap_or_else(|| key.clone())),
+        }
+        found
+    }
+
+    /// The objects of a kind in the owner's cluster or the checkout, one for each name.
+    fn all_of(&self, kind: &str, is_wanted: impl Fn(&Object) -> bool, deployed: &mut Deployed) -> Vec<Object> {
+        let mut names = HashSet::new();
+        let all = self.cluster.readable.of_kind(kind).chain(self.context.readable.of_kind(kind));
+        let found: Vec<Object> =
+            all.filter(|object| is_wanted(object) && names.insert(object.name())).cloned().collect();
+        deployed.reads.extend(found.iter().cloned());
         found
     }
 
@@ -125,113 +107,27 @@ impl Site<'_> {
         };
         deployed.absorb(&build);
         // A folder that does not build may not be the one that was meant, so its other files are left to be judged apart.
-        if resources.is_some() && !deployed.complete {
+        if resources.is_some() && deployed.is_unsound {
             let holds_owner = |objects: Arc<[Object]>| objects.iter().any(|object| Kind::of(object).is_some());
             deployed.inputs.retain(|path| path.is_file() && self.context.files.manifest(path).is_ok_and(holds_owner));
         }
     }
 
-    fn render(&self, request: ChartRequest, deployed: &mut Deployed) -> Result<Vec<Object>, Gap> {
+    fn render(&self, request: &ChartRequest, deployed: &mut Deployed) -> Result<Arc<Rendering>, Gap> {
         deployed.inputs.extend(std::iter::once(&request.chart).chain(&request.value_files).cloned());
         deployed.chart = Some(request.chart.clone());
-        let rendered = self.context.renders.get(request.clone(), || self.context.charts.render(&request).map(Arc::new));
-        match rendered {
-            Ok(rendering) => {
-                deployed.stand_ins.extend(rendering.stand_ins.iter().cloned());
-                for gap in &rendering.gaps {
-                    deployed.fall_short(Gap { reason: gap.reason.clone(), cure: gap.cure.clone() });
-                }
-                Ok(rendering.objects.iter().map(|object| self.swap.apply(&self.context.redrafted(object))).collect())
-            }
-            Err(unchecked) => Err(Gap { reason: unchecked.reason, cure: unchecked.cure }),
-        }
-    }
-}
-
-impl<'a> Context<'a> {
-    pub fn new(options: Options, files: Arc<Files>, charts: &'a dyn Charts) -> Self {
-        Self {
-            checkout: Checkout::new(&options.root),
-            files,
-            options,
-            written: Vec::new(),
-            charts,
-            store: ChartStore::default(),
-            builds: Memo::default(),
-            renders: Memo::default(),
-        }
+        let rendering = self.context.render(request)?;
+        self.take(&rendering, deployed);
+        Ok(rendering)
     }
 
-    /// The file or the template that an object comes from.
-    pub fn written_in(&self, object: &Object) -> Option<PathBuf> {
-        self.files.path_of(object).or_else(|| self.charts.template_of(object)?.canonicalize().ok())
-    }
-
-    /// The object as it stands in its file, which for a rendered one must be a template with no action.
-    pub fn as_written(&self, object: &Object) -> Option<Object> {
-        if let Some(path) = self.files.path_of(object) {
-            return self.files.manifest(&path).ok()?.iter().find(|written| written.same_origin(object)).cloned();
-        }
-        let template = self.written_in(object)?;
-        self.files.source(&template).ok().filter(|source| !source.text().contains("{{"))?;
-        let written = self.files.manifest(&template).ok()?;
-        let mut same = written.iter().filter(|written| Key::of(written, None) == Key::of(object, None));
-        same.next().filter(|_| same.next().is_none()).cloned()
-    }
-
-    /// The one object of the checkout that a key may name.
-    pub fn only_one(&self, key: &Key) -> Option<Object> {
-        let objects = self.written.iter().flat_map(|(_, objects)| objects.iter());
-        let mut named = objects.filter(|object| object.name() == key.name && Key::of(object, None).may_be(key));
-        named.next().filter(|first| named.all(|other| other.value() == first.value())).cloned()
-    }
-
-    /// Helm reads a template from disk, where a preview of a fix has not put it.
-    fn redrafted(&self, rendered: &Object) -> Object {
-        let is_drafted = || self.written_in(rendered).is_some_and(|template| self.files.is_drafted(&template));
-        let draft = (Kind::of(rendered).is_some() && is_drafted()).then(|| self.as_written(rendered)).flatten();
-        draft.map_or_else(|| rendered.clone(), |draft| rendered.with_value(draft.value().clone()))
-    }
-}
-
-impl Gap {
-    pub fn new(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), cure: None }
-    }
-
-    pub fn cure(self, cure: impl Into<String>) -> Self {
-        Self { cure: Some(cure.into()), ..self }
-    }
-}
-
-impl Deployed {
-    pub fn absorb(&mut self, build: &Build) {
-        self.objects.extend(build.objects.iter().cloned());
-        self.inputs.extend(build.inputs.iter().cloned());
-        self.patches.extend(build.patches.iter().cloned());
-        self.is_patched |= build.is_patched;
-        self.opaque |= build.external;
-        self.stand_ins.extend(build.stand_ins.iter().cloned());
-        if let Some(failure) = &build.failure {
-            self.complete &= failure.objects_known;
-            self.gaps.push(Gap { reason: failure.reason.clone(), cure: failure.cure.clone() });
-        }
-    }
-
-    fn fall_short(&mut self, gap: Gap) {
-        self.complete = false;
-        self.gaps.push(gap);
-    }
-
-    /// Flux's `commonMetadata`, which reaches each object's own metadata and no pod template.
-    fn add_common_metadata(&mut self, common: &Value) {
-        for object in self.objects.iter_mut().filter(|_| common.is_object()) {
-            let mut value = object.value().clone();
-            for part in ["labels", "annotations"] {
-                kustomize::add_pairs(&mut value, &format!("metadata/{part}"), true, &common[part]);
-            }
-            *object = object.with_value(value);
-        }
+    fn take(&self, rendering: &Rendering, deployed: &mut Deployed) {
+        deployed.stand_ins.extend(rendering.stand_ins.iter().cloned());
+        deployed.lacks_values |= rendering.has_made_up_values;
+        rendering.gaps.iter().for_each(|gap| deployed.fall_short(gap.clone().into()));
+        deployed
+            .objects
+            .extend(rendering.objects.iter().map(|object| self.swap.apply(&self.context.redrafted(object))));
     }
 }
 

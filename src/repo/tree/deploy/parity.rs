@@ -7,14 +7,14 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use super::Deployed;
 use super::source::Content;
-use super::{Deployed, Site};
 use crate::base::disk::Bounds;
 use crate::manifest::{Depth, Object, Source, parse};
 use crate::model::finding::Unchecked;
 use crate::repo::file_cache::Files;
 use crate::repo::kustomize::Swap;
-use crate::repo::tree::forest::Node;
+use crate::repo::tree::forest::NodeId;
 use crate::repo::tree::owner::Kind;
 use crate::repo::tree::{ChartRequest, Charts, Options, Rendering, Tree};
 
@@ -66,13 +66,14 @@ fn compare(repository: &Path) -> (usize, usize) {
     tree.follow(&objects);
 
     let written = objects.iter().filter(|object| Kind::of(object) == Some(Kind::Kustomization)).count();
-    let nodes: Vec<&Node> = tree.forest.nodes.iter().filter(|node| node.owner.kind == Kind::Kustomization).collect();
+    let nodes: Vec<NodeId> =
+        tree.forest.ids().filter(|&id| tree.forest[id].owner.kind == Kind::Kustomization).collect();
     assert_eq!(nodes.len(), written, "each Kustomization of {} is followed once", repository.display());
     let mut counts = (0, 0);
-    for node in nodes {
-        let (name, ours) = (&node.owner.key, &node.deployed);
+    for id in nodes {
+        let (name, ours) = (&tree.forest[id].owner.key, &tree.forest[id].deployed);
         assert!(!ours.opaque, "{name} was not built in this process");
-        match flux_build(&tree, node, scratch.path()) {
+        match flux_build(&tree, id, scratch.path()) {
             Ok(theirs) => {
                 assert!(ours.complete, "{name}: {:?}", ours.gaps);
                 let (ours, theirs) = (comparable(&ours.objects), comparable(&theirs));
@@ -91,10 +92,8 @@ fn compare(repository: &Path) -> (usize, usize) {
     counts
 }
 
-fn flux_build(tree: &Tree, node: &Node, scratch: &Path) -> Result<Vec<Object>, String> {
-    let (owner, sight) = (&node.owner, |key: &_| tree.forest.clusters[node.home].read(key));
-    let (context, anchor) = (&tree.context, &node.anchor);
-    let site = Site { context, owner, anchor, inherited: None, sight: &sight, patient: false, swap: Swap::default() };
+fn flux_build(tree: &Tree, id: NodeId, scratch: &Path) -> Result<Vec<Object>, String> {
+    let (owner, site) = (&tree.forest[id].owner, tree.forest.site(&tree.context, id, false, Swap::default()));
     let path = owner.spec()["path"].as_str().unwrap_or_default();
     let content = site.content(&owner.key.refer(&owner.spec()["sourceRef"]), path, &mut Deployed::default());
     let Ok(Content::Whole(folder)) = content else { panic!("{} has no folder", owner.key) };

@@ -12,7 +12,7 @@ use crate::repo::file_cache::shown;
 use crate::repo::kustomize;
 use crate::repo::tree::ChartRequest;
 use crate::repo::tree::checkout::within;
-use crate::repo::tree::owner::{Key, release_name};
+use crate::repo::tree::owner::{Key, release_name, target_namespace};
 
 enum Origin {
     Local { chart: PathBuf, value_files: Vec<PathBuf> },
@@ -21,32 +21,44 @@ enum Origin {
 
 impl Site<'_> {
     pub(super) fn release(&self, deployed: &mut Deployed) -> Result<(), Gap> {
-        let (spec, key) = (self.owner.spec(), &self.owner.key);
-        let namespace = [spec["targetNamespace"].text(), &key.namespace].into_iter().find(|name| !name.is_empty());
-        deployed.namespace = namespace.map(str::to_owned);
+        let spec = self.owner.spec();
+        let own = Some(self.owner.key.namespace.as_str()).filter(|name| !name.is_empty());
+        deployed.namespace = target_namespace(&self.owner.object).or(own).map(str::to_owned);
         let origin = self.origin(deployed)?;
         let values = self.values(deployed);
         if self.patient && !deployed.missing.is_empty() {
             return Ok(());
         }
-        let found = self.chart(origin, deployed);
         // That values are lacking too is beside the point while there is no chart.
-        let (chart, value_files) = found.inspect_err(|_| deployed.gaps.clear())?;
+        let (chart, value_files) = self.chart(origin, &values, deployed).inspect_err(|_| deployed.gaps.clear())?;
         let request = ChartRequest {
             chart,
             release: release_name(&self.owner.object),
-            namespace: namespace.unwrap_or("default").to_owned(),
+            namespace: deployed.namespace.as_deref().unwrap_or("default").to_owned(),
             value_files,
             values,
+            lacks_values: deployed.lacks_values,
             include_crds: spec["install"]["crds"] != "Skip" && !spec["install"]["skipCRDs"].is_true(),
             ..ChartRequest::default()
         };
-        deployed.objects = self.render(request, deployed)?;
-        for renderer in spec["postRenderers"].items() {
+        deployed.release = Some(request.release.clone());
+        let install = self.render(&request, deployed)?;
+        self.finish(deployed);
+        if let Some(rendering) = self.context.files.render_upgrade(&request, &install) {
+            let mut upgrade = Deployed::default();
+            self.take(&rendering, &mut upgrade);
+            self.finish(&mut upgrade);
+            deployed.on_upgrade = Some(upgrade.objects);
+        }
+        Ok(())
+    }
+
+    /// What helm-controller does with Helm's output.
+    fn finish(&self, deployed: &mut Deployed) {
+        for renderer in self.owner.spec()["postRenderers"].items() {
             self.post_render(&renderer["kustomize"], deployed);
         }
-        deployed.add_common_metadata(&spec["commonMetadata"]);
-        Ok(())
+        deployed.add_common_metadata(&self.owner.spec()["commonMetadata"]);
     }
 
     fn origin(&self, deployed: &mut Deployed) -> Result<Origin, Gap> {
@@ -55,6 +67,7 @@ impl Site<'_> {
             return self.origin_by_template(&spec["chart"]["spec"], key, deployed);
         }
         let source = key.refer(&spec["chartRef"]);
+        deployed.requires.push(source.clone());
         let chart = match source.kind.as_str() {
             "ExternalArtifact" if !self.context.options.charts.contains_key(&source.name) => {
                 return Ok(Origin::Local { chart: self.local_chart(&source, "", deployed)?, value_files: Vec::new() });
@@ -72,11 +85,12 @@ impl Site<'_> {
 
     /// `template` is the spec of a HelmChart, in the object `holder`.
     fn origin_by_template(&self, template: &Value, holder: &Key, deployed: &mut Deployed) -> Result<Origin, Gap> {
-        let Some(name) = template["chart"].as_str() else { return Err(Gap::new("it names no chart")) };
+        let Some(name) = template["chart"].as_str() else { return Err(Gap::malformed("it names no chart")) };
         let source = holder.refer(&template["sourceRef"]);
         let listed = template["valuesFile"].as_str().into_iter().chain(template["valuesFiles"].texts());
         let is_mapped = self.context.options.charts.contains_key(name);
         if source.kind == "HelmRepository" || is_mapped {
+            deployed.requires.push(source.clone());
             let repository = self.look_up(&source, deployed).filter(|_| !is_mapped);
             let repository = repository.as_ref().map_or(&Value::Null, |repository| &repository["spec"]);
             let chart = RemoteChart {
@@ -99,18 +113,19 @@ impl Site<'_> {
             Content::Whole(chart) => chart,
             Content::Pieces(mut pieces) => pieces.pop().filter(|_| pieces.is_empty()).ok_or_else(|| {
                 let cure = format!("map {} to a chart under `gitops.charts` in .waitlint.yaml", source.name);
-                Gap::new(format!("{source} puts its chart together from several places")).cure(cure)
+                Gap::unsupported(format!("{source} puts its chart together from several places")).cure(cure)
             })?,
         };
         let is_chart = chart.is_file() || chart.join("Chart.yaml").is_file();
-        if is_chart { Ok(chart) } else { Err(Gap::new(format!("{} has no Chart.yaml", shown(&chart)))) }
+        if is_chart { Ok(chart) } else { Err(Gap::malformed(format!("{} has no Chart.yaml", shown(&chart)))) }
     }
 
-    fn chart(&self, origin: Origin, deployed: &mut Deployed) -> Result<(PathBuf, Vec<PathBuf>), Gap> {
+    fn chart(&self, origin: Origin, values: &Value, deployed: &mut Deployed) -> Result<(PathBuf, Vec<PathBuf>), Gap> {
         match origin {
             Origin::Local { chart, value_files } => Ok((chart, value_files)),
             Origin::Remote { chart, value_files } => {
-                let chart = self.context.store.find(self.context, &chart)?;
+                let found = self.context.store.find(self.context, &chart);
+                let chart = found.inspect_err(|_| deployed.unseen_charts.push((chart.name, values.clone())))?;
                 let named =
                     value_files.iter().map(|file| within(file)).filter(|file| file.as_os_str() != "values.yaml");
                 let value_files = self.packaged_values(&chart, named, deployed);
@@ -130,19 +145,16 @@ impl Site<'_> {
         for name in absent {
             deployed.lacks_values = true;
             let reason = format!("it is judged without {}, which is not on disk", name.display());
-            deployed.gaps.push(Gap::new(reason).cure("map the unpacked chart under `gitops.charts` in .waitlint.yaml"));
+            deployed
+                .gaps
+                .push(Gap::unsupported(reason).cure("map the unpacked chart under `gitops.charts` in .waitlint.yaml"));
         }
         present.into_iter().map(|name| chart.join(name)).collect()
     }
 
     fn post_render(&self, settings: &Value, deployed: &mut Deployed) {
-        let before_helm4 = self
-            .context
-            .options
-            .helm_controller
-            .as_ref()
-            .is_some_and(|version| (version.major, version.minor) < (1, 5));
-        let skips_hooks = before_helm4 || self.owner.spec()["postRenderStrategy"] == "nohooks";
+        let skips_hooks =
+            !self.cluster.controller(self.owner, &self.context.options.facts).patches_hooks(self.owner.spec());
         let is_passed_over = |object: &Object| skips_hooks && object.annotation("helm.sh/hook").is_some();
         let (hooks, objects): (Vec<_>, Vec<_>) = deployed.objects.drain(..).partition(is_passed_over);
         deployed.absorb(&kustomize::transform(

@@ -29,10 +29,7 @@ impl Variables {
 
     fn in_value(&mut self, value: &Value) -> Value {
         match value {
-            Value::String(text) if text.contains('$') => {
-                let expanded = self.expand(text, 0);
-                if is_printed_plain(text) && expanded != *text { read_plain(expanded) } else { expanded.into() }
-            }
+            Value::String(text) if text.contains('$') => retyped(text, self.expand(text, 0)),
             Value::Array(items) => items.iter().map(|item| self.in_value(item)).collect(),
             Value::Object(fields) => {
                 fields.iter().map(|(key, field)| (self.expand(key, 0), self.in_value(field))).collect()
@@ -136,6 +133,11 @@ fn trimmed<'a>(value: &'a str, pattern: &str, sign: &str) -> Option<&'a str> {
     let mut parts =
         splits.into_iter().map(|(start, end)| if sign.starts_with('#') { (start, end) } else { (end, start) });
     Some(parts.find(|(removed, _)| matcher.is_match(removed)).map_or(value, |(_, kept)| kept))
+}
+
+/// What a string becomes when an object is printed as YAML, `text` in it is replaced by `filled`, and it is read again.
+pub fn retyped(text: &str, filled: String) -> Value {
+    if is_printed_plain(text) && filled != text { read_plain(filled) } else { filled.into() }
 }
 
 /// Whether Flux prints the string without quotes, whatever it had in the file. Its type may then change.

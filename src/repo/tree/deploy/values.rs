@@ -20,6 +20,7 @@ impl Site<'_> {
         for reference in spec["valuesFrom"].items() {
             let key = self.owner.key.refer(reference);
             let wanted = reference["valuesKey"].as_str().unwrap_or("values.yaml");
+            deployed.requires.extend((!reference["optional"].is_true()).then(|| key.clone()));
             let holder = self.look_up(&key, deployed);
             let data = holder.as_ref().and_then(data_of);
             let encrypted = holder.is_some() && data.is_none();
@@ -48,7 +49,7 @@ impl Site<'_> {
             hidden.dedup();
             deployed.lacks_values = true;
             let reason = format!("it is judged without the values in {}, which cannot be read", hidden.join(" and "));
-            deployed.gaps.push(Gap::new(reason).cure("move the values that are no secret to `spec.values`"));
+            deployed.gaps.push(Gap::remote(reason).cure("move the values that are no secret to `spec.values`"));
         }
         values
     }
@@ -82,7 +83,7 @@ fn typed(text: &str) -> Value {
 }
 
 /// Sets the field at a path such as `a.b[0].c\.d`.
-fn set(values: &mut Value, path: &str, new: Value) {
+pub fn set(values: &mut Value, path: &str, new: Value) {
     let mut place = values;
     for step in path.replace("\\.", "\0").split(['.', '[']).take(MAX_STEPS) {
         let index =

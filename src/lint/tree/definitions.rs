@@ -1,0 +1,113 @@
+//! Who brings the CRDs of a cluster's custom resources.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Scene;
+use super::order::applied;
+use crate::manifest::{Fields, Object, field};
+use crate::model::finding::Label;
+use crate::model::release::is_built_in;
+use crate::repo::tree::forest::NodeId;
+
+/// Charts whose name is not the first word of the API group that they define.
+const OPERATORS: [(&str, &str); 12] = [
+    ("cloudnative-pg", "postgresql.cnpg.io"),
+    ("eck-operator", "k8s.elastic.co"),
+    ("gatekeeper", "gatekeeper.sh"),
+    ("grafana-operator", "grafana.integreatly.org"),
+    ("kube-prometheus-stack", "monitoring.coreos.com"),
+    ("mariadb-operator", "k8s.mariadb.com"),
+    ("prometheus-operator", "monitoring.coreos.com"),
+    ("rook-ceph", "ceph.rook.io"),
+    ("sealed-secrets", "bitnami.com"),
+    ("strimzi-kafka-operator", "kafka.strimzi.io"),
+    ("trust-manager", "trust.cert-manager.io"),
+    ("victoria-metrics-operator", "operator.victoriametrics.com"),
+];
+
+#[derive(Clone, Copy)]
+pub struct Provider<'a> {
+    /// `None` for a root.
+    pub by: Option<NodeId>,
+    /// `None` where the chart could not be had, and only its name tells.
+    pub crd: Option<&'a Object>,
+}
+
+/// The first object of a kind that a node applies, and who brings its CRD.
+pub struct Use<'a> {
+    pub id: NodeId,
+    pub object: &'a Object,
+    pub providers: Vec<Provider<'a>>,
+}
+
+/// Each use of a kind whose CRD the tree brings, and the cluster is not known to have.
+pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
+    let forest = scene.forest;
+    let mut by_kind: HashMap<(&str, &str), Vec<Provider>> = HashMap::new();
+    let mut by_chart: HashMap<&str, Vec<Provider>> = HashMap::new();
+    for (by, deployed) in forest.applied_to(cluster) {
+        for crd in deployed.objects.iter().filter(|object| object.kind() == "CustomResourceDefinition") {
+            let kind = (crd["spec"]["group"].text(), crd["spec"]["names"]["kind"].text());
+            by_kind.entry(kind).or_default().push(Provider { by, crd: Some(crd) });
+        }
+        for (chart, _) in &deployed.unseen_charts {
+            by_chart.entry(chart.trim_end_matches("-crds")).or_default().push(Provider { by, crd: None });
+        }
+    }
+    let mut uses = Vec::new();
+    for &id in &forest.clusters[cluster].deployers {
+        let mut seen = HashSet::new();
+        let custom = forest[id].deployed.objects.iter().filter(|object| needs_crd_at_once(object));
+        for object in custom.filter(|object| seen.insert((object.group(), object.kind()))) {
+            let (group, kind) = (object.group(), object.kind());
+            let guessed = charts_for(group).filter_map(|chart| by_chart.get(&*chart));
+            let providers: Vec<Provider> =
+                by_kind.get(&(group, kind)).into_iter().chain(guessed).flatten().copied().collect();
+            let is_there = scene.settings.facts.has_crd(group, kind) == Some(true);
+            let is_guess = providers.iter().all(|provider| provider.crd.is_none());
+            if !providers.is_empty()
+                && !is_there
+                && !(is_guess && follows_remote_manifests(scene, id))
+                && !scene.tree.asks_for_capabilities(object)
+            {
+                uses.push(Use { id, object, providers });
+            }
+        }
+    }
+    uses
+}
+
+/// Whether a node has, or comes after, manifests that are no chart and could not be followed. CRDs often come so.
+fn follows_remote_manifests(scene: &Scene, id: NodeId) -> bool {
+    let before = scene.order.before(applied(id));
+    let mut unseen = scene.unseen(scene.forest[id].target).flatten();
+    unseen.any(|other| before.contains(&applied(other)) && scene.forest[other].deployed.unseen_charts.is_empty())
+}
+
+/// The names of the charts that bring a group's CRDs, such as `keda` for `keda.sh`.
+fn charts_for(group: &str) -> impl Iterator<Item = String> {
+    let listed = OPERATORS.iter().filter(move |(_, own)| group.ends_with(own)).map(|(chart, _)| (*chart).to_owned());
+    let word = group.split_once('.').filter(|(_, domain)| !domain.contains('.')).map(|(word, _)| word);
+    listed.chain(word.into_iter().flat_map(|word| [word.to_owned(), format!("{word}-operator")]))
+}
+
+/// The deploy tool's own kinds are there before it applies anything, even where it then manages itself.
+fn needs_crd_at_once(object: &Object) -> bool {
+    let is_later_hook = object.annotation("helm.sh/hook").is_some_and(|events| !events.contains("pre-install"));
+    let group = object.group();
+    let is_tools = group.ends_with(".fluxcd.io")
+        || group == "fluxcd.controlplane.io"
+        || group == "argoproj.io" && object.kind().starts_with("App");
+    !is_built_in(group) && !is_later_hook && !is_tools
+}
+
+impl Provider<'_> {
+    /// How sure it is that it brings the CRD, to follow "which".
+    pub fn claim(&self) -> &'static str {
+        if self.crd.is_some() { "brings its CRD" } else { "by its chart's name brings its CRD" }
+    }
+
+    pub fn label(&self) -> Option<Label> {
+        Some(Label::new(self.crd?, field!["spec", "names", "kind"], "it brings this CRD"))
+    }
+}

@@ -1,0 +1,87 @@
+//! `missing-path`.
+
+use serde_json::Value;
+
+use super::Scene;
+use crate::base::spelling::closest;
+use crate::manifest::{FieldPath, Fields, field};
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::Waiter;
+use crate::repo::tree::AbsentPath;
+use crate::repo::tree::forest::NodeId;
+
+pub static RULE: Rule = Rule {
+    id: "missing-path",
+    summary: "A Flux or Argo CD object names a path that its source, this checkout, does not have.",
+    severity: Severity::Error,
+    finds: "The `path`, the chart or a values file of an object whose source is the main branch of this repository. \
+            It is an error where the repository shows that the object is deployed, and else a warning. A path in \
+            a tag, an artifact or a submodule is listed as unchecked.",
+    why: "The object never gets ready, and neither does anything that depends on it or waits for it.",
+    example: Example {
+        waiter: Waiter::FluxKustomize,
+        manifest: "\
+# file: clusters/prod/all.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: flux-system, namespace: flux-system}
+spec:
+  interval: 1h
+  prune: true
+  path: ./clusters/prod
+  sourceRef: {kind: GitRepository, name: flux-system}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: shop, namespace: flux-system}
+spec:
+  interval: 1h
+  prune: true
+  path: ./apps/shpo
+  sourceRef: {kind: GitRepository, name: flux-system}
+---
+# file: apps/shop/namespace.yaml
+apiVersion: v1
+kind: Namespace
+metadata: {name: shop}
+",
+    },
+    remedy: "Correct the path, or commit what belongs there: Git keeps no empty folder.",
+    source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
+};
+
+pub fn check(scene: &Scene) -> Vec<Finding> {
+    let absent =
+        |id: NodeId| scene.forest[id].deployed.gaps.iter().filter_map(move |gap| Some((id, gap.absent.as_ref()?)));
+    scene.forest.ids().flat_map(absent).map(|(id, path)| report(scene, id, path)).collect()
+}
+
+fn report(scene: &Scene, id: NodeId, path: &AbsentPath) -> Finding {
+    let (forest, owner) = (scene.forest, &scene.forest[id].owner);
+    let (severity, condition) = match (path.is_certain, scene.is_deployed(id)) {
+        (true, true) => (Severity::Error, ""),
+        (true, false) => (Severity::Warning, " if it is deployed"),
+        (false, _) => (Severity::Warning, " if this checkout is its source"),
+    };
+    let message = format!(
+        "{} names {}, which this checkout lacks, so it never gets ready{condition}",
+        owner.object, path.written
+    );
+    let place = place_of(&path.written, owner.spec(), field!["spec"]).unwrap_or(field!["spec"]);
+    let meant = scene.tree.neighbours(&path.place).and_then(|(step, names)| {
+        Some(format!("Did you mean `{}` for `{step}`?", closest(&step, names.iter().map(String::as_str))?))
+    });
+    let set = forest[id].parent.map(|parent| &forest[parent].owner).filter(|parent| parent.kind.is_set());
+    let finding = scene.finding(&RULE, severity, id, scene.label(id, place, "there is no such path"), message);
+    finding.help(meant.unwrap_or_else(|| match set {
+        Some(set) => format!("Commit that path, or have {} leave this one out.", set.object),
+        None => "Correct the path, or commit what belongs there.".to_owned(),
+    }))
+}
+
+fn place_of(text: &str, value: &Value, at: FieldPath) -> Option<FieldPath> {
+    let in_fields = || value.entries().find_map(|(key, field)| place_of(text, field, at.join(field![key.as_str()])));
+    let in_items =
+        || value.items().iter().enumerate().find_map(|(index, item)| place_of(text, item, at.join(field![index])));
+    (*value == text).then(|| at.clone()).or_else(in_fields).or_else(in_items)
+}

@@ -1,0 +1,185 @@
+//! `resource-before-its-crd`.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use super::definitions::{self, Use};
+use super::order::{Event, applied, ready, wave};
+use super::{Scene, resource_beside_its_crd};
+use crate::manifest::{Fields, field};
+use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
+use crate::model::release::Waiter;
+use crate::repo::tree::STAND_IN;
+use crate::repo::tree::forest::NodeId;
+use crate::repo::tree::owner::{Kind, Owner};
+
+pub static RULE: Rule = Rule {
+    id: "resource-before-its-crd",
+    summary: "Nothing puts a custom resource after the deploy that brings its CRD.",
+    severity: Severity::Error,
+    finds: "A custom resource whose CRD comes from another Flux or Argo CD object. It is an error where that one is \
+            applied only after the resource's deploy is ready, by `dependsOn` or a sync wave. Where the two have no \
+            order it is a warning, or a note if the deploy is soon tried again. A chart that cannot be rendered \
+            counts by its name, one step less severely. Cluster facts that list the CRD silence it.",
+    why: "The API server refuses a kind that it does not know. That goes unnoticed until the cluster is rebuilt: a \
+          Kustomization then waits for its `retryInterval`, and a HelmRelease without retries stays failed.",
+    example: Example {
+        waiter: Waiter::FluxKustomize,
+        manifest: "\
+# file: clusters/prod/all.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: operator, namespace: flux-system}
+spec:
+  interval: 1h
+  prune: true
+  path: ./operator
+  sourceRef: {kind: GitRepository, name: flux-system}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: shop, namespace: flux-system}
+spec:
+  interval: 1h
+  prune: true
+  path: ./shop
+  sourceRef: {kind: GitRepository, name: flux-system}
+---
+# file: operator/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: queues.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Queue, plural: queues}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}
+---
+# file: shop/queue.yaml
+apiVersion: example.com/v1
+kind: Queue
+metadata: {name: orders, namespace: shop}
+",
+    },
+    remedy: "Put the operator first: name it in `dependsOn`, or give its Application an earlier sync wave.",
+    source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
+};
+
+/// The longest pause before another try that nobody would call stuck.
+const SOON: Duration = Duration::from_secs(600);
+
+/// What comes before a provider is applied, and what comes after.
+struct Neighbourhood {
+    before: HashSet<Event>,
+    after: HashSet<Event>,
+}
+
+pub fn check(scene: &Scene) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    // Applications of many real clusters meet in a stand-in.
+    for (cluster, _) in scene.forest.clusters.iter().enumerate().filter(|(_, it)| !it.name.contains(STAND_IN)) {
+        let mut known: HashMap<NodeId, Neighbourhood> = HashMap::new();
+        let mut reported = HashSet::new();
+        for used in
+            definitions::uses(scene, cluster).iter().filter(|used| !resource_beside_its_crd::is_beside(scene, used))
+        {
+            let Some(providers) = used.providers.iter().map(|it| it.by).collect::<Option<Vec<NodeId>>>() else {
+                continue;
+            };
+            let (mut is_in_time, mut is_deadlock) = (false, true);
+            for &by in &providers {
+                let around = known.entry(by).or_insert_with(|| Neighbourhood {
+                    before: scene.order.before(applied(by)),
+                    after: scene.order.after(applied(by)),
+                });
+                is_in_time |= around.after.contains(&applied(used.id)) || has_waves_for_it(scene, by, used.id);
+                is_deadlock &= around.before.contains(&ready(used.id));
+            }
+            if !is_in_time && reported.insert((used.id, providers)) {
+                findings.extend(report(scene, used, is_deadlock));
+            }
+        }
+    }
+    findings
+}
+
+/// Whether an Application has the provider in an earlier wave than the user. Whether its waves wait is another rule's
+/// matter.
+fn has_waves_for_it(scene: &Scene, provider: NodeId, user: NodeId) -> bool {
+    let forest = scene.forest;
+    let under_application =
+        |id: &NodeId| forest[*id].parent.is_some_and(|it| forest[it].owner.kind == Kind::Application);
+    forest.lineage(provider).filter(under_application).any(|early| {
+        let is_later =
+            |late: NodeId| forest[late].parent == forest[early].parent && wave(forest, late) > wave(forest, early);
+        forest[early].parent == Some(user) || forest.lineage(user).any(is_later)
+    })
+}
+
+fn report(scene: &Scene, &Use { id, object, ref providers }: &Use, is_deadlock: bool) -> Option<Finding> {
+    let (forest, provider) = (scene.forest, providers.first()?);
+    let (by, owner, is_seen) = (provider.by?, &forest[id].owner, provider.crd.is_some());
+    let (first, claim) = (&forest[by].owner.object, provider.claim());
+    let (severity, message) = if is_deadlock {
+        let is_certain = is_seen && scene.is_whole(forest[id].target);
+        let message = format!(
+            "On a new cluster {} waits for ever to apply {object}: {first}, which {claim}, is applied only once that is ready",
+            owner.object
+        );
+        (if is_certain { Severity::Error } else { Severity::Warning }, message)
+    } else {
+        let stall = stall(owner);
+        let message = format!(
+            "On a new cluster {} may fail on {object}{}: nothing makes it wait for {first}, which {claim}",
+            owner.object,
+            stall.as_deref().unwrap_or(" until its next try")
+        );
+        (if is_seen && stall.is_some() { Severity::Warning } else { Severity::Note }, message)
+    };
+    let subject = Label::new(object, field!["kind"], "the API server does not know this kind yet");
+    let cause = format!("{} {first}", if is_deadlock { "the deadlock with" } else { "no order after" });
+    let mut finding = scene
+        .finding(&RULE, severity, id, subject, message)
+        .related(scene.label(by, field!["metadata", "name"], "this must come first"))
+        .related(scene.label(id, field!["metadata", "name"], "this applies the resource"))
+        .group(Group::new(cause))
+        .help(help(scene, id, by, is_deadlock));
+    finding.related.extend(provider.label());
+    Some(finding)
+}
+
+/// How long a failed first apply lasts, unless it is soon tried again, or is someone's own doing.
+fn stall(owner: &Owner) -> Option<String> {
+    let spec = owner.spec();
+    match owner.kind {
+        Kind::Kustomization => {
+            let pause = spec["retryInterval"].as_str().unwrap_or(spec["interval"].text());
+            let is_long = humantime::parse_duration(pause).is_ok_and(|pause| pause > SOON);
+            is_long.then(|| format!(", and try again only after {pause}"))
+        }
+        Kind::HelmRelease => {
+            let retries = spec["install"]["remediation"]["retries"].as_i64().is_some_and(|retries| retries != 0);
+            (!retries && owner.endless_retry().is_none()).then(|| ", and not try again".to_owned())
+        }
+        Kind::Application => {
+            let policy = &spec["syncPolicy"];
+            (policy["automated"].is_object() && policy["retry"].is_null())
+                .then(|| ", and give up after five tries".to_owned())
+        }
+        _ => None,
+    }
+}
+
+fn help(scene: &Scene, id: NodeId, provider: NodeId, is_deadlock: bool) -> String {
+    let (forest, kind) = (scene.forest, scene.forest[id].owner.kind);
+    let (own, first) = (&forest[id].owner.object, &forest[provider].owner.object);
+    // `dependsOn` names only objects of its own kind, so the nearest of that kind above the provider must do.
+    match forest.lineage(provider).find(|&above| forest[above].owner.kind == kind) {
+        _ if !kind.is_flux() => format!("Sync {first} in an earlier wave than {own}."),
+        _ if is_deadlock => format!("Turn the order round, or move the resource to a deploy that comes after {first}."),
+        Some(peer) if peer == provider => format!("Add `{}` to the `dependsOn` of {own}.", first.name()),
+        Some(peer) => format!("Have {own} depend on {}, and give that `wait: true`.", forest[peer].owner.object),
+        None => format!("Have {own}, or the Kustomization above it, depend on a Kustomization that waits for {first}."),
+    }
+}

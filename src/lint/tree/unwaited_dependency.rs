@@ -1,0 +1,81 @@
+//! `unwaited-dependency`.
+
+use std::collections::BTreeMap;
+
+use super::Scene;
+use super::graph::{Bond, Edge};
+use crate::manifest::field;
+use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::release::Waiter;
+use crate::model::release::pods::Pods;
+use crate::repo::tree::forest::NodeId;
+use crate::repo::tree::owner::Kind;
+use crate::waiter::flux;
+
+pub static RULE: Rule = Rule {
+    id: "unwaited-dependency",
+    summary: "A Flux object depends on one that is ready before what it deploys is.",
+    severity: Severity::Warning,
+    finds: "The target of a `dependsOn` that deploys pods or further Flux objects and does not wait for them. It is a \
+            warning for a HelmRelease with `disableWait`, and a note for a Kustomization with neither `wait` nor \
+            `healthChecks`.",
+    why: "`dependsOn` waits for its target's `Ready` condition, which such a target sets as soon as it has applied \
+          its objects. The dependant then races with the pods, the CRDs or the webhooks that it was meant to wait for.",
+    example: Example {
+        waiter: Waiter::FluxHelm,
+        manifest: "\
+# file: clusters/prod/releases.yaml
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: database, namespace: shop}
+spec:
+  interval: 1h
+  install: {disableWait: true}
+  chartRef: {kind: OCIRepository, name: database}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: web, namespace: shop}
+spec:
+  interval: 1h
+  dependsOn: [{name: database}]
+  chartRef: {kind: OCIRepository, name: web}
+",
+    },
+    remedy: "Let the target wait. To pass over one of its objects only, give it a health expression for that kind.",
+    source: "https://github.com/fluxcd/helm-controller/blob/main/internal/controller/helmrelease_controller.go",
+};
+
+pub fn check(scene: &Scene) -> Vec<Finding> {
+    let mut first_dependant: BTreeMap<NodeId, &Edge> = BTreeMap::new();
+    for edge in scene.graph.edges.iter().filter(|edge| matches!(edge.bond, Bond::DependsOn(_))) {
+        first_dependant.entry(edge.to).or_insert(edge);
+    }
+    first_dependant.into_values().filter_map(|edge| report(scene, edge)).collect()
+}
+
+fn report(scene: &Scene, edge: &Edge) -> Option<Finding> {
+    let (forest, id) = (scene.forest, edge.to);
+    let (owner, deployed) = (&forest[id].owner, &forest[id].deployed);
+    let has_pods = deployed.objects.iter().any(|object| Pods::of(object).is_some_and(|pods| pods.start_at_once()));
+    if !has_pods && forest[id].children.is_empty() && deployed.unseen_charts.is_empty() {
+        return None;
+    }
+    let (severity, place, help) = match owner.kind {
+        Kind::HelmRelease if owner.spec()["install"]["disableWait"] == true => {
+            (Severity::Warning, field!["spec", "install", "disableWait"], "Remove `disableWait`.")
+        }
+        Kind::Kustomization if !flux::waits(&owner.object) => (
+            Severity::Note,
+            field!["spec", "wait"],
+            "Give it `wait: true`, or `healthChecks` on what its dependants need.",
+        ),
+        _ => return None,
+    };
+    let message = format!(
+        "{} is ready as soon as it is applied, so {}, which depends on it, may start before what it deploys works",
+        owner.object, forest[edge.from].owner.object
+    );
+    let finding = scene.finding(&RULE, severity, id, scene.label(id, place, "it does not wait"), message);
+    Some(finding.related(scene.label(edge.from, edge.field(forest), "this counts on it")).help(help))
+}

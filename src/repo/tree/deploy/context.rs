@@ -1,0 +1,91 @@
+//! The checkout, and all that is worth working out just once for its trees.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Gap;
+use crate::manifest::Object;
+use crate::model::unchecked::Unchecked;
+use crate::repo::chart_store::ChartStore;
+use crate::repo::file_cache::{Files, Memo};
+use crate::repo::kustomize::Build;
+use crate::repo::tree::checkout::Checkout;
+use crate::repo::tree::cluster::Readable;
+use crate::repo::tree::owner::{Key, Kind};
+use crate::repo::tree::{ChartRequest, Charts, Options, Rendering};
+
+/// The arguments of [`crate::repo::kustomize::build`].
+type BuildRequest = (PathBuf, Option<Vec<PathBuf>>, Value);
+
+pub struct Context<'a> {
+    pub options: Options,
+    pub files: Arc<Files>,
+    pub checkout: Checkout,
+    pub charts: &'a dyn Charts,
+    /// The checkout's manifests.
+    pub written: Vec<(PathBuf, Arc<[Object]>)>,
+    /// Those of `written` that an owner may read.
+    pub readable: Readable,
+    pub(super) store: ChartStore,
+    pub(super) builds: Memo<BuildRequest, Arc<Build>>,
+    renders: Memo<ChartRequest, Result<Arc<Rendering>, Unchecked>>,
+    evaluations: Memo<(String, Value), Result<Object, Gap>>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(options: Options, files: Arc<Files>, charts: &'a dyn Charts) -> Self {
+        Self {
+            checkout: Checkout::new(&options.root, options.sources.values()),
+            files,
+            options,
+            written: Vec::new(),
+            readable: Readable::default(),
+            charts,
+            store: ChartStore::default(),
+            builds: Memo::default(),
+            renders: Memo::default(),
+            evaluations: Memo::default(),
+        }
+    }
+
+    /// The file or the template that an object comes from.
+    pub fn written_in(&self, object: &Object) -> Option<PathBuf> {
+        self.files.path_of(object).or_else(|| self.files.admit(&self.charts.template_of(object)?).ok())
+    }
+
+    /// The object as it stands in its file, which for a rendered one must be a template with no action. What a set
+    /// makes stands nowhere, though it has the set's origin.
+    pub fn as_written(&self, object: &Object) -> Option<Object> {
+        if self.files.path_of(object).is_some() {
+            return self.files.as_written(object).filter(|written| written.kind() == object.kind());
+        }
+        let template = self.written_in(object)?;
+        self.files.source(&template).ok().filter(|source| !source.text().contains("{{"))?;
+        let written = self.files.manifest(&template).ok()?;
+        let mut same = written.iter().filter(|written| Key::of(written, None) == Key::of(object, None));
+        same.next().filter(|_| same.next().is_none()).cloned()
+    }
+
+    /// Helm reads a template from disk, where a preview of a fix has not put it.
+    pub(super) fn redrafted(&self, rendered: &Object) -> Object {
+        let is_drafted = || self.written_in(rendered).is_some_and(|template| self.files.is_drafted(&template));
+        let draft = (Kind::of(rendered).is_some() && is_drafted()).then(|| self.as_written(rendered)).flatten();
+        draft.map_or_else(|| rendered.clone(), |draft| rendered.with_value(draft.value().clone()))
+    }
+
+    pub(super) fn render(&self, request: &ChartRequest) -> Result<Arc<Rendering>, Gap> {
+        Ok(self.renders.get(request.clone(), || self.charts.render(request).map(Arc::new))?)
+    }
+
+    /// The one object that Helm makes of a template.
+    pub(super) fn evaluate(&self, template: String, values: Value) -> Result<Object, Gap> {
+        self.evaluations.get((template.clone(), values.clone()), || {
+            let objects = self.files.evaluate(&template, &values).map_err(|unchecked| {
+                Gap::unsupported(format!("its template cannot be filled: {}", unchecked.reason))
+            })?;
+            objects.into_iter().next().ok_or_else(|| Gap::malformed("its template gives nothing"))
+        })
+    }
+}

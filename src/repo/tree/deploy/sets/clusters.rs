@@ -1,0 +1,89 @@
+//! An ApplicationSet's clusters generator: the configured clusters, else those of the Secrets, else a stand-in.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::generator::{Generators, Nesting};
+use super::template::normalized;
+use crate::manifest::{Fields, Object};
+use crate::model::release::selector;
+use crate::repo::tree::deploy::data_of;
+use crate::repo::tree::deploy::values::merge;
+use crate::repo::tree::owner::Key;
+
+/// The name of a cluster that is made up, and the value of its labels and annotations. In a path it matches anything.
+pub const STAND_IN: &str = "stand-in";
+const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+const LOCAL: (&str, &str) = ("in-cluster", "https://kubernetes.default.svc");
+
+/// A label or an annotation that a template reads, in JSON: `metadata.labels.key` or `index .metadata.labels "key"`.
+static READ: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"metadata\.(labels|annotations)(?:\.| +\\")([\w./-]*\w)"#).ok());
+
+impl Generators<'_> {
+    pub(super) fn clusters(&mut self, settings: &Value, around: Nesting) -> Vec<Value> {
+        let (wanted, configured) = (&settings["selector"], &self.site.context.options.clusters);
+        let mut clusters = if configured.is_empty() { self.registered(wanted) } else { configured.clone() };
+        clusters.retain(|cluster| {
+            let label = |key: &str| if key == SECRET_TYPE { Some("cluster") } else { cluster["labels"][key].as_str() };
+            selector::matches(wanted, label)
+        });
+        if clusters.is_empty() && configured.is_empty() {
+            // A Secret may yet be deployed.
+            self.deployed.missing.push(Key::new("Secret", "", STAND_IN));
+            self.deployed.has_stand_in_cluster = true;
+            clusters.extend([STAND_IN].iter().chain(around.cluster_names).map(|name| self.stand_in(name, wanted)));
+        }
+        clusters.iter().map(parameters).collect()
+    }
+
+    /// Argo CD's own cluster needs no Secret, but has no labels to select it by.
+    fn registered(&mut self, wanted: &Value) -> Vec<Value> {
+        let is_cluster = |secret: &Object| secret.label(SECRET_TYPE) == Some("cluster");
+        let secrets = self.site.all_of("Secret", is_cluster, self.deployed);
+        let mut clusters: Vec<Value> = secrets.iter().filter_map(registration).collect();
+        let selects =
+            wanted["matchLabels"].entries().next().is_some() || !wanted["matchExpressions"].items().is_empty();
+        if !selects && !clusters.is_empty() && clusters.iter().all(|cluster| cluster["server"] != LOCAL.1) {
+            clusters.push(json!({"name": LOCAL.0, "server": LOCAL.1}));
+        }
+        clusters
+    }
+
+    /// A cluster that the selector takes, with each label and annotation that the set reads.
+    fn stand_in(&self, name: &str, wanted: &Value) -> Value {
+        let server = format!("https://{name}.{STAND_IN}");
+        let mut cluster = json!({"name": name, "server": server, "labels": {}, "annotations": {}});
+        let text = self.site.owner.spec().to_string();
+        for read in READ.iter().flat_map(|read| read.captures_iter(&text)) {
+            cluster[&read[1]][&read[2]] = STAND_IN.into();
+        }
+        for (key, value) in selector::demands(wanted).filter_map(|choices| choices.first().copied()) {
+            cluster["labels"][key] = value.into();
+        }
+        cluster
+    }
+}
+
+/// `None` where the Secret is encrypted.
+fn registration(secret: &Object) -> Option<Value> {
+    let mut cluster: Value = data_of(secret)?.into_iter().collect();
+    let metadata = &secret["metadata"];
+    merge(&mut cluster, &json!({"labels": metadata["labels"], "annotations": metadata["annotations"]}));
+    Some(cluster).filter(|cluster| cluster["server"].is_string())
+}
+
+fn parameters(cluster: &Value) -> Value {
+    let name = cluster["name"].text();
+    let server = if name == LOCAL.0 { LOCAL.1.to_owned() } else { format!("https://{name}") };
+    let pairs = |part: &str| cluster[part].as_object().cloned().unwrap_or_default();
+    json!({
+        "name": name,
+        "nameNormalized": normalized(name),
+        "server": cluster["server"].as_str().unwrap_or(&server),
+        "project": cluster["project"].text(),
+        "metadata": {"labels": pairs("labels"), "annotations": pairs("annotations")},
+    })
+}
