@@ -11,6 +11,10 @@ inputs:
   args:
     description: Further options for `waitlint check`, split at white space. No quoting or expansion applies.
     default: ""
+  base:
+    description: >-
+      Report only what is new since this commit. On a pull request it is the base. Set it to "" to report everything.
+    default: ${{ github.event.pull_request.base.sha }}
   upload:
     description: >-
       Upload SARIF to code scanning, which needs the permission `security-events: write`.
@@ -49,11 +53,22 @@ runs:
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_BASE: ${{ inputs.base }}
         INPUT_UPLOAD: ${{ inputs.upload }}
         INPUT_BINARY: ${{ inputs.binary }}
       run: |
         waitlint=${INPUT_BINARY:-$RUNNER_TEMP/waitlint/bin/waitlint}
         read -r -d '' -a arguments <<<"$INPUT_ARGS" || true
+        if [[ -n $INPUT_BASE ]]; then
+          # The usual checkout holds one commit.
+          if git rev-parse --quiet --verify --end-of-options "$INPUT_BASE^{commit}" >/dev/null; then
+            arguments+=("--base=$INPUT_BASE")
+          elif git fetch --quiet --no-tags --depth=1 --end-of-options origin "$INPUT_BASE"; then
+            arguments+=(--base=FETCH_HEAD)
+          else
+            echo "::warning title=waitlint::The base could not be fetched, so old findings count too. Check out with fetch-depth: 0."
+          fi
+        fi
         arguments+=(--)
         while read -r path; do
           if [[ -n $path ]]; then arguments+=("$path"); fi
@@ -61,12 +76,11 @@ runs:
 
         # Code scanning annotates the change itself, so with an upload the log gets the report for people.
         if [[ $INPUT_UPLOAD == true ]]; then format=pretty; else format=github; fi
-        status=0
-        "$waitlint" check --format "$format" "${arguments[@]}" || status=$?
-        echo "exit-code=$status" >>"$GITHUB_OUTPUT"
-
         sarif=$(mktemp -d "$RUNNER_TEMP/waitlint.XXXXXX")/waitlint.sarif
-        "$waitlint" check --format sarif "${arguments[@]}" >"$sarif" || true
+        status=0
+        "$waitlint" check --format "$format" --sarif "$sarif" --summary "${GITHUB_STEP_SUMMARY:-/dev/null}" \
+          "${arguments[@]}" || status=$?
+        echo "exit-code=$status" >>"$GITHUB_OUTPUT"
         if [[ -s $sarif ]]; then echo "sarif-file=$sarif" >>"$GITHUB_OUTPUT"; fi
 
     - name: Upload SARIF

@@ -34,6 +34,17 @@ impl PathGlobs {
         Ok(Some(Self { base: base.to_owned(), matcher }))
     }
 
+    /// Matches this absolute path, and what is below it.
+    pub fn only(path: &Path) -> Option<Self> {
+        let name = globset::escape(path.file_name()?.to_str()?).replace('\\', "\\\\").replace(' ', "\\ ");
+        Self::new(path.parent()?, [format!("./{name}").as_str()]).ok()?
+    }
+
+    /// The same globs, counted from another folder.
+    pub fn moved(self, to: impl Fn(&Path) -> PathBuf) -> Self {
+        Self { base: to(&self.base), ..self }
+    }
+
     /// Git matches nothing with `./apps` or a full path, though people who write them mean `/apps`.
     fn anchor(base: &Path, glob: &str) -> Result<String, String> {
         let (negation, body) = glob.strip_prefix('!').map_or(("", glob), |body| ("!", body));

@@ -14,6 +14,7 @@ use crate::model::policy::{Policies, PolicyRule};
 use crate::model::release::{OtherObjects, Settings, Waiter};
 use crate::pipeline::Model;
 use crate::pipeline::config::{self, Config};
+use crate::pipeline::revision::Revision;
 use crate::repo;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -49,14 +50,34 @@ impl ModelOptions {
 
     /// Looks for the configuration from `folder` first, and then from the working folder.
     pub fn load_near(&self, folder: Option<&Path>) -> miette::Result<Model> {
-        let nearest = || {
-            let found = folder.and_then(Config::find).or_else(|| Config::find(&std::env::current_dir().ok()?));
-            found.map(|path| repo::shown(&path))
+        self.load_with(self.config_file(folder).map(|file| Config::load(&file)).transpose()?.unwrap_or_default())
+    }
+
+    /// The model as the base commit has it. Today's files stand in for those that it lacks, or has broken.
+    pub fn load_at(&self, revision: &Revision, folder: &Path, today: &Model) -> miette::Result<Model> {
+        let file = self.config_file(Some(folder)).map(|file| repo::absolute(&file));
+        let old =
+            file.as_ref().map_or_else(|| Config::find(&revision.copy_of(folder)), |file| Some(revision.nearest(file)));
+        let home =
+            file.as_ref().or(old.as_ref()).and_then(|file| file.parent()).map(|it| revision.copy_of(&repo::real(it)));
+        let config = || {
+            let read = |file: &PathBuf| Config::parse_in(&Source::from_file(file).ok()?, home.as_ref()?).ok();
+            let mut config = old.iter().chain(&file).find_map(read).unwrap_or_default();
+            config.paths_mut().for_each(|path| *path = revision.nearest(path));
+            config
         };
-        let config = match self.config.clone().or_else(nearest) {
-            Some(path) => Config::load(&path)?,
-            None => Config::default(),
-        };
+        let mut options = self.clone();
+        let named = options.facts.iter_mut().chain(&mut options.rules).chain(&mut options.crds);
+        named.for_each(|path| *path = revision.nearest(path));
+        options.load_with(config()).or_else(|_| Ok(self.model(config(), today.settings.clone())))
+    }
+
+    fn config_file(&self, folder: Option<&Path>) -> Option<PathBuf> {
+        let nearest = || folder.and_then(Config::find).or_else(|| Config::find(repo::working_folder()));
+        self.config.clone().or_else(|| Some(repo::shown(&nearest()?)))
+    }
+
+    fn load_with(&self, config: Config) -> miette::Result<Model> {
         let facts = self.facts.clone().or_else(|| config.facts.as_deref().map(repo::shown));
         let settings = Settings {
             catalog: Catalog::with_files(&read_all(&config.rules, &self.rules)?)?,
@@ -68,9 +89,14 @@ impl ModelOptions {
             .with_flux(config.helm_controller.clone(), config.kustomize_controller.clone()),
             crds: Arc::new(OtherObjects::new(definitions(&read_all(&config.crds, &self.crds)?)?)),
         };
+        Ok(self.model(config, settings))
+    }
+
+    fn model(&self, config: Config, settings: Settings) -> Model {
+        let facts_file = self.facts.as_deref().map(repo::absolute).or_else(|| config.facts.clone());
         let demanded = config::waiters_named(self.waiter.iter().map(String::as_str));
         let waiters = if demanded.is_empty() { config.waiters.clone() } else { demanded.clone() };
-        Ok(Model { config, settings, waiters, demanded })
+        Model { config, settings, waiters, demanded, facts_file }
     }
 }
 

@@ -28,8 +28,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> miette::Result<Exit> {
-    let model = args.input.model(&args.model)?;
-    let drawing = pipeline::plan::run(&args.input.read(&model, false)?, &model)?;
+    let (model, input) = args.input.read(&args.model, false)?;
+    let drawing = pipeline::plan::run(&input, &model)?;
     let text = match args.format {
         Format::Text => report::plan::text(&drawing),
         Format::Mermaid => report::plan::mermaid(&drawing),

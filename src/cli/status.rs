@@ -13,7 +13,6 @@ use super::report_options::printed;
 use crate::base::text::{printable, write_json};
 use crate::manifest::{self, Depth, Location, Object, Source};
 use crate::model::release::Waiter;
-use crate::pipeline::config::Config;
 use crate::pipeline::{self, STDIN};
 use crate::repo::{self, Filter};
 use crate::report::{self, Color, Style};
@@ -50,7 +49,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         return Err(miette!(help = "try `kubectl get all -o yaml | waitlint status`", "no objects to judge"));
     }
     let model = args.model.load()?;
-    let input = Input::read(&args.paths, &model.config);
+    let input = Input::read(&args.paths, &model.request().filter);
     let waiters = if model.waiters.is_empty() { Waiter::ALL.to_vec() } else { model.waiters };
     let rows = pipeline::status::rows(input.objects, &model.settings, &waiters);
     let style = Style::on(&io::stdout());
@@ -81,12 +80,12 @@ struct Input {
 }
 
 impl Input {
-    fn read(paths: &[PathBuf], config: &Config) -> Self {
+    fn read(paths: &[PathBuf], filter: &Filter) -> Self {
         let stdin = [PathBuf::from("-")];
         let mut input = Self::default();
         for path in if paths.is_empty() { &stdin } else { paths } {
             if path.is_dir() {
-                input.add_folder(path, config);
+                input.add_folder(path, filter);
             } else if path == Path::new("-") {
                 input.add(Source::from_reader(STDIN, io::stdin().lock()));
             } else {
@@ -99,8 +98,7 @@ impl Input {
         input
     }
 
-    fn add_folder(&mut self, folder: &Path, config: &Config) {
-        let filter = Filter { include: config.include.clone(), exclude: config.exclude.iter().cloned().collect() };
+    fn add_folder(&mut self, folder: &Path, filter: &Filter) {
         let (files, problems) = repo::manifest_files(folder);
         self.errors.extend(problems.iter().map(|it| format!("{}: {}", it.location.source.name(), it.message)));
         let is_read = |file: &Path| filter.admits(file) && !repo::is_in_templates(file);

@@ -1,10 +1,14 @@
 //! One look at files and piped text, from reading them to the report.
 
+use std::collections::HashSet;
 use std::path::Path;
 
+use super::change::Change;
+use super::coverage::Coverage;
 use super::suppress::BaselineFile;
 use super::{Input, Model, Report, judge};
 use crate::lint::tree::Scene;
+use crate::model::release::Unit;
 use crate::repo::Discovery;
 
 pub struct Check<'a> {
@@ -12,6 +16,8 @@ pub struct Check<'a> {
     /// From `--baseline`.
     pub baseline: Option<&'a Path>,
     pub writes_baseline: bool,
+    /// From `--base`.
+    pub change: Option<Change>,
 }
 
 pub struct Pass {
@@ -21,15 +27,15 @@ pub struct Pass {
 
 impl Check<'_> {
     pub fn run(&self, input: &Input) -> miette::Result<Pass> {
-        let found = input.discover()?;
+        let mut found = input.discover()?;
+        let altered = self.change.as_ref().map(|change| change.precede(&mut found));
+        let mut left_out =
+            Report { unchecked: found.unchecked.clone(), problems: found.problems.clone(), ..Report::default() };
         let mut report = Report {
             findings: judge::repository(&found, &Scene::new(&found.tree, &self.model.settings), self.model),
-            unchecked: found.unchecked.clone(),
-            problems: found.problems.clone(),
             remarks: found.remarks.clone(),
-            units: found.units.len(),
-            objects: found.units.iter().map(|unit| unit.objects.len()).sum(),
-            ..Report::default()
+            is_of_change: self.change.is_some(),
+            ..left_out.clone()
         };
         let baseline = BaselineFile::locate(self.baseline, &self.model.config, &found);
         if self.writes_baseline {
@@ -37,6 +43,21 @@ impl Check<'_> {
         } else {
             baseline.subtract(&mut report, &found)?;
         }
+        if let Some(change) = &self.change {
+            change.narrow(&mut report, &found);
+            change.narrow_gaps(&mut left_out);
+        }
+
+        let faulted: HashSet<_> = report.findings.iter().map(|finding| finding.subject.object.origin_key()).collect();
+        let is_reached = |(index, unit): &(usize, &Unit)| {
+            altered.as_ref().is_none_or(|altered| altered[*index])
+                || unit.objects.iter().any(|object| faulted.contains(&object.origin_key()))
+        };
+        let units: Vec<_> = found.units.iter().enumerate().filter(is_reached).collect();
+        report.objects = units.iter().map(|(_, unit)| unit.objects.len()).sum();
+        // What a baseline accepts is still not checked.
+        let units = units.into_iter().map(|(index, unit)| (unit, &found.provenances[index]));
+        report.coverage = Some(Coverage::of(units, &left_out));
         Ok(Pass { found, report })
     }
 }

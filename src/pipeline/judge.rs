@@ -1,15 +1,17 @@
 //! Runs the rules, and keeps the findings that the user has asked about and has not ignored.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::Model;
 use super::config::Config;
-use super::fix::targets;
 use super::merge::Merger;
 use super::suppress::{Ledger, configured, is_ignored};
+use crate::base::text::listed;
 use crate::lint;
 use crate::lint::tree::Scene;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Severity};
 use crate::model::release::Release;
 use crate::repo::{Discovery, Provenance};
 
@@ -35,11 +37,12 @@ pub fn repository(found: &Discovery, scene: &Scene, model: &Model) -> Vec<Findin
     let mut merger = Merger::new(found);
     for (unit, (mut findings, provenance)) in raw.into_iter().zip(&found.provenances).enumerate() {
         findings.retain(|finding| !ledger.hides(finding));
-        if let Provenance::Tree { index, .. } = provenance {
-            for finding in &mut findings {
+        for finding in &mut findings {
+            if let Provenance::Tree { index, .. } = provenance {
                 scene.explain(*index, finding);
-                found.tree.target_fixes(*index, finding);
             }
+            found.target_fixes(unit, finding);
+            rest_on(finding, &found.units[unit].stand_ins);
         }
         findings.par_iter_mut().for_each(|finding| tracer.trace(finding));
         let wanted = findings.into_iter().filter(|finding| found.concerns(provenance, finding));
@@ -50,7 +53,15 @@ pub fn repository(found: &Discovery, scene: &Scene, model: &Model) -> Vec<Findin
 
     let mut others = scene.findings();
     others.retain(|finding| !ledger.hides(finding));
-    others.iter_mut().for_each(|finding| tracer.trace(finding));
+    let made_up = found.units.iter().filter(|unit| !unit.stand_ins.is_empty());
+    let made_up: HashMap<_, _> =
+        made_up.flat_map(|unit| unit.objects.iter().map(|object| (object.origin_key(), &unit.stand_ins))).collect();
+    for finding in &mut others {
+        if let Some(stand_ins) = made_up.get(&finding.subject.object.origin_key()).copied() {
+            rest_on(finding, stand_ins);
+        }
+        tracer.trace(finding);
+    }
     others.retain(|finding| found.concerns_tree(finding));
     others.extend(ledger.audit(found, &model.settings));
     for finding in others.into_iter().filter_map(|finding| configured(finding, config, None)) {
@@ -59,9 +70,17 @@ pub fn repository(found: &Discovery, scene: &Scene, model: &Model) -> Vec<Findin
 
     let mut findings = merger.finish();
     for finding in &mut findings {
-        found.tree.withhold_shared_fixes(finding);
+        found.withhold_shared_fixes(finding);
         scene.explain_owner(finding);
-        targets::move_to_cached_sources(finding, found);
     }
     findings
+}
+
+/// Real values might give other objects, so a finding in what was made up is never certain.
+fn rest_on(finding: &mut Finding, stand_ins: &[String]) {
+    if !stand_ins.is_empty() {
+        finding.severity = finding.severity.min(Severity::Warning);
+        finding.message += " (as rendered with stand-ins)";
+        finding.details.push(format!("The stand-ins are for {}.", listed(stand_ins.iter().cloned())));
+    }
 }

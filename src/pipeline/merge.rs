@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::fix::targets;
+use indexmap::IndexSet;
+
 use crate::base::text::listed;
 use crate::lint::{depends_on_cycle, depends_on_wrong_kind};
 use crate::manifest::{Edit, Object};
 use crate::model::finding::Finding;
+use crate::model::release::{Operation, Unit};
 use crate::repo::{self, Discovery, Provenance};
 
 pub struct Merger<'a> {
@@ -28,8 +30,8 @@ struct Merged {
     finding: Finding,
     /// The units that gave it. Empty for a finding of the tree's, or of a unit that has an owner.
     units: Vec<usize>,
-    /// How many of those units ask for the same edits as the first.
-    agreeing: usize,
+    /// Set while it has shown only in what a chart renders for an install, or only in what it renders for an upgrade.
+    rendered_for: Option<Operation>,
 }
 
 impl<'a> Merger<'a> {
@@ -39,6 +41,7 @@ impl<'a> Merger<'a> {
 
     /// Takes a traced finding of a unit, or of the tree as a whole.
     pub fn add(&mut self, unit: Option<usize>, finding: Finding) {
+        let rendered_for = unit.and_then(|unit| self.found.units[unit].setups.first()?.operation);
         // Two releases of one chart have two owners to fix, so it takes more than one place to make their findings one.
         let unit = unit.filter(|unit| !matches!(self.found.provenances[*unit], Provenance::Tree { .. }));
         let is_repeat = |first: &Merged| match (unit, first.units.last()) {
@@ -49,10 +52,10 @@ impl<'a> Merger<'a> {
         let key = self.key(&finding);
         let alike = self.alike.entry(key).or_default();
         match alike.iter().copied().find(|first| is_repeat(&self.merged[*first])) {
-            Some(first) => self.merged[first].absorb(unit, finding),
+            Some(first) => self.merged[first].absorb(unit, finding, rendered_for),
             None => {
                 alike.push(self.merged.len());
-                self.merged.push(Merged { finding, units: unit.into_iter().collect(), agreeing: 1 });
+                self.merged.push(Merged { finding, units: unit.into_iter().collect(), rendered_for });
             }
         }
     }
@@ -68,12 +71,10 @@ impl<'a> Merger<'a> {
     }
 
     pub fn finish(self) -> Vec<Finding> {
-        let finish = |Merged { mut finding, units, agreeing }| {
-            if !units.is_empty() {
-                let provenances: Vec<&Provenance> = units.iter().map(|unit| &self.found.provenances[*unit]).collect();
-                finding.details.extend(circumstances(&provenances, &finding));
-                targets::move_to_bases(&mut finding, agreeing, self.found);
-            }
+        let finish = |Merged { mut finding, units, rendered_for }| {
+            let units = units.iter().map(|unit| (&self.found.units[*unit], &self.found.provenances[*unit]));
+            finding.details.extend(circumstances(&units.collect::<Vec<_>>(), &finding));
+            finding.only_on = finding.only_on.or(rendered_for);
             finding
         };
         self.merged.into_iter().map(finish).collect()
@@ -81,11 +82,10 @@ impl<'a> Merger<'a> {
 }
 
 impl Merged {
-    fn absorb(&mut self, unit: Option<usize>, finding: Finding) {
+    fn absorb(&mut self, unit: Option<usize>, finding: Finding, rendered_for: Option<Operation>) {
+        self.rendered_for = self.rendered_for.filter(|own| Some(*own) == rendered_for);
         let first = &mut self.finding;
         if let Some(unit) = unit.filter(|_| !self.units.is_empty()) {
-            let change = |edit: &'_ Edit| (edit.field.clone(), edit.change.clone());
-            self.agreeing += usize::from(edits(&finding).map(change).eq(edits(first).map(change)));
             self.units.push(unit);
             if finding.severity > first.severity {
                 *first = finding;
@@ -123,17 +123,25 @@ fn repeats(finding: &Finding, first: &Finding) -> bool {
         && edits(finding).zip(edits(first)).all(is_same)
 }
 
-/// The values files or overlays that it takes to see a finding, where its own file does not tell.
-fn circumstances(provenances: &[&Provenance], finding: &Finding) -> Option<String> {
+/// The values files, environments or overlays that it takes to see a finding, where its own file does not tell.
+fn circumstances(units: &[(&Unit, &Provenance)], finding: &Finding) -> Option<String> {
     let file = repo::file_of(&finding.subject).unwrap_or_default();
-    let mut names = Vec::new();
-    for provenance in provenances {
-        names.push(match provenance {
-            Provenance::Chart { values: Some(values), .. } => values,
-            Provenance::Overlay { folder } if provenances.len() > 1 || !file.starts_with(folder) => folder,
+    let shown = |path| repo::shown(path).display().to_string();
+    let (mut how, mut names) = ("", IndexSet::new());
+    for (unit, provenance) in units {
+        let name;
+        (how, name) = match provenance {
+            Provenance::Chart { values: Some(values), .. } => ("rendered with", shown(values)),
+            Provenance::Chart { folder, .. } => {
+                let variant = unit.name.strip_prefix(&shown(folder))?.strip_prefix(" (")?.strip_suffix(')')?;
+                ("rendered for", variant.to_owned())
+            }
+            Provenance::Overlay { folder } if units.len() > 1 || !file.starts_with(folder) => {
+                ("built in", shown(folder))
+            }
             _ => return None,
-        });
+        };
+        names.insert(name);
     }
-    let how = if matches!(provenances.first()?, Provenance::Chart { .. }) { "rendered with" } else { "built in" };
-    Some(format!("as {how} {}", listed(names.iter().map(|name| repo::shown(name).display().to_string()))))
+    (!names.is_empty()).then(|| format!("as {how} {}", listed(names.into_iter())))
 }

@@ -1,10 +1,10 @@
-//! One line a finding, in the form that editors and `grep` understand.
+//! One line for each cause, in the form that editors and `grep` understand.
 
 use std::io;
 
 use super::entry::{Contents, Entry};
 use super::terminal::{Ink, Palette};
-use super::{Style, summary};
+use super::{Style, groups, summary};
 use crate::base::text::printable;
 
 pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
@@ -12,11 +12,7 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     for (problem, place) in &contents.problems {
         writeln!(out, "{place}: {}: {}", palette.paint(Ink::Red, "error"), printable(&problem.message))?;
     }
-    let (whole, folds) = contents.folded(style);
-    for entry in whole {
-        writeln!(out, "{}", line(entry, palette))?;
-    }
-    for fold in folds {
+    for fold in groups::folds(contents, style) {
         writeln!(out, "{}{}", line(fold.first, palette), fold.rest())?;
     }
     summary::write(contents, style, out)

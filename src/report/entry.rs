@@ -1,13 +1,11 @@
 //! A report with every place looked up, in the one order that all formats share.
 
-use std::collections::HashMap;
 use std::fmt;
 
 use rayon::prelude::*;
 
 use super::terminal::Ink;
-use super::{Report, Style};
-use crate::base::text::count;
+use super::{Report, Style, groups};
 use crate::base::text::printable;
 use crate::manifest::{Location, Problem, Source};
 use crate::model::finding::{Finding, Fix, Label, Safety, Severity, Unchecked};
@@ -69,6 +67,8 @@ pub struct Entry<'a> {
     pub finding: &'a Finding,
     pub subject: Mark<'a>,
     pub related: Vec<Mark<'a>>,
+    /// The same for all findings of one cause.
+    pub group: String,
 }
 
 impl Entry<'_> {
@@ -113,6 +113,7 @@ impl<'a> Contents<'a> {
             finding,
             subject: Mark::of(&finding.subject, style),
             related: finding.related.iter().map(|label| Mark::of(label, style)).collect(),
+            group: String::new(),
         };
         let mut entries: Vec<_> = if report.findings.len() < PARALLEL_FROM {
             report.findings.iter().map(entry).collect()
@@ -120,6 +121,7 @@ impl<'a> Contents<'a> {
             report.findings.par_iter().map(entry).collect()
         };
         entries.sort_by(|left, right| left.order().cmp(&right.order()));
+        groups::name(&mut entries);
 
         let place = |problem: &'a Problem| (problem, Place::of(problem.location.clone(), style));
         let mut problems: Vec<_> = report.problems.iter().map(place).collect();
@@ -158,41 +160,5 @@ impl<'a> Contents<'a> {
             None => format!("{} (not applied)", fix.title),
         };
         (heading, clause)
-    }
-
-    /// The entries to show one by one, and then the notes, grouped by rule and kind.
-    pub fn folded(&self, style: &Style) -> (Vec<&Entry<'a>>, Vec<Fold<'_>>) {
-        let (notes, whole): (Vec<_>, Vec<_>) =
-            self.entries.iter().partition(|entry| entry.finding.severity == Severity::Note && !style.verbose);
-        let mut folds: Vec<Fold> = Vec::new();
-        let mut positions = HashMap::new();
-        for note in notes {
-            let object = &note.finding.subject.object;
-            let key = (note.finding.rule.id, object.group(), object.kind(), note.finding.is_fixed());
-            let position = *positions.entry(key).or_insert(folds.len());
-            match folds.get_mut(position) {
-                Some(fold) => fold.more += 1,
-                None => folds.push(Fold { first: note, more: 0 }),
-            }
-        }
-        (whole, folds)
-    }
-}
-
-/// The notes of one rule on one kind.
-#[derive(Debug)]
-pub struct Fold<'a> {
-    pub first: &'a Entry<'a>,
-    pub more: usize,
-}
-
-impl Fold<'_> {
-    /// What follows the first note's line, to stand for the others.
-    pub fn rest(&self) -> String {
-        if self.more == 0 {
-            return String::new();
-        }
-        let kind = printable(self.first.finding.subject.object.kind());
-        format!(" (and {})", count(self.more, &format!("more {kind} note")))
     }
 }

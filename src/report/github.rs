@@ -1,38 +1,52 @@
 //! Workflow commands, which GitHub Actions shows as annotations on the lines of a change.
 
+use std::collections::HashMap;
 use std::io;
 
-use super::entry::{Contents, Entry};
+use super::entry::Contents;
+use super::groups::{self, Fold};
 use super::repository::{Region, Repository, Site};
 use super::{Style, summary};
-use crate::base::text::bullet;
-use crate::base::text::printable;
+use crate::base::text::{bullet, count, printable};
 use crate::model::finding::Severity;
+
+/// GitHub shows this many annotations of each level for a step, and drops the rest without a word.
+const MOST_OF_A_LEVEL: usize = 10;
 
 pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
     let mut repository = Repository::find(style);
+    let mut levels: HashMap<&str, usize> = HashMap::new();
+    let mut say = |level, title: &str, site: Option<Site>, lines: &[String]| {
+        if *levels.entry(level).and_modify(|count| *count += 1).or_insert(1) <= MOST_OF_A_LEVEL {
+            return annotate(out, level, title, site, lines);
+        }
+        writeln!(out, "{level}[{title}]: {}", printable(lines.first().map_or("", String::as_str)))
+    };
     for (problem, place) in &contents.problems {
-        let lines = [format!("{place}: {}", problem.message)];
-        annotate(out, "error", "malformed input", Some(repository.site(place, None)), &lines)?;
+        say(
+            "error",
+            "malformed input",
+            Some(repository.site(place, None)),
+            &[format!("{place}: {}", problem.message)],
+        )?;
     }
-    for entry in contents.entries.iter().filter(|entry| !entry.finding.is_fixed()) {
-        let level = match entry.finding.severity {
+    for fold in groups::folds(contents, style).iter().filter(|fold| !fold.first.finding.is_fixed()) {
+        let finding = fold.first.finding;
+        let level = match finding.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        annotate(out, level, entry.finding.rule.id, repository.site_of_mark(&entry.subject), &lines(entry, contents))?;
+        say(level, finding.rule.id, repository.site_of_mark(&fold.first.subject), &lines(fold, contents))?;
     }
     for (item, line) in summary::folded_unchecked(contents, style) {
-        let cure = item.cure.iter().map(|cure| format!("cure: {cure}"));
-        let lines: Vec<_> = [line].into_iter().chain(cure).collect();
-        annotate(
-            out,
-            "notice",
-            "unchecked",
-            Some(Site { path: repository.file_for(&item.path), region: None }),
-            &lines,
-        )?;
+        let lines: Vec<_> = [line].into_iter().chain(item.cure.iter().map(|cure| format!("cure: {cure}"))).collect();
+        say("notice", "unchecked", Some(Site { path: repository.file_for(&item.path), region: None }), &lines)?;
+    }
+    let further: usize = levels.values().map(|count| count.saturating_sub(MOST_OF_A_LEVEL)).sum();
+    if further > 0 {
+        let further = count(further, "more line");
+        writeln!(out, "GitHub shows {MOST_OF_A_LEVEL} annotations of each level, so this log alone has {further}.")?;
     }
     for line in contents.report.remarks.iter().chain(&summary::totals(contents, style)) {
         writeln!(out, "{}", printable(line))?;
@@ -40,12 +54,12 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     Ok(())
 }
 
-fn lines(entry: &Entry, contents: &Contents) -> Vec<String> {
-    let finding = entry.finding;
+fn lines(fold: &Fold, contents: &Contents) -> Vec<String> {
+    let (entry, finding) = (fold.first, fold.first.finding);
     // The job's log shows the message without the file, so it names the place again.
     let place = entry.subject.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
     let waiters = if finding.waiters.is_empty() { String::new() } else { format!(" [{}]", entry.waiters()) };
-    let mut lines = vec![format!("{place}{}{waiters}", finding.message)];
+    let mut lines = vec![format!("{place}{}{waiters}{}", finding.message, fold.rest())];
     lines
         .extend(entry.related.iter().filter_map(|mark| Some(format!("{}: {}", mark.place.as_ref()?, mark.label.text))));
     lines.extend(finding.details.iter().map(|detail| bullet(detail)).map(|(bullet, text)| format!("{bullet} {text}")));
@@ -53,6 +67,8 @@ fn lines(entry: &Entry, contents: &Contents) -> Vec<String> {
     lines.extend(finding.snippet.iter().flat_map(|snippet| snippet.lines()).map(str::to_owned));
     let fixes = finding.fixes.iter().map(|fix| contents.describe_fix(fix));
     lines.extend(fixes.map(|(heading, clause)| format!("{heading}: {clause}")));
+    lines.extend(fold.configuration().map(|_| "settle: these lines of .waitlint.yaml decide it once".to_owned()));
+    lines.extend(fold.configuration().into_iter().flat_map(str::lines).map(str::to_owned));
     lines
 }
 

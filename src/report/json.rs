@@ -8,7 +8,9 @@ use super::entry::{Contents, Entry, Mark, Place};
 use crate::base::text::write_json;
 use crate::manifest::ObjectRef;
 use crate::model::finding::{Fix, Safety, Severity, Unchecked};
-use crate::model::release::Waiter;
+use crate::model::release::{Operation, Waiter};
+use crate::model::unchecked::Cause;
+use crate::pipeline::coverage::Coverage;
 
 const VERSION: u32 = 1;
 
@@ -17,6 +19,8 @@ struct JsonReport<'a> {
     version: u32,
     findings: Vec<JsonFinding<'a>>,
     unchecked: Vec<JsonUnchecked<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Coverage>,
     errors: Vec<JsonError<'a>>,
     remarks: &'a [String],
 }
@@ -38,6 +42,10 @@ struct JsonFinding<'a> {
     snippet: Option<&'a str>,
     fixes: Vec<JsonFix<'a>>,
     fixed: bool,
+    group: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    configuration: Option<&'a str>,
+    when: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -65,6 +73,7 @@ struct JsonFix<'a> {
 struct JsonUnchecked<'a> {
     path: &'a str,
     reason: &'a str,
+    cause: Cause,
     #[serde(skip_serializing_if = "Option::is_none")]
     object: Option<&'a ObjectRef>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -86,6 +95,7 @@ pub fn write(contents: &Contents, out: &mut dyn io::Write) -> io::Result<()> {
         version: VERSION,
         findings: contents.entries.iter().map(finding).collect(),
         unchecked: contents.unchecked.iter().copied().map(unchecked).collect(),
+        coverage: contents.report.coverage,
         errors: errors.collect(),
         remarks: &contents.report.remarks,
     };
@@ -94,6 +104,7 @@ pub fn write(contents: &Contents, out: &mut dyn io::Write) -> io::Result<()> {
 
 fn finding<'a>(entry: &'a Entry) -> JsonFinding<'a> {
     let finding = entry.finding;
+    let when = finding.only_on.map_or(vec![Operation::Install, Operation::Upgrade], |only| vec![only]);
     JsonFinding {
         rule: finding.rule.id,
         severity: finding.severity,
@@ -108,6 +119,9 @@ fn finding<'a>(entry: &'a Entry) -> JsonFinding<'a> {
         snippet: finding.snippet.as_deref(),
         fixes: finding.fixes.iter().map(fix).collect(),
         fixed: finding.is_fixed(),
+        group: &entry.group,
+        configuration: finding.group.as_ref().and_then(|group| group.configuration.as_deref()),
+        when: when.iter().map(Operation::to_string).collect(),
     }
 }
 
@@ -128,5 +142,11 @@ fn fix(fix: &Fix) -> JsonFix<'_> {
 }
 
 fn unchecked(item: &Unchecked) -> JsonUnchecked<'_> {
-    JsonUnchecked { path: &item.path, reason: &item.reason, object: item.object.as_ref(), cure: item.cure.as_deref() }
+    JsonUnchecked {
+        path: &item.path,
+        reason: &item.reason,
+        cause: item.cause,
+        object: item.object.as_ref(),
+        cure: item.cure.as_deref(),
+    }
 }

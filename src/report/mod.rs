@@ -5,7 +5,9 @@ pub mod diff;
 mod entry;
 mod excerpt;
 mod github;
+mod groups;
 mod json;
+mod markdown;
 pub mod plan;
 mod pretty;
 mod repository;
@@ -26,10 +28,10 @@ pub use crate::pipeline::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
-    /// Each finding with its source lines and its remedy
+    /// Each cause with its source lines and its remedy
     #[default]
     Pretty,
-    /// One line a finding
+    /// One line for each cause
     Concise,
     /// One JSON document
     Json,
@@ -43,7 +45,7 @@ pub enum Format {
 pub struct Style {
     pub format: Format,
     pub color: bool,
-    /// Shows each note in full, where the notes of one kind would fold into a line.
+    /// Shows each finding in full, where those of one cause would fold into an entry.
     pub verbose: bool,
     /// The column at which prose wraps. With none it stays on one line, where `grep` can find it.
     pub width: Option<usize>,
@@ -51,7 +53,12 @@ pub struct Style {
     pub stdin_path: Option<PathBuf>,
 }
 
-/// The text formats print nothing at all for an empty report with no `units`.
+/// A summary for a pull request or a job's page.
+pub fn markdown(report: &Report, style: &Style) -> String {
+    markdown::page(&entry::Contents::of(report, style), style)
+}
+
+/// The text formats print nothing at all for an empty report with no `coverage`.
 pub fn write(report: &Report, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
     let contents = entry::Contents::of(report, style);
     let mut out = io::BufWriter::with_capacity(1 << 16, out);

@@ -6,6 +6,7 @@ use miette::{Diagnostic, GraphicalReportHandler, LabeledSpan, SourceCode};
 
 use super::entry::{Contents, Entry, Mark, Place};
 use super::excerpt::{Excerpt, Excerpts};
+use super::groups::{self, Fold};
 use super::secrets::Screen;
 use super::terminal::{Ink, Palette, renderer, wrap};
 use super::{Style, concise, summary};
@@ -24,9 +25,9 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     for (problem, place) in &contents.problems {
         printer.problem(problem, place)?;
     }
-    let (whole, folds) = contents.folded(style);
-    for entry in whole {
-        printer.finding(entry, contents)?;
+    let (folds, whole): (Vec<_>, Vec<_>) = groups::folds(contents, style).into_iter().partition(|fold| fold.is_brief);
+    for fold in &whole {
+        printer.finding(fold, contents)?;
     }
     for fold in &folds {
         writeln!(out, "{}{}", concise::line(fold.first, palette), fold.rest())?;
@@ -64,8 +65,8 @@ impl Printer<'_> {
         writeln!(self.out)
     }
 
-    fn finding(&mut self, entry: &Entry, contents: &Contents) -> io::Result<()> {
-        let finding = entry.finding;
+    fn finding(&mut self, fold: &Fold, contents: &Contents) -> io::Result<()> {
+        let (entry, finding) = (fold.first, fold.first.finding);
         let heading = self.palette.paint(entry.ink(), &format!("{}[{}]", entry.standing(), finding.rule.id));
         match entry.waiters().as_str() {
             "" => writeln!(self.out, "{heading}")?,
@@ -79,14 +80,15 @@ impl Printer<'_> {
             let (bullet, text) = bullet(detail);
             self.hanging(&format!("  {bullet} "), bullet.len() + 3, text)?;
         }
+        if let Some(others) = fold.others_in_words() {
+            self.paragraph(Ink::Cyan, "also", &others)?;
+        }
         if !finding.help.is_empty() && !finding.is_fixed() {
             self.paragraph(Ink::Cyan, "help", &finding.help)?;
         }
         if let Some(snippet) = finding.snippet.as_deref().filter(|_| !finding.is_fixed()) {
-            // At the margin and never wrapped, so that it can be pasted as it is.
-            writeln!(self.out)?;
-            snippet.lines().try_for_each(|line| writeln!(self.out, "{}", printable(line)))?;
-            if !finding.fixes.is_empty() {
+            self.yaml(snippet)?;
+            if !finding.fixes.is_empty() || fold.configuration().is_some() {
                 writeln!(self.out)?;
             }
         }
@@ -94,7 +96,17 @@ impl Printer<'_> {
             let (heading, clause) = contents.describe_fix(fix);
             self.paragraph(Ink::Green, heading, &clause)?;
         }
+        if let Some(lines) = fold.configuration() {
+            self.paragraph(Ink::Cyan, "settle", "these lines of .waitlint.yaml decide it once")?;
+            self.yaml(lines)?;
+        }
         writeln!(self.out)
+    }
+
+    /// At the margin and never wrapped, so that it can be pasted as it is.
+    fn yaml(&mut self, yaml: &str) -> io::Result<()> {
+        writeln!(self.out)?;
+        yaml.lines().try_for_each(|line| writeln!(self.out, "{}", printable(line)))
     }
 
     fn message_and_places(&mut self, entry: &Entry) -> io::Result<()> {

@@ -6,10 +6,11 @@ use indexmap::IndexMap;
 
 use super::entry::Contents;
 use super::terminal::{Ink, Palette};
-use super::{Format, Style};
-use crate::base::text::count;
-use crate::base::text::printable;
+use super::{Format, Style, groups};
+use crate::base::text::{count, printable};
 use crate::model::finding::{Severity, Unchecked};
+use crate::pipeline::Report;
+use crate::pipeline::coverage::Coverage;
 
 pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
     let palette = Palette { on: style.color };
@@ -29,20 +30,33 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     totals(contents, style).map_or(Ok(()), |totals| writeln!(out, "{}", palette.paint(Ink::Plain, &totals)))
 }
 
-/// A line for each unchecked item. Where many share a reason and a cure, the first stands for them all.
+/// A line for each unchecked item. The first stands for many that share its reason, and a few for all of their cause.
 pub fn folded_unchecked<'a>(contents: &Contents<'a>, style: &Style) -> Vec<(&'a Unchecked, String)> {
     const MOST_ALIKE: usize = 3;
-    let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
+    const MOST_OF_A_CAUSE: usize = 5;
+    let mut causes: IndexMap<_, IndexMap<_, Vec<_>>> = IndexMap::new();
     for &item in &contents.unchecked {
-        groups.entry((&item.reason, &item.cure)).or_default().push(item);
+        causes.entry(item.cause).or_default().entry((&item.reason, &item.cure)).or_default().push(item);
     }
-    let lines = groups.into_values().flat_map(|alike| match alike.as_slice() {
-        [first, others @ ..] if alike.len() > MOST_ALIKE && !style.verbose => {
-            vec![(*first, format!("{} (and {} more, which `--verbose` lists)", unchecked(first), others.len()))]
+    let mut lines = Vec::new();
+    for reasons in causes.into_values() {
+        // Each item to show, and how many more it stands for.
+        let mut shown: Vec<(&Unchecked, usize)> = Vec::new();
+        for alike in reasons.into_values() {
+            let size = if alike.len() > MOST_ALIKE && !style.verbose { alike.len() } else { 1 };
+            shown.extend(alike.chunks(size).map(|chunk| (chunk[0], chunk.len() - 1)));
         }
-        _ => alike.iter().map(|&item| (item, unchecked(item))).collect(),
-    });
-    lines.collect()
+        shown.sort_by_key(|(_, more)| std::cmp::Reverse(*more));
+        let rest = if style.verbose { Vec::new() } else { shown.split_off(shown.len().min(MOST_OF_A_CAUSE)) };
+        let (last, rest) = (shown.len() - 1, rest.iter().map(|(_, more)| more + 1).sum::<usize>());
+        lines.extend(shown.into_iter().enumerate().map(|(index, (item, more))| {
+            match more + if index == last { rest } else { 0 } {
+                0 => (item, unchecked(item)),
+                more => (item, format!("{} (and {more} more, which `--verbose` lists)", unchecked(item))),
+            }
+        }));
+    }
+    lines
 }
 
 /// What was not checked, and why.
@@ -69,27 +83,39 @@ pub fn totals(contents: &Contents, style: &Style) -> Option<String> {
         (report.unchecked.len(), format!("{} unchecked", report.unchecked.len())),
     ];
     let mut parts: Vec<_> = tallies.into_iter().filter(|(number, _)| *number > 0).map(|(_, text)| text).collect();
-    if parts.is_empty() && report.units == 0 {
+    if report.coverage.is_none() && (parts.is_empty() || report.objects == 0) {
         return None;
     }
-    if report.findings.is_empty() {
-        parts.insert(0, "no findings".to_owned());
+    if report.findings.is_empty() && report.objects > 0 {
+        parts.insert(0, if report.is_of_change { "no new findings" } else { "no findings" }.to_owned());
     }
-
-    let mut line = format!("waitlint checked {}", count(report.objects, "object"));
-    if report.units > 1 {
-        line += &format!(" in {} units", report.units);
-    }
-    line += &format!(": {}.", parts.join(", "));
+    let mut line = format!("waitlint checked {}", extent(report));
+    line += &if parts.is_empty() { ".".to_owned() } else { format!(": {}.", parts.join(", ")) };
 
     let by_flag = |fix| contents.way_to_apply(fix).is_some_and(|command| command.ends_with("--fix"));
     let fixable = open().filter(|finding| finding.fixes.iter().any(|fix| fix.cures && by_flag(fix))).count();
     if fixable > 0 {
         line += &format!(" `--fix` cures {fixable}.");
     }
-    let has_notes = report.findings.iter().any(|finding| finding.severity == Severity::Note);
-    if has_notes && !style.verbose && style.format == Format::Pretty {
-        line += " `--verbose` shows notes in full.";
+    let is_folded = || groups::folds(contents, style).iter().any(|fold| fold.is_brief || !fold.others.is_empty());
+    if style.format == Format::Pretty && is_folded() {
+        line += " `--verbose` shows each in full.";
     }
     Some(line)
+}
+
+/// How much was checked, and of how much.
+fn extent(report: &Report) -> String {
+    let objects = count(report.objects, "object");
+    let Some(coverage @ Coverage { checked, partial, total }) = report.coverage else { return objects };
+    let deploys = count(total, if report.is_of_change { "changed deploy" } else { "deploy" });
+    let percent = coverage.percent().unwrap_or_default().floor();
+    match (checked, partial) {
+        _ if total == 0 && report.is_of_change => "nothing, as the change reaches no deploy".to_owned(),
+        _ if total == 0 => "nothing".to_owned(),
+        (0, 0) => format!("nothing, 0 of {deploys}"),
+        _ if checked == total => format!("{objects} in {deploys} (100%)"),
+        (_, 0) => format!("{objects} in {checked} of {deploys} ({percent}%)"),
+        _ => format!("{objects} in {checked} of {deploys} ({percent}%), and {partial} in part"),
+    }
 }

@@ -83,3 +83,44 @@ fn only_the_command_line_has_it_written_outside_the_checkout() {
     repository.report(&["--write-baseline", "--baseline", file.to_str().unwrap(), "."]).expect_code(0);
     assert_says(&outside.read("accepted.json"), "edge.yaml");
 }
+
+/// The released binary wrote the fixture's baseline. It placed a patch's finding in the base, once for both overlays.
+#[test]
+fn one_from_the_first_release_still_matches() {
+    let repository = Repository::new();
+    let fixture = support::project("fixtures/stored-v1/baseline/.");
+    support::run(std::process::Command::new("cp").arg("-R").arg(fixture).arg(repository.path("")), "").expect_code(0);
+    for path in [".", "prod", "staging/expose.yaml", "chart", "plain"] {
+        let ran = repository.check(&["--waiter", "argocd", "--fail-on", "note", path]).expect_code(0);
+        assert!(ran.stdout.contains("accepts") && !ran.stdout.contains("matched nothing"), "{path}: {}", ran.stdout);
+    }
+}
+
+#[test]
+fn it_follows_a_renamed_file_but_not_a_copy() {
+    let repository = Repository::new();
+    repository.write("a/edge.yaml", load_balancer("edge")).report(&["--write-baseline", "."]);
+    repository.write("b/edge.yaml", load_balancer("edge"));
+    assert_eq!(repository.findings(&["b"]), ["b/edge.yaml:6 optional-status edge"]);
+    std::fs::remove_file(repository.path("a/edge.yaml")).unwrap();
+    assert_eq!(repository.findings(&["."]), NONE);
+}
+
+#[test]
+fn it_accepts_what_is_unchecked_or_malformed_today_and_no_more() {
+    const BROKEN: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: [broken\n";
+    let repository = Repository::new();
+    repository.write("old/broken.yaml", BROKEN).write("flux/db.yaml", crate::coverage::remote_release("db"));
+    repository.check(&["--strict", "."]).expect_code(2);
+    repository.check(&["--strict", "--write-baseline", "."]).expect_code(0);
+    let ran = repository.check(&["--strict", "."]).expect_code(0);
+    assert_says(&ran.stdout, "accepts 1 unchecked item, 1 malformed document");
+    repository.check(&["--min-coverage", "100", "."]).expect_code(2);
+
+    repository.write("flux/web.yaml", crate::coverage::remote_release("web"));
+    assert_eq!(unchecked(&repository.check(&["--strict", "--format=json", "."]).expect_code(2)).len(), 1);
+    repository.write("old/broken.yaml", format!("{BROKEN}---\n{BROKEN}")).check(&["."]).expect_code(2);
+    repository.write("old/broken.yaml", config_map("mended"));
+    assert_says(&repository.check(&["."]).expect_code(0).stdout, "1 entry that matched nothing");
+    repository.check(&["--write-baseline", "absent.yaml"]).expect_code(2);
+}

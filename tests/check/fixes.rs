@@ -37,20 +37,20 @@ fn mode_encoding_and_links_are_kept() {
         .write("mode.yaml", deployment("mode"))
         .write("wide.yaml", utf16(&deployment("wide").replace('\n', "\r\n")))
         .write("hard.yaml", deployment("hard"))
-        .write(".git/target.yaml", deployment("soft"))
-        .link("soft.yaml", ".git/target.yaml");
+        .write("target.txt", deployment("soft"))
+        .link("soft.yaml", "target.txt");
     fs::set_permissions(repository.path("mode.yaml"), fs::Permissions::from_mode(0o750)).unwrap();
     fs::hard_link(repository.path("hard.yaml"), repository.path("hard.txt")).unwrap();
     fix(&repository, &["--fix", "."]).expect_code(0);
 
-    for file in ["mode.yaml", "hard.yaml", "hard.txt", ".git/target.yaml"] {
+    for file in ["mode.yaml", "hard.yaml", "hard.txt", "target.txt"] {
         assert!(repository.read(file).contains(LEVER), "{file}");
     }
     assert_eq!(fs::metadata(repository.path("mode.yaml")).unwrap().mode() & 0o777, 0o750);
     assert!(repository.path("soft.yaml").is_symlink());
     let wide = repository.read("mode.yaml").replace("mode", "wide").replace('\n', "\r\n");
     assert_eq!(fs::read(repository.path("wide.yaml")).unwrap(), utf16(&wide));
-    assert_eq!(fs::read_dir(repository.path("")).unwrap().count(), 6);
+    assert_eq!(fs::read_dir(repository.path("")).unwrap().count(), 7);
 }
 
 #[test]

@@ -4,14 +4,17 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod base;
 mod baseline;
 mod charts;
 mod configuration;
 mod corpus;
+mod coverage;
 mod files;
 mod fixes;
 mod flux_object;
 mod ignores;
 mod overlays;
 mod owners;
+mod previous;
 mod repository;

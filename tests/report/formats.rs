@@ -44,7 +44,7 @@ fn json_keeps_the_contract() {
     let finding = &report["findings"][0];
     assert_eq!((&finding["rule"], &finding["waiters"]), (&json!("optional-status"), &json!(["argocd"])));
     let object = json!({"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "namespace": "web", "name": "shop"});
-    assert_eq!(finding["object"], object);
+    assert_eq!((&finding["object"], &finding["when"]), (&object, &json!(["install", "upgrade"])));
     assert_eq!(finding["location"]["path"], "ingress.yaml");
     assert!(finding["location"]["line"].is_u64() && finding["location"]["column"].is_u64());
     assert!(["severity", "message", "help"].iter().all(|field| finding[field].is_string()), "{finding}");

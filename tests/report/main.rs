@@ -6,6 +6,7 @@ mod support;
 
 mod explain;
 mod formats;
+mod groups;
 mod help;
 mod recipes;
 mod sarif;

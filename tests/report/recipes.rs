@@ -121,11 +121,16 @@ fn check_step(folder: &Path, inputs: &[(&str, &str)]) -> (Ran, Vec<String>) {
     command.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"].as_str().unwrap()]);
     for (variable, expression) in step["env"].as_object().unwrap() {
         let name = expression.as_str().unwrap().trim_start_matches("${{ inputs.").trim_end_matches(" }}");
-        let given = inputs.iter().chain(&[("binary", BINARY)]).find(|(input, _)| *input == name).map(|input| input.1);
+        let given = inputs
+            .iter()
+            .chain(&[("binary", BINARY), ("base", "")])
+            .find(|(input, _)| *input == name)
+            .map(|input| input.1);
         command.env(variable, given.unwrap_or(action["inputs"][name]["default"].as_str().unwrap()));
     }
     let outputs = folder.join(".git/outputs");
     fs::write(&outputs, "").unwrap();
+    command.env("GITHUB_STEP_SUMMARY", folder.join(".git/summary"));
     let ran = run(command.env("RUNNER_TEMP", folder.join(".git")).env("GITHUB_OUTPUT", &outputs), "").expect_code(0);
     (ran, fs::read_to_string(outputs).unwrap().lines().map(str::to_owned).collect())
 }
@@ -150,11 +155,33 @@ fn the_action_has_sarif_to_upload_whatever_the_exit_status() {
 }
 
 #[test]
+fn the_action_fetches_the_base_of_a_shallow_checkout_and_sums_up_what_is_new() {
+    let folder = repository(&[("origin/old/ingress.yaml", INGRESS)]);
+    let script = "cd origin; git init -q; git add -A; git commit -qm old; git rev-parse HEAD
+        cp -R old new; git add -A; git commit -qm new; git clone -q --depth 1 \"file://$PWD\" ../clone";
+    let mut shell = as_user("sh", Helm::V4, folder.path());
+    shell.envs(
+        ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"].map(|it| (format!("GIT_{it}"), "test")),
+    );
+    let base = run(shell.args(["-ec", script]), "").expect_code(0).stdout;
+    let clone = folder.path().join("clone");
+    let summary = |base: &str| {
+        fs::write(clone.join(".git/summary"), "").unwrap();
+        let (ran, _) = check_step(&clone, &[("base", base), ("args", "--waiter=argocd --verbose")]);
+        (ran.stdout, fs::read_to_string(clone.join(".git/summary")).unwrap())
+    };
+    let (_, new) = summary(base.trim());
+    assert!(new.contains("new/ingress.yaml") && !new.contains("old/ingress.yaml"), "{new}");
+    let (log, all) = summary("unknown");
+    assert!(log.contains("could not be fetched") && all.contains("old/ingress.yaml"), "{log}{all}");
+}
+
+#[test]
 fn the_actions_inputs_are_never_shell_code() {
     let folder = repository(&[("ingress.yaml", INGRESS)]);
-    for input in ["paths", "args"] {
+    for input in ["paths", "args", "base"] {
         let (_, outputs) = check_step(folder.path(), &[(input, "$(touch ran); touch ran; `touch ran`")]);
-        assert_eq!(outputs[0], "exit-code=2");
+        assert_eq!(outputs[0], if input == "base" { "exit-code=0" } else { "exit-code=2" });
         assert!(!folder.path().join("ran").exists());
     }
 }

@@ -105,7 +105,7 @@ fn fingerprints_survive_moved_lines_and_tell_objects_apart() {
     let fingerprints = |text: &str| {
         let run = sarif_run(repository(&[("all.yaml", text)]).path(), &["."], "");
         let results = run["results"].as_array().unwrap().iter();
-        results.map(|result| result["partialFingerprints"]["primaryLocationLineHash"].to_string()).collect::<Vec<_>>()
+        results.map(|result| result["partialFingerprints"]["waitlint/v1"].to_string()).collect::<Vec<_>>()
     };
     let alone = fingerprints(INGRESS);
     let moved = fingerprints(&format!("# a comment\n{}---\n{INGRESS}", INGRESS.replace("web", "staging")));

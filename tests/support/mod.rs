@@ -25,6 +25,7 @@ pub fn corpus(path: &str) -> PathBuf {
 pub fn waitlint(args: &[&str]) -> Command {
     let mut command = Command::new(BINARY);
     command.args(args).env("KUBECONFIG", "/dev/null").env("NO_COLOR", "1").env_remove("GITHUB_ACTIONS");
+    command.env("WAITLINT_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
     command
 }
 

@@ -9,13 +9,16 @@ use std::time::Duration;
 
 use miette::miette;
 
+use super::live::LiveOptions;
+use super::previous::{self, PreviousOption};
 use crate::base::globs::PathGlobs;
 use crate::base::text::printable;
 use crate::cli::model_options::ModelOptions;
 use crate::manifest::{self, Source};
+use crate::pipeline::change::Change;
+use crate::pipeline::revision::Revision;
 use crate::pipeline::{Input, Model, STDIN};
-use crate::repo::tree;
-use crate::repo::{self, Filter, Request};
+use crate::repo::{self, Request};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct InputOptions {
@@ -28,6 +31,18 @@ pub struct InputOptions {
     /// A value to render charts with, as for Helm
     #[arg(long, value_name = "KEY=VALUE", value_parser = assignment, help_heading = "Input")]
     set: Vec<String>,
+    /// The release name to render charts with [default: the chart's name]
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    release_name: Option<String>,
+    /// The namespace that charts are deployed to
+    #[arg(long, short, value_name = "NAME", help_heading = "Input")]
+    namespace: Option<String>,
+    /// The Kubernetes version to render charts for
+    #[arg(long, value_name = "VERSION", help_heading = "Input")]
+    kube_version: Option<String>,
+    /// An API version that the cluster serves, for charts that ask
+    #[arg(long, value_name = "GROUP/VERSION[/KIND]", value_delimiter = ',', help_heading = "Input")]
+    api_versions: Vec<String>,
     /// A file with the HelmRelease or Kustomization that deploys the input; Flux's fixes go there
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     flux_object: Option<PathBuf>,
@@ -37,44 +52,65 @@ pub struct InputOptions {
     /// Skip the files that match this glob, written as in .gitignore
     #[arg(long, value_name = "GLOB", help_heading = "Input")]
     exclude: Vec<String>,
-    /// Download the charts that HelmReleases and Applications name, with helm
+    /// Download the charts, dependencies and remote bases that the checkout names
     #[arg(long, help_heading = "Input")]
     fetch_charts: bool,
-    /// How long one run of helm or kustomize may take
-    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = humantime::parse_duration, help_heading = "Input")]
-    render_timeout: Duration,
+    /// Render every chart again, and keep no result for later runs
+    #[arg(long, help_heading = "Input")]
+    no_cache: bool,
+    /// How long one run of helm or kustomize may take [default: 1m]
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration, help_heading = "Input")]
+    render_timeout: Option<Duration>,
+    #[command(flatten)]
+    previous: PreviousOption,
+    #[command(flatten)]
+    live: LiveOptions,
 }
 
 impl InputOptions {
-    /// Loads the model with the configuration that is nearest to the paths.
-    pub fn model(&self, options: &ModelOptions) -> miette::Result<Model> {
-        let targets: Vec<PathBuf> = self.paths.iter().filter_map(|path| target(path).ok().flatten()).collect();
-        options.load_near(repo::common_folder(targets.iter().map(|target| folder_of(target))))
-    }
-
     pub fn names_stdin(&self) -> bool {
         self.paths.iter().any(|path| path == Path::new("-"))
     }
 
-    /// Reads stdin, so it can be called only once.
-    pub fn read(&self, model: &Model, will_write: bool) -> miette::Result<Input> {
-        let request = Request {
-            project: model.config.folder.clone(),
-            values: self.values.iter().map(|file| values_file(file)).collect::<Result<_, _>>()?,
-            set: self.set.clone(),
-            facts: model.settings.facts.clone(),
-            time_limit: self.render_timeout,
-            waiters: model.waiters.clone(),
-            demanded: model.demanded.clone(),
-            flux_object: self.flux_object.clone(),
-            gitops: tree::Options {
-                fetch_charts: self.fetch_charts,
-                facts: model.settings.facts.clone(),
-                ..model.config.gitops.clone()
-            },
-            ..Request::default()
+    /// Reads the configuration that is nearest to the paths, and stdin. So it can be called only once.
+    pub fn read(&self, options: &ModelOptions, will_write: bool) -> miette::Result<(Model, Input)> {
+        let targets: Vec<PathBuf> = self.paths.iter().filter_map(|path| target(path).ok().flatten()).collect();
+        let mut model = options.load_near(common_folder(&targets))?;
+        let mut input = self.paths(will_write)?;
+        let Request { targets, streams, .. } = std::mem::take(&mut input.request);
+        input.request = Request { streams, ..self.request(&model, targets)? };
+        if let Some(path) = &self.previous.previous {
+            let earlier = previous::read(path, input.request.clone())?;
+            let root = common_folder(&input.request.targets).unwrap_or(Path::new("/")).to_owned();
+            input.predecessors = Some(Box::new(move |found| {
+                earlier.precede(found, &root);
+                Ok(())
+            }));
+        }
+        self.live.apply(&mut model, &mut input)?;
+        Ok((model, input))
+    }
+
+    /// Checks the same paths as the commit `reference` has them.
+    pub fn since(
+        &self,
+        reference: &str,
+        options: &ModelOptions,
+        model: &Model,
+        input: &Input,
+    ) -> miette::Result<Change> {
+        let Request { targets, streams, .. } = &input.request;
+        let Some(folder) = common_folder(targets).filter(|_| streams.is_empty()) else {
+            return Err(miette!(help = "for piped input, use --previous", "--base needs files or folders to compare"));
         };
-        let mut input = Input { request, ..Input::default() };
+        let revision = Revision::export(reference, folder)?;
+        let model = options.load_at(&revision, folder, model)?;
+        let request = revision.moved(self.request(&model, targets.clone())?);
+        Change::from_base(revision, &request, &model)
+    }
+
+    fn paths(&self, will_write: bool) -> miette::Result<Input> {
+        let mut input = Input::default();
         for path in &self.paths {
             let added = match target(path) {
                 Ok(Some(target)) => {
@@ -104,27 +140,46 @@ impl InputOptions {
         }
         input.request.targets.sort();
         input.request.targets.dedup();
-        input.request.filter = self.filter(model, &input.request.targets)?;
         Ok(input)
     }
 
-    /// The flags' globs are relative to the working folder or, for paths outside it, to the folder that holds those.
-    fn filter(&self, model: &Model, targets: &[PathBuf]) -> miette::Result<Filter> {
+    fn request(&self, model: &Model, targets: Vec<PathBuf>) -> miette::Result<Request> {
+        let mut request = model.request();
+        // The flags' globs are relative to the working folder or, for paths outside it, to the folder that holds those.
         let working = repo::working_folder();
-        let common = repo::common_folder(targets.iter().map(|target| folder_of(target)));
-        let base = common.filter(|common| !common.starts_with(working)).unwrap_or(working);
+        let base = common_folder(&targets).filter(|common| !common.starts_with(working)).unwrap_or(working);
         let globs = |flag: &str, globs: &[String]| {
             PathGlobs::new(base, globs.iter().map(String::as_str)).map_err(|error| miette!("{flag}: {}", error.message))
         };
-        Ok(Filter {
-            include: globs("--include", &self.include)?.or_else(|| model.config.include.clone()),
-            exclude: model.config.exclude.iter().cloned().chain(globs("--exclude", &self.exclude)?).collect(),
+        request.filter.include = globs("--include", &self.include)?.or(request.filter.include);
+        request.filter.exclude.extend(globs("--exclude", &self.exclude)?);
+        // The old revision and a dump of the cluster may lie among the new files, and are no part of them.
+        let apart = self.previous.previous.iter().chain(&model.facts_file).filter_map(|path| target(path).ok()?);
+        let apart = apart.filter(|path| !targets.iter().any(|target| target.starts_with(path)));
+        request.filter.exclude.extend(apart.filter_map(|path| PathGlobs::only(&path)));
+        request.gitops.fetch_charts = self.fetch_charts;
+        Ok(Request {
+            targets,
+            values: self.values.iter().map(|file| values_file(file)).collect::<Result<_, _>>()?,
+            set: self.set.clone(),
+            release: self.release_name.clone(),
+            namespace: self.namespace.clone(),
+            kube_version: self.kube_version.clone(),
+            api_versions: self.api_versions.clone(),
+            flux_object: self.flux_object.clone(),
+            cache: request.cache.filter(|_| !self.no_cache),
+            time_limit: self.render_timeout.unwrap_or(request.time_limit),
+            ..request
         })
     }
 }
 
+fn common_folder(targets: &[PathBuf]) -> Option<&Path> {
+    repo::common_folder(targets.iter().map(|target| folder_of(target)))
+}
+
 /// The absolute path of a file or a folder. `None` for what can be read only once, such as stdin or `<(command)`.
-fn target(path: &Path) -> io::Result<Option<PathBuf>> {
+pub fn target(path: &Path) -> io::Result<Option<PathBuf>> {
     if path == Path::new("-") || path.starts_with("/dev/fd") || path == Path::new("/dev/stdin") {
         return Ok(None);
     }
@@ -139,11 +194,11 @@ fn target(path: &Path) -> io::Result<Option<PathBuf>> {
     }
 }
 
-fn folder_of(target: &Path) -> &Path {
+pub fn folder_of(target: &Path) -> &Path {
     target.parent().filter(|_| !target.is_dir()).unwrap_or(target)
 }
 
-fn stream(path: &Path) -> Result<Arc<Source>, String> {
+pub fn stream(path: &Path) -> Result<Arc<Source>, String> {
     let source = if path == Path::new("-") {
         Source::from_reader(STDIN, io::stdin().lock())
     } else {
@@ -152,7 +207,7 @@ fn stream(path: &Path) -> Result<Arc<Source>, String> {
     source.map_err(|error| error.cause)
 }
 
-fn describe(error: &io::Error) -> String {
+pub fn describe(error: &io::Error) -> String {
     match error.kind() {
         io::ErrorKind::NotFound => "there is no such file or folder".to_owned(),
         _ => error.to_string(),

@@ -1,19 +1,25 @@
 //! `waitlint check`.
 
 mod input;
+mod live;
+mod previous;
 
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
+use miette::miette;
+
 pub use self::input::InputOptions;
+pub use self::previous::PreviousOption;
 use super::Exit;
 use super::model_options::ModelOptions;
-use super::report_options::{FailOn, ReportOptions, printed};
+use super::report_options::{FailOn, ReportOptions, printed, replace_file};
 use crate::model::finding::Safety;
 use crate::pipeline::check::Check;
 use crate::pipeline::fix::passes::{self, Fixing};
 use crate::pipeline::{Input, Report};
-use crate::report::diff;
+use crate::report::{self, Format, Style, diff};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -29,10 +35,16 @@ pub struct Args {
     /// Exit with 2 if anything could not be rendered or followed
     #[arg(long)]
     strict: bool,
+    /// Exit with 2 if a smaller share of the deploys could be checked
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    min_coverage: Option<f64>,
+    /// Report only what is new since this Git commit, which is also taken as the previous revision
+    #[arg(long, value_name = "REF", conflicts_with_all = ["previous", "live", "write_baseline"], help_heading = "Change")]
+    base: Option<String>,
     /// The file of accepted findings [default: .waitlint-baseline.json at the top of the repository]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Accept the present findings, so that later runs report only new ones
+    /// Accept what is found, unchecked or malformed today, so that later runs report only what is new
     #[arg(long, conflicts_with_all = ["fix", "diff"])]
     write_baseline: bool,
     #[command(flatten)]
@@ -41,21 +53,39 @@ pub struct Args {
     model: ModelOptions,
     #[command(flatten)]
     report: ReportOptions,
+    /// Write the report to this file as SARIF too
+    #[arg(long, value_name = "FILE", help_heading = "Report")]
+    sarif: Option<PathBuf>,
+    /// Add a summary in Markdown to this file, such as $GITHUB_STEP_SUMMARY
+    #[arg(long, value_name = "FILE", help_heading = "Report")]
+    summary: Option<PathBuf>,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("write a number from 0 to 100")
 }
 
 pub fn run(args: Args) -> miette::Result<Exit> {
     args.report.color.install();
-    let model = args.input.model(&args.model)?;
-    let mut input = args.input.read(&model, args.fix && !args.diff)?;
-    let check = Check { model: &model, baseline: args.baseline.as_deref(), writes_baseline: args.write_baseline };
-    let (report, is_stdout_taken) =
+    let (model, mut input) = args.input.read(&args.model, args.fix && !args.diff)?;
+    let check = Check {
+        model: &model,
+        baseline: args.baseline.as_deref(),
+        writes_baseline: args.write_baseline,
+        change: args.base.as_ref().map(|base| args.input.since(base, &args.model, &model, &input)).transpose()?,
+    };
+    let (mut report, is_stdout_taken) =
         if args.fix || args.diff { args.fix(&check, &mut input)? } else { (check.run(&input)?.report, false) };
+    let shortfall = args.shortfall(&report);
+    report.remarks.extend(shortfall.clone());
     if is_stdout_taken {
         args.report.print(&report, io::stderr())?;
     } else {
         args.report.print(&report, io::stdout())?;
     }
-    Ok(if !report.problems.is_empty() || (args.strict && !report.unchecked.is_empty()) {
+    args.save(&report)?;
+    Ok(if !report.problems.is_empty() || shortfall.is_some() || (args.strict && !report.unchecked.is_empty()) {
         Exit::Trouble
     } else if args.report.fail_on.unwrap_or(FailOn::Error).is_reached(&report) {
         Exit::Findings
@@ -65,6 +95,28 @@ pub fn run(args: Args) -> miette::Result<Exit> {
 }
 
 impl Args {
+    /// What to say where the coverage is below `--min-coverage`. A change that reaches no deploy misses none.
+    fn shortfall(&self, report: &Report) -> Option<String> {
+        let least = self.min_coverage?;
+        let reached = report.coverage?.percent().or((!report.is_of_change).then_some(0.0))?;
+        (reached < least).then(|| format!("the coverage is below the {least}% that --min-coverage asks for"))
+    }
+
+    fn save(&self, report: &Report) -> miette::Result<()> {
+        let style = self.report.applied_to(Style::default());
+        let failed = |path: &PathBuf, error| miette!("cannot write the report to {}: {error}", path.display());
+        if let Some(path) = &self.sarif {
+            let style = Style { format: Format::Sarif, ..style.clone() };
+            replace_file(path, |file| report::write(report, &style, file)).map_err(|error| failed(path, error))?;
+        }
+        if let Some(path) = &self.summary {
+            let file = File::options().create(true).append(true).open(path);
+            let text = report::markdown(report, &style);
+            file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| failed(path, error))?;
+        }
+        Ok(())
+    }
+
     /// Gives the report, and whether stdout now holds a diff or manifests.
     fn fix(&self, check: &Check, input: &mut Input) -> miette::Result<(Report, bool)> {
         let fixing = Fixing {

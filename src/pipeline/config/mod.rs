@@ -14,7 +14,7 @@ use crate::manifest::own_format::OwnFile;
 use crate::model::finding::Severity;
 use crate::model::policy::{ObjectPattern, PolicyRule};
 use crate::model::release::Waiter;
-use crate::repo::tree;
+use crate::repo::{ChartDeployment, tree};
 
 const SCHEMA: &str = include_str!("../../../schemas/configuration.schema.json");
 const FILE_NAMES: [&str; 2] = [".waitlint.yaml", ".waitlint.yml"];
@@ -34,6 +34,7 @@ pub struct Config {
     pub rules: Vec<PathBuf>,
     pub crds: Vec<PathBuf>,
     pub baseline: Option<PathBuf>,
+    pub charts: Vec<ChartDeployment>,
     pub gitops: tree::Options,
     pub helm_controller: Option<semver::Version>,
     pub kustomize_controller: Option<semver::Version>,
@@ -65,11 +66,23 @@ impl Config {
 
     /// Opens none of the files that the text names.
     pub fn parse(source: &Arc<Source>) -> miette::Result<Self> {
-        let document = OwnFile::parse(source, "the configuration")?;
-        document.check(SCHEMA)?;
         let folder = source.path().and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new("."));
-        Ok(read::config(&document, &folder.canonicalize().unwrap_or_else(|_| folder.to_owned()))?)
+        Self::parse_in(source, &folder.canonicalize().unwrap_or_else(|_| folder.to_owned()))
+    }
+
+    /// As if the file lay in `folder`.
+    pub fn parse_in(source: &Arc<Source>, folder: &Path) -> miette::Result<Self> {
+        let document = OwnFile::parse(source, "the configuration")?;
+        document.check(SCHEMA)?;
+        Ok(read::config(&document, folder)?)
+    }
+
+    /// The files and folders that it has a run read.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let tree::Options { charts, sources, chart_cache, .. } = &mut self.gitops;
+        let model = self.facts.iter_mut().chain(&mut self.rules).chain(&mut self.crds);
+        model.chain(charts.values_mut()).chain(sources.values_mut()).chain(chart_cache)
     }
 }
 

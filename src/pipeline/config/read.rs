@@ -12,7 +12,7 @@ use crate::manifest::own_format::{FormatError, OwnFile};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::finding::Severity;
 use crate::model::policy::PolicyRule;
-use crate::repo::tree;
+use crate::repo::{ChartDeployment, tree};
 
 type Result<T> = std::result::Result<T, FormatError>;
 
@@ -38,6 +38,7 @@ pub fn config(document: &OwnFile, folder: &Path) -> Result<Config> {
         rules: paths(&value["rules"]),
         crds: paths(&value["crds"]),
         baseline: reader.path(&value["baseline"]),
+        charts: reader.each(&field!["charts"], |at| reader.chart(at))?,
         gitops: reader.gitops(&value["gitops"]),
         helm_controller: reader.version(&field!["gitops", "helmController"])?,
         kustomize_controller: reader.version(&field!["gitops", "kustomizeController"])?,
@@ -93,6 +94,23 @@ impl Reader<'_> {
             self.document
                 .error(at, format!("`{id}` is not a rule"))
                 .help(help.unwrap_or_else(|| "`waitlint explain` lists the rules".to_owned()))
+        })
+    }
+
+    fn chart(&self, at: &FieldPath) -> Result<ChartDeployment> {
+        let entry = self.get(at);
+        let text = |key: &str| entry[key].as_str().map(str::to_owned);
+        let texts = |key: &str| entry[key].texts().map(str::to_owned).collect();
+        let charts = self.globs(&at.join(field!["paths"]))?;
+        Ok(ChartDeployment {
+            charts: charts.ok_or_else(|| self.document.error(at, "this entry names no chart"))?,
+            environment: text("environment"),
+            values: entry["values"].texts().map(PathBuf::from).collect(),
+            set: texts("set"),
+            release: text("releaseName"),
+            namespace: text("namespace"),
+            kube_version: text("kubeVersion"),
+            api_versions: texts("apiVersions"),
         })
     }
 

@@ -1,7 +1,6 @@
 //! Turns the fixes of findings into new text.
 
 pub mod passes;
-pub(super) mod targets;
 
 use std::collections::HashMap;
 use std::sync::Arc;

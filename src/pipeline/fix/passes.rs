@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use miette::miette;
 
-use super::{Rewrite, apply, targets};
+use super::{Rewrite, apply};
 use crate::base::disk;
 use crate::base::text::printable;
 use crate::manifest::{Object, Source};
@@ -42,7 +42,7 @@ pub fn until_stable(
     for _ in 0..MOST_PASSES {
         let Pass { found, mut report } = pass;
         let stdin = fixing.stdin.and_then(|index| input.request.streams.get(index));
-        let editable = |object: &Object| targets::editable(object, &found, stdin);
+        let editable = |object: &Object| found.editable(object, stdin);
         let rewrites = apply(&mut report.findings, Vec::new(), fixing.allowed, &editable).rewrites;
         if rewrites.is_empty() {
             report.findings.append(&mut fixed);

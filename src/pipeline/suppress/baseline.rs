@@ -1,29 +1,63 @@
-//! Findings that a repository has accepted, so that only new ones are reported.
+//! What a repository has accepted, so that only what is new is reported.
 //!
 //! An entry names a rule, a file and an object, and no line, so it survives edits around it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use miette::miette;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::printable;
-use crate::manifest::Source;
+use crate::manifest::{Problem, Source};
 use crate::model::finding::{Finding, Severity};
-use crate::repo;
+use crate::model::unchecked::{Cause, Unchecked};
+use crate::pipeline::Report;
+use crate::repo::{self, Tracer};
 
 const VERSION: u64 = 1;
 
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Baseline {
     version: u64,
     /// One entry accepts one finding.
     findings: Vec<Entry>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    unchecked: BTreeSet<Gap>,
+    /// A file for each malformed document in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    malformed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Gap {
+    path: String,
+    /// `KIND/NAME`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    object: Option<String>,
+    cause: Cause,
+}
+
+impl Gap {
+    fn of(item: &Unchecked, folder: &Path) -> Option<Self> {
+        let object = item.object.as_ref().map(|it| format!("{}/{}", it.kind, it.name.as_deref().unwrap_or_default()));
+        Some(Self { path: stored_path(&item.path, folder)?, object, cause: item.cause })
+    }
+}
+
+/// A file's path from the baseline's folder. Piped text and a path that does not exist cannot be accepted.
+fn stored_path(name: &str, folder: &Path) -> Option<String> {
+    let file = repo::absolute(Path::new(name));
+    file.symlink_metadata().is_ok().then(|| repo::relative(&file, folder).to_string_lossy().into_owned())
+}
+
+fn malformed_path(problem: &Problem, folder: &Path) -> Option<String> {
+    stored_path(problem.location.source.name(), folder)
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     /// From the baseline's folder. Empty for piped input.
@@ -51,18 +85,60 @@ impl Entry {
         }
     }
 
-    fn place(&self) -> (String, String, String) {
-        (self.path.clone(), self.rule.clone(), self.kind.clone())
+    fn at(&self, path: &str) -> Self {
+        Self { path: path.to_owned(), ..self.clone() }
+    }
+
+    fn nameless(&self) -> Self {
+        Self { namespace: String::new(), name: String::new(), ..self.clone() }
+    }
+
+    /// Itself at each severity that accepts it.
+    fn or_worse(self) -> impl Iterator<Item = Self> {
+        let least = self.severity;
+        let severities =
+            [Severity::Note, Severity::Warning, Severity::Error].into_iter().filter(move |it| *it >= least);
+        severities.map(move |severity| Self { severity, ..self.clone() })
+    }
+}
+
+/// Findings and entries, each of which drops out once it is matched.
+struct Matching {
+    findings: Vec<(Finding, Entry)>,
+    entries: Vec<Option<Entry>>,
+}
+
+impl Matching {
+    /// Matches one to one, where what an entry `offers` is among what a finding `wants`.
+    fn pair<W: IntoIterator<Item = Entry>>(
+        &mut self,
+        mut offers: impl FnMut(&Entry) -> Option<Entry>,
+        wants: impl Fn(&Finding, &Entry) -> W,
+    ) {
+        let mut offered: HashMap<Entry, Vec<usize>> = HashMap::new();
+        for (index, entry) in self.entries.iter().enumerate() {
+            if let Some(offer) = entry.as_ref().and_then(&mut offers) {
+                offered.entry(offer).or_default().push(index);
+            }
+        }
+        self.findings.retain(|(finding, own)| {
+            let taken = wants(finding, own).into_iter().find_map(|wanted| offered.get_mut(&wanted)?.pop());
+            taken.and_then(|index| self.entries[index].take()).is_none()
+        });
     }
 }
 
 impl Default for Baseline {
     fn default() -> Self {
-        Self { version: VERSION, findings: Vec::new() }
+        Self { version: VERSION, findings: Vec::new(), unchecked: BTreeSet::new(), malformed: Vec::new() }
     }
 }
 
 impl Baseline {
+    pub fn of(findings: &[Finding], folder: &Path) -> Self {
+        Self { findings: findings.iter().map(|finding| Entry::of(finding, folder)).collect(), ..Self::default() }
+    }
+
     pub fn parse(source: &Source) -> miette::Result<Self> {
         let invalid = |cause: String| {
             let help = "delete it, and write it again with `waitlint check --write-baseline`";
@@ -85,44 +161,85 @@ impl Baseline {
         Ok(serde_json::to_string_pretty(self)? + "\n")
     }
 
-    /// Replaces the entries of the files that this run `checked` with `findings`. Piped input is the empty path.
-    pub fn record(&mut self, findings: &[Finding], folder: &Path, checked: impl Fn(&str) -> bool) {
+    /// Takes from the report all that it can accept, in place of the entries of the files that the run `checked` and
+    /// of the gaps in those that it `read`. Piped input is the empty path.
+    pub fn record(
+        &mut self,
+        report: &mut Report,
+        folder: &Path,
+        checked: impl Fn(&str) -> bool,
+        read: impl Fn(&str) -> bool,
+    ) {
         // A finding may lie outside what was named, in the base of an overlay, say. Its old entry is used up here.
-        self.subtract(&mut findings.to_vec(), folder);
+        self.subtract(&mut report.findings.clone(), folder, None);
         self.findings.retain(|entry| !checked(&entry.path));
-        self.findings.extend(findings.iter().map(|finding| Entry::of(finding, folder)));
+        self.findings.extend(report.findings.drain(..).map(|finding| Entry::of(&finding, folder)));
         self.findings.sort();
+
+        self.unchecked.retain(|gap| !read(&gap.path));
+        report.unchecked.retain(|item| Gap::of(item, folder).map(|gap| self.unchecked.insert(gap)).is_none());
+        self.malformed.retain(|path| !read(path));
+        report
+            .problems
+            .retain(|problem| malformed_path(problem, folder).map(|path| self.malformed.push(path)).is_none());
+        self.malformed.sort();
     }
 
     /// Removes each finding that an entry accepts, along with that entry.
-    pub fn subtract(&mut self, findings: &mut Vec<Finding>, folder: &Path) {
-        let mut by_place: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
-        for entry in self.findings.drain(..) {
-            by_place.entry(entry.place()).or_default().push(entry);
+    pub fn subtract(&mut self, findings: &mut Vec<Finding>, folder: &Path, tracer: Option<&Tracer>) {
+        if self.findings.is_empty() {
+            return;
         }
-        let mut take = |finding: &Finding, accepts: fn(&Entry, &Entry) -> bool| {
-            let new = Entry::of(finding, folder);
-            let entries = by_place.get_mut(&new.place())?;
-            let index = entries.iter().position(|old| accepts(old, &new))?;
-            Some(entries.swap_remove(index))
+        let with_entry = |finding| {
+            let entry = Entry::of(&finding, folder);
+            (finding, entry)
         };
-        findings.retain(|finding| take(finding, |old, new| old == new).is_none());
-        findings.retain(|finding| {
-            take(finding, |old, new| {
-                old.name == new.name && old.namespace == new.namespace && old.severity > new.severity
-            })
-            .is_none()
+        let mut open = Matching {
+            findings: findings.drain(..).map(with_entry).collect(),
+            entries: self.findings.iter().cloned().map(Some).collect(),
+        };
+        open.pair(|entry| Some(entry.clone()), |_, own| [own.clone()]);
+        open.pair(|entry| Some(entry.clone()), |_, own| own.clone().or_worse());
+
+        // An entry for a base file stands for what is found in each patch of it, and one for a chart for its parts.
+        let positions: HashMap<&Entry, usize> = self.findings.iter().zip(0..).collect();
+        open.findings.retain(|(finding, own)| {
+            let home = tracer.and_then(|tracer| tracer.home(&finding.subject.object));
+            let home = home.map(|file| own.at(&repo::relative(&file, folder).to_string_lossy())).filter(|it| it != own);
+            let taken = home.into_iter().flat_map(Entry::or_worse).find_map(|wanted| positions.get(&wanted));
+            taken.inspect(|index| open.entries[**index] = None).is_none()
         });
+        // The object's file was renamed, or was not known when the entry was written.
+        let is_gone = |entry: &Entry| entry.path.is_empty() || !folder.join(&entry.path).exists();
+        open.pair(|entry| is_gone(entry).then(|| entry.at("")), |_, own| own.at("").or_worse());
         // A template may name its object after the chart's version, or at random.
-        findings.retain(|finding| {
-            finding.subject.object.template().is_none()
-                || take(finding, |old, new| !old.path.is_empty() && old.severity >= new.severity).is_none()
-        });
-        self.findings = by_place.into_values().flatten().collect();
+        open.pair(
+            |entry| (!entry.path.is_empty()).then(|| entry.nameless()),
+            |finding, own| finding.subject.object.template().map(|_| own.nameless().or_worse()).into_iter().flatten(),
+        );
+        *findings = open.findings.into_iter().map(|(finding, _)| finding).collect();
+        self.findings = open.entries.into_iter().flatten().collect();
     }
 
-    /// The file of each entry.
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.findings.iter().map(|entry| entry.path.as_str())
+    /// Removes what is unchecked or malformed and has an entry, along with that entry.
+    pub fn subtract_gaps(&mut self, report: &mut Report, folder: &Path) {
+        let accepted = self.unchecked.clone();
+        report.unchecked.retain(|item| {
+            let gap = Gap::of(item, folder).filter(|gap| accepted.contains(gap));
+            gap.map(|gap| self.unchecked.remove(&gap)).is_none()
+        });
+        let mut allowed: HashMap<String, usize> = HashMap::new();
+        self.malformed.drain(..).for_each(|path| *allowed.entry(path).or_default() += 1);
+        report.problems.retain(|problem| {
+            let left = malformed_path(problem, folder).and_then(|path| allowed.get_mut(&path));
+            left.filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+        });
+        self.malformed = allowed.into_iter().flat_map(|(path, left)| std::iter::repeat_n(path, left)).collect();
+    }
+
+    /// How many entries are for a file that the run `checked`, or for a gap in one that it `read`.
+    pub fn count(&self, checked: impl Fn(&str) -> bool, read: impl Fn(&str) -> bool) -> usize {
+        let gaps = self.unchecked.iter().map(|gap| &gap.path).chain(&self.malformed);
+        self.findings.iter().filter(|entry| checked(&entry.path)).count() + gaps.filter(|path| read(path)).count()
     }
 }

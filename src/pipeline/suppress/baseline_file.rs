@@ -1,5 +1,6 @@
 //! The baseline's file: where it is, and what a run takes from it or puts in it.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use miette::{IntoDiagnostic, miette};
@@ -32,8 +33,8 @@ impl BaselineFile {
         };
         let default = || config.folder.as_deref().or_else(above).unwrap_or(&found.root).join(FILE_NAME);
         let (is_required, path) = (named.is_some(), named.unwrap_or_else(default));
-        let home = config.folder.as_deref().or_else(above);
-        let is_writable = flag.is_some() || Bounds::new(home.into_iter().chain([&*found.root])).admits_write(&path);
+        let is_in_home = || Bounds::new(config.folder.as_deref().or_else(above)).admits_write(&path);
+        let is_writable = flag.is_some() || found.writable.admits_write(&path) || is_in_home();
         Self { path, is_required, is_writable }
     }
 
@@ -56,30 +57,14 @@ impl BaselineFile {
         Ok(Baseline::default())
     }
 
-    /// Whether this run would have shown a finding in the file of an entry, had there been one.
-    fn was_checked(&self, entry: &str, found: &Discovery) -> bool {
-        if entry.is_empty() {
-            let is_piped = found.provenances.iter().any(|provenance| matches!(provenance, Provenance::Stream));
-            return is_piped || (found.scope.names(&found.root) && found.unchecked.is_empty());
-        }
-        let file = repo::absolute(&self.folder().join(entry));
-        let malformed = found.problems.iter().map(|problem| problem.location.source.name());
-        let mut missed = found.unchecked.iter().map(|unchecked| unchecked.path.as_str()).chain(malformed);
-        found.scope.covers(&file)
-            && found.users.get(&file).is_none_or(|users| users.judged == users.all)
-            && !missed.any(|path| file.starts_with(repo::absolute(Path::new(path))))
-    }
-
-    /// Drops the findings that it accepts, and remarks on that.
+    /// Drops what it accepts, and remarks on that.
     pub fn subtract(&self, report: &mut Report, found: &Discovery) -> miette::Result<()> {
-        let (mut baseline, name) = (self.read(self.is_required)?, self.name());
-        let before = report.findings.len();
-        baseline.subtract(&mut report.findings, &self.folder());
-        let accepted = before - report.findings.len();
-        if accepted > 0 {
-            report.remarks.push(format!("{name} accepts {}", count(accepted, "finding")));
-        }
-        let stale = baseline.paths().filter(|entry| self.was_checked(entry, found)).count();
+        let (mut baseline, name, reach) = (self.read(self.is_required)?, self.name(), Reach::new(self.folder(), found));
+        let before = sizes(report);
+        baseline.subtract(&mut report.findings, &reach.folder, Some(&found.tracer));
+        baseline.subtract_gaps(report, &reach.folder);
+        report.remarks.extend(taken(before, report).map(|taken| format!("{name} accepts {taken}")));
+        let stale = baseline.count(|entry| reach.checked(entry), |entry| reach.read(entry));
         if stale > 0 {
             let entries = if stale == 1 { "entry" } else { "entries" };
             report
@@ -89,17 +74,67 @@ impl BaselineFile {
         Ok(())
     }
 
-    /// Accepts the findings, and keeps the entries of whatever this run did not check.
+    /// Accepts what is in the report, and keeps the entries of whatever this run did not check.
     pub fn record(&self, report: &mut Report, found: &Discovery) -> miette::Result<()> {
+        let name = self.name();
         if !self.is_writable {
             let help = "create its folder in the checkout, or name it with --baseline";
-            return Err(miette!(help = help, "the baseline {} lies in no folder of the checkout", self.name()));
+            return Err(miette!(help = help, "the baseline {name} lies in no folder of the checkout"));
         }
-        let (mut baseline, findings) = (self.read(false)?, std::mem::take(&mut report.findings));
-        baseline.record(&findings, &self.folder(), |entry| self.was_checked(entry, found));
+        let (mut baseline, before, reach) = (self.read(false)?, sizes(report), Reach::new(self.folder(), found));
+        baseline.record(report, &reach.folder, |entry| reach.checked(entry), |entry| reach.read(entry));
         disk::replace(&self.path, baseline.to_text().into_diagnostic()?.as_bytes())
-            .map_err(|error| miette!("cannot write {}: {error}", self.name()))?;
-        report.remarks.push(format!("wrote {} to {}", count(findings.len(), "finding"), self.name()));
+            .map_err(|error| miette!("cannot write {name}: {error}"))?;
+        let taken = taken(before, report).unwrap_or_else(|| count(0, "finding"));
+        report.remarks.push(format!("wrote {taken} to {name}"));
         Ok(())
+    }
+}
+
+fn sizes(report: &Report) -> [(usize, &'static str); 3] {
+    [
+        (report.findings.len(), "finding"),
+        (report.unchecked.len(), "unchecked item"),
+        (report.problems.len(), "malformed document"),
+    ]
+}
+
+/// What has left the report since it had the sizes `before`.
+fn taken(before: [(usize, &str); 3], report: &Report) -> Option<String> {
+    let changes = before.into_iter().zip(sizes(report)).filter(|(before, now)| before.0 > now.0);
+    let parts: Vec<String> = changes.map(|((before, noun), (now, _))| count(before - now, noun)).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// Which entries a run can vouch for.
+struct Reach<'a> {
+    folder: PathBuf,
+    found: &'a Discovery,
+    /// The files and folders that are unchecked or malformed.
+    missed: HashSet<PathBuf>,
+}
+
+impl<'a> Reach<'a> {
+    fn new(folder: PathBuf, found: &'a Discovery) -> Self {
+        let malformed = found.problems.iter().map(|problem| problem.location.source.name());
+        let missed = found.unchecked.iter().map(|unchecked| unchecked.path.as_str()).chain(malformed);
+        Self { folder, found, missed: missed.map(|path| repo::absolute(Path::new(path))).collect() }
+    }
+
+    fn read(&self, entry: &str) -> bool {
+        self.found.scope.covers(&repo::absolute(&self.folder.join(entry)))
+    }
+
+    /// Whether the run would have shown a finding in the file of an entry, had there been one.
+    fn checked(&self, entry: &str) -> bool {
+        let found = self.found;
+        if entry.is_empty() {
+            let is_piped = found.provenances.iter().any(|provenance| matches!(provenance, Provenance::Stream));
+            return is_piped || (found.scope.names(&found.root) && found.unchecked.is_empty());
+        }
+        let file = repo::absolute(&self.folder.join(entry));
+        found.scope.covers(&file)
+            && found.users.get(&file).is_none_or(|users| users.judged == users.all)
+            && !file.ancestors().any(|path| self.missed.contains(path))
     }
 }

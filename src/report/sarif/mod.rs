@@ -95,8 +95,9 @@ impl Run {
             "level": level(finding.severity),
             "message": message.formatted(),
             "locations": [location(&site, Some(&entry.subject))],
-            "partialFingerprints": {"primaryLocationLineHash": self.fingerprint(entry, &site)},
-            "properties": {"waiters": finding.waiters},
+            // GitHub's upload adds its own `primaryLocationLineHash`, and warns of any other value under that name.
+            "partialFingerprints": {"waitlint/v1": self.fingerprint(entry, &site)},
+            "properties": {"waiters": finding.waiters, "group": entry.group},
         });
         if let Some(index) = rules.iter().position(|rule| rule.id == finding.rule.id) {
             result["ruleIndex"] = index.into();

@@ -1,0 +1,99 @@
+//! What a change brings that its base commit lacks.
+//!
+//! Both revisions are judged whole. A guess at what a file reaches could miss the deploy that relied on it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::previous::{Earlier, inherit_stand_ins};
+use super::revision::Revision;
+use super::suppress::Baseline;
+use super::{Model, Report, judge};
+use crate::base::text::count;
+use crate::lint::tree::Scene;
+use crate::manifest::{Object, ObjectRef};
+use crate::model::release::Unit;
+use crate::repo::{self, Discovery, Request};
+
+pub struct Change {
+    revision: Revision,
+    earlier: Earlier,
+    findings: Baseline,
+    /// What could not be checked or read at the base, by its path in the checkout, with the object if there is one.
+    unseen: HashSet<(PathBuf, Option<ObjectRef>)>,
+}
+
+impl Change {
+    /// `request` and `model` are those of the revision's copy.
+    pub fn from_base(revision: Revision, request: &Request, model: &Model) -> miette::Result<Self> {
+        let mut found = repo::discover(request)?;
+        // A deploy that the change leaves alone is judged over itself too, and must give the same findings.
+        found.units.iter_mut().for_each(|unit| unit.previous = Some(unit.objects.as_slice().into()));
+        let findings = judge::repository(&found, &Scene::new(&found.tree, &model.settings), model);
+        let original = |name: &str| revision.original_of(&repo::absolute(Path::new(name)));
+        let unchecked = found.unchecked.iter().map(|item| (original(&item.path), item.object.clone()));
+        let malformed = found.problems.iter().map(|problem| (original(problem.location.source.name()), None));
+        Ok(Self {
+            earlier: Earlier::new(&found, &revision.copy),
+            findings: Baseline::of(&findings, &revision.copy),
+            unseen: unchecked.chain(malformed).collect(),
+            revision,
+        })
+    }
+
+    /// Gives each unit what it replaces, and says of each whether the change has altered it.
+    pub fn precede(&self, found: &mut Discovery) -> Vec<bool> {
+        let predecessors = self.earlier.predecessors(found, &self.revision.top);
+        let owners: HashSet<&ObjectRef> = self.unseen.iter().filter_map(|(_, object)| object.as_ref()).collect();
+        let units = found.units.iter_mut().zip(&found.provenances).zip(predecessors);
+        let precede = units.map(|((unit, provenance), old)| {
+            let was_unseen = provenance.folder().is_some_and(|folder| self.unseen.contains(&(folder.into(), None)))
+                || owners_of(unit).any(|owner| owners.contains(&owner.reference()));
+            let is_kept = old.is_some_and(|old| are_alike(old.objects.iter(), unit.objects.iter()));
+            unit.previous = match old {
+                _ if is_kept => Some(unit.objects.as_slice().into()),
+                // The copy's paths would mean nothing in a report.
+                Some(old) => Some(old.objects.iter().map(|it| Object::from_value(it.full_value().clone())).collect()),
+                None if was_unseen => None,
+                None => Some([].into()),
+            };
+            old.inspect(|old| inherit_stand_ins(unit, old));
+            !(is_kept && old.is_some_and(|old| are_alike(owners_of(old), owners_of(unit))))
+        });
+        precede.collect()
+    }
+
+    /// Leaves, of what is unchecked or malformed, only what is new or has been touched.
+    pub fn narrow_gaps(&self, report: &mut Report) {
+        report.unchecked.retain(|item| self.is_news(&item.path, item.object.clone()));
+        report.problems.retain(|problem| self.is_news(problem.location.source.name(), None));
+    }
+
+    fn is_news(&self, path: &str, object: Option<ObjectRef>) -> bool {
+        let path = repo::absolute(Path::new(path));
+        self.revision.touches(&path) || !self.unseen.contains(&(path, object))
+    }
+
+    /// Leaves in the report only what is new.
+    pub fn narrow(&self, report: &mut Report, found: &Discovery) {
+        let before = report.findings.len();
+        self.findings.clone().subtract(&mut report.findings, &self.revision.top, Some(&found.tracer));
+        let old = before - report.findings.len();
+        report.remarks.extend((old > 0).then(|| format!("not shown: {} that the base has too", count(old, "finding"))));
+        self.narrow_gaps(report);
+    }
+}
+
+fn owners_of(unit: &Unit) -> impl Iterator<Item = &Object> + Clone {
+    unit.setups.iter().filter_map(|setup| setup.owner.as_ref())
+}
+
+fn are_alike<'a>(old: impl Iterator<Item = &'a Object> + Clone, new: impl Iterator<Item = &'a Object> + Clone) -> bool {
+    let text = |object: &'a Object| object.source()?.text().get(object.extent()?);
+    // Reading all of a CRD is slow, and the same text spares it.
+    let is_alike = |(old, new): (&'a Object, &'a Object)| {
+        old.value() == new.value()
+            && (text(old).is_some() && text(old) == text(new) || old.full_value() == new.full_value())
+    };
+    old.clone().count() == new.clone().count() && old.zip(new).all(is_alike)
+}

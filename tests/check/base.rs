@@ -1,0 +1,157 @@
+//! `--base`, on real Git repositories.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::coverage::remote_release;
+use crate::repository::*;
+use crate::support::{self, Ran};
+
+fn git(repository: &Repository, arguments: &str) -> String {
+    let mut command = Command::new("git");
+    command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments.split(' '));
+    command.current_dir(repository.path("")).env("GIT_CONFIG_GLOBAL", "/dev/null");
+    support::run(&mut command, "").expect_code(0).stdout
+}
+
+fn commit(repository: &Repository) {
+    git(repository, "add --all");
+    git(repository, "commit --quiet --allow-empty --message change");
+}
+
+pub fn committed(files: &[(&str, &str)]) -> Repository {
+    let repository = Repository::without_git();
+    git(&repository, "init --quiet --initial-branch main");
+    for (path, text) in files {
+        repository.write(path, text);
+    }
+    commit(&repository);
+    repository
+}
+
+fn kustomization(name: &str, more: &str) -> String {
+    format!(
+        "apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {{name: {name}, namespace: flux-system}}
+spec:
+  interval: 10m
+  path: ./apps/{name}
+  sourceRef: {{kind: GitRepository, name: flux-system}}
+  {more}
+"
+    )
+}
+
+fn fleet() -> Repository {
+    committed(&[
+        ("clusters/prod/db.yaml", &kustomization("db", "")),
+        ("clusters/prod/web.yaml", &kustomization("web", "dependsOn: [{name: db}]")),
+        ("apps/db/map.yaml", &config_map("db")),
+        ("apps/web/map.yaml", &config_map("web")),
+    ])
+}
+
+fn since_head(repository: &Repository) -> Ran {
+    repository.check(&["--format=json", "--base=HEAD", "."])
+}
+
+#[test]
+fn only_what_is_new_is_reported_and_nothing_is_touched() {
+    let repository = committed(&[("a/edge.yaml", &load_balancer("old")), ("b/map.yaml", &config_map("map"))]);
+    assert_says(
+        &repository.check(&["--base=HEAD", "--min-coverage=100", "."]).expect_code(0).stdout,
+        "reaches no deploy",
+    );
+    repository.write("a/edge.yaml", format!("{}---\n{}", load_balancer("new"), load_balancer("old")));
+    repository.write("c/edge.yaml", load_balancer("old"));
+    let index = fs::read(repository.path(".git/index")).unwrap();
+    let ran = repository.report(&["--base=HEAD", "."]);
+    assert_eq!(findings(&ran), ["a/edge.yaml:6 optional-status new", "c/edge.yaml:6 optional-status old"]);
+    assert_eq!(ran.json()["coverage"], json!({"checked": 2, "partial": 0, "total": 2}));
+    assert_eq!(repository.findings(&["--base=HEAD", "c"]), ["c/edge.yaml:6 optional-status old"]);
+    assert_eq!(fs::read(repository.path(".git/index")).unwrap(), index);
+}
+
+#[test]
+fn a_moved_file_brings_nothing_new() {
+    let repository = committed(&[("a/edge.yaml", &load_balancer("edge"))]);
+    git(&repository, "mv a b");
+    assert_eq!(repository.findings(&["--base=HEAD", "."]), NONE);
+}
+
+#[test]
+fn a_change_never_passes_where_the_whole_check_has_a_new_error() {
+    let changes: [&dyn Fn(&Repository); 4] = [
+        &|fleet| fs::remove_file(fleet.path("clusters/prod/db.yaml")).unwrap(),
+        &|fleet| _ = fleet.write("clusters/prod/db.yaml", kustomization("db", "").replace("name: db", "name: data")),
+        &|fleet| _ = fleet.write("clusters/prod/db.yaml", kustomization("db", "dependsOn: [{name: web}]")),
+        &|fleet| _ = fleet.write("clusters/prod/web.yaml", kustomization("web", "dependsOn: [{name: bd}]")),
+    ];
+    for change in changes {
+        let fleet = fleet();
+        since_head(&fleet).expect_code(0);
+        change(&fleet);
+        let whole = fleet.check(&["--format=json", "--fail-on=warning", "."]).expect_code(1);
+        assert_eq!(since_head(&fleet).json()["findings"], whole.json()["findings"]);
+        commit(&fleet);
+        assert_eq!(findings(&since_head(&fleet).expect_code(0)), NONE);
+    }
+}
+
+#[test]
+fn later_work_on_the_base_branch_is_not_held_against_the_change() {
+    let repository = committed(&[("edge.yaml", &load_balancer("edge"))]);
+    git(&repository, "branch topic");
+    commit(repository.write("edge.yaml", config_map("mended")));
+    git(&repository, "switch --quiet topic");
+    assert_eq!(repository.findings(&["--base=main", "."]), NONE);
+}
+
+#[test]
+fn each_revision_is_judged_by_its_own_configuration() {
+    let ignoring = "ignore: [{paths: [a]}]\n";
+    let repository = committed(&[
+        (".waitlint.yaml", ignoring),
+        ("a/edge.yaml", &load_balancer("a")),
+        ("b/edge.yaml", &load_balancer("b")),
+    ]);
+    assert_eq!(repository.findings(&["--base=HEAD", "."]), NONE);
+    fs::remove_file(repository.path(".waitlint.yaml")).unwrap();
+    assert_eq!(repository.findings(&["--base=HEAD", "."]), ["a/edge.yaml:6 optional-status a"]);
+
+    commit(repository.write(".waitlint.yaml", "ignore: broken\n"));
+    assert_eq!(repository.write(".waitlint.yaml", ignoring).findings(&["--base=HEAD", "."]), NONE);
+}
+
+#[test]
+fn a_downloaded_dependency_is_in_both_revisions() {
+    let repository = committed(&[(".gitignore", "/web/charts/\n")]);
+    repository.chart("web", "web", "dependencies: [{name: db, version: 1.0.0}]\n").chart("web/charts/db", "db", "");
+    commit(repository.write("web/charts/db/templates/edge.yaml", load_balancer("db")));
+    repository.write("web/templates/map.yaml", config_map("map"));
+    assert_eq!(repository.findings(&["."]).len(), 1);
+    assert_eq!(repository.findings(&["--base=HEAD", "."]), NONE);
+}
+
+#[test]
+fn what_is_unchecked_or_malformed_counts_once_it_is_touched() {
+    let broken = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: [broken\n";
+    let repository = committed(&[("old/broken.yaml", broken), ("flux/db.yaml", &remote_release("db"))]);
+    repository.check(&["--base=HEAD", "--strict", "."]).expect_code(0);
+    repository.write("flux/db.yaml", remote_release("db").replace("1.0.0", "2.0.0"));
+    assert_eq!(unchecked(&since_head(&repository).expect_code(0)).len(), 1);
+    since_head(repository.write("old/broken.yaml", format!("# Touched.\n{broken}"))).expect_code(2);
+}
+
+#[test]
+fn a_base_that_cannot_be_read_stops_the_run() {
+    let repository = committed(&[]);
+    for base in ["--base=nowhere", "--base=--output=x"] {
+        assert_says(&repository.check(&[base, "."]).expect_code(2).stderr, "this checkout has no commit");
+    }
+    assert_says(&repository.pipe(&["--base=HEAD", "-"], &config_map("a")).expect_code(2).stderr, "use --previous");
+    assert_says(&Repository::without_git().check(&["--base=HEAD", "."]).expect_code(2).stderr, "not a git repository");
+}

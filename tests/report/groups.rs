@@ -1,0 +1,63 @@
+//! One entry for each cause, and what GitHub is given.
+
+use std::collections::HashSet;
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::tools::Helm;
+use crate::support::{run, waitlint};
+use crate::{CHART, check, ingress, repository};
+
+/// Its findings have no cause but their place.
+const MISTAKEN: &str = "\
+{{- range until 12 }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: web-{{ . }}
+  annotations:
+    waitlint/wait: sometimes
+{{- end }}
+";
+
+#[test]
+fn one_line_of_a_template_is_one_entry_for_people_and_many_for_programs() {
+    let folder = repository(&[CHART[0], ("charts/shop/templates/web.yaml", MISTAKEN)]);
+    let report = |args: &[&str]| {
+        let mut command = waitlint(&["check", "--waiter=helm3", "."]);
+        run(command.args(args).current_dir(&folder).env("PATH", Helm::V4.path()), "")
+    };
+    for format in ["--format=pretty", "--format=concise", "--format=github"] {
+        let text = report(&[format]).stdout;
+        assert!(text.matches("invalid-annotation").count() == 1 && text.contains("11 more"), "{text}");
+    }
+    assert_eq!(report(&["--verbose"]).stdout.matches("[invalid-annotation]").count(), 12);
+    assert_eq!(report(&["--format=sarif"]).json()["runs"][0]["results"].as_array().unwrap().len(), 12);
+    let json = report(&["--format=json"]).json();
+    let findings = json["findings"].as_array().unwrap();
+    let groups: HashSet<&str> = findings.iter().map(|finding| finding["group"].as_str().unwrap()).collect();
+    assert_eq!((findings.len(), groups.len()), (12, 1));
+    assert!(findings[0]["when"].as_array().unwrap().contains(&json!("install")));
+}
+
+#[test]
+fn github_gets_ten_annotations_of_a_level_and_the_log_the_rest() {
+    let one = MISTAKEN.lines().filter(|line| !line.starts_with("{{")).collect::<Vec<_>>().join("\n") + "\n";
+    let many: String = (0..12).map(|index| one.replace("{{ . }}", &index.to_string())).collect();
+    let folder = repository(&[("many.yaml", &many)]);
+    let log = run(waitlint(&["check", "--waiter=helm3", "--format=github", "."]).current_dir(&folder), "").stdout;
+    assert_eq!(log.lines().filter(|line| line.starts_with("::")).count(), 10, "{log}");
+    assert!(log.contains("ConfigMap/web-11") && log.contains("this log alone has 2 more lines"), "{log}");
+}
+
+#[test]
+fn the_summary_is_added_to_its_file_and_names_stay_text() {
+    let name = "![x](https://example.com/x)<img>";
+    let folder = repository(&[("ingress.json", &ingress(name).to_string()), ("summary.md", "Earlier.\n")]);
+    check(folder.path(), "pretty", &["--summary=summary.md", "."], "").expect_code(0);
+    let summary = fs::read_to_string(folder.path().join("summary.md")).unwrap();
+    assert!(summary.starts_with("Earlier.\n## waitlint\n") && summary.contains("### warning: optional-status"));
+    assert!(summary.contains(r"\!\[x\](https\://example.com/x)\<img\>") && !summary.contains("<img>"), "{summary}");
+}
