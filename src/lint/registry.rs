@@ -5,7 +5,7 @@ use crate::model::finding::Rule;
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
     lint::rules()
-        .chain(lint::tree::OWN.iter().copied())
+        .chain(lint::tree::CHECKS.iter().map(|(rule, _)| *rule))
         .chain([&lint::ignores::UNUSED_IGNORE, &lint::ignores::MALFORMED_IGNORE])
 }
 

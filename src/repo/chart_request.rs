@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::manifest::Object;
-use crate::model::finding::Unchecked;
+use crate::model::unchecked::Unchecked;
 
 /// The arguments of one `helm template`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -41,12 +41,4 @@ pub struct Rendering {
     pub gaps: Vec<Unchecked>,
     /// Its templates ask whether this is an install or an upgrade.
     pub reads_operation: bool,
-}
-
-/// Renders charts with the user's `helm`.
-pub trait Charts: Sync {
-    fn render(&self, request: &ChartRequest) -> Result<Rendering, Unchecked>;
-
-    /// The template behind an object that [`Charts::render`] gave, if it is a file on disk.
-    fn template_of(&self, object: &Object) -> Option<PathBuf>;
 }

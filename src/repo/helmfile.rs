@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::chart::is_chart;
-use super::chart_request::{ChartRequest, Charts};
+use super::chart_request::ChartRequest;
 use super::fetch::RemoteChart;
 use super::file_cache::{Files, embedded, shown};
 use super::paths;

@@ -5,7 +5,6 @@
 
 mod chart;
 mod chart_request;
-mod chart_store;
 mod fetch;
 mod file;
 mod file_cache;
@@ -150,7 +149,8 @@ pub struct Discovery {
     pub units: Vec<Unit>,
     /// One for each unit.
     pub provenances: Vec<Provenance>,
-    pub tree: tree::Tree<'static>,
+    pub tree: tree::Tree,
+    reach: tree::Reach,
     /// Every Flux and Argo CD object was followed, so the tree's rules have said all that they could.
     pub is_tree_complete: bool,
     pub unchecked: Vec<Unchecked>,
@@ -182,15 +182,8 @@ impl Discovery {
 
     /// Whether a traced finding on the tree as a whole is one that the user asked about.
     pub fn concerns_tree(&self, finding: &Finding) -> bool {
-        let subject = &finding.subject.object;
-        let mut units = self.units.iter().zip(&self.provenances);
-        let holds_subject = |unit: &Unit| unit.objects.iter().any(|object| object.same_origin(subject));
-        self.concerns(&Provenance::Folder, finding)
-            || units.any(|(unit, origin)| {
-                matches!(origin, Provenance::Tree { whole: true, .. })
-                    && holds_subject(unit)
-                    && self.concerns(origin, finding)
-            })
+        let is_excluded = file_of(&finding.subject).is_some_and(|file| self.scope.filter.excludes(&file));
+        !is_excluded && (self.touches(finding) || self.reach.holds(&self.tree, finding))
     }
 
     /// Whether any part of a traced finding lies in what was named.

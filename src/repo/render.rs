@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::chart::{self, Metadata};
-use super::chart_request::{ChartRequest, Charts, Rendering};
+use super::chart_request::{ChartRequest, Rendering};
 use super::file_cache::Files;
 use super::tree::owner::{release_name, target_namespace};
 use super::{ChartDeployment, Provenance, Request, paths, walk};

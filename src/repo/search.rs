@@ -30,7 +30,7 @@ struct Search<'a> {
     setup: Option<WaitSetup>,
     scope: Scope,
     tracer: Tracer,
-    tree: Tree<'static>,
+    tree: Tree,
     found: Vec<Found>,
     /// Objects that other units may count on.
     in_sight: Vec<Object>,
@@ -58,8 +58,6 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
         inventory.entries.iter().filter(|entry| entry.path != entry.real && scope.names(&entry.path)).collect();
     links.iter().map(|entry| &entry.real).chain(&inventory.charts).for_each(|path| scope.imply(path));
 
-    // The tree borrows the renderer, and both are handed to the caller, which keeps them until the process ends.
-    let charts: &'static Files = Box::leak(Box::new(files.clone()));
     let options = tree::Options { root: listing.root.clone(), ..request.gitops.clone() };
     let mut search = Search {
         request,
@@ -69,7 +67,7 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
         setup,
         scope,
         tracer: Tracer::new(files.clone(), request.streams.clone()),
-        tree: Tree::new(options, files.clone(), charts),
+        tree: Tree::new(options, files.clone()),
         found: Vec::new(),
         in_sight: Vec::new(),
         unchecked: Vec::new(),
@@ -288,7 +286,7 @@ impl Search<'_> {
         let rendered = self.found.iter().filter(|found| found.provenance.folder().is_some());
         let objects = self.in_sight.iter().chain(rendered.flat_map(|found| &found.unit.objects));
         let distinct = objects.filter(|object| object.name().is_empty() || seen.insert(folder::identity(object)));
-        let other_objects = Arc::new(OtherObjects::new(distinct.cloned()));
+        let other_objects = Arc::new(OtherObjects::new(distinct.cloned().chain(self.tree.argocd_settings(None))));
         let namespace = self.owner().and_then(target_namespace).map(str::to_owned);
         let found = std::mem::take(&mut self.found);
         let equip = |found: Found| {
@@ -312,7 +310,8 @@ impl Search<'_> {
         self.found = found;
         let users = self.users();
         let mut units = self.equip();
-        units.extend(follow::select(self.tree.units(), &self.scope, &self.tracer));
+        let reach = tree::Reach::new(&self.tree, &self.scope);
+        units.extend(reach.units(&self.tree));
         for (unit, provenance) in &units {
             if let Provenance::Tree { index, .. } = provenance {
                 self.tracer.add_build(&unit.objects, self.tree.patches(*index));
@@ -321,8 +320,7 @@ impl Search<'_> {
 
         let own =
             self.unchecked.iter().filter(|(path, _)| !self.is_claimed(path)).map(|(_, unchecked)| unchecked.clone());
-        let missed =
-            self.tree.unchecked().into_iter().filter(|unchecked| follow::is_missed(unchecked, &self.scope, &units));
+        let missed = reach.unchecked(&self.tree, &self.scope);
         let mut unchecked: Vec<Unchecked> = own.chain(missed).collect();
         for unchecked in &mut unchecked {
             unchecked.path = paths::name(Path::new(&unchecked.path));
@@ -346,6 +344,7 @@ impl Search<'_> {
             units,
             provenances,
             tree,
+            reach,
             is_tree_complete,
             unchecked,
             problems,

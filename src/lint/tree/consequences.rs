@@ -11,7 +11,7 @@ const MOST_LINES: usize = 8;
 /// Whether a finding is about the settings of a Flux or Argo CD object, and so holds whoever deploys that.
 fn is_about_settings(finding: &Finding) -> bool {
     let rules = flux::CHECKS.iter().map(|(rule, _)| *rule).chain(CHECKS.iter().map(|(rule, _)| *rule));
-    rules.chain([&depends_on_wrong_kind::RULE]).any(|rule| rule.id == finding.rule.id)
+    rules.chain([&depends_on_cycle::RULE, &depends_on_wrong_kind::RULE]).any(|rule| rule.id == finding.rule.id)
 }
 
 fn stops_its_subject(finding: &Finding) -> bool {

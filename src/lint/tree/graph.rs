@@ -9,6 +9,7 @@ use crate::repo::tree::Tree;
 use crate::repo::tree::forest::{Forest, NodeId};
 use crate::repo::tree::owner::{Key, Kind};
 use crate::waiter::flux;
+use crate::waiter::readiness::{HealthExprs, health_script};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bond {
@@ -123,9 +124,8 @@ fn waits_for_child(tree: &Tree, parent: NodeId, child: NodeId) -> bool {
         }
         // Argo CD has no health check for an Application unless it is given one.
         Kind::Application => {
-            let settings = tree.argocd_settings(Some(node.home));
-            let script = "resource.customizations.health.argoproj.io_Application";
-            child.kind == Kind::Application && settings.is_some_and(|settings| settings["data"][script].is_string())
+            let has_script = |settings| health_script(&settings, "argoproj.io", "Application").is_some();
+            child.kind == Kind::Application && tree.argocd_settings(Some(node.home)).is_some_and(has_script)
         }
         Kind::ApplicationSet | Kind::FluxInstance => false,
     }
@@ -134,7 +134,7 @@ fn waits_for_child(tree: &Tree, parent: NodeId, child: NodeId) -> bool {
 /// Whether an expression for the other's kind may pass it although it is not ready.
 fn is_waived(forest: &Forest, edge: &Edge) -> bool {
     let (entries, other) = (&forest[edge.from].owner.spec()["healthCheckExprs"], &forest[edge.to].owner.object);
-    let position = crate::waiter::readiness::HealthExprs::new(entries).position(other.group(), other.kind());
+    let position = HealthExprs::new(entries).position(other.group(), other.kind());
     position.is_some_and(|position| {
         let current = entries[position]["current"].text();
         !current.contains("Ready") || current.contains(&format!("'{}'", other.name()))

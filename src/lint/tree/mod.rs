@@ -18,22 +18,11 @@ mod wait_cycle;
 use graph::Graph;
 use order::Order;
 
-use crate::lint::depends_on_cycle;
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
 use crate::repo::tree::Tree;
 use crate::repo::tree::forest::{Forest, NodeId};
-
-pub const OWN: &[&Rule] = &[
-    &dangling_health_check::RULE,
-    &missing_dependency::RULE,
-    &missing_path::RULE,
-    &resource_before_its_crd::RULE,
-    &unwaited_dependency::RULE,
-    &resource_beside_its_crd::RULE,
-    &short_parent_timeout::RULE,
-];
 
 type Check = fn(&Scene) -> Vec<Finding>;
 
@@ -45,12 +34,11 @@ pub const CHECKS: &[(&Rule, Check)] = &[
     (&resource_beside_its_crd::RULE, resource_beside_its_crd::check),
     (&short_parent_timeout::RULE, short_parent_timeout::check),
     (&unwaited_dependency::RULE, unwaited_dependency::check),
-    (&depends_on_cycle::RULE, wait_cycle::check),
 ];
 
 /// The tree, with who waits for whom in it.
 pub struct Scene<'a> {
-    tree: &'a Tree<'a>,
+    tree: &'a Tree,
     pub forest: &'a Forest,
     pub graph: Graph,
     order: Order,
@@ -58,13 +46,13 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(tree: &'a Tree<'a>, settings: &'a Settings) -> Self {
+    pub fn new(tree: &'a Tree, settings: &'a Settings) -> Self {
         let graph = Graph::new(tree);
         Self { tree, forest: tree.forest(), order: Order::new(tree.forest(), &graph), graph, settings }
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        CHECKS.iter().flat_map(|(_, check)| check(self)).collect()
+        CHECKS.iter().flat_map(|(_, check)| check(self)).chain(wait_cycle::check(self)).collect()
     }
 
     /// The deploys to a cluster that may apply more than is known. `None` stands for a root.

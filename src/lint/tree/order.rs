@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::graph::{Bond, Edge, Graph};
 use crate::repo::tree::forest::{Forest, NodeId};
 use crate::repo::tree::owner::Kind;
+use crate::waiter::sync_wave;
 
 pub type Event = usize;
 
@@ -99,7 +100,7 @@ impl Order {
 }
 
 pub fn wave(forest: &Forest, id: NodeId) -> i64 {
-    forest[id].owner.object.annotation("argocd.argoproj.io/sync-wave").and_then(|wave| wave.parse().ok()).unwrap_or(0)
+    sync_wave(&forest[id].owner.object)
 }
 
 fn closure(next: &[Vec<Event>], start: Event) -> HashSet<Event> {

@@ -13,7 +13,7 @@ use super::{CHART_FILE, Origin};
 use crate::base::disk::Refusal;
 use crate::manifest::{Object, Source};
 use crate::model::unchecked::{Cause, Unchecked};
-use crate::repo::chart_request::{ChartRequest, Charts, Rendering};
+use crate::repo::chart_request::{ChartRequest, Rendering};
 use crate::repo::fetch::RemoteChart;
 use crate::repo::file_cache::{Files, Memo, shown};
 use crate::repo::tool::{FOLDER, Failure, Job, Tool};
@@ -127,8 +127,8 @@ impl Files {
     }
 }
 
-impl Charts for Files {
-    fn render(&self, request: &ChartRequest) -> Result<Rendering, Unchecked> {
+impl Files {
+    pub fn render(&self, request: &ChartRequest) -> Result<Rendering, Unchecked> {
         let path = paths::real(&request.chart);
         let loaded = self.load(&path)?;
         let name = match request.value_files.last() {
@@ -169,7 +169,8 @@ impl Charts for Files {
         Ok(Rendering { objects, stand_ins, has_made_up_values, gaps, reads_operation: loaded.reads_operation })
     }
 
-    fn template_of(&self, object: &Object) -> Option<PathBuf> {
+    /// The template behind an object that [`Files::render`] gave, if it is a file on disk.
+    pub fn template_of(&self, object: &Object) -> Option<PathBuf> {
         match self.origin(&self.chart_of(object)?, object.template()?)? {
             Origin::Template(file) => Some(paths::shown(&file)),
             Origin::Packed(_) => None,

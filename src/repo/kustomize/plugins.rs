@@ -8,7 +8,7 @@ use super::{Builder, Failure, Lack, is_inline};
 use crate::manifest::{Fields, Object};
 use crate::model::unchecked::Cause;
 use crate::repo::chart::is_chart;
-use crate::repo::chart_request::{ChartRequest, Charts};
+use crate::repo::chart_request::ChartRequest;
 use crate::repo::fetch::RemoteChart;
 use crate::repo::file_cache::embedded;
 

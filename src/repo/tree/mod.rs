@@ -16,7 +16,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub use super::chart_request::{ChartRequest, Charts, Rendering};
+pub use super::chart_request::{ChartRequest, Rendering};
 use super::fix_target::FixTargets;
 use deploy::Context;
 pub use deploy::{AbsentPath, STAND_IN};
@@ -50,8 +50,8 @@ pub struct Options {
 }
 
 /// What the Flux and Argo CD objects of a checkout deploy, in every cluster.
-pub struct Tree<'a> {
-    context: Context<'a>,
+pub struct Tree {
+    context: Context,
     roots: Option<Roots>,
     forest: Forest,
     /// The node behind each unit, and its operation where a chart renders each differently.
@@ -60,10 +60,10 @@ pub struct Tree<'a> {
     fix_targets: FixTargets,
 }
 
-impl<'a> Tree<'a> {
-    pub fn new(options: Options, files: Arc<Files>, charts: &'a dyn Charts) -> Self {
+impl Tree {
+    pub fn new(options: Options, files: Arc<Files>) -> Self {
         Self {
-            context: Context::new(options, files, charts),
+            context: Context::new(options, files),
             roots: None,
             forest: Forest::default(),
             units: Vec::new(),
@@ -131,7 +131,10 @@ impl<'a> Tree<'a> {
     pub fn argocd_settings(&self, cluster: Option<usize>) -> Option<Object> {
         let key = Key::new("ConfigMap", "", "argocd-cm");
         let deployed = cluster.and_then(|cluster| self.forest.clusters[cluster].readable.get(&key));
-        deployed.or_else(|| self.written_settings.get_or_init(|| argocd_settings::find(&self.context)).clone())
+        if deployed.is_some() || !self.forest.nodes.iter().any(|node| node.owner.kind == Kind::Application) {
+            return deployed;
+        }
+        self.written_settings.get_or_init(|| argocd_settings::find(&self.context)).clone()
     }
 
     pub fn unchecked(&self) -> Vec<Unchecked> {

@@ -96,12 +96,12 @@ impl Roots {
     pub fn add_rendered(&mut self, context: &Context, objects: &[Object]) -> bool {
         let before = self.candidates.len();
         let bearing =
-            objects.iter().filter(|object| bears_on_all(object) && context.charts.template_of(object).is_some());
+            objects.iter().filter(|object| bears_on_all(object) && context.files.template_of(object).is_some());
         self.rendered.extend(bearing.cloned());
         let same_source = |a: &Object, b: &Object| a.source().map(Arc::as_ptr) == b.source().map(Arc::as_ptr);
         for output in objects.chunk_by(same_source) {
             let mut owners = output.iter().filter(|object| Kind::of(object).is_some());
-            let template = owners.find_map(|owner| context.charts.template_of(owner)?.canonicalize().ok());
+            let template = owners.find_map(|owner| context.files.template_of(owner)?.canonicalize().ok());
             let chart = template
                 .as_deref()
                 .and_then(|file| file.ancestors().find(|folder| folder.join("Chart.yaml").is_file()));

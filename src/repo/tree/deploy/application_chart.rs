@@ -9,7 +9,7 @@ use super::source::Repository;
 use super::values::{merge, set};
 use super::{AbsentPath, Deployed, Gap, STAND_IN, Site};
 use crate::manifest::Fields;
-use crate::repo::chart_store::RemoteChart;
+use crate::repo::fetch::RemoteChart;
 use crate::repo::file_cache::embedded;
 use crate::repo::kustomize::redacted;
 use crate::repo::tree::ChartRequest;
@@ -17,7 +17,7 @@ use crate::repo::tree::checkout::{Wanted, fixed_part, is_glob, within};
 
 impl Site<'_> {
     pub(super) fn remote_helm(&self, chart: &RemoteChart, source: &Value, deployed: &mut Deployed) -> Result<(), Gap> {
-        let gap = match self.context.store.find(self.context, chart) {
+        let gap = match super::remote_chart::find(self.context, chart) {
             Ok(chart) => return self.helm(chart, source, deployed),
             Err(gap) => gap,
         };

@@ -8,42 +8,37 @@ use serde_json::Value;
 use super::Gap;
 use crate::manifest::Object;
 use crate::model::unchecked::Unchecked;
-use crate::repo::chart_store::ChartStore;
 use crate::repo::file_cache::{Files, Memo};
 use crate::repo::kustomize::Build;
 use crate::repo::tree::checkout::Checkout;
 use crate::repo::tree::cluster::Readable;
 use crate::repo::tree::owner::{Key, Kind};
-use crate::repo::tree::{ChartRequest, Charts, Options, Rendering};
+use crate::repo::tree::{ChartRequest, Options, Rendering};
 
 /// The arguments of [`crate::repo::kustomize::build`].
 type BuildRequest = (PathBuf, Option<Vec<PathBuf>>, Value);
 
-pub struct Context<'a> {
+pub struct Context {
     pub options: Options,
     pub files: Arc<Files>,
     pub checkout: Checkout,
-    pub charts: &'a dyn Charts,
     /// The checkout's manifests.
     pub written: Vec<(PathBuf, Arc<[Object]>)>,
     /// Those of `written` that an owner may read.
     pub readable: Readable,
-    pub(super) store: ChartStore,
     pub(super) builds: Memo<BuildRequest, Arc<Build>>,
     renders: Memo<ChartRequest, Result<Arc<Rendering>, Unchecked>>,
     evaluations: Memo<(String, Value), Result<Object, Gap>>,
 }
 
-impl<'a> Context<'a> {
-    pub fn new(options: Options, files: Arc<Files>, charts: &'a dyn Charts) -> Self {
+impl Context {
+    pub fn new(options: Options, files: Arc<Files>) -> Self {
         Self {
             checkout: Checkout::new(&options.root, options.sources.values()),
             files,
             options,
             written: Vec::new(),
             readable: Readable::default(),
-            charts,
-            store: ChartStore::default(),
             builds: Memo::default(),
             renders: Memo::default(),
             evaluations: Memo::default(),
@@ -52,7 +47,7 @@ impl<'a> Context<'a> {
 
     /// The file or the template that an object comes from.
     pub fn written_in(&self, object: &Object) -> Option<PathBuf> {
-        self.files.path_of(object).or_else(|| self.files.admit(&self.charts.template_of(object)?).ok())
+        self.files.path_of(object).or_else(|| self.files.admit(&self.files.template_of(object)?).ok())
     }
 
     /// The object as it stands in its file, which for a rendered one must be a template with no action. What a set
@@ -76,7 +71,7 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn render(&self, request: &ChartRequest) -> Result<Arc<Rendering>, Gap> {
-        Ok(self.renders.get(request.clone(), || self.charts.render(request).map(Arc::new))?)
+        Ok(self.renders.get(request.clone(), || self.files.render(request).map(Arc::new))?)
     }
 
     /// The one object that Helm makes of a template.

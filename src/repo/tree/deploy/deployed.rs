@@ -75,10 +75,6 @@ pub struct AbsentPath {
 }
 
 impl Gap {
-    pub fn new(reason: impl Into<String>) -> Self {
-        Self::remote(reason)
-    }
-
     pub fn remote(reason: impl Into<String>) -> Self {
         Self { cause: Cause::Remote, reason: reason.into(), cure: None, absent: None }
     }

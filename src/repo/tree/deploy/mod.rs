@@ -9,6 +9,7 @@ mod kustomization;
 #[cfg(test)]
 mod parity;
 mod release;
+mod remote_chart;
 mod sets;
 mod source;
 mod substitute;
@@ -34,7 +35,7 @@ use crate::repo::kustomize::{self, Swap};
 
 /// One owner, and what it can see.
 pub struct Site<'a> {
-    pub context: &'a Context<'a>,
+    pub context: &'a Context,
     pub owner: &'a Owner,
     /// The folder in which it is written, or else in which its parent is.
     pub anchor: &'a Path,

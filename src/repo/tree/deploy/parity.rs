@@ -11,24 +11,11 @@ use super::Deployed;
 use super::source::Content;
 use crate::base::disk::Bounds;
 use crate::manifest::{Depth, Object, Source, parse};
-use crate::model::finding::Unchecked;
 use crate::repo::file_cache::Files;
 use crate::repo::kustomize::Swap;
 use crate::repo::tree::forest::NodeId;
 use crate::repo::tree::owner::Kind;
-use crate::repo::tree::{ChartRequest, Charts, Options, Rendering, Tree};
-
-struct NoCharts;
-
-impl Charts for NoCharts {
-    fn render(&self, _: &ChartRequest) -> Result<Rendering, Unchecked> {
-        Ok(Rendering::default())
-    }
-
-    fn template_of(&self, _: &Object) -> Option<PathBuf> {
-        None
-    }
-}
+use crate::repo::tree::{Options, Tree};
 
 #[test]
 fn every_feature_builds_as_flux_builds_it() {
@@ -62,7 +49,7 @@ fn compare(repository: &Path) -> (usize, usize) {
     let cache = std::sync::Arc::new(Files::within(Bounds::new([&root])));
     let read = |entry: ignore::DirEntry| cache.get(entry.path(), Depth::Checked).objects.clone();
     let objects: Vec<Object> = files.flat_map(read).collect();
-    let mut tree = Tree::new(Options { root, ..Options::default() }, cache, &NoCharts);
+    let mut tree = Tree::new(Options { root, ..Options::default() }, cache);
     tree.follow(&objects);
 
     let written = objects.iter().filter(|object| Kind::of(object) == Some(Kind::Kustomization)).count();

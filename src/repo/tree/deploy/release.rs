@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::source::Content;
 use super::{Deployed, Gap, PATCH_FIELDS, Site, kustomization_of};
 use crate::manifest::{Fields, Object};
-use crate::repo::chart_store::RemoteChart;
+use crate::repo::fetch::RemoteChart;
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize;
 use crate::repo::tree::ChartRequest;
@@ -124,7 +124,7 @@ impl Site<'_> {
         match origin {
             Origin::Local { chart, value_files } => Ok((chart, value_files)),
             Origin::Remote { chart, value_files } => {
-                let found = self.context.store.find(self.context, &chart);
+                let found = super::remote_chart::find(self.context, &chart);
                 let chart = found.inspect_err(|_| deployed.unseen_charts.push((chart.name, values.clone())))?;
                 let named =
                     value_files.iter().map(|file| within(file)).filter(|file| file.as_os_str() != "values.yaml");
