@@ -1,4 +1,4 @@
-//! What each deploy tool does: its verdict on an object, its stages and its levers. A module a tool.
+//! What each deploy tool does: its verdict on an object, its stages, and the settings that change them. A module a tool.
 
 mod argocd;
 pub mod flux;
@@ -58,12 +58,12 @@ pub trait Behaviour {
         false
     }
 
-    /// The policy that the user has expressed by setting one of its levers on the object.
+    /// The policy that the user has expressed by one of its own settings on the object.
     fn lever_policy(&self, _id: Id) -> Option<Policy> {
         None
     }
 
-    /// What its levers can do about `want`, given the `schedule` of a first install.
+    /// What its settings can do about `want`, given the `schedule` of a first install.
     fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy;
 }
 
@@ -142,7 +142,7 @@ pub fn judge(release: &Release, setup: &WaitSetup, object: &Value, entry: Option
     judgement.unwrap_or_else(|| Verdict::Unknown.because("waitlint cannot evaluate the health expression for its kind"))
 }
 
-/// The fix for a lever that can only skip an object, which is weaker than the policy `observed`.
+/// The fix for a setting that can only skip an object, which is weaker than the policy `observed`.
 fn safety_of_skipping(policy: Policy) -> Safety {
     if policy == Policy::Skip { Safety::Safe } else { Safety::Unsafe }
 }

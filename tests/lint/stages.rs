@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::*;
+use crate::support::{run, waitlint};
 
 const ARGO_HOOK: &str = "argocd.argoproj.io/hook";
 const IGNORE: &str = "argocd.argoproj.io/ignore-healthcheck";
@@ -148,4 +149,16 @@ fn kapp_reads_a_config_from_a_labelled_config_map() {
     assert_eq!(everything("kapp", &[holder.clone(), certificate("c")]), ["note unread-status Certificate/c"]);
     let labelled = holder.with("metadata.labels", json!({"kapp.k14s.io/config": ""}));
     assert_eq!(everything("kapp", &[labelled, certificate("c")]), ["warning external-readiness Certificate/c"]);
+}
+
+#[test]
+fn the_wait_rule_for_a_kind_takes_no_status_of_an_earlier_generation() {
+    let config = read(findings("--waiter kapp", &[certificate("c")])[0]["snippet"].as_str().unwrap()).remove(0);
+    let verdict = |observed: u64| {
+        let ready = json!([{"type": "Ready", "status": "True", "observedGeneration": observed}]);
+        let live = certificate("c").with("metadata.generation", 2.into()).with("status.conditions", ready);
+        let judged = run(&mut waitlint(&["status", "--format=json", "-"]), yaml(&[live, config.clone()])).json();
+        judged["objects"][0]["waiters"]["kapp"].clone()
+    };
+    assert_eq!([verdict(1), verdict(2)], ["wait", "pass"]);
 }

@@ -1,4 +1,4 @@
-//! Flux's two controllers. Their levers are fields of the HelmRelease or Kustomization, never annotations.
+//! Flux's two controllers. Their wait settings are fields of the HelmRelease or Kustomization, never annotations.
 
 mod controller;
 mod expression;

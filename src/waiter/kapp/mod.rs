@@ -5,12 +5,12 @@ mod order;
 use std::cell::OnceCell;
 
 use order::Batch;
-use serde_json::Value;
+use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Behaviour, Habits, Remedy, Step, Want, safety_of_skipping};
 use crate::catalog::{Entry, State};
-use crate::manifest::{Edit, Fields, Object};
+use crate::manifest::{Edit, Fields, Object, to_yaml};
 use crate::model::finding::Safety;
 use crate::model::policy::Policy;
 use crate::model::release::{Id, Operation, Release, is_built_in};
@@ -96,12 +96,18 @@ impl<'r> Kapp<'r> {
         };
         let condition = candidates.into_iter().filter(tells).max_by_key(|name| name == "Ready")?;
         let object = self.release.object(id);
-        let [condition, api_version, kind] = [condition.as_str(), object.api_version(), object.kind()].map(Value::from);
-        Some(format!(
-            "apiVersion: kapp.k14s.io/v1alpha1\nkind: Config\nwaitRules:\n  - resourceMatchers:\n      \
-             - apiVersionKindMatcher: {{apiVersion: {api_version}, kind: {kind}}}\n    conditionMatchers:\n      \
-             - {{type: {condition}, status: \"True\", success: true}}\n"
-        ))
+        let mut statuses = entry.samples.iter().filter_map(|sample| sample.status.as_ref());
+        let mut conditions = statuses.clone().flat_map(|status| status["conditions"].items());
+        let mut matcher = json!({"type": condition, "status": "True", "success": true});
+        if conditions.any(|it| it["type"] == *condition && it["observedGeneration"].is_i64()) {
+            matcher["supportsObservedGeneration"] = true.into();
+        }
+        let kind = json!({"apiVersionKindMatcher": {"apiVersion": object.api_version(), "kind": object.kind()}});
+        let mut rule = json!({"resourceMatchers": [kind], "conditionMatchers": [matcher]});
+        if statuses.any(|status| status["observedGeneration"].is_i64()) {
+            rule["supportsObservedGeneration"] = true.into();
+        }
+        Some(to_yaml(&json!({"apiVersion": "kapp.k14s.io/v1alpha1", "kind": "Config", "waitRules": [rule]})))
     }
 }
 
@@ -147,7 +153,10 @@ impl Behaviour for Kapp<'_> {
                 safety_of_skipping(policy),
                 vec![Edit::annotate(self.release.object(id), DISABLE_WAIT, "")],
             ),
-            Want::Truth(id) | Want::OwnTests(id) => Remedy {
+            Want::OwnTests(_) => Remedy::advice(
+                "Restate the test in the `waitRules` of a kapp `Config`, with a `kindNamespaceNameMatcher` for this object.",
+            ),
+            Want::Truth(id) => Remedy {
                 snippet: self.wait_rule(id).filter(|_| !self.is_customised(id)),
                 ..Remedy::advice("Say how to read its status in the `waitRules` of a kapp `Config`.")
             },
