@@ -15,7 +15,6 @@ use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{End, Schedule, Stall};
 use crate::repo::Provenance;
 use crate::repo::tree::forest::NodeId;
-pub use crate::report::plan::mermaid::escaped as mermaid_text;
 
 /// More objects of one kind than this are counted, not named.
 const MOST_NAMED: usize = 3;

@@ -74,7 +74,7 @@ fn stages(plans: &[Plan]) -> Vec<String> {
 }
 
 /// Text that Mermaid shows as it is.
-pub fn escaped(text: &str) -> String {
+fn escaped(text: &str) -> String {
     let is_safe = |letter: char| letter.is_alphanumeric() || " -./_,".contains(letter);
     text.chars()
         .map(|letter| if is_safe(letter) { letter.into() } else { format!("#{};", u32::from(letter)) })

@@ -1,6 +1,6 @@
 //! The drawings of `waitlint plan`.
 
-pub mod mermaid;
+mod mermaid;
 mod text;
 
 pub use mermaid::mermaid;
