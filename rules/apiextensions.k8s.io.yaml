@@ -10,6 +10,14 @@ kinds:
       status.?conditions.orValue([]).exists(c, c.type == 'Established' && c.status == 'True')
       && !status.conditions.exists(c, c.type == 'NamesAccepted' && c.status == 'False')
     failed: status.?conditions.orValue([]).exists(c, c.type == 'NamesAccepted' && c.status == 'False')
+    immutable:
+      - {field: spec.scope}
+      - {field: spec.names.kind}
+      - field: spec.versions
+        except: [schema, additionalPrinterColumns, subresources]
+        # Objects were stored in that version, and the server keeps it until they are migrated.
+        when: old.spec.versions.exists(o, o.storage && !spec.versions.exists(n, n.name == o.name))
+    retired: {v1beta1: "1.22"}
     samples:
       - means: its API is served
         state: ready

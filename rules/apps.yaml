@@ -14,6 +14,9 @@ kinds:
       && status.?availableReplicas.orValue(0) >= spec.?replicas.orValue(1)
     failed: status.?conditions.orValue([]).exists(c, c.?reason.orValue('') == 'ProgressDeadlineExceeded')
     initialStatus: {}
+    immutable:
+      - {field: spec.selector}
+    retired: {v1beta1: "1.16", v1beta2: "1.16"}
     samples:
       - means: every pod is updated and available
         state: ready
@@ -62,6 +65,12 @@ kinds:
       || status.?updatedReplicas.orValue(0) + spec.?updateStrategy.?rollingUpdate.?partition.orValue(0)
       >= spec.?replicas.orValue(1))
     initialStatus: {replicas: 0, availableReplicas: 0}
+    immutable:
+      - {field: spec.selector}
+      - {field: spec.serviceName}
+      - {field: spec.podManagementPolicy}
+      - {field: spec.volumeClaimTemplates}
+    retired: {v1beta1: "1.16", v1beta2: "1.16"}
     samples:
       - means: every pod is updated and ready
         state: ready
@@ -96,6 +105,9 @@ kinds:
       && (spec.?updateStrategy.?type.orValue('') == 'OnDelete'
       || status.?updatedNumberScheduled.orValue(0) >= status.?desiredNumberScheduled.orValue(0))
     initialStatus: {currentNumberScheduled: 0, desiredNumberScheduled: 0, numberMisscheduled: 0, numberReady: 0}
+    immutable:
+      - {field: spec.selector}
+    retired: {v1beta1: "1.16", v1beta2: "1.16"}
     samples:
       - means: every node runs an updated and available pod
         state: ready
@@ -125,6 +137,9 @@ kinds:
       && status.?replicas.orValue(0) <= spec.?replicas.orValue(1)
       && status.?availableReplicas.orValue(0) >= spec.?replicas.orValue(1)
     initialStatus: {replicas: 0}
+    immutable:
+      - {field: spec.selector}
+    retired: {v1beta1: "1.16", v1beta2: "1.16"}
     samples:
       - means: every pod is available
         state: ready

@@ -13,6 +13,7 @@ kinds:
       || metadata.?annotations[?'autoscaling.alpha.kubernetes.io/conditions'].orValue('')
       .contains('"type":"ScalingActive","status":"True"')
     initialStatus: {desiredReplicas: 0}
+    retired: {v2beta1: "1.25", v2beta2: "1.26"}
     samples:
       - means: it has metrics and can scale its target
         state: ready

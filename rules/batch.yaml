@@ -2,7 +2,10 @@ version: 1
 group: batch
 kinds:
   # Its status is about runs that no deploy waits for.
-  - {kind: CronJob, version: v1, plural: cronjobs}
+  - kind: CronJob
+    version: v1
+    plural: cronjobs
+    retired: {v1beta1: "1.25"}
 
   - kind: Job
     version: v1
@@ -11,6 +14,12 @@ kinds:
     ready: status.?conditions.orValue([]).exists(c, c.type == 'Complete' && c.status == 'True')
     failed: status.?conditions.orValue([]).exists(c, c.type == 'Failed' && c.status == 'True')
     initialStatus: {}
+    immutable:
+      - {field: spec.template}
+      - {field: spec.completionMode}
+      - {field: spec.podFailurePolicy}
+      - {field: spec.selector, when: has(spec.selector) && has(old.spec.selector)}
+      - {field: spec.completions, when: "spec.?completionMode.orValue('') != 'Indexed' && spec.?completions.orValue(1) != old.spec.?completions.orValue(1)"}
     samples:
       - means: it has completed
         state: ready

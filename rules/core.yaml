@@ -1,14 +1,25 @@
 version: 1
 group: ""
 kinds:
-  - {kind: ConfigMap, version: v1, plural: configmaps}
+  - kind: ConfigMap
+    version: v1
+    plural: configmaps
+    immutable:
+      - {field: data, when: old.immutable}
+      - {field: binaryData, when: old.immutable}
   - {kind: Endpoints, version: v1, plural: endpoints}
   - {kind: Event, version: v1, plural: events}
   - {kind: LimitRange, version: v1, plural: limitranges}
   - {kind: Namespace, version: v1, plural: namespaces, scope: Cluster}
   - {kind: PodTemplate, version: v1, plural: podtemplates}
   - {kind: ResourceQuota, version: v1, plural: resourcequotas}
-  - {kind: Secret, version: v1, plural: secrets}
+  - kind: Secret
+    version: v1
+    plural: secrets
+    immutable:
+      - {field: type}
+      - {field: data, when: "old.immutable && size(data) > 0 && size(old.data) > 0 && !has(old.stringData)"}
+      - {field: stringData, when: "old.immutable && size(stringData) > 0 && size(old.stringData) > 0 && !has(old.data)"}
   - {kind: ServiceAccount, version: v1, plural: serviceaccounts}
 
   - kind: Service
@@ -32,6 +43,12 @@ kinds:
           spec.?type.orValue('') != 'LoadBalancer' ? '' :
           metadata.annotations[?'metallb.io/address-pool']
           .orValue(metadata.annotations[?'metallb.universe.tf/address-pool'].orValue(''))
+    immutable:
+      - field: spec.clusterIP
+        when: >-
+          spec.clusterIP != '' && (spec.clusterIP == 'None' || old.spec.?clusterIP.orValue('') != '')
+          && ![spec, old.spec].exists(s, s.?type.orValue('') == 'ExternalName')
+      - {field: spec.loadBalancerClass, when: "spec.type == 'LoadBalancer' && old.spec.type == 'LoadBalancer' && has(spec.loadBalancerClass) && has(old.spec.loadBalancerClass)"}
     samples:
       - means: the load balancer has an address
         state: ready
@@ -63,6 +80,13 @@ kinds:
       - fault: classless-status
         because: it names no StorageClass, so only a default class gets it a volume
         when: spec.?storageClassName.orValue(null) == null && spec.?volumeName.orValue(null) in [null, '']
+    immutable:
+      - {field: spec.accessModes}
+      - {field: spec.volumeMode}
+      - {field: spec.selector}
+      - {field: spec.storageClassName, when: has(spec.storageClassName) && has(old.spec.storageClassName)}
+      - {field: spec.volumeName, when: has(spec.volumeName) && has(old.spec.volumeName)}
+      - {field: spec.resources.requests.storage, mayGrow: true}
     samples:
       - means: it is bound to a volume
         state: ready
@@ -83,6 +107,12 @@ kinds:
     ready: status.?phase.orValue('') in ['Available', 'Bound']
     failed: status.?phase.orValue('') == 'Failed'
     initialStatus: {phase: Pending}
+    immutable:
+      - {field: spec.volumeMode}
+      - {field: spec.nfs}
+      - {field: spec.hostPath}
+      - {field: spec.local}
+      - {field: spec.csi, except: [controllerExpandSecretRef]}
     samples:
       - means: it is free to be claimed
         state: ready
@@ -103,6 +133,8 @@ kinds:
       || status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')
     failed: status.?phase.orValue('') == 'Failed'
     initialStatus: {phase: Pending}
+    immutable:
+      - {field: spec, except: [image, activeDeadlineSeconds, tolerations, schedulingGates, terminationGracePeriodSeconds]}
     samples:
       - means: it is running and ready
         state: ready

@@ -26,6 +26,7 @@ kinds:
           metadata.annotations.exists(key,
           key in ['cert-manager.io/issuer', 'cert-manager.io/cluster-issuer', 'kubernetes.io/tls-acme'])
           ? spec.tls.filter(tls, has(tls.secretName)).map(tls, tls.secretName) : []
+    retired: {v1beta1: "1.22"}
     samples:
       - means: its controller has published an address
         state: ready

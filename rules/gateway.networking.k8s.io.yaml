@@ -163,6 +163,9 @@ kinds:
       - group: gateway.networking.k8s.io
         kinds: [Gateway]
         name: spec.parentRefs.filter(p, p.?kind.orValue('Gateway') == 'Gateway')
+      - &backends
+        kinds: [Service]
+        name: spec.rules.map(r, r.?backendRefs.orValue([]).filter(b, b.?kind.orValue('Service') == 'Service'))
     samples:
       - means: its Gateway has accepted it
         state: ready
@@ -221,6 +224,7 @@ kinds:
       - group: gateway.networking.k8s.io
         kinds: [Gateway]
         name: spec.parentRefs.filter(p, p.?kind.orValue('Gateway') == 'Gateway')
+      - *backends
     samples:
       - means: its Gateway has accepted it
         state: ready
@@ -279,6 +283,7 @@ kinds:
       - group: gateway.networking.k8s.io
         kinds: [Gateway]
         name: spec.parentRefs.filter(p, p.?kind.orValue('Gateway') == 'Gateway')
+      - *backends
     samples:
       - means: its Gateway has accepted it
         state: ready
@@ -333,6 +338,7 @@ kinds:
       - group: gateway.networking.k8s.io
         kinds: [Gateway]
         name: spec.parentRefs.filter(p, p.?kind.orValue('Gateway') == 'Gateway')
+      - *backends
     samples:
       - means: its Gateway has accepted it
         state: ready
@@ -387,6 +393,7 @@ kinds:
       - group: gateway.networking.k8s.io
         kinds: [Gateway]
         name: spec.parentRefs.filter(p, p.?kind.orValue('Gateway') == 'Gateway')
+      - *backends
     samples:
       - means: its Gateway has accepted it
         state: ready

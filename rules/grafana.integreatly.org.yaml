@@ -6,6 +6,8 @@ kinds:
     plural: grafanas
     source: https://github.com/grafana/grafana-operator/blob/60d3ebd2b21a7736970cac8964aa71f7a4ac2ecc/controllers/grafana_controller.go
     ready: status.?stage.orValue('') == 'complete' && status.?stageStatus.orValue('') == 'success'
+    provides:
+      - {kinds: [Service], name: "metadata.name + '-service'"}
     samples:
       - means: the instance answers
         state: ready

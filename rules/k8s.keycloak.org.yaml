@@ -8,6 +8,8 @@ kinds:
     ready: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True')
       && !status.?conditions.orValue([]).exists(c, c.type == 'HasErrors' && c.status == 'True')
+    provides:
+      - {kinds: [Service], name: "metadata.name + '-service'"}
     samples:
       - means: its pods are ready
         state: ready

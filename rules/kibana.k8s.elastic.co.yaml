@@ -8,6 +8,8 @@ kinds:
     ready: status.?health.orValue('') == 'green'
     needs:
       - {group: elasticsearch.k8s.elastic.co, kinds: [Elasticsearch], name: spec.elasticsearchRef}
+    provides:
+      - {kinds: [Service], name: "metadata.name + '-kb-http'"}
     samples:
       - means: its pods are ready
         state: ready

@@ -12,6 +12,8 @@ kinds:
     traits:
       - fault: transient-failure
         because: it reports `Available=False` until its first pod is ready
+    provides:
+      - {kinds: [Service], name: "'prometheus-operated'"}
     samples:
       - means: every pod is ready
         state: ready
@@ -72,6 +74,8 @@ kinds:
       status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True'
       && (!has(c.observedGeneration) || c.observedGeneration == metadata.generation))
       && status.?conditions.orValue([]).exists(c, c.type == 'Reconciled' && c.status == 'True')
+    provides:
+      - {kinds: [Service], name: "'alertmanager-operated'"}
     samples:
       - means: every pod is ready
         state: ready

@@ -1,7 +1,12 @@
 version: 1
 group: networking.k8s.io
 kinds:
-  - {kind: IngressClass, version: v1, plural: ingressclasses, scope: Cluster}
+  - kind: IngressClass
+    version: v1
+    plural: ingressclasses
+    scope: Cluster
+    immutable:
+      - {field: spec.controller}
   - {kind: IPAddress, version: v1, plural: ipaddresses, scope: Cluster}
   - {kind: NetworkPolicy, version: v1, plural: networkpolicies}
 
@@ -30,6 +35,7 @@ kinds:
           metadata.annotations.exists(key,
           key in ['cert-manager.io/issuer', 'cert-manager.io/cluster-issuer', 'kubernetes.io/tls-acme'])
           ? spec.tls.filter(tls, has(tls.secretName)).map(tls, tls.secretName) : []
+    retired: {v1beta1: "1.22"}
     samples:
       - means: its controller has published an address
         state: ready

@@ -11,6 +11,8 @@ kinds:
       && (spec.?mode.orValue('') == 'sidecar'
       || [status.?scale.?statusReplicas.orValue('').split('/')].exists(n, size(n) == 2 && n[0] == n[1]
       && (n[0] != '0' || spec.?mode.orValue('') == 'daemonset' || spec.?replicas.orValue(1) == 0)))
+    provides:
+      - {kinds: [Service], name: "['', '-headless', '-monitoring'].map(suffix, metadata.name + '-collector' + suffix)"}
     samples:
       - means: every collector pod is ready
         state: ready

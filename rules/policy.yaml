@@ -1,6 +1,7 @@
 version: 1
 group: policy
 kinds:
+  - {kind: PodSecurityPolicy, version: v1beta1, plural: podsecuritypolicies, scope: Cluster, retired: {v1beta1: "1.25"}}
   - kind: PodDisruptionBudget
     version: v1
     plural: poddisruptionbudgets
@@ -9,6 +10,7 @@ kinds:
       has(status.observedGeneration)
       && !status.?conditions.orValue([]).exists(c, c.?reason.orValue('') == 'SyncFailed')
     initialStatus: {currentHealthy: 0, desiredHealthy: 0, disruptionsAllowed: 0, expectedPods: 0}
+    retired: {v1beta1: "1.25"}
     samples:
       - means: it allows a disruption
         state: ready

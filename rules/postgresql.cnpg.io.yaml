@@ -14,6 +14,7 @@ kinds:
     needs:
       - {kinds: [Secret], name: spec.bootstrap.initdb.secret.name}
     provides:
+      - {kinds: [Service], name: "['-rw', '-ro', '-r'].map(suffix, metadata.name + suffix)"}
       - kinds: [Secret]
         name: >-
           has(spec.bootstrap) && spec.bootstrap.exists(method, has(spec.bootstrap[method].secret))

@@ -4,5 +4,13 @@ kinds:
   - {kind: CSIDriver, version: v1, plural: csidrivers, scope: Cluster}
   - {kind: CSINode, version: v1, plural: csinodes, scope: Cluster}
   - {kind: CSIStorageCapacity, version: v1, plural: csistoragecapacities}
-  - {kind: StorageClass, version: v1, plural: storageclasses, scope: Cluster}
+  - kind: StorageClass
+    version: v1
+    plural: storageclasses
+    scope: Cluster
+    immutable:
+      - {field: provisioner}
+      - {field: parameters}
+      - {field: reclaimPolicy}
+      - {field: volumeBindingMode}
   - {kind: VolumeAttributesClass, version: v1, plural: volumeattributesclasses, scope: Cluster}

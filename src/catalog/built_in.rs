@@ -18,6 +18,11 @@ pub fn entry(group: &str, kind: &str) -> Option<&'static Arc<Entry>> {
     parsed(KINDS.binary_search_by_key(&(group, kind), |&(group, kind, _)| (group, kind)).ok()?)
 }
 
+/// Each group and kind, with no entry parsed.
+pub fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
+    KINDS.iter().map(|&(group, kind, _)| (group, kind))
+}
+
 pub fn entries() -> impl Iterator<Item = &'static Arc<Entry>> {
     (0..KINDS.len()).filter_map(parsed)
 }

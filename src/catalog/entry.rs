@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Policy;
 use crate::catalog::expr::Expr;
+use crate::manifest::FieldPath;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -43,6 +44,12 @@ pub struct Entry {
     /// What its controller creates.
     #[serde(default)]
     pub provides: Vec<Link>,
+    /// The fields that the API server will not change on a live object.
+    #[serde(default)]
+    pub immutable: Vec<Immutable>,
+    /// Each API version that is no longer served, and the first Kubernetes release without it.
+    #[serde(default)]
+    pub retired: BTreeMap<String, String>,
     #[serde(default)]
     pub samples: Vec<Sample>,
     /// Made from a CRD, not read from the kind's source.
@@ -65,11 +72,32 @@ pub struct Link {
     pub group: String,
     /// Any of these will do.
     pub kinds: Vec<String>,
-    /// Gives a name, a map with `name` and perhaps `namespace` and `kind`, or a list of either.
+    /// Gives a name, a map with `name` and perhaps `namespace` and `kind`, or a list of either or of such lists.
     pub name: Expr,
     /// Matches in any namespace, not just the object's own.
     #[serde(default, rename = "anyNamespace")]
     pub any_namespace: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Immutable {
+    /// Keys joined by dots.
+    pub field: String,
+    /// Absent if every change is refused. It sees the new object's fields, and the live object as `old`.
+    pub when: Option<Expr>,
+    /// The names of fields below it that may change.
+    #[serde(default)]
+    pub except: Vec<String>,
+    /// It is a quantity, and only a smaller one is refused.
+    #[serde(default)]
+    pub may_grow: bool,
+}
+
+impl Immutable {
+    pub fn path(&self) -> FieldPath {
+        FieldPath(self.field.split('.').map(Into::into).collect())
+    }
 }
 
 /// A way in which the status is unreliable. A sample that `shows` the fault gives the status that it leads to.

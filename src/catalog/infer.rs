@@ -41,6 +41,8 @@ pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
         traits: Vec::new(),
         needs: Vec::new(),
         provides: Vec::new(),
+        immutable: Vec::new(),
+        retired: BTreeMap::new(),
         samples: signal.map(|signal| signal.samples(status)).unwrap_or_default(),
         inferred: true,
     })

@@ -16,9 +16,10 @@ pub mod vocabulary;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub use built_in::kinds as built_in_kinds;
 use defaults::as_stored;
 pub use defaults::with_defaults;
-pub use entry::{ArgoHealth, Entry, Fault, Link, Sample, Scope, State, Trait};
+pub use entry::{ArgoHealth, Entry, Fault, Immutable, Link, Sample, Scope, State, Trait};
 use file::Group;
 pub use infer::infer;
 pub use policy::Policy;

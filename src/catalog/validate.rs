@@ -51,6 +51,8 @@ fn expressions(entry: &Entry) -> Vec<(FieldPath, &Expr)> {
     let mut all = Vec::new();
     all.extend(entry.ready.iter().map(|test| (field!["ready"], test)));
     all.extend(entry.failed.iter().map(|test| (field!["failed"], test)));
+    let fixed = entry.immutable.iter().enumerate();
+    all.extend(fixed.filter_map(|(index, it)| Some((field!["immutable", index, "when"], it.when.as_ref()?))));
     all.extend(entry.class.iter().map(|link| (field!["class", "name"], &link.name)));
     all.extend(entry.references.iter().map(|(key, link)| (field!["references", key.as_str(), "name"], &link.name)));
     for (list, links) in [("needs", &entry.needs), ("provides", &entry.provides)] {

@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     summary: "A Job is deleted by its TTL while the wait is still on.",
     severity: Severity::Warning,
     finds: "A Job that is no hook, with a short `ttlSecondsAfterFinished`, beside a workload that may take \
-        longer to get ready than the Job takes to finish and go.",
+        longer to get ready than the Job takes to finish and go. Under kapp, and in a wave that Argo CD waits \
+        for, a TTL of a few seconds is enough by itself.",
     why: "Everything must pass at the same moment, and a missing object never does. Flux forgives such a Job \
         (a Kustomization from version 1.8), but Helm 4 and Argo CD do not.",
     example: Example {
@@ -45,13 +46,28 @@ spec:
 /// Pulling an image and starting a pod can take this many seconds, whatever the manifest says.
 const START_UP: u64 = 60;
 
+/// A waiter that polls, or that queues its work, can take this many seconds to look again.
+const BETWEEN_LOOKS: u64 = 10;
+
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    let short_lived = simulation.watched("batch", "Job").filter(|(_, watch)| !watch.hook && watch.blocks);
+    let short_lived = simulation.watched("batch", "Job").filter(|(_, watch)| !watch.hook);
     let jobs: Vec<(Id, u64)> = short_lived
         .filter_map(|(id, _)| Some((id, simulation.release.object(id)["spec"]["ttlSecondsAfterFinished"].as_u64()?)))
         .collect();
-    if jobs.is_empty() || !simulation.behaviour.habits().misses_deleted_jobs {
-        return Vec::new();
+    let habits = simulation.behaviour.habits();
+    let is_unseen = |&(id, ttl): &(Id, u64)| {
+        habits.polls_jobs && ttl < BETWEEN_LOOKS && simulation.watch(id).is_some_and(|it| it.blocks)
+    };
+    let (unseen, jobs): (Vec<_>, Vec<_>) = jobs.into_iter().partition(is_unseen);
+    let unseen = unseen.into_iter().map(|(id, ttl)| {
+        let job = simulation.release.object(id);
+        let claim = format!(
+            "will lose sight of {job} if it ends and is deleted between two looks, and a missing object never passes"
+        );
+        with_ttl(simulation.draft(&RULE, Severity::Warning, id, claim), ttl)
+    });
+    if jobs.is_empty() || !habits.misses_deleted_jobs {
+        return unseen.collect();
     }
     let schedule = &simulation.install.schedule;
     let mut slowest: Vec<Option<(u64, Id)>> = vec![None; schedule.stages.len()];
@@ -71,13 +87,16 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         };
         let draft = simulation.draft(&RULE, severity, id, format!("{claim}, and a missing object never passes"));
         (ttl <= seconds.saturating_add(START_UP)).then(|| {
-            draft
-                .at(field!["spec", "ttlSecondsAfterFinished"], format!("deleted {ttl} s after it ends"))
-                .related(Label::new(workload, field!["spec", "minReadySeconds"], "keeps the wait open"))
-                .help("Raise the TTL above the timeout of the deploy, or make the Job a hook with a delete policy.")
+            with_ttl(draft, ttl).related(Label::new(workload, field!["spec", "minReadySeconds"], "keeps the wait open"))
         })
     };
-    jobs.into_iter().filter_map(describe).collect()
+    unseen.chain(jobs.into_iter().filter_map(describe)).collect()
+}
+
+fn with_ttl(draft: Draft, ttl: u64) -> Draft {
+    draft
+        .at(field!["spec", "ttlSecondsAfterFinished"], format!("deleted {ttl} s after it ends"))
+        .help("Raise the TTL above the timeout of the deploy, or make the Job a hook with a delete policy.")
 }
 
 /// The seconds before which a workload that serves cannot be ready.

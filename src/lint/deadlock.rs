@@ -2,6 +2,7 @@
 
 use super::engine::chain::{self, Family};
 use super::engine::{Draft, Simulation};
+use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -11,8 +12,9 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     finds: "A cycle between the waiter's hooks, phases or waves and the needs of the objects: a mounted Secret \
         or ConfigMap, a service account and its rights, a class, an issuer, a Job that an init container \
-        waits for, a Service that a Job connects to. It also finds a need that a hook's delete policy has \
-        removed.",
+        waits for, a Service that a Job connects to or a route leads to, a schema or a Secret that a Job \
+        makes. It also finds a need that a hook's delete policy or an uninstall has removed, one that only \
+        this upgrade brings, and a ring of kapp change rules.",
     why: "The later stage never starts, so the deploy runs to its timeout. Upgrades often hide the fault, \
         because the install that someone once helped along left the object behind.",
     example: Example {
@@ -40,5 +42,20 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    chain::stalls(simulation, Family::Other).iter().map(|found| chain::describe(simulation, &RULE, found)).collect()
+    let stalls = chain::stalls(simulation, Family::Other);
+    stalls.iter().map(|found| chain::describe(simulation, &RULE, found)).chain(refused_order(simulation)).collect()
+}
+
+fn refused_order(simulation: &Simulation) -> Option<Draft> {
+    let (release, ring) = (simulation.release, simulation.behaviour.refused_order());
+    let first = *ring.first()?;
+    let claim =
+        format!("will refuse the whole deploy: its rules on order lead from {} back to itself", release.object(first));
+    let draft = Draft::new(&RULE, Severity::Error, release, first, claim)
+        .at(field!["metadata", "annotations"], "must come before itself")
+        .help("Remove one step of the cycle.");
+    let step = |draft: Draft, (&one, &next)| {
+        draft.step(format!("{} comes before {}.", release.object(one), release.object(next)))
+    };
+    Some(ring.iter().zip(ring.iter().cycle().skip(1)).fold(draft, step))
 }

@@ -1,6 +1,7 @@
 //! The rules, a file each. `engine` runs them once for each waiter, tries their fixes and merges what they find.
 
 mod applied_too_early;
+mod change;
 mod classless_status;
 mod collected_job;
 mod deadlock;
@@ -51,6 +52,17 @@ const WAITER_CHECKS: &[(&Rule, WaiterCheck)] = &[
     (&unheeded_policy::RULE, unheeded_policy::check),
     (&deadlock::RULE, deadlock::check),
     (&applied_too_early::RULE, applied_too_early::check),
+    (&change::refused_object::RULE, change::refused_object::check),
+    (&change::immutable_field::RULE, change::immutable_field::check),
+    (&change::refused_pod::RULE, change::refused_pod::check),
+    (&change::unplaced_pod::RULE, change::unplaced_pod::check),
+    (&change::pod_never_starts::RULE, change::pod_never_starts::check),
+    (&change::blocked_connection::RULE, change::blocked_connection::check),
+    (&change::endless_job::RULE, change::endless_job::check),
+    (&change::stuck_rollout::RULE, change::stuck_rollout::check),
+    (&change::leftover_hook::RULE, change::leftover_hook::check),
+    (&change::held_hook::RULE, change::held_hook::check),
+    (&change::stranded_finalizer::RULE, change::stranded_finalizer::check),
     (&webhook_blocks_pods::RULE, webhook_blocks_pods::check),
     (&unbound_claim::RULE, unbound_claim::check),
     (&wave_without_health::RULE, wave_without_health::check),

@@ -2,6 +2,7 @@
 
 use super::engine::{Draft, Simulation, states};
 use crate::manifest::field;
+use crate::model::change::never_ends;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Waiter};
@@ -11,7 +12,7 @@ pub static RULE: Rule = Rule {
     summary: "A Pod runs to an end where the waiter wants it Ready, or never ends where the waiter wants it done.",
     severity: Severity::Warning,
     finds: "An ordinary Pod with `restartPolicy: Never` or `OnFailure` under the wait of Helm 3, and a Helm hook \
-        Pod that is restarted whenever it ends.",
+        Pod that is restarted whenever it ends. Under Argo CD, a Pod that is never restarted and only sleeps.",
     why: "Helm 3 wants the `Ready` condition, which a Pod loses when it completes. Of a hook it wants the \
         phase `Succeeded`, which a Pod with the default `restartPolicy: Always` never reaches.",
     example: Example {
@@ -35,7 +36,13 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_pod(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    let (phase, severity, claim, help) = if Pods::of(object)?.run_once() {
+    let pods = Pods::of(object)?;
+    let (phase, severity, claim, help) = if pods.run_once() && never_ends(pods) {
+        let claim = format!(
+            "will wait for ever on {object} if nothing stops it: it is waited for until it ends, and its command never does"
+        );
+        ("Running", Severity::Warning, claim, "Set `restartPolicy: Always`, or make it a Deployment.")
+    } else if pods.run_once() {
         let claim = format!("will wait for ever on {object} if it completes before the wait ends");
         ("Succeeded", Severity::Warning, claim, "Make it a Job, or a hook.")
     } else {

@@ -146,7 +146,7 @@ impl HelmRun {
 }
 
 /// A CRD counts as a template only where its source says so.
-fn is_in_crds_folder(object: &Object) -> bool {
+pub fn is_in_crds_folder(object: &Object) -> bool {
     let is_under = |folder: &str| object.template().is_some_and(|path| path.split('/').any(|part| part == folder));
     !is_under("templates") && (is_under("crds") || object.kind() == "CustomResourceDefinition")
 }

@@ -7,7 +7,10 @@ mod helm_order;
 mod kapp;
 mod kind_tests;
 pub mod readiness;
+pub mod removal;
+pub mod writing;
 
+pub use argocd::Project;
 use serde_json::Value;
 
 use crate::catalog::Entry;

@@ -1,14 +1,14 @@
 //! Puts the results of the stages engine into words, for the rules on order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Draft, Simulation};
 use crate::manifest::field;
+use crate::model::change::{Obstacle, Question};
 use crate::model::finding::{Label, Rule, Severity};
-use crate::model::needs::Cause;
+use crate::model::needs::{Cause, Needs};
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{End, Hop, Refusal, Schedule, Stall};
-use crate::waiter::Want;
 
 /// Which rule reports a stall.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -16,12 +16,22 @@ pub enum Family {
     Claim,
     PodAdmission,
     DependsOnRing,
+    Obstacle(Question),
     Other,
 }
 
-pub fn family(stall: &Stall) -> Family {
+/// The obstacle at the far end of a stall's chain, and the object that has it.
+pub fn obstacle<'n>(needs: &'n Needs, stall: &Stall, schedule: &Schedule) -> Option<(Id, &'n Obstacle)> {
+    let last = stall.chain.last()?;
+    let (id, Cause::Obstacle(position)) = (schedule.tasks[last.task].id, last.need.cause) else { return None };
+    Some((id, needs.obstacles(id).get(position)?))
+}
+
+pub fn family(needs: &Needs, stall: &Stall, schedule: &Schedule) -> Family {
     let mut causes = stall.chain.iter().map(|hop| hop.need.cause);
-    if causes.clone().any(|cause| cause == Cause::FirstConsumer) {
+    if let Some((_, obstacle)) = obstacle(needs, stall, schedule) {
+        Family::Obstacle(obstacle.question)
+    } else if causes.clone().any(|cause| cause == Cause::FirstConsumer) {
         Family::Claim
     } else if causes.clone().any(|cause| matches!(cause, Cause::PodAdmission { .. })) {
         Family::PodAdmission
@@ -41,7 +51,7 @@ pub struct Found<'d, T> {
 }
 
 /// Groups by object, and notes which objects are found in just one operation.
-fn by_object<'d, T: 'd>(plays: [(&'d Schedule, Vec<(usize, &'d T)>); 2]) -> Vec<Found<'d, T>> {
+pub fn by_object<'d, T: 'd>(plays: impl IntoIterator<Item = (&'d Schedule, Vec<(usize, &'d T)>)>) -> Vec<Found<'d, T>> {
     let mut found: Vec<Found<T>> = Vec::new();
     let mut positions: HashMap<Id, usize> = HashMap::new();
     for (schedule, items) in plays {
@@ -54,7 +64,7 @@ fn by_object<'d, T: 'd>(plays: [(&'d Schedule, Vec<(usize, &'d T)>); 2]) -> Vec<
             let entry = &mut found[position];
             if entry.schedule.operation == schedule.operation {
                 entry.items.push(item);
-            } else {
+            } else if schedule.operation == Operation::Upgrade {
                 entry.only_on = None;
             }
         }
@@ -63,8 +73,8 @@ fn by_object<'d, T: 'd>(plays: [(&'d Schedule, Vec<(usize, &'d T)>); 2]) -> Vec<
 }
 
 pub fn stalls<'d, 'r>(simulation: &'d Simulation<'r>, wanted: Family) -> Vec<Found<'d, Stall<'r>>> {
-    by_object([&simulation.install, &simulation.upgrade].map(|play| {
-        let stalls = play.stalls.iter().filter(|stall| family(stall) == wanted);
+    by_object(simulation.plays().map(|play| {
+        let stalls = play.stalls.iter().filter(|stall| family(simulation.needs, stall, &play.schedule) == wanted);
         (&play.schedule, stalls.map(|stall| (stall.chain[0].task, stall)).collect())
     }))
 }
@@ -85,7 +95,7 @@ pub fn refusals<'d, 'r>(simulation: &'d Simulation<'r>, wanted: fn(&Refusal) -> 
 pub fn provider(stall: &Stall, schedule: &Schedule) -> Option<Id> {
     match stall.end {
         End::Later(task) | End::Deleted(task) => Some(schedule.tasks[task].id),
-        End::NotApplied(id) => Some(id),
+        End::NotApplied(id) | End::Removed(id) => Some(id),
         End::Loop => Some(schedule.tasks[stall.chain[0].task].id),
         End::Absent => None,
     }
@@ -111,22 +121,18 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Found<Stal
     let waited_in = schedule.tasks[stall.chain[0].task].waited_in.map_or("", |stage| &schedule.stages[stage].name);
     let stage_of = |task: usize| &schedule.stages[schedule.tasks[task].stage].name;
     let far_end = provider(stall, schedule).map(|id| release.object(id));
-    let fate = match stall.end {
-        End::Later(task) => format!("which is applied only later, in {}", stage_of(task)),
-        End::Deleted(task) => format!("which is deleted by its delete policy after {}", stage_of(task)),
-        End::NotApplied(_) => format!("which is a hook that no {} runs", schedule.operation),
-        End::Absent => "and nothing in this deploy starts such a pod".to_owned(),
-        End::Loop => "which closes a ring".to_owned(),
-    };
-
+    let fate = fate(stall, schedule);
     let links = links(release, stall, schedule);
     let clauses: Vec<&str> = links.iter().map(|(_, label)| label.text.as_str()).collect();
     let race = simulation.passes_fresh(found.id).then_some("its controller reports before the wait ends");
-    let (severity, proviso) = match stall.condition().or(race) {
+    let (severity, proviso) = match stall.condition().or(race).or(simulation.doubt_of_wait(found.id)) {
         Some(condition) => (Severity::Warning, format!(" if {condition}")),
         None => (Severity::Error, String::new()),
     };
-    let claim = format!("will wait for ever on {object}{proviso}: it {}, {fate}", clauses.join(", which "));
+    let others = other_lacks(found);
+    let lacked: Vec<String> = others.iter().map(|(provider, _)| release.object(*provider).to_string()).collect();
+    let also = if lacked.is_empty() { String::new() } else { format!("; it also lacks {}", lacked.join(", ")) };
+    let claim = format!("will wait for ever on {object}{proviso}: it {}, {fate}{also}", clauses.join(", which "));
     let mut draft = Draft::new(rule, severity, release, found.id, claim).only_on(found.only_on);
 
     draft = draft.step(format!("{} waits on {object} in {waited_in}.", simulation.setup.waiter));
@@ -142,14 +148,38 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Found<Stal
         draft = draft.at(first.field, first.text);
     }
     draft.finding.related.extend(labels);
-    match provider(stall, schedule).filter(|_| stall.end != End::Loop) {
-        Some(provider) => draft
-            .related(Label::new(
-                release.object(provider),
-                field!["metadata", "name"],
-                fate.trim_start_matches("which "),
-            ))
-            .remedy(simulation.remedy(&Want::InTime { provider, needer: found.id, may_delay: true })),
-        None => draft,
+    let Some(first) = provider(stall, schedule).filter(|_| stall.end != End::Loop) else { return draft };
+    for &(provider, stall) in [(first, stall)].iter().chain(&others) {
+        let fate = self::fate(stall, schedule);
+        draft = draft.related(Label::new(
+            release.object(provider),
+            field!["metadata", "name"],
+            fate.trim_start_matches("which "),
+        ));
     }
+    let providers: Vec<Id> = [first].into_iter().chain(others.iter().map(|(provider, _)| *provider)).collect();
+    super::reorder::advise(simulation, draft, schedule, &providers)
+}
+
+fn fate(stall: &Stall, schedule: &Schedule) -> String {
+    let stage_of = |task: usize| &schedule.stages[schedule.tasks[task].stage].name;
+    match stall.end {
+        End::Later(task) => format!("which is applied only later, in {}", stage_of(task)),
+        End::Deleted(task) => format!("which is deleted by its delete policy after {}", stage_of(task)),
+        End::NotApplied(_) => format!("which is a hook that no {} runs", schedule.operation),
+        End::Removed(_) => "which has been deleted with the release".to_owned(),
+        End::Absent => "and nothing in this deploy starts such a pod".to_owned(),
+        End::Loop => "which closes a ring".to_owned(),
+    }
+}
+
+/// What the object lacks besides the first thing, each once.
+fn other_lacks<'d, 'r>(found: &Found<'d, Stall<'r>>) -> Vec<(Id, &'d Stall<'r>)> {
+    let mut seen: HashSet<Id> = provider(found.items[0], found.schedule).into_iter().collect();
+    let lacks = found
+        .items
+        .iter()
+        .filter(|stall| stall.end != End::Loop)
+        .filter_map(|&stall| Some((provider(stall, found.schedule)?, stall)));
+    lacks.filter(|(provider, _)| seen.insert(*provider)).collect()
 }

@@ -3,6 +3,7 @@
 pub mod chain;
 mod draft;
 mod merge;
+mod reorder;
 mod simulation;
 pub mod states;
 mod trial;

@@ -14,6 +14,8 @@ use crate::model::policy::{Authority, Policy};
 use crate::model::release::{Id, Operation, Release, WaitSetup, is_built_in};
 use crate::model::stages::{self, Refusal, Schedule, Stall};
 use crate::waiter::readiness::{self, Judgement, Verdict};
+use crate::waiter::removal::Removal;
+use crate::waiter::writing::Writing;
 use crate::waiter::{self, Behaviour, Remedy, Want};
 
 type Judged<'s> = (&'s Sample, Judgement);
@@ -25,6 +27,9 @@ pub struct Simulation<'r> {
     pub behaviour: Box<dyn Behaviour + 'r>,
     pub install: Play<'r>,
     pub upgrade: Play<'r>,
+    /// Present where an uninstall runs hooks.
+    pub uninstall: Option<Play<'r>>,
+    pub writing: Writing<'r>,
     /// The objects that are sure to stall for want of another.
     stalled: HashSet<Id>,
     status_readings: RefCell<HashMap<(&'r str, &'r str), StatusReading>>,
@@ -62,11 +67,16 @@ impl<'r> Simulation<'r> {
         let behaviour = waiter::behaviour(release, setup);
         let install = behaviour.schedule(Operation::Install);
         let mut upgrade = behaviour.schedule(Operation::Upgrade);
+        let writing = Writing::new(release, setup);
         for task in install.tasks.iter().filter(|task| task.deleted_after.is_none()) {
-            upgrade.present[task.id] = true;
+            // What no upgrade applies, as in a chart's `crds/`, is in no record of the previous revision either.
+            let is_unrecorded = !task.hook && upgrade.tasks_of(task.id).is_empty();
+            let was_left = || release.predecessors(task.id).iter().any(|old| writing.outlasts_its_run(old));
+            upgrade.present[task.id] |= !release.is_upgrade() || is_unrecorded || was_left();
         }
-        let [install, upgrade] =
-            [install, upgrade].map(|schedule| Play { schedule, stalls: Vec::new(), refusals: Vec::new() });
+        let unplayed = |schedule| Play { schedule, stalls: Vec::new(), refusals: Vec::new() };
+        let uninstall = Removal { release, setup }.schedule(&install);
+        let [install, upgrade] = [install, upgrade].map(unplayed);
         let mut simulation = Self {
             release,
             needs,
@@ -74,17 +84,25 @@ impl<'r> Simulation<'r> {
             behaviour,
             install,
             upgrade,
+            uninstall: None,
+            writing,
             stalled: HashSet::new(),
             status_readings: RefCell::default(),
         };
         (simulation.install.stalls, simulation.install.refusals) = simulation.play(&simulation.install.schedule);
         // With everything there from the start, nothing can come too late.
-        if simulation.upgrade.schedule.present.contains(&false) {
+        if simulation.upgrade.schedule.present.contains(&false) || needs.may_stall_upgrade() {
             (simulation.upgrade.stalls, simulation.upgrade.refusals) = simulation.play(&simulation.upgrade.schedule);
         }
+        simulation.uninstall =
+            uninstall.map(|schedule| Play { stalls: simulation.play(&schedule).0, ..unplayed(schedule) });
         let certain = simulation.install.stalls.iter().filter(|stall| stall.condition().is_none());
         simulation.stalled = certain.map(|stall| simulation.install.schedule.tasks[stall.chain[0].task].id).collect();
         simulation
+    }
+
+    pub fn plays(&self) -> impl Iterator<Item = &Play<'r>> {
+        [&self.install, &self.upgrade].into_iter().chain(&self.uninstall)
     }
 
     fn play(&self, schedule: &Schedule) -> (Vec<Stall<'r>>, Vec<Refusal<'r>>) {
@@ -163,6 +181,11 @@ impl<'r> Simulation<'r> {
         let object = self.release.object(id);
         let fresh = |entry: &Entry| self.passes(id, &entry.fresh(object.value())).is_some();
         !is_built_in(object.group()) && self.release.meaning(id).is_some_and(|entry| fresh(entry))
+    }
+
+    /// What has to be so for the object to be waited on at all. A waiter with waves watches it whichever wave blocks.
+    pub fn doubt_of_wait(&self, id: Id) -> Option<&'static str> {
+        self.behaviour.wait_condition(id).filter(|_| self.behaviour.habits().wave_annotation.is_none())
     }
 
     pub fn is_stalled(&self, id: Id) -> bool {

@@ -42,11 +42,11 @@ pub struct EditError {
 
 impl Edit {
     pub fn annotate(object: &Object, key: &str, value: &str) -> Self {
-        Self {
-            object: object.clone(),
-            field: field!["metadata", "annotations", key],
-            change: Change::Set(value.into()),
-        }
+        Self::set(object, field!["metadata", "annotations", key], value.into())
+    }
+
+    pub fn set(object: &Object, field: FieldPath, value: Value) -> Self {
+        Self { object: object.clone(), field, change: Change::Set(value) }
     }
 
     /// Makes the change on a value. False if something that is not a mapping or a list is in the way.

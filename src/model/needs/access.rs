@@ -9,16 +9,16 @@ use crate::model::release::{Id, Release, Scoped, is_built_in};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
-pub(super) struct Access<'a> {
+pub struct Access<'a> {
     /// By the name of the service account.
     bindings: Scoped<'a, &'a str>,
-    /// The workloads that may write a status, by API group and resource.
-    status_writers: HashMap<(&'a str, &'a str), Vec<Id>>,
+    /// The workloads that may change a resource, by API group and resource. Those that serve come first.
+    writers: HashMap<(&'a str, &'a str), Vec<Id>>,
 }
 
 impl<'a> Access<'a> {
-    pub(super) fn of(release: &Release<'a>) -> Self {
-        let mut access = Self { bindings: Scoped::default(), status_writers: HashMap::new() };
+    pub fn of(release: &Release<'a>) -> Self {
+        let mut access = Self { bindings: Scoped::default(), writers: HashMap::new() };
         for (id, binding) in release.of_kind(RBAC, "RoleBinding").chain(release.of_kind(RBAC, "ClusterRoleBinding")) {
             for subject in binding["subjects"].items().iter().filter(|subject| subject["kind"] == "ServiceAccount") {
                 access.bindings.insert(
@@ -28,22 +28,36 @@ impl<'a> Access<'a> {
                 );
             }
         }
-        for (id, object) in release.each() {
-            let Some(pods) = Pods::of(object).filter(|pods| !pods.run_once()) else { continue };
+        let mut workloads: Vec<(Id, Pods)> =
+            release.each().filter_map(|(id, object)| Some((id, Pods::of(object)?))).collect();
+        workloads.sort_by_key(|(_, pods)| pods.run_once());
+        for (id, pods) in workloads {
             let bindings = access.bindings.get(&pods.service_account(), release.namespace(id));
             let roles = bindings.into_iter().flat_map(|binding| roles(release, binding));
             for rule in roles.flat_map(|role| release.object(role)["rules"].items()) {
                 if !rule["verbs"].texts().any(|verb| matches!(verb, "update" | "patch" | "*")) {
                     continue;
                 }
-                for resource in rule["resources"].texts().filter_map(|resource| resource.strip_suffix("/status")) {
+                for resource in rule["resources"].texts() {
                     for group in rule["apiGroups"].texts() {
-                        access.status_writers.entry((group, resource)).or_default().push(id);
+                        access.writers.entry((group, resource)).or_default().push(id);
                     }
                 }
             }
         }
         access
+    }
+
+    /// The workloads that may change a resource, such as `secrets` or `widgets/status`.
+    pub fn writers(&self, group: &'a str, resource: &'a str) -> &[Id] {
+        self.writers.get(&(group, resource)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those of them that serve, up to a number at which one will surely do.
+    pub fn operators(&self, release: &Release, group: &str, resource: &str) -> Vec<Id> {
+        let serves = |id: &Id| Pods::of(release.object(*id)).is_some_and(|pods| !pods.run_once());
+        let writers = self.writers.get(&(group, resource)).into_iter().flatten().copied();
+        writers.take_while(serves).take(super::MOST_PROVIDERS + 1).collect()
     }
 }
 
@@ -74,12 +88,11 @@ impl Finder<'_, '_> {
     /// The workload that writes the object's status. It need only be applied: it may report before its own pods are ready.
     pub(super) fn controller(&self, id: Id) -> Option<Need> {
         let object = self.release.object(id);
-        if self.access.status_writers.is_empty() || (is_built_in(object.group()) && object.kind() != "Ingress") {
+        if self.access.writers.is_empty() || (is_built_in(object.group()) && object.kind() != "Ingress") {
             return None;
         }
-        let resource = plural(self.release, id);
-        let writers = self.access.status_writers.get(&(object.group(), &resource))?;
-        let writers = writers.iter().copied().take(super::MOST_PROVIDERS + 1).collect();
+        let writers =
+            self.access.operators(self.release, object.group(), &format!("{}/status", plural(self.release, id)));
         let need = Need::new(field!["kind"], "gets its status from", writers, Milestone::Applied);
         Some(need.only_if("no other controller for its kind is running"))
     }

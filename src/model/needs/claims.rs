@@ -30,8 +30,7 @@ impl<'a> Consumers<'a> {
             let mut used = Vec::new();
             match Pods::of(object) {
                 Some(pods) if pods.start_at_once() => {
-                    let volumes = pods.spec()["volumes"].items().iter();
-                    used.extend(volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str()));
+                    used.extend(pods.claims().map(|(_, name)| name));
                     // A StatefulSet takes over a claim that is named TEMPLATE-SET-ORDINAL.
                     for template in object["spec"]["volumeClaimTemplates"].items() {
                         let stem = format!("{}-{}", template["metadata"]["name"].text(), object.name());
@@ -80,7 +79,7 @@ impl Finder<'_, '_> {
             cause: Cause::FirstConsumer,
             condition: on_first_use
                 .is_none()
-                .then_some("its storage class binds on first use, as most cloud and local ones do"),
+                .then_some("its storage class binds on first use, as most cloud and local ones do".into()),
             ..Need::new(
                 field!["spec", "storageClassName"],
                 "binds only once it is mounted by",

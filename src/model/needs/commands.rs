@@ -2,12 +2,17 @@
 //!
 //! Only init containers and pods that run once are read. A server that lacks its database usually starts all the same.
 
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use super::{Finder, Milestone, Need};
-use crate::manifest::{Fields, field};
+use super::{Cause, Finder, Milestone, Need};
+use crate::manifest::{Fields, Object, field};
 use crate::model::release::Id;
-use crate::model::release::pods::Pods;
+use crate::model::release::pods::{Pods, script};
+use crate::model::release::references::keys;
 
 /// kubectl's names for the kinds that scripts wait on, and those of the common `k8s-wait-for` image.
 const WAITABLE: &[(&str, &str, &[&str])] = &[
@@ -21,7 +26,8 @@ const WAITABLE: &[(&str, &str, &[&str])] = &[
 const BEFORE_HOST: &[&str] = &["-h", "--host", "-z", "-zv", "-vz", "nslookup", "hosts", "dig", "ping"];
 
 /// Endings of the names of variables that hold an address to connect to.
-const ADDRESS_VARIABLES: &[&str] = &["HOST", "HOSTNAME", "ADDR", "ADDRESS", "SERVER", "ENDPOINT", "URL", "URI", "DSN"];
+const ADDRESS_VARIABLES: &[&str] =
+    &["HOST", "HOSTNAME", "ADDR", "ADDRESS", "SERVER", "ENDPOINT", "URL", "URI", "DSN", "CONN", "CONNECTION", "STRING"];
 
 impl Finder<'_, '_> {
     pub(super) fn commands(&self, id: Id, pods: Pods) -> Vec<Need> {
@@ -32,11 +38,8 @@ impl Finder<'_, '_> {
             if is_sidecar || (list == "containers" && !pods.run_once()) {
                 continue;
             }
-            let script = container["command"].texts().chain(container["args"].texts()).collect::<Vec<&str>>().join(" ");
-            let words: Vec<&str> = script
-                .split(|c: char| c.is_whitespace() || "\"';()`".contains(c))
-                .filter(|word| !word.is_empty())
-                .collect();
+            let script = script(container);
+            let words = words(&script);
             let path = pods.path(field![list, position]);
 
             let waits = container["image"].text().contains("wait-for")
@@ -50,23 +53,35 @@ impl Finder<'_, '_> {
             // An init container often shares the environment of the main one, and uses little of it.
             let variables = self.variables(container, namespace);
             let used = variables.iter().filter(|(name, _)| list == "containers" || script.contains(name));
-            for host in hosts(&words).chain(used.filter_map(|(_, value)| host_of(value))) {
+            for host in
+                hosts(&words).chain(used.filter_map(|(_, value)| keyword_host(value).or_else(|| host_of(value))))
+            {
                 needs.extend(self.service(id, host).into_iter().map(|need| Need { field: path.clone(), ..need }));
             }
         }
         needs
     }
 
-    /// The container's variables that hold an address, its ConfigMaps' included.
-    fn variables<'v>(&'v self, container: &'v Value, namespace: Option<&str>) -> Vec<(&'v str, &'v str)> {
-        let inline =
-            container["env"].items().iter().map(|variable| (variable["name"].text(), variable["value"].text()));
-        let maps = container["envFrom"].items().iter().filter_map(|source| source["configMapRef"]["name"].as_str());
-        let mapped = maps
-            .flat_map(|name| self.release.find("", "ConfigMap", name, namespace))
-            .flat_map(|map| self.release.object(map)["data"].entries())
-            .map(|(name, value)| (name.as_str(), value.text()));
-        inline.chain(mapped).filter(|(name, _)| ADDRESS_VARIABLES.iter().any(|ending| name.ends_with(ending))).collect()
+    /// The container's variables that hold an address, with those from the release's ConfigMaps and Secrets.
+    fn variables<'v>(&'v self, container: &'v Value, namespace: Option<&str>) -> Vec<(&'v str, Cow<'v, str>)> {
+        let source = |item: &Value, keys: [&str; 2]| {
+            let mut kinds = ["ConfigMap", "Secret"].into_iter().zip(keys);
+            let id = kinds
+                .find_map(|(kind, key)| self.release.find("", kind, item[key]["name"].as_str()?, namespace).pop())?;
+            Some(self.release.object(id))
+        };
+        let named =
+            container["env"].items().iter().filter(|it| holds_address(it["name"].text())).filter_map(|variable| {
+                let from = &variable["valueFrom"];
+                let key = || from["configMapKeyRef"]["key"].as_str().or(from["secretKeyRef"]["key"].as_str());
+                let referred = || entry(source(from, ["configMapKeyRef", "secretKeyRef"])?, key()?);
+                Some((variable["name"].text(), variable["value"].as_str().map(Cow::from).or_else(referred)?))
+            });
+        let whole = container["envFrom"].items().iter().filter_map(|item| source(item, ["configMapRef", "secretRef"]));
+        let mapped = whole.flat_map(|source| {
+            keys(source).filter(|key| holds_address(key)).filter_map(|key| Some((key, entry(source, key)?)))
+        });
+        named.chain(mapped).collect()
     }
 
     /// The Service that `host` names, and a pod behind it.
@@ -84,13 +99,52 @@ impl Finder<'_, '_> {
         if backends.contains(&client) {
             return Vec::new();
         }
-        [
-            Need::new(field![], format!("connects to Service/{name}, which is served by"), backends, Milestone::Ready),
-            Need::new(field![], "connects to", services, Milestone::Applied),
-        ]
-        .map(|need| need.only_if("it cannot finish without that connection"))
-        .into()
+        let needs = match services.first() {
+            Some(&service) => vec![
+                Need::new(
+                    field![],
+                    format!("connects to Service/{name}, which is served by"),
+                    backends,
+                    Milestone::Ready,
+                )
+                .caused_by(Cause::Connection { service }),
+                Need::new(field![], "connects to", services, Milestone::Applied),
+            ],
+            None => vec![self.named(field![], "connects to", "", "Service", name, namespace)],
+        };
+        needs.into_iter().map(|need| need.only_if("it cannot finish without that connection")).collect()
     }
+}
+
+/// The words of a shell script.
+pub(super) fn words(script: &str) -> Vec<&str> {
+    script.split(|c: char| c.is_whitespace() || "\"';()`".contains(c)).filter(|word| !word.is_empty()).collect()
+}
+
+fn holds_address(variable: &str) -> bool {
+    let variable = variable.to_ascii_uppercase();
+    variable.starts_with("CONNECTIONSTRINGS") || ADDRESS_VARIABLES.iter().any(|ending| variable.ends_with(ending))
+}
+
+/// The text under a key of a ConfigMap or a Secret.
+fn entry<'v>(source: &'v Object, key: &str) -> Option<Cow<'v, str>> {
+    match (source["stringData"][key].as_str(), source["data"][key].as_str()) {
+        (None, Some(encoded)) if source.kind() == "Secret" => {
+            String::from_utf8(STANDARD.decode(encoded).ok()?).ok().map(Cow::from)
+        }
+        (plain, stored) => plain.or(stored).map(Cow::from),
+    }
+}
+
+fn is_host_keyword(key: &str) -> bool {
+    ["host", "hostname", "server", "source", "addr", "address"].iter().any(|keyword| key.eq_ignore_ascii_case(keyword))
+}
+
+/// The host in a connection string of `key=value` pairs, as libpq and ADO.NET write them.
+fn keyword_host(text: &str) -> Option<&str> {
+    let mut pairs = text.split([' ', ';']).filter_map(|pair| pair.split_once('='));
+    let (_, value) = pairs.find(|(key, _)| is_host_keyword(key))?;
+    value.trim_matches('\'').trim_start_matches("tcp:").split([',', ':']).next()
 }
 
 /// Each `job/NAME` and `job NAME`, and likewise for the other kinds.
@@ -109,7 +163,9 @@ fn hosts<'w>(words: &[&'w str]) -> impl Iterator<Item = &'w str> {
         let has_port = value.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
         let before_port = words.get(index + 1).is_some_and(|next| next.parse::<u16>().is_ok());
         let announced = index.checked_sub(1).is_some_and(|before| BEFORE_HOST.contains(&words[before]));
-        let is_address = value.contains("://") || has_port || announced || (before_port && words.contains(&"nc"));
+        let is_keyword = word.split_once('=').is_some_and(|(key, _)| is_host_keyword(key.trim_start_matches('-')));
+        let is_address =
+            is_keyword || value.contains("://") || has_port || announced || (before_port && words.contains(&"nc"));
         host_of(value).filter(|_| is_address)
     })
 }

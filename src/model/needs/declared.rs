@@ -8,7 +8,7 @@ use crate::manifest::{Fields, field};
 use crate::model::release::{Id, Release};
 
 /// What the release's controllers will create, by kind and name: each maker, and the namespace that it writes to.
-pub(super) struct Products(HashMap<String, HashMap<String, Makers>>);
+pub struct Products(HashMap<String, HashMap<String, Makers>>);
 
 type Makers = HashMap<Option<String>, Vec<Id>>;
 

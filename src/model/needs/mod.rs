@@ -1,7 +1,8 @@
 //! What each object needs from the others of its release, whoever deploys them.
 //!
 //! A need is recorded only where the release itself holds what would meet it: anything else may well be in the
-//! cluster already. The one exception is a claim's first consumer, which has to come with the claim.
+//! cluster already. The exceptions are a claim's first consumer, which has to come with the claim, and an obstacle,
+//! which is a need that nothing meets.
 
 mod access;
 mod claims;
@@ -10,12 +11,20 @@ mod declared;
 mod gates;
 mod mounts;
 mod webhooks;
+mod work;
+mod writers;
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 
+pub use access::Access;
+pub use declared::Products;
 pub use gates::{Gate, GateKind};
+pub use writers::Writers;
 
 use crate::manifest::FieldPath;
+use crate::model::change::finalizers::{Finalized, finalized};
+use crate::model::change::{Inspector, Obstacle};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release};
 
@@ -32,6 +41,16 @@ pub enum Milestone {
 pub enum Cause {
     /// It names the provider, or something that the provider creates.
     Reference,
+    /// It reads a key that only this revision of the provider has.
+    NewKey,
+    /// It connects to this Service, which the providers serve.
+    Connection {
+        service: Id,
+    },
+    /// It needs what a Job leaves behind, which outlasts that Job.
+    Work,
+    /// The position among the object's obstacles of one that keeps it from getting ready.
+    Obstacle(usize),
     /// A claim binds once a pod mounts it.
     FirstConsumer,
     /// A webhook, registered by this configuration, must admit its pods.
@@ -53,7 +72,7 @@ pub struct Need {
     pub providers: Vec<Id>,
     pub until: Milestone,
     /// What has to be so for the need to be real, where the manifests do not prove it. Follows "if".
-    pub condition: Option<&'static str>,
+    pub condition: Option<Cow<'static, str>>,
 }
 
 impl Need {
@@ -62,25 +81,43 @@ impl Need {
     }
 
     fn only_if(self, condition: &'static str) -> Self {
-        Self { condition: Some(condition), ..self }
+        Self { condition: Some(condition.into()), ..self }
+    }
+
+    fn caused_by(self, cause: Cause) -> Self {
+        Self { cause, ..self }
     }
 }
 
 pub struct Needs {
     by_object: Vec<Vec<Need>>,
     gates: Vec<Vec<Gate>>,
+    obstacles: Vec<Vec<Obstacle>>,
+    needed: HashSet<Id>,
+    finalized: Vec<Finalized>,
 }
 
 impl Needs {
     pub fn of(release: &Release) -> Self {
         let finder = Finder::new(release);
-        let mut needs = Self { by_object: Vec::new(), gates: Vec::new() };
+        let inspector = Inspector::new(
+            release,
+            Providers { products: &finder.products, writers: &finder.writers, access: &finder.access },
+        );
+        let mut needs = Self {
+            by_object: Vec::new(),
+            gates: Vec::new(),
+            obstacles: Vec::new(),
+            needed: HashSet::new(),
+            finalized: finalized(release, &finder.access),
+        };
         let mut definitions = HashMap::new();
         for (id, object) in release.each() {
             let mut found = finder.declared(id);
             if let Some(pods) = Pods::of(object).filter(|pods| pods.start_at_once()) {
                 found.extend(finder.mounts(id, pods));
                 found.extend(finder.commands(id, pods));
+                found.extend(finder.awaited_work(id, pods));
                 found.extend(finder.rights(id, pods));
                 found.extend(finder.webhooks.on_pods(release, id, pods));
             }
@@ -88,6 +125,17 @@ impl Needs {
             found.extend(finder.controller(id));
             found.retain(|need| (1..=MOST_PROVIDERS).contains(&need.providers.len()));
             found.extend(finder.first_consumer(id));
+            let obstacles = inspector.obstacles(id, &found);
+            let unready = obstacles.iter().enumerate().filter(|(_, obstacle)| !obstacle.question.refuses_write());
+            found.extend(unready.map(|(position, obstacle)| Need {
+                cause: Cause::Obstacle(position),
+                condition: obstacle.condition.clone().map(Cow::Owned),
+                ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
+            }));
+            needs.needed.extend(
+                found.iter().filter(|need| need.cause != Cause::FirstConsumer).flat_map(|need| &need.providers),
+            );
+            needs.obstacles.push(obstacles);
             needs.by_object.push(found);
             needs.gates.push(finder.gates(id, &mut definitions));
         }
@@ -101,12 +149,48 @@ impl Needs {
     pub fn to_be_applied(&self, id: Id) -> &[Gate] {
         &self.gates[id]
     }
+
+    /// Whether an object may stall although all that the release holds is there from the start.
+    pub fn may_stall_upgrade(&self) -> bool {
+        self.by_object.iter().flatten().any(|need| matches!(need.cause, Cause::Obstacle(_) | Cause::NewKey))
+    }
+
+    /// Whether any object needs this one to get ready.
+    pub fn is_needed(&self, id: Id) -> bool {
+        self.needed.contains(&id)
+    }
+
+    /// The resources that need an operator of the release in order to be deleted.
+    pub fn finalized(&self) -> &[Finalized] {
+        &self.finalized
+    }
+
+    pub fn obstacles(&self, id: Id) -> &[Obstacle] {
+        &self.obstacles[id]
+    }
+}
+
+/// What in a release makes or changes objects at run time.
+#[derive(Clone, Copy)]
+pub struct Providers<'r, 'a> {
+    pub products: &'r Products,
+    pub writers: &'r Writers,
+    pub access: &'r Access<'a>,
+}
+
+impl Providers<'_, '_> {
+    /// Whether a controller or a Job is known to write this object.
+    pub fn write(self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
+        !self.products.makers(kind, name, namespace).is_empty() || !self.writers.of_object(kind, name).is_empty()
+    }
 }
 
 /// The release's indexes of who provides what. Each file of this module adds one source of needs to it.
 struct Finder<'r, 'a> {
     release: &'r Release<'a>,
     products: declared::Products,
+    writers: Writers,
+    setup_jobs: work::SetupJobs<'a>,
     access: access::Access<'a>,
     consumers: claims::Consumers<'a>,
     webhooks: webhooks::Webhooks<'a>,
@@ -117,6 +201,8 @@ impl<'r, 'a> Finder<'r, 'a> {
         Self {
             release,
             products: declared::Products::of(release),
+            writers: Writers::of(release),
+            setup_jobs: work::setup_jobs(release),
             access: access::Access::of(release),
             consumers: claims::Consumers::of(release),
             webhooks: webhooks::Webhooks::of(release),
@@ -144,7 +230,7 @@ impl<'r, 'a> Finder<'r, 'a> {
 }
 
 /// The resource name of an object's kind, as RBAC and admission rules spell it.
-fn plural(release: &Release, id: Id) -> String {
+pub fn plural(release: &Release, id: Id) -> String {
     if let Some(entry) = release.meaning(id) {
         return entry.plural.clone();
     }

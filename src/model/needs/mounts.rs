@@ -1,56 +1,16 @@
-//! What a pod names, and cannot start without.
+//! The needs that a pod's references make.
 
-use serde_json::Value;
-
-use super::{Finder, Need};
-use crate::manifest::{FieldPath, Fields, field};
+use super::{Cause, Finder, Milestone, Need};
+use crate::manifest::{Fields, field};
 use crate::model::release::Id;
 use crate::model::release::pods::Pods;
+use crate::model::release::references::{Reference, has_key};
 
 impl Finder<'_, '_> {
     pub(super) fn mounts(&self, id: Id, pods: Pods) -> Vec<Need> {
-        let namespace = self.release.namespace(id);
-        let spec = pods.spec();
-        let mut needs = Vec::new();
-        let mut core = |path: FieldPath, verb: &str, kind: &str, name: &str| {
-            needs.push(self.named(pods.path(path), verb, "", kind, name, namespace));
-        };
-
-        if pods.service_account() != "default" {
-            core(field!["serviceAccountName"], "runs as", "ServiceAccount", pods.service_account());
-        }
-        for (index, volume) in spec["volumes"].items().iter().enumerate() {
-            let projected = volume["projected"]["sources"].items().iter();
-            let sources = [
-                ("Secret", &volume["secret"], "secretName"),
-                ("ConfigMap", &volume["configMap"], "name"),
-                ("PersistentVolumeClaim", &volume["persistentVolumeClaim"], "claimName"),
-            ]
-            .into_iter()
-            .chain(projected.flat_map(|source| {
-                [("Secret", &source["secret"], "name"), ("ConfigMap", &source["configMap"], "name")]
-            }));
-            for (kind, source, key) in sources {
-                if let Some(name) = required(source, key) {
-                    core(field!["volumes", index], "mounts", kind, name);
-                }
-            }
-        }
-        for (list, position, container) in pods.containers() {
-            for (section, secret, config_map) in
-                [("env", "secretKeyRef", "configMapKeyRef"), ("envFrom", "secretRef", "configMapRef")]
-            {
-                for (index, item) in container[section].items().iter().enumerate() {
-                    let source = item.get("valueFrom").unwrap_or(item);
-                    for (kind, key) in [("Secret", secret), ("ConfigMap", config_map)] {
-                        if let Some(name) = required(&source[key], "name") {
-                            core(field![list, position, section, index], "reads its environment from", kind, name);
-                        }
-                    }
-                }
-            }
-        }
-
+        let (namespace, spec) = (self.release.namespace(id), pods.spec());
+        let mut needs: Vec<Need> =
+            pods.references().into_iter().map(|reference| self.referred(id, reference)).collect();
         for (key, group, kind) in [
             ("priorityClassName", "scheduling.k8s.io", "PriorityClass"),
             ("runtimeClassName", "node.k8s.io", "RuntimeClass"),
@@ -66,8 +26,25 @@ impl Finder<'_, '_> {
         }
         needs
     }
-}
 
-fn required<'v>(source: &'v Value, key: &str) -> Option<&'v str> {
-    source[key].as_str().filter(|_| !source["optional"].is_true())
+    fn referred(&self, id: Id, Reference { field, verb, kind, name, keys }: Reference) -> Need {
+        let (release, namespace) = (self.release, self.release.namespace(id));
+        let need = self.named(field, verb, "", kind, name, namespace);
+        if need.providers.is_empty() && release.look_up("", kind, name, namespace).is_none() {
+            let writers = self.writers.of_object(kind, name).iter().copied().filter(|&writer| writer != id).collect();
+            let need =
+                Need::new(need.field, format!("{verb} {kind}/{name}, which is made by"), writers, Milestone::Ready);
+            return need.caused_by(Cause::Work).only_if("nothing else makes that");
+        }
+        let olds = release.previous_named("", kind, name, namespace);
+        let is_new = |key: &&str| {
+            !olds.is_empty()
+                && !olds.iter().any(|old| has_key(old, key))
+                && need.providers.iter().any(|&provider| has_key(release.object(provider), key))
+        };
+        match keys.into_iter().find(is_new) {
+            Some(key) => Need { verb: format!("needs the new key `{key}` of"), cause: Cause::NewKey, ..need },
+            None => need,
+        }
+    }
 }

@@ -33,7 +33,11 @@ impl Release<'_> {
             })
         };
         match &named {
-            Value::Array(several) => several.iter().filter_map(target).collect(),
+            Value::Array(several) => {
+                let flat =
+                    several.iter().flat_map(|item| item.as_array().map_or(std::slice::from_ref(item), Vec::as_slice));
+                flat.filter_map(target).collect()
+            }
             one => target(one).into_iter().collect(),
         }
     }

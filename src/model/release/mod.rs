@@ -6,6 +6,8 @@ mod index;
 mod links;
 mod other_objects;
 pub mod pods;
+mod previous;
+pub mod references;
 pub mod selector;
 mod setup;
 mod unit;

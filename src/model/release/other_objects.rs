@@ -8,6 +8,8 @@ use crate::manifest::Object;
 pub struct OtherObjects {
     by_kind: HashMap<String, Vec<Object>>,
     by_name: HashMap<String, Vec<Object>>,
+    /// By kind, and then by namespace.
+    by_namespace: HashMap<String, HashMap<String, Vec<Object>>>,
 }
 
 impl OtherObjects {
@@ -15,6 +17,10 @@ impl OtherObjects {
         let mut other_objects = Self::default();
         for object in objects {
             other_objects.by_name.entry(object.name().to_owned()).or_default().push(object.clone());
+            if let Some(namespace) = object.namespace() {
+                let of_kind = other_objects.by_namespace.entry(object.kind().to_owned()).or_default();
+                of_kind.entry(namespace.to_owned()).or_default().push(object.clone());
+            }
             other_objects.by_kind.entry(object.kind().to_owned()).or_default().push(object);
         }
         other_objects
@@ -22,6 +28,17 @@ impl OtherObjects {
 
     pub fn of_kind<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
         self.by_kind.get(kind).into_iter().flatten().filter(move |object| object.group() == group)
+    }
+
+    /// The objects of a kind that name this namespace.
+    pub fn in_namespace<'a>(
+        &'a self,
+        group: &'a str,
+        kind: &str,
+        namespace: &str,
+    ) -> impl Iterator<Item = &'a Object> + use<'a> {
+        let found = self.by_namespace.get(kind).and_then(|of_kind| of_kind.get(namespace));
+        found.into_iter().flatten().filter(move |object| object.group() == group)
     }
 
     /// An unknown namespace, on either side, matches any.

@@ -27,13 +27,50 @@ impl<'a> Pods<'a> {
         &self.template["spec"]
     }
 
+    pub fn template(self) -> &'a Value {
+        self.template
+    }
+
+    /// Whether the pods are made from the template as it stands. An operator may change any of it.
+    pub fn are_as_written(self) -> bool {
+        super::is_built_in(self.owner.group()) && self.owner.kind() != "PodTemplate"
+            || self.owner.is("argoproj.io", "Rollout")
+    }
+
+    /// How many are asked for. Where that is left open, one.
+    pub fn replicas(self) -> u64 {
+        self.owner["spec"]["replicas"].as_u64().unwrap_or(1)
+    }
+
+    /// One of their labels, with those that the Job controller adds.
+    pub fn label(self, key: &str) -> Option<&'a str> {
+        let is_added = self.owner.kind() == "Job" && matches!(key, "job-name" | "batch.kubernetes.io/job-name");
+        self.labels()[key].as_str().or(is_added.then(|| self.owner.name()))
+    }
+
+    /// The name of each claim among their volumes, with the volume's position.
+    pub fn claims(self) -> impl Iterator<Item = (usize, &'a str)> {
+        let volumes = self.spec()["volumes"].items().iter().enumerate();
+        volumes
+            .filter_map(|(position, volume)| Some((position, volume["persistentVolumeClaim"]["claimName"].as_str()?)))
+    }
+
     pub fn labels(self) -> &'a Value {
         &self.template["metadata"]["labels"]
     }
 
     /// The path of a field of the pod's `spec`, from the top of its owner.
     pub fn path(self, tail: FieldPath) -> FieldPath {
-        FieldPath(self.steps.iter().map(|&step| step.into()).collect()).join(field!["spec"]).join(tail)
+        self.template_path().join(field!["spec"]).join(tail)
+    }
+
+    /// The path of a field of the pod's `metadata`.
+    pub fn metadata_path(self, tail: FieldPath) -> FieldPath {
+        self.template_path().join(field!["metadata"]).join(tail)
+    }
+
+    fn template_path(self) -> FieldPath {
+        FieldPath(self.steps.iter().map(|&step| step.into()).collect())
     }
 
     /// Each container and init container, with the name of its list and its position there.
@@ -61,4 +98,9 @@ impl<'a> Pods<'a> {
     pub fn run_once(self) -> bool {
         matches!(self.spec()["restartPolicy"].text(), "Never" | "OnFailure")
     }
+}
+
+/// A container's command line, as one text.
+pub fn script(container: &Value) -> String {
+    container["command"].texts().chain(container["args"].texts()).collect::<Vec<&str>>().join(" ")
 }

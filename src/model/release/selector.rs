@@ -7,17 +7,19 @@ use crate::manifest::Fields;
 /// Whether a `LabelSelector` takes the labels that `label` looks up. An absent or empty selector takes all.
 pub fn matches<'a>(selector: &Value, label: impl Fn(&str) -> Option<&'a str>) -> bool {
     selector["matchLabels"].entries().all(|(key, value)| label(key) == Some(value.text()))
-        && selector["matchExpressions"].items().iter().all(|term| {
-            let value = label(term["key"].text());
-            let listed = value.is_some_and(|value| term["values"].texts().any(|listed| listed == value));
-            match term["operator"].text() {
-                "In" => listed,
-                "NotIn" => !listed,
-                "Exists" => value.is_some(),
-                "DoesNotExist" => value.is_none(),
-                _ => false,
-            }
-        })
+        && selector["matchExpressions"].items().iter().all(|term| meets(term, label(term["key"].text())))
+}
+
+/// Whether a label's value, or its absence, meets one of `matchExpressions`.
+pub fn meets(term: &Value, value: Option<&str>) -> bool {
+    let listed = value.is_some_and(|value| term["values"].texts().any(|listed| listed == value));
+    match term["operator"].text() {
+        "In" => listed,
+        "NotIn" => !listed,
+        "Exists" => value.is_some(),
+        "DoesNotExist" => value.is_none(),
+        _ => false,
+    }
 }
 
 /// Each set of labels of which the selector demands one.

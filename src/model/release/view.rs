@@ -33,6 +33,9 @@ pub struct Release<'a> {
     families_by_kind: HashMap<&'a str, Vec<usize>>,
     by_name: Scoped<'a, (&'a str, &'a str)>,
     by_pod_label: Scoped<'a, (&'a str, &'a str)>,
+    by_kind: Scoped<'a, &'a str>,
+    /// Positions in the previous revision.
+    pub(super) previous_by_name: Scoped<'a, (&'a str, &'a str)>,
     /// The unit's own CRDs, by the group and kind that they define.
     crds: HashMap<(&'a str, &'a str), Id>,
     /// For each object, the positions among its entry's traits of those that it has.
@@ -74,6 +77,8 @@ impl<'a> Release<'a> {
             families_by_kind: HashMap::new(),
             by_name: Scoped::default(),
             by_pod_label: Scoped::default(),
+            by_kind: Scoped::default(),
+            previous_by_name: Scoped::default(),
             crds: HashMap::new(),
             traits: vec![OnceLock::new(); unit.objects.len()],
         };
@@ -92,9 +97,14 @@ impl<'a> Release<'a> {
             }
             let namespace = release.namespace(id);
             release.by_name.insert((kind, object.name()), namespace, id);
+            release.by_kind.insert(kind, namespace, id);
             for (key, value) in Pods::of(object).into_iter().flat_map(|pods| pods.labels().entries()) {
                 release.by_pod_label.insert((key, value.text()), namespace, id);
             }
+        }
+        for (position, old) in release.previous_objects().iter().enumerate() {
+            let namespace = old.namespace().or(unit.namespace.as_deref());
+            release.previous_by_name.insert((old.kind(), old.name()), namespace, position);
         }
         release
     }
@@ -122,6 +132,13 @@ impl<'a> Release<'a> {
             .flat_map(|&family| &self.families[family].members)
             .map(|&id| (id, self.object(id)))
             .filter(move |(_, object)| object.group() == group)
+    }
+
+    /// The objects of a kind whose namespace is this one, or is as unknown as it is.
+    pub fn in_namespace(&self, group: &str, kind: &str, namespace: Option<&str>) -> Vec<Id> {
+        let mut found = self.by_kind.get(&kind, namespace);
+        found.retain(|&id| self.object(id).group() == group && (namespace.is_some() || self.namespace(id).is_none()));
+        found
     }
 
     /// The objects of this name. No `namespace` matches any.

@@ -9,4 +9,4 @@ mod stall;
 
 pub use refusal::{Refusal, Timing, refusals};
 pub use schedule::{Schedule, Task};
-pub use stall::{End, Hop, Stall, stalls};
+pub use stall::{End, Hop, Stall, meets, stalls};

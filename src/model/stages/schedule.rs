@@ -45,6 +45,8 @@ pub struct Schedule {
     /// For each object, whether it is taken to be there and ready from the start. An upgrade finds what the install
     /// left, and an object that the waiter never applies is somebody else's business.
     pub present: Vec<bool>,
+    /// For an uninstall, the stage that deletes the release, and the objects that go with it.
+    pub removal: Option<(usize, HashSet<Id>)>,
     /// The stage whose kinds must all be known to the API server before anything is applied.
     pub mapped_up_front: Option<usize>,
     /// The one stage that comes before that look-up: Helm's `crds/`.
@@ -62,6 +64,7 @@ impl Schedule {
             stages: Vec::new(),
             tasks: Vec::new(),
             present: vec![false; objects],
+            removal: None,
             mapped_up_front: None,
             before_mapping: None,
             hoists_definitions: false,
@@ -103,6 +106,11 @@ impl Schedule {
             open.extend(self.stages[stage].after.iter().filter(|&&before| before >= earlier && seen.insert(before)));
         }
         seen.contains(&earlier)
+    }
+
+    /// Whether an uninstall has deleted the object by the time of `stage`.
+    pub fn is_removed(&self, id: Id, stage: usize) -> bool {
+        self.removal.as_ref().is_some_and(|(removal, removed)| *removal < stage && removed.contains(&id))
     }
 
     /// Whether a task's object has been deleted again by the time of `stage`.

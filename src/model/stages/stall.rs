@@ -3,13 +3,17 @@
 //! Readiness spreads from task to task until nothing moves. Whatever is then still waited for is stuck. Its stage is
 //! ended by force so that later faults show too, and only the first of the objects that one fault holds up is reported.
 
-use super::Schedule;
+use super::{Schedule, Task};
+use crate::model::change::{Obstacle, Occasion};
 use crate::model::cycles::cycles;
 use crate::model::needs::{Cause, Milestone, Need, Needs};
-use crate::model::release::Id;
+use crate::model::release::{Id, Operation};
 
 /// A longer chain of needs is not followed. It bounds the work for each stuck object.
 const LONGEST_CHAIN: usize = 64;
+
+/// Nor are more of one object's unmet needs told than this.
+const MOST_NEEDS: usize = 16;
 
 /// A task, and the need of its object that is not met.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +31,8 @@ pub enum End {
     Deleted(usize),
     /// This object would meet it, but is a hook of the other operation.
     NotApplied(Id),
+    /// This object would have met it, but the uninstall has deleted it.
+    Removed(Id),
     /// Nothing in the release would meet it.
     Absent,
     /// The chain leads back to its first task.
@@ -42,8 +48,8 @@ pub struct Stall<'n> {
 
 impl Stall<'_> {
     /// What has to be so for the stall to be real, where the manifests do not prove it.
-    pub fn condition(&self) -> Option<&'static str> {
-        self.chain.iter().find_map(|hop| hop.need.condition)
+    pub fn condition(&self) -> Option<&str> {
+        self.chain.iter().find_map(|hop| hop.need.condition.as_deref())
     }
 }
 
@@ -78,11 +84,28 @@ fn run<'n>(play: &mut Play<'_, 'n>) -> Vec<Stall<'n>> {
         for &task in &stuck {
             play.tasks[task].stuck = true;
         }
-        stalls.extend(stuck.into_iter().filter_map(|task| play.blame(task)));
+        stalls.extend(stuck.into_iter().flat_map(|task| play.blame(task)));
         events.extend(running.drain(..).map(Event::End));
     }
     stalls.extend(play.loops());
     stalls
+}
+
+/// Whether a task comes up against one of its object's obstacles.
+pub fn meets(schedule: &Schedule, task: &Task, obstacle: &Obstacle) -> bool {
+    let is_upgrade = schedule.operation == Operation::Upgrade;
+    let is_imposed = |imposer: Id| {
+        let is_earlier = |&other: &usize| !schedule.precedes(task.stage, schedule.tasks[other].stage);
+        schedule.present[imposer] && !schedule.is_removed(imposer, task.stage)
+            || schedule.tasks_of(imposer).iter().any(is_earlier)
+    };
+    obstacle.imposer.is_none_or(is_imposed)
+        && match obstacle.occasion {
+            Occasion::Always => true,
+            Occasion::Creation => task.hook || !schedule.present[task.id],
+            Occasion::Upgrade => is_upgrade,
+            Occasion::UpgradeHook => is_upgrade && task.hook,
+        }
 }
 
 #[derive(Clone, Copy)]
@@ -148,7 +171,7 @@ impl<'s, 'n> Play<'s, 'n> {
             play.stages[task.stage].applies.push(index);
             let first = play.demands.len();
             for need in needs.to_be_ready(task.id) {
-                play.demand(Hop { task: index, need });
+                play.demand(Hop { task: index, need }, needs.obstacles(task.id));
             }
             let state = &mut play.tasks[index];
             state.demands = first..play.demands.len();
@@ -162,7 +185,7 @@ impl<'s, 'n> Play<'s, 'n> {
         play
     }
 
-    fn demand(&mut self, hop: Hop<'n>) {
+    fn demand(&mut self, hop: Hop<'n>, obstacles: &[Obstacle]) {
         let schedule = self.schedule;
         let task = &schedule.tasks[hop.task];
         let is_moot = match hop.need.cause {
@@ -171,15 +194,23 @@ impl<'s, 'n> Play<'s, 'n> {
                 .iter()
                 .any(|&registered| schedule.precedes(schedule.tasks[registered].stage, task.stage)),
             Cause::FirstConsumer => schedule.present[task.id],
-            Cause::Reference | Cause::DependsOn => false,
+            Cause::Work => {
+                schedule.operation != Operation::Install
+                    || hop.need.providers.iter().all(|&provider| schedule.tasks_of(provider).is_empty())
+            }
+            Cause::Obstacle(position) => !meets(schedule, task, &obstacles[position]),
+            Cause::Reference | Cause::NewKey | Cause::Connection { .. } | Cause::DependsOn => false,
         };
-        if is_moot || hop.need.providers.iter().any(|&provider| schedule.present[provider]) {
+        let is_outdated = hop.need.cause == Cause::NewKey && schedule.operation == Operation::Upgrade;
+        let is_there =
+            |&provider: &Id| schedule.present[provider] && !is_outdated && !schedule.is_removed(provider, task.stage);
+        if is_moot || hop.need.providers.iter().any(is_there) {
             return;
         }
         let tasks = hop.need.providers.iter().flat_map(|&provider| schedule.tasks_of(provider)).copied();
-        // A claim stays bound once its first consumer has come and gone.
-        let lasts =
-            |&supplier: &usize| hop.need.cause == Cause::FirstConsumer || !schedule.is_gone(supplier, task.stage);
+        // A claim stays bound once its first consumer has come and gone, and a Job's work stays done.
+        let is_lasting = matches!(hop.need.cause, Cause::FirstConsumer | Cause::Work);
+        let lasts = |&supplier: &usize| is_lasting || !schedule.is_gone(supplier, task.stage);
         let suppliers: Vec<usize> = tasks.filter(lasts).collect();
         for &supplier in &suppliers {
             let supplier = &mut self.tasks[supplier];
@@ -251,9 +282,9 @@ impl<'s, 'n> Play<'s, 'n> {
         open().filter(certain).chain(open().filter(move |demand| !certain(demand)))
     }
 
-    /// Why a stuck task is stuck, unless that is another stuck task's fault or a loop.
-    fn blame(&self, stuck: usize) -> Option<Stall<'n>> {
-        self.unmet(stuck).find_map(|first| {
+    /// Each reason why a stuck task is stuck, but for those that are another stuck task's fault or a loop.
+    fn blame(&self, stuck: usize) -> Vec<Stall<'n>> {
+        let stalls = self.unmet(stuck).filter_map(|first| {
             let mut chain = Vec::new();
             let mut demand = first;
             while chain.len() < LONGEST_CHAIN {
@@ -267,13 +298,17 @@ impl<'s, 'n> Play<'s, 'n> {
                 demand = self.unmet(supplier).next().filter(|_| !self.tasks[supplier].stuck)?;
             }
             None
-        })
+        });
+        stalls.take(MOST_NEEDS).collect()
     }
 
     fn why_unsupplied(&self, need: &Need) -> End {
         let deleted = need.providers.iter().find_map(|&provider| self.schedule.tasks_of(provider).first());
         match (deleted, need.providers.first()) {
             (Some(&task), _) => End::Deleted(task),
+            (None, Some(&provider)) if self.schedule.present[provider] && self.schedule.removal.is_some() => {
+                End::Removed(provider)
+            }
             (None, Some(&provider)) => End::NotApplied(provider),
             (None, None) => End::Absent,
         }

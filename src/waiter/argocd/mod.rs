@@ -1,12 +1,14 @@
 //! Argo CD. A sync waits on each wave but the last, and afterwards the application's health watches everything.
 
 mod lua;
+mod project;
 mod script;
 mod waves;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
+pub use project::Project;
 use serde_json::Value;
 pub use waves::sync_wave;
 use waves::{Phase, Position, WAVE};
@@ -30,6 +32,10 @@ struct Upgrade {
     pruning: Vec<i64>,
     /// For each object, whether only that makes the sync wait on it.
     held_by_pruning: Vec<bool>,
+}
+
+pub fn wave_of(object: &Object) -> Option<i64> {
+    Position::of(object).map(|position| position.wave)
 }
 
 pub struct ArgoCd<'r> {

@@ -1,0 +1,125 @@
+//! The rules on what the cluster does with a change, and the wording that they share.
+
+pub mod blocked_connection;
+pub mod endless_job;
+pub mod held_hook;
+pub mod immutable_field;
+pub mod leftover_hook;
+pub mod pod_never_starts;
+pub mod refused_object;
+pub mod refused_pod;
+pub mod stranded_finalizer;
+pub mod stuck_rollout;
+pub mod unplaced_pod;
+
+use super::engine::chain::{self, Family, Found};
+use super::engine::{Draft, Simulation};
+use crate::manifest::Edit;
+use crate::model::change::{Cure, Obstacle, Question, keeps_defaulted_strategy};
+use crate::model::finding::{Fix, Group, Rule, Safety, Severity};
+use crate::model::release::Id;
+use crate::model::stages::{self, Stall};
+use crate::waiter::writing::Method;
+
+/// An error, or a warning with its condition as the message puts it.
+fn graded(condition: Option<&str>) -> (Severity, String) {
+    match condition {
+        Some(condition) => (Severity::Warning, format!(" if {condition}")),
+        None => (Severity::Error, String::new()),
+    }
+}
+
+/// Each of these fixes changes a workload, or how an object is written.
+fn offer(mut draft: Draft, title: String, edit: Edit) -> Draft {
+    draft.finding.fixes.push(Fix { title, safety: Safety::Unsafe, edits: vec![edit], cures: true, applied: false });
+    draft
+}
+
+fn upgrade_hooks<'s>(simulation: &'s Simulation) -> impl Iterator<Item = Id> + 's {
+    let schedule = &simulation.upgrade.schedule;
+    let is_first =
+        |(position, task): &(usize, &stages::Task)| task.hook && schedule.tasks_of(task.id).first() == Some(position);
+    schedule.tasks.iter().enumerate().filter(is_first).map(|(_, task)| task.id)
+}
+
+/// The objects on which the waiter sticks because the answer to `question` is no.
+fn stalled(simulation: &Simulation, rule: &'static Rule, question: Question) -> Vec<Draft> {
+    let describe = |found: &Found<Stall>| {
+        let (release, stall) = (simulation.release, *found.items.first()?);
+        let obstacle_of = |stall: &Stall| chain::obstacle(simulation.needs, stall, found.schedule);
+        let (bearer, obstacle) = obstacle_of(stall)?;
+        let (severity, proviso) = graded(stall.condition().or(simulation.doubt_of_wait(found.id)));
+        let mut links = chain::links(release, stall, found.schedule);
+        links.pop();
+        let clauses: Vec<&str> = links.iter().map(|(_, label)| label.text.as_str()).collect();
+        let way = if links.is_empty() {
+            String::new()
+        } else {
+            format!("it {}, and as for that one, ", clauses.join(", which "))
+        };
+        let claim = format!("will wait for ever on {}{proviso}: {way}{}", release.object(found.id), obstacle.cause);
+        let mut draft =
+            explained(Draft::new(rule, severity, release, found.id, claim).only_on(found.only_on), obstacle);
+        if let Some((_, first)) = links.first() {
+            let place =
+                crate::model::finding::Label::new(release.object(bearer), obstacle.field.clone(), &obstacle.label);
+            draft = draft.at(first.field.clone(), &first.text).related(place);
+        }
+        let others = found.items.iter().skip(1).filter_map(|stall| obstacle_of(stall)).filter(|(id, _)| *id == bearer);
+        draft = with_others(draft, obstacle, others.map(|(_, other)| other));
+        Some(match obstacle.cures.iter().find(|cure| is_accepted(simulation, bearer, cure)) {
+            Some(cure) => {
+                offer(draft.help(format!("To cure it, {}.", cure.title)), cure.title.clone(), cure.edit.clone())
+            }
+            None => draft,
+        })
+    };
+    chain::stalls(simulation, Family::Obstacle(question)).iter().filter_map(describe).collect()
+}
+
+/// Whether the API server would take the cure over the object as it is deployed, or about to be.
+fn is_accepted(simulation: &Simulation, id: Id, cure: &Cure) -> bool {
+    let object = simulation.release.object(id);
+    let mut cured = object.value().clone();
+    cure.edit.apply_to(&mut cured);
+    let live = simulation.release.previous(id).unwrap_or(object);
+    simulation.writing.method(id) != Method::ServerSide || !keeps_defaulted_strategy(live, &object.with_value(cured))
+}
+
+/// The objects whose write is refused because the answer to `question` is no, with the most certain obstacle first.
+fn refused<'s>(simulation: &'s Simulation, question: Question) -> Vec<Found<'s, Obstacle>> {
+    let mut found = chain::by_object(simulation.plays().map(|play| {
+        let schedule = &play.schedule;
+        let met = schedule.tasks.iter().enumerate().flat_map(|(position, task)| {
+            let obstacles = simulation.needs.obstacles(task.id).iter();
+            obstacles
+                .filter(move |it| it.question == question && stages::meets(schedule, task, it))
+                .map(move |it| (position, it))
+        });
+        (schedule, met.collect())
+    }));
+    found.iter_mut().for_each(|found| found.items.sort_by_key(|obstacle| obstacle.condition.is_some()));
+    found
+}
+
+/// A draft on an object whose write is refused. `obstacles` is not empty.
+fn failure(simulation: &Simulation, rule: &'static Rule, id: Id, obstacles: &[&Obstacle]) -> Draft {
+    let first = obstacles[0];
+    let (severity, proviso) = graded(first.condition.as_deref());
+    let claim = format!("will fail on {}{proviso}: {}", simulation.release.object(id), first.cause);
+    let draft = explained(Draft::new(rule, severity, simulation.release, id, claim), first);
+    with_others(draft, first, obstacles.iter().copied())
+}
+
+fn explained(draft: Draft, obstacle: &Obstacle) -> Draft {
+    let mut draft = draft.at(obstacle.field.clone(), &obstacle.label).help(&obstacle.help);
+    draft.finding.related.extend(obstacle.related.iter().cloned());
+    draft.finding.group = obstacle.shared_cause.as_ref().map(Group::new);
+    draft
+}
+
+fn with_others<'o>(draft: Draft, first: &Obstacle, others: impl Iterator<Item = &'o Obstacle>) -> Draft {
+    let causes: indexmap::IndexSet<&String> =
+        others.map(|other| &other.cause).filter(|cause| **cause != first.cause).collect();
+    causes.into_iter().fold(draft, |draft, cause| draft.detail(format!("Also, {cause}.")))
+}

@@ -1,0 +1,74 @@
+//! An object is refused whatever the cluster holds.
+
+use crate::lint::engine::{Draft, Simulation};
+use crate::manifest::field;
+use crate::model::change::{Question, size};
+use crate::model::finding::{Example, Rule, Severity};
+use crate::model::finding::{Group, Label};
+use crate::model::release::Id;
+use crate::model::release::Waiter;
+use crate::waiter::Project;
+use crate::waiter::writing::Method;
+
+pub static RULE: Rule = Rule {
+    id: "refused-object",
+    summary: "The API server or the deploy tool refuses an object.",
+    severity: Severity::Error,
+    finds: "A kind that its built-in group does not have, or an API version that has been removed. A name that is \
+        too long, a selector that misses its own pods, a mount with no volume, a request above its limit. An object \
+        that is too large for the API server or for client-side apply. A claim or a Service beyond a quota. An \
+        object that the Application's AppProject does not allow.",
+    why: "The deploy fails at that object, and what was applied before it stays.",
+    example: Example {
+        waiter: Waiter::Argocd,
+        manifest: "\
+apiVersion: networking.k8s.io/v1
+kind: Ingres
+metadata: {name: web}
+",
+    },
+    remedy: "Correct the object, or widen the project. For one that is too large for client-side apply, waitlint \
+        offers `ServerSideApply=true` as an unsafe fix.",
+    source: "https://argo-cd.readthedocs.io/en/stable/user-guide/sync-options/",
+};
+
+pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let invalid = super::refused(simulation, Question::Validity).into_iter();
+    let mut drafts: Vec<Draft> =
+        invalid.map(|found| super::failure(simulation, &RULE, found.id, &found.items).only_on(found.only_on)).collect();
+    let mut reported: std::collections::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
+    let project = Project::of(simulation.release, simulation.setup);
+    for id in simulation.install.schedule.tasks.iter().map(|task| task.id).filter(|&id| reported.insert(id)) {
+        let forbidden = project.as_ref().and_then(|project| forbidden(simulation, project, id));
+        drafts.extend(forbidden.or_else(|| too_large(simulation, id)));
+    }
+    drafts
+}
+
+fn forbidden(simulation: &Simulation, project: &Project, id: Id) -> Option<Draft> {
+    let (key, how) = project.forbids(id)?;
+    let claim = format!("will refuse the whole sync for {}: {} {how}", simulation.release.object(id), project.object);
+    let draft = Draft::new(&RULE, Severity::Error, simulation.release, id, claim)
+        .at(field!["kind"], "not allowed in the project")
+        .related(Label::new(project.object, field!["spec", key], "the project's rule"))
+        .group(Group::new(format!("`{key}` of {}", project.object)));
+    Some(draft.help(format!("Allow it under `{key}`, or deploy it from an Application of another project.")))
+}
+
+fn too_large(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let (object, writing) = (simulation.release.object(id), &simulation.writing);
+    if writing.method(id) != Method::RecordedPatch || !size::overflows_annotation(object) {
+        return None;
+    }
+    let (severity, proviso) = super::graded(writing.doubt(Method::RecordedPatch));
+    let claim = format!(
+        "will fail on {object}{proviso}: client-side apply copies it into an annotation, and it is larger than the {} bytes that those may hold",
+        size::MOST_ANNOTATION_BYTES
+    );
+    let (annotation, edit) = writing.switch_to(id, Method::ServerSide)?;
+    let draft = Draft::new(&RULE, severity, simulation.release, id, claim)
+        .at(field!["kind"], "too large")
+        .group(Group::new("client-side apply"))
+        .help("Turn server-side apply on, for the object or for its application.");
+    Some(super::offer(draft, format!("add {annotation}"), edit))
+}

@@ -1,0 +1,69 @@
+//! The cure for a deadlock: everything that has to move, so that one deadlock does not give way to the next.
+
+use indexmap::IndexSet;
+
+use super::{Draft, Simulation};
+use crate::model::finding::Fix;
+use crate::model::release::{Id, Operation};
+use crate::model::stages::Schedule;
+use crate::waiter::Want;
+
+/// Bounds the list, and the work for each finding.
+const MOST_MOVED: usize = 12;
+
+/// Adds to the draft on a stuck object how to bring `providers` in time for it.
+pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, providers: &[Id]) -> Draft {
+    let (release, needer) = (simulation.release, draft.id);
+    let moved = with_their_needs(simulation, schedule, needer, providers);
+    let names = |ids: &mut dyn Iterator<Item = &Id>| {
+        ids.map(|&id| release.object(id).to_string()).collect::<Vec<_>>().join(", ")
+    };
+    if schedule.operation == Operation::Uninstall {
+        let all = names(&mut moved.iter());
+        return draft.help(format!(
+            "Make {all} a hook of the same event with a lower weight, or run the work as a `pre-delete` hook."
+        ));
+    }
+    let may_delay = !simulation.needs.is_needed(needer);
+    let mut remedies = moved.iter().map(|&provider| simulation.remedy(&Want::InTime { provider, needer, may_delay }));
+    let Some(mut remedy) = remedies.next() else { return draft };
+    if let Some(fix) = &mut remedy.fix {
+        remedies.filter_map(|other| other.fix).for_each(|other| join(fix, other));
+    }
+    let draft = draft.remedy(remedy);
+    match names(&mut moved.iter().skip(1)) {
+        others if others.is_empty() => draft,
+        others => draft.help(format!("{others} must be there as early.")),
+    }
+}
+
+/// The providers, and all that they need in turn and that comes later than `needer`.
+fn with_their_needs(simulation: &Simulation, schedule: &Schedule, needer: Id, providers: &[Id]) -> IndexSet<Id> {
+    let stage_of = |id: Id| schedule.tasks_of(id).first().map(|&task| schedule.tasks[task].stage);
+    // What comes with the needer is too late as well once a provider goes ahead of both.
+    let is_late = |id: Id| {
+        !schedule.present[id]
+            && stage_of(id).zip(stage_of(needer)).is_some_and(|(its, own)| !schedule.precedes(its, own))
+    };
+    let mut moved: IndexSet<Id> = providers.iter().copied().collect();
+    let mut next = 0;
+    while let Some(&provider) = moved.get_index(next).filter(|_| moved.len() < MOST_MOVED) {
+        let needs = simulation.needs.to_be_ready(provider).iter();
+        let late = needs.filter(|need| need.providers.iter().all(|&id| id != needer && is_late(id)));
+        moved.extend(late.filter_map(|need| need.providers.first()));
+        next += 1;
+    }
+    moved
+}
+
+/// Where both would set one field, the first has its way.
+fn join(fix: &mut Fix, other: Fix) {
+    let is_free = |edit: &crate::manifest::Edit| {
+        fix.edits.iter().all(|it| !it.object.same_origin(&edit.object) || it.field != edit.field)
+    };
+    if other.edits.iter().all(is_free) {
+        fix.title = format!("{}, and {}", fix.title, other.title);
+        fix.safety = fix.safety.max(other.safety);
+        fix.edits.extend(other.edits);
+    }
+}

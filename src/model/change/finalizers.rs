@@ -1,0 +1,44 @@
+//! Can an object be deleted, or does something hold it?
+
+use std::collections::HashMap;
+
+use crate::manifest::Fields;
+use crate::model::needs::{Access, plural};
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Release, Scoped, is_built_in};
+
+/// The workloads that serve, by the name of each claim that they mount. A claim is not deleted while a pod has it.
+pub fn claim_holders<'a>(release: &Release<'a>) -> Scoped<'a, &'a str> {
+    let mut holders = Scoped::default();
+    for (id, object) in release.each() {
+        let serving = Pods::of(object).filter(|pods| pods.start_at_once() && !pods.run_once());
+        serving
+            .into_iter()
+            .flat_map(Pods::claims)
+            .for_each(|(_, claim)| holders.insert(claim, release.namespace(id), id));
+    }
+    holders
+}
+
+/// A custom resource that a workload of the same release has to let go of.
+pub struct Finalized {
+    pub resource: Id,
+    pub operator: Id,
+    /// Its manifest has a finalizer. Otherwise the operator's rights only suggest that it adds one.
+    pub is_stated: bool,
+}
+
+pub fn finalized(release: &Release, access: &Access) -> Vec<Finalized> {
+    let custom = release.each().filter(|(_, object)| !is_built_in(object.group()));
+    let mut operators: HashMap<(&str, &str, bool), Option<Id>> = HashMap::new();
+    let finalized = custom.filter_map(|(resource, object)| {
+        let is_stated = !object["metadata"]["finalizers"].items().is_empty();
+        let operator = *operators.entry((object.group(), object.kind(), is_stated)).or_insert_with(|| {
+            let plural = plural(release, resource);
+            let writer = |name: &str| access.operators(release, object.group(), name).first().copied();
+            writer(&format!("{plural}/finalizers")).or_else(|| writer(&plural).or(writer("*")).filter(|_| is_stated))
+        });
+        Some(Finalized { resource, operator: operator?, is_stated })
+    });
+    finalized.collect()
+}

@@ -1,0 +1,130 @@
+//! Does a pod name something that the release makes under another name, or no longer makes?
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::{Inspector, Obstacle, Occasion, Question, is_unresolved};
+use crate::base::spelling::closest;
+use crate::manifest::{Object, field};
+use crate::model::finding::Label;
+use crate::model::release::Id;
+use crate::model::release::pods::Pods;
+use crate::model::release::references::Reference;
+
+const KINDS: [&str; 4] = ["ServiceAccount", "Secret", "ConfigMap", "PersistentVolumeClaim"];
+
+/// With more than this many to choose from, a likeness of names means little.
+const MOST_CANDIDATES: usize = 32;
+
+/// The objects that nothing in the release refers to, by kind and namespace.
+pub(super) type Unused<'a> = HashMap<(&'a str, Option<&'a str>), Vec<&'a Object>>;
+
+impl<'a> Inspector<'_, 'a> {
+    pub(super) fn misnamed(&self, id: Id, pods: Pods<'a>) -> Vec<Obstacle> {
+        let (release, namespace) = (self.release, self.release.namespace(id));
+        if release.unit.is_partial {
+            return Vec::new();
+        }
+        let mut seen = HashSet::new();
+        let is_absent = |reference: &&Reference<'a>| {
+            let Reference { kind, name, .. } = **reference;
+            !is_unresolved(name)
+                && release.look_up("", kind, name, namespace).is_none()
+                && !self.providers.write(kind, name, namespace)
+                && seen.insert((kind, name))
+        };
+        let references = pods.references();
+        references
+            .iter()
+            .filter(is_absent)
+            .filter_map(|it| self.dropped(id, it).or_else(|| self.renamed(id, it)))
+            .collect()
+    }
+
+    fn dropped(&self, id: Id, reference: &Reference) -> Option<Obstacle> {
+        let old = self.release.previous_named("", reference.kind, reference.name, self.release.namespace(id)).pop()?;
+        let cause = format!("it {} {old}, which the previous revision has and this one drops", reference.verb);
+        let obstacle = Obstacle::new(Question::Start, reference.field.clone(), "no longer in the release", cause)
+            .on(Occasion::Upgrade)
+            .only_if("that is pruned and nothing else makes it");
+        Some(obstacle.help(format!("Keep {old}, or name what takes its place.")))
+    }
+
+    fn renamed(&self, id: Id, reference: &Reference<'a>) -> Option<Obstacle> {
+        let Reference { kind, name, verb, .. } = *reference;
+        let namespace = self.release.namespace(id);
+        self.release.of_kind("", kind).next()?;
+        let unused = self.unused.get_or_init(|| self.find_unused());
+        let candidates = [namespace, None].into_iter().find_map(|namespace| unused.get(&(kind, namespace)))?;
+        // An account is made for a pod, so one that no pod uses is the one that was meant, whatever its name.
+        let only_account = (kind == "ServiceAccount" && candidates.len() == 1).then(|| candidates.first()).flatten();
+        let meant =
+            candidates.iter().take(MOST_CANDIDATES).find(|other| is_alike(name, other.name())).or(only_account)?;
+        let cause = format!("it {verb} {kind}/{name}, while the release makes {meant}, which nothing uses");
+        let obstacle =
+            Obstacle::new(Question::Start, reference.field.clone(), format!("did you mean `{}`?", meant.name()), cause)
+                .only_if(format!("the cluster has no {kind}/{name}"))
+                .related(Label::new(meant, field!["metadata", "name"], "made, and never used"));
+        Some(obstacle.help("Use one name in both places."))
+    }
+
+    fn find_unused(&self) -> Unused<'a> {
+        let release = self.release;
+        let all = || KINDS.into_iter().flat_map(|kind| release.of_kind("", kind));
+        let mut used: HashSet<(&str, &str)> = HashSet::new();
+        let mut mentioned: HashSet<&str> = HashSet::new();
+        for (_, object) in release.each() {
+            match Pods::of(object) {
+                Some(pods) => {
+                    used.insert(("ServiceAccount", pods.service_account()));
+                    for key in ["volumes", "imagePullSecrets"] {
+                        words(&pods.spec()[key], &mut mentioned);
+                    }
+                    for (_, _, container) in pods.containers() {
+                        ["env", "envFrom", "command", "args"]
+                            .iter()
+                            .for_each(|key| words(&container[key], &mut mentioned));
+                    }
+                }
+                None if object.is("", "ServiceAccount") => words(&object["imagePullSecrets"], &mut mentioned),
+                None if object.kind() == "Ingress" => words(&object["spec"]["tls"], &mut mentioned),
+                None if !crate::model::release::is_built_in(object.group()) => {
+                    let mut own = HashSet::new();
+                    words(&object["spec"], &mut own);
+                    used.extend(own.iter().map(|word| ("ServiceAccount", *word)));
+                    mentioned.extend(own);
+                }
+                None => {}
+            }
+        }
+        let is_unused = |object: &Object| match object.kind() {
+            "ServiceAccount" => object.name() != "default" && !used.contains(&("ServiceAccount", object.name())),
+            _ => !mentioned.contains(object.name()),
+        };
+        let mut unused = Unused::new();
+        for (id, object) in all().filter(|(_, object)| is_unused(object)) {
+            unused.entry((object.kind(), release.namespace(id))).or_default().push(object);
+        }
+        unused
+    }
+}
+
+/// Each text in `value` that could be a name, and the name in each `--flag=name` and `namespace/name`.
+fn words<'v>(value: &'v Value, found: &mut HashSet<&'v str>) {
+    match value {
+        Value::String(text) => found.extend(text.rsplit(['=', '/']).next()),
+        Value::Array(items) => items.iter().for_each(|item| words(item, found)),
+        Value::Object(fields) => fields.values().for_each(|field| words(field, found)),
+        _ => {}
+    }
+}
+
+/// Whether one name is a slip for the other, or is the other with words put in: a release's prefix, or a suffix.
+fn is_alike(one: &str, other: &str) -> bool {
+    let holds = |long: &str, short: &str| {
+        let mut long = long.split(['-', '.']);
+        short.split(['-', '.']).all(|word| long.any(|it| it == word))
+    };
+    holds(one, other) || holds(other, one) || closest(one, [other]).is_some()
+}

@@ -1,0 +1,101 @@
+//! What a namespace imposes on its pods, by the release, the rest of the repository and the facts.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::{Inspector, Obstacle};
+use crate::manifest::{FieldPath, Fields, Object};
+use crate::model::finding::Label;
+use crate::model::release::Id;
+
+const ADMISSION: &str = "admissionregistration.k8s.io";
+
+/// A namespace with more objects of one kind than this is not judged by that kind, which would take time by the square.
+const MOST_OF_A_KIND: usize = 256;
+
+/// A Namespace, ResourceQuota, LimitRange or NetworkPolicy.
+pub(super) struct Constraint {
+    pub object: Object,
+    /// Set where it comes with the release, and is not known to be in the cluster already.
+    pub id: Option<Id>,
+}
+
+#[derive(Default)]
+pub(super) struct Namespace {
+    pub own: Option<Constraint>,
+    pub quotas: Vec<Constraint>,
+    pub limit_ranges: Vec<Constraint>,
+    pub network_policies: Vec<Constraint>,
+}
+
+impl Constraint {
+    /// Says of an obstacle that this is what imposes it.
+    pub fn imposes(&self, obstacle: Obstacle, field: FieldPath, label: &str) -> Obstacle {
+        let obstacle = Obstacle { imposer: self.id, ..obstacle };
+        if self.object.source().is_some() { obstacle.related(Label::new(&self.object, field, label)) } else { obstacle }
+    }
+}
+
+impl Inspector<'_, '_> {
+    pub(super) fn namespace_of(&self, id: Id) -> Rc<Namespace> {
+        let name = self.release.namespace(id);
+        self.namespaces.borrow_mut().entry(name).or_insert_with(|| Rc::new(self.gather(name))).clone()
+    }
+
+    fn gather(&self, name: Option<&str>) -> Namespace {
+        let release = self.release;
+        let known = name.map(|name| release.settings.facts.namespace(name)).unwrap_or_default();
+        let of_kind = |group: &str, kind: &str, own: Vec<Id>, others: Vec<&Object>| {
+            let own = own.into_iter().map(|id| Constraint { object: release.object(id).clone(), id: Some(id) });
+            let outside = others.into_iter().chain(known.iter().filter(|object| object.is(group, kind)));
+            let mut all: Vec<Constraint> = own.take(MOST_OF_A_KIND + 1).collect();
+            for object in outside.take(MOST_OF_A_KIND + 1) {
+                if all.iter().all(|earlier| earlier.object.name() != object.name()) {
+                    all.push(Constraint { object: object.clone(), id: None });
+                }
+            }
+            if all.len() > MOST_OF_A_KIND { Vec::new() } else { all }
+        };
+        let within = |group: &str, kind: &str| {
+            let others = name.map(|name| release.unit.other_objects.in_namespace(group, kind, name).collect());
+            of_kind(group, kind, release.in_namespace(group, kind, name), others.unwrap_or_default())
+        };
+        let own = name.and_then(|name| {
+            let other = release.unit.other_objects.find("", "Namespace", name, None).into_iter().collect();
+            of_kind("", "Namespace", release.find("", "Namespace", name, None), other).into_iter().next()
+        });
+        Namespace {
+            own,
+            quotas: within("", "ResourceQuota"),
+            limit_ranges: within("", "LimitRange"),
+            network_policies: within("networking.k8s.io", "NetworkPolicy"),
+        }
+    }
+
+    /// The condition on an obstacle that a change to the pod at admission could lift, where something may make one.
+    pub(super) fn unless_mutated(&self) -> Option<&'static str> {
+        let is_mutated = self.pods_are_mutated.get_or_init(|| {
+            let release = self.release;
+            let has = |group: &str, kind: &str| release.in_sight(group, kind).next().is_some();
+            release.settings.facts.file().mutates_pods
+                || release.in_sight(ADMISSION, "MutatingWebhookConfiguration").any(|it| mutates_pods(it.value()))
+                || [
+                    (ADMISSION, "MutatingAdmissionPolicy"),
+                    ("kyverno.io", "ClusterPolicy"),
+                    ("mutations.gatekeeper.sh", "Assign"),
+                    ("route.openshift.io", "Route"),
+                    ("security.openshift.io", "SecurityContextConstraints"),
+                ]
+                .iter()
+                .any(|(group, kind)| has(group, kind))
+        });
+        is_mutated.then_some("nothing mends its pods as they are admitted")
+    }
+}
+
+/// Whether a MutatingWebhookConfiguration takes pods.
+pub fn mutates_pods(configuration: &Value) -> bool {
+    let mut rules = configuration["webhooks"].items().iter().flat_map(|webhook| webhook["rules"].items());
+    rules.any(|rule| rule["resources"].texts().any(|resource| matches!(resource, "pods" | "*" | "*/*")))
+}

@@ -1,0 +1,302 @@
+//! Is there a node for the pod? Every count here is an upper bound, since what else runs on a node is unknown.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::namespace::Namespace;
+use super::resources::{self, Bound, shown};
+use super::{Inspector, Obstacle, Question, is_unresolved};
+use crate::manifest::{FieldPath, Fields, field};
+use crate::model::facts::{NodeGroup, PER_NODE, Taint};
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, selector};
+
+pub(super) const HOSTNAME: &str = "kubernetes.io/hostname";
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+
+/// Why two pods cannot share a node, or a zone.
+pub(super) struct Exclusion<'v> {
+    pub field: FieldPath,
+    /// The label whose every value has room for one.
+    pub topology: &'v str,
+    /// Follows "each pod".
+    pub how: String,
+}
+
+/// The most pods of one template that can run at once.
+pub(super) struct Room {
+    pub pods: u64,
+    pub field: FieldPath,
+    /// A clause on what bounds it.
+    pub why: String,
+    pub condition: Option<&'static str>,
+}
+
+impl Inspector<'_, '_> {
+    pub(super) fn placement(&self, id: Id, pods: Pods) -> Option<Obstacle> {
+        let object = self.release.object(id);
+        // A DaemonSet that no node takes is ready at once.
+        if object.kind() == "DaemonSet"
+            || pods.spec()["schedulerName"].as_str().is_some_and(|it| it != "default-scheduler")
+        {
+            return None;
+        }
+        if let Some(obstacle) = self.no_node(id, pods) {
+            return Some(obstacle.perhaps_if(self.unless_autoscaled()).perhaps_if(self.unless_mutated()));
+        }
+        let wanted = pods.replicas();
+        let room = self.room(id, pods, pods, false).filter(|room| room.pods < wanted && !pods.run_once())?;
+        let cause = format!("it wants {wanted} pods and there is room for {}, since {}", room.pods, room.why);
+        let may_do =
+            super::rollout::most_unavailable(object).is_some_and(|spare| room.pods.saturating_add(spare) >= wanted);
+        let obstacle = Obstacle::new(Question::Placement, room.field, "no room for them all", cause)
+            .perhaps_if(room.condition)
+            .perhaps_if(may_do.then_some("the wait is for all of its pods"));
+        Some(obstacle.help("Lower `replicas`, add nodes, or let the pods share one."))
+    }
+
+    fn unless_autoscaled(&self) -> Option<&'static str> {
+        self.release.settings.facts.file().autoscaled.then_some("no autoscaler adds a node that suits it")
+    }
+
+    /// Filters the nodes as the scheduler does, and names the filter that leaves none.
+    fn no_node(&self, id: Id, pods: Pods) -> Option<Obstacle> {
+        let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
+        if nodes.is_empty() || !spec["nodeName"].text().is_empty() {
+            return None;
+        }
+        let obstacle = |field, label: &str, cause: String, help: &str| {
+            Some(Obstacle::new(Question::Placement, pods.path(field), label, cause).help(help))
+        };
+        let selected: Vec<&NodeGroup> = nodes.iter().filter(|node| is_selected(spec, node)).collect();
+        if selected.is_empty() {
+            let key = ["nodeSelector", "affinity", "topologySpreadConstraints"]
+                .into_iter()
+                .find(|key| spec[key].entries().next().is_some());
+            let key = key.unwrap_or("topologySpreadConstraints");
+            let cause = format!("no node has the labels that its `{key}` asks for");
+            return obstacle(field![key], "matches no node", cause, "Correct the labels, or add such a node.");
+        }
+        let tolerated: Vec<&NodeGroup> =
+            selected.iter().copied().filter(|node| barring(spec, node).is_none()).collect();
+        // A runtime class may bring tolerations of its own.
+        if tolerated.is_empty() && spec["runtimeClassName"].is_null() {
+            let Taint { key, value, effect } = barring(spec, selected.first()?)?;
+            let cause = format!(
+                "each node that it could use has a taint that it does not tolerate, such as `{key}={value}:{effect}`"
+            );
+            let help = "Give it the `tolerations` that the other pods of this cluster have.";
+            return obstacle(field!["tolerations"], "tolerates too little", cause, help);
+        }
+        let namespace = self.namespace_of(id);
+        let mut scarcest = tolerated.iter().map(|node| fitting(&namespace, pods, node));
+        let (_, resource) =
+            scarcest.next()?.filter(|first| first.0 == 0 && scarcest.all(|it| it.is_some_and(|it| it.0 == 0)))?;
+        let wanted = shown(resource, namespace.demand(pods, Bound::Request, resource));
+        let cause = format!(
+            "its pod asks for {wanted} of `{resource}`, and no node that it could use has all that it asks for"
+        );
+        obstacle(field!["containers"], "too large", cause, "Ask for less, or add a larger node.")
+    }
+
+    /// The room for `pods`, beside or in place of the `old` ones. `None` where nothing is known to bound it.
+    pub(super) fn room(&self, id: Id, pods: Pods, old: Pods, is_rollout: bool) -> Option<Room> {
+        let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
+        let exclusions = exclusions(pods, old, is_rollout);
+        let by_name = exclusions.first().zip(named_nodes(spec)).map(|(exclusion, named)| Room {
+            pods: named,
+            field: exclusion.field.clone(),
+            why: format!(
+                "each pod {}, and it is pinned to {}",
+                exclusion.how,
+                crate::base::text::count(named as usize, "node")
+            ),
+            condition: None,
+        });
+        let usable: Vec<&NodeGroup> =
+            nodes.iter().filter(|node| is_selected(spec, node) && barring(spec, node).is_none()).collect();
+        if usable.is_empty() {
+            return by_name;
+        }
+        let condition = self.unless_autoscaled();
+        let by_topology = exclusions.iter().filter_map(|exclusion| {
+            let pods = domains(&usable, exclusion.topology)?;
+            let why = format!("each pod {}, of which it can use {pods}", exclusion.how);
+            Some(Room { pods, field: exclusion.field.clone(), why, condition })
+        });
+        let namespace = self.namespace_of(id);
+        let is_same_size = |resource| {
+            namespace.demand(old, Bound::Request, resource) >= namespace.demand(pods, Bound::Request, resource)
+        };
+        let each = usable.iter().map(|node| {
+            fitting(&namespace, pods, node)
+                .filter(|(_, resource)| is_same_size(resource))
+                .map(|(fit, _)| fit.saturating_mul(node.count))
+        });
+        let by_size = each.collect::<Option<Vec<u64>>>().map(|each| Room {
+            pods: each.into_iter().fold(0, u64::saturating_add),
+            field: pods.path(field!["containers"]),
+            why: "their requests fill the nodes that they can use".to_owned(),
+            condition,
+        });
+        by_name.into_iter().chain(by_topology).chain(by_size).min_by_key(|room| room.pods)
+    }
+
+    /// A priority class or a runtime class that the cluster lacks, for which the pod is refused.
+    pub(super) fn absent_pod_classes(&self, pods: Pods) -> Option<Obstacle> {
+        let kinds = [
+            ("priorityClassName", "scheduling.k8s.io", "PriorityClass"),
+            ("runtimeClassName", "node.k8s.io", "RuntimeClass"),
+        ];
+        kinds.into_iter().find_map(|(key, group, kind)| {
+            let name = pods.spec()[key]
+                .as_str()
+                .filter(|name| !name.starts_with("system-") && self.lacks_class(group, kind, name))?;
+            let cause = format!("the cluster has no {kind}/{name}, and so refuses its pods");
+            Some(
+                Obstacle::new(Question::Admission, pods.path(field![key]), "no such class", cause)
+                    .help("Name a class that exists, or create this one."),
+            )
+        })
+    }
+
+    /// Whether the facts list the classes of a kind, and neither they nor any manifest has this one.
+    pub(super) fn lacks_class(&self, group: &str, kind: &str, name: &str) -> bool {
+        let known = self.release.settings.facts.classes(kind);
+        known.is_some_and(|known| known.iter().all(|class| class.name != name))
+            && !name.is_empty()
+            && !self.release.unit.is_partial
+            && !is_unresolved(name)
+            && self.release.look_up(group, kind, name, None).is_none()
+    }
+}
+
+/// What keeps a pod of `pods` away from one of `old`. In a rollout, `matchLabelKeys` tells the revisions apart.
+pub(super) fn exclusions<'v>(pods: Pods<'v>, old: Pods<'v>, is_rollout: bool) -> Vec<Exclusion<'v>> {
+    let held: HashSet<_> = host_ports(old).map(|(_, port)| port).collect();
+    let port = host_ports(pods).find(|(_, port)| held.contains(port)).map(|(field, (number, _))| Exclusion {
+        field,
+        topology: HOSTNAME,
+        how: format!("takes port {number} of a node"),
+    });
+    let repelling = |one: Pods<'v>, other: Pods<'v>| {
+        let terms = one.spec()["affinity"]["podAntiAffinity"][REQUIRED].items().iter();
+        terms.filter(move |term| {
+            term["labelSelector"].is_object()
+                && term["namespaces"].items().is_empty()
+                && (term["matchLabelKeys"].items().is_empty() || !is_rollout)
+                && selector::matches(&term["labelSelector"], |key| other.labels()[key].as_str())
+        })
+    };
+    let repelled = repelling(pods, old).chain(repelling(old, pods)).map(|term| {
+        let topology = term["topologyKey"].text();
+        let place = if topology == HOSTNAME { "node".to_owned() } else { format!("`{topology}`") };
+        Exclusion {
+            field: pods.path(field!["affinity", "podAntiAffinity"]),
+            topology,
+            how: format!("must have a {place} to itself"),
+        }
+    });
+    port.into_iter().chain(repelled).collect()
+}
+
+/// Each port that the pod takes on its node, with its protocol.
+pub(super) fn host_ports(pods: Pods<'_>) -> impl Iterator<Item = (FieldPath, (u64, &str))> {
+    let key = if pods.spec()["hostNetwork"].is_true() { "containerPort" } else { "hostPort" };
+    pods.containers().filter(|(list, ..)| *list == "containers").flat_map(move |(list, position, container)| {
+        container["ports"].items().iter().enumerate().filter_map(move |(index, port)| {
+            let number = port[key].as_u64().filter(|number| *number > 0)?;
+            Some((
+                pods.path(field![list, position, "ports", index, key]),
+                (number, port["protocol"].as_str().unwrap_or("TCP")),
+            ))
+        })
+    })
+}
+
+/// How many nodes the pod may use, where it names them.
+pub(super) fn named_nodes(spec: &Value) -> Option<u64> {
+    if !spec["nodeName"].text().is_empty() || spec["nodeSelector"][HOSTNAME].is_string() {
+        return Some(1);
+    }
+    let names = |term: &Value| {
+        let mut demands = term["matchExpressions"].items().iter().chain(term["matchFields"].items());
+        let by_name =
+            demands.find(|it| it["operator"] == "In" && (it["key"] == HOSTNAME || it["key"] == "metadata.name"))?;
+        Some(by_name["values"].items().len() as u64)
+    };
+    node_terms(spec).iter().map(names).sum::<Option<u64>>().filter(|count| *count > 0)
+}
+
+fn node_terms(spec: &Value) -> &[Value] {
+    spec["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"].items()
+}
+
+fn is_selected(spec: &Value, node: &NodeGroup) -> bool {
+    // Facts that were written by hand may leave out the labels that each kubelet sets.
+    let is_open = |key: &str| match node.labels.get(key) {
+        Some(value) => value == PER_NODE,
+        None => matches!(key, HOSTNAME | "kubernetes.io/os" | "kubernetes.io/arch"),
+    };
+    let holds = |demand: &Value| {
+        let (key, mut values) = (demand["key"].text(), demand["values"].texts());
+        is_open(key)
+            || values.any(is_unresolved)
+            || matches!(demand["operator"].text(), "Gt" | "Lt")
+            || selector::meets(demand, node.labels.get(key).map(String::as_str))
+    };
+    let has = |(key, value): (&String, &Value)| {
+        is_open(key)
+            || value
+                .as_str()
+                .is_none_or(|value| is_unresolved(value) || node.labels.get(key).is_some_and(|it| it == value))
+    };
+    let (terms, spreads) = (node_terms(spec), spec["topologySpreadConstraints"].items().iter());
+    let mut spread_keys =
+        spreads.filter(|it| it["whenUnsatisfiable"] == "DoNotSchedule").map(|it| it["topologyKey"].text());
+    spec["nodeSelector"].entries().all(has)
+        && (terms.is_empty() || terms.iter().any(|term| term["matchExpressions"].items().iter().all(holds)))
+        && spread_keys.all(|key| is_open(key) || node.labels.contains_key(key))
+}
+
+/// A taint of the node that the pod does not tolerate.
+fn barring<'n>(spec: &Value, node: &'n NodeGroup) -> Option<&'n Taint> {
+    let tolerates = |toleration: &Value, taint: &Taint| {
+        let [key, effect, value] = ["key", "effect", "value"].map(|field| toleration[field].text());
+        (effect.is_empty() || effect == taint.effect)
+            && (key.is_empty() || key == taint.key || is_unresolved(key))
+            && (toleration["operator"] == "Exists" || value == taint.value || is_unresolved(value))
+    };
+    // A common admission plugin has each pod tolerate the taint that is named for a resource that it asks for.
+    let asks_for = |key: &str| spec["containers"].items().iter().any(|it| !it["resources"]["limits"][key].is_null());
+    let mut taints = node.taints.iter().filter(|taint| taint.effect != "PreferNoSchedule" && !asks_for(&taint.key));
+    taints.find(|taint| !spec["tolerations"].items().iter().any(|toleration| tolerates(toleration, taint)))
+}
+
+/// How many of the pods an empty node holds, and the resource that runs out first.
+fn fitting<'v>(namespace: &Namespace, pods: Pods<'v>, node: &NodeGroup) -> Option<(u64, &'v str)> {
+    let sections = pods.containers().flat_map(|(_, _, it)| ["requests", "limits"].map(|key| &it["resources"][key]));
+    let named: indexmap::IndexSet<&str> = sections.flat_map(Fields::entries).map(|(name, _)| name.as_str()).collect();
+    let fit = |resource: &'v str| {
+        let wanted = Some(namespace.demand(pods, Bound::Request, resource)).filter(|wanted| *wanted > 0.0)?;
+        let offered = match node.allocatable.get(resource) {
+            Some(offered) => resources::parse(offered)?,
+            None => (resource.contains('/') && !node.allocatable.is_empty()).then_some(0.0)?,
+        };
+        Some(((offered / wanted + 1e-9) as u64, resource))
+    };
+    named.into_iter().filter_map(fit).min()
+}
+
+/// How many values of a label the nodes have. A node without it is in no domain, and takes any number of pods.
+fn domains(nodes: &[&NodeGroup], topology: &str) -> Option<u64> {
+    let (mut shared, mut own) = (HashSet::new(), 0_u64);
+    for node in nodes {
+        match node.labels.get(topology).map(String::as_str).or((topology == HOSTNAME).then_some(PER_NODE))? {
+            PER_NODE => own = own.saturating_add(node.count),
+            value => drop(shared.insert(value)),
+        }
+    }
+    Some(own.saturating_add(shared.len() as u64))
+}

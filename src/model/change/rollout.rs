@@ -1,0 +1,118 @@
+//! Can a rollout move? Not if no old pod may go first, and the old ones hold what the new one needs.
+
+use serde_json::{Value, json};
+
+use super::placement::{exclusions, host_ports};
+use super::resources::{exceeds, shown};
+use super::{Inspector, Obstacle, Occasion, Question};
+use crate::base::text::count;
+use crate::manifest::{Edit, Fields, Object, field};
+use crate::model::release::Id;
+use crate::model::release::pods::Pods;
+
+/// A number, or a percentage of `total` that is rounded as `round` does.
+fn scaled(value: &Value, total: u64, round: fn(f64) -> f64) -> Option<u64> {
+    let percent = if value.is_null() { Some("25") } else { value.text().strip_suffix('%') };
+    value.as_u64().or_else(|| Some(round(percent?.parse::<f64>().ok()? * total as f64 / 100.0) as u64))
+}
+
+/// How many pods of a Deployment may be missing in a rolling update.
+pub(super) fn most_unavailable(object: &Object) -> Option<u64> {
+    let (strategy, replicas) = (&object["spec"]["strategy"], Pods::of(object)?.replicas());
+    if !object.is("apps", "Deployment") || strategy["type"] == "Recreate" {
+        return None;
+    }
+    let unavailable = scaled(&strategy["rollingUpdate"]["maxUnavailable"], replicas, f64::floor)?;
+    let surge = scaled(&strategy["rollingUpdate"]["maxSurge"], replicas, f64::ceil)?;
+    Some(if unavailable == 0 && surge == 0 { 1 } else { unavailable })
+}
+
+impl<'a> Inspector<'_, 'a> {
+    pub(super) fn rollout(&self, id: Id, pods: Pods<'a>) -> Option<Obstacle> {
+        let object = self.release.object(id);
+        // Without a previous revision, the next one is taken to replace this one.
+        let old = self.release.previous(id).or((!self.release.is_upgrade()).then_some(object))?;
+        let old = Pods::of(old).filter(|old| old.start_at_once())?;
+        if object.is("apps", "DaemonSet") {
+            return surging_daemons(object, pods, old);
+        }
+        most_unavailable(object).filter(|&spare| spare == 0)?;
+        let held = self
+            .held_claim(id, pods, old)
+            .into_iter()
+            .chain(self.held_node(id, pods, old))
+            .chain(self.held_quota(id, pods, old));
+        let obstacle = held.min_by_key(|obstacle| obstacle.condition.is_some())?;
+        let cause = format!("no old pod may go before a new one is ready, and {}", obstacle.cause);
+        let strategy = |value: Value| Edit::set(object, field!["spec", "strategy"], value);
+        let one_by_one = json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}});
+        let mut obstacle = Obstacle { cause, ..obstacle }.on(Occasion::Upgrade).help("Let an old pod go first.");
+        // A wait may pass with one pod missing, which for a single replica is no wait at all.
+        if pods.replicas() == 1 {
+            obstacle = obstacle.cure("set `strategy: {type: Recreate}`", strategy(json!({"type": "Recreate"})));
+        }
+        Some(obstacle.cure("set `maxSurge: 0` and `maxUnavailable: 1`", strategy(one_by_one)))
+    }
+
+    fn held_claim(&self, id: Id, pods: Pods<'a>, old: Pods) -> Option<Obstacle> {
+        let exclusives = self.exclusive_claims(id, pods).into_iter();
+        let held = exclusives
+            .filter(|it| old.claims().any(|(_, name)| name == it.claim.name()))
+            .max_by_key(|it| it.is_per_pod)?;
+        let cause = format!("the old one holds {}, which {}", held.claim, held.limit());
+        let obstacle = held.contended(Question::Rollout, cause);
+        Some(if held.is_per_pod { obstacle } else { obstacle.shared("a ReadWriteOnce claim") })
+    }
+
+    fn held_node(&self, id: Id, pods: Pods, old: Pods) -> Option<Obstacle> {
+        if let Some(room) = self.room(id, pods, old, true) {
+            let cause = format!("the old ones leave no room: {}", room.why);
+            let obstacle = Obstacle::new(Question::Rollout, room.field, "no room for one more", cause);
+            return (room.pods <= old.replicas().min(pods.replicas())).then(|| obstacle.perhaps_if(room.condition));
+        }
+        let exclusion = exclusions(pods, old, true).into_iter().next()?;
+        let has_nodes = !self.release.settings.facts.file().nodes.is_empty();
+        let obstacle = Obstacle::new(
+            Question::Rollout,
+            exclusion.field,
+            "needs a spare node",
+            format!("each pod {}", exclusion.how),
+        );
+        (!has_nodes).then(|| {
+            obstacle
+                .only_if(format!("it can use only {}", count(pods.replicas() as usize, "node")))
+                .shared("the lack of a spare node")
+        })
+    }
+
+    fn held_quota(&self, id: Id, pods: Pods, old: Pods) -> Option<Obstacle> {
+        let namespace = self.namespace_of(id);
+        self.budgets(id, &namespace).into_iter().find_map(|budget| {
+            let charge = namespace.charge(pods, budget.key);
+            let taken = budget.taken() - (charge - namespace.charge(old, budget.key)) * pods.replicas() as f64;
+            (charge > 0.0 && !exceeds(budget.taken(), budget.hard) && exceeds(taken + charge, budget.hard)).then(|| {
+                let cause = format!("{}, of which {} is taken", budget.allows(), shown(budget.key, taken));
+                let obstacle =
+                    Obstacle::new(Question::Rollout, field!["spec", "strategy"], "needs quota for one more", cause);
+                budget.quota.imposes(obstacle, field!["spec", "hard", budget.key], "the quota")
+            })
+        })
+    }
+}
+
+/// A DaemonSet that surges starts the new pod on the node of the old one.
+fn surging_daemons(object: &Object, pods: Pods, old: Pods) -> Option<Obstacle> {
+    let rolling = &object["spec"]["updateStrategy"]["rollingUpdate"];
+    let surges = !rolling["maxSurge"].is_null() && scaled(&rolling["maxSurge"], 100, f64::ceil)? > 0;
+    let (field, (number, _)) =
+        host_ports(pods).find(|(_, port)| surges && host_ports(old).any(|(_, held)| held == *port))?;
+    let cause =
+        format!("with `maxSurge` each new pod starts beside the old one, which holds port {number} of the node");
+    let cure = Edit::set(
+        object,
+        field!["spec", "updateStrategy", "rollingUpdate"],
+        json!({"maxSurge": 0, "maxUnavailable": 1}),
+    );
+    let obstacle = Obstacle::new(Question::Rollout, field, "held by the old pod", cause).on(Occasion::Upgrade);
+    Some(obstacle.help("Let the old pod go first.").cure("set `maxSurge: 0` and `maxUnavailable: 1`", cure))
+}

@@ -1,0 +1,107 @@
+//! Does the kubelet start each container, and can its probes pass?
+
+use serde_json::Value;
+
+use super::security::effective;
+use super::{Inspector, Obstacle, Question, is_unresolved};
+use crate::base::spelling::did_you_mean;
+use crate::manifest::{Edit, Fields, Object, field};
+use crate::model::finding::Label;
+use crate::model::release::Id;
+use crate::model::release::pods::Pods;
+use crate::model::release::references::{Reference, has_key, keys};
+
+impl Inspector<'_, '_> {
+    pub(super) fn start(&self, id: Id, pods: Pods) -> Vec<Obstacle> {
+        let mut found = Vec::new();
+        for (list, position, container) in pods.containers() {
+            found.extend(root(self.release.object(id), pods, (list, position, container)));
+            found.extend(unknown_probe_port(pods, (list, position, container)));
+        }
+        found.extend(pods.references().iter().filter_map(|reference| self.absent_key(id, reference)));
+        found
+    }
+
+    fn absent_key(&self, id: Id, reference: &Reference) -> Option<Obstacle> {
+        let (release, namespace) = (self.release, self.release.namespace(id));
+        if reference.keys.is_empty() {
+            return None;
+        }
+        let sources: Vec<&Object> = release
+            .find("", reference.kind, reference.name, namespace)
+            .into_iter()
+            .map(|it| release.object(it))
+            .collect();
+        let source = *sources.first()?;
+        let has = |key: &str| {
+            is_unresolved(key) || sources.iter().any(|source| has_key(source, key) || keys(source).any(is_unresolved))
+        };
+        let key = reference.keys.iter().find(|key| !has(key))?;
+        if is_filled_in(source) || self.providers.write(reference.kind, reference.name, namespace) {
+            return None;
+        }
+        let label = did_you_mean(key, keys(source)).unwrap_or_else(|| "no such key".to_owned());
+        let cause =
+            format!("it needs the key `{key}` of {source}, which has no such key, so the kubelet never starts it");
+        let obstacle = Obstacle::new(Question::Start, reference.field.clone(), label, cause)
+            .perhaps_if(self.may_be_patched(source).then_some("nothing else adds that key"))
+            .related(Label::new(source, field!["metadata", "name"], "lacks the key"));
+        Some(
+            obstacle
+                .help(format!("Name a key that {source} has, add this one, or mark the reference `optional: true`.")),
+        )
+    }
+
+    /// Whether a pod of the release may write it, or it is applied only in part.
+    fn may_be_patched(&self, source: &Object) -> bool {
+        let resource = if source.kind() == "Secret" { "secrets" } else { "configmaps" };
+        !self.providers.access.writers("", resource).is_empty()
+            || source.annotation("kustomize.toolkit.fluxcd.io/ssa").is_some()
+    }
+}
+
+/// Whether the object is a placeholder, or is marked for a controller that writes its keys.
+fn is_filled_in(source: &Object) -> bool {
+    const MARKS: &[&str] = &["inject", "generat", "replicat", "reflect", "sealedsecrets", "service-account", "avp."];
+    let metadata = &source["metadata"];
+    let mut marks = metadata["annotations"].entries().chain(metadata["labels"].entries());
+    keys(source).next().is_none() || marks.any(|(key, _)| MARKS.iter().any(|mark| key.contains(mark)))
+}
+
+type Placed<'v> = (&'static str, usize, &'v Value);
+
+fn root(owner: &Object, pods: Pods, (list, position, container): Placed) -> Option<Obstacle> {
+    if !effective(pods, container, "runAsNonRoot").is_true() || effective(pods, container, "runAsUser") != 0 {
+        return None;
+    }
+    let name = container["name"].text();
+    let context = pods.path(field![list, position, "securityContext"]);
+    let cause = format!("`{name}` runs as user 0 under `runAsNonRoot`, so the kubelet refuses to start it");
+    let cure = Edit::set(owner, context.join(field!["runAsNonRoot"]), false.into());
+    let obstacle = Obstacle::new(Question::Start, context.join(field!["runAsUser"]), "user 0", cause);
+    Some(
+        obstacle
+            .help("Give it another user, if it can do without root.")
+            .cure(format!("set `runAsNonRoot: false` on `{name}`"), cure),
+    )
+}
+
+/// The kubelet drops the result of a probe that it cannot run. So liveness does no harm, but the others never pass.
+fn unknown_probe_port(pods: Pods, (list, position, container): Placed) -> Option<Obstacle> {
+    ["startupProbe", "readinessProbe"].into_iter().find_map(|probe| {
+        let (action, port) =
+            ["httpGet", "tcpSocket"].into_iter().find_map(|it| Some((it, container[probe][it]["port"].as_str()?)))?;
+        let own = || container["ports"].items().iter().map(|port| port["name"].text());
+        if port.parse::<u16>().is_ok() || is_unresolved(port) || own().any(|name| name == port || is_unresolved(name)) {
+            return None;
+        }
+        let name = container["name"].text();
+        let cause = format!(
+            "the `{probe}` of `{name}` names the port `{port}`, which that container does not have, so it never passes"
+        );
+        let label = did_you_mean(port, own()).unwrap_or_else(|| "not a port of this container".to_owned());
+        let obstacle =
+            Obstacle::new(Question::Start, pods.path(field![list, position, probe, action, "port"]), label, cause);
+        Some(obstacle.help("Name one of the container's own `ports`, or give the port's number."))
+    })
+}

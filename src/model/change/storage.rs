@@ -1,0 +1,144 @@
+//! Does a claim get a volume, and can the pods that mount it share it?
+
+use serde_json::Value;
+
+use super::placement::{HOSTNAME, named_nodes};
+use super::{Inspector, Obstacle, Occasion, Question};
+use crate::base::spelling::did_you_mean;
+use crate::manifest::{FieldPath, Fields, Object, field};
+use crate::model::finding::Label;
+use crate::model::release::pods::Pods;
+use crate::model::release::{Id, Scoped};
+
+const STORAGE: &str = "storage.k8s.io";
+
+/// Words in the name or the provisioner of a class whose volumes draw every pod to one node, or attach to any number.
+const NEVER_CONTENDED: &[&str] =
+    &["local", "hostpath", "host-path", "no-provisioner", "lvm", "zfs", "nfs", "efs", "cephfs", "azurefile"];
+
+/// Words in the names of provisioners whose disks move from node to node.
+const NETWORK_DISKS: &[&str] =
+    &["ebs", "gce-pd", "pd.csi", "azure", "cinder", "vsphere", "rbd", "longhorn", "hetzner", "dobs", "linode"];
+
+/// The workloads that serve, by the name of each claim that they mount.
+pub(super) type Holders<'a> = Scoped<'a, &'a str>;
+
+/// A claim that a pod mounts and that cannot be had by a second node, or a second pod.
+pub(super) struct Exclusive<'a> {
+    pub claim: &'a Object,
+    pub field: FieldPath,
+    /// `ReadWriteOncePod`. Otherwise pods on one node may share it.
+    pub is_per_pod: bool,
+}
+
+impl Exclusive<'_> {
+    /// Follows "which".
+    pub fn limit(&self) -> &'static str {
+        if self.is_per_pod { "only one pod can use" } else { "only one node can attach" }
+    }
+
+    pub fn contended(&self, question: Question, cause: String) -> Obstacle {
+        Obstacle::new(question, self.field.clone(), "cannot be shared", cause)
+            .perhaps_if((!self.is_per_pod).then_some("the pods land on different nodes"))
+            .related(Label::new(self.claim, field!["spec", "accessModes"], self.limit()))
+    }
+}
+
+impl<'a> Inspector<'_, 'a> {
+    pub(super) fn absent_storage_class(&self, id: Id) -> Option<Obstacle> {
+        let (release, object) = (self.release, self.release.object(id));
+        let known = release.settings.facts.classes("StorageClass")?;
+        let claims: Vec<(FieldPath, &Value)> = match (object.group(), object.kind()) {
+            ("", "PersistentVolumeClaim") => vec![(field!["spec"], &object["spec"])],
+            ("apps", "StatefulSet") if object["spec"]["replicas"] != 0 => {
+                let templates = object["spec"]["volumeClaimTemplates"].items().iter().enumerate();
+                templates.map(|(at, it)| (field!["spec", "volumeClaimTemplates", at, "spec"], &it["spec"])).collect()
+            }
+            _ => return None,
+        };
+        let volumes = release.settings.facts.file().volume_classes.as_ref();
+        claims.into_iter().find_map(|(field, spec)| {
+            let name = spec["storageClassName"].text();
+            let has_volume = || {
+                !spec["volumeName"].text().is_empty()
+                    || volumes.is_some_and(|classes| classes.contains(name))
+                    || release.in_sight("", "PersistentVolume").any(|it| it["spec"]["storageClassName"] == name)
+            };
+            if !self.lacks_class(STORAGE, "StorageClass", name) || has_volume() {
+                return None;
+            }
+            let meant = did_you_mean(name, known.iter().map(|class| class.name.as_str()));
+            let cause = format!("the cluster has no StorageClass/{name}, so nothing makes a volume for it");
+            let label = meant.unwrap_or_else(|| "no such class".to_owned());
+            let obstacle = Obstacle::new(Question::Placement, field.join(field!["storageClassName"]), label, cause)
+                .on(Occasion::Creation)
+                .perhaps_if(volumes.is_none().then_some("nobody has made it a volume by hand"))
+                .shared(format!("StorageClass/{name}"));
+            Some(obstacle.help("Name a class that the cluster has, or leave the field out to get the default one."))
+        })
+    }
+
+    pub(super) fn exclusive_claims(&self, id: Id, pods: Pods<'a>) -> Vec<Exclusive<'a>> {
+        let exclusive = |(position, name): (usize, &str)| {
+            let claim = self.release.look_up("", "PersistentVolumeClaim", name, self.release.namespace(id))?;
+            let has = |mode: &str| claim["spec"]["accessModes"].texts().any(|it| it == mode);
+            let is_per_pod = has("ReadWriteOncePod");
+            let is_per_node = has("ReadWriteOnce") && !has("ReadWriteMany") && !has("ReadOnlyMany");
+            (is_per_pod || is_per_node && !self.stay_together(pods) && !self.is_never_contended(claim))
+                .then(|| Exclusive { claim, field: pods.path(field!["volumes", position]), is_per_pod })
+        };
+        pods.claims().filter_map(exclusive).collect()
+    }
+
+    /// Whether the pod is sure to land on the node of those that it shares a claim with.
+    fn stay_together(&self, pods: Pods) -> bool {
+        let affinity = &pods.spec()["affinity"]["podAffinity"];
+        let mut terms = affinity.entries().flat_map(|(_, terms)| terms.items());
+        let nodes = &self.release.settings.facts.file().nodes;
+        named_nodes(pods.spec()) == Some(1)
+            || terms.any(|term| term.get("podAffinityTerm").unwrap_or(term)["topologyKey"] == HOSTNAME)
+            || matches!(&nodes[..], [only] if only.count == 1)
+    }
+
+    fn is_never_contended(&self, claim: &Object) -> bool {
+        let release = self.release;
+        let default =
+            || release.settings.facts.classes("StorageClass")?.iter().find(|it| it.default).map(|it| it.name.as_str());
+        let name = claim["spec"]["storageClassName"].as_str().or_else(default).unwrap_or_default();
+        let class = release.look_up(STORAGE, "StorageClass", name, None);
+        let provisioner = class.map_or("", |it| it["provisioner"].text());
+        // A class that waits for the pod makes the volume where that lands, which may tie it to the one node.
+        let may_be_local = class.is_some_and(|it| it["volumeBindingMode"] == "WaitForFirstConsumer")
+            && !NETWORK_DISKS.iter().any(|word| provisioner.contains(word));
+        let volume = release.look_up("", "PersistentVolume", claim["spec"]["volumeName"].text(), None);
+        may_be_local
+            || NEVER_CONTENDED.iter().any(|word| name.contains(word) || provisioner.contains(word))
+            || volume.is_some_and(|it| ["local", "hostPath", "nfs"].iter().any(|key| it["spec"][key].is_object()))
+    }
+
+    /// Several replicas over one claim, or a pod that runs once beside the workload that holds it.
+    pub(super) fn shared_claims(&self, id: Id, pods: Pods<'a>) -> Option<Obstacle> {
+        if !pods.run_once() && pods.replicas() < 2 {
+            return None;
+        }
+        self.exclusive_claims(id, pods).into_iter().find_map(|exclusive| {
+            let (claim, limit) = (exclusive.claim, exclusive.limit());
+            if !pods.run_once() {
+                let cause = format!("its {} pods all mount {claim}, which {limit}", pods.replicas());
+                let help =
+                    "Run one replica, use a `ReadWriteMany` claim, or give each pod a claim through a StatefulSet.";
+                return Some(exclusive.contended(Question::Placement, cause).help(help));
+            }
+            let holder = self.release.object(*self.holders(claim.name(), self.release.namespace(id)).first()?);
+            let cause = format!("it mounts {claim}, which {limit}, while {holder} holds that");
+            let help = format!(
+                "Give it a `podAffinity` for the pods of {holder}, or do its work in an init container of theirs."
+            );
+            Some(exclusive.contended(Question::Placement, cause).on(Occasion::UpgradeHook).help(help))
+        })
+    }
+
+    fn holders(&self, claim: &'a str, namespace: Option<&'a str>) -> Vec<Id> {
+        self.holders.get_or_init(|| super::finalizers::claim_holders(self.release)).get(&claim, namespace)
+    }
+}

@@ -1,0 +1,112 @@
+//! An init container that polls for what a Job does: a schema, a file on a shared claim, or a placeholder's content.
+
+use serde_json::Value;
+
+use super::commands::words;
+use super::{Cause, Finder, Milestone, Need};
+use crate::manifest::{Fields, field};
+use crate::model::release::pods::{Pods, script};
+use crate::model::release::{Id, Release, Scoped};
+
+const SCHEMA_WORDS: &[&str] = &[
+    "migrat",
+    "schema",
+    "db-init",
+    "init-db",
+    "initdb",
+    "db-sync",
+    "dbsync",
+    "db:prepare",
+    "alembic",
+    "flyway",
+    "liquibase",
+];
+
+/// Clients that ask a database about its content. One that only checks the connection is not among them.
+const CLIENTS: &[&str] = &["psql", "mysql", "mariadb", "cqlsh", "mongosh", "clickhouse-client", "sqlcmd"];
+
+/// What a Job prepares.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Subject<'a> {
+    Schema,
+    Database(&'static str),
+    Claim(&'a str),
+}
+
+pub(super) type SetupJobs<'a> = Scoped<'a, Subject<'a>>;
+
+pub(super) fn setup_jobs<'a>(release: &Release<'a>) -> SetupJobs<'a> {
+    let mut jobs = SetupJobs::default();
+    for (id, job) in release.of_kind("batch", "Job") {
+        let Some(pods) = Pods::of(job).filter(|pods| pods.start_at_once()) else { continue };
+        let work = pods.spec()["containers"].items().iter().map(describe).collect::<Vec<String>>().join(" ");
+        let schema = (concerns_schema(&work) || concerns_schema(job.name())).then_some(Subject::Schema);
+        let claims = pods.claims().map(|(_, name)| Subject::Claim(name));
+        for subject in schema.into_iter().chain(client(&work).map(Subject::Database)).chain(claims) {
+            jobs.insert(subject, release.namespace(id), id);
+        }
+    }
+    jobs
+}
+
+fn describe(container: &Value) -> String {
+    format!("{} {}", container["name"].text(), script(container)).to_lowercase()
+}
+
+fn concerns_schema(text: &str) -> bool {
+    SCHEMA_WORDS.iter().any(|word| text.contains(word))
+}
+
+fn client(text: &str) -> Option<&'static str> {
+    let words = words(text);
+    CLIENTS.iter().copied().find(|client| words.contains(client))
+}
+
+impl<'a> Finder<'_, 'a> {
+    pub(super) fn awaited_work(&self, id: Id, pods: Pods<'a>) -> Vec<Need> {
+        let mut needs = Vec::new();
+        for (position, container) in pods.spec()["initContainers"].items().iter().enumerate() {
+            let text = describe(container);
+            let loops = words(&text).iter().any(|word| matches!(*word, "until" | "while"));
+            if container["restartPolicy"] == "Always" || !loops && !text.contains("wait") && !text.contains("check") {
+                continue;
+            }
+            let mut wait_for = |verb: String, mut jobs: Vec<Id>| {
+                jobs.retain(|&job| job != id);
+                let need = Need::new(pods.path(field!["initContainers", position]), verb, jobs, Milestone::Ready);
+                needs.push(need.caused_by(Cause::Work).only_if("nothing else does that work"));
+            };
+            let jobs = |subject| self.setup_jobs.get(&subject, self.release.namespace(id));
+            let reads_tables = loops && [" from ", "use ", "describe "].iter().any(|word| text.contains(word));
+            let by_client = client(&text).filter(|_| reads_tables).map(|client| jobs(Subject::Database(client)));
+            if concerns_schema(&text) || reads_tables {
+                let loaders = [jobs(Subject::Schema), by_client.unwrap_or_default()].concat();
+                wait_for("waits in an init container for the schema from".to_owned(), loaders);
+            }
+            for volume in polled_volumes(pods, container).filter(|_| loops) {
+                let sources =
+                    [("Secret", &volume["secret"]["secretName"]), ("ConfigMap", &volume["configMap"]["name"])];
+                for (kind, name) in sources.into_iter().filter_map(|(kind, name)| Some((kind, name.as_str()?))) {
+                    wait_for(
+                        format!("polls {kind}/{name}, which is filled by"),
+                        self.writers.of_object(kind, name).to_vec(),
+                    );
+                }
+                if let Some(name) = volume["persistentVolumeClaim"]["claimName"].as_str() {
+                    wait_for(
+                        format!("polls PersistentVolumeClaim/{name}, which is filled by"),
+                        jobs(Subject::Claim(name)),
+                    );
+                }
+            }
+        }
+        needs
+    }
+}
+
+/// The volumes whose mount path the container's command line names.
+fn polled_volumes<'a>(pods: Pods<'a>, container: &'a Value) -> impl Iterator<Item = &'a Value> {
+    let line = script(container);
+    let mounts = container["volumeMounts"].items().iter().filter(move |mount| line.contains(mount["mountPath"].text()));
+    mounts.filter_map(move |mount| pods.spec()["volumes"].items().iter().find(|volume| volume["name"] == mount["name"]))
+}

@@ -1,0 +1,82 @@
+//! The Secrets and ConfigMaps that the release's Jobs write, as far as their scripts show.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::commands::words;
+use crate::manifest::Fields;
+use crate::model::release::pods::{Pods, script};
+use crate::model::release::{Id, Release};
+
+/// By kind, and then by name.
+#[derive(Default)]
+pub struct Writers(HashMap<&'static str, HashMap<String, Vec<Id>>>);
+
+impl Writers {
+    pub(super) fn of(release: &Release) -> Self {
+        let mut writers = Self::default();
+        for (id, object) in release.each() {
+            let Some(pods) = Pods::of(object).filter(|pods| pods.run_once() && pods.start_at_once()) else { continue };
+            for (_, _, container) in pods.containers() {
+                for (kind, name) in written(&with_mounted_scripts(release, id, pods, container), container) {
+                    writers.0.entry(kind).or_default().entry(name).or_default().push(id);
+                }
+            }
+        }
+        writers
+    }
+
+    pub fn of_object(&self, kind: &str, name: &str) -> &[Id] {
+        self.0.get(kind).and_then(|named| named.get(name)).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The command line, and each file of a mounted ConfigMap that it names.
+fn with_mounted_scripts(release: &Release, id: Id, pods: Pods, container: &Value) -> String {
+    let line = script(container);
+    let names = pods.spec()["volumes"].items().iter().filter_map(|volume| volume["configMap"]["name"].as_str());
+    let maps = names.flat_map(|name| release.find("", "ConfigMap", name, release.namespace(id)));
+    let files =
+        maps.flat_map(|map| release.object(map)["data"].entries()).filter(|(file, _)| line.contains(file.as_str()));
+    files.fold(line.clone(), |text, (_, content)| text + "\n" + content.text())
+}
+
+fn written(script: &str, container: &Value) -> Vec<(&'static str, String)> {
+    let words = without_namespace_flags(words(script));
+    let mut variables: HashMap<&str, &str> =
+        container["env"].items().iter().filter_map(|it| Some((it["name"].text(), it["value"].as_str()?))).collect();
+    let assignments = script.lines().filter_map(|line| line.trim().trim_start_matches("export ").split_once('='));
+    variables.extend(assignments.map(|(name, value)| (name, value.trim_matches(['"', '\'']))));
+    let resolved = |word: &str| match word.strip_prefix('$') {
+        Some(name) => variables.get(name.trim_matches(['{', '}'])).map(|value| (*value).to_owned()),
+        None => Some(word.to_owned()),
+    };
+    let kind = |word: &str| match word.to_lowercase().as_str() {
+        "secret" | "secrets" => Some("Secret"),
+        "configmap" | "configmaps" | "cm" => Some("ConfigMap"),
+        _ => None,
+    };
+    let (creates, applies) = (words.contains(&"create"), words.contains(&"apply"));
+    let target = |at: usize| match words[at..] {
+        ["create", "secret", _, name, ..] => Some(("Secret", name)),
+        ["create" | "patch", word, name, ..] => match word.split_once('/') {
+            Some((word, name)) => Some((kind(word)?, name)),
+            None => Some((kind(word)?, name)),
+        },
+        ["kind:", word, "metadata:", "name:", name, ..] if creates || applies => Some((kind(word)?, name)),
+        ["--secret-name", name, ..] if creates => Some(("Secret", name)),
+        [flag, ..] if creates => Some(("Secret", flag.strip_prefix("--secret-name=")?)),
+        _ => None,
+    };
+    (0..words.len()).filter_map(target).filter_map(|(kind, name)| Some((kind, resolved(name)?))).collect()
+}
+
+/// `-n shop` may stand anywhere in a command.
+fn without_namespace_flags(words: Vec<&str>) -> Vec<&str> {
+    let is_flag = |word: &str| matches!(word, "-n" | "--namespace");
+    let is_kept = |at: usize| {
+        !is_flag(words[at]) && words[at] != "\\" && at.checked_sub(1).is_none_or(|before| !is_flag(words[before]))
+    };
+    (0..words.len()).filter(|&at| is_kept(at)).map(|at| words[at]).collect()
+}

@@ -1,0 +1,69 @@
+//! What a pod names, and cannot start without.
+
+use serde_json::Value;
+
+use super::pods::Pods;
+use crate::manifest::{FieldPath, Fields, Object, field};
+
+/// An object of the core group, in the pod's own namespace.
+#[derive(Clone, Debug)]
+pub struct Reference<'a> {
+    pub field: FieldPath,
+    /// Joins the pod and the object in a sentence.
+    pub verb: &'static str,
+    pub kind: &'static str,
+    pub name: &'a str,
+    /// The keys of a Secret or a ConfigMap that must be there.
+    pub keys: Vec<&'a str>,
+}
+
+impl<'a> Pods<'a> {
+    pub fn references(self) -> Vec<Reference<'a>> {
+        let mut found = Vec::new();
+        if self.service_account() != "default" {
+            let (field, name) = (self.path(field!["serviceAccountName"]), self.service_account());
+            found.push(Reference { field, verb: "runs as", kind: "ServiceAccount", name, keys: Vec::new() });
+        }
+        let mut add = |place: &dyn Fn() -> FieldPath, verb, kind, source: &'a Value, name_key: &str| {
+            let name = source[name_key].text();
+            if !name.is_empty() && !source["optional"].is_true() {
+                let keys = source["items"].items().iter().chain([source]).filter_map(|it| it["key"].as_str()).collect();
+                found.push(Reference { field: self.path(place()), verb, kind, name, keys });
+            }
+        };
+        for (index, volume) in self.spec()["volumes"].items().iter().enumerate() {
+            let place = || field!["volumes", index];
+            add(&place, "mounts", "Secret", &volume["secret"], "secretName");
+            add(&place, "mounts", "ConfigMap", &volume["configMap"], "name");
+            add(&place, "mounts", "PersistentVolumeClaim", &volume["persistentVolumeClaim"], "claimName");
+            for source in volume["projected"]["sources"].items() {
+                add(&place, "mounts", "Secret", &source["secret"], "name");
+                add(&place, "mounts", "ConfigMap", &source["configMap"], "name");
+            }
+        }
+        for (list, position, container) in self.containers() {
+            for (section, secret, config_map) in
+                [("env", "secretKeyRef", "configMapKeyRef"), ("envFrom", "secretRef", "configMapRef")]
+            {
+                for (index, item) in container[section].items().iter().enumerate() {
+                    let (source, place) =
+                        (item.get("valueFrom").unwrap_or(item), || field![list, position, section, index]);
+                    add(&place, "reads its environment from", "Secret", &source[secret], "name");
+                    add(&place, "reads its environment from", "ConfigMap", &source[config_map], "name");
+                }
+            }
+        }
+        found
+    }
+}
+
+const SECTIONS: [&str; 3] = ["data", "stringData", "binaryData"];
+
+/// The keys of a Secret or a ConfigMap.
+pub fn keys(source: &Object) -> impl Iterator<Item = &str> {
+    SECTIONS.into_iter().flat_map(|section| source[section].entries()).map(|(key, _)| key.as_str())
+}
+
+pub fn has_key(source: &Object, key: &str) -> bool {
+    SECTIONS.iter().any(|section| source[section].get(key).is_some())
+}

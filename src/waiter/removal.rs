@@ -1,0 +1,109 @@
+//! How each waiter uninstalls a release: the hooks around the deletion, and whether it waits for the objects to go.
+
+use std::collections::HashSet;
+
+use super::argocd::wave_of;
+use super::helm_order::{Hook, is_in_crds_folder, kind_rank, lists};
+use super::writing::spec_of;
+use crate::manifest::{Fields, Object};
+use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
+use crate::model::stages::{Schedule, Task};
+
+pub struct Removal<'r> {
+    pub release: &'r Release<'r>,
+    pub setup: &'r WaitSetup,
+}
+
+impl Removal<'_> {
+    /// The stages of an uninstall after `install`. `None` where it runs no hook, and so has no order to get wrong.
+    pub fn schedule(&self, install: &Schedule) -> Option<Schedule> {
+        let [before, after] = ["pre-delete", "post-delete"].map(|event| self.hooks(event));
+        if before.is_empty() && after.is_empty() {
+            return None;
+        }
+        let mut schedule = Schedule::new(Operation::Uninstall, self.release.objects().len());
+        schedule.present.clone_from(&install.present);
+        before.iter().chain(&after).for_each(|&id| schedule.present[id] = false);
+        install
+            .tasks
+            .iter()
+            .filter(|task| task.deleted_after.is_none())
+            .for_each(|task| schedule.present[task.id] = true);
+        self.add_hooks(&mut schedule, &before, "pre-delete");
+        let removed: HashSet<Id> =
+            install.tasks.iter().filter(|task| !task.hook && self.deletes(task.id)).map(|task| task.id).collect();
+        schedule.removal = Some((schedule.then("the deletion"), removed));
+        self.add_hooks(&mut schedule, &after, "post-delete");
+        Some(schedule)
+    }
+
+    /// In the order in which they run.
+    pub fn hooks(&self, event: &str) -> Vec<Id> {
+        let runs_hooks = match self.setup.waiter {
+            Waiter::FluxKustomize | Waiter::Kapp => false,
+            _ => !self.setup.no_hooks && !spec_of(self.setup)["uninstall"]["disableHooks"].is_true(),
+        };
+        let fires = |object: &Object| match object.annotation("argocd.argoproj.io/hook").filter(|_| self.is_argocd()) {
+            Some(phases) => lists(phases, &event.replace('-', "")),
+            None => Hook::of(object).is_some_and(|hook| hook.fires_on(event)),
+        };
+        let mut hooks: Vec<(Id, &Object)> =
+            self.release.each().filter(|(_, object)| runs_hooks && fires(object)).collect();
+        hooks.sort_by_key(|(_, it)| {
+            (Hook::of(it).map_or(0, Hook::weight), it.name(), kind_rank(it.kind()).unwrap_or(usize::MAX))
+        });
+        hooks.into_iter().map(|(id, _)| id).collect()
+    }
+
+    /// Helm runs them one at a time, and Argo CD creates them all at once.
+    fn add_hooks(&self, schedule: &mut Schedule, hooks: &[Id], event: &str) {
+        let mut stages: Vec<usize> = Vec::new();
+        for _ in hooks {
+            let shared = stages.last().copied().filter(|_| self.is_argocd());
+            stages.push(shared.unwrap_or_else(|| schedule.then(format!("the {event} hooks"))));
+        }
+        for (&id, &stage) in hooks.iter().zip(&stages) {
+            let object = self.release.object(id);
+            let is_deleted = Hook::of(object).is_some_and(Hook::is_deleted_on_success);
+            let task = Task::new(id, stage, matches!(object.kind(), "Job" | "Pod"));
+            schedule.add(Task { hook: true, deleted_after: stages.last().copied().filter(|_| is_deleted), ..task });
+        }
+    }
+
+    /// Whether an ordinary object goes with its release.
+    pub fn deletes(&self, id: Id) -> bool {
+        let object = self.release.object(id);
+        let options = object.annotation("argocd.argoproj.io/sync-options").filter(|_| self.is_argocd());
+        object.annotation("helm.sh/resource-policy") != Some("keep")
+            && !options.is_some_and(|options| lists(options, "Delete=false"))
+            && !is_in_crds_folder(object)
+    }
+
+    /// Whether it waits for `resource` to be gone, having deleted `operator` no later than that.
+    pub fn strands(&self, resource: Id, operator: Id) -> bool {
+        match self.setup.waiter {
+            Waiter::Helm3 | Waiter::Helm4 => true,
+            Waiter::FluxHelm => !spec_of(self.setup)["uninstall"]["disableWait"].is_true(),
+            // Only an Application with its finalizer deletes anything, and it takes the waves in reverse.
+            Waiter::Argocd => {
+                let cascades =
+                    self.setup.owner.as_ref().is_none_or(|owner| !owner["metadata"]["finalizers"].items().is_empty());
+                cascades && wave_of(self.release.object(resource)) <= wave_of(self.release.object(operator))
+            }
+            Waiter::FluxKustomize | Waiter::Kapp => false,
+        }
+    }
+
+    /// How to have a resource go while its operator still runs.
+    pub fn advice(&self) -> &'static str {
+        if self.is_argocd() {
+            "Put the resource in a later wave than its operator, so that it is deleted first."
+        } else {
+            "Delete the resource from a `pre-delete` hook, or move it to a release of its own."
+        }
+    }
+
+    fn is_argocd(&self) -> bool {
+        self.setup.waiter == Waiter::Argocd
+    }
+}

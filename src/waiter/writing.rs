@@ -1,0 +1,204 @@
+//! How each waiter sends an object to the API server, and what it does with a hook that an earlier run left.
+
+use serde_json::Value;
+
+use super::flux::Controller;
+use super::helm_order::{Hook, lists};
+use crate::manifest::{Edit, Fields, Object};
+use crate::model::release::{Id, Release, WaitSetup, Waiter};
+
+const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
+const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
+const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+const FLUX_FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
+const UPDATE_STRATEGY: &str = "kapp.k14s.io/update-strategy";
+
+/// What a waiter does with an object that is there already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// It sends the difference from what it applied before.
+    Patch,
+    /// As `Patch`, and it keeps all that it applied in an annotation.
+    RecordedPatch,
+    ServerSide,
+    /// It sends the object whole.
+    Replace,
+    /// It can only create the object, and so fails.
+    Create,
+    /// It makes the object anew, always or once a change is refused. So no change can fail.
+    Recreate,
+}
+
+/// When a hook's object is deleted.
+#[derive(Clone, Copy, Debug)]
+pub struct Cleanup {
+    pub before_creation: bool,
+    pub on_success: bool,
+    pub on_failure: bool,
+}
+
+/// One waiter's way of writing the objects of one release.
+pub struct Writing<'r> {
+    release: &'r Release<'r>,
+    setup: &'r WaitSetup,
+    /// For Helm, and for Flux's controller of it.
+    helm_method: Method,
+}
+
+impl<'r> Writing<'r> {
+    pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
+        let spec = spec_of(setup);
+        let server_side = match setup.waiter {
+            Waiter::Helm4 => setup.server_side != Some(false),
+            Waiter::FluxHelm => {
+                let is_default = || {
+                    Controller::near(release, setup.waiter, setup.owner.as_ref()).legacy_cause(&Value::Null).is_none()
+                };
+                match spec["upgrade"]["serverSideApply"].text() {
+                    "enabled" => true,
+                    "disabled" => false,
+                    _ => spec["install"]["serverSideApply"].as_bool().unwrap_or_else(is_default),
+                }
+            }
+            _ => false,
+        };
+        let helm_method = match (server_side, setup.replaces || spec["upgrade"]["force"].is_true()) {
+            (true, _) if !setup.replaces => Method::ServerSide,
+            (_, true) => Method::Replace,
+            (_, false) => Method::Patch,
+        };
+        Self { release, setup, helm_method }
+    }
+
+    pub fn method(&self, id: Id) -> Method {
+        let object = self.release.object(id);
+        let cleanup = self.cleanup(object);
+        if object.name().is_empty() || cleanup.is_some_and(|it| it.before_creation) {
+            return Method::Recreate;
+        }
+        match self.setup.waiter {
+            Waiter::Helm3 | Waiter::Helm4 | Waiter::FluxHelm => match cleanup {
+                Some(_) if self.helm_method != Method::ServerSide => Method::Create,
+                _ => self.helm_method,
+            },
+            Waiter::FluxKustomize => {
+                let mark = object.annotation(FLUX_FORCE).or(object.label(FLUX_FORCE));
+                let forces =
+                    mark.is_some_and(|it| it.eq_ignore_ascii_case("enabled")) || spec_of(self.setup)["force"].is_true();
+                if forces { Method::Recreate } else { Method::ServerSide }
+            }
+            Waiter::Argocd if self.has_sync_option(object, "Force") => Method::Recreate,
+            Waiter::Argocd if self.has_sync_option(object, "Replace") => Method::Replace,
+            Waiter::Argocd if self.has_sync_option(object, "ServerSideApply") => Method::ServerSide,
+            Waiter::Argocd => Method::RecordedPatch,
+            Waiter::Kapp => {
+                let strategy = object.annotation(UPDATE_STRATEGY).unwrap_or_default();
+                let is_anew = !strategy.is_empty() || object.annotation("kapp.k14s.io/versioned").is_some();
+                if is_anew { Method::Recreate } else { Method::Replace }
+            }
+        }
+    }
+
+    /// What has to be so for [`Writing::method`] to hold, where the input does not show it. Follows "if".
+    pub fn doubt(&self, method: Method) -> Option<&'static str> {
+        let spec = spec_of(self.setup);
+        match (self.setup.waiter, method) {
+            (Waiter::Argocd, Method::RecordedPatch) if spec.is_null() => {
+                Some("the application does not use server-side apply")
+            }
+            (Waiter::FluxHelm, Method::ServerSide)
+                if !spec.is_null() && spec["upgrade"]["serverSideApply"] != "enabled" =>
+            {
+                Some("the release was made by helm-controller 1.5 or later")
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the waiter has been told to keep some fields of the object as the cluster has them.
+    pub fn keeps_live_fields(&self, id: Id) -> bool {
+        let object = self.release.object(id);
+        let is_ignored = |rule: &Value| rule["kind"] == object.kind() || rule["kind"] == "*";
+        match self.setup.waiter {
+            Waiter::Argocd => {
+                self.has_sync_option(object, "RespectIgnoreDifferences")
+                    && spec_of(self.setup)["ignoreDifferences"].items().iter().any(is_ignored)
+            }
+            Waiter::Kapp => {
+                self.release.of_kind("kapp.k14s.io", "Config").any(|(_, config)| !config["rebaseRules"].is_null())
+            }
+            _ => false,
+        }
+    }
+
+    fn has_sync_option(&self, object: &Object, name: &str) -> bool {
+        let own = object.annotation(SYNC_OPTIONS).unwrap_or_default();
+        let (on, off) = (format!("{name}=true"), format!("{name}=false"));
+        lists(own, &on)
+            || !lists(own, &off) && spec_of(self.setup)["syncPolicy"]["syncOptions"].texts().any(|it| it == on)
+    }
+
+    /// `None` for what this waiter does not run as a hook.
+    pub fn cleanup(&self, object: &Object) -> Option<Cleanup> {
+        let is_argocd = self.setup.waiter == Waiter::Argocd;
+        let is_hook = match self.setup.waiter {
+            Waiter::FluxKustomize | Waiter::Kapp => false,
+            _ => Hook::of(object).is_some() || is_argocd && object.annotation("argocd.argoproj.io/hook").is_some(),
+        };
+        is_hook.then_some(())?;
+        let (helm, argo) =
+            (object.annotation(HELM_DELETE_POLICY), object.annotation(ARGO_DELETE_POLICY).filter(|_| is_argocd));
+        let has = |policy: &str| {
+            helm.is_some_and(|it| lists(it, policy)) || argo.is_some_and(|it| lists(it, &policy.replace('-', "")))
+        };
+        let (on_success, on_failure) = (has("hook-succeeded"), has("hook-failed"));
+        // Argo CD drops a policy that it does not know, where Helm keeps it and so has no default.
+        let is_default = if is_argocd { !on_success && !on_failure } else { helm.is_none() };
+        Some(Cleanup { before_creation: is_default || has("before-hook-creation"), on_success, on_failure })
+    }
+
+    /// Whether an object of an earlier run is still there.
+    pub fn outlasts_its_run(&self, old: &Object) -> bool {
+        self.cleanup(old).is_none_or(|cleanup| !cleanup.on_success || old.kind() == "CustomResourceDefinition")
+    }
+
+    /// The annotation that holds a hook's delete policy, and that policy with deletion before each run added.
+    pub fn delete_before_creation(&self, id: Id) -> (&'static str, Edit) {
+        let object = self.release.object(id);
+        let (key, added) = match object.annotation(ARGO_DELETE_POLICY) {
+            Some(_) if self.setup.waiter == Waiter::Argocd => (ARGO_DELETE_POLICY, "BeforeHookCreation"),
+            _ => (HELM_DELETE_POLICY, "before-hook-creation"),
+        };
+        (added, self.adding(id, key, added))
+    }
+
+    /// The annotation that has the waiter write the object in another way, as text and as an edit.
+    pub fn switch_to(&self, id: Id, method: Method) -> Option<(String, Edit)> {
+        let (key, value) = match (self.setup.waiter, method) {
+            (Waiter::FluxKustomize, Method::Recreate) => (FLUX_FORCE, "enabled"),
+            (Waiter::Argocd, Method::Recreate) => (SYNC_OPTIONS, "Force=true,Replace=true"),
+            (Waiter::Argocd, Method::Replace) => (SYNC_OPTIONS, "Replace=true"),
+            (Waiter::Argocd, Method::ServerSide) => (SYNC_OPTIONS, "ServerSideApply=true"),
+            (Waiter::Kapp, Method::Recreate) => (UPDATE_STRATEGY, "fallback-on-replace"),
+            _ => return None,
+        };
+        let edit = if key == SYNC_OPTIONS {
+            self.adding(id, key, value)
+        } else {
+            Edit::annotate(self.release.object(id), key, value)
+        };
+        Some((format!("`{key}: {value}`"), edit))
+    }
+
+    /// Adds to an annotation that is a list.
+    fn adding(&self, id: Id, key: &str, item: &str) -> Edit {
+        let object = self.release.object(id);
+        let list: Vec<&str> = object.annotation(key).filter(|it| !it.is_empty()).into_iter().chain([item]).collect();
+        Edit::annotate(object, key, &list.join(","))
+    }
+}
+
+/// The `spec` of the object behind the deploy, or null.
+pub(super) fn spec_of(setup: &WaitSetup) -> &Value {
+    setup.owner.as_ref().map_or(&Value::Null, |owner| &owner["spec"])
+}
