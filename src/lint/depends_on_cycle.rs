@@ -66,7 +66,9 @@ pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
     };
     stages::stalls(&schedule, needs, |_| false)
         .iter()
-        .filter(|stall| chain::family(stall) == Family::DependsOnRing && stall.chain.iter().all(is_certain))
+        .filter(|stall| {
+            chain::family(needs, stall, &schedule) == Family::DependsOnRing && stall.chain.iter().all(is_certain)
+        })
         .map(describe)
         .collect()
 }

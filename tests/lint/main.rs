@@ -5,6 +5,7 @@
 mod support;
 
 mod cases;
+mod changes;
 mod corpus;
 mod faults;
 mod flux_fixes;

@@ -1,0 +1,92 @@
+//! Does the pod start, and get ready or end?
+
+use serde_json::Value;
+
+use super::{after, flow, hook, running};
+use crate::harness::{Build, NONE, deployment, faults, job, object, secret, service};
+
+fn reading(key: &str) -> Value {
+    running(deployment("web"), &format!("env: [{{name: A, valueFrom: {{secretKeyRef: {{name: db, {key}}}}}}}]"))
+}
+
+#[test]
+fn a_key_is_missed_only_where_nothing_may_add_it() {
+    let db = secret("db").with("stringData.user", "shop".into());
+    assert_eq!(faults("helm4", &[db.clone(), reading("key: password")]), ["error pod-never-starts Deployment/web"]);
+    assert_eq!(faults("helm4", &[db.clone(), reading("key: password, optional: true")]), NONE);
+    assert_eq!(faults("helm4", &[secret("db"), reading("key: password")]), NONE);
+    let filler = running(job("fill"), "command: [sh, -c, 'kubectl -n shop patch secret db -p \"$P\"']");
+    assert_eq!(faults("helm4", &[db, reading("key: password"), filler]), NONE);
+}
+
+#[test]
+fn a_name_that_is_like_an_unused_one_is_doubted() {
+    let doubted = ["warning pod-never-starts Deployment/web"];
+    assert_eq!(faults("helm4", &[secret("shop-keys"), deployment("web").mounting("keys")]), doubted);
+    assert_eq!(faults("helm4", &[secret("shop-tls"), deployment("web").mounting("keys")]), NONE);
+    assert_eq!(
+        faults(
+            "helm4",
+            &[secret("shop-keys"), deployment("web").mounting("keys"), deployment("api").mounting("shop-keys")]
+        ),
+        NONE
+    );
+    let account = object("v1", "ServiceAccount", "shop");
+    assert_eq!(faults("helm4", &[account, deployment("web").pod("serviceAccountName", "runner".into())]), doubted);
+}
+
+#[test]
+fn a_secret_that_this_revision_drops_is_missed() {
+    let before = [secret("keys"), deployment("web").mounting("keys")];
+    let web = deployment("web").mounting("keys").with("spec.replicas", 2.into());
+    assert_eq!(after(&before).faults("helm4", &[web]), ["warning pod-never-starts Deployment/web"]);
+}
+
+#[test]
+fn a_liveness_probe_on_an_unknown_port_does_no_harm() {
+    assert_eq!(faults("helm4", &[running(deployment("web"), "livenessProbe: {httpGet: {port: http}}")]), NONE);
+}
+
+#[test]
+fn an_obstacle_counts_only_where_something_waits() {
+    let broken = running(job("seed"), "securityContext: {runAsNonRoot: true, runAsUser: 0}");
+    assert_eq!(faults("helm3", std::slice::from_ref(&broken)), NONE);
+    assert_eq!(faults("flux-helm", std::slice::from_ref(&broken)), ["error pod-never-starts Job/seed"]);
+    let web =
+        deployment("web").pod("initContainers", flow("[{name: w, image: k, command: [kubectl, wait, job/seed]}]"));
+    assert_eq!(faults("helm3", &[broken, web]), ["error pod-never-starts Deployment/web"]);
+}
+
+#[test]
+fn a_sidecar_is_harmless_once_something_stops_it() {
+    let with = |command: &str| {
+        let containers = format!(
+            "[{{name: main, image: app, command: [sh, -c, '{command}']}}, {{name: p, image: envoyproxy/envoy:v1}}]"
+        );
+        [hook("seed", "pre-install").pod("containers", flow(&containers))]
+    };
+    assert_eq!(faults("helm3", &with("seed")), ["warning endless-job Job/seed"]);
+    assert_eq!(faults("helm3", &with("seed; curl -X POST localhost:9901/quitquitquit")), NONE);
+    let vault = |only: &str| {
+        let marks = format!(
+            "{{vault.hashicorp.com/agent-inject: 'true', vault.hashicorp.com/agent-pre-populate-only: '{only}'}}"
+        );
+        [hook("seed", "pre-install").with("spec.template.metadata.annotations", flow(&marks))]
+    };
+    assert_eq!(faults("helm3", &vault("false")), ["warning endless-job Job/seed"]);
+    assert_eq!(faults("helm3", &vault("true")), NONE);
+}
+
+#[test]
+fn an_egress_policy_must_allow_the_service_and_its_name() {
+    let release = |rules: &str| {
+        let spec = format!("{{podSelector: {{}}, policyTypes: [Egress], egress: [{rules}]}}");
+        let policy = object("networking.k8s.io/v1", "NetworkPolicy", "egress").with("spec", flow(&spec));
+        [policy, service("db"), deployment("db"), running(hook("seed", "post-install"), "args: [--url=http://db:443]")]
+    };
+    let (to_db, to_dns) = ("{to: [{podSelector: {matchLabels: {app: db}}}]}", "{ports: [{port: 53}]}");
+    for rules in ["", to_db, to_dns] {
+        assert_eq!(faults("helm3", &release(rules)), ["warning blocked-connection Job/seed"], "{rules}");
+    }
+    assert_eq!(faults("helm3", &release(&format!("{to_db}, {to_dns}"))), NONE);
+}
