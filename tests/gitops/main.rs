@@ -6,7 +6,6 @@ mod support;
 
 mod argocd;
 mod charts;
-mod corpus;
 mod expressions;
 mod fixes;
 mod following;

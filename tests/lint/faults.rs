@@ -81,7 +81,7 @@ fn a_claim_with_no_class_is_reported_only_on_evidence() {
         object("storage.k8s.io/v1", "StorageClass", name)
             .annotated("storageclass.kubernetes.io/is-default-class", "true")
     };
-    let objects = vec![claim, user];
+    let objects = vec![claim, user.with("spec.strategy.type", "Recreate".into())];
     assert_eq!(everything("helm4", &objects), NONE);
     assert_eq!(everything("helm4", &and(objects.clone(), default("a"))), NONE);
     assert_eq!(

@@ -34,7 +34,7 @@ fn each_waiter_excuses_something_else() {
     assert_eq!(found_under("unwaited-job", &[job("j")]), ["helm3", "helm4"]);
     assert_eq!(
         found_under("collected-job", &[job("j").with("spec.ttlSecondsAfterFinished", 0.into()), deployment("web")]),
-        ["helm4"]
+        ["helm4", "argocd", "kapp"]
     );
 }
 

@@ -82,7 +82,9 @@ impl<'r, 'a> Inspector<'r, 'a> {
         of_pods.extend(self.misnamed(id, pods));
         of_pods.extend(self.ending(id, pods));
         of_pods.extend(self.shut_out(id, pods, needs));
-        of_pods.extend(self.rollout(id, pods));
+        if of_pods.iter().all(|obstacle| obstacle.condition.is_some()) {
+            of_pods.extend(self.rollout(id, pods));
+        }
 
         // An upgrade that leaves the pods as they are makes no new one, and the old ones have got past all this.
         let is_same = |old: Pods| old.template() == pods.template() && old.replicas() >= pods.replicas();

@@ -71,7 +71,7 @@ impl Finder<'_, '_> {
             || claim.annotation("volume.kubernetes.io/selected-node").is_some();
         let on_first_use = self.release.binds_on_first_use(id);
         let users = self.consumers.users.get(&claim.name(), self.release.namespace(id));
-        let users_unseen = users.is_empty() && self.consumers.delegates;
+        let users_unseen = users.is_empty() && (self.consumers.delegates || self.release.unit.is_partial);
         if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MOST_PROVIDERS {
             return None;
         }

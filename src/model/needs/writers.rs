@@ -46,7 +46,7 @@ fn written(script: &str, container: &Value) -> Vec<(&'static str, String)> {
     let words = without_namespace_flags(words(script));
     let mut variables: HashMap<&str, &str> =
         container["env"].items().iter().filter_map(|it| Some((it["name"].text(), it["value"].as_str()?))).collect();
-    let assignments = script.lines().filter_map(|line| line.trim().trim_start_matches("export ").split_once('='));
+    let assignments = script.split([' ', '\t', '\n', ';']).filter_map(|word| word.split_once('='));
     variables.extend(assignments.map(|(name, value)| (name, value.trim_matches(['"', '\'']))));
     let resolved = |word: &str| match word.strip_prefix('$') {
         Some(name) => variables.get(name.trim_matches(['{', '}'])).map(|value| (*value).to_owned()),

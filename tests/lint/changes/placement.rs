@@ -9,7 +9,7 @@ const UNPLACED: [&str; 1] = ["error unplaced-pod Deployment/web"];
 const STUCK: [&str; 1] = ["error stuck-rollout Deployment/web"];
 
 fn two_nodes() -> Change {
-    on(&[node("a"), node("b")])
+    on(&[node("node-a"), node("node-b")])
 }
 
 fn apart(replicas: u64, topology: &str) -> Value {
@@ -45,7 +45,7 @@ fn a_pod_needs_a_node_with_its_labels_and_its_size() {
 
 #[test]
 fn a_cloud_may_add_the_node() {
-    let cloud = on(&[node("a").with("spec.providerID", "aws:///a/i-1".into())]);
+    let cloud = on(&[node("node-a").with("spec.providerID", "aws:///a/i-1".into())]);
     assert_eq!(
         cloud.faults("helm4", &[deployment("web").pod("nodeSelector", flow("{disk: ssd}"))]),
         ["warning unplaced-pod Deployment/web"]
@@ -54,7 +54,7 @@ fn a_cloud_may_add_the_node() {
 
 #[test]
 fn a_cordoned_node_comes_back() {
-    let cordoned = node("a").with("spec.taints", flow("[{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]"));
+    let cordoned = node("node-a").with("spec.taints", flow("[{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]"));
     assert_eq!(on(&[cordoned]).faults("helm4", &[deployment("web")]), NONE);
 }
 
@@ -87,7 +87,7 @@ fn a_claim_is_contended_only_where_pods_can_part() {
     assert_eq!(faults("helm4", &[web.clone(), claim("data", "ReadWriteOncePod")]), STUCK);
     assert_eq!(faults("helm4", &[web.clone(), claim("data", "ReadWriteMany")]), NONE);
     assert_eq!(faults("helm4", &[web.clone(), data.clone().with("spec.storageClassName", "local-path".into())]), NONE);
-    assert_eq!(on(&[node("a")]).faults("helm4", &[web.clone(), data.clone()]), NONE);
+    assert_eq!(on(&[node("node-a")]).faults("helm4", &[web.clone(), data.clone()]), NONE);
     let release =
         [web.with("spec.strategy.type", "Recreate".into()), data, mounting(hook("backup", "pre-upgrade"), "data")];
     assert_eq!(faults("helm4", &release), ["warning unplaced-pod Job/backup"]);

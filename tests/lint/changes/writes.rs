@@ -140,7 +140,7 @@ fn a_project_limits_kinds_and_namespaces() {
             std::fs::write(folder.path().join(name).join("all.yaml"), crate::harness::yaml(objects)).unwrap();
         }
         let ran = crate::support::run(
-            crate::support::waitlint(&["check", "--format", "json", "."]).current_dir(folder.path()),
+            crate::support::waitlint(&["check", "--format", "json", "shop"]).current_dir(folder.path()),
             "",
         );
         ran.json()["findings"].as_array().unwrap().iter().map(crate::harness::brief).collect::<Vec<String>>()
