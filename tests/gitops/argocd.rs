@@ -5,13 +5,13 @@ use crate::repository::{Report, Repository, indented};
 /// Argo CD waits for its address, so a finding on it shows that a source was followed.
 const INGRESS: &str =
     "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: NAME}\nspec: {ingressClassName: nginx}\n";
-const URL: &str = "repoURL: 'https://git.invalid/team/fleet.git'";
+pub const URL: &str = "repoURL: 'https://git.invalid/team/fleet.git'";
 
-fn ingress(name: &str) -> String {
+pub fn ingress(name: &str) -> String {
     INGRESS.replace("NAME", name)
 }
 
-fn application(name: &str, sources: &str) -> String {
+pub fn application(name: &str, sources: &str) -> String {
     format!(
         "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
          spec:\n  destination: {{server: 'https://kubernetes.default.svc', namespace: shop}}\n{}",
@@ -73,31 +73,48 @@ fn an_app_of_apps_that_manages_itself_ends() {
 }
 
 #[test]
-fn an_application_set_is_expanded_where_the_checkout_says_how() {
-    let set = |name: &str, generator: &str, path: &str| {
-        format!(
-            "---\napiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: {name}, namespace: argocd}}\nspec:\n  \
-             generators: [{generator}]\n  template:\n    metadata: {{name: '{name}-{path}'}}\n    spec: {{source: {{{URL}, path: 'teams/{path}'}}}}\n"
-        )
-    };
-    let sets = [
-        set(
-            "git",
-            &format!("{{git: {{{URL}, directories: [{{path: 'teams/*'}}, {{path: 'teams/[cd]', exclude: true}}]}}}}"),
-            "{{path.basename}}",
+fn a_source_has_the_type_and_the_overrides_that_argo_cd_gives_it() {
+    let applications = [
+        application("both", &format!("source: {{{URL}, path: both}}")),
+        application("zero", &format!("source: {{{URL}, path: zero, directory: {{recurse: false, jsonnet: {{}}}}}}")),
+        application("own", &format!("source: {{{URL}, path: own}}")),
+        application(
+            "globs",
+            &format!("source: {{{URL}, path: globs, helm: {{valueFiles: ['env/*.yaml', env/a.yaml]}}}}"),
         ),
-        set("list", "{list: {elements: [{team: c}]}}", "{{team}}"),
-        set("live", "{pullRequest: {github: {owner: team, repo: fleet}}}", "{{branch}}"),
+        application("wrapped", &format!("source: {{{URL}, path: wrapped, plugin: {{name: vault}}}}")),
+        application("plain", &format!("source: {{{URL}, path: plain}}")),
     ];
-    let repository = Repository::new(&[("argocd/sets.yaml", &sets.concat())]);
-    ["a", "b", "c", "d"].iter().for_each(|team| repository.write(&format!("teams/{team}/it.yaml"), &ingress(team)));
-    let report = repository.check();
-    let deployed = ["git/git-a", "git/git-b", "list/list-c"].map(|names| names.split_once('/').unwrap());
-    for (set, application) in deployed {
-        report.assert_says(&format!("ApplicationSet/argocd/{set} → Application/argocd/{application}"));
+    let mut repository = Repository::new(&[
+        ("argocd/all.yaml", &applications.concat()),
+        ("both/kustomization.yaml", "resources: [it.yaml]\n"),
+        ("both/it.yaml", &ingress("by-kustomize")),
+        ("own/.argocd-source.yaml", "helm: {releaseName: shared, parameters: [{name: a, value: $ARGOCD_APP_NAME}]}\n"),
+        ("own/.argocd-source-own.yaml", "\u{feff}helm:\r\n  releaseName: renamed\r\n"),
+        ("globs/env/a.yaml", "a: named\n"),
+        ("globs/env/b.yaml", "a: fitted\nb: fitted\n"),
+        ("plain/it.yaml", &format!("# +argocd:skip-file-rendering\n{}", ingress("skipped"))),
+    ]);
+    for chart in ["both", "zero", "own", "globs", "wrapped"] {
+        repository = repository.with_chart(chart, &ingress("'{{ .Release.Name }}{{ .Values.a }}{{ .Values.b }}'"));
     }
-    assert!(!format!("{report:?}").contains("git-d"));
-    report.assert_says("its `pullRequest` generator asks a service");
+    assert_eq!(followed(&repository.check()), ["by-kustomize", "globsnamedfitted", "renamedown", "wrapped", "zero"]);
+}
+
+#[test]
+fn health_checks_in_the_values_of_argo_cds_chart_count() {
+    let child = |name: &str, wave: u8| {
+        application(name, &format!("source: {{{URL}, path: plain}}"))
+            .replace("namespace: argocd", &format!("annotations: {{argocd.argoproj.io/sync-wave: '{wave}'}}"))
+    };
+    let repository = Repository::new(&[
+        ("root.yaml", &application("root", &format!("source: {{{URL}, path: apps}}"))),
+        ("apps/all.yaml", &(child("first", 0) + &child("second", 1))),
+        ("plain/it.yaml", crate::repository::CONFIG_MAP),
+    ]);
+    assert!(repository.check().outline().contains(&"warning wave-without-health first".to_owned()));
+    repository.write("install/values.yaml", "argo-cd:\n  configs:\n    cm:\n      resource.customizations.health.argoproj.io_Application: return obj.status.health\n");
+    assert!(!repository.check().outline().concat().contains("wave-without-health"));
 }
 
 #[test]

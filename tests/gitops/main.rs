@@ -12,4 +12,6 @@ mod following;
 mod generated;
 mod incident;
 mod repository;
+mod sets;
+mod tree;
 mod tree_rules;

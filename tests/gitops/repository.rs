@@ -149,6 +149,10 @@ impl Report {
         lines
     }
 
+    pub fn causes(&self) -> Vec<&str> {
+        self.unchecked.iter().map(|it| it["cause"].as_str().unwrap()).collect()
+    }
+
     /// The names of the TenantGateways that are reported, which shows what was followed and how.
     pub fn gateways(&self) -> Vec<String> {
         let of_gateways =

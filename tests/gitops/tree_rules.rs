@@ -9,7 +9,7 @@ const REMOTE: &str = "chartRef: {kind: OCIRepository, name: elsewhere}";
 const SERVICE: &str = "apiVersion: v1\nkind: Service\nmetadata: {name: frontend}\nspec: {ports: [{port: 80}]}\n";
 
 /// A cluster with its bootstrap, so that all that is applied to it is known.
-fn bootstrapped(owners: &str, files: &[(&str, &str)]) -> Repository {
+pub fn bootstrapped(owners: &str, files: &[(&str, &str)]) -> Repository {
     let repository = Repository::new(files);
     repository.write("clusters/prod/sync.yaml", &kustomization("flux-system", "./clusters/prod", ""));
     repository.write("clusters/prod/owners.yaml", owners);
@@ -18,7 +18,7 @@ fn bootstrapped(owners: &str, files: &[(&str, &str)]) -> Repository {
 }
 
 /// The files of a rule's example, which its source holds as one string.
-fn example(rule: &str) -> Repository {
+pub fn example(rule: &str) -> Repository {
     let source = fs::read_to_string(project(&format!("src/lint/tree/{}.rs", rule.replace('-', "_")))).unwrap();
     let text = source.split_once("manifest: \"\\\n").unwrap().1.split_once("\",\n").unwrap().0;
     Repository::new(&text.split("# file: ").filter_map(|file| file.split_once('\n')).collect::<Vec<_>>())

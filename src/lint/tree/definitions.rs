@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Scene;
-use super::order::applied;
+use super::order::{applied, ready};
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::Label;
 use crate::model::release::is_built_in;
@@ -63,7 +63,9 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
             let guessed = charts_for(group).filter_map(|chart| by_chart.get(&*chart));
             let providers: Vec<Provider> =
                 by_kind.get(&(group, kind)).into_iter().chain(guessed).flatten().copied().collect();
-            let is_there = scene.settings.facts.has_crd(group, kind) == Some(true);
+            let is_installed_first = |by: NodeId| scene.tree.is_named_by_bootstrap(&forest[by].owner.key.name);
+            let is_there = scene.settings.facts.has_crd(group, kind) == Some(true)
+                || providers.iter().filter_map(|provider| provider.by).any(is_installed_first);
             let is_guess = providers.iter().all(|provider| provider.crd.is_none());
             if !providers.is_empty()
                 && !is_there
@@ -81,7 +83,10 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
 fn follows_remote_manifests(scene: &Scene, id: NodeId) -> bool {
     let before = scene.order.before(applied(id));
     let mut unseen = scene.unseen(scene.forest[id].target).flatten();
-    unseen.any(|other| before.contains(&applied(other)) && scene.forest[other].deployed.unseen_charts.is_empty())
+    let is_before = |other| {
+        before.contains(&applied(other)) || scene.forest.lineage(other).any(|above| before.contains(&ready(above)))
+    };
+    unseen.any(|other| is_before(other) && scene.forest[other].deployed.unseen_charts.is_empty())
 }
 
 /// The names of the charts that bring a group's CRDs, such as `keda` for `keda.sh`.

@@ -20,7 +20,8 @@ pub static RULE: Rule = Rule {
     finds: "A custom resource whose CRD comes from another Flux or Argo CD object. It is an error where that one is \
             applied only after the resource's deploy is ready, by `dependsOn` or a sync wave. Where the two have no \
             order it is a warning, or a note if the deploy is soon tried again. A chart that cannot be rendered \
-            counts by its name, one step less severely. Cluster facts that list the CRD silence it.",
+            counts by its name, one step less severely. Cluster facts that list the CRD silence it, and so does a \
+            helmfile, Terraform or a `bootstrap` folder that names the operator.",
     why: "The API server refuses a kind that it does not know. That goes unnoticed until the cluster is rebuilt: a \
           Kustomization then waits for its `retryInterval`, and a HelmRelease without retries stays failed.",
     example: Example {
@@ -130,6 +131,9 @@ fn report(scene: &Scene, &Use { id, object, ref providers }: &Use, is_deadlock: 
         (if is_certain { Severity::Error } else { Severity::Warning }, message)
     } else {
         let stall = stall(owner);
+        if !is_seen && stall.is_none() {
+            return None;
+        }
         let message = format!(
             "On a new cluster {} may fail on {object}{}: nothing makes it wait for {first}, which {claim}",
             owner.object,

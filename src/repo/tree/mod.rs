@@ -3,11 +3,11 @@
 //! `roots` picks the objects that nothing else deploys, `forest` grows a tree from them for each cluster, and `deploy`
 //! works out what one object applies.
 
-mod argocd_settings;
 mod checkout;
 mod cluster;
 pub(super) mod deploy;
 pub mod forest;
+mod outside;
 pub mod owner;
 mod reach;
 mod roots;
@@ -57,6 +57,7 @@ pub struct Tree {
     /// The node behind each unit, and its operation where a chart renders each differently.
     units: Vec<(NodeId, Option<Operation>)>,
     written_settings: OnceLock<Option<Object>>,
+    bootstrap_words: OnceLock<HashSet<String>>,
     fix_targets: FixTargets,
 }
 
@@ -68,6 +69,7 @@ impl Tree {
             forest: Forest::default(),
             units: Vec::new(),
             written_settings: OnceLock::new(),
+            bootstrap_words: OnceLock::new(),
             fix_targets: FixTargets::default(),
         }
     }
@@ -134,7 +136,14 @@ impl Tree {
         if deployed.is_some() || !self.forest.nodes.iter().any(|node| node.owner.kind == Kind::Application) {
             return deployed;
         }
-        self.written_settings.get_or_init(|| argocd_settings::find(&self.context)).clone()
+        self.written_settings.get_or_init(|| outside::argocd_settings(&self.context)).clone()
+    }
+
+    /// Whether what sets a cluster up before the deploy tool runs speaks of this name.
+    pub fn is_named_by_bootstrap(&self, name: &str) -> bool {
+        self.bootstrap_words
+            .get_or_init(|| outside::bootstrap_words(&self.context, &self.forest.claimed))
+            .contains(name)
     }
 
     pub fn unchecked(&self) -> Vec<Unchecked> {

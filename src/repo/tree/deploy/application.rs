@@ -54,7 +54,7 @@ impl Site<'_> {
     }
 
     fn application_source(&self, source: &Value, deployed: &mut Deployed) -> Result<(), Gap> {
-        if let Some(chart) = remote_chart(source).filter(|_| !source["plugin"].is_object()) {
+        if let Some(chart) = remote_chart(source) {
             return self.remote_helm(&chart, source, deployed);
         }
         if source["ref"].is_string() && source["path"].text().is_empty() {
@@ -62,11 +62,16 @@ impl Site<'_> {
         }
         let folder = self.resolve(&Repository::of_application(source), source["path"].text(), deployed)?;
         let source = self.overridden(source, &folder, deployed)?;
-        let stated = ["plugin", "kustomize", "helm", "directory"].into_iter().find(|tool| source[tool].is_object());
+        let stated = ["kustomize", "helm", "directory"].into_iter().find(|tool| source[tool].is_object());
         let found =
             || kustomization_in(&folder).map(|_| "kustomize").or(folder.join("Chart.yaml").is_file().then_some("helm"));
-        match stated.or_else(found) {
-            Some("plugin") => return Err(Gap::unsupported("a plugin renders it").cure(PIPE_IT)),
+        let tool = stated.or_else(found);
+        // Most plugins run the folder's own tool, with a flag or a filter of their own.
+        if source["plugin"].is_object() {
+            let tool = tool.ok_or_else(|| Gap::unsupported("a plugin renders it").cure(PIPE_IT))?;
+            deployed.stand_ins.push(format!("its plugin, in whose place {tool} ran"));
+        }
+        match tool {
             Some("helm") => self.helm(folder, &source, deployed)?,
             Some("kustomize") => self.build(&folder, None, overrides(&source["kustomize"], &folder), deployed),
             _ => self.build(&folder, Some(self.directory(&folder, &source["directory"])?), Value::Null, deployed),

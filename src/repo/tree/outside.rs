@@ -1,5 +1,7 @@
-//! Finds Argo CD's health checks where no `argocd-cm` can be built: in the values of its chart, which is seldom in the
-//! checkout, or in a patch of its remote manifests.
+//! What a checkout says of the parts of a cluster that its trees do not show.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
@@ -11,9 +13,10 @@ use crate::repo::walk::is_yaml;
 
 const KEY: &str = "resource.customizations";
 
-/// An `argocd-cm` with every customization that a YAML file of the checkout sets.
-pub fn find(context: &Context) -> Option<Object> {
-    let documents = |file: &std::path::PathBuf| {
+/// An `argocd-cm` with every customization that a YAML file of the checkout sets. They are mostly in the values of
+/// Argo CD's chart or in a patch of its remote manifests, from which no ConfigMap can be built.
+pub fn argocd_settings(context: &Context) -> Option<Object> {
+    let documents = |file: &PathBuf| {
         parse_values(&context.files.source(file).ok().filter(|source| source.text().contains(KEY))?).ok()
     };
     let files = context.checkout.folders().files.par_iter().filter(|file| is_yaml(file));
@@ -37,4 +40,20 @@ fn collect(value: &Value, reads_strings: bool, data: &mut Map<String, Value>) {
     if reads_strings && value.text().contains(KEY) {
         embedded(value.text()).iter().flatten().for_each(|document| collect(document, false, data));
     }
+}
+
+/// The names in the files that set a cluster up before the deploy tool runs, such as those of operators whose CRDs a
+/// helmfile installs. `claimed` are the files that the trees deploy.
+pub fn bootstrap_words(context: &Context, claimed: &HashSet<PathBuf>) -> HashSet<String> {
+    let sets_up = |file: &Path| {
+        let path = file.strip_prefix(&context.checkout.root).unwrap_or(file).to_string_lossy();
+        let is_code = is_yaml(file) || path.ends_with(".sh") || path.ends_with(".gotmpl");
+        path.ends_with(".tf") || is_code && (path.contains("bootstrap") || path.contains("helmfile"))
+    };
+    let files = context.checkout.folders().files.iter().filter(|file| sets_up(file) && !claimed.contains(*file));
+    let mut words = HashSet::new();
+    for source in files.filter_map(|file| context.files.source(file).ok()) {
+        words.extend(source.text().split(|c: char| !c.is_alphanumeric() && c != '-').map(str::to_owned));
+    }
+    words
 }

@@ -1,0 +1,51 @@
+//! Paths that a checkout lacks, and owners that are not what they seem.
+
+use crate::repository::{CONFIG_MAP, GATEWAY, Repository, kustomization};
+use crate::tree_rules::{bootstrapped, example};
+
+#[test]
+fn a_path_is_missing_only_where_the_source_is_this_checkouts_main_branch() {
+    let report = example("missing-path").check();
+    assert_eq!(report.assert_says("Did you mean `shop` for `shpo`?").outline(), ["error missing-path shop"]);
+    assert_eq!(report.causes(), [""; 0]);
+
+    let unchecked = |repository: Repository, cause: &str| {
+        let report = repository.check();
+        assert_eq!((report.outline(), report.causes()), (vec![], vec![cause]));
+    };
+    let tagged = "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: flux-system, namespace: flux-system}\nspec: {ref: {tag: v1}}\n";
+    unchecked(bootstrapped(&(kustomization("old", "./gone", "") + tagged), &[]), "remote");
+    unchecked(bootstrapped(&kustomization("each", "./apps/${ENV}", ""), &[]), "values");
+    let with_submodule = bootstrapped(&kustomization("theirs", "./vendor/deploy", ""), &[]);
+    std::fs::create_dir(with_submodule.path("vendor")).unwrap();
+    unchecked(with_submodule, "remote");
+}
+
+#[test]
+fn a_root_that_deploys_its_own_overlay_gives_the_others_its_variables() {
+    let root = kustomization("flux-system", "./clusters/prod", "postBuild: {substitute: {ENV: prod}}");
+    let repository = Repository::new(&[
+        ("clusters/prod/kustomization.yaml", "resources: [../../apps/all.yaml]\n"),
+        ("apps/all.yaml", &(kustomization("web", "./apps/${ENV}", "wait: true") + &root)),
+        ("apps/prod/it.yaml", GATEWAY),
+    ]);
+    let report = repository.check();
+    assert_eq!((report.gateways(), report.causes()), (vec!["edge".to_owned()], vec![]));
+}
+
+#[test]
+fn a_fragment_that_names_no_source_is_a_patch() {
+    let fragment = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: apps}\nspec: {interval: 1m}\n";
+    assert_eq!(Repository::new(&[("local/patch.yaml", fragment)]).check().causes(), [""; 0]);
+}
+
+#[test]
+fn flux_substitutes_without_any_variable_only_when_told_to() {
+    let gateways = |more: &str| {
+        let owner = kustomization("apps", "./apps", &format!("wait: true\n{more}"));
+        let files = [("apps/it.yaml", &*GATEWAY.replace("edge", "'${NAME:=filled}'")), ("apps/more.yaml", CONFIG_MAP)];
+        bootstrapped(&owner, &files).check().gateways()
+    };
+    assert_eq!(gateways("postBuild: {substituteStrategy: Always}"), ["filled"]);
+    assert_eq!(gateways("postBuild: {substitute: {}}"), ["${NAME:=filled}"]);
+}
