@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod environment;
+mod layers;
 mod limits;
 #[path = "../support/mod.rs"]
 mod support;

@@ -12,7 +12,7 @@ pub use draft::Draft;
 use rayon::prelude::*;
 pub use simulation::{Simulation, StatusReading};
 
-use super::WAITER_CHECKS;
+use super::registry::{Check, RULES};
 use crate::model::finding::Finding;
 use crate::model::needs::Needs;
 use crate::model::release::{Release, WaitSetup};
@@ -33,5 +33,9 @@ pub fn judge(release: &Release, needs: &Needs) -> Vec<Finding> {
 
 fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup) -> Vec<Draft> {
     let simulation = Simulation::new(release, needs, setup);
-    WAITER_CHECKS.iter().flat_map(|(_, check)| check(&simulation)).collect()
+    let found = RULES.iter().flat_map(|(_, check)| match check {
+        Check::Waiter(check) => check(&simulation),
+        _ => Vec::new(),
+    });
+    found.collect()
 }

@@ -2,39 +2,28 @@
 //! begins each file.
 
 mod consequences;
-mod dangling_health_check;
+pub mod dangling_health_check;
 mod definitions;
 pub mod graph;
-mod missing_dependency;
-mod missing_path;
+pub mod missing_dependency;
+pub mod missing_path;
 mod order;
-mod resource_before_its_crd;
-mod resource_beside_its_crd;
-mod short_parent_timeout;
+pub mod resource_before_its_crd;
+pub mod resource_beside_its_crd;
+pub mod short_parent_timeout;
 mod supplies;
-mod unwaited_dependency;
+pub mod unwaited_dependency;
 mod wait_cycle;
 
 use graph::Graph;
 use order::Order;
 
+use super::registry::{Check, RULES};
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
 use crate::repo::tree::Tree;
 use crate::repo::tree::forest::{Forest, NodeId};
-
-type Check = fn(&Scene) -> Vec<Finding>;
-
-pub const CHECKS: &[(&Rule, Check)] = &[
-    (&dangling_health_check::RULE, dangling_health_check::check),
-    (&missing_dependency::RULE, missing_dependency::check),
-    (&missing_path::RULE, missing_path::check),
-    (&resource_before_its_crd::RULE, resource_before_its_crd::check),
-    (&resource_beside_its_crd::RULE, resource_beside_its_crd::check),
-    (&short_parent_timeout::RULE, short_parent_timeout::check),
-    (&unwaited_dependency::RULE, unwaited_dependency::check),
-];
 
 /// The tree, with who waits for whom in it.
 pub struct Scene<'a> {
@@ -52,7 +41,11 @@ impl<'a> Scene<'a> {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        CHECKS.iter().flat_map(|(_, check)| check(self)).chain(wait_cycle::check(self)).collect()
+        let found = RULES.iter().flat_map(|(_, check)| match check {
+            Check::Tree(check) => check(self),
+            _ => Vec::new(),
+        });
+        found.chain(wait_cycle::check(self)).collect()
     }
 
     /// The deploys to a cluster that may apply more than is known. `None` stands for a root.

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::ignore::Ignore;
 use crate::lint;
+use crate::lint::registry::{Check, rules_where};
 use crate::manifest::Object;
 use crate::model::finding::Finding;
 use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
@@ -93,7 +94,7 @@ impl<'a> Ledger<'a> {
     fn unused(&self, place: &Place, account: &Account, found: &Discovery) -> Vec<Finding> {
         let mut reported = self.reported.get(place).cloned().unwrap_or_default();
         if !found.is_tree_complete {
-            reported.extend(lint::tree::CHECKS.iter().map(|(rule, _)| rule.id));
+            reported.extend(rules_where(|check| matches!(check, Check::Tree(_))).map(|rule| rule.id));
         }
         if account.is_conclusive { account.ignore.unused(&reported) } else { Vec::new() }
     }

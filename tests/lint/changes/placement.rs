@@ -54,7 +54,8 @@ fn a_cloud_may_add_the_node() {
 
 #[test]
 fn a_cordoned_node_comes_back() {
-    let cordoned = node("node-a").with("spec.taints", flow("[{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]"));
+    let cordoned =
+        node("node-a").with("spec.taints", flow("[{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]"));
     assert_eq!(on(&[cordoned]).faults("helm4", &[deployment("web")]), NONE);
 }
 
