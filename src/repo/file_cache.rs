@@ -140,6 +140,11 @@ impl Files {
         self.read(&real).map_err(|(name, cause)| format!("cannot read {name}: {cause}"))
     }
 
+    /// The contents of a file that need not be text, by its real path.
+    pub fn bytes(&self, real: &Path, limit: u64) -> Result<Vec<u8>, Refusal> {
+        self.drafts.get(real).map_or_else(|| self.bounds.read(real, limit), |draft| Ok(draft.text().into()))
+    }
+
     /// The error is the file's name and the cause.
     fn read(&self, real: &Path) -> Result<Arc<Source>, (String, String)> {
         self.sources.get(real.to_owned(), || match self.drafts.get(real) {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use serde_json::Value;
 
 use super::chart::{self, Part};
 use super::file::File;
@@ -83,7 +84,8 @@ impl Inventory {
                 Some(Part::Guest) | None => Role::Plain,
             };
             let file = files.get(path, if scope.names(path) { Depth::Checked } else { Depth::Skimmed });
-            Some(Entry { path: path.to_owned(), real, role, file })
+            let is_stray_patch = role == Role::Plain && file.objects.iter().any(|it| is_fragment(it, path));
+            Some(Entry { path: path.to_owned(), real, role: if is_stray_patch { Role::Settings } else { role }, file })
         };
         let entries = parts.into_par_iter().filter_map(read).collect();
         let other_charts = around.into_values().flatten().filter(|chart| !charts.contains(chart)).collect();
@@ -134,7 +136,8 @@ impl Inventory {
             .tops(|read| scope.names(&read.file) && folders.iter().any(|folder| read.file.starts_with(folder)));
         let built: HashSet<&PathBuf> = chosen.iter().flat_map(|top| self.overlays.inputs(top)).collect();
         let files: HashSet<&PathBuf> = targets.iter().collect();
-        let is_left = |input: &&PathBuf| scope.names(input) && (files.contains(input) || !built.contains(input));
+        let is_named = |input: &PathBuf| scope.names(input) || self.charts.contains(input);
+        let is_left = |input: &&PathBuf| is_named(input) && (files.contains(input) || !built.contains(input));
         let users = self.outermost_overlays(scope).into_iter();
         chosen.extend(users.filter(|top| self.overlays.inputs(top).iter().any(is_left)).collect::<Vec<_>>());
         chosen.sort();
@@ -145,4 +148,27 @@ impl Inventory {
     pub fn outermost_overlays(&self, scope: &Scope) -> Vec<&Path> {
         self.overlays.tops(|read| !scope.filter.excludes(&read.file))
     }
+}
+
+/// Whether it is a patch that no kustomization names: it holds a directive, or is called a patch and lacks a field that
+/// its kind requires.
+fn is_fragment(object: &Object, file: &Path) -> bool {
+    fn has_directive(value: &Value) -> bool {
+        value.entries().any(|(key, value)| key == "$patch" || has_directive(value))
+            || value.items().iter().any(has_directive)
+    }
+    let required = match (object.group(), object.kind()) {
+        ("apps", _) => "selector",
+        ("", "Service") => "ports",
+        ("argoproj.io", "Application") => "project",
+        (group, _) if group.ends_with(".toolkit.fluxcd.io") => "interval",
+        _ => "",
+    };
+    let is_called_patch = || {
+        let names = file.iter().rev().take(2).filter_map(|name| name.to_str());
+        names.flat_map(|name| name.split(['-', '_', '.'])).any(|word| matches!(word, "patch" | "patches"))
+    };
+    // Only a kind whose shape is fixed cannot hold a patch as its data, as a HelmRelease's values may.
+    let is_directive = object["$patch"].is_string() || object.group() == "apps" && has_directive(object.value());
+    is_directive || !required.is_empty() && object["spec"][required].is_null() && is_called_patch()
 }

@@ -137,7 +137,17 @@ impl Rendered {
             let (name, namespace) = (paths::name(&call.chart) + &labels, Some(call.namespace.clone()));
             let provenance = Provenance::Chart { folder: call.chart.clone(), values: values.clone(), exhaustive };
             let release = Some(call.release.clone());
-            let unit = Unit { name, objects, namespace, release, stand_ins, is_partial, ..Unit::default() };
+            let is_for_one_operation = operation.is_some();
+            let unit = Unit {
+                name,
+                objects,
+                namespace,
+                release,
+                stand_ins,
+                is_for_one_operation,
+                is_partial,
+                ..Unit::default()
+            };
             Found { operation, has_made_up_values, ..Found::new(unit, provenance) }
         };
         self.found.push(found(install, upgrade.as_ref().map(|_| Operation::Install)));

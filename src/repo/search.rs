@@ -134,8 +134,10 @@ impl Search<'_> {
 
     fn add_charts(&mut self) {
         let releases = self.helmfile_releases();
-        let is_released =
-            |chart: &PathBuf| !self.request.says_how() && releases.iter().any(|it| it.call.chart == *chart);
+        let inflated: HashSet<&PathBuf> = self.inventory.overlays.all().flat_map(|inputs| &inputs.charts).collect();
+        let is_released = |chart: &PathBuf| {
+            !self.request.says_how() && (inflated.contains(chart) || releases.iter().any(|it| it.call.chart == *chart))
+        };
         let charts: Vec<&PathBuf> =
             self.inventory.charts.iter().filter(|chart| !self.is_claimed(chart) && !is_released(chart)).collect();
         let (request, owner, files, progress) = (self.request, self.owner(), self.files, &self.progress);
@@ -243,7 +245,7 @@ impl Search<'_> {
         }
     }
 
-    fn setups(&self, found: &Found) -> Vec<WaitSetup> {
+    fn setups(&self, found: &Found, other_objects: &OtherObjects) -> Vec<WaitSetup> {
         let (named, objects) = (&self.request.waiters, &found.unit.objects);
         let mut setups = match &self.setup {
             Some(owned) => {
@@ -254,7 +256,11 @@ impl Search<'_> {
             None if named.is_empty() && found.helm_waits.is_some() => {
                 [Waiter::Helm3, Waiter::Helm4].map(|it| WaitSetup { guessed: true, ..WaitSetup::named(it) }).into()
             }
-            None => WaitSetup::choose(named, objects),
+            None => {
+                let mut setups = WaitSetup::choose(named, objects);
+                WaitSetup::mark_unlikely(&mut setups, objects, other_objects);
+                setups
+            }
         };
         // Argo CD and kapp apply what `helm template` prints, which is always an install.
         let has_releases = |setup: &WaitSetup| setup.waiter.is_plain_helm() || setup.waiter == Waiter::FluxHelm;
@@ -290,7 +296,7 @@ impl Search<'_> {
         let namespace = self.owner().and_then(target_namespace).map(str::to_owned);
         let found = std::mem::take(&mut self.found);
         let equip = |found: Found| {
-            let (setups, other_objects) = (self.setups(&found), other_objects.clone());
+            let (setups, other_objects) = (self.setups(&found, &other_objects), other_objects.clone());
             let namespace = found.unit.namespace.clone().or_else(|| namespace.clone());
             (Unit { setups, other_objects, namespace, ..found.unit }, found.provenance)
         };

@@ -29,6 +29,8 @@ pub struct Unit {
     pub stand_ins: Vec<String>,
     /// The deploy has more objects than these, such as those of a remote base, so nothing follows from one being absent.
     pub is_partial: bool,
+    /// Its chart gives other objects for the operation that its setups do not name, and those are a unit of their own.
+    pub is_for_one_operation: bool,
 }
 
 /// What holds for every unit of a run.

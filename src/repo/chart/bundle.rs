@@ -160,7 +160,7 @@ impl<'a> Reader<'a> {
             match self.files.admit(&path) {
                 Err(refusal) => self.gaps.push(refused(&path, &refusal)),
                 Ok(real) if is_folder => self.add_folder(&real, &format!("{name}/"), ignore, contents)?,
-                Ok(real) => match self.files.bounds.read(&real, MOST_BYTES) {
+                Ok(real) => match self.files.bytes(&real, MOST_BYTES) {
                     Ok(bytes) => drop(contents.insert(name, bytes.into())),
                     Err(refusal) => self.gaps.push(refused(&path, &refusal)),
                 },

@@ -26,10 +26,6 @@ pub struct FixTargets {
 }
 
 impl FixTargets {
-    pub fn aim(&self, context: &Context, forest: &Forest, id: NodeId, finding: &mut Finding) {
-        self.place(context, forest, id, finding);
-    }
-
     /// Moves the edits of a node's owner to the file or the patch in which they take effect.
     pub fn place(&self, context: &Context, forest: &Forest, id: NodeId, finding: &mut Finding) {
         let owner = &forest[id].owner.object;

@@ -8,8 +8,6 @@ pub struct Failure {
     pub reason: String,
     pub cure: Option<String>,
     pub lack: Lack,
-    /// Only a generator's data is lacking.
-    pub objects_known: bool,
 }
 
 /// What is wrong with the objects that were built in spite of a failure, from the least to the most.
@@ -25,7 +23,7 @@ pub enum Lack {
 
 impl Failure {
     pub(super) fn new(cause: Cause, lack: Lack, reason: String) -> Self {
-        Self { cause, reason, cure: None, lack, objects_known: lack == Lack::Data }
+        Self { cause, reason, cure: None, lack }
     }
 
     /// `failure` is why its download failed, if that was tried.

@@ -60,7 +60,7 @@ impl Builder<'_> {
 
     pub(super) fn read(&mut self, folder: &Path, name: &str) -> Result<Vec<u8>, Failure> {
         let path = self.find(folder, name)?;
-        self.files.bounds.read(&path, MAX_FILE_BYTES).map_err(|refusal| Failure::refused(&shown(&path), &refusal))
+        self.files.bytes(&path, MAX_FILE_BYTES).map_err(|refusal| Failure::refused(&shown(&path), &refusal))
     }
 }
 

@@ -73,6 +73,8 @@ pub struct Inputs {
     pub patches: Vec<PathBuf>,
     /// Inputs of generators and plugins, which need not be YAML at all.
     pub data: Vec<PathBuf>,
+    /// The folders of its `helmCharts`.
+    pub charts: Vec<PathBuf>,
 }
 
 impl Inputs {
@@ -102,11 +104,14 @@ impl Inputs {
         inputs.resources = resolve(&mut listed(&["resources", "bases", "components"]).filter_map(Value::as_str));
         inputs.patches = resolve(&mut patches.filter_map(|patch| patch.as_str().or(patch["path"].as_str())));
         inputs.data = resolve(&mut generated.chain(others));
+        let home = &settings["helmGlobals"]["chartHome"];
+        inputs.charts =
+            listed(&["helmCharts"]).filter_map(|it| super::plugins::local_chart(files, folder, home, it)).collect();
         Some(inputs)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.resources.iter().chain(&self.patches).chain(&self.data).chain([&self.file])
+        self.resources.iter().chain(&self.patches).chain(&self.data).chain(&self.charts).chain([&self.file])
     }
 }
 

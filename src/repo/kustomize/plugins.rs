@@ -1,6 +1,6 @@
 //! `generators`, `transformers` and `helmCharts`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -10,13 +10,21 @@ use crate::model::unchecked::Cause;
 use crate::repo::chart::is_chart;
 use crate::repo::chart_request::ChartRequest;
 use crate::repo::fetch::RemoteChart;
-use crate::repo::file_cache::embedded;
+use crate::repo::file_cache::{Files, embedded};
 
 const INFLATOR: &str = "HelmChartInflationGenerator";
 
 /// Any other plugin is a program of the checkout's choosing, which is never run.
 pub fn is_for_kustomize(plugin: &Value) -> bool {
     plugin["apiVersion"] == "builtin" && plugin["kind"] != INFLATOR
+}
+
+/// Where kustomize would find a chart without pulling it. `home` is that of `helmGlobals`.
+pub fn local_chart(files: &Files, folder: &Path, home: &Value, chart: &Value) -> Option<PathBuf> {
+    let home = folder.join(chart["chartHome"].as_str().or(home.as_str()).unwrap_or("charts"));
+    let name = chart["name"].text();
+    let pulled = home.join(format!("{name}-{}", chart["version"].text())).join(name);
+    [pulled, home.join(name)].iter().filter_map(|path| files.admit(path).ok()).find(|path| is_chart(path))
 }
 
 impl Builder<'_> {
@@ -67,8 +75,7 @@ impl Builder<'_> {
             charts.extend(self.plugins(folder, entry).into_iter().filter(|plugin| plugin["kind"] == INFLATOR));
         }
         let inflate = |chart: &Value| {
-            let home = folder.join(chart["chartHome"].as_str().or(home.as_str()).unwrap_or("charts"));
-            self.chart(folder, &home, chart, kustomization["namespace"].text()).unwrap_or_else(|failure| {
+            self.chart(folder, home, chart, kustomization["namespace"].text()).unwrap_or_else(|failure| {
                 self.build.unrendered_charts.push(chart["name"].text().to_owned());
                 self.fall_short(failure);
                 Vec::new()
@@ -77,15 +84,13 @@ impl Builder<'_> {
         charts.iter().flat_map(inflate).collect()
     }
 
-    fn chart(&mut self, folder: &Path, home: &Path, chart: &Value, namespace: &str) -> Result<Vec<Object>, Failure> {
+    fn chart(&mut self, folder: &Path, home: &Value, chart: &Value, namespace: &str) -> Result<Vec<Object>, Failure> {
         let wanted = RemoteChart::new(chart["repo"].text(), chart["name"].text(), chart["version"].text());
         let name = &wanted.name;
-        let pulled = home.join(format!("{name}-{}", wanted.version)).join(name);
-        let local = [pulled, home.join(name)].into_iter().filter_map(|path| self.files.admit(&path).ok());
-        let mut local = self.files.charts.mapped(&wanted).cloned().into_iter().chain(local.filter(|it| is_chart(it)));
+        let local = self.files.charts.mapped(&wanted).cloned().or_else(|| local_chart(self.files, folder, home, chart));
         let listed = chart["valuesFile"].as_str().into_iter().chain(chart["additionalValuesFiles"].texts());
         let value_files = listed.filter_map(|file| self.locate(folder, file)).collect();
-        let path = local.next().map_or_else(|| self.files.downloads.chart(&wanted), Ok);
+        let path = local.map_or_else(|| self.files.downloads.chart(&wanted), Ok);
         let path = path.map_err(|failure| Failure::unfetched(&format!("the chart {name}"), failure))?;
         self.build.inputs.push(path.clone());
         let request = ChartRequest {

@@ -1,0 +1,135 @@
+//! The ways in which a chart is deployed: flags, configuration, helmfiles, archives and upgrades.
+
+use crate::repository::*;
+use crate::support::tools::Helm;
+use crate::{DEADLOCK, column, reported, support};
+
+/// The load balancer's name shows how the chart was rendered.
+fn showing(name: &str) -> Repository {
+    let repository = Repository::new();
+    repository.chart("charts/web", "web", "").write("charts/web/templates/edge.yaml", load_balancer(name));
+    repository
+}
+
+const RELEASE: &str = "{{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Values.a }}.{{ .Values.b }}";
+
+#[test]
+fn flags_name_the_release_and_the_cluster() {
+    let repository = showing(
+        "{{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Capabilities.KubeVersion.Minor }}.{{ .Capabilities.APIVersions.Has \"a.test/v1\" }}",
+    );
+    let flags = [
+        "--release-name",
+        "shop",
+        "--namespace",
+        "prod",
+        "--kube-version",
+        "1.29.0",
+        "--api-versions",
+        "a.test/v1",
+        ".",
+    ];
+    assert_eq!(reported(&repository.report(&flags)), ["shop.prod.29.true"]);
+}
+
+#[test]
+fn a_crd_of_the_checkout_is_a_capability() {
+    let repository = showing("has-{{ .Capabilities.APIVersions.Has \"a.test/v1/Thing\" }}");
+    assert_eq!(reported(&repository.report(&["charts"])), ["has-false"]);
+    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: things.a.test}\n\
+               spec: {group: a.test, names: {kind: Thing, plural: things}, versions: [{name: v1, served: true}]}\n";
+    assert_eq!(reported(&repository.write("crds/thing.yaml", crd).report(&["charts"])), ["has-true"]);
+}
+
+#[test]
+fn each_configured_environment_is_a_deploy() {
+    let repository = showing(RELEASE);
+    repository
+        .write("charts/web/templates/stuck.yaml", format!("{{{{ if .Values.stuck }}}}\n{DEADLOCK}{{{{ end }}}}\n"))
+        .write("charts/web/env/prod-1.yaml", "a: one\nb: one\n")
+        .write("charts/web/env/prod-2.yaml", "b: two\n")
+        .write("shared/test.yaml", "stuck: true\n")
+        .write(
+            ".waitlint.yaml",
+            "charts:
+  - {paths: [charts/*], environment: prod, values: [env/prod-*.yaml], releaseName: shop, namespace: live}
+  - {paths: [charts/*], environment: absent, values: [env/absent.yaml], set: [stuck=true]}
+",
+        );
+    assert_eq!(reported(&repository.report(&["."])), ["shop.live.one.two"]);
+    repository.write(".waitlint.yaml", "charts: [{paths: [charts/*], values: [../../shared/test.yaml]}]\n");
+    assert!(reported(&repository.report(&["shared/test.yaml"])).contains(&"migrate".to_owned()));
+}
+
+#[test]
+fn an_archive_is_a_chart() {
+    let repository = showing("packed");
+    let mut package = std::process::Command::new(Helm::V4.binary());
+    support::run(package.args(["package", "charts/web", "-d", "out"]).current_dir(repository.path("")), "")
+        .expect_code(0);
+    assert_eq!(reported(&repository.report(&["out/web-1.0.0.tgz"])), ["packed"]);
+    let ran = repository.write("out/cut.tgz", "no archive").report(&["out/cut.tgz"]);
+    assert_eq!(column(&ran, "unchecked", "/cause"), ["malformed"]);
+}
+
+#[test]
+fn a_helmfile_s_releases_are_rendered_as_it_says() {
+    let helmfile = "helmDefaults: {wait: true}
+repositories: [{name: far, url: 'https://charts.example.test'}]
+templates:
+  common: {chart: ./charts/web, values: ['values/{{`{{ .Release.Name }}`}}.yaml', {b: inline}]}
+releases:
+  - {name: shop, namespace: live, inherit: [{template: common}]}
+  - {name: gone, chart: ./charts/web, installed: false}
+  - {name: cache, chart: far/redis, version: 1.0.0}
+";
+    for text in [helmfile.to_owned(), format!("\u{feff}{}", helmfile.replace('\n', "\r\n"))] {
+        let repository = showing(RELEASE);
+        repository.write("helmfile.yaml", text).write("values/shop.yaml", "a: file\nb: file\n");
+        let ran = repository.report(&["."]);
+        assert_eq!(
+            (reported(&ran), column(&ran, "unchecked", "/cause")),
+            (vec!["shop.live.file.inline".into()], vec!["remote".into()])
+        );
+        assert_eq!(reported(&repository.report(&["values/shop.yaml"])), ["shop.live.file.inline"]);
+    }
+}
+
+#[test]
+fn a_helmfile_that_does_not_wait_sticks_only_on_hooks() {
+    let repository = showing("edge");
+    repository
+        .write("charts/web/templates/stuck.yaml", DEADLOCK)
+        .write("helmfile.yaml", "helmfiles: [parts/*.yaml]\n")
+        .write("parts/web.yaml", "releases: [{name: web, chart: ../charts/web}]\n");
+    assert_eq!(reported(&repository.report(&["."])), ["migrate"]);
+}
+
+#[test]
+fn a_helmfile_that_is_a_template_is_listed() {
+    let repository = Repository::new();
+    let ran = repository
+        .write("helmfile.yaml.gotmpl", "releases:\n{{ range .Values.apps }}\n- name: a\n{{ end }}\n")
+        .report(&["."]);
+    assert_eq!(column(&ran.expect_code(0), "unchecked", "/cause"), ["unsupported"]);
+}
+
+#[test]
+fn a_chart_that_differs_on_an_upgrade_is_rendered_as_one() {
+    let repository = Repository::new();
+    let late = DEADLOCK.replace("{name: db}\n", "{name: db, annotations: {helm.sh/hook: post-upgrade}}\n");
+    let late = late.replace("pre-install,", "");
+    repository
+        .chart("app", "app", "")
+        .write("app/templates/all.yaml", format!("{{{{ if .Release.IsUpgrade }}}}\n{late}{{{{ end }}}}\n"));
+    let ran = repository.report(&["."]).expect_code(1);
+    assert!(column(&ran, "findings", "/message").concat().starts_with("On an upgrade"), "{ran:#?}");
+    assert_eq!(reported(&repository.check(&["--waiter", "argocd", "--format", "json", "."])), NONE);
+}
+
+#[test]
+fn helm_bin_names_the_helm_that_renders() {
+    let repository = showing("{{ .Capabilities.HelmVersion.Version | trunc 2 }}");
+    let mut command = repository.command(Helm::V4, &["--waiter", "helm3", "--format", "json", "."]);
+    assert_eq!(reported(&support::run(command.env("HELM_BIN", Helm::V3.binary()), "")), ["v3"]);
+}

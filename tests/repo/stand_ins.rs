@@ -1,0 +1,109 @@
+//! Charts that Helm refuses as they stand.
+
+use crate::repository::*;
+use crate::support::tools::Helm;
+use crate::{DEADLOCK, column, report_with, reported};
+
+const GATEWAY: &str = "apiVersion: gateway.cozystack.io/v1alpha1\nkind: TenantGateway\nmetadata:\n  name: edge\n";
+
+/// A chart with these lines in the annotations of a load balancer.
+fn chart(repository: &Repository, name: &str, lines: &str) {
+    let service = load_balancer(name).replace("spec:", &format!("  annotations:\n    {lines}\nspec:"));
+    repository.chart(name, name, "").write(&format!("{name}/templates/edge.yaml"), service);
+}
+
+#[test]
+fn each_kind_of_refusal_gives_way() {
+    let cases = [
+        ("action", "a: {{ .Values.password | b64enc }}"),
+        ("condition", "{{- if gt .Values.replicas 1 }}{{ end }}"),
+        ("helper", "a: {{ include \"library.name\" . }}"),
+        ("index", "a: {{ index .Values._platform \"host\" | default \"b\" }}"),
+        ("lookup", "{{- $s := (lookup \"v1\" \"Secret\" \"a\" \"b\").data.key | b64dec }}"),
+        ("name", "{{- if not (hasPrefix \"tenant-\" .Release.Name) }}{{ fail \"wrong name\" }}{{ end }}"),
+        ("namespace", "{{- if ne .Release.Namespace \"system\" }}{{ \"wrong: namespace\" | fail }}{{ end }}"),
+        ("nil", "a: b{{ .Values.global.ingress.host }}"),
+        ("required", "a: {{ required (printf \"give %s: now\" \"it\") .Values.host }}"),
+    ];
+    let repository = Repository::new();
+    cases.iter().for_each(|(name, lines)| chart(&repository, name, lines));
+    chart(&repository, "version", "a: b");
+    repository.chart("version", "version", "kubeVersion: '>= 9'\n");
+    let wanted: Vec<&str> = cases.iter().map(|(name, _)| *name).chain(["version"]).collect();
+    for helm in Helm::BOTH {
+        let ran = report_with(&repository, helm, &["."]);
+        assert_eq!(
+            (reported(&ran), unchecked(&ran)),
+            (wanted.iter().map(|it| it.to_string()).collect(), vec![]),
+            "{helm:?}"
+        );
+        assert!(findings(&ran).contains(&"nil/templates/edge.yaml:8 optional-status nil".to_owned()), "{ran:#?}");
+    }
+}
+
+#[test]
+fn a_finding_that_rests_on_a_stand_in_says_so_and_is_no_error() {
+    let repository = Repository::new();
+    repository
+        .chart("app", "app", "")
+        .write("app/templates/all.yaml", format!("# {{{{ required \"x\" .Values.x }}}}\n{DEADLOCK}"));
+    let ran = repository.report(&["."]).expect_code(0);
+    assert_eq!(column(&ran, "findings", "/severity"), ["warning"]);
+    assert_says(&ran.stdout, "the values that templates/all.yaml needs");
+    let given = repository.report(&["--set", "x=1", "."]).expect_code(1);
+    assert!(!given.stdout.contains("stand-in"), "{given:#?}");
+}
+
+#[test]
+fn a_template_that_cannot_be_saved_still_gives_its_kinds() {
+    let repository = Repository::new();
+    chart(&repository, "app", "a: b");
+    repository.write("app/templates/gateway.yaml", format!("{GATEWAY}spec: {{{{ .Values.open | default \"[\" }}}}\n"));
+    repository.write("app/templates/typo.yaml", "{{ incldue \"a\" . }}\n");
+    for helm in Helm::BOTH {
+        let ran = report_with(&repository, helm, &["--waiter", "helm4", "."]);
+        assert_eq!(reported(&ran), ["app", "edge"], "{helm:?}");
+        assert_eq!(column(&ran, "unchecked", "/cause"), ["malformed"]);
+        assert_says(&unchecked(&ran).concat(), "incldue");
+    }
+}
+
+#[test]
+fn a_chart_s_own_values_come_before_stand_ins() {
+    let repository = Repository::new();
+    repository
+        .chart("app", "app", "")
+        .write("app/templates/edge.yaml", load_balancer("{{ required \"a name\" .Values.name }}"))
+        .write("app/values-dev.yaml", "name: dev\n")
+        .write("app/values-prod.yaml", "name: production\n");
+    assert_eq!(reported(&repository.report(&["."])), ["production"]);
+    assert_eq!(reported(&repository.report(&["app/values-dev.yaml"])), ["dev"]);
+}
+
+#[test]
+fn values_that_the_user_gave_and_the_chart_refuses_are_listed() {
+    let repository = Repository::new();
+    chart(&repository, "app", "a: {{ required \"a host is needed\" .Values.host }}");
+    let ran = repository.write("prod.yaml", "other: 1\n").report(&["--values", "prod.yaml", "app"]);
+    assert_eq!((reported(&ran), column(&ran, "unchecked", "/cause")), (vec!["app".into()], vec!["values".into()]));
+    assert_says(&unchecked(&ran).concat(), "a host is needed");
+}
+
+#[test]
+fn helm_sees_the_files_that_it_would_see_on_disk() {
+    let repository = Repository::new();
+    let listing = "{{ range $name, $_ := .Files }}{{ $name | replace \"/\" \"-\" }}-{{ end }}";
+    repository
+        .chart("app", "app", "")
+        .write("app/templates/edge.yaml", load_balancer(listing))
+        .write("app/templates/.swap.yaml", "{{")
+        .write("app/.helmignore", "\u{feff}# notes\r\n*.bak\r\n/top\r\nbuild/\r\nd/?.txt\r\n.helmignore\r\n");
+    for name in ["a.bak", "top", "build/a", "d/top", "d/build", "d/a.txt", "d/ab.txt", "d/e/a.bak"] {
+        repository.write(&format!("app/{name}"), "");
+    }
+    let mut template = std::process::Command::new(Helm::V4.binary());
+    let direct = crate::support::run(template.arg("template").arg(repository.path("app")), "").expect_code(0).stdout;
+    let names = reported(&repository.report(&["."]));
+    assert_eq!(names, ["d-ab.txt-d-build-d-top-"]);
+    assert!(direct.contains(&format!("name: {}\n", names[0])), "{direct}");
+}
