@@ -10,6 +10,9 @@ use super::entry::{Contents, Entry};
 use crate::base::text::{count, listed, printable};
 use crate::model::finding::Severity;
 
+/// A longer list goes unread, and buries the errors.
+const MOST_WARNINGS: usize = 25;
+
 /// Names the group of each entry: its rule, and the cause that the rule gave or else its place.
 pub fn name(entries: &mut [Entry]) {
     let mut by_object: HashMap<_, usize> = HashMap::new();
@@ -39,8 +42,17 @@ pub struct Fold<'a> {
     /// The first of the worst.
     pub first: &'a Entry<'a>,
     pub others: Vec<&'a Entry<'a>>,
-    /// It holds the notes of one rule on one kind, whatever their causes, and takes one line.
-    pub is_brief: bool,
+    pub shares: Shares,
+}
+
+/// What the findings of a fold have in common, besides their rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shares {
+    Cause,
+    /// They are notes on one kind.
+    Kind,
+    /// They are the warnings that a long report has no room for.
+    Nothing,
 }
 
 /// What to print, with the brief folds last. `--verbose` folds nothing.
@@ -63,21 +75,61 @@ pub fn folds<'a>(contents: &'a Contents, style: &Style) -> Vec<Fold<'a>> {
     }
     let fold = |((key, _), mut others): ((Key, bool), Vec<&'a Entry>)| {
         others.sort_by_key(|entry| Reverse(entry.finding.severity));
-        Fold { first: others.remove(0), others, is_brief: matches!(key, Key::Notes(..)) }
+        Fold {
+            first: others.remove(0),
+            others,
+            shares: if matches!(key, Key::Notes(..)) { Shares::Kind } else { Shares::Cause },
+        }
     };
     let mut folds: Vec<Fold> = alike.into_iter().map(fold).collect();
-    folds.sort_by_key(|fold| fold.is_brief);
+    if !style.verbose {
+        folds = shortened(folds);
+    }
+    folds.sort_by_key(Fold::is_brief);
     folds
 }
 
+/// Keeps to [`MOST_WARNINGS`] by giving each rule the same number of entries, of which the last takes what is left.
+fn shortened(folds: Vec<Fold>) -> Vec<Fold> {
+    let rule = |fold: &Fold| {
+        let finding = fold.first.finding;
+        (finding.severity == Severity::Warning && !finding.is_fixed()).then_some(finding.rule.id)
+    };
+    let mut sizes: HashMap<&str, usize> = HashMap::new();
+    folds.iter().filter_map(rule).for_each(|rule| *sizes.entry(rule).or_default() += 1);
+    let fits = |share: &usize| sizes.values().map(|size| size.min(share)).sum::<usize>() <= MOST_WARNINGS;
+    let share = (1..=MOST_WARNINGS).rev().find(fits).unwrap_or(1);
+    let (mut kept, mut positions): (Vec<Fold>, HashMap<&str, Vec<usize>>) = Default::default();
+    for fold in folds {
+        match rule(&fold).map(|rule| positions.entry(rule).or_default()) {
+            Some(positions) if positions.len() == share => {
+                let last = &mut kept[positions[share - 1]];
+                last.others.extend([fold.first].into_iter().chain(fold.others));
+                last.shares = Shares::Nothing;
+            }
+            positions => {
+                positions.into_iter().for_each(|positions| positions.push(kept.len()));
+                kept.push(fold);
+            }
+        }
+    }
+    kept
+}
+
 impl Fold<'_> {
+    /// Whether it takes only a line.
+    pub fn is_brief(&self) -> bool {
+        self.shares == Shares::Kind
+    }
+
     /// What follows the first finding's line, to stand for the others.
     pub fn rest(&self) -> String {
         let kind = printable(self.first.finding.subject.object.kind());
-        match self.others.len() {
-            0 => String::new(),
-            more if self.is_brief => format!(" (and {})", count(more, &format!("more {kind} note"))),
-            more => format!(" (and {more} more with this cause)"),
+        match (self.others.len(), self.shares) {
+            (0, _) => String::new(),
+            (more, Shares::Cause) => format!(" (and {more} more with this cause)"),
+            (more, Shares::Kind) => format!(" (and {})", count(more, &format!("more {kind} note"))),
+            (more, Shares::Nothing) => format!(" (and {more} more of this rule, which `--verbose` lists)"),
         }
     }
 
@@ -85,8 +137,10 @@ impl Fold<'_> {
     pub fn others_in_words(&self) -> Option<String> {
         let names: IndexSet<String> = self.others.iter().map(|it| it.finding.subject.object.to_string()).collect();
         let cause = self.first.finding.group.as_ref().map(|group| format!(" ({})", group.cause)).unwrap_or_default();
+        let tie =
+            if self.shares == Shares::Cause { format!("with this cause{cause}") } else { "of this rule".to_owned() };
         let more = count(self.others.len(), "more finding");
-        (!names.is_empty()).then(|| format!("{more} with this cause{cause}, on {}", listed(names.into_iter())))
+        (!names.is_empty()).then(|| format!("{more} {tie}, on {}", listed(names.into_iter())))
     }
 
     /// The lines of `.waitlint.yaml` that settle them all.

@@ -97,7 +97,7 @@ pub fn totals(contents: &Contents, style: &Style) -> Option<String> {
     if fixable > 0 {
         line += &format!(" `--fix` cures {fixable}.");
     }
-    let is_folded = || groups::folds(contents, style).iter().any(|fold| fold.is_brief || !fold.others.is_empty());
+    let is_folded = || groups::folds(contents, style).iter().any(|fold| fold.is_brief() || !fold.others.is_empty());
     if style.format == Format::Pretty && is_folded() {
         line += " `--verbose` shows each in full.";
     }

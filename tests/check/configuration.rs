@@ -168,3 +168,37 @@ fn flux_s_configured_version_holds_for_piped_input() {
     };
     assert!(snippet("1.5.0").contains("healthCheckExprs") && !snippet("1.4.0").contains("healthCheckExprs"));
 }
+
+#[test]
+fn a_chart_is_checked_as_each_entry_or_the_flags_deploy_it() {
+    let repository = Repository::new();
+    let name = "{{ .Release.Name }}-{{ .Release.Namespace }}-{{ .Values.tier }}-{{ .Capabilities.KubeVersion.Minor }}";
+    repository
+        .chart("charts/web", "web", "")
+        .write("charts/web/templates/edge.yaml", load_balancer(name))
+        .write("charts/web/values-prod.yaml", "tier: gold\n");
+    let flags = ["--release-name=a", "--namespace=b", "--set=tier=c", "--kube-version=1.31.0", "--no-cache", "."];
+    assert_eq!(repository.findings(&flags), ["charts/web/templates/edge.yaml:6 optional-status a-b-c-31"]);
+    repository.write(
+        ".waitlint.yaml",
+        "charts:
+  - {paths: [charts/*], environment: prod, values: [values-prod.yaml], releaseName: shop, namespace: live, kubeVersion: 1.32.0}
+  - {paths: [charts/*], environment: dev, values: [values-dev.yaml]}
+",
+    );
+    assert_eq!(repository.findings(&["."]), ["charts/web/templates/edge.yaml:6 optional-status shop-live-gold-32"]);
+}
+
+#[test]
+fn a_finding_that_rests_on_a_stand_in_says_so_and_is_no_error() {
+    let repository = Repository::new();
+    let ring = "apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: web, labels: {host: '{{ required \"a host\" .Values.host }}'}}
+spec: {dependsOn: [{name: web}], chart: {spec: {chart: web, sourceRef: {kind: HelmRepository, name: public}}}}
+";
+    repository.chart("web", "web", "").write("web/templates/release.yaml", ring);
+    repository.check(&["--set=host=example.com", "."]).expect_code(1);
+    let said = repository.check(&["."]).expect_code(0).stdout;
+    assert!(said.contains("warning[depends-on-cycle]") && said.contains("as rendered with stand-ins"), "{said}");
+}

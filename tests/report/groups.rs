@@ -22,6 +22,37 @@ metadata:
 {{- end }}
 ";
 
+/// As plain manifests, each with a place of its own.
+fn mistaken(copies: usize) -> String {
+    let one: String = MISTAKEN.split_inclusive('\n').filter(|line| !line.starts_with("{{")).collect();
+    (0..copies).map(|index| one.replace("{{ . }}", &index.to_string())).collect()
+}
+
+#[test]
+fn a_loud_rule_leaves_room_for_the_others() {
+    let folder = repository(&[("a.yaml", &mistaken(40)), ("z.json", &ingress("shop").to_string())]);
+    let text = check(folder.path(), "concise", &["."], "").stdout;
+    assert_eq!(text.matches("warning[").count(), 25, "{text}");
+    assert!(
+        text.contains("(and 16 more of this rule") && text.contains("Ingress/shop") && text.contains("41 warnings")
+    );
+}
+
+#[test]
+fn the_cause_that_a_rule_names_comes_with_the_configuration_that_settles_it() {
+    let secret = |name: &str| {
+        let spec = json!({"secretStoreRef": {"kind": "ClusterSecretStore", "name": "vault"}});
+        json!({"apiVersion": "external-secrets.io/v1", "kind": "ExternalSecret", "metadata": {"name": name}, "spec": spec})
+    };
+    let folder = repository(&[("a/db.json", &secret("db").to_string()), ("b/web.json", &secret("web").to_string())]);
+    let text = check(folder.path(), "pretty", &["."], "").stdout;
+    assert!(text.matches("warning[").count() == 1 && text.contains("1 more finding with this cause"), "{text}");
+    let lines = text.split_once(".waitlint.yaml decide it once\n\n").unwrap().1.split("\n\n").next().unwrap();
+    fs::write(folder.path().join(".waitlint.yaml"), lines).unwrap();
+    let settled = check(folder.path(), "pretty", &["."], "").expect_code(0).stdout;
+    assert!(!settled.contains("[external-readiness]"), "{settled}");
+}
+
 #[test]
 fn one_line_of_a_template_is_one_entry_for_people_and_many_for_programs() {
     let folder = repository(&[CHART[0], ("charts/shop/templates/web.yaml", MISTAKEN)]);
@@ -44,9 +75,7 @@ fn one_line_of_a_template_is_one_entry_for_people_and_many_for_programs() {
 
 #[test]
 fn github_gets_ten_annotations_of_a_level_and_the_log_the_rest() {
-    let one = MISTAKEN.lines().filter(|line| !line.starts_with("{{")).collect::<Vec<_>>().join("\n") + "\n";
-    let many: String = (0..12).map(|index| one.replace("{{ . }}", &index.to_string())).collect();
-    let folder = repository(&[("many.yaml", &many)]);
+    let folder = repository(&[("many.yaml", &mistaken(12))]);
     let log = run(waitlint(&["check", "--waiter=helm3", "--format=github", "."]).current_dir(&folder), "").stdout;
     assert_eq!(log.lines().filter(|line| line.starts_with("::")).count(), 10, "{log}");
     assert!(log.contains("ConfigMap/web-11") && log.contains("this log alone has 2 more lines"), "{log}");
