@@ -1,6 +1,6 @@
 //! `waitlint helm`.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
@@ -9,7 +9,9 @@ use miette::{IntoDiagnostic, miette};
 
 use super::model_options::ModelOptions;
 use super::report_options::ReportOptions;
+use super::wait::WatchOptions;
 use super::{Exit, render};
+use crate::live::cluster::WaitOptions;
 use crate::live::helm::{CommandLine, PostRenderer, Program, Rendered, Verb, deploy};
 use crate::model::finding::Safety;
 
@@ -18,11 +20,10 @@ use crate::model::finding::Safety;
     arg_required_else_help = true,
     mut_arg("waiter", |option| option.hide(true)),
     mut_arg("stdin_path", |option| option.hide(true)),
-    after_help = "Helm's --timeout, --wait-for-jobs, --atomic and --rollback-on-failure apply to waitlint's wait, and \
-                  --wait is implied. The options above may also stand among Helm's."
+    after_help = "--wait is implied. The options above may also stand among Helm's."
 )]
 pub struct Args {
-    /// `install`, `upgrade` or `rollback`, with Helm's own arguments
+    /// `install`, `upgrade`, `rollback` or `uninstall`, with Helm's own arguments
     #[arg(value_name = "HELM ARGUMENTS", trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<String>,
     /// How the Helm that this command runs hands it the manifests.
@@ -35,6 +36,8 @@ pub struct Args {
 #[derive(Debug, Parser)]
 #[command(name = "waitlint helm", no_binary_name = true, args_override_self = true)]
 struct Options {
+    #[command(flatten)]
+    watch: WatchOptions,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -54,7 +57,12 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         return Err(miette!("cannot run Helm: {}", helm.command().args(line.to_args()).exec()));
     }
 
-    let model = options.model.load()?;
+    options.report.color.install();
+    let (model, waiting) = (options.model.load()?, WaitOptions::from(options.watch));
+    let exit = |succeeded| if succeeded { Exit::Fine } else { Exit::Findings };
+    if line.verb() == Some(Verb::Uninstall) {
+        return deploy::uninstall(&helm, &line, &model.settings, waiting.logs).map(exit);
+    }
     let renderer = PostRenderer {
         settings: &model.settings,
         config: &model.config,
@@ -63,12 +71,14 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         allowed: Safety::Safe,
         helm: None,
         in_front: true,
+        cluster: None,
+        previous: None,
     };
     let review = |rendered: &Rendered| {
-        options.report.emit(&rendered.report, &mut io::stderr(), io::stderr().is_terminal())?;
+        options.report.print(&rendered.report, io::stderr())?;
         Ok(render::stops(&options.report, rendered).then(|| render::stop_summary(&options.report, "")))
     };
-    Ok(if deploy::run(&helm, &line, renderer, &review)? { Exit::Fine } else { Exit::Findings })
+    deploy::run(&helm, &line, renderer, &review, waiting).map(exit)
 }
 
 /// Our options, and the rest. `--color` is Helm 4's too, and is left to it once Helm's words have begun.
@@ -81,7 +91,9 @@ fn sort(mut words: impl Iterator<Item = String>) -> (Vec<String>, Vec<String>) {
             option.get_long().is_some_and(|long| name.strip_prefix("--") == Some(long))
                 || option.get_short().is_some_and(|short| name == format!("-{short}"))
         };
-        match known.get_arguments().find(is_named).filter(|_| helms.is_empty() || name != "--color") {
+        let is_helms =
+            || !helms.is_empty() && (name == "--color" || CommandLine::parse(helms.clone()).takes_next_word_as_is());
+        match known.get_arguments().find(is_named).filter(|_| !is_helms()) {
             Some(option) => {
                 let value = (option.get_action().takes_values() && name == word).then(|| words.next());
                 ours.extend(std::iter::once(word).chain(value.flatten()));

@@ -12,6 +12,7 @@ mod render;
 mod report_options;
 mod status;
 mod wait;
+mod why;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -47,7 +48,9 @@ enum Command {
     Plugin(plugin::Args),
     /// Watch objects in a cluster until each meets its policy
     Wait(wait::Args),
-    /// Run Helm with waitlint's wait in place of its own
+    /// Say what holds a Helm release, and the way out
+    Why(why::Args),
+    /// Run Helm under waitlint's policies, and say why a deploy is stuck
     Helm(helm::Args),
     /// Record what a cluster offers, for offline checks
     Facts(facts::Args),
@@ -79,6 +82,7 @@ pub fn run() -> ExitCode {
         Command::Explain(args) => explain::run(args),
         Command::Plugin(args) => plugin::run(args),
         Command::Wait(args) => wait::run(args),
+        Command::Why(args) => why::run(args),
         Command::Helm(args) => helm::run(args),
         Command::Facts(args) => facts::run(args),
         Command::Completions(args) => completions::run(args),

@@ -6,19 +6,27 @@ use std::os::fd::AsFd;
 
 use clap::CommandFactory;
 
+use super::check::PreviousOption;
 use super::model_options::ModelOptions;
 use super::report_options::{ReportOptions, printed};
 use super::{Cli, Exit};
-use crate::live::helm::{Caller, INPUT_NAME, PostRenderer, Rendered, deploy};
+use crate::live::cluster::Cluster;
+use crate::live::helm::{Caller, PostRenderer, Rendered, Text, deploy};
 use crate::manifest;
 use crate::model::finding::{Safety, Severity};
-use crate::report::{self, Format, Report, Style};
+use crate::pipeline::{Report, STDIN};
+use crate::report::{self, Format, Style};
 
 #[derive(Debug, Default, clap::Args)]
 pub struct Args {
     /// Also apply fixes that change how an object is created, or that weaken or tighten a wait
     #[arg(long)]
     unsafe_fixes: bool,
+    /// Read the cluster's facts, and under Helm the revision that is being replaced
+    #[arg(long, conflicts_with = "previous")]
+    live: bool,
+    #[command(flatten)]
+    previous: PreviousOption,
     #[command(flatten)]
     model: ModelOptions,
     #[command(flatten)]
@@ -53,9 +61,12 @@ pub fn refuse_arguments(error: clap::Error) -> Exit {
 }
 
 fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<Rendered> {
-    let input = manifest::read_input(INPUT_NAME, io::stdin().lock())?;
+    let input = manifest::read_input(STDIN, io::stdin().lock())?;
     let model = args.model.load()?;
+    let previous = args.previous.objects(&model)?;
     let outer = deploy::outer_waiter();
+    let connect = || Cluster::connect(&caller.map(|caller| caller.invocation.target()).unwrap_or_default());
+    let cluster = args.live.then(connect).transpose()?;
     let renderer = PostRenderer {
         settings: &model.settings,
         config: &model.config,
@@ -63,6 +74,8 @@ fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<Rendered> {
         allowed: if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe },
         helm: caller.map(|caller| &caller.invocation),
         in_front: false,
+        cluster: cluster.as_ref(),
+        previous: previous.as_ref(),
     };
     renderer.run(input)
 }
@@ -70,11 +83,7 @@ fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<Rendered> {
 fn deliver(options: &ReportOptions, rendered: Rendered, caller: Option<&Caller>) -> miette::Result<Exit> {
     let report = &rendered.report;
     options.save(report)?;
-    let full = |terminal: bool| {
-        // Under Helm none of our own streams is the one that the report goes to.
-        let like = File::open(if terminal { "/dev/tty" } else { "/dev/null" });
-        text(report, &options.applied_to(like.map(|like| Style::on(&like)).unwrap_or_default()))
-    };
+    let full = |out: Option<&File>| text(report, &options.applied_to(out.map(Style::on).unwrap_or_default()));
     if stops(options, &rendered) {
         return match caller {
             Some(caller) => stop(caller, &stop_summary(options, "--post-renderer-args="), &full, Exit::Findings),
@@ -107,10 +116,10 @@ pub fn stop_summary(options: &ReportOptions, prefix: &str) -> String {
     format!("waitlint stopped this deploy before anything was applied, {why}")
 }
 
-fn stop(caller: &Caller, summary: &str, why: &dyn Fn(bool) -> String, exit: Exit) -> miette::Result<Exit> {
+fn stop(caller: &Caller, summary: &str, why: Text, exit: Exit) -> miette::Result<Exit> {
     let (refusal, fail) = caller.stop(summary, why);
     print_whole(&[refusal.as_bytes()])?;
-    print_report(&|terminal| format!("{summary}\n{}", why(terminal)))?;
+    print_report(&|out| format!("{summary}\n{}", why(out)))?;
     Ok(if fail { exit } else { Exit::Fine })
 }
 
@@ -133,8 +142,9 @@ fn lines(report: &Report, options: &ReportOptions) -> String {
     lines
 }
 
-fn print_report(text: &dyn Fn(bool) -> String) -> miette::Result<()> {
-    printed(io::stderr().write_all(text(io::stderr().is_terminal()).as_bytes()))
+fn print_report(text: Text) -> miette::Result<()> {
+    let stderr = io::stderr().as_fd().try_clone_to_owned().ok().map(File::from);
+    printed(io::stderr().write_all(text(stderr.as_ref()).as_bytes()))
 }
 
 /// Where stdout is a file that cannot take it all, takes back what was written: half a release applies as if whole.

@@ -13,9 +13,11 @@ use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
 use crate::base::text::printable;
-use crate::live::cluster::{Cluster, Driver, End, Interrupt, Outcome, Target, WaitOptions};
+use crate::live::cluster::{Cluster, End, Interrupt, Mask, Outcome, Target, WaitOptions};
+use crate::live::helm::why::wait_for_release;
 use crate::manifest::{self, Depth, Object, Source};
 use crate::model::policy::PolicyRule;
+use crate::model::release::Settings;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,6 +33,39 @@ pub struct Args {
     /// The form of the result on stdout
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    watch: WatchOptions,
+    #[command(flatten)]
+    policies: PolicyOptions,
+    #[command(flatten)]
+    cluster: ClusterOptions,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = None)]
+pub struct WatchOptions {
+    /// End the wait on a cause that will not clear, such as a missing image or a crash loop
+    #[arg(long)]
+    fail_fast: bool,
+    #[command(flatten)]
+    logs: LogOptions,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct LogOptions {
+    /// Do not show the last log lines of a container that has failed
+    #[arg(long)]
+    pub no_logs: bool,
+}
+
+impl From<WatchOptions> for WaitOptions {
+    fn from(WatchOptions { fail_fast, logs }: WatchOptions) -> Self {
+        Self { fail_fast, logs: !logs.no_logs, ..Self::default() }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct PolicyOptions {
     /// What to wait for on matching objects: ready, observed or skip
     #[arg(long, value_name = "KIND[/NAME]=POLICY", help_heading = "Model")]
     policy: Vec<PolicyRule>,
@@ -43,8 +78,13 @@ pub struct Args {
     /// A rule file, or a folder of them, to add to the catalogue
     #[arg(long, value_name = "PATH", help_heading = "Model")]
     rules: Vec<PathBuf>,
-    #[command(flatten)]
-    cluster: ClusterOptions,
+}
+
+impl PolicyOptions {
+    pub fn load(self) -> miette::Result<Settings> {
+        let Self { policy, config, facts, rules } = self;
+        Ok(ModelOptions { policy, config, facts, rules, ..ModelOptions::default() }.load()?.settings)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -68,6 +108,15 @@ pub struct ClusterOptions {
     kubeconfig: Option<PathBuf>,
 }
 
+impl ClusterOptions {
+    /// Helm's own variables say where a release lives, and are all that Helm passes on to a plugin.
+    pub fn for_release(self) -> Target {
+        let namespace = self.namespace.or_else(|| std::env::var("HELM_NAMESPACE").ok());
+        let context = self.context.or_else(|| std::env::var("HELM_KUBECONTEXT").ok());
+        Self { namespace, context, ..self }.into()
+    }
+}
+
 impl From<ClusterOptions> for Target {
     fn from(ClusterOptions { namespace, context, kubeconfig }: ClusterOptions) -> Self {
         Self { namespace, context, kubeconfig, ..Self::default() }
@@ -79,68 +128,41 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(args: Args) -> miette::Result<Exit> {
-    let Args { policy, config, facts, rules, .. } = args;
-    let settings = ModelOptions { policy, config, facts, rules, ..ModelOptions::default() }.load()?.settings;
-    let mut target = Target::from(args.cluster);
-    let (cluster, objects) = match &args.release {
+    let settings = args.policies.load()?;
+    // Only once connected: until then Ctrl-C must end a read of stdin or a credential plugin's prompt.
+    let options = |mask| -> miette::Result<WaitOptions> {
+        let interrupt = Interrupt::on_signals().into_diagnostic().wrap_err("cannot listen for signals")?;
+        Ok(WaitOptions { timeout: args.timeout, interrupt, mask, ..args.watch.into() })
+    };
+    let outcome = match &args.release {
         Some(name) => {
-            // Helm's own settings say where a release lives, and are all that Helm passes on to a plugin.
-            target.namespace = target.namespace.or_else(|| std::env::var("HELM_NAMESPACE").ok());
-            target.context = target.context.or_else(|| std::env::var("HELM_KUBECONTEXT").ok());
-            let cluster = Cluster::connect(&target)?;
-            let objects = release_objects(&cluster, name)?;
-            (cluster, objects)
+            let cluster = Cluster::connect(&args.cluster.for_release())?;
+            wait_for_release(&cluster, name, &settings, options(Mask::default())?)?
         }
         None => {
-            // Before connecting, since a credential plugin inherits stdin.
             let objects = manifest_objects(&args.paths)?;
-            (Cluster::connect(&target)?, objects)
+            Cluster::connect(&args.cluster.into())?.wait(&objects, &settings, &options(Mask::of(&objects))?)?
         }
     };
-    let interrupt = Interrupt::on_signals().into_diagnostic().wrap_err("cannot listen for signals")?;
-    let options = WaitOptions { timeout: args.timeout, interrupt, ..WaitOptions::default() };
-    let outcome = cluster.wait(&objects, &settings, &options)?;
     printed(print(&outcome, args.format))?;
     Ok(match outcome.end {
         End::Ready => Exit::Fine,
         End::Failed | End::TimedOut => Exit::Findings,
-        End::Interrupted => Exit::Trouble,
+        End::Interrupted | End::Overtaken => Exit::Trouble,
     })
 }
 
 fn print(outcome: &Outcome, format: Format) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     match format {
-        Format::Pretty => outcome.write_text(&mut out)?,
+        Format::Pretty => write!(out, "{}", outcome.to_text())?,
         Format::Json => {
             // The log is still read by people.
-            let _ = outcome.write_text(&mut io::stderr().lock());
+            let _ = write!(io::stderr(), "{}", outcome.to_text());
             writeln!(out, "{:#}", outcome.to_json())?;
         }
     }
     out.flush()
-}
-
-fn release_objects(cluster: &Cluster, name: &str) -> miette::Result<Vec<Object>> {
-    let (shown, namespace) = (printable(name), printable(cluster.namespace()));
-    let Some(record) = cluster.release(name, Driver::from_env()?)? else {
-        return Err(miette!(
-            help = "`helm list --all-namespaces` shows where each release lives",
-            "there is no Helm release named {shown} in the namespace {namespace}"
-        ));
-    };
-    let status = printable(&record.status);
-    if status.starts_with("uninstall") {
-        return Err(miette!("the Helm release {shown} is {status}, so there is nothing to wait for"));
-    }
-    if status != "deployed" {
-        let revision = record.revision;
-        let _ = writeln!(
-            io::stderr(),
-            "note: revision {revision} of {shown} is {status}, so Helm may not have applied all of it"
-        );
-    }
-    Ok([record.objects()?, record.hook_objects()?].concat())
 }
 
 fn manifest_objects(paths: &[PathBuf]) -> miette::Result<Vec<Object>> {

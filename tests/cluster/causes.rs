@@ -42,6 +42,26 @@ fn the_log_gives_the_cause_from_pods_and_events() {
 }
 
 #[test]
+fn a_crash_gets_its_own_help_and_ends_a_wait_that_fails_fast() {
+    let ns = namespace("crash");
+    let manifests = applied(&ns, &[pod("web")]);
+    let crash = |restarts: u8| {
+        let container = json!({
+            "name": "main", "image": "example.com/app:1", "imageID": "", "ready": false, "restartCount": restarts,
+            "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+            "lastState": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}},
+        });
+        ns.set_status("pod/web", json!({"phase": "Running", "containerStatuses": [container]}));
+    };
+    crash(1);
+    let first = look(&ns, &manifests, &["--fail-fast"]).expect_code(1);
+    assert_eq!(first.json()["result"], "timed-out");
+    assert!(account(&first, "web")["help"].as_str().unwrap().contains("memory limit"), "{first:#?}");
+    crash(3);
+    Running::start(&mut ns.waitlint(&["wait", FOR_EVER, "--fail-fast"]), &manifests).ends_with(1);
+}
+
+#[test]
 fn the_result_gives_the_cause_from_conditions_and_from_this_objects_events() {
     let ns = namespace("conditions");
     let manifests = applied(&ns, &[deployment("web"), claim("data", "absent"), claim("reborn", "absent")]);

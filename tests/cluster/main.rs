@@ -6,6 +6,7 @@ mod support;
 
 mod access;
 mod causes;
+mod client;
 mod facts;
 mod facts_file;
 mod input;

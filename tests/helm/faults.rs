@@ -11,9 +11,8 @@ crate::under_both_helms!(
     classless_status_is_no_evidence,
     external_readiness_is_waited_for_until_observed,
     a_transient_failure_is_ridden_out_and_a_real_one_fails,
-    a_webhook_gets_a_second_run_once_it_is_up,
-    a_hook_that_a_webhook_refused_gets_a_second_run,
-    an_upgrade_that_a_webhook_refused_gets_a_second_run,
+    a_write_is_held_back_until_its_webhook_is_up,
+    an_upgrade_that_a_webhook_refused_goes_on_in_the_same_revision,
     a_webhook_that_stays_down_fails_the_install,
     a_claim_is_waited_for_only_if_a_pod_will_mount_it,
 );
@@ -70,46 +69,35 @@ fn a_transient_failure_is_ridden_out_and_a_real_one_fails(helm: Helm) {
     upgrade.finish().expect_code(1).says("Failed after");
 }
 
-fn a_webhook_gets_a_second_run_once_it_is_up(helm: Helm) {
+fn a_write_is_held_back_until_its_webhook_is_up(helm: Helm) {
     let site = Site::new(helm);
     let chart = webhook::prepare(&site);
     webhook::register(&site, &chart);
     let mut deploy = site.start(&format!(
         "$WAITLINT helm upgrade -i widgets {chart} --atomic --cleanup-on-fail --history-max 5 -f - <<<'size: large'"
     ));
-    deploy.wait_to_say("waiting for Deployment/admission, to run Helm once more");
+    deploy.wait_to_say("holding Helm back for Deployment/admission");
     let generated = site.live("secret/admission")["data"].clone();
     webhook::come_up(&site);
     deploy.finish().expect_code(0).never_says("webhook-order");
 
-    assert_eq!(site.history("widgets").last().unwrap(), "deployed");
+    assert_eq!(site.history("widgets"), ["deployed"]);
     assert_eq!(site.live("widget/default")["spec"]["size"], "large");
     assert_eq!(site.live("secret/admission")["data"], generated);
     assert!(site.sh("helm get values widgets").stdout.contains("size: large"));
     site.live("configmap/welcome");
 }
 
-fn a_hook_that_a_webhook_refused_gets_a_second_run(helm: Helm) {
-    let site = Site::new(helm);
-    let chart = webhook::prepare(&site);
-    webhook::register(&site, &chart);
-    let mut deploy = site.start(&format!("$WAITLINT helm install widgets {chart} --set asHook=true"));
-    deploy.wait_to_say("to run Helm once more");
-    webhook::come_up(&site);
-    deploy.finish().expect_code(0);
-    site.live("widget/default");
-}
-
-fn an_upgrade_that_a_webhook_refused_gets_a_second_run(helm: Helm) {
+fn an_upgrade_that_a_webhook_refused_goes_on_in_the_same_revision(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install widgets ./shop").expect_code(0);
     let chart = webhook::prepare(&site);
     webhook::register(&site, &chart);
     let mut deploy = site.start(&format!("$WAITLINT helm upgrade widgets {chart} --atomic -f <(echo 'size: large')"));
-    deploy.wait_to_say("to run Helm once more");
+    deploy.wait_to_say("holding Helm back");
     webhook::come_up(&site);
     deploy.finish().expect_code(0);
-    assert_eq!(site.history("widgets"), ["superseded", "failed", "deployed"]);
+    assert_eq!(site.history("widgets"), ["superseded", "deployed"]);
     assert!(site.sh("helm get values widgets").stdout.contains("size: large"));
 }
 
@@ -118,7 +106,7 @@ fn a_webhook_that_stays_down_fails_the_install(helm: Helm) {
     let chart = webhook::prepare(&site);
     webhook::register(&site, &chart);
     let mut deploy = site.start(&format!("$WAITLINT helm install widgets {chart} --atomic"));
-    deploy.wait_to_say("to run Helm once more");
+    deploy.wait_to_say("holding Helm back");
     site.namespace.set_condition("deployment/admission", "Progressing", "False", "ProgressDeadlineExceeded");
     deploy.finish().expect_code(1).says("has been uninstalled");
     assert!(site.history("widgets").is_empty() && site.namespace.get("deployment/admission").is_none());

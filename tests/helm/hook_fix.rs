@@ -150,6 +150,21 @@ fn an_unpinned_hook_stays_one_or_the_deploy_stops() {
 }
 
 #[test]
+fn a_converted_object_whose_document_cannot_be_read_stops_the_deploy() {
+    let site = Site::new(Helm::V4);
+    let deploy = |spec: &str| {
+        let more = site.more(&format!(
+            "apiVersion: gateway.cozystack.io/v1alpha1\nkind: TenantGateway\nmetadata:\n  name: tenant\nspec:\n  apex: a.test\n{spec}"
+        ));
+        format!("helm upgrade -i shop ./shop {more} --rollback-on-failure {FIX}")
+    };
+    site.sh(&deploy("")).expect_code(0);
+    let pasted = deploy("  banner: |\n    Welcome\u{2028}    to the shop\n");
+    Watched::new(&site, GATEWAY).through(&pasted).expect_code(1).says("may be the document that cannot be read");
+    assert_eq!(site.history("shop"), ["deployed"]);
+}
+
+#[test]
 fn another_owners_object_is_not_taken_or_deleted() {
     let site = stuck("");
     let gateway = Watched::new(&site, GATEWAY);

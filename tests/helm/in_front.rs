@@ -13,7 +13,6 @@ crate::under_both_helms!(
     their_post_renderer_is_kept,
     a_post_renderer_that_fails_stops_the_deploy,
     an_interrupt_leaves_the_release_usable,
-    early_hooks_are_pointed_out,
     it_works_as_a_plugin_with_rights_to_one_namespace,
     other_uses_of_helm_pass_through,
 );
@@ -30,18 +29,19 @@ fn a_broken_deployment_is_rolled_back_past_a_failed_revision(helm: Helm) {
     let uid = site.live(GATEWAY)["metadata"]["uid"].clone();
     site.sh(&format!("helm upgrade {chart} --set web=1,greeting=failed --wait --timeout 1s")).expect_code(1);
 
-    let upgrade = site.start(&format!("$WAITLINT helm upgrade {chart} --set web=2 {}", undo_flag(helm)));
+    let upgrade = site.start(&format!("$WAITLINT helm upgrade {chart} --set web=2 --fail-fast {}", undo_flag(helm)));
     site.break_web(2);
     site.roll_out_web(3);
     let ran = upgrade.finish().expect_code(1).says("ProgressDeadlineExceeded");
-    ran.says("has been rolled back to revision 1\n");
+    ran.says("has been rolled back");
     assert_eq!((site.web_image().as_str(), &site.live(GATEWAY)["metadata"]["uid"]), ("web:1", &uid));
-    assert_eq!(site.history("shop"), ["superseded", "failed", "superseded", "deployed"]);
+    assert_eq!(site.history("shop"), ["superseded", "failed", "failed", "deployed"]);
 }
 
 fn a_failed_install_is_uninstalled(helm: Helm) {
     let site = Site::new(helm);
-    let install = site.start(&format!("$WAITLINT helm upgrade --install shop ./shop --set web=1 {}", undo_flag(helm)));
+    let install = site
+        .start(&format!("$WAITLINT helm upgrade --install shop ./shop --set web=1 --fail-fast {}", undo_flag(helm)));
     site.break_web(1);
     install.finish().expect_code(1).says("has been uninstalled");
     assert!(site.history("shop").is_empty() && site.namespace.get("deployment/web").is_none());
@@ -61,9 +61,10 @@ fn a_failure_before_any_revision_undoes_nothing(helm: Helm) {
 fn a_rollback_is_waited_for(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop --set web=1").expect_code(0);
-    let upgrade = site.start("$WAITLINT helm upgrade shop ./shop --set web=2");
+    let upgrade = site.start("$WAITLINT helm upgrade shop ./shop --set web=2 --fail-fast");
     site.break_web(2);
-    upgrade.finish().expect_code(1).says("Helm lists revision 2 as deployed");
+    upgrade.finish().expect_code(1);
+    assert_eq!(site.history("shop"), ["deployed", "failed"]);
 
     let mut rollback = site.start("$WAITLINT helm rollback shop 1 --wait");
     rollback.wait_to_say("Deployment/web");
@@ -98,32 +99,15 @@ fn an_interrupt_leaves_the_release_usable(helm: Helm) {
     let mut waiting = site.start("$WAITLINT helm install shop ./shop --set web=1");
     waiting.wait_to_say("Deployment/web");
     waiting.interrupt();
-    waiting.finish().expect_code(1).says("Interrupted");
+    waiting.finish().expect_code(1).says("- Deployment/web");
+    site.sh("$WAITLINT helm upgrade shop ./shop").expect_code(0);
 
-    // Helm is still running, held up by the hook. The signal reaches only waitlint.
-    let applying = site.start("$WAITLINT helm upgrade shop ./shop --set web=2,migration=true --atomic");
+    // The signal reaches only waitlint.
+    let applying = site.start("$WAITLINT helm upgrade shop ./shop --set greeting=new,migration=true --atomic");
     site.namespace.wait_for("job/migrate");
     applying.terminate();
-    applying.finish().expect_code(1).says("rolled back to revision 1");
-    assert_eq!(site.web_image(), "web:1");
-
-    site.sh("$WAITLINT helm upgrade shop ./shop --set greeting=again").expect_code(0);
-}
-
-fn early_hooks_are_pointed_out(helm: Helm) {
-    let site = Site::new(helm);
-    let mut install = site.start("$WAITLINT helm install shop ./shop --wait --set web=1,migration=true");
-    site.namespace.wait_for("job/migrate");
-    let (time, met) = ("2020-01-01T00:00:00Z", |condition| json!({"type": condition, "status": "True"}));
-    let conditions = [met("SuccessCriteriaMet"), met("Complete")];
-    let status = json!({"startTime": time, "completionTime": time, "succeeded": 1, "conditions": conditions});
-    site.namespace.set_status("job/migrate", status);
-    install.wait_to_say("post-install hooks run before waitlint's wait");
-    site.roll_out_web(1);
-    install.finish().expect_code(0).says("Job/migrate may find Deployment/web");
-    site.sh("$WAITLINT helm upgrade shop ./shop --reuse-values --no-hooks")
-        .expect_code(0)
-        .never_says("hooks run before");
+    applying.finish().expect_code(1).says("has been rolled back");
+    assert_eq!(site.history("shop"), ["superseded", "superseded", "failed", "deployed"]);
 }
 
 fn it_works_as_a_plugin_with_rights_to_one_namespace(helm: Helm) {

@@ -9,9 +9,11 @@ mod faults;
 mod filter;
 mod hook_fix;
 mod in_front;
+mod parity;
 mod plugin;
 mod post_renderer;
 mod site;
+mod stuck;
 mod webhook;
 
 /// Runs each of these functions of a `Helm` as two tests.

@@ -17,6 +17,7 @@ use crate::support::{BINARY, Ran, project, run};
 
 pub const GATEWAY: &str = "tenantgateway/tenant";
 pub const CLAIM: &str = "persistentvolumeclaim/data";
+const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
 pub struct Site {
     pub namespace: Namespace<'static>,
@@ -93,6 +94,28 @@ impl Site {
         self.namespace.set_status("deployment/web", status);
     }
 
+    /// Plays a Job that succeeds, once it exists.
+    pub fn complete(&self, job: &str) {
+        self.end(job, ["SuccessCriteriaMet", "Complete"], json!({"completionTime": LONG_AGO, "succeeded": 1}));
+    }
+
+    pub fn fail(&self, job: &str) {
+        self.end(job, ["FailureTarget", "Failed"], json!({"failed": 1}));
+    }
+
+    fn end(&self, job: &str, conditions: [&str; 2], mut status: Value) {
+        self.namespace.wait_for(job);
+        status["startTime"] = LONG_AGO.into();
+        status["conditions"] = conditions.map(|condition| json!({"type": condition, "status": "True"})).into();
+        self.namespace.set_status(job, status);
+    }
+
+    /// The flag that adds these manifests to the chart `shop`.
+    pub fn more(&self, manifests: &str) -> &'static str {
+        fs::write(self.namespace.folder.join("more.yaml"), manifests).unwrap();
+        "--set-file more=$DIR/more.yaml"
+    }
+
     pub fn web_image(&self) -> String {
         let web = self.live("deployment/web");
         web["spec"]["template"]["spec"]["containers"][0]["image"].as_str().unwrap().rsplit('/').next().unwrap().into()
@@ -152,7 +175,7 @@ impl Running {
     }
 
     pub fn finish(mut self) -> Ran {
-        let code = self.child.wait().unwrap().code().unwrap_or(-1);
+        let code = eventually("the command to end", || self.child.try_wait().unwrap()).code().unwrap_or(-1);
         let [stdout, stderr] = [&self.stdout, &self.stderr].map(|file| fs::read_to_string(file).unwrap());
         Ran { code, stdout, stderr }
     }

@@ -1,4 +1,4 @@
-//! The backend of the `widgets` chart's webhook, served on its Service's loopback address.
+//! What the API server calls, served on loopback: the backend of the `widgets` chart's webhook, and a kubelet.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -22,32 +22,52 @@ pub fn prepare(site: &Site) -> String {
 
 /// Starts to admit everything, and reports the Deployment as rolled out.
 pub fn come_up(site: &Site) {
+    let spec = &site.namespace.wait_for("service/admission")["spec"];
+    let address = format!("{}:{}", spec["clusterIP"].as_str().unwrap(), spec["ports"][0]["port"]);
+    serve(site, TcpListener::bind(address).unwrap(), |request| {
+        let review: Value = serde_json::from_slice(request).unwrap_or_default();
+        let response = json!({"uid": review["request"]["uid"], "allowed": true});
+        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}).to_string()
+    });
+    site.namespace.roll_out("admission");
+}
+
+/// Adds a node, named as the site's namespace, on which every container has logged `log`.
+pub fn serve_logs(site: &Site, log: &'static str) {
+    prepare(site);
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let status = json!({
+        "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+        "daemonEndpoints": {"kubeletEndpoint": {"Port": listener.local_addr().unwrap().port()}},
+        "allocatable": {"cpu": "64", "memory": "256Gi", "pods": "110"},
+    });
+    serve(site, listener, move |_| log.to_owned());
+    let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": site.namespace.name}, "status": status});
+    site.namespace.kubectl_with(&["create", "-f", "-"], &node.to_string()).expect_code(0);
+}
+
+fn serve(site: &Site, listener: TcpListener, answer: impl Fn(&[u8]) -> String + Copy + Send + 'static) {
     let folder = &site.namespace.folder;
     let certificate = CertificateDer::from_pem_file(folder.join("certificate.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(folder.join("key.pem")).unwrap();
     #[allow(deprecated, reason = "ring is the one provider that kube builds")]
     let builder = ServerConfig::builder().with_no_client_auth();
     let config = Arc::new(builder.with_single_cert(vec![certificate], key).unwrap());
-    let spec = &site.namespace.wait_for("service/admission")["spec"];
-    let listener =
-        TcpListener::bind(format!("{}:{}", spec["clusterIP"].as_str().unwrap(), spec["ports"][0]["port"])).unwrap();
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
             let config = config.clone();
-            std::thread::spawn(move || admit(stream, config));
+            std::thread::spawn(move || reply(stream, config, answer));
         }
     });
-    site.namespace.roll_out("admission");
 }
 
-fn admit(stream: TcpStream, config: Arc<ServerConfig>) -> io::Result<()> {
+fn reply(stream: TcpStream, config: Arc<ServerConfig>, answer: impl Fn(&[u8]) -> String) -> io::Result<()> {
     let mut reader = BufReader::new(StreamOwned::new(ServerConnection::new(config).unwrap(), stream));
     let headers: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let length = headers.iter().find_map(|header| header.strip_prefix("Content-Length: ")?.parse().ok());
-    let review: Value = serde_json::from_reader(reader.by_ref().take(length.unwrap_or(0)))?;
-    let response = json!({"uid": review["request"]["uid"], "allowed": true});
-    let body =
-        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}).to_string();
+    let mut request = Vec::new();
+    reader.by_ref().take(length.unwrap_or(0)).read_to_end(&mut request)?;
+    let body = answer(&request);
     let head = "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Type: application/json";
     write!(reader.get_mut(), "{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len())?;
     reader.get_mut().flush()

@@ -130,7 +130,7 @@ impl Cluster {
              --endpoint-reconciler-type=none --cert-dir=certs --token-auth-file=tokens.csv --authorization-mode=RBAC
              --service-account-key-file=accounts.key --service-account-signing-key-file=accounts.key
              --service-account-issuer=https://localhost --service-cluster-ip-range=127.96.0.0/16
-             --disable-admission-plugins=ServiceAccount"
+             --disable-admission-plugins=ServiceAccount --kubelet-preferred-address-types=InternalIP"
         ));
         flags.extend(extra_flags.iter().map(|&flag| flag.to_owned()));
 

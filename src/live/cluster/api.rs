@@ -1,4 +1,4 @@
-//! The requests that we send, all of them GETs, and what their failures mean.
+//! The requests that we send, and what their failures mean.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -10,6 +10,7 @@ use kube::client::{AuthError, Body};
 use kube::{Client, Config};
 use serde_json::Value;
 
+use super::credentials::Credential;
 use super::error::{Error, one_line};
 use super::resource::{Resource, Scope, encode};
 use crate::manifest::Fields;
@@ -32,8 +33,9 @@ pub(super) enum Detail {
 }
 
 pub(super) struct Api {
-    config: Config,
-    client: RefCell<Client>,
+    pub config: Config,
+    /// With the credential that it got from a plugin.
+    client: RefCell<(Client, Option<Credential>)>,
     renewed: Cell<Instant>,
     reached: Cell<bool>,
     /// Discovery documents, by path.
@@ -56,10 +58,7 @@ impl<'a> Purpose<'a> {
 impl Api {
     /// Must be called inside the runtime.
     pub fn new(config: Config) -> Result<Self, Error> {
-        let client = Client::try_from(config.clone()).map_err(|error| match error {
-            kube::Error::Auth(error) => credentials(&error, &config),
-            other => Error::Kubeconfig(one_line(&other.to_string())),
-        })?;
+        let client = new_client(&config, None)?;
         Ok(Self {
             config,
             client: RefCell::new(client),
@@ -162,8 +161,7 @@ impl Api {
             encode(version),
             scope.selectors
         );
-        let client = self.client.borrow().clone();
-        client.request_stream(self.request(&path, detail.accept_one())?).await.map_err(|error| match error {
+        self.client().request_stream(self.request(&path, detail.accept_one())?).await.map_err(|error| match error {
             kube::Error::Api(status) => {
                 let seconds = status.details.as_ref().map(|details| u64::from(details.retry_after_seconds));
                 self.refusal(&Purpose::of("watch", scope), status.code, &status.message, seconds)
@@ -179,21 +177,39 @@ impl Api {
         request.body(Vec::new()).map_err(|error| self.unreachable(&error.to_string()))
     }
 
+    pub async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Error> {
+        let response = self.client().send(request).await.map_err(|error| self.failure(&error))?;
+        if response.status() == 401 {
+            self.renew_credentials();
+        }
+        Ok(response)
+    }
+
+    /// A subresource of one of `scope` that is no JSON, such as a log.
+    pub async fn text(&self, path: &str, scope: &Scope) -> Result<String, Error> {
+        let body = self.fetch_bytes(path, "*/*", &Purpose::of("get", scope)).await?;
+        Ok(String::from_utf8_lossy(&body).into_owned())
+    }
+
     async fn fetch(&self, path: &str, accept: &str, purpose: &Purpose<'_>) -> Result<Value, Error> {
-        let (client, request) = (self.client.borrow().clone(), self.request(path, accept)?.map(Body::from));
+        let body = self.fetch_bytes(path, accept, purpose).await?;
+        let value = serde_json::from_slice(&body).map_err(|_| self.unreachable("its answer is not JSON"))?;
+        self.reached.set(true);
+        Ok(value)
+    }
+
+    async fn fetch_bytes(&self, path: &str, accept: &str, purpose: &Purpose<'_>) -> Result<Vec<u8>, Error> {
+        let request = self.request(path, accept)?.map(Body::from);
         let exchange = async {
-            let (head, body) = client.send(request).await?.into_parts();
-            Ok((head, body.collect_bytes().await?))
+            let (head, body) = self.send(request).await?.into_parts();
+            Ok((head, body.collect_bytes().await.map_err(|error| self.failure(&error))?))
         };
         let answer = tokio::time::timeout(ANSWER_LIMIT, exchange).await;
-        let answer = answer.map_err(|_| self.unreachable("it does not answer"))?;
-        let (head, body) = answer.map_err(|error: kube::Error| self.failure(&error))?;
-        let value = serde_json::from_slice::<Value>(&body);
+        let (head, body) = answer.unwrap_or_else(|_| Err(self.unreachable("it does not answer")))?;
         if head.status.is_success() {
-            let value = value.map_err(|_| self.unreachable("its answer is not JSON"))?;
-            self.reached.set(true);
-            return Ok(value);
+            return Ok(body.into());
         }
+        let value = serde_json::from_slice::<Value>(&body);
         let said =
             value.map_or_else(|_| String::from_utf8_lossy(&body).into(), |status| status["message"].text().to_owned());
         let seconds = head.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
@@ -212,10 +228,18 @@ impl Api {
         }
     }
 
-    /// As kubectl does, runs the credential plugin again once the server refuses what it gave.
+    fn client(&self) -> Client {
+        if self.client.borrow().1.as_ref().is_some_and(Credential::has_expired) {
+            self.renew_credentials();
+        }
+        self.client.borrow().0.clone()
+    }
+
+    /// As kubectl does, runs the credential plugin again once what it gave has expired or is refused.
     fn renew_credentials(&self) {
-        if self.config.auth_info.exec.is_some() && self.renewed.get().elapsed() > RENEWAL_GAP {
-            if let Ok(client) = Client::try_from(self.config.clone()) {
+        let lapsed = self.client.borrow().1.clone();
+        if lapsed.is_some() && self.renewed.get().elapsed() > RENEWAL_GAP {
+            if let Ok(client) = new_client(&self.config, lapsed.as_ref()) {
                 self.client.replace(client);
             }
             self.renewed.set(Instant::now());
@@ -226,7 +250,7 @@ impl Api {
         let mut cause: &dyn std::error::Error = error;
         loop {
             if let Some(error) = cause.downcast_ref::<AuthError>() {
-                return credentials(error, &self.config);
+                return Error::Credentials(one_line(&error.to_string()));
             }
             match cause.source() {
                 Some(deeper) => cause = deeper,
@@ -246,21 +270,18 @@ impl Api {
     }
 }
 
-/// Never quotes a plugin's stdout, which may hold a token.
-fn credentials(error: &AuthError, config: &Config) -> Error {
-    let exec = config.auth_info.exec.as_ref();
-    let plugin = exec.and_then(|exec| exec.command.as_deref()).unwrap_or_default();
-    Error::Credentials(one_line(&match error {
-        AuthError::AuthExecRun { out, .. } => {
-            format!("`{plugin}` ended with {}. {}", out.status, String::from_utf8_lossy(&out.stderr))
-        }
-        AuthError::AuthExecParse(_) => format!("`{plugin}` did not print an ExecCredential"),
-        AuthError::AuthExecStart(cause) => {
-            let hint = exec.and_then(|exec| exec.install_hint.as_deref()).unwrap_or_default();
-            format!("cannot run `{plugin}`: {cause}. {hint}")
-        }
-        other => other.to_string(),
-    }))
+fn new_client(config: &Config, lapsed: Option<&Credential>) -> Result<(Client, Option<Credential>), Error> {
+    let mut config = config.clone();
+    let plugin = config.auth_info.exec.as_ref();
+    let credential = plugin.map(|plugin| Credential::from_plugin(plugin, lapsed)).transpose()?;
+    if let Some(credential) = &credential {
+        credential.give_to(&mut config.auth_info);
+    }
+    let client = Client::try_from(config).map_err(|error| match error {
+        kube::Error::Auth(error) => Error::Credentials(one_line(&error.to_string())),
+        other => Error::Kubeconfig(one_line(&other.to_string())),
+    })?;
+    Ok((client, credential))
 }
 
 fn unless_absent(result: Result<Value, Error>) -> Result<Option<Value>, Error> {

@@ -59,11 +59,15 @@ impl miette::Diagnostic for Error {
 }
 
 /// Text from a cluster as one printable line of bounded length.
-pub(super) fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
+    cut_short(&text.split_whitespace().collect::<Vec<_>>().join(" "))
+}
+
+/// Printable and of bounded length, with its spaces kept.
+pub(super) fn cut_short(line: &str) -> String {
     const LONGEST: usize = 400;
-    let mut line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    if let Some((end, _)) = line.char_indices().nth(LONGEST) {
-        line.replace_range(end.., "…");
+    match line.char_indices().nth(LONGEST).and_then(|(end, _)| line.get(..end)) {
+        Some(start) => format!("{}…", printable(start)),
+        None => printable(line).into_owned(),
     }
-    printable(&line).into_owned()
 }

@@ -1,11 +1,14 @@
-//! Reads a live cluster, and never writes to one: [`api`] can send nothing but GET.
+//! Reads a live cluster. The only writes are Helm's own, which an [`Upstream`] passes on.
 //!
 //! The interface blocks. Each [`Cluster`] has a runtime of its own on the calling thread, so a command that never
 //! connects pays nothing for this module.
 
 mod api;
+mod credentials;
 mod error;
+mod http_proxy;
 mod interrupt;
+mod mask;
 mod record;
 mod resource;
 mod snapshot;
@@ -16,16 +19,18 @@ mod watch;
 
 use std::mem::ManuallyDrop;
 
-pub use error::Error;
+pub use error::{Error, one_line};
 pub use interrupt::Interrupt;
-pub use record::{Driver, Hook, Record, Revision};
+use kube::client::Body;
+pub use mask::Mask;
+pub use record::{Driver, Record, Revision};
 pub use survey::Survey;
 pub use target::Target;
 use tokio::runtime::Runtime;
-pub use wait::{End, Jobs, Outcome, WaitOptions};
+pub use wait::{End, HelmView, Outcome, RunningHelm, WaitOptions, claims_mounted_by};
 
 use self::api::{Api, Detail};
-use crate::manifest::Object;
+use crate::manifest::{Fields, Object};
 
 pub struct Cluster {
     api: Api,
@@ -41,6 +46,16 @@ pub enum Lookup {
     UnknownKind,
 }
 
+/// A second connection to a cluster, for another thread.
+pub struct Upstream(Api);
+
+impl Upstream {
+    /// Sends a request as it is, with our credentials.
+    pub async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Error> {
+        self.0.send(request).await
+    }
+}
+
 impl Cluster {
     /// Reads the kubeconfig and runs its credential plugin, if any. No request is sent yet.
     pub fn connect(target: &Target) -> Result<Self, Error> {
@@ -49,6 +64,21 @@ impl Cluster {
         let namespace = config.default_namespace.clone();
         let api = runtime.block_on(async { Api::new(config) })?;
         Ok(Self { api, namespace, runtime: ManuallyDrop::new(runtime) })
+    }
+
+    /// The result must be called inside the runtime that is to drive the connection.
+    pub fn upstream(&self) -> impl FnOnce() -> Result<Upstream, Error> + Send + use<> {
+        let config = self.api.config.clone();
+        move || Api::new(config).map(Upstream)
+    }
+
+    /// The cluster's version, and each API version that it serves.
+    pub fn capabilities(&self) -> Result<(String, Vec<String>), Error> {
+        let read = |path| self.runtime.block_on(self.api.patiently(|| self.api.discover(path)));
+        let (version, served) = (read("/version")?.unwrap_or_default(), read("/apis")?.unwrap_or_default());
+        let versions = served["groups"].items().iter().flat_map(|group| group["versions"].items());
+        let versions = versions.map(|version| version["groupVersion"].text().to_owned());
+        Ok((version["gitVersion"].text().to_owned(), versions.collect()))
     }
 
     /// The namespace of objects that name none.

@@ -1,6 +1,8 @@
 //! Reads the records that Helm keeps of a release: one Secret or ConfigMap a revision, holding gzipped JSON in base64.
 
 use std::io::Read;
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
@@ -35,18 +37,33 @@ pub struct Record {
     pub revision: u64,
     /// `deployed`, `failed`, `pending-upgrade` and so on.
     pub status: String,
+    /// Helm's own account of how it ended.
+    pub description: String,
+    /// By the API server's clock.
+    pub created: Option<SystemTime>,
     /// `ssa` or `csa`. Helm 3 records none, and applies client-side.
     pub apply_method: Option<String>,
     pub manifest: String,
     pub hooks: Vec<Hook>,
+    /// Where to watch it.
+    pub(super) stored: Scope,
 }
 
 #[derive(Clone)]
 pub struct Hook {
     pub name: String,
     pub kind: String,
-    pub events: Vec<String>,
+    /// `Running`, `Succeeded` or `Failed`, once it has been started in this revision.
+    pub phase: String,
     pub manifest: String,
+}
+
+impl Revision {
+    /// The one that an upgrade starts from, in a history that is oldest first. With none, Helm installs.
+    pub fn replaced(history: &[Self]) -> Option<&Self> {
+        let latest = history.last().filter(|latest| latest.status != "uninstalled")?;
+        Some(history.iter().rfind(|revision| revision.status == "deployed").unwrap_or(latest))
+    }
 }
 
 impl Driver {
@@ -91,11 +108,23 @@ impl Cluster {
         }
     }
 
+    /// The revision that an upgrade would replace.
+    pub fn replaced(&self, name: &str, driver: Driver) -> Result<Option<Record>, Error> {
+        match Revision::replaced(&self.history(name, driver)?) {
+            Some(replaced) => self.revision(name, replaced.number, driver),
+            None => Ok(None),
+        }
+    }
+
     /// Oldest first. It is read from labels, so no record is downloaded.
     pub fn history(&self, name: &str, driver: Driver) -> Result<Vec<Revision>, Error> {
-        let scope = driver.records(&self.namespace).labelled("owner=helm");
+        // A name that no label can hold would make the selector malformed, and no release has it.
+        if name.len() > 63 || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte)) {
+            return Ok(Vec::new());
+        }
+        let scope = driver.records(&self.namespace).labelled(&format!("owner=helm,name={name}"));
         let keep = |stored: Value| {
-            let labels = Some(&stored["metadata"]["labels"]).filter(|labels| labels["name"] == name)?;
+            let labels = &stored["metadata"]["labels"];
             Some(Revision {
                 number: labels["version"].text().parse().ok()?,
                 status: labels["status"].text().to_owned(),
@@ -118,13 +147,16 @@ impl Cluster {
         let hook = |hook: &Value| Hook {
             name: text(&hook["name"]),
             kind: text(&hook["kind"]),
-            events: hook["events"].texts().map(str::to_owned).collect(),
+            phase: text(&hook["last_run"]["phase"]),
             manifest: text(&hook["manifest"]),
         };
         Ok(Some(Record {
             name: name.to_owned(),
             revision: number,
             status: text(&release["info"]["status"]),
+            description: text(&release["info"]["description"]),
+            created: humantime::parse_rfc3339(stored["metadata"]["creationTimestamp"].text()).ok(),
+            stored: scope.named(&key),
             apply_method: release["apply_method"].as_str().filter(|method| !method.is_empty()).map(str::to_owned),
             manifest: text(&release["manifest"]),
             hooks: release["hooks"].items().iter().map(hook).collect(),
@@ -143,8 +175,18 @@ impl Record {
         Ok(hooks.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
+    /// Every object and hook that can be read. Helm accepts a few documents that we cannot.
+    pub fn readable_objects(&self) -> Vec<Object> {
+        let texts = std::iter::once(&self.manifest).chain(self.hooks.iter().map(|hook| &hook.manifest));
+        texts.flat_map(|text| manifest::parse(&self.source(text), Depth::Skimmed).objects).collect()
+    }
+
+    fn source(&self, text: &str) -> Arc<Source> {
+        Source::new(format!("release {}", self.name), text.to_owned())
+    }
+
     fn parse(&self, text: &str) -> Result<Vec<Object>, Error> {
-        let source = Source::new(format!("release {}", self.name), text.to_owned());
+        let source = self.source(text);
         let manifest = manifest::parse(&source, Depth::Skimmed);
         let Some(problem) = manifest.problems.first() else { return Ok(manifest.objects) };
         let (line, _) = source.position(problem.location.span.start);

@@ -1,15 +1,16 @@
 //! Chooses the cluster, the user and the namespace as kubectl and Helm do.
 
 use std::fmt;
-use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kube::Config;
-use kube::config::{
-    AuthInfo, Cluster, Context, Kubeconfig, KubeconfigError, NamedAuthInfo, NamedCluster, NamedContext,
-};
+use kube::config::{AuthInfo, Cluster, ExecAuthCluster, Kubeconfig, KubeconfigError};
 
 use super::error::{Error, one_line};
+use super::http_proxy;
+
+/// Where a pod finds its service account.
+const POD_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /// Overrides of the kubeconfig. The default is its current context.
 #[derive(Clone, Default)]
@@ -50,15 +51,7 @@ impl Target {
             None => self.in_cluster().ok_or(Error::NoCluster)?,
         };
         self.apply(&mut selection);
-        let names_proxy = given(&selection.cluster.proxy_url).is_some();
-        let mut config = Config::try_from(selection.into_kubeconfig()).map_err(explain)?;
-        // Go's client never takes HTTPS_PROXY for a cluster on this machine.
-        if !names_proxy && config.cluster_url.host().is_some_and(is_loopback) {
-            config.proxy_url = None;
-        }
-        // The library's own retries would go on unseen for minutes.
-        config.default_retry = false;
-        Ok(config)
+        selection.into_config()
     }
 
     fn named_files(&self) -> Option<Vec<PathBuf>> {
@@ -115,7 +108,7 @@ impl Target {
             certificate_authority: config.root_cert_file.map(|path| path.display().to_string()),
             ..Cluster::default()
         };
-        Some(Selection { cluster, user: config.auth_info, namespace: Some(config.default_namespace) })
+        Some(Selection { cluster, user: config.auth_info, namespace: None })
     }
 
     fn apply(&self, Selection { cluster, user, namespace }: &mut Selection) {
@@ -145,26 +138,47 @@ impl Target {
 }
 
 impl Selection {
-    fn into_kubeconfig(self) -> Kubeconfig {
-        let name = || "selected".to_owned();
-        let context = Context { cluster: name(), user: Some(name()), namespace: self.namespace, ..Context::default() };
-        Kubeconfig {
-            current_context: Some(name()),
-            contexts: vec![NamedContext { name: name(), context: Some(context), ..NamedContext::default() }],
-            clusters: vec![NamedCluster { name: name(), cluster: Some(self.cluster), ..NamedCluster::default() }],
-            auth_infos: vec![NamedAuthInfo { name: name(), auth_info: Some(self.user), ..NamedAuthInfo::default() }],
-            ..Kubeconfig::default()
+    fn into_config(self) -> Result<Config, Error> {
+        let Self { cluster, mut user, namespace } = self;
+        let bad = |what: &str| Error::Kubeconfig(format!("its cluster has no valid {what}"));
+        let server: http::Uri = given(&cluster.server).and_then(|url| url.parse().ok()).ok_or_else(|| bad("server"))?;
+        let proxy = given(&cluster.proxy_url).map(str::to_owned).or_else(|| http_proxy::from_environment(&server));
+        let described = ExecAuthCluster::try_from(&cluster).map_err(explain)?;
+        let authorities = described.certificate_authority_data.as_ref().map(pem::parse_many).transpose();
+        let authorities = authorities.map_err(|_| bad("certificate authority"))?.map(|blocks| {
+            blocks.into_iter().filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect()
+        });
+        // As with kubectl, a plugin is not run for a user who has other credentials.
+        user.exec.take_if(|_| user.token.is_some() || user.token_file.is_some());
+        if let Some(plugin) = &mut user.exec {
+            plugin.cluster = Some(described);
         }
+        let namespace = given(&namespace).map(str::to_owned).or_else(own_pods_namespace);
+        let mut config = Config::new(server);
+        config.default_namespace = namespace.unwrap_or_else(|| "default".to_owned());
+        config.root_cert = authorities;
+        config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
+        config.tls_server_name = cluster.tls_server_name;
+        config.proxy_url = proxy.map(|url| url.parse()).transpose().map_err(|_| bad("proxy"))?;
+        config.auth_info = user;
+        // The library's own retries would go on unseen for minutes.
+        config.default_retry = false;
+        Ok(config)
     }
+}
+
+/// In a pod, kubectl and Helm take its namespace wherever the kubeconfig names none, whichever cluster that points at.
+fn own_pods_namespace() -> Option<String> {
+    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+    let account = Path::new(POD_ACCOUNT);
+    variable("KUBERNETES_SERVICE_HOST").and(variable("KUBERNETES_SERVICE_PORT"))?;
+    let in_file = || Some(std::fs::read_to_string(account.join("namespace")).ok()?.trim().to_owned());
+    variable("POD_NAMESPACE").or_else(in_file).filter(|name| !name.is_empty() && account.join("token").is_file())
 }
 
 /// Go programs make no difference between an empty setting and none.
 fn given(value: &Option<String>) -> Option<&str> {
     value.as_deref().filter(|value| !value.is_empty())
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 fn explain(error: KubeconfigError) -> Error {

@@ -1,4 +1,4 @@
-//! Helm's command line, read as its flag library reads it.
+//! Helm's command line, read as its flag library reads it. clap cannot: it refuses a flag that it has not been told of.
 
 /// The flags that take a value as the next word, in Helm 3.19 and 4.2. `--server-side` depends on the verb.
 const VALUE_FLAGS: &str = "api-versions burst-limit ca-file cascade cert-file color colour content-cache description \
@@ -25,6 +25,7 @@ pub enum Verb {
     Upgrade,
     Rollback,
     Template,
+    Uninstall,
 }
 
 /// What Helm waits for once it has applied the release.
@@ -138,11 +139,25 @@ impl CommandLine {
         Self { words }
     }
 
-    pub fn with_flag(mut self, name: &str, value: &str) -> Self {
+    pub fn with_flag(self, name: &str, value: &str) -> Self {
         let spelling = vec![format!("--{name}={value}")];
+        self.with(Word::Flag { name: name.to_owned(), value: Some(value.to_owned()), spelling })
+    }
+
+    pub fn with_switch(self, name: &str) -> Self {
+        self.with(Word::Flag { name: name.to_owned(), value: None, spelling: vec![format!("--{name}")] })
+    }
+
+    fn with(mut self, flag: Word) -> Self {
         let end = self.words.iter().position(|word| matches!(word, Word::Terminator)).unwrap_or(self.words.len());
-        self.words.insert(end, Word::Flag { name: name.to_owned(), value: Some(value.to_owned()), spelling });
+        self.words.insert(end, flag);
         self
+    }
+
+    /// Whether the next word would be a flag's value, or stand after `--`.
+    pub fn takes_next_word_as_is(&self) -> bool {
+        matches!(self.words.last(), Some(Word::Flag { name, value: None, .. }) if self.takes_value(name))
+            || self.words.iter().any(|word| matches!(word, Word::Terminator))
     }
 
     /// The verb, then its arguments.
@@ -183,6 +198,7 @@ impl CommandLine {
             "upgrade" => Some(Verb::Upgrade),
             "rollback" => Some(Verb::Rollback),
             "template" => Some(Verb::Template),
+            "uninstall" | "un" | "delete" | "del" => Some(Verb::Uninstall),
             _ => None,
         }
     }
@@ -190,6 +206,7 @@ impl CommandLine {
     /// `None` too where there are words to spare, since a flag that is unknown here may then have been misread.
     pub fn release(&self) -> Option<&str> {
         match (self.verb()?, self.positionals().as_slice()) {
+            (Verb::Uninstall, _) => None,
             (Verb::Rollback, [_, name]) | (_, [_, name, _]) => Some(name),
             _ => None,
         }

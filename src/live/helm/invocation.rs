@@ -43,6 +43,13 @@ impl Invocation {
             waits_for_jobs: line.is_on("wait-for-jobs"),
             legacy: line.wait() == Wait::Legacy,
             no_hooks: line.is_on("no-hooks"),
+            server_side: match self.version {
+                Version::V3 => Some(false),
+                Version::V4 if line.value("server-side") == Some("auto") => None,
+                Version::V4 if line.has("server-side") => Some(line.is_on("server-side")),
+                Version::V4 => (operation == Some(Operation::Install)).then_some(true),
+            },
+            replaces: line.is_on("force") || line.is_on("force-replace"),
             ..WaitSetup::named(self.version.waiter())
         }
     }

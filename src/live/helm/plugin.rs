@@ -5,15 +5,16 @@
 //! `$HELM_PLUGIN_DIR` may hold them.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use miette::{bail, miette};
 
 use super::{Program, Version};
+use crate::base::disk;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const ABOUT: &str = "Install, upgrade or roll back with waitlint's wait in place of Helm's";
+const ABOUT: &str = "Install, upgrade or roll back under waitlint's policies, and learn why a deploy is stuck";
 const COMMAND: &str = "$HELM_PLUGIN_DIR/waitlint";
 const MANIFEST: &str = "plugin.yaml";
 const RENDERER_FOLDER: &str = "waitlint";
@@ -80,10 +81,7 @@ fn write(folder: &Path, manifest: &str) -> miette::Result<()> {
         let program = own_path()?;
         let link = tempfile::Builder::new().make_in(folder, |path| std::os::unix::fs::symlink(&program, path))?;
         link.persist(folder.join("waitlint"))?;
-        let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        file.write_all(manifest.as_bytes())?;
-        file.persist(folder.join(MANIFEST))?;
-        Ok(())
+        disk::replace(&folder.join(MANIFEST), manifest.as_bytes())
     };
     replace().map_err(|error| miette!("cannot write the plugin in {}: {error}", folder.display()))
 }

@@ -4,17 +4,15 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::hook_fix::HookFix;
-use super::{Invocation, Version, WEBHOOK_ORDER, is_long_running};
-use crate::lint;
-use crate::manifest::{self, Depth, Object, Problem, Source};
+use super::overrides::Overrides;
+use super::{HOOK_ANNOTATION, Invocation, Verb, Version, WEBHOOK_ORDER, folded};
+use crate::live::cluster::{Cluster, Driver, Record};
+use crate::manifest::Object;
 use crate::model::finding::{Finding, Safety, Severity};
-use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
+use crate::model::release::{Operation, Release, Settings, Unit, WaitSetup, Waiter};
 use crate::pipeline::config::Config;
-use crate::pipeline::fix;
-use crate::pipeline::suppress;
-use crate::report::Report;
-
-pub const INPUT_NAME: &str = "<stdin>";
+use crate::pipeline::render::Stream;
+use crate::pipeline::{Report, STDIN};
 
 #[derive(Clone, Copy)]
 pub struct PostRenderer<'a> {
@@ -25,128 +23,167 @@ pub struct PostRenderer<'a> {
     pub allowed: Safety,
     /// The Helm that will get the output, where that is known.
     pub helm: Option<&'a Invocation>,
-    /// That Helm is run by `waitlint helm`, which does the waiting and gets past a webhook that is not up yet.
+    /// That Helm is run by `waitlint helm`, which holds objects to their policies and gets past a webhook that is not up.
     pub in_front: bool,
+    /// Where to read the facts, and the revision that Helm replaces.
+    pub cluster: Option<&'a Cluster>,
+    /// The objects that are being replaced, where the user has given them.
+    pub previous: Option<&'a Arc<[Object]>>,
 }
 
 pub struct Rendered {
-    output: Output,
+    stream: Stream,
+    rewritten: Option<String>,
     pub report: Report,
     /// Helm's command line shows that an error applies to this very deploy.
     pub certain: bool,
-    /// Under `waitlint helm`, the workloads behind webhooks that may refuse part of this deploy.
-    pub backends: Vec<Object>,
-    /// Held so that a caller who is about to exit can spare the time that freeing them takes.
-    _objects: Vec<Object>,
-}
-
-enum Output {
-    Undecoded(Vec<u8>),
-    Text { source: Arc<Source>, rewritten: Option<String> },
+    /// With the cluster's facts.
+    pub settings: Option<Settings>,
+    /// Empty unless it is for `waitlint helm`.
+    pub(super) overrides: Overrides,
+    /// A webhook of this release may refuse part of it.
+    pub(super) meets_own_webhook: bool,
+    /// The rewrite does more than record policies.
+    pub(super) needs_rewrite: bool,
 }
 
 impl Rendered {
     pub fn manifests(&self) -> Cow<'_, [u8]> {
-        match &self.output {
-            Output::Undecoded(bytes) => bytes.into(),
-            Output::Text { source, rewritten } => source.encode(rewritten.as_deref().unwrap_or(source.text())),
-        }
+        self.stream.manifests(self.rewritten.as_deref())
+    }
+
+    pub(super) fn is_rewritten(&self) -> bool {
+        self.rewritten.is_some()
+    }
+
+    /// A remark on each folded scalar that Helm 4 changes under any post-renderer.
+    pub(super) fn changed_scalars(&self) -> Vec<String> {
+        let remark = |line| {
+            format!(
+                "warning: {STDIN}:{line}: under any post-renderer, Helm 4 adds line breaks to a folded (>) scalar \
+                 that has an indented line. Write this one as a literal (|) scalar."
+            )
+        };
+        folded::changed_by_helm4(&String::from_utf8_lossy(&self.stream.manifests(None)))
+            .into_iter()
+            .map(remark)
+            .collect()
     }
 }
 
 impl PostRenderer<'_> {
     pub fn run(&self, input: Vec<u8>) -> miette::Result<Rendered> {
-        let mut report = Report { fixing: Some(self.allowed), ..Report::default() };
-        let source = match Source::from_bytes(INPUT_NAME, input) {
-            Ok(source) => source,
-            Err((error, bytes)) => {
-                report.remarks.push(format!("The input was passed on unchanged and unchecked: {}", error.cause));
-                return Ok(Rendered {
-                    output: Output::Undecoded(bytes),
-                    report,
-                    certain: false,
-                    backends: Vec::new(),
-                    _objects: Vec::new(),
-                });
-            }
-        };
-        let manifest = manifest::parse(&source, Depth::Skimmed);
-        report.remarks.extend(manifest.problems.iter().map(passed_on));
-        report.objects = manifest.objects.len();
-
-        let unit = Unit {
-            name: INPUT_NAME.to_owned(),
-            setups: self.setups(&manifest.objects),
-            namespace: self.helm.and_then(Invocation::namespace),
-            objects: manifest.objects,
-            ..Unit::default()
-        };
-        let release = Release::new(&unit, self.settings);
-        let mut findings = lint::run(&release);
-        let backends = if self.in_front { take_webhook_backends(&mut findings) } else { Vec::new() };
-        report.findings = suppress::filter(findings, release.objects(), self.config);
-
-        let mut edits = fix::record_policies(&release);
-        let hook_fix = HookFix { release: &release, helm: self.helm, in_front: self.in_front };
-        let kept = hook_fix.run(&mut report, self.allowed)?;
-        edits.extend(kept.iter().cloned());
-        let outcome = fix::apply(&mut report.findings, edits, self.allowed, &|_| Ok(()));
-        if let Some(why) = outcome.refused.first().filter(|_| !kept.is_empty()) {
-            miette::bail!("an object that was converted to a hook must stay one, but an edit was refused: {why}");
+        let is_empty = input.trim_ascii().is_empty();
+        let mut stream = Stream::read(input);
+        let mut helm = self.helm.map(Invocation::setup);
+        stream.unit.previous = self.previous.cloned();
+        if let (Some(setup), Some(replaced)) = (&mut helm, self.replaced()) {
+            setup.operation = Some(if replaced.is_some() { Operation::Upgrade } else { Operation::Install });
+            let stored = replaced.as_ref().is_none_or(|record| record.apply_method.as_deref() == Some("ssa"));
+            setup.server_side = setup.server_side.or(Some(stored));
+            stream.unit.previous.get_or_insert_with(|| replaced.iter().flat_map(|it| self.comparable(it)).collect());
         }
-        report.remarks.extend(outcome.refused);
+        stream.unit.setups = self.setups(helm.as_ref(), &stream.unit.objects);
+        let connected = self.cluster.map(|cluster| cluster.namespace().to_owned());
+        stream.unit.namespace = self.helm.and_then(Invocation::namespace).or(connected);
+        let facts = self.cluster.map(|cluster| cluster.snapshot(&stream.unit.objects, self.settings));
+        let settings = facts.map(|facts| Settings { facts, ..self.settings.clone() });
 
+        let release = Release::new(&stream.unit, settings.as_ref().unwrap_or(self.settings));
+        let (mut report, ignored) = stream.judge(&release, self.config);
+        let has_unread = !report.remarks.is_empty();
+        let meets_own_webhook = report.findings.iter().chain(&ignored).any(|it| it.rule.id == WEBHOOK_ORDER);
+        let mut overrides = Overrides::default();
+        if let Some(helm) = helm.as_ref().filter(|_| self.in_front) {
+            overrides = Overrides::of(&release, helm, self.cluster);
+            self.drop_what_the_wrapper_cures(&stream, &release, &overrides, &mut report.findings);
+        }
+
+        let hook_fix = HookFix { release: &release, helm: self.helm, in_front: self.in_front, has_unread };
+        let kept = hook_fix.run(&mut report, self.allowed)?;
+        let keeps_hooks = !kept.is_empty();
+        let rewritten = stream.fix(&release, &mut report, self.allowed, kept)?;
         drop(release);
-        let rewritten = outcome.rewrites.into_iter().find(|rewrite| Arc::ptr_eq(&rewrite.source, &source));
-        // Helm 4 installs a chart that renders nothing, yet refuses a post-renderer that prints nothing.
-        let needs_filler = self.helm.is_some_and(|helm| helm.version == Version::V4) && source.text().trim().is_empty();
-        let rewritten = rewritten.map(|rewrite| rewrite.text).or_else(|| needs_filler.then(|| "# empty\n".to_owned()));
-        let output = Output::Text { source, rewritten };
-        Ok(Rendered { output, certain: self.is_certain(&report.findings), report, backends, _objects: unit.objects })
+
+        let is_helm4 = self.helm.is_some_and(|helm| helm.version == Version::V4);
+        let mut rendered = Rendered {
+            stream,
+            // Helm 4 installs a chart that renders nothing, yet refuses a post-renderer that prints nothing.
+            rewritten: rewritten.or_else(|| (is_helm4 && is_empty).then(|| "# empty\n".to_owned())),
+            certain: helm.is_some_and(|helm| self.is_certain(&helm, &report.findings)),
+            needs_rewrite: keeps_hooks || report.findings.iter().any(Finding::is_fixed),
+            report,
+            settings,
+            overrides,
+            meets_own_webhook,
+        };
+        if is_helm4 && !self.in_front {
+            let remarks = rendered.changed_scalars();
+            rendered.report.remarks.extend(remarks);
+        }
+        Ok(rendered)
+    }
+
+    /// The revision that Helm upgrades from, or none for an install. Unknown where it may not be read.
+    fn replaced(&self) -> Option<Option<Record>> {
+        let (cluster, line) = (self.cluster?, &self.helm?.line);
+        match line.verb()? {
+            Verb::Install => Some(None),
+            Verb::Upgrade => cluster.replaced(line.release()?, Driver::from_env().ok()?).ok(),
+            _ => None,
+        }
+    }
+
+    /// Helm 3 shows a post-renderer no hooks, so those of the old revision would seem to have been dropped.
+    fn comparable(&self, record: &Record) -> Vec<Object> {
+        let sees_hooks = self.in_front || self.helm.is_some_and(|helm| helm.version == Version::V4);
+        let mut objects = record.readable_objects();
+        objects.retain(|object| sees_hooks || object.annotation(HOOK_ANNOTATION).is_none());
+        objects
     }
 
     /// Named waiters come first, but the Helm at hand says best which Helm it is and how it waits.
-    fn setups(&self, objects: &[Object]) -> Vec<WaitSetup> {
+    fn setups(&self, helm: Option<&WaitSetup>, objects: &[Object]) -> Vec<WaitSetup> {
         let (helms, others): (Vec<Waiter>, Vec<Waiter>) =
             self.waiters.iter().partition(|waiter| waiter.is_plain_helm());
-        let Some(helm) = self.helm else { return WaitSetup::choose(self.waiters, objects) };
-        if !self.waiters.is_empty() && (helms.is_empty() || !helm.line.deploys()) {
+        let Some(helm) = helm.filter(|_| self.waiters.is_empty() || !helms.is_empty() && self.deploys()) else {
             return WaitSetup::choose(self.waiters, objects);
-        }
+        };
         let others = if others.is_empty() { Vec::new() } else { WaitSetup::choose(&others, objects) };
-        std::iter::once(helm.setup()).chain(others).collect()
+        std::iter::once(helm.clone()).chain(others).collect()
     }
 
-    fn is_certain(&self, findings: &[Finding]) -> bool {
-        let Some(setup) = self.helm.filter(|helm| helm.line.deploys()).map(Invocation::setup) else {
-            return false;
-        };
-        findings.iter().any(|finding| {
+    fn deploys(&self) -> bool {
+        self.helm.is_some_and(|helm| helm.line.deploys())
+    }
+
+    /// Of an object that Helm's wait no longer decides on, only what holds without that wait is still true.
+    fn drop_what_the_wrapper_cures(
+        &self,
+        stream: &Stream,
+        release: &Release,
+        overrides: &Overrides,
+        findings: &mut Vec<Finding>,
+    ) {
+        let is_taken_over = |finding: &Finding| overrides.takes_over(&finding.subject.object);
+        if findings.extract_if(.., |finding| is_taken_over(finding)).count() > 0 {
+            let setups = stream.unit.setups.iter().map(|setup| WaitSetup { waits: false, ..setup.clone() }).collect();
+            let unit = Unit { setups, ..stream.unit.clone() };
+            let (unwaited, _) = stream.judge(&Release::new(&unit, release.settings), self.config);
+            findings.extend(unwaited.findings.into_iter().filter(is_taken_over));
+        }
+        findings.retain(|finding| finding.rule.id != WEBHOOK_ORDER);
+    }
+
+    fn is_certain(&self, helm: &WaitSetup, findings: &[Finding]) -> bool {
+        let stops_it = |finding: &Finding| {
             // `upgrade --install` may be either, and a release that only an install would stick on upgrades fine.
-            let applies = finding.only_on.is_none() || finding.only_on == setup.operation;
+            let applies = finding.only_on.is_none() || finding.only_on == helm.operation;
             applies
-                && finding.waiters.contains(&setup.waiter)
+                && finding.waiters.contains(&helm.waiter)
                 && finding.severity == Severity::Error
                 && !finding.is_fixed()
-        })
+        };
+        self.deploys() && findings.iter().any(stops_it)
     }
-}
-
-/// Drops the findings that a second run of Helm cures, and gives the workloads to wait for before it.
-fn take_webhook_backends(findings: &mut Vec<Finding>) -> Vec<Object> {
-    let mut backends: Vec<Object> = Vec::new();
-    for finding in findings.extract_if(.., |finding| finding.rule.id == WEBHOOK_ORDER) {
-        for label in finding.related {
-            if is_long_running(&label.object) && !backends.iter().any(|known| known.same_origin(&label.object)) {
-                backends.push(label.object);
-            }
-        }
-    }
-    backends
-}
-
-/// Helm's reader is not ours, and may well accept the document.
-fn passed_on(problem: &Problem) -> String {
-    let (line, column) = problem.location.source.position(problem.location.span.start);
-    format!("{INPUT_NAME}:{line}:{column}: this document was passed on unchanged and unchecked: {}", problem.message)
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use miette::{bail, miette};
 
-use super::Version;
+use super::{CommandLine, Invocation, Version};
 use crate::base::process;
 use crate::base::text::printable;
 
@@ -20,9 +20,8 @@ pub struct Program {
 }
 
 impl Program {
-    /// `HELM_BIN`, which Helm sets for its plugins, or else `helm` on `PATH`.
     pub fn find() -> miette::Result<Self> {
-        Self::at(std::env::var_os("HELM_BIN").filter(|path| !path.is_empty()).unwrap_or_else(|| "helm".into()))
+        Self::at(process::helm_program())
     }
 
     pub fn at(path: OsString) -> miette::Result<Self> {
@@ -37,6 +36,11 @@ impl Program {
 
     pub fn path(&self) -> &Path {
         Path::new(&self.path)
+    }
+
+    pub fn invocation(&self, line: CommandLine) -> Invocation {
+        let program = self.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Invocation { version: self.version, program, line }
     }
 
     pub fn command(&self) -> Command {

@@ -17,6 +17,7 @@ use crate::live::cluster::api::{Api, Detail};
 use crate::live::cluster::resource::{Resource, Scope};
 use crate::live::cluster::watch::{Change, Persistence, Watch};
 use crate::manifest::{Fields, Object};
+use crate::model::release::is_built_in;
 
 /// A kind that is spread over more namespaces is watched across the cluster, where that is allowed.
 const MOST_NAMESPACES: usize = 8;
@@ -134,7 +135,7 @@ impl Kind {
 
     /// By the catalogue, or else the live CRD, or else a CRD in sight and what discovery tells every user.
     async fn meaning(&self, api: &Api, resource: &Resource) -> Meaning {
-        if self.entry.as_ref().is_some_and(|entry| !entry.inferred) || !resource.group.contains('.') {
+        if self.entry.as_ref().is_some_and(|entry| !entry.inferred) || is_built_in(&resource.group) {
             return Meaning { entry: self.entry.clone(), expects_status: false };
         }
         let (crds, name) = (Resource::crds().within(None), resource.name());
@@ -174,12 +175,17 @@ async fn watch(api: &Api, scope: Scope, detail: Detail, members: &[&Member], pos
         let metadata = object.get_mut("metadata")?.as_object_mut()?;
         let text = |key| metadata.get(key).map_or("", Fields::text).to_owned();
         let ids = wanted.get(&(text("namespace"), text("name")))?.clone();
-        let status_lags = metadata.remove("managedFields").is_some_and(|managers| status_lags(managers.items()));
+        let status_lags = metadata.get("managedFields").is_some_and(|managers| status_lags(managers.items()));
+        // They are most of an object's size, and later of use only to tell whose finalizer holds it.
+        if !metadata.contains_key("deletionTimestamp") {
+            metadata.remove("managedFields");
+        }
         Some(Seen { ids, object: Rc::new(object), status_lags })
     };
     let about: Rc<[Id]> = members.iter().map(|member| member.id).collect();
     let report = |change| post.send(Message::Subjects(News { about: about.clone(), what: What::Changed(change) }));
     let error = Watch { api, scope, detail, keep, report }.run().await;
+    report(Change::Lost(error.to_string()));
     post.send(Message::Fatal(error));
 }
 
@@ -194,6 +200,11 @@ fn status_lags(managers: &[Value]) -> bool {
 }
 
 impl News {
+    /// Whether it tells of a change, and not of a first look.
+    pub fn is_update(&self) -> bool {
+        matches!(self.what, What::Changed(Change::Applied(_) | Change::Deleted(_)))
+    }
+
     pub fn apply(self, subjects: &mut [Subject], changed: &mut BTreeSet<Id>) {
         let mut each = |ids: &[Id], update: &dyn Fn(&mut Subject)| {
             for id in ids {

@@ -5,12 +5,16 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::helm_view::{self, Standard};
+use super::logs::LogSource;
+use super::related::Related;
 use super::subject::{Live, Sighting, Subject};
-use super::witnesses::Witnesses;
+use super::trouble::Trouble;
 use crate::catalog::{Fault, State};
 use crate::live::cluster::error::one_line;
 use crate::manifest::Fields;
 use crate::model::policy::Policy;
+use crate::model::release::is_built_in;
 use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
 
 /// How long a status that names no generation is distrusted after the spec changes. A controller that finds nothing
@@ -34,8 +38,17 @@ pub enum Stand {
 pub struct Standing {
     pub stand: Stand,
     pub reason: String,
-    /// What its pods and events add.
-    pub cause: Option<String>,
+    pub cause: Option<Cause>,
+}
+
+/// What a blocker's pods and events add to the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    /// Empty where the reason has said it all.
+    pub text: String,
+    pub is_of_earlier_rollout: bool,
+    pub restarts: u64,
+    pub log: Option<LogSource>,
 }
 
 impl Stand {
@@ -63,6 +76,14 @@ impl Standing {
         self.reason == UNREAD
     }
 
+    pub fn cause_text(&self) -> Option<&str> {
+        self.cause.as_ref().map(|cause| cause.text.as_str()).filter(|text| !text.is_empty())
+    }
+
+    pub fn trouble(&self) -> Option<&'static Trouble> {
+        self.cause_text().and_then(Trouble::named_in).or_else(|| Trouble::named_in(&self.reason))
+    }
+
     pub fn blocks(&self) -> bool {
         matches!(self.stand, Stand::Waiting | Stand::Failed)
     }
@@ -76,20 +97,17 @@ fn excused(reason: &str) -> Standing {
     Standing::new(Stand::Excused, reason)
 }
 
-pub fn judge(subject: &Subject, witnesses: &Witnesses) -> Standing {
+pub fn judge(subject: &Subject, related: &Related) -> Standing {
     if !subject.is_watched() {
         return subject.standing.clone();
     }
-    let standing = match &subject.live {
-        Live::Unread => Standing::unread(),
-        Live::Unserved | Live::Absent if subject.may_be_absent => excused("this hook is not in the cluster"),
-        Live::Unserved => waiting(&format!("the cluster serves no such kind in {}", subject.manifest.api_version())),
-        Live::Absent => collected(subject, witnesses).unwrap_or_else(|| waiting("it does not exist")),
-        Live::Gone(last) => departed(subject, last, witnesses),
-        Live::Present(now) if now.object["metadata"]["deletionTimestamp"].is_string() => {
-            departed(subject, now, witnesses)
+    let standing = match (subject.standard, subject.present()) {
+        (Standard::Hook(since), _) => helm_view::hook(subject, since),
+        (Standard::Removal, _) => helm_view::removal(subject),
+        (Standard::Helm { legacy, waits_for_jobs }, Some(now)) => {
+            helm_view::by_helm(&now.object, legacy, waits_for_jobs, by_policy(subject, related))
         }
-        Live::Present(now) => present(subject, now, witnesses),
+        _ => by_policy(subject, related),
     };
     match &subject.lost {
         Some(why) if standing.stand == Stand::Waiting && !standing.is_unread() => {
@@ -100,13 +118,40 @@ pub fn judge(subject: &Subject, witnesses: &Witnesses) -> Standing {
     }
 }
 
-fn present(subject: &Subject, now: &Sighting, witnesses: &Witnesses) -> Standing {
+fn by_policy(subject: &Subject, related: &Related) -> Standing {
+    match &subject.live {
+        Live::Unread => Standing::unread(),
+        Live::Unserved | Live::Absent if subject.may_be_absent => excused("this hook is not in the cluster"),
+        Live::Unserved => waiting(&format!("the cluster serves no such kind in {}", subject.manifest.api_version())),
+        Live::Absent => collected(subject, related).unwrap_or_else(|| waiting("it does not exist")),
+        Live::Gone(last) => departed(subject, last, related),
+        Live::Present(now) if now.object["metadata"]["deletionTimestamp"].is_string() => {
+            departed(subject, now, related)
+        }
+        Live::Present(now) => present(subject, now, related),
+    }
+}
+
+/// Whether its trouble will last until the user changes something.
+pub fn is_hopeless(subject: &Subject) -> bool {
+    let Standing { reason, cause: Some(cause), .. } = &subject.standing else { return false };
+    // Until the controller has seen this spec, the trouble may be what the spec mends.
+    let is_seen =
+        subject.is("", "Pod") || subject.is("batch", "Job") || subject.present().is_some_and(|it| it.truth.observed);
+    let (text, lasted) = (format!("{reason}; {}", cause.text), subject.troubled_since.elapsed());
+    is_seen
+        && !cause.is_of_earlier_rollout
+        && subject.lost.is_none()
+        && subject.standing.trouble().is_some_and(|trouble| trouble.will_not_clear(&text, cause.restarts, lasted))
+}
+
+fn present(subject: &Subject, now: &Sighting, related: &Related) -> Standing {
     let Sighting { object, truth, .. } = now;
     let policy = subject.decision().policy;
     if policy == Policy::Skip {
         return excused("its policy is skip, by the annotation on the live object");
     }
-    if let Some(why) = idle_by_design(subject, object, witnesses).filter(|_| !subject.is_insisted_on()) {
+    if let Some(why) = idle_by_design(subject, object, related).filter(|_| !subject.is_insisted_on()) {
         return excused(why);
     }
     if owes_first_status(subject, object) {
@@ -126,7 +171,6 @@ fn present(subject: &Subject, now: &Sighting, witnesses: &Witnesses) -> Standing
     match (truth.state, truth.observed) {
         (State::Failed, true) if heeds_failure => Standing::new(Stand::Failed, &truth.reason),
         (State::Ready, true) => Standing::new(Stand::Passed, &truth.reason),
-        _ if subject.need_not_complete && !subject.is_insisted_on() => excused("Jobs are not waited for"),
         (_, true) if policy == Policy::Observed => excused(&format!("its policy is observed; {}", truth.reason)),
         _ if policy == Policy::Observed && gives_no_receipt(subject) => {
             excused("its policy is observed, and it exists")
@@ -139,7 +183,7 @@ fn present(subject: &Subject, now: &Sighting, witnesses: &Witnesses) -> Standing
 }
 
 /// Why an object that is not ready is already all that its manifest asks for.
-fn idle_by_design(subject: &Subject, object: &Value, witnesses: &Witnesses) -> Option<&'static str> {
+fn idle_by_design(subject: &Subject, object: &Value, related: &Related) -> Option<&'static str> {
     let spec = &object["spec"];
     if subject.is("apps", "Deployment") && spec["paused"].is_true() {
         return Some("it is paused, so nothing will roll out");
@@ -148,7 +192,7 @@ fn idle_by_design(subject: &Subject, object: &Value, witnesses: &Witnesses) -> O
     if subject.is("batch", "Job") && spec["suspend"].is_true() && subject.manifest["spec"]["suspend"].is_true() {
         return Some("it is suspended, so it will not run");
     }
-    let unclaimed = awaits_binding(subject) && (subject.known_to_wait || witnesses.waits_for_consumer(subject, object));
+    let unclaimed = awaits_binding(subject) && (subject.known_to_wait || related.waits_for_consumer(subject, object));
     unclaimed.then_some("its class binds a claim only once a pod mounts it, and none does")
 }
 
@@ -163,7 +207,7 @@ pub fn awaits_binding(subject: &Subject) -> bool {
 }
 
 /// An object that is gone or going. One that runs once has done its work if it finished first.
-fn departed(subject: &Subject, last: &Sighting, witnesses: &Witnesses) -> Standing {
+fn departed(subject: &Subject, last: &Sighting, related: &Related) -> Standing {
     let has_finished = subject.is("batch", "Job") && last.truth.state == State::Ready
         || subject.is("", "Pod") && last.object["status"]["phase"] == "Succeeded";
     let is_gone = matches!(subject.live, Live::Gone(_));
@@ -179,16 +223,31 @@ fn departed(subject: &Subject, last: &Sighting, witnesses: &Witnesses) -> Standi
     }
     if is_gone {
         // It may have finished and been collected while we were out of touch.
-        let ending =
-            witnesses.job_ending(subject, last.object["metadata"]["uid"].as_str()).filter(|_| has_ttl(subject));
+        let ending = related.job_ending(subject, last.object["metadata"]["uid"].as_str()).filter(|_| has_ttl(subject));
         return ending
             .map_or_else(|| waiting("it was deleted, and has not come back"), |ending| ended(subject, ending));
     }
-    let finalizers = last.object["metadata"]["finalizers"].texts().collect::<Vec<_>>().join(", ");
-    match finalizers.as_str() {
+    being_deleted(&last.object).unwrap_or_else(|| waiting("it is being deleted"))
+}
+
+/// For an object on its way out: each finalizer that holds it, and whose that is.
+pub fn being_deleted(object: &Value) -> Option<Standing> {
+    let metadata = &object["metadata"];
+    metadata["deletionTimestamp"].as_str()?;
+    let describe = |finalizer: &str| {
+        let owns = |manager: &&Value| {
+            manager["fieldsV1"]["f:metadata"]["f:finalizers"].get(format!("v:{}", Value::from(finalizer))).is_some()
+        };
+        match (finalizer, metadata["managedFields"].items().iter().find(owns)) {
+            ("kubernetes.io/pvc-protection", _) => format!("{finalizer} (Kubernetes' own, until no pod mounts it)"),
+            (_, Some(manager)) => format!("{finalizer} (set by {})", manager["manager"].text()),
+            (_, None) => finalizer.to_owned(),
+        }
+    };
+    Some(match metadata["finalizers"].texts().map(describe).collect::<Vec<_>>().join(", ").as_str() {
         "" => waiting("it is being deleted"),
         held => waiting(&format!("it is being deleted, and is held by {held}")),
-    }
+    })
 }
 
 pub fn has_ttl(subject: &Subject) -> bool {
@@ -196,11 +255,11 @@ pub fn has_ttl(subject: &Subject) -> bool {
 }
 
 /// A Job with a time to live that was gone before we looked. Only its events can say how it ended.
-fn collected(subject: &Subject, witnesses: &Witnesses) -> Option<Standing> {
-    if !has_ttl(subject) || !witnesses.has_heard_events_of(subject) {
+fn collected(subject: &Subject, related: &Related) -> Option<Standing> {
+    if !has_ttl(subject) || !related.has_read_events_of(subject) {
         return None;
     }
-    Some(match witnesses.job_ending(subject, None) {
+    Some(match related.job_ending(subject, None) {
         Some(ending) => ended(subject, ending),
         None => excused("it is absent and has a time to live, so it is taken to have run; its result is not on record"),
     })
@@ -253,8 +312,7 @@ fn stale_condition(object: &Value, state: State) -> Option<&'static str> {
 }
 
 fn is_custom(subject: &Subject) -> bool {
-    let group = subject.manifest.group();
-    group.contains('.') && !group.ends_with(".k8s.io")
+    !is_built_in(subject.manifest.group())
 }
 
 fn has_reported(object: &Value) -> bool {

@@ -1,14 +1,19 @@
 //! Watches a set of objects until each meets its policy.
 //!
 //! [`subject`] decides what is asked of each object, [`feed`] brings its changes, [`judge`] says where it stands and
-//! [`witnesses`] why. The loop here joins them, on one thread, and ends only when all pass at the same moment.
+//! [`related`] why. The loop here joins them, on one thread, and ends only when all pass at the same moment.
+//! Beside a running Helm it only explains, and ends when Helm does.
 
 mod feed;
+mod helm_view;
 mod judge;
+mod logs;
 mod outcome;
+mod pod;
 mod progress;
+mod related;
 mod subject;
-mod witnesses;
+mod trouble;
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -16,15 +21,19 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
+pub use helm_view::{HelmView, RunningHelm};
 pub use outcome::{End, Outcome};
+pub use subject::claims_mounted_by;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
+use self::helm_view::Standard;
 use self::judge::Stand;
-use self::progress::Display;
+use self::logs::{Log, Logs};
+use self::progress::{Display, Progress};
+use self::related::Related;
 use self::subject::{Id, Subject};
-use self::witnesses::Witnesses;
 use super::api::Api;
-use super::{Cluster, Error, Interrupt};
+use super::{Cluster, Error, Interrupt, Mask};
 use crate::manifest::Object;
 use crate::model::release::Settings;
 
@@ -33,34 +42,24 @@ const TICK: Duration = Duration::from_millis(50);
 const REVIEW_GAP: Duration = Duration::from_millis(500);
 /// However short the timeout, the cluster has this long to give its first answers.
 const FIRST_LOOK: Duration = Duration::from_secs(10);
-/// How long a failure is held back for the pods and events that explain it.
-const INQUEST: Duration = Duration::from_secs(2);
+/// How long a failure is held back for the pods, events and logs that explain it.
+const EXPLANATION_LIMIT: Duration = Duration::from_secs(2);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 pub struct WaitOptions {
     pub timeout: Duration,
-    pub jobs: Jobs,
     pub interrupt: Interrupt,
-}
-
-/// What is asked of a Job that has no policy or test of the user's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Jobs {
-    Complete,
-    /// As Helm without `--wait-for-jobs`. A Job that is seen to fail still fails the wait.
-    Exist,
-}
-
-impl Default for WaitOptions {
-    fn default() -> Self {
-        let timeout = Duration::from_secs(300);
-        Self { timeout, jobs: Jobs::Complete, interrupt: Interrupt::default() }
-    }
+    /// A cause that will not clear counts as a failure.
+    pub fail_fast: bool,
+    pub logs: bool,
+    pub mask: Mask,
 }
 
 enum Message {
     Subjects(feed::News),
-    Witnesses(witnesses::News),
+    Related(related::News),
+    Log(Id, Option<Log>),
+    RevisionEnded,
     Fatal(Error),
 }
 
@@ -78,39 +77,68 @@ type Task<'a> = LocalBoxFuture<'a, ()>;
 
 struct Wait<'a> {
     options: &'a WaitOptions,
+    helm: Option<HelmView<'a>>,
     subjects: Vec<Subject>,
-    witnesses: Witnesses,
+    related: Related,
+    logs: Logs,
     display: Display,
     started: Instant,
     reviewed: Instant,
-    /// The blockers may have changed since the witnesses were last chosen.
-    summons_due: bool,
-    failed: Option<Instant>,
+    /// The blockers may have changed since the watches and logs that explain them were last chosen.
+    watches_due: bool,
+    /// How it will end once that is explained, and since when that is known.
+    ending: Option<(End, Instant)>,
 }
 
 impl Cluster {
     /// Shows progress on stderr, and leaves the closing summary to the caller.
     pub fn wait(&self, objects: &[Object], settings: &Settings, options: &WaitOptions) -> Result<Outcome, Error> {
-        let subjects = subject::plan(objects, &self.namespace, settings, options.jobs)?;
+        self.run_wait(subject::plan(objects, &self.namespace, settings, None)?, None, options)
+    }
+
+    /// Follows a revision for as long as its Helm runs. With none running, it is a wait that shows no progress.
+    pub fn follow(&self, helm: HelmView, settings: &Settings, options: &WaitOptions) -> Result<Outcome, Error> {
+        let subjects = subject::plan(&helm.record.readable_objects(), &self.namespace, settings, Some(&helm))?;
+        self.run_wait(subjects, Some(helm), options)
+    }
+
+    fn run_wait(
+        &self,
+        subjects: Vec<Subject>,
+        helm: Option<HelmView>,
+        options: &WaitOptions,
+    ) -> Result<Outcome, Error> {
+        let progress = match helm.map(|helm| helm.running) {
+            Some(Some(_)) => Progress::BesideHelm,
+            Some(None) => Progress::Unseen,
+            None => Progress::Alone,
+        };
         let wait = Wait {
             options,
-            display: Display::new(&subjects),
+            helm,
+            display: Display::new(&subjects, progress),
             subjects,
-            witnesses: Witnesses::default(),
+            related: Related::default(),
+            logs: Logs::default(),
             started: Instant::now(),
             reviewed: Instant::now(),
-            summons_due: false,
-            failed: None,
+            watches_due: false,
+            ending: None,
         };
         self.runtime.block_on(wait.run(&self.api))
     }
 }
 
-impl Wait<'_> {
-    async fn run(mut self, api: &Api) -> Result<Outcome, Error> {
+impl<'a> Wait<'a> {
+    fn running_helm(&self) -> Option<&'a dyn RunningHelm> {
+        self.helm?.running
+    }
+
+    async fn run(mut self, api: &'a Api) -> Result<Outcome, Error> {
         let (sender, mut inbox) = unbounded_channel();
         let post = Post(sender);
         let mut tasks = FuturesUnordered::from_iter([feed::start(api, &self.subjects, post.clone())]);
+        tasks.extend(self.helm.and_then(|helm| helm.follow_record(api, post.clone())));
         let (mut ticks, mut surveyed) = (tokio::time::interval(TICK), Instant::now());
         let end = loop {
             if let Some(end) = self.end(api)? {
@@ -124,49 +152,99 @@ impl Wait<'_> {
             let (mut changed, mut review) = (BTreeSet::new(), self.reviewed.elapsed() > REVIEW_GAP);
             for message in first.into_iter().chain(std::iter::from_fn(|| inbox.try_recv().ok())) {
                 match message {
+                    // What changes once Helm has given up is the undoing of the deploy, and would hide why it failed.
+                    Message::Subjects(news) if self.is_ending(End::Overtaken) && news.is_update() => {}
                     Message::Subjects(news) => news.apply(&mut self.subjects, &mut changed),
-                    Message::Witnesses(news) => review |= self.witnesses.hear(news),
+                    Message::Related(news) => review |= self.related.receive(news),
+                    Message::Log(id, log) => self.logs.receive(id, log),
+                    Message::RevisionEnded => review |= self.begin_to_end(End::Overtaken),
+                    // Helm does not need us, and the objects concerned are shown as out of touch.
+                    Message::Fatal(_) if self.running_helm().is_some() => {}
                     Message::Fatal(error) => return Err(error),
                 }
+            }
+            if self.running_helm().is_some_and(RunningHelm::needs_attention) {
+                review |= self.begin_to_end(End::Overtaken);
             }
             if review {
                 changed.extend(0..self.subjects.len());
                 self.reviewed = Instant::now();
             }
-            self.summons_due |= !changed.is_empty();
+            self.watches_due |= !changed.is_empty();
             self.judge(changed);
             // These look at every subject, so a flood of changes must not run them for each.
             if surveyed.elapsed() >= TICK {
                 surveyed = Instant::now();
-                if std::mem::take(&mut self.summons_due) {
-                    tasks.extend(self.witnesses.summon(api, &self.subjects, &post));
+                if std::mem::take(&mut self.watches_due) {
+                    tasks.extend(self.related.update_watches(api, &self.subjects, &post));
+                    if self.options.logs {
+                        tasks.extend(self.logs.ask(api, &self.subjects, &self.options.mask, &post));
+                    }
                 }
                 self.display.tick(&self.subjects);
             }
         };
-        Ok(Outcome::new(end, self.started.elapsed(), &self.subjects))
+        Ok(Outcome::new(end, self.started.elapsed(), &self.subjects, &self.logs))
+    }
+
+    /// False if it is ending already.
+    fn begin_to_end(&mut self, end: End) -> bool {
+        let is_first = self.ending.is_none();
+        self.ending.get_or_insert_with(|| (end, Instant::now()));
+        is_first
+    }
+
+    fn is_ending(&self, end: End) -> bool {
+        self.ending.is_some_and(|(own, _)| own == end)
     }
 
     fn judge(&mut self, ids: BTreeSet<Id>) {
+        let helm = self.running_helm();
         for id in ids {
+            let is_final = self.is_ending(End::Failed);
             let Some(subject) = self.subjects.get_mut(id) else { continue };
-            // The first failure is final, though what explains it may still be on its way.
+            // The failure that ends the wait is final, though what explains it may still be on its way.
             let mut standing = match subject.standing.stand {
-                Stand::Failed => subject.standing.clone(),
-                _ => judge::judge(subject, &self.witnesses),
+                Stand::Failed if is_final => subject.standing.clone(),
+                _ => judge::judge(subject, &self.related),
             };
             if standing.blocks() {
-                standing.cause = self.witnesses.cause(subject, &standing.reason);
+                // Its pods may have gone with it.
+                let is_past = standing.stand == Stand::Failed || subject.is_hook();
+                let earlier = || subject.standing.cause.clone().filter(|_| is_past);
+                standing.cause = self.related.cause(subject, &standing.reason, &self.options.mask).or_else(earlier);
             }
-            if standing.stand == Stand::Failed {
-                self.failed.get_or_insert_with(Instant::now);
+            if standing.trouble().map(|it| it.help) != subject.standing.trouble().map(|it| it.help) {
+                subject.troubled_since = Instant::now();
             }
             subject.standing = standing;
+            // Beside Helm, a failure is ours to act on only where the user has asked for more than Helm gives.
+            let is_ours = helm.is_none_or(|helm| {
+                (self.options.fail_fast || subject.standard == Standard::Policy)
+                    && subject.present().is_some_and(|now| helm.awaits(&now.object))
+            });
+            if is_ours && self.options.fail_fast && judge::is_hopeless(subject) {
+                subject.standing.stand = Stand::Failed;
+            }
             self.display.show(id, subject);
+            if is_ours && subject.standing.stand == Stand::Failed {
+                self.begin_to_end(End::Failed);
+            }
         }
     }
 
     fn end(&self, api: &Api) -> Result<Option<End>, Error> {
+        let is_informed = || {
+            !self.watches_due
+                && self.related.have_answered()
+                && self.logs.have_answered()
+                && !self.subjects.iter().any(Subject::is_unread)
+        };
+        let explained =
+            |(end, since): (End, Instant)| (is_informed() || since.elapsed() > EXPLANATION_LIMIT).then_some(end);
+        if self.running_helm().is_some() {
+            return Ok(self.ending.and_then(explained));
+        }
         if !self.subjects.iter().any(|subject| subject.standing.blocks()) {
             return Ok(Some(End::Ready));
         }
@@ -174,14 +252,9 @@ impl Wait<'_> {
             return Ok(Some(End::Interrupted));
         }
         let elapsed = self.started.elapsed();
-        if self.failed.is_none() && elapsed < self.options.timeout {
-            return Ok(None);
-        }
-        let informed =
-            !self.summons_due && self.witnesses.have_answered() && !self.subjects.iter().any(Subject::is_unread);
-        Ok(match self.failed {
-            Some(failed) => (informed || failed.elapsed() > INQUEST).then_some(End::Failed),
-            None if !informed && elapsed < FIRST_LOOK => None,
+        Ok(match self.ending {
+            Some(ending) => explained(ending),
+            None if elapsed < self.options.timeout || elapsed < FIRST_LOOK && !is_informed() => None,
             None if !api.was_reached() => return Err(api.unreachable("it has not answered within the timeout")),
             None => Some(End::TimedOut),
         })

@@ -1,13 +1,15 @@
 //! How a wait ended, as a summary for people and as JSON.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Write};
+use std::fmt::{self, Write};
 use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::helm_view::Standard;
 use super::judge::{Stand, Standing, would_pass_observed};
+use super::logs::{Log, Logs};
 use super::subject::Subject;
 use crate::live::cluster::error::one_line;
 use crate::manifest::ObjectRef;
@@ -20,12 +22,16 @@ pub enum End {
     Failed,
     TimedOut,
     Interrupted,
+    /// The Helm that was being watched has moved on.
+    Overtaken,
 }
 
 #[derive(Debug)]
 pub struct Outcome {
     pub end: End,
     elapsed: Duration,
+    /// Why it ended so, where that is not for its objects' sake.
+    headline: Option<String>,
     objects: Vec<Account>,
 }
 
@@ -35,17 +41,22 @@ struct Account {
     label: String,
     policy: Policy,
     standing: Standing,
-    /// The setting that would release it, if it blocks.
+    /// What to do, if it blocks.
     help: Option<String>,
+    log: Option<Log>,
+    is_hook: bool,
+    /// It is in the cluster or has been, and we are in touch with it.
+    was_seen: bool,
 }
 
 impl Outcome {
-    pub(super) fn new(end: End, elapsed: Duration, subjects: &[Subject]) -> Self {
+    pub(super) fn new(end: End, elapsed: Duration, subjects: &[Subject], logs: &Logs) -> Self {
         let mut groups: HashMap<&str, HashSet<&str>> = HashMap::new();
         for subject in subjects {
             groups.entry(subject.manifest.kind()).or_default().insert(subject.manifest.group());
         }
-        let account = |subject: &Subject| {
+        let account = |(id, subject): (usize, &Subject)| {
+            let blocks = subject.standing.blocks() && subject.lost.is_none();
             let shares_kind = groups.get(subject.manifest.kind()).is_some_and(|groups| groups.len() > 1);
             // Nothing has told us whether the kind of an object that is left out has namespaces.
             let namespace = subject.namespace.clone();
@@ -55,14 +66,31 @@ impl Outcome {
                 label: subject.label(),
                 policy: subject.decision().policy,
                 standing: subject.standing.clone(),
-                help: (subject.standing.blocks() && subject.lost.is_none())
-                    .then(|| releasing_setting(subject, shares_kind)),
+                help: blocks.then(|| help(subject, shares_kind)).flatten(),
+                log: logs.of(id).filter(|_| blocks).cloned(),
+                is_hook: subject.is_hook(),
+                was_seen: subject.last_seen().is_some() && subject.lost.is_none(),
             }
         };
-        Self { end, elapsed, objects: subjects.iter().map(account).collect() }
+        Self { end, elapsed, headline: None, objects: subjects.iter().enumerate().map(account).collect() }
     }
 
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// `headline` must be fit to print.
+    pub fn overruled(self, end: End, headline: String) -> Self {
+        Self { end, headline: Some(headline), ..self }
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = self.write_text(&mut text);
+        text
+    }
+
+    fn write_text(&self, out: &mut String) -> fmt::Result {
+        if let Some(headline) = &self.headline {
+            return write!(out, "{headline}\n{}", self.blockers(true));
+        }
         let with = |stand| self.objects.iter().filter(move |account| account.standing.stand == stand);
         let (skipped, waiting) = (with(Stand::Skipped).count(), with(Stand::Waiting).count());
         let (watched, elapsed) = (count(self.objects.len() - skipped), seconds(self.elapsed));
@@ -73,24 +101,36 @@ impl Outcome {
                 writeln!(out, "Failed after {elapsed}: {} of {watched} failed.", with(Stand::Failed).count())?
             }
             End::TimedOut => writeln!(out, "Timed out after {elapsed}, waiting for {waiting} of {watched}.")?,
-            End::Interrupted => writeln!(out, "Interrupted after {elapsed}, waiting for {waiting} of {watched}.")?,
+            End::Interrupted | End::Overtaken => {
+                writeln!(out, "Interrupted after {elapsed}, waiting for {waiting} of {watched}.")?
+            }
         }
         let others = with(Stand::Waiting).filter(|_| self.end != End::Failed);
-        for Account { label, standing, help, .. } in with(Stand::Failed).chain(others) {
-            writeln!(out, "\n- {label}: {}", standing.reason)?;
-            standing.cause.iter().try_for_each(|cause| writeln!(out, "  cause: {cause}"))?;
-            help.iter().try_for_each(|help| writeln!(out, "  help: {help}"))?;
-        }
+        with(Stand::Failed).chain(others).try_for_each(|account| account.write(out))?;
         if self.end == End::Failed && waiting > 0 {
             writeln!(out, "\nThe wait stopped there, with {waiting} more still in progress.")?;
         }
         Ok(())
     }
 
+    /// The blockers alone, as a list. Where a hook is one, the rest have not had their turn and are left out.
+    pub fn blockers(&self, absent_too: bool) -> String {
+        let blocking = || self.objects.iter().filter(|it| it.standing.blocks() && (absent_too || it.was_seen));
+        let only_hooks = blocking().any(|account| account.is_hook);
+        let mut text = String::new();
+        for account in blocking().filter(|account| account.is_hook || !only_hooks) {
+            let _ = account.write(&mut text);
+        }
+        text
+    }
+
     pub fn to_json(&self) -> Value {
-        let describe = |Account { object, policy, standing, help, .. }: &Account| {
-            let (state, reason, cause) = (standing.stand.word(), &standing.reason, &standing.cause);
-            json!({"object": object, "policy": policy, "state": state, "reason": reason, "cause": cause, "help": help})
+        let describe = |Account { object, policy, standing, help, log, .. }: &Account| {
+            let (state, reason, cause) = (standing.stand.word(), &standing.reason, standing.cause_text());
+            json!({
+                "object": object, "policy": policy, "state": state, "reason": reason, "cause": cause, "help": help,
+                "log": log.as_ref().map(|log| &log.lines),
+            })
         };
         json!({
             "version": 1,
@@ -98,6 +138,27 @@ impl Outcome {
             "seconds": (self.elapsed.as_secs_f64() * 1000.0).round() / 1000.0,
             "objects": self.objects.iter().map(describe).collect::<Vec<_>>(),
         })
+    }
+}
+
+impl Account {
+    fn write(&self, out: &mut String) -> fmt::Result {
+        writeln!(out, "\n- {}: {}", self.label, self.standing.reason)?;
+        self.standing.cause_text().iter().try_for_each(|cause| writeln!(out, "  cause: {cause}"))?;
+        if let Some(Log { source, lines }) = &self.log {
+            writeln!(out, "  log of {}:", one_line(&format!("Pod/{}, container {}", source.pod, source.container)))?;
+            lines.iter().try_for_each(|line| writeln!(out, "    | {line}"))?;
+        }
+        self.help.iter().try_for_each(|help| writeln!(out, "  help: {help}"))
+    }
+}
+
+/// A policy is offered only where nothing is known to be broken, and where one would have any effect.
+fn help(subject: &Subject, shares_kind: bool) -> Option<String> {
+    match (subject.standing.trouble(), subject.standard) {
+        (Some(trouble), _) => Some(trouble.help.to_owned()),
+        (None, Standard::Hook(_) | Standard::Removal) => None,
+        (None, _) => Some(releasing_setting(subject, shares_kind)),
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Display {
     medium: Medium,
     /// What was last shown of each subject.
     shown: Vec<Standing>,
+    /// Helm is still applying the objects, so one that is not there is no news.
+    beside_helm: bool,
     outages: HashSet<String>,
     started: Instant,
     last_output: Instant,
@@ -27,20 +29,40 @@ pub struct Display {
 enum Medium {
     Terminal(ProgressBar),
     Log,
+    Nowhere,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Alone,
+    BesideHelm,
+    Unseen,
 }
 
 impl Display {
-    pub fn new(subjects: &[Subject]) -> Self {
+    pub fn new(subjects: &[Subject], progress: Progress) -> Self {
         let style =
             ProgressStyle::with_template("{spinner} {msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
         // It is hidden unless stderr is a terminal that can move its cursor.
-        let medium = if bar.is_hidden() { Medium::Log } else { Medium::Terminal(bar) };
+        let medium = match progress {
+            Progress::Unseen => Medium::Nowhere,
+            // Helm writes to the terminal too, and would break a picture that is redrawn.
+            Progress::Alone if !bar.is_hidden() => Medium::Terminal(bar),
+            _ => Medium::Log,
+        };
+        let beside_helm = progress == Progress::BesideHelm;
         let shown = subjects.iter().map(|subject| subject.standing.clone()).collect();
-        let mut display =
-            Self { medium, shown, outages: HashSet::new(), started: Instant::now(), last_output: Instant::now() };
+        let mut display = Self {
+            medium,
+            shown,
+            beside_helm,
+            outages: HashSet::new(),
+            started: Instant::now(),
+            last_output: Instant::now(),
+        };
         let watched = subjects.iter().filter(|subject| subject.is_watched()).count();
-        if matches!(display.medium, Medium::Log) && watched > 0 {
+        if matches!(display.medium, Medium::Log) && watched > 0 && !beside_helm {
             display.line(&format!("watching {}", count(watched)));
         }
         for subject in subjects.iter().filter(|subject| !subject.is_watched()) {
@@ -57,7 +79,13 @@ impl Display {
             }
             return;
         }
-        let Some(shown) = self.shown.get_mut(id).filter(|shown| **shown != subject.standing) else { return };
+        if self.beside_helm && subject.last_seen().is_none() {
+            return;
+        }
+        let now = &subject.standing;
+        let differs =
+            |old: &Standing| (old.stand, &old.reason, old.cause_text()) != (now.stand, &now.reason, now.cause_text());
+        let Some(shown) = self.shown.get_mut(id).filter(|shown| differs(shown)) else { return };
         let before = std::mem::replace(shown, subject.standing.clone());
         let is_news = match (subject.standing.stand, &self.medium) {
             (Stand::Excused, _) => before.stand != Stand::Excused,
@@ -86,7 +114,7 @@ impl Display {
                 let mut lines = vec![format!("{} of {} passed, {elapsed}", watched - blocking, count(watched))];
                 for subject in blockers().take(MOST_SHOWN) {
                     lines.push(format!("  {}: {}", subject.label(), subject.standing.reason));
-                    lines.extend(subject.standing.cause.iter().map(|cause| format!("    {cause}")));
+                    lines.extend(subject.standing.cause_text().map(|cause| format!("    {cause}")));
                 }
                 lines.extend((blocking > MOST_SHOWN).then(|| format!("  and {} more", blocking - MOST_SHOWN)));
                 bar.set_message(fit(&lines));
@@ -106,6 +134,7 @@ impl Display {
             Medium::Terminal(bar) => bar.println(line.trim_end()),
             // A log that has closed is no reason to fail a deploy.
             Medium::Log => drop(std::io::stderr().write_all(line.as_bytes())),
+            Medium::Nowhere => {}
         }
         self.last_output = Instant::now();
     }
@@ -120,15 +149,15 @@ impl Drop for Display {
 }
 
 fn describe(subject: &Subject) -> String {
-    let Standing { stand, reason, cause } = &subject.standing;
-    let cause = cause.as_ref().map_or(String::new(), |cause| format!("; {cause}"));
+    let Standing { stand, reason, .. } = &subject.standing;
+    let cause = subject.standing.cause_text().map_or(String::new(), |cause| format!("; {cause}"));
     format!("{:<7} {}: {reason}{cause}", stand.word(), subject.label())
 }
 
 /// Cuts each line to the terminal's width, so that the whole stays on one screen.
 fn fit(lines: &[String]) -> String {
-    let size = rustix::termios::tcgetwinsize(std::io::stderr()).ok();
-    let width = size.map(|size| usize::from(size.ws_col)).filter(|width| *width > 20).unwrap_or(80);
+    let size = terminal_size::terminal_size_of(std::io::stderr());
+    let width = size.map(|(width, _)| usize::from(width.0)).filter(|width| *width > 20).unwrap_or(80);
     let cut = |line: &String| match line.char_indices().nth(width - 2) {
         Some((end, _)) => format!("{}…", line.get(..end).unwrap_or_default()),
         None => line.clone(),

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::Jobs;
+use super::helm_view::{HelmView, Standard};
 use super::judge::{Stand, Standing};
 use crate::catalog::Entry;
 use crate::catalog::expr::Expr;
@@ -36,8 +36,7 @@ pub struct Subject {
     pub crd: Option<Object>,
     /// Its kind is not in the catalogue, and is built to be given a status.
     pub expects_status: bool,
-    /// A Job that need only exist.
-    pub need_not_complete: bool,
+    pub standard: Standard,
     /// A hook that was asked for. Its event may not have fired, or its delete policy may have removed it.
     pub may_be_absent: bool,
     /// A claim that a workload of this wait mounts.
@@ -48,6 +47,8 @@ pub struct Subject {
     /// Why `live` may be out of date.
     pub lost: Option<String>,
     pub standing: Standing,
+    /// Since when it has had its present kind of trouble.
+    pub troubled_since: Instant,
 }
 
 pub enum Live {
@@ -68,7 +69,12 @@ pub struct Sighting {
 }
 
 /// One subject for each distinct object, in the order of the input.
-pub fn plan(objects: &[Object], namespace: &str, settings: &Settings, jobs: Jobs) -> Result<Vec<Subject>, Error> {
+pub fn plan(
+    objects: &[Object],
+    namespace: &str,
+    settings: &Settings,
+    helm: Option<&HelmView>,
+) -> Result<Vec<Subject>, Error> {
     let unit = Unit { objects: objects.to_vec(), namespace: Some(namespace.to_owned()), ..Unit::default() };
     let release = Release::new(&unit, settings);
     let (mut subjects, mut positions) = (Vec::new(), HashMap::new());
@@ -83,7 +89,8 @@ pub fn plan(objects: &[Object], namespace: &str, settings: &Settings, jobs: Jobs
             crd: entry.as_ref().filter(|entry| entry.inferred).and_then(|_| release.crd(object.group(), object.kind())),
             entry,
             expects_status: false,
-            need_not_complete: jobs == Jobs::Exist && object.is("batch", "Job"),
+            standard: Standard::Policy,
+            troubled_since: Instant::now(),
             may_be_absent: hook_events(object).is_some() && object.annotation(CONVERTED_ANNOTATION).is_none(),
             mounted: false,
             known_to_wait: waits_by_facts(object, settings),
@@ -91,9 +98,11 @@ pub fn plan(objects: &[Object], namespace: &str, settings: &Settings, jobs: Jobs
             lost: None,
             standing: Standing::unread(),
         };
-        match subject.left_out() {
-            Some(why) => subject.standing = Standing::new(Stand::Skipped, why),
-            None => subject.check_annotations()?,
+        match (helm.map(|helm| helm.standard(&subject)), subject.left_out()) {
+            (Some(Some(standard)), _) if !object.name().is_empty() => subject.standard = standard,
+            (Some(_), _) => continue,
+            (None, Some(why)) => subject.standing = Standing::new(Stand::Skipped, why),
+            (None, None) => subject.check_annotations()?,
         }
         // Of two copies the later is applied last. A hook that shares an object's name does not displace it.
         let identity = (object.group(), object.kind(), own_namespace, object.name(), subject.may_be_absent);
@@ -132,6 +141,17 @@ impl Subject {
             Live::Present(sighting) => Some(sighting),
             _ => None,
         }
+    }
+
+    pub fn last_seen(&self) -> Option<&Sighting> {
+        match &self.live {
+            Live::Present(sighting) | Live::Gone(sighting) => Some(sighting),
+            _ => None,
+        }
+    }
+
+    pub fn is_hook(&self) -> bool {
+        matches!(self.standard, Standard::Hook(_))
     }
 
     /// Where nobody has stated a policy, one on the live object counts: a post-renderer may have written it.
@@ -261,7 +281,7 @@ impl Subject {
     }
 }
 
-fn hook_events(object: &Object) -> Option<impl Iterator<Item = &str>> {
+pub fn hook_events(object: &Object) -> Option<impl Iterator<Item = &str>> {
     let events = object.annotation("helm.sh/hook").or_else(|| object.annotation("argocd.argoproj.io/hook"))?;
     Some(events.split(',').map(str::trim))
 }
@@ -275,18 +295,20 @@ fn waits_by_facts(object: &Object, settings: &Settings) -> bool {
             .any(|class| class.waits_for_consumer && named.map_or(class.default, |name| name == class.name))
 }
 
+/// The claims of the pods that a workload starts as soon as it is applied.
+pub fn claims_mounted_by(workload: &Object) -> impl Iterator<Item = &str> {
+    let spec = &workload["spec"];
+    let starts = spec["replicas"] != 0 && !spec["suspend"].is_true() && !spec["paused"].is_true();
+    let pod = if workload.is("", "Pod") { spec } else { &spec["template"]["spec"] };
+    let volumes = pod["volumes"].items().iter().filter(move |_| starts);
+    volumes.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str())
+}
+
 /// Marks the claims that a pod of this wait is about to mount.
 fn mark_mounted(subjects: &mut [Subject]) {
     let mut claims = HashSet::new();
     for subject in subjects.iter().filter(|subject| subject.is_watched() && subject.decision.policy == Policy::Ready) {
-        let spec = &subject.manifest["spec"];
-        if spec["replicas"] == 0 || spec["suspend"].is_true() || spec["paused"].is_true() {
-            continue;
-        }
-        let pod = if subject.is("", "Pod") { spec } else { &spec["template"]["spec"] };
-        let names =
-            pod["volumes"].items().iter().filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str());
-        claims.extend(names.map(|name| (subject.namespace.clone(), name.to_owned())));
+        claims.extend(claims_mounted_by(&subject.manifest).map(|name| (subject.namespace.clone(), name.to_owned())));
     }
     for claim in subjects.iter_mut().filter(|subject| subject.is("", "PersistentVolumeClaim")) {
         claim.mounted = claims.contains(&(claim.namespace.clone(), claim.manifest.name().to_owned()));

@@ -1,46 +1,53 @@
-//! Runs Helm, with its output shown as it comes.
+//! A running Helm, which has our terminal and gets our signals.
 
-use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::cell::{Cell, RefCell};
+use std::process::{Child, Command};
 use std::time::Duration;
 
-use rustix::fs::{OFlags, fcntl_setfl};
+use miette::miette;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::live::cluster::Interrupt;
 
 const POLL: Duration = Duration::from_millis(10);
 
-pub struct Ended {
-    pub succeeded: bool,
-    pub stderr: String,
+pub struct HelmChild {
+    child: RefCell<Child>,
+    interrupt: Interrupt,
+    signalled: Cell<bool>,
 }
 
-/// Runs an install or an upgrade, which Helm records as failed when it is interrupted. `meanwhile` is called often.
-pub fn interruptible(command: &mut Command, interrupt: &Interrupt, meanwhile: &mut dyn FnMut()) -> io::Result<Ended> {
-    let mut helm = command.stderr(Stdio::piped()).spawn()?;
-    let mut pipe = helm.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
-    // Waiting for the end of the pipe could take for ever: a credential helper that Helm started may hold it open.
-    fcntl_setfl(&pipe, OFlags::NONBLOCK)?;
-    let (mut stderr, mut signalled) = (Vec::new(), false);
-    loop {
-        let status = helm.try_wait()?;
-        let shown = stderr.len();
-        let _ = pipe.read_to_end(&mut stderr);
-        let _ = io::stderr().write_all(&stderr[shown..]);
-        if let Some(status) = status {
-            return Ok(Ended { succeeded: status.success(), stderr: String::from_utf8_lossy(&stderr).into_owned() });
-        }
-        if interrupt.is_raised() && !signalled {
-            signalled = kill_process(Pid::from_child(&helm), Signal::TERM).is_ok();
-        }
-        meanwhile();
-        std::thread::sleep(POLL);
+impl HelmChild {
+    pub fn start(command: &mut Command, interrupt: &Interrupt) -> miette::Result<Self> {
+        let child = command.spawn().map_err(|error| miette!("cannot run Helm: {error}"))?;
+        Ok(Self { child: RefCell::new(child), interrupt: interrupt.clone(), signalled: Cell::new(false) })
     }
-}
 
-/// Runs a rollback or an uninstall out of reach of Ctrl-C, which would leave the release locked as pending.
-pub fn to_its_end(command: &mut Command) -> io::Result<bool> {
-    Ok(command.process_group(0).stdin(Stdio::null()).status()?.success())
+    /// Whether it succeeded, once it has ended. Until then an interrupt of ours is passed on.
+    pub fn poll(&self) -> Option<bool> {
+        if self.interrupt.is_raised() {
+            self.cancel();
+        }
+        self.child.borrow_mut().try_wait().map_or(Some(false), |status| Some(status?.success()))
+    }
+
+    /// Helm records a cancelled install or upgrade as failed, and undoes it if its flags ask for that.
+    pub fn cancel(&self) {
+        let mut child = self.child.borrow_mut();
+        // Once it has been reaped, its id may be another process's.
+        if !self.signalled.replace(true) && matches!(child.try_wait(), Ok(None)) {
+            let _ = kill_process(Pid::from_child(&child), Signal::TERM);
+        }
+    }
+
+    /// Whether it succeeded. `meanwhile` is called often.
+    pub fn finish(&self, mut meanwhile: impl FnMut()) -> bool {
+        loop {
+            if let Some(succeeded) = self.poll() {
+                return succeeded;
+            }
+            meanwhile();
+            std::thread::sleep(POLL);
+        }
+    }
 }

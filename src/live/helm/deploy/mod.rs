@@ -1,327 +1,234 @@
-//! `waitlint helm`: Helm applies the release, and waitlint waits for it.
+//! `waitlint helm`: judges a revision, and then has Helm deploy it.
 //!
-//! Every change to the cluster is Helm's. So Helm has recorded the revision as deployed by the time that the wait
-//! begins, and only a rollback or an uninstall, run through Helm, can undo it.
+//! The wait, the hooks, the history and any rollback are Helm's own work. We watch and explain, and only where a policy
+//! differs from Helm's verdict does Helm reach the cluster through the [`proxy`].
 
 mod arguments;
 mod child;
+mod launch;
+mod proxy;
+mod rehearsal;
 mod relay;
+mod supervisor;
 mod their_renderer;
+mod uninstall;
 
-use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::cell::OnceCell;
 use std::path::Path;
-use std::time::Duration;
 
-use miette::{IntoDiagnostic, Report, WrapErr, miette};
+use miette::{IntoDiagnostic, Report};
 pub use relay::carry;
 pub use their_renderer::outer_waiter;
+pub use uninstall::uninstall;
 
-use self::child::Ended;
+use self::proxy::{Plan, Proxy};
 use self::relay::Relay;
+use self::supervisor::Supervisor;
 use self::their_renderer::TheirRenderer;
-use super::{
-    CONVERTED_ANNOTATION, CommandLine, Invocation, PostRenderer, Program, Rendered, Verb, Version, Wait,
-    is_long_running,
-};
-use crate::base::text::printable;
-use crate::live::cluster::{Cluster, Driver, End, Hook, Interrupt, Jobs, Lookup, Record, Revision, WaitOptions};
-use crate::manifest::{Fields, Object};
-use crate::model::release::{Release, Unit};
-
-/// The API server's words when a fail-closed webhook does not answer. The webhook's name follows, in quotes.
-const WEBHOOK_DOWN: &str = "failed calling webhook";
-/// A Service routes to a pod a moment after its workload says that it is ready.
-const ROUTING_LAG: Duration = Duration::from_secs(2);
+use super::overrides::Overrides;
+use super::why::{Latest, overrides_of};
+use super::{CommandLine, Invocation, PostRenderer, Program, Rendered, Verb, Version, say, show};
+use crate::live::cluster::{Cluster, Driver, Error, Interrupt, Mask, Revision, WaitOptions};
+use crate::model::release::Settings;
 
 /// Shows what the post-renderer found. Gives the reason to stop the deploy, if there is one.
 pub type Review<'a> = &'a dyn Fn(&Rendered) -> miette::Result<Option<String>>;
 
-/// Runs an install, an upgrade or a rollback. True if the release ended up ready.
-pub fn run(helm: &Program, line: &CommandLine, renderer: PostRenderer, review: Review) -> miette::Result<bool> {
-    let (line, name) = arguments::named(line)?;
+/// Runs an install, an upgrade or a rollback. True if it succeeded. Of `options`, the timeout is Helm's to give.
+pub fn run(
+    helm: &Program,
+    line: &CommandLine,
+    renderer: PostRenderer,
+    review: Review,
+    options: WaitOptions,
+) -> miette::Result<bool> {
     let folder = relay::private_folder()?;
-    let line = arguments::with_rereadable_values(&line, folder.path())?;
-    let program = helm.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let asked = Invocation { version: helm.version, program, line };
-    let (cluster, driver) = (Cluster::connect(&asked.target())?, Driver::from_env()?);
-    let timeout = arguments::timeout(&asked.line)?;
-    let before = cluster.history(&name, driver)?;
-    let options = WaitOptions {
-        timeout,
-        jobs: if asked.line.is_on("wait-for-jobs") { Jobs::Complete } else { Jobs::Exist },
-        interrupt: Interrupt::on_signals().into_diagnostic()?,
+    let timeout = arguments::timeout(line)?;
+    let asked = helm.invocation(arguments::with_rereadable_values(&arguments::with_wait(line), folder.path())?);
+    let deploy = Deploy {
+        helm,
+        theirs: TheirRenderer::find(&asked.line, helm)?,
+        access: Access::open(&asked),
+        asked,
+        folder: folder.path(),
+        relay: OnceCell::new(),
+        options: WaitOptions { timeout, interrupt: Interrupt::on_signals().into_diagnostic()?, ..options },
+        renderer,
     };
-    Deploy { helm, asked, name, cluster, driver, options, before, renderer, review }.run(folder.path())
+    deploy.run(review)
 }
 
 struct Deploy<'a> {
     helm: &'a Program,
-    /// As the user wrote it.
     asked: Invocation,
-    name: String,
-    cluster: Cluster,
-    driver: Driver,
+    /// Helm may reach a cluster or a store of releases that we cannot.
+    access: Result<Access, Error>,
+    folder: &'a Path,
+    theirs: Option<TheirRenderer>,
+    relay: OnceCell<Relay>,
     options: WaitOptions,
-    /// The release's history when this began.
-    before: Vec<Revision>,
     renderer: PostRenderer<'a>,
-    review: Review<'a>,
 }
 
-/// What became of Helm's call to the post-renderer.
-enum Rendering {
-    NotCalled,
-    Done(Box<Rendered>),
-    Stopped(String),
-    Failed(Report),
+struct Access {
+    cluster: Cluster,
+    driver: Driver,
+    /// The release's history when this began.
+    before: Vec<Revision>,
+}
+
+impl Access {
+    fn open(helm: &Invocation) -> Result<Self, Error> {
+        let (cluster, driver) = (Cluster::connect(&helm.target())?, Driver::from_env()?);
+        let before = helm.line.release().map(|name| cluster.history(name, driver)).transpose()?;
+        Ok(Self { cluster, driver, before: before.unwrap_or_default() })
+    }
+
+    /// The overrides for a stored revision that Helm may roll back to.
+    fn overrides(&self, helm: &Invocation, number: Option<u64>, settings: &Settings) -> Result<Overrides, Error> {
+        let Some((name, number)) = helm.line.release().zip(number) else { return Ok(Overrides::default()) };
+        let objects = self.cluster.revision(name, number, self.driver)?.map(|record| record.readable_objects());
+        Ok(overrides_of(objects.unwrap_or_default(), &self.cluster, settings, &helm.setup()))
+    }
 }
 
 impl Deploy<'_> {
-    fn run(&self, folder: &Path) -> miette::Result<bool> {
-        let line = arguments::without_wait(&self.asked.line);
-        let applied = match line.verb() {
-            Some(Verb::Rollback) => self.run_to_its_end(&line),
-            _ => self.apply(&line, folder),
-        };
-        if !line.deploys() {
-            return applied;
-        }
-        let Some(record) = self.new_record()? else { return applied };
-        if record.status.starts_with("pending") {
-            let cure = if self.is_install() { "uninstall" } else { "rollback" };
-            say(&format!(
-                "revision {} is {}. If no other deploy is running, `helm {cure} {}` unlocks the release",
-                record.revision, record.status, self.name
-            ));
-            return Ok(false);
-        }
-        self.tell_of_early_hooks(&record);
-        let outcome = applied.and_then(|applied| Ok(applied && self.wait_for_release(&record)?));
-        match outcome {
-            Ok(true) => {}
-            _ if self.asked.line.undoes_failure() => self.undo(record.revision)?,
-            _ if record.status == "deployed" => say(&format!(
-                "Helm lists revision {} as deployed, since it did not do the waiting. \
-                 `waitlint wait --release {}` waits again",
-                record.revision, self.name
-            )),
-            _ => {}
-        }
-        outcome
+    fn cluster(&self) -> Option<&Cluster> {
+        self.access.as_ref().ok().map(|access| &access.cluster)
     }
 
     fn is_install(&self) -> bool {
-        let is_new = self.before.last().is_none_or(|latest| latest.status == "uninstalled");
-        let line = &self.asked.line;
-        line.verb() == Some(Verb::Install) || (line.is_on("install") && is_new)
+        let is_new = self.access.as_ref().is_ok_and(|access| Revision::replaced(&access.before).is_none());
+        self.asked.line.verb() == Some(Verb::Install) || is_new && self.asked.line.is_on("install")
     }
 
-    /// The latest revision, if Helm has made one since this began.
-    fn new_record(&self) -> miette::Result<Option<Record>> {
-        let known = self.before.last().map_or(0, |latest| latest.number);
-        Ok(self.cluster.release(&self.name, self.driver)?.filter(|record| record.revision > known))
-    }
-
-    /// Installs or upgrades, a second time if a webhook of the release was not up yet.
-    fn apply(&self, line: &CommandLine, folder: &Path) -> miette::Result<bool> {
-        let plugins = if self.helm.version == Version::V4 { self.helm.plugin_folders()? } else { Vec::new() };
-        let their_name = line.value("post-renderer").filter(|name| !name.is_empty());
-        let mut theirs = their_name.and_then(|name| TheirRenderer::find(name, line, self.helm.version, &plugins));
-        let relay = match (their_name, &theirs) {
-            (Some(name), None) => {
-                say(&format!("only Helm can run the post-renderer {name}, so the manifests are not checked first"));
-                None
-            }
-            _ => Some(Relay::open(self.helm, &plugins, folder)?),
-        };
-
-        let mut rendering = Rendering::NotCalled;
-        let first = self.run_helm(line, relay.as_ref(), &mut |input| {
-            rendering = self.render(line, input, theirs.as_mut()).unwrap_or_else(Rendering::Failed);
-            rendering.manifests()
-        })?;
-        let backends = match rendering {
-            Rendering::Failed(error) => return Err(error),
-            Rendering::Stopped(why) => {
-                say(why.trim_start_matches("waitlint "));
-                return Ok(false);
-            }
-            Rendering::Done(ref rendered) => rendered.backends.as_slice(),
-            Rendering::NotCalled => &[],
-        };
-        if first.succeeded || !self.wait_for_webhooks(&first.stderr, backends)? {
-            return Ok(first.succeeded);
+    fn run(self, review: Review) -> miette::Result<bool> {
+        let is_rollback = self.asked.line.verb() == Some(Verb::Rollback);
+        let rehearsal = if is_rollback { None } else { self.rehearse(self.is_install())? };
+        let mut helm = self.asked.clone();
+        if let Some(name) = rehearsal.as_ref().and_then(|rehearsal| rehearsal.name.as_ref()) {
+            helm.line = arguments::with_name(&helm.line, name);
         }
-        // An upgrade in place of the install would never run the post-install hooks.
-        let again =
-            if self.is_install() { arguments::as_install(line).with_flag("replace", "true") } else { line.clone() };
-        // A chart can generate certificates and passwords anew each time, while the webhook runs with the first ones.
-        Ok(self.run_helm(&again, relay.as_ref(), &mut |_| rendering.manifests())?.succeeded)
-    }
-
-    fn render(
-        &self,
-        line: &CommandLine,
-        input: Vec<u8>,
-        theirs: Option<&mut TheirRenderer>,
-    ) -> miette::Result<Rendering> {
-        let input = match theirs {
-            Some(theirs) => theirs.run(&input)?,
-            None => input,
-        };
-        let line = if self.is_install() { arguments::as_install(line) } else { line.without(&["install"]) };
-        let helm = Invocation { line: line.with_flag("namespace", self.cluster.namespace()), ..self.asked.clone() };
-        let rendered = PostRenderer { helm: Some(&helm), in_front: true, ..self.renderer }.run(input)?;
-        Ok(match (self.review)(&rendered)? {
-            Some(why) => Rendering::Stopped(why),
-            None if self.options.interrupt.is_raised() => {
-                Rendering::Stopped("interrupted before anything was applied".into())
-            }
-            None => Rendering::Done(Box::new(rendered)),
-        })
-    }
-
-    fn run_helm(
-        &self,
-        line: &CommandLine,
-        relay: Option<&Relay>,
-        render: &mut dyn FnMut(Vec<u8>) -> Option<Vec<u8>>,
-    ) -> miette::Result<Ended> {
-        let mut command = self.helm.command();
-        command.args(relay.map_or_else(|| line.to_args(), |relay| relay.attach(line).to_args()));
-        command.envs(relay.and_then(|relay| Some(("HELM_PLUGINS", relay.plugins.as_ref()?))));
-        let mut serve = || relay.into_iter().for_each(|relay| relay.poll(render));
-        child::interruptible(&mut command, &self.options.interrupt, &mut serve)
-            .into_diagnostic()
-            .wrap_err("cannot run Helm")
-    }
-
-    fn run_to_its_end(&self, line: &CommandLine) -> miette::Result<bool> {
-        child::to_its_end(self.helm.command().args(line.to_args())).map_err(|error| miette!("cannot run Helm: {error}"))
-    }
-
-    /// True if Helm failed for want of a webhook of this release, which is up now.
-    fn wait_for_webhooks(&self, complaint: &str, predicted: &[Object]) -> miette::Result<bool> {
-        if !complaint.contains(WEBHOOK_DOWN) || self.options.interrupt.is_raised() {
+        let renderer = PostRenderer { helm: Some(&helm), cluster: self.cluster(), ..self.renderer };
+        let mut rendered = rehearsal.map(|rehearsal| renderer.run(rehearsal.manifests.into_bytes())).transpose()?;
+        let rewrites = rendered.as_mut().is_some_and(|rendered| self.chooses_to_rewrite(rendered));
+        let objection = rendered.as_ref().map(review).transpose()?.flatten().or_else(|| self.overtaken());
+        if let Some(why) = objection {
+            say(why.trim_start_matches("waitlint "));
             return Ok(false);
         }
-        let Some(record) = self.new_record()?.filter(|record| record.status == "failed") else { return Ok(false) };
-        let mut backends = self.silent_backends(&record, complaint)?;
-        if backends.is_empty() {
-            return Ok(false);
+
+        let settings = rendered.as_ref().and_then(|it| it.settings.as_ref()).unwrap_or(self.renderer.settings);
+        let plan = self.plan(&helm, rendered.as_ref(), settings)?;
+        let proxy = match &self.access {
+            _ if !helm.line.deploys() || !plan.needs_proxy() && !self.options.fail_fast => None,
+            Ok(access) => Some(Proxy::start(&access.cluster, plan.clone(), self.folder)?),
+            Err(_) => return self.access.map(|_| false).map_err(Report::new),
+        };
+        let line = proxy.as_ref().map_or_else(|| helm.line.clone(), |proxy| proxy.attach(&helm.line));
+        let launch = self.launch(&line, rewrites, |command| proxy.iter().for_each(|proxy| proxy.isolate(command)))?;
+        let rewrite = |input| match rewrites {
+            true => {
+                PostRenderer { settings, cluster: None, ..renderer }.run(input).map(|it| it.manifests().into_owned())
+            }
+            false => Ok(input),
+        };
+        let succeeded = match (&self.access, helm.line.release()) {
+            (Ok(access), Some(name)) if helm.line.deploys() => {
+                let supervisor = Supervisor {
+                    access,
+                    name,
+                    helm: &helm,
+                    launch: &launch,
+                    proxy: proxy.as_ref(),
+                    plan: &plan,
+                    was_judged: is_rollback || rendered.is_some(),
+                    settings,
+                    options: &self.options,
+                };
+                supervisor.run(&rewrite)
+            }
+            _ => Ok(launch.child.finish(|| launch.serve(&rewrite))),
+        };
+        launch.into_result()?;
+        self.conclude(&helm.line, succeeded?)
+    }
+
+    /// A post-renderer is added only to change something, and never at the price of a folded scalar's value.
+    fn chooses_to_rewrite(&self, rendered: &mut Rendered) -> bool {
+        let is_theirs = self.asked.line.value("post-renderer").is_some_and(|name| !name.is_empty());
+        if !rendered.is_rewritten() || is_theirs && self.theirs.is_none() {
+            return false;
         }
-        // Helm names only the first webhook that refused an object, and an upgrade stops at the first such object.
-        let others =
-            predicted.iter().filter(|other| backends.iter().all(|known| known.reference() != other.reference()));
-        backends.extend(others.cloned().collect::<Vec<_>>());
-        for backend in &backends {
-            if !matches!(self.cluster.get(backend)?, Lookup::Found(_)) {
-                say(&format!("Helm did not leave {backend} in the cluster, so a second run would be refused too"));
-                return Ok(false);
+        let changed =
+            if self.helm.version == Version::V4 && !is_theirs { rendered.changed_scalars() } else { Vec::new() };
+        let rewrites = changed.is_empty() || rendered.needs_rewrite;
+        rendered.report.remarks.extend(changed);
+        if !rewrites {
+            rendered
+                .report
+                .remarks
+                .push("So none is added: the policies hold, but are not stored with the release.".into());
+        }
+        rewrites
+    }
+
+    /// Why what was judged is no longer what Helm would do.
+    fn overtaken(&self) -> Option<String> {
+        if self.options.interrupt.is_raised() {
+            return Some("interrupted before anything was applied".to_owned());
+        }
+        let (access, name) = (self.access.as_ref().ok()?, self.asked.line.release()?);
+        let latest = |history: &[Revision]| history.last().map(|revision| revision.number);
+        let now = access.cluster.history(name, access.driver).ok()?;
+        (self.asked.line.deploys() && latest(&now) > latest(&access.before))
+            .then(|| format!("another deploy of {name} began meanwhile, so this one has applied nothing"))
+    }
+
+    fn plan(&self, helm: &Invocation, rendered: Option<&Rendered>, settings: &Settings) -> Result<Plan, Error> {
+        let mut plan = Plan {
+            is_install: self.is_install(),
+            // Helm cannot be made to fail a rollback: a signal would leave the release locked.
+            can_hold: helm.line.verb() != Some(Verb::Rollback),
+            retries_webhooks: rendered.is_some_and(|rendered| rendered.meets_own_webhook),
+            overrides: rendered.map(|rendered| rendered.overrides.clone()).unwrap_or_default(),
+            for_undo: Overrides::default(),
+        };
+        let Ok(access) = &self.access else { return Ok(plan) };
+        if !plan.can_hold {
+            let target = access.before.last().and_then(|latest| arguments::rollback_target(&helm.line, latest.number));
+            plan.overrides = access.overrides(helm, target, settings)?;
+        } else if helm.line.undoes_failure() && !plan.is_install {
+            let good = access.before.iter().rfind(|revision| matches!(&*revision.status, "deployed" | "superseded"));
+            plan.for_undo = access.overrides(helm, good.map(|revision| revision.number), settings)?;
+        }
+        Ok(plan)
+    }
+
+    /// Adds what we know to Helm's refusal.
+    fn conclude(self, line: &CommandLine, succeeded: bool) -> miette::Result<bool> {
+        match self.access {
+            Err(error) if succeeded || matches!(error, Error::Driver(_)) => {
+                say(&format!("this deploy was not watched: {error}"));
+            }
+            Err(error) => return Err(error.into()),
+            Ok(_) if succeeded => {}
+            Ok(access) => {
+                let latest = line.release().and_then(|name| Latest::read(&access.cluster, name).ok());
+                let takes_the_name = |it: &Latest| {
+                    line.verb() == Some(Verb::Install)
+                        && access.before.last().is_some_and(|old| old.number == it.record.revision)
+                };
+                if let Some(latest) = latest.filter(|latest| latest.is_locked() || takes_the_name(latest)) {
+                    show(&format!("waitlint: {}\n", latest.describe()));
+                }
             }
         }
-        let names: Vec<_> = backends.iter().map(Object::to_string).collect();
-        say(&format!(
-            "a webhook of this release is not up yet: waiting for {}, to run Helm once more",
-            names.join(", ")
-        ));
-        if !self.wait_for(&backends)? {
-            return Ok(false);
-        }
-        std::thread::sleep(ROUTING_LAG);
-        Ok(!self.options.interrupt.is_raised())
-    }
-
-    /// The release's workloads behind the webhooks that Helm complains of.
-    fn silent_backends(&self, record: &Record, complaint: &str) -> miette::Result<Vec<Object>> {
-        let namespace = Some(self.cluster.namespace().to_owned());
-        let unit = Unit { objects: record.objects()?, namespace, ..Unit::default() };
-        let release = Release::new(&unit, self.renderer.settings);
-        let webhooks = unit.objects.iter().flat_map(|object| object["webhooks"].items());
-        let backends: BTreeSet<_> = webhooks
-            .filter(|webhook| complaint.contains(&format!("{WEBHOOK_DOWN} \"{}\"", webhook["name"].text())))
-            .flat_map(|webhook| release.serving(&webhook["clientConfig"]["service"]).1)
-            .collect();
-        Ok(backends.into_iter().map(|id| release.object(id).clone()).filter(is_long_running).collect())
-    }
-
-    /// Helm runs these after its own wait, and so now before ours. It matters where one runs against the workloads.
-    fn tell_of_early_hooks(&self, record: &Record) {
-        let event = match self.asked.line.verb() {
-            _ if self.is_install() => "post-install",
-            Some(Verb::Rollback) => "post-rollback",
-            _ => "post-upgrade",
-        };
-        let runs = |hook: &&Hook| matches!(&*hook.kind, "Job" | "Pod") && hook.events.iter().any(|it| it == event);
-        let hooks: Vec<_> =
-            record.hooks.iter().filter(runs).map(|hook| format!("{}/{}", hook.kind, hook.name)).collect();
-        if hooks.is_empty() || self.asked.line.is_on("no-hooks") {
-            return;
-        }
-        if let Some(workload) = record.objects().unwrap_or_default().into_iter().find(is_long_running) {
-            say(&format!(
-                "warning: {event} hooks run before waitlint's wait, not after it as with Helm's --wait: {} may find \
-                 {workload} not ready yet, and must retry or wait by itself",
-                hooks.join(", ")
-            ));
-        }
-    }
-
-    fn wait_for_release(&self, record: &Record) -> miette::Result<bool> {
-        let line = &self.asked.line;
-        if line.has("wait") && line.wait() == Wait::Nothing {
-            return Ok(true);
-        }
-        let converted =
-            record.hook_objects()?.into_iter().filter(|hook| hook.annotation(CONVERTED_ANNOTATION).is_some());
-        self.wait_for(&record.objects()?.into_iter().chain(converted).collect::<Vec<_>>())
-    }
-
-    fn wait_for(&self, objects: &[Object]) -> miette::Result<bool> {
-        let outcome = self.cluster.wait(objects, self.renderer.settings, &self.options)?;
-        let _ = outcome.write_text(&mut io::stderr());
-        Ok(outcome.end == End::Ready)
-    }
-
-    /// What `--atomic` and `--rollback-on-failure` do.
-    fn undo(&self, failed: u64) -> miette::Result<()> {
-        let (line, name) = (&self.asked.line, &self.name);
-        if self.cluster.history(name, self.driver)?.last().is_none_or(|latest| latest.number != failed) {
-            say(&format!("the release {name} failed, and is left as it is: another deploy has changed it meanwhile"));
-            return Ok(());
-        }
-        let good = self.before.iter().rfind(|revision| matches!(&*revision.status, "deployed" | "superseded"));
-        let ending = if self.is_install() {
-            let done = self.run_to_its_end(&arguments::uninstall(line, name, self.helm.version))?;
-            if done { "has been uninstalled".to_owned() } else { "could not be uninstalled".to_owned() }
-        } else if let Some(Revision { number, .. }) = good {
-            say(&format!("rolling back to revision {number}"));
-            if !self.run_to_its_end(&arguments::rollback(line, name, *number))? {
-                format!("could not be rolled back to revision {number}")
-            } else if self.new_record()?.map_or(Ok(false), |record| self.wait_for_release(&record))? {
-                format!("has been rolled back to revision {number}")
-            } else {
-                format!("has been rolled back to revision {number}, which has not become ready")
-            }
-        } else {
-            "has no earlier revision that succeeded to roll back to".to_owned()
-        };
-        say(&format!("the release {name} failed, and {ending}"));
-        Ok(())
+        Ok(succeeded)
     }
 }
 
-impl Rendering {
-    fn manifests(&self) -> Option<Vec<u8>> {
-        match self {
-            Self::Done(rendered) => Some(rendered.manifests().into_owned()),
-            _ => None,
-        }
-    }
-}
-
-/// A deploy goes on even if nobody is reading.
-fn say(line: &str) {
-    let _ = writeln!(io::stderr(), "waitlint: {}", printable(line));
+/// `options` for the objects of one revision.
+fn masking(options: &WaitOptions, objects: &[crate::manifest::Object]) -> WaitOptions {
+    WaitOptions { mask: Mask::of(objects), ..options.clone() }
 }

@@ -1,7 +1,7 @@
 //! Lets `waitlint helm` be the post-renderer of the Helm that it runs.
 //!
-//! Helm starts a second waitlint, which only carries the manifests to the first over a socket and back. The first can so
-//! print the report itself, and keeps what it learned for the wait.
+//! Helm starts a second waitlint, which only carries the manifests to the first over a socket and back. The first so
+//! keeps what it knows of the cluster, and can show the errors that Helm would hide.
 
 use std::fs;
 use std::io::{self, Read, Write};
@@ -12,8 +12,9 @@ use std::path::{Path, PathBuf};
 use miette::{IntoDiagnostic, WrapErr};
 use tempfile::TempDir;
 
-use crate::live::helm::{CommandLine, INPUT_NAME, Program, Version, plugin};
+use crate::live::helm::{CommandLine, Program, Version, plugin};
 use crate::manifest;
+use crate::pipeline::STDIN;
 
 const PLUGIN: &str = "waitlint-relay";
 /// A socket's whole path must fit in about a hundred bytes.
@@ -38,7 +39,7 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn open(helm: &Program, their_plugins: &[PathBuf], folder: &Path) -> miette::Result<Self> {
+    pub fn open(helm: &Program, folder: &Path) -> miette::Result<Self> {
         let socket = folder.join("socket");
         let listen = || UnixListener::bind(&socket).and_then(|it| it.set_nonblocking(true).map(|()| it));
         let listener = listen().into_diagnostic().wrap_err_with(|| format!("cannot listen on {}", socket.display()))?;
@@ -49,7 +50,7 @@ impl Relay {
         // Helm 4 looks for downloader plugins in one folder only, so the user's are linked in beside ours.
         let plugins = folder.join("plugins");
         plugin::write_renderer(&plugins.join(PLUGIN), PLUGIN)?;
-        for entry in their_plugins.iter().flat_map(fs::read_dir).flatten().flatten() {
+        for entry in helm.plugin_folders()?.iter().flat_map(fs::read_dir).flatten().flatten() {
             // Of two with one name the first is kept, as in Helm's own search.
             let _ = std::path::absolute(entry.path())
                 .and_then(|target| std::os::unix::fs::symlink(target, plugins.join(entry.file_name())));
@@ -70,7 +71,7 @@ impl Relay {
         let mut answer = || -> io::Result<()> {
             let (mut stream, _) = self.listener.accept()?;
             stream.set_nonblocking(false)?;
-            let input = manifest::read_input(INPUT_NAME, &stream).map_err(io::Error::other)?;
+            let input = manifest::read_input(STDIN, &stream).map_err(io::Error::other)?;
             let Some(output) = render(input) else { return Ok(()) };
             stream.write_all(&(output.len() as u64).to_be_bytes())?;
             stream.write_all(&output)

@@ -1,8 +1,9 @@
 //! The user's own post-renderer. Helm takes only one, so `waitlint helm` runs theirs before its own.
 
+use std::cell::RefCell;
 use std::fs;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use miette::{bail, miette};
@@ -10,7 +11,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::base::text::printable;
-use crate::live::helm::{CommandLine, Version};
+use crate::live::helm::{CommandLine, Program, Version};
 use crate::manifest::Fields;
 use crate::model::release::Waiter;
 
@@ -24,31 +25,44 @@ pub fn outer_waiter() -> Option<Waiter> {
 
 pub struct TheirRenderer {
     name: String,
-    command: Command,
+    command: RefCell<Command>,
+    /// Its last input and output. Helm renders twice, and mostly the same.
+    last: RefCell<Option<(Vec<u8>, Vec<u8>)>>,
 }
 
 impl TheirRenderer {
-    /// `None` where only Helm can run it or say what is wrong: a WebAssembly plugin, or one that is not installed.
-    pub fn find(name: &str, line: &CommandLine, version: Version, plugin_folders: &[PathBuf]) -> Option<Self> {
-        let mut command = match version {
-            Version::V3 => Command::new(name),
-            Version::V4 => plugin_folders.iter().flat_map(fs::read_dir).flatten().flatten().find_map(|entry| {
+    /// `None` too where only Helm can run it or say what is wrong: a WebAssembly plugin, or one that is not installed.
+    pub fn find(line: &CommandLine, helm: &Program) -> miette::Result<Option<Self>> {
+        let Some(name) = line.value("post-renderer").filter(|name| !name.is_empty()) else { return Ok(None) };
+        let command = match helm.version {
+            Version::V3 => Some(Command::new(name)),
+            Version::V4 => helm.plugin_folders()?.iter().flat_map(fs::read_dir).flatten().flatten().find_map(|entry| {
                 let folder = entry.path();
                 let manifest: Value =
                     serde_saphyr::from_str(&fs::read_to_string(folder.join("plugin.yaml")).ok()?).ok()?;
                 let fits = manifest["name"] == name && manifest["type"] == "postrenderer/v1";
                 fits.then(|| plugin_command(name, &folder, &manifest["runtimeConfig"]["platformCommand"]))?
-            })?,
+            }),
         };
-        command.args(line.values("post-renderer-args")).env(OUTER_HELM, version.waiter().id());
+        let Some(mut command) = command else { return Ok(None) };
+        command.args(line.values("post-renderer-args")).env(OUTER_HELM, helm.version.waiter().id());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Some(Self { name: name.to_owned(), command })
+        Ok(Some(Self { name: name.to_owned(), command: RefCell::new(command), last: RefCell::default() }))
     }
 
-    pub fn run(&mut self, input: &[u8]) -> miette::Result<Vec<u8>> {
+    pub fn run(&self, input: Vec<u8>) -> miette::Result<Vec<u8>> {
+        let output = match self.last.take() {
+            Some((last, output)) if last == input => output,
+            _ => self.run_afresh(&input)?,
+        };
+        self.last.replace(Some((input, output.clone())));
+        Ok(output)
+    }
+
+    fn run_afresh(&self, input: &[u8]) -> miette::Result<Vec<u8>> {
         let name = &self.name;
         let cannot_run = |error| miette!("cannot run the post-renderer {name}: {error}");
-        let mut child = self.command.spawn().map_err(cannot_run)?;
+        let mut child = self.command.borrow_mut().spawn().map_err(cannot_run)?;
         let stdin = child.stdin.take();
         let output = std::thread::scope(|scope| {
             // It may rightly exit without reading its input.

@@ -55,12 +55,18 @@ impl<'a> LiveRelease<'a> {
         object.namespace().unwrap_or(self.namespace())
     }
 
+    fn is_same(&self, hook: &Object, object: &Object) -> bool {
+        hook.is(object.group(), object.kind())
+            && hook.name() == object.name()
+            && self.namespace_of(hook) == self.namespace_of(object)
+    }
+
     pub fn lists_as_converted(&self, object: &Object) -> bool {
-        self.converted.iter().any(|hook| {
-            hook.is(object.group(), object.kind())
-                && hook.name() == object.name()
-                && self.namespace_of(hook) == self.namespace_of(object)
-        })
+        self.converted.iter().any(|hook| self.is_same(hook, object))
+    }
+
+    pub fn converted_but_not_in(&self, objects: &[Object]) -> Option<&Object> {
+        self.converted.iter().find(|hook| !objects.iter().any(|object| self.is_same(hook, object)))
     }
 
     /// Fails where the object can neither stay a hook nor safely stop being one.

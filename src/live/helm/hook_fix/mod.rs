@@ -15,12 +15,14 @@ use miette::bail;
 
 use self::live::{LiveRelease, Standing};
 use super::{Invocation, Verb, Version, WEBHOOK_ORDER, Wait};
+use crate::base::text::printable;
 use crate::lint;
+use crate::live::cluster::Error;
 use crate::manifest::{Edit, Object, OriginKey};
 use crate::model::finding::{Finding, Fix, Safety, Severity};
 use crate::model::policy::Policy;
 use crate::model::release::{Id, Release, Unit, WaitSetup};
-use crate::report::Report;
+use crate::pipeline::Report;
 
 const OFFER: &str = "As a last resort, `--post-renderer-args=--unsafe-fixes` makes it a hook, which Helm 4 does not \
     wait for. Helm will then no longer remove it.";
@@ -31,6 +33,8 @@ pub struct HookFix<'a> {
     pub release: &'a Release<'a>,
     pub helm: Option<&'a Invocation>,
     pub in_front: bool,
+    /// The input has a document that could not be read.
+    pub has_unread: bool,
 }
 
 /// An object that Helm's wait or a webhook would stick on.
@@ -80,6 +84,14 @@ impl HookFix<'_> {
                 return Ok(Vec::new());
             }
         };
+        if let Some(missing) = self.has_unread.then(|| live.converted_but_not_in(self.release.objects())).flatten() {
+            bail!(
+                help = "Mend that document: `helm template … | waitlint check -` says what is wrong with it.",
+                "{} was converted to a hook, and may be the document that cannot be read. Passed on as it is, it \
+                 would be an ordinary object again, which a rollback could delete",
+                printable(&missing.to_string())
+            );
+        }
         for object in self.release.objects().iter().filter(|object| live.lists_as_converted(object)) {
             if !candidates.iter().any(|candidate| candidate.object.same_origin(object)) {
                 candidates.push(Candidate { object: object.clone(), findings: Vec::new() });
@@ -148,7 +160,8 @@ impl HookFix<'_> {
         };
         match LiveRelease::read(helm, name) {
             Ok(live) => Ok(Ok(live)),
-            Err(error) if helm.line.undoes_failure() || self.in_front => bail!(
+            // Under a storage driver that we cannot read, nothing was ever converted.
+            Err(error) if helm.line.undoes_failure() && !matches!(error, Error::Driver(_)) => bail!(
                 "cannot tell which objects of this release were converted to hooks, and a rollback could delete them: {error}"
             ),
             Err(error) => Ok(Err(format!("the release cannot be read: {error}."))),

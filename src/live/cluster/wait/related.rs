@@ -8,9 +8,11 @@ use futures::FutureExt;
 use futures::future::{AbortHandle, abortable};
 use serde_json::Value;
 
-use super::judge::{Stand, awaits_binding, has_ttl};
+use super::judge::{Cause, Stand, awaits_binding, has_ttl};
+use super::pod::{PodTrouble, reason_and_message};
 use super::subject::Subject;
 use super::{Message, Post, Task};
+use crate::live::cluster::Mask;
 use crate::live::cluster::api::{Api, Detail};
 use crate::live::cluster::error::one_line;
 use crate::live::cluster::resource::{Resource, Scope};
@@ -29,10 +31,10 @@ enum Topic {
     StorageClasses,
 }
 
-pub struct News(Topic, Option<Change<Testimony>>);
+pub struct News(Topic, Option<Change<Digest>>);
 
 /// One pod, event or class, cut down to what it says of others.
-struct Testimony {
+struct Digest {
     name: String,
     /// What it is filed under: a pod's labels and owners, or the object of an event.
     keys: Vec<String>,
@@ -40,27 +42,28 @@ struct Testimony {
     uid: String,
     time: Option<SystemTime>,
     reason: String,
-    /// Empty if it has nothing against anyone.
+    /// What a warning says. Empty for anything else.
     complaint: String,
+    pod: PodTrouble,
 }
 
-/// The testimony on one topic, by name and by key.
+/// The digests of one topic, by name and by key.
 #[derive(Default)]
-struct File {
-    by_name: HashMap<String, Testimony>,
+struct Index {
+    by_name: HashMap<String, Digest>,
     by_key: HashMap<String, HashSet<String>>,
 }
 
 #[derive(Default)]
-pub struct Witnesses {
+pub struct Related {
     /// A topic is here once it has answered, if only to refuse.
-    files: HashMap<Topic, File>,
+    indexes: HashMap<Topic, Index>,
     watches: HashMap<Topic, AbortHandle>,
 }
 
-impl Witnesses {
+impl Related {
     /// Starts the watches that the present blockers call for, and stops the others.
-    pub fn summon<'a>(&mut self, api: &'a Api, subjects: &[Subject], post: &Post) -> Vec<Task<'a>> {
+    pub fn update_watches<'a>(&mut self, api: &'a Api, subjects: &[Subject], post: &Post) -> Vec<Task<'a>> {
         let with = |stand| subjects.iter().filter(move |subject| subject.standing.stand == stand);
         let mut wanted = Vec::new();
         for subject in with(Stand::Failed).chain(with(Stand::Waiting)) {
@@ -92,32 +95,32 @@ impl Witnesses {
     }
 
     /// Returns whether this is the topic's first answer, which the wait may be holding on for.
-    pub fn hear(&mut self, News(topic, change): News) -> bool {
-        let is_first = !self.files.contains_key(&topic);
-        let file = self.files.entry(topic).or_default();
+    pub fn receive(&mut self, News(topic, change): News) -> bool {
+        let is_first = !self.indexes.contains_key(&topic);
+        let index = self.indexes.entry(topic).or_default();
         match change {
             Some(Change::Listed(all)) => {
-                *file = File::default();
-                all.into_iter().for_each(|testimony| file.insert(testimony));
+                *index = Index::default();
+                all.into_iter().for_each(|digest| index.insert(digest));
             }
-            Some(Change::Applied(testimony)) => file.insert(testimony),
-            Some(Change::Deleted(testimony)) => file.remove(&testimony.name),
+            Some(Change::Applied(digest)) => index.insert(digest),
+            Some(Change::Deleted(digest)) => index.remove(&digest.name),
             Some(Change::Lost(_)) | None => {}
         }
         is_first
     }
 
     pub fn have_answered(&self) -> bool {
-        self.watches.keys().all(|topic| self.files.contains_key(topic))
+        self.watches.keys().all(|topic| self.indexes.contains_key(topic))
     }
 
-    pub fn has_heard_events_of(&self, subject: &Subject) -> bool {
-        self.files.contains_key(&Topic::Events(home(subject)))
+    pub fn has_read_events_of(&self, subject: &Subject) -> bool {
+        self.indexes.contains_key(&Topic::Events(home(subject)))
     }
 
     /// By its class, or, for those who may not read classes, by the event that the volume controller leaves.
     pub fn waits_for_consumer(&self, subject: &Subject, claim: &Value) -> bool {
-        let classes = self.files.get(&Topic::StorageClasses);
+        let classes = self.indexes.get(&Topic::StorageClasses);
         match classes.and_then(|classes| classes.by_name.get(claim["spec"]["storageClassName"].text())) {
             Some(class) => class.reason == "WaitForFirstConsumer",
             None => {
@@ -136,31 +139,37 @@ impl Witnesses {
             "MaxFailedIndexesExceeded",
             "FailedIndexes",
         ];
-        let is_ending = |event: &&Testimony| event.reason == "Completed" || FAILURES.contains(&event.reason.as_str());
+        let is_ending = |event: &&Digest| event.reason == "Completed" || FAILURES.contains(&event.reason.as_str());
         let last = self.events_of(job, uid).filter(is_ending).max_by_key(|event| (event.time, &event.name))?;
         Some(if last.reason == "Completed" { Ok(()) } else { Err(&last.complaint) })
     }
 
     /// What a blocker's conditions, pods and events add to `reason`.
-    pub fn cause(&self, subject: &Subject, reason: &str) -> Option<String> {
-        let object = &subject.present()?.object;
+    pub fn cause(&self, subject: &Subject, reason: &str, mask: &Mask) -> Option<Cause> {
+        let object = &subject.last_seen()?.object;
         let warning = self.latest_warning(self.events_of(subject, object["metadata"]["uid"].as_str()));
         // An event about a Secret is free text from whichever controller handled its values.
-        let warning = warning.filter(|_| !subject.is("", "Secret")).map(|event| event.complaint.clone());
+        let warning = warning.filter(|_| !subject.is("", "Secret")).map(|event| mask.apply(&event.complaint));
+        let pod = self.troubled_pod(subject, object);
+        let of_pod = pod.map(|(pod, complaint)| format!("Pod/{}: {}", pod.name, mask.apply(complaint)));
         let mut causes: Vec<String> = Vec::new();
-        for cause in
-            [failing_condition(object, reason), self.troubled_pod(subject, object), warning].into_iter().flatten()
-        {
+        for cause in [failing_condition(object, reason), of_pod, warning].into_iter().flatten() {
             let cause = one_line(&cause);
             let gist = cause.split_once(": ").map_or(cause.as_str(), |(_, message)| message);
             if !reason.contains(gist) && !causes.iter().any(|earlier| earlier.contains(gist)) {
                 causes.push(cause);
             }
         }
-        (!causes.is_empty()).then(|| causes.join("; "))
+        let pod = pod.map(|(digest, _)| &digest.pod);
+        (pod.is_some() || !causes.is_empty()).then(|| Cause {
+            text: causes.join("; "),
+            is_of_earlier_rollout: pod.is_some_and(|pod| !pod.is_of_present_rollout(object)),
+            restarts: pod.map_or(0, |pod| pod.restarts),
+            log: pod.and_then(|pod| pod.log.clone()),
+        })
     }
 
-    fn events_of<'a>(&'a self, subject: &Subject, uid: Option<&str>) -> impl Iterator<Item = &'a Testimony> + use<'a> {
+    fn events_of<'a>(&'a self, subject: &Subject, uid: Option<&str>) -> impl Iterator<Item = &'a Digest> + use<'a> {
         self.events(home(subject), subject.manifest.kind(), subject.manifest.name(), uid)
     }
 
@@ -170,23 +179,23 @@ impl Witnesses {
         kind: &str,
         name: &str,
         uid: Option<&str>,
-    ) -> impl Iterator<Item = &'a Testimony> + use<'a> {
-        let all = self.files.get(&Topic::Events(namespace)).map(|file| file.under(&format!("{kind}/{name}")));
+    ) -> impl Iterator<Item = &'a Digest> + use<'a> {
+        let all = self.indexes.get(&Topic::Events(namespace)).map(|index| index.under(&format!("{kind}/{name}")));
         let uid = uid.map(str::to_owned);
         all.into_iter()
             .flatten()
             .filter(move |event| event.uid.is_empty() || uid.as_ref().is_none_or(|uid| *uid == event.uid))
     }
 
-    fn latest_warning<'a>(&self, events: impl Iterator<Item = &'a Testimony>) -> Option<&'a Testimony> {
+    fn latest_warning<'a>(&self, events: impl Iterator<Item = &'a Digest>) -> Option<&'a Digest> {
         let is_fresh = |time: SystemTime| time.elapsed().unwrap_or_default() < STALE;
         let warnings = events.filter(|event| !event.complaint.is_empty() && event.time.is_none_or(is_fresh));
         warnings.max_by_key(|event| (event.time, &event.name))
     }
 
-    /// The newest of the object's pods that has something wrong with it.
-    fn troubled_pod(&self, subject: &Subject, object: &Value) -> Option<String> {
-        let pods = self.files.get(&Topic::Pods(home(subject)))?;
+    /// The newest of the object's pods that has something wrong with it, and what that is.
+    fn troubled_pod<'a>(&'a self, subject: &Subject, object: &Value) -> Option<(&'a Digest, &'a String)> {
+        let pods = self.indexes.get(&Topic::Pods(home(subject)))?;
         let selector = &object["spec"]["selector"];
         let labels = selector.get("matchLabels").unwrap_or(selector).entries();
         let labels: Vec<String> =
@@ -194,15 +203,16 @@ impl Witnesses {
         let rarest = labels.iter().min_by_key(|label| pods.by_key.get(*label).map_or(0, HashSet::len));
         let selected = rarest.into_iter().flat_map(|label| pods.under(label));
         let selected = selected.filter(|pod| labels.iter().all(|label| pod.keys.contains(label)));
-        let explain = |pod: &'_ Testimony| {
+        let explain = |pod: &'a Digest| {
             let warning = || self.latest_warning(self.events(home(subject), "Pod", &pod.name, Some(&pod.uid)));
-            let own = Some(&pod.complaint).filter(|complaint| !complaint.is_empty());
+            let own = Some(&pod.pod.complaint).filter(|complaint| !complaint.is_empty());
             let complaint = own.or_else(|| warning().map(|event| &event.complaint))?;
-            Some((pod.time, format!("Pod/{}: {complaint}", pod.name)))
+            Some((pod, complaint))
         };
         // A Service selects pods too, but does not wait for them.
         let selected = selected.filter(|_| !subject.is("", "Service"));
-        pods.under(object["metadata"]["uid"].text()).chain(selected).filter_map(explain).max().map(|(_, text)| text)
+        let troubled = pods.under(object["metadata"]["uid"].text()).chain(selected).filter_map(explain);
+        troubled.max_by_key(|(digest, _)| (digest.pod.is_of_present_rollout(object), digest.time, &digest.name))
     }
 }
 
@@ -228,25 +238,25 @@ fn failing_condition(object: &Value, reason: &str) -> Option<String> {
 impl Topic {
     async fn follow(self, api: &Api, post: Post) {
         let core = |kind, plural, namespace| Resource::built_in("", kind, plural, true).within(Some(namespace));
-        let (scope, testify): (Scope, fn(&Value) -> Testimony) = match &self {
-            Self::Pods(namespace) => (core("Pod", "pods", namespace), Testimony::of_pod),
-            Self::Events(namespace) => (core("Event", "events", namespace), Testimony::of_event),
-            Self::StorageClasses => (Resource::storage_classes().within(None), Testimony::of_class),
+        let (scope, digest): (Scope, fn(&Value) -> Digest) = match &self {
+            Self::Pods(namespace) => (core("Pod", "pods", namespace), Digest::of_pod),
+            Self::Events(namespace) => (core("Event", "events", namespace), Digest::of_event),
+            Self::StorageClasses => (Resource::storage_classes().within(None), Digest::of_class),
         };
-        let tell = |change| post.send(Message::Witnesses(News(self.clone(), change)));
-        let keep = |object: Value| Some(testify(&object));
+        let tell = |change| post.send(Message::Related(News(self.clone(), change)));
+        let keep = |object: Value| Some(digest(&object));
         Watch { api, scope, detail: Detail::Whole, keep, report: |change| tell(Some(change)) }.run().await;
         tell(None);
     }
 }
 
-impl File {
-    fn insert(&mut self, testimony: Testimony) {
-        self.remove(&testimony.name);
-        for key in &testimony.keys {
-            self.by_key.entry(key.clone()).or_default().insert(testimony.name.clone());
+impl Index {
+    fn insert(&mut self, digest: Digest) {
+        self.remove(&digest.name);
+        for key in &digest.keys {
+            self.by_key.entry(key.clone()).or_default().insert(digest.name.clone());
         }
-        self.by_name.insert(testimony.name.clone(), testimony);
+        self.by_name.insert(digest.name.clone(), digest);
     }
 
     fn remove(&mut self, name: &str) {
@@ -255,12 +265,12 @@ impl File {
         }
     }
 
-    fn under<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Testimony> + use<'a> {
+    fn under<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Digest> + use<'a> {
         self.by_key.get(key).into_iter().flatten().filter_map(|name| self.by_name.get(name))
     }
 }
 
-impl Testimony {
+impl Digest {
     fn of(object: &Value) -> Self {
         let metadata = &object["metadata"];
         Self {
@@ -270,6 +280,7 @@ impl Testimony {
             time: time(&metadata["creationTimestamp"]),
             reason: String::new(),
             complaint: String::new(),
+            pod: PodTrouble::default(),
         }
     }
 
@@ -302,41 +313,10 @@ impl Testimony {
         let labels = metadata["labels"].entries().map(|(key, value)| format!("{key}={}", value.text()));
         let owners =
             metadata["ownerReferences"].items().iter().chain([metadata]).map(|owner| owner["uid"].text().to_owned());
-        Self {
-            keys: labels.chain(owners).collect(),
-            complaint: pod_complaint(status).unwrap_or_default(),
-            ..Self::of(pod)
-        }
+        Self { keys: labels.chain(owners).collect(), pod: PodTrouble::of(pod), ..Self::of(pod) }
     }
 }
 
-/// A container's termination message is left out, as it is often the tail of its log.
-fn pod_complaint(status: &Value) -> Option<String> {
-    let mut containers = status["initContainerStatuses"].items().iter().chain(status["containerStatuses"].items());
-    let of_container = containers.find_map(|container| {
-        let (name, state) = (container["name"].text(), &container["state"]);
-        let exit = |ended: &Value| {
-            let code = ended["exitCode"].as_i64().filter(|code| *code != 0)?;
-            Some(format!("exited with {code} ({})", ended["reason"].as_str().unwrap_or("Error")))
-        };
-        let trouble = match (state["waiting"]["reason"].text(), exit(&container["lastState"]["terminated"])) {
-            ("" | "ContainerCreating" | "PodInitializing", _) => exit(&state["terminated"])?,
-            ("CrashLoopBackOff", Some(last)) => format!("CrashLoopBackOff: it last {last}"),
-            _ => reason_and_message(&state["waiting"]),
-        };
-        Some(format!("container {name}: {trouble}"))
-    });
-    let is_unscheduled = |each: &&Value| each["type"] == "PodScheduled" && each["status"] == "False";
-    of_container
-        .or_else(|| status["conditions"].items().iter().find(is_unscheduled).map(reason_and_message))
-        .or_else(|| status["reason"].is_string().then(|| reason_and_message(status)))
-}
-
-fn reason_and_message(value: &Value) -> String {
-    let parts = [value["reason"].text(), value["message"].text()];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
-}
-
-fn time(value: &Value) -> Option<SystemTime> {
+pub fn time(value: &Value) -> Option<SystemTime> {
     humantime::parse_rfc3339(value.as_str()?).ok()
 }

@@ -4,7 +4,7 @@
 //! other ways, so that nobody reads it twice.
 
 use std::fs::{self, File};
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 
 use rustix::fs::OFlags;
@@ -15,8 +15,8 @@ use super::{Caller, Version};
 /// Room for what Helm 3 may still write to a log that it does not append to, which would overwrite the report.
 const ROOM_FOR_HELM: usize = 2048;
 
-/// A report as text, given whether it goes to a terminal.
-pub type Text<'a> = &'a dyn Fn(bool) -> String;
+/// A report as text, in the style that suits where it goes: a file that is open, or a message of Helm's.
+pub type Text<'a> = &'a dyn Fn(Option<&File>) -> String;
 
 impl Caller {
     /// Shows the report of a deploy that goes on. Returns documents to put before the manifests, if that is the way.
@@ -49,7 +49,7 @@ impl Caller {
                 show(log, message);
                 summary.to_owned()
             }
-            None => format!("{summary}\n{}", message(false)),
+            None => format!("{summary}\n{}", message(None)),
         };
         (format!("waitlint: !!int {}\n", quoted(&text)), fail)
     }
@@ -57,7 +57,8 @@ impl Caller {
 
 /// A report that cannot be shown is no reason to fail a deploy.
 fn show(mut out: File, message: Text) {
-    let _ = out.write_all(message(out.is_terminal()).as_bytes());
+    let text = message(Some(&out));
+    let _ = out.write_all(text.as_bytes());
 }
 
 fn open(path: &str) -> Option<File> {

@@ -1,0 +1,118 @@
+//! What `waitlint helm` and `waitlint why` say of a deploy that is stuck, at each of its stages.
+
+use serde_json::{Value, json};
+
+use crate::site::{Said, Site};
+use crate::support::tools::Helm;
+use crate::webhook;
+
+crate::under_both_helms!(
+    a_crashing_hook_comes_with_its_masked_log,
+    failing_fast_ends_a_hook_that_cannot_start,
+    failing_fast_takes_helms_own_way_out_of_a_rollout,
+    a_locked_release_is_explained,
+    a_hanging_uninstall_names_the_finalizer,
+);
+
+fn hook_pod(site: &Site) -> &'static str {
+    site.more(&format!(
+        "apiVersion: v1\nkind: Secret\nmetadata: {{name: db}}\nstringData: {{password: hunter2}}\n---\n\
+         apiVersion: v1\nkind: Pod\nmetadata:\n  name: migrate\n  annotations: {{helm.sh/hook: 'pre-install,pre-upgrade'}}\n\
+         spec: {{nodeName: {}, restartPolicy: Never, containers: [{{name: main, image: app}}]}}",
+        site.namespace.name
+    ))
+}
+
+fn container(state: Value) -> Value {
+    json!({"containerStatuses": [{"name": "main", "image": "app", "imageID": "", "ready": false, "restartCount": 0, "state": state}]})
+}
+
+fn cannot_pull(site: &Site, pod: &str) {
+    site.namespace.wait_for(pod);
+    site.namespace.set_status(pod, container(json!({"waiting": {"reason": "ImagePullBackOff"}})));
+}
+
+fn a_crashing_hook_comes_with_its_masked_log(helm: Helm) {
+    let site = Site::new(helm);
+    webhook::serve_logs(&site, "connecting as app:hunter2\n\u{1b}[31mno such table\n");
+    let install = site.start(&format!("$WAITLINT helm install shop ./shop {}", hook_pod(&site)));
+    site.namespace.wait_for("pod/migrate");
+    let mut failed = container(json!({"terminated": {"exitCode": 3}}));
+    failed["phase"] = "Failed".into();
+    site.namespace.set_status("pod/migrate", failed);
+    let ran = install.finish().expect_code(1).says("- Pod/migrate: this hook failed").says("exited with 3");
+    ran.says("| connecting as app:***")
+        .says("no such table")
+        .never_says("hunter2")
+        .never_says("\u{1b}")
+        .never_says("let it pass");
+
+    let why = |flags| site.sh(&format!("$WAITLINT why shop {flags} >&2")).expect_code(1);
+    why("").says("Revision 1 of shop is failed").says("- Pod/migrate").says("app:***").says("helm uninstall shop");
+    why("--no-logs").says("exited with 3").never_says("no such table");
+    site.sh("$WAITLINT wait --release shop >&2").expect_code(1).says("is failed").never_says("Ready");
+}
+
+fn failing_fast_ends_a_hook_that_cannot_start(helm: Helm) {
+    let site = Site::new(helm);
+    let install =
+        site.start(&format!("$WAITLINT helm install shop ./shop {} --fail-fast --timeout 1h", hook_pod(&site)));
+    cannot_pull(&site, "pod/migrate");
+    install.finish().expect_code(1).says("ImagePullBackOff").says("check the image's name");
+    assert_eq!(site.history("shop"), ["failed"]);
+}
+
+fn failing_fast_takes_helms_own_way_out_of_a_rollout(helm: Helm) {
+    let site = Site::new(helm);
+    let broken_pod = |tag: u8| {
+        let spec = json!({"containers": [{"name": "main", "image": format!("registry.example.com/web:{tag}")}]});
+        let metadata = json!({"name": format!("web-{tag}"), "labels": {"app": "web"}});
+        site.namespace
+            .apply(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}).to_string());
+        cannot_pull(&site, &format!("pod/web-{tag}"));
+    };
+    site.sh("helm install shop ./shop --set web=1").expect_code(0);
+    broken_pod(1);
+    let mut upgrade =
+        site.start("$WAITLINT helm upgrade shop ./shop --set web=2,migration=true --atomic --fail-fast --timeout 1h");
+    site.wait_for_generation("deployment/web", 2);
+    site.namespace.set_status("deployment/web", json!({"observedGeneration": 2}));
+    // A pod of the old rollout is no reason to give up on the new one.
+    upgrade.wait_to_say("pods are created; Pod/web-1");
+    broken_pod(2);
+    site.roll_out_web(3);
+    upgrade.finish().expect_code(1).says("cause: Pod/web-2").says("will not clear").says("has been rolled back");
+    assert_eq!(site.history("shop"), ["superseded", "failed", "deployed"]);
+    assert!(site.namespace.get("job/migrate").is_none());
+}
+
+fn a_locked_release_is_explained(helm: Helm) {
+    let site = Site::new(helm);
+    site.sh("$WAITLINT why shop").expect_code(2).says("no Helm release");
+    site.sh("helm install shop ./shop && $WAITLINT why shop >&2").expect_code(0).says("Nothing holds it");
+    let killed = site.start(&format!("helm upgrade shop ./shop {}", hook_pod(&site)));
+    cannot_pull(&site, "pod/migrate");
+    drop(killed);
+
+    let way_out = format!("helm rollback shop 1 -n {}", site.namespace.name);
+    let why = site.sh("$WAITLINT why shop >&2").expect_code(1).says("Revision 2 of shop is pending-upgrade, and began");
+    why.says(&way_out).says("ImagePullBackOff");
+    site.sh("$WAITLINT helm upgrade -i shop ./shop").expect_code(1).says("pending-upgrade").says(&way_out);
+    site.sh("$WAITLINT wait --release shop --timeout 0 >&2").expect_code(1).says(&way_out);
+    site.sh(&format!("IFS=' '; {way_out} && $WAITLINT why shop")).expect_code(0);
+}
+
+fn a_hanging_uninstall_names_the_finalizer(helm: Helm) {
+    let site = Site::new(helm);
+    site.sh("helm install shop ./shop").expect_code(0);
+    let hold = r#"--patch={"metadata":{"finalizers":["example.com/backup"]}}"#;
+    site.namespace.kubectl(&["patch", "configmap/settings", "--field-manager=backup-operator", hold]).expect_code(0);
+    let held = "- ConfigMap/settings: it is being deleted, and is held by example.com/backup (set by backup-operator)";
+    let mut uninstall = site.start("$WAITLINT helm uninstall shop --wait");
+    uninstall.wait_to_say(held);
+    site.sh("$WAITLINT why shop >&2").expect_code(1).says("is uninstalling").says(held);
+    site.namespace
+        .kubectl(&["patch", "configmap/settings", r#"--patch={"metadata":{"finalizers":null}}"#])
+        .expect_code(0);
+    uninstall.finish().expect_code(0);
+}
