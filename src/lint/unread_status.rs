@@ -1,7 +1,7 @@
 //! A custom resource says that it is not ready, and the waiter does not listen.
 
 use super::engine::{Draft, Simulation, StatusReading};
-use super::wave_without_health::next_wave;
+use super::wave_without_health::LaterWaves;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::{Id, Waiter};
@@ -30,9 +30,10 @@ spec: {instances: 2}
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let later = LaterWaves::new(simulation);
     let describe = |(id, status_reading): (Id, StatusReading)| {
         let StatusReading::Blind(state) = status_reading else { return None };
-        (next_wave(simulation, id).is_none() && simulation.awaits_status(id)).then(|| {
+        (later.first_after(id).is_none() && simulation.awaits_status(id)).then(|| {
             simulation
                 .draft(
                     &RULE,

@@ -3,7 +3,8 @@
 use super::engine::{Draft, Simulation, StatusReading};
 use crate::manifest::field;
 use crate::model::finding::{Example, Label, Rule, Severity};
-use crate::model::release::{Id, Waiter};
+use crate::model::release::{Id, WaitSetup, Waiter};
+use crate::model::stages::Task;
 use crate::waiter::Want;
 
 pub static RULE: Rule = Rule {
@@ -11,7 +12,8 @@ pub static RULE: Rule = Rule {
     summary: "A later sync wave counts on an object that Argo CD has no health check for.",
     severity: Severity::Warning,
     finds: "An object with a status, in a wave that another wave follows, for whose kind there is neither a \
-        bundled health check nor one in an `argocd-cm` that waitlint can read.",
+        bundled health check nor one in an `argocd-cm` that waitlint can read. \
+        Later waves of mere data, such as roles, count only after an Application.",
     why: "An object with no health passes at once, so the next wave starts while it is still coming up. The \
         best-known case is an app of apps: Argo CD has no health check for its own Applications.",
     example: Example {
@@ -32,10 +34,11 @@ spec: {project: default}
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let later = LaterWaves::new(simulation);
     let blind =
         simulation.custom_resources().filter(|(_, status_reading)| matches!(status_reading, StatusReading::Blind(_)));
     let describe = |(id, _): (Id, StatusReading)| {
-        let (object, next) = (simulation.release.object(id), simulation.release.object(next_wave(simulation, id)?));
+        let (object, next) = (simulation.release.object(id), simulation.release.object(later.first_after(id)?));
         let cause = match simulation.behaviour.habits().unseen_settings {
             Some(settings) => {
                 format!("unless {settings}, which waitlint did not find, has a health check for its kind")
@@ -59,13 +62,29 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     blind.filter(|(id, _)| simulation.awaits_status(*id)).filter_map(describe).collect()
 }
 
-/// An object of the wave after this one's. Hooks do not count: a chart's are seldom there to order anything.
-pub fn next_wave(simulation: &Simulation, id: Id) -> Option<Id> {
-    let schedule = &simulation.install.schedule;
-    if simulation.behaviour.habits().wave_annotation.is_none() || simulation.behaviour.knows_kind(id) {
-        return None;
+/// The objects of later waves that may count on an earlier one. Hooks do not: a chart's are seldom there to order anything.
+pub struct LaterWaves<'s, 'r> {
+    simulation: &'s Simulation<'r>,
+    /// In the order of applying.
+    all: Vec<&'s Task>,
+    /// Those that do some work, as pods and controllers do. Mere data is no worse for coming early.
+    working: Vec<&'s Task>,
+}
+
+impl<'s, 'r> LaterWaves<'s, 'r> {
+    pub fn new(simulation: &'s Simulation<'r>) -> Self {
+        let has_waves = simulation.behaviour.habits().wave_annotation.is_some();
+        let all: Vec<&Task> = simulation.install.schedule.tasks.iter().filter(|task| has_waves && !task.hook).collect();
+        let works = |task: &&Task| simulation.release.meaning(task.id).is_none_or(|entry| entry.ready.is_some());
+        Self { simulation, working: all.iter().copied().filter(works).collect(), all }
     }
-    let own = schedule.tasks[*schedule.tasks_of(id).first()?].stage;
-    let later = &schedule.tasks[schedule.tasks.partition_point(|task| task.stage <= own)..];
-    later.iter().find(|task| !task.hook).map(|task| task.id)
+
+    pub fn first_after(&self, id: Id) -> Option<Id> {
+        let (schedule, release) = (&self.simulation.install.schedule, self.simulation.release);
+        let own = schedule.tasks[*schedule.tasks_of(id).first()?].stage;
+        // What deploys other objects may bring the CRD or the namespace that even data needs.
+        let tasks = if WaitSetup::owned_by(release.object(id)).is_some() { &self.all } else { &self.working };
+        let later = tasks.get(tasks.partition_point(|task| task.stage <= own))?;
+        (!self.simulation.behaviour.knows_kind(id)).then_some(later.id)
+    }
 }

@@ -114,6 +114,17 @@ fn a_failure_that_passes_must_not_fail_the_deploy() {
 }
 
 #[test]
+fn failing_on_a_status_that_calls_itself_failed_is_a_fair_choice() {
+    let outline = |word: &str| {
+        let tests = format!("current: 'false', failed: \"status.updateStatus == '{word}'\"");
+        let entry = format!("{{apiVersion: operator.victoriametrics.com/v1, kind: VLCluster, {tests}}}");
+        piped(&kustomization("it", "./it", &format!("wait: true\nhealthCheckExprs: [{entry}]"))).outline()
+    };
+    assert_eq!(outline("failed"), [""; 0]);
+    assert_eq!(outline("expanding"), ["warning premature-health-failure it"]);
+}
+
+#[test]
 fn settings_that_flux_ignores_are_noted() {
     let entry = "healthCheckExprs: [{apiVersion: example.com/v1, kind: Queue, current: 'true'}]";
     let check = "healthChecks: [{apiVersion: example.com/v1, kind: Queue, name: orders, namespace: shop}]";

@@ -162,3 +162,13 @@ fn the_wait_rule_for_a_kind_takes_no_status_of_an_earlier_generation() {
     };
     assert_eq!([verdict(1), verdict(2)], ["wait", "pass"]);
 }
+
+#[test]
+fn a_later_wave_of_mere_data_counts_only_on_an_application() {
+    let policy = object("kyverno.io/v1", "ClusterPolicy", "labels");
+    let application = object("argoproj.io/v1alpha1", "Application", "base");
+    let before = |first: &Value, later: Value| faults("argocd", &[first.clone(), later.annotated(WAVE, "1")]);
+    assert_eq!(before(&policy, config_map("settings")), NONE);
+    assert_eq!(before(&policy, deployment("web")), ["warning wave-without-health ClusterPolicy/labels"]);
+    assert_eq!(before(&application, config_map("settings")), ["warning wave-without-health Application/base"]);
+}

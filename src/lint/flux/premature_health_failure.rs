@@ -1,10 +1,10 @@
 //! `premature-health-failure`.
 
 use super::subject::{HealthEntry, entries_in_use};
-use crate::catalog::{Fault, State};
+use crate::catalog::{Fault, Sample, State};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
-use crate::waiter::readiness::{HealthExprs, Verdict};
+use crate::waiter::readiness::{HealthExprs, Verdict, truth};
 
 pub const RULE: Rule = Rule {
     id: "premature-health-failure",
@@ -49,10 +49,11 @@ fn report(release: &Release, entry: HealthEntry) -> Option<Finding> {
     }
     let meaning = release.settings.catalog.entry(entry.group(), entry.kind())?;
     let expressions = HealthExprs::new(&vec![entry.value.clone()].into());
-    let mut passing = meaning
-        .samples
-        .iter()
-        .filter(|sample| sample.state == State::Pending || sample.shows == Some(Fault::TransientFailure));
+    // A status that calls itself failed may clear, but whoever fails on it has made a fair choice.
+    let looks_pending = |sample: &Sample| truth(&meaning.example(sample), None).state != State::Failed;
+    let mut passing = meaning.samples.iter().filter(|sample| {
+        sample.shows == Some(Fault::TransientFailure) || (sample.state == State::Pending && looks_pending(sample))
+    });
     let sample = passing.find(|sample| {
         matches!(expressions.judge(&meaning.example(sample)), Some(Ok(judgement)) if judgement.verdict == Verdict::Fail)
     })?;
