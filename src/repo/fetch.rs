@@ -101,6 +101,10 @@ impl Downloads {
         let is_commit = |text: &str| text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
         let is_pinned = address.split(['=', '&', '/']).any(is_commit);
         self.get(format!("base-{}.yaml", &digest(address)[..20]), is_pinned, |scratch| {
+            // kustomize would take it for a folder once it fails as an address.
+            if address.split('/').any(|step| step == "..") {
+                return Err("its address holds `..`".to_owned());
+            }
             let kustomization = json!({"resources": [address]}).to_string();
             std::fs::write(scratch.join("kustomization.yaml"), kustomization).map_err(|error| error.to_string())?;
             let mut command = Tool::Kustomize.command().ok_or("neither `kustomize` nor `kubectl` is on PATH")?;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
-use super::chart::ChartCache;
+use super::chart::{ChartCache, outline};
 use super::fetch::Downloads;
 use super::file::{File, unreadable};
 use super::tool::Tools;
@@ -128,7 +128,11 @@ impl Files {
     /// The file's documents, whatever they hold.
     pub fn values(&self, path: &Path) -> Documents {
         self.values.get(path.to_owned(), || {
-            parse_values(&self.source(path)?).map(Arc::from).map_err(|problem| {
+            let source = self.source(path)?;
+            parse_values(&source).map(Arc::from).map_err(|problem| {
+                if outline::is_template(source.text()) {
+                    return format!("{} is a template", shown(path));
+                }
                 locked(&self.problems).push(problem);
                 format!("{} is malformed", shown(path))
             })
@@ -217,6 +221,10 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
 
     pub fn peek(&self, key: &K) -> Option<V> {
         locked(&self.0).get(key).cloned()
+    }
+
+    pub fn remove(&self, key: &K) {
+        locked(&self.0).remove(key);
     }
 
     pub fn set(&self, key: K, value: V) {

@@ -69,7 +69,7 @@ pub fn nested(files: &Files, helmfile: &Path) -> Vec<PathBuf> {
     let documents = files.source(helmfile).and_then(|source| embedded(source.text())).unwrap_or_default();
     let entries = documents.iter().flat_map(|document| document["helmfiles"].items());
     let names = entries.filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
-    names.flat_map(|name| super::render::matches(&helmfile.with_file_name(name))).collect()
+    names.flat_map(|name| super::render::matches(files, &helmfile.with_file_name(name))).collect()
 }
 
 impl Release {

@@ -82,7 +82,7 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
         label: Some(paths::relative(file, path).display().to_string()),
         values: Some(file.clone()),
     };
-    let configured = deployments(path, request).map(|(deployment, values)| {
+    let configured = deployments(path, request, files).map(|(deployment, values)| {
         let file = values.last().map(|file| paths::relative(file, path).display().to_string());
         let label = deployment.environment.clone().or(file);
         Variant { call: call(Some(deployment), &values), label, values: values.last().cloned() }
@@ -116,6 +116,7 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
     }
     let mut rendered = Rendered::default();
     outcomes.into_iter().for_each(|(variant, outcome)| rendered.add(variant, outcome, exhaustive, files));
+    files.unload(path);
     rendered
 }
 
@@ -189,16 +190,18 @@ fn is_alike(one: &Value, other: &Value) -> bool {
 pub fn deployments<'a>(
     chart: &'a Path,
     request: &'a Request,
+    files: &'a Files,
 ) -> impl Iterator<Item = (&'a ChartDeployment, Vec<PathBuf>)> {
     let matching = request.deployments.iter().filter(|deployment| deployment.charts.matches(chart, chart.is_dir()));
     matching.filter_map(|deployment| {
-        let values: Vec<PathBuf> = deployment.values.iter().flat_map(|pattern| matches(&chart.join(pattern))).collect();
+        let values: Vec<PathBuf> =
+            deployment.values.iter().flat_map(|pattern| matches(files, &chart.join(pattern))).collect();
         (deployment.values.is_empty() || !values.is_empty()).then_some((deployment, values))
     })
 }
 
 /// The files that a path or a glob stands for.
-pub fn matches(pattern: &Path) -> Vec<PathBuf> {
+pub fn matches(files: &Files, pattern: &Path) -> Vec<PathBuf> {
     let pattern = paths::absolute(pattern);
     if pattern.is_file() {
         return vec![pattern];
@@ -208,7 +211,7 @@ pub fn matches(pattern: &Path) -> Vec<PathBuf> {
         pattern.strip_prefix(folder).ok().and_then(Path::to_str).filter(|rest| rest.contains(['*', '?', '[', '{']));
     let glob = rest.and_then(|rest| GlobBuilder::new(rest).literal_separator(true).build().ok());
     let Some(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
-    let mut files = walk::files_under(folder);
-    files.retain(|file| file.strip_prefix(folder).is_ok_and(|inside| glob.is_match(inside)));
-    files
+    let mut found = files.admit(folder).map(|_| walk::files_under(folder)).unwrap_or_default();
+    found.retain(|file| file.strip_prefix(folder).is_ok_and(|inside| glob.is_match(inside)));
+    found
 }

@@ -50,7 +50,7 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
     progress.expect(1);
     let mut inventory = progress.step("reading files", || Inventory::take(&listing.files, &scope, &files));
     let has_named_values = |chart: &PathBuf| {
-        render::deployments(chart, request).any(|(_, values)| values.iter().any(|file| scope.names(file)))
+        render::deployments(chart, request, &files).any(|(_, values)| values.iter().any(|file| scope.names(file)))
     };
     inventory.charts.extend(inventory.other_charts.iter().filter(|chart| has_named_values(chart)).cloned());
     files.charts.api_versions.get_or_init(|| inventory.api_versions().chain(request.facts.api_versions()).collect());
@@ -118,7 +118,8 @@ impl Search<'_> {
 
     /// Whether the tree judges it. A chart is also judged as the user says that it is deployed, whoever owns it.
     fn is_claimed(&self, path: &Path) -> bool {
-        let is_stated = || self.request.says_how() || render::deployments(path, self.request).next().is_some();
+        let is_stated =
+            || self.request.says_how() || render::deployments(path, self.request, self.files).next().is_some();
         self.tree.claims(path) && !(self.inventory.charts.contains(path) && is_stated())
     }
 

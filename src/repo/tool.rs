@@ -107,6 +107,9 @@ impl Tools {
         let folder = job.write().map_err(|error| interrupted(format!("cannot write a temporary file: {error}")))?;
         let path = folder.path().to_string_lossy();
         command.args(job.arguments.iter().map(|argument| OsString::from(argument.replace(FOLDER, &path))));
+        // Both are Go programs that end in a moment, and would spend a sixth of it on collecting garbage.
+        let lazy = [("GOGC", "off"), ("GOMEMLIMIT", "256MiB")];
+        command.envs(lazy.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         let output = process::capture(command.env("GIT_ALLOW_PROTOCOL", "none"), self.limit).map_err(|error| {
             let cure = matches!(error, RunError::TimedOut(..)).then_some(MORE_TIME);
             Failure::Interrupted { reason: error.to_string(), cure }

@@ -131,3 +131,13 @@ fn an_overlay_s_remote_parts_are_fetched_on_request_and_patched() {
     assert_eq!(reported(&down), ["own"]);
     assert_says(&unchecked(&down).concat(), "cannot be fetched");
 }
+
+#[test]
+fn a_dependency_that_was_deleted_from_a_vendored_chart_is_not_missed() {
+    let repository = depending_on("");
+    let unwanted = "dependencies: [{name: etcd, version: 1.0.0, repository: 'https://charts.example.test'}]\n";
+    assert_eq!(
+        unchecked(&repository.chart("app/charts/vendored", "vendored", unwanted).report(&["."]).expect_code(1)),
+        NONE
+    );
+}

@@ -90,6 +90,23 @@ fn values_that_the_user_gave_and_the_chart_refuses_are_listed() {
 }
 
 #[test]
+fn defaults_that_the_schema_refuses_are_not_how_the_chart_is_deployed() {
+    let repository = Repository::new();
+    let schema = r##"{"$id": "https://example.test/values.json", "$ref": "#/$defs/all", "$defs": {"all": {"required": ["name"]}}}"##;
+    repository
+        .chart("app", "app", "")
+        .write("app/values.schema.json", schema)
+        .write("app/templates/all.yaml", DEADLOCK);
+    for helm in Helm::BOTH {
+        assert_says(
+            &report_with(&repository, helm, &["."]).expect_code(0).stdout,
+            "the values that its schema asks for",
+        );
+        report_with(&repository, helm, &["--set", "name=given", "."]).expect_code(1);
+    }
+}
+
+#[test]
 fn helm_sees_the_files_that_it_would_see_on_disk() {
     let repository = Repository::new();
     let listing = "{{ range $name, $_ := .Files }}{{ $name | replace \"/\" \"-\" }}-{{ end }}";

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::CHART_FILE;
 use super::helmignore::HelmIgnore;
+use super::schema::{SCHEMA_FILE, self_contained};
 use crate::base::disk::Refusal;
 use crate::manifest::Fields;
 use crate::model::unchecked::{Cause, Unchecked};
@@ -73,6 +74,12 @@ impl Bundle {
         self.subcharts.iter_mut().for_each(|(_, subchart)| subchart.rewrite(change));
     }
 
+    /// Whether the chart or any below it had one.
+    pub fn drop_schemas(&mut self) -> bool {
+        let below = self.subcharts.iter_mut().map(|(_, subchart)| usize::from(subchart.drop_schemas())).sum::<usize>();
+        self.files.remove(SCHEMA_FILE).is_some() || below > 0
+    }
+
     /// The file at a path of Helm's, which goes by the names and aliases of charts.
     pub fn file_mut(&mut self, path: &str) -> Option<&mut Arc<[u8]>> {
         let (_, inside) = path.split_once('/')?;
@@ -92,8 +99,7 @@ impl Bundle {
     }
 
     fn append(&self, folder: &str, archive: &mut tar::Builder<impl io::Write>) -> io::Result<()> {
-        // A schema has no say in what is rendered, and Helm would download whatever one refers to.
-        for (name, bytes) in self.files.iter().filter(|(name, _)| *name != "values.schema.json") {
+        for (name, bytes) in &self.files {
             let mut header = tar::Header::new_gnu();
             header.set_size(bytes.len() as u64);
             archive.append_data(&mut header, format!("{folder}/{name}"), &**bytes)?;
@@ -203,6 +209,9 @@ impl<'a> Reader<'a> {
                 }
                 Some(_) => {}
             }
+        }
+        if let Some(schema) = bundle.files.remove(SCHEMA_FILE).and_then(|schema| self_contained(&schema)) {
+            bundle.put(SCHEMA_FILE, &schema);
         }
         for (name, contents) in subcharts.into_iter().filter(|(_, contents)| contents.contains_key(CHART_FILE)) {
             bundle.subcharts.push((name, self.nest(contents, depth + 1)?));

@@ -59,15 +59,16 @@ impl Loader<'_> {
     fn load(&mut self, chart: &Path) -> Result<Bundle, Unchecked> {
         let mut bundle = self.reader.read(chart)?;
         self.open.push(chart.to_owned());
-        let completed = self.complete(&mut bundle, chart);
+        let completed = self.complete(&mut bundle, chart, false);
         self.open.pop();
         completed.map(|()| bundle)
     }
 
-    /// `home` is where the chart is, which its `file://` dependencies count from.
-    fn complete(&mut self, bundle: &mut Bundle, home: &Path) -> Result<(), Unchecked> {
+    /// `home` is where the chart is, which its `file://` dependencies count from. Helm neither builds nor misses the
+    /// dependencies of a chart that `is_vendored` in another, and people delete those that they do not want.
+    fn complete(&mut self, bundle: &mut Bundle, home: &Path, is_vendored: bool) -> Result<(), Unchecked> {
         for (folder, subchart) in &mut bundle.subcharts {
-            self.complete(subchart, &home.join("charts").join(folder))?;
+            self.complete(subchart, &home.join("charts").join(folder), true)?;
         }
         let file = bundle.requirements();
         let mut listed = bundle.document(file);
@@ -77,7 +78,8 @@ impl Loader<'_> {
         let mut added: Vec<(String, Bundle)> = Vec::new();
         for dependency in dependencies.iter_mut().filter(|dependency| dependency["name"].is_string()) {
             let name = dependency["name"].text().to_owned();
-            if present.contains(&name) {
+            let local = dependency["repository"].text().strip_prefix("file://").map(|path| home.join(path));
+            if present.contains(&name) || is_vendored && !local.is_some_and(|folder| is_chart(&folder)) {
                 continue;
             }
             if !added.iter().any(|(other, _)| *other == name) {

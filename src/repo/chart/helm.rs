@@ -75,6 +75,11 @@ impl Files {
         self.tools.objects(Tool::Helm, &job, "a template's output").map_err(|failure| unchecked(&request, failure))
     }
 
+    /// Frees the copy of a chart that is unlikely to be rendered again.
+    pub fn unload(&self, chart: &Path) {
+        self.charts.loaded.remove(&paths::real(chart));
+    }
+
     fn load(&self, path: &Path) -> Result<Arc<Loaded>, Unchecked> {
         self.charts.loaded.get(path.to_owned(), || {
             let chart = Complete::load(self, path)?;

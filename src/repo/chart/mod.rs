@@ -6,6 +6,7 @@ mod dependencies;
 mod helm;
 mod helmignore;
 pub mod outline;
+mod schema;
 mod stand_ins;
 
 use std::path::{Path, PathBuf};

@@ -26,7 +26,7 @@ pub struct Repairs {
     pub bundle: Bundle,
     /// As [`crate::model::release::Unit::stand_ins`].
     pub stand_ins: Vec<String>,
-    /// What Helm first said of the chart's templates.
+    /// What Helm first said of the chart's values.
     pub refusal: Option<String>,
     /// What Helm said of the first template that was cut down.
     pub loss: Option<(Cause, String)>,
@@ -46,6 +46,12 @@ impl Repairs {
 
     /// Whether anything could be changed in answer to what Helm `said`.
     pub fn answer(&mut self, said: &str, request: &ChartRequest) -> bool {
+        if said.starts_with("values don't meet the specifications") {
+            self.refusal = Some(said.to_owned());
+            self.stand_ins.push("the values that its schema asks for".to_owned());
+            self.lift_checks(request);
+            return self.bundle.drop_schemas();
+        }
         let places = places(said);
         let Some(outermost) = places.first() else {
             return said.contains("requires kubeVersion")
@@ -56,8 +62,7 @@ impl Repairs {
         if self.refusal.is_none() && !is_syntax {
             self.refusal = Some(said.to_owned());
             self.stand_ins.push(format!("the values that {} needs", inside(outermost.template)));
-            self.bundle.rewrite(&|_, text| actions::tolerant(text));
-            self.define_missing(request);
+            self.lift_checks(request);
             return true;
         }
         if self.actions < MOST_ACTIONS && !is_syntax && places.iter().rev().any(|place| self.replace_action(place)) {
@@ -87,8 +92,9 @@ impl Repairs {
         was_there
     }
 
-    /// Defines the helpers that a missing library would have.
-    fn define_missing(&mut self, request: &ChartRequest) {
+    /// Also defines the helpers that a missing library would have.
+    fn lift_checks(&mut self, request: &ChartRequest) {
+        self.bundle.rewrite(&|_, text| actions::tolerant(text));
         let family = self.bundle.family();
         let names = |verbs: &[&str]| -> BTreeSet<&str> {
             let templates = family.iter().flat_map(|chart| chart.templates());

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use super::resource::{Resource, add_pairs};
+use super::resource::{Names, Resource, add_pairs};
 use super::{Builder, Failure, Lack, kustomization_in};
 use crate::manifest::{Depth, Fields, Object, Source, parse};
 use crate::model::unchecked::Cause;
@@ -19,11 +19,13 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 
 impl Builder<'_> {
     pub(super) fn generate(&mut self, folder: &Path, kustomization: &Value, built: &mut Vec<Resource>) {
+        let mut names = None;
         for (key, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
             for entry in kustomization[key].items() {
                 let data = self.data(folder, entry);
                 let resource = generated(folder, kind, entry, &kustomization["generatorOptions"], data);
-                let absorbed = absorb(resource, entry["behavior"].text(), built);
+                let names = names.get_or_insert_with(|| Names::of(built));
+                let absorbed = absorb(resource, entry["behavior"].text(), built, names);
                 self.doubt(if self.is_partial() { Ok(()) } else { absorbed });
             }
         }
@@ -111,11 +113,15 @@ fn wrapped_base64(bytes: &[u8]) -> String {
     encoded.as_bytes().chunks(WIDTH).map(|line| String::from_utf8_lossy(line) + "\n").collect()
 }
 
-fn absorb(mut new: Resource, behavior: &str, built: &mut Vec<Resource>) -> Result<(), String> {
-    let old = built.iter_mut().find(|old| old.answers_to(new.value()));
+fn absorb(mut new: Resource, behavior: &str, built: &mut Vec<Resource>, names: &mut Names) -> Result<(), String> {
+    let old = names.find(new.name()).find(|&old| built[old].answers_to(new.value()));
     match (old, behavior) {
-        (None, "" | "create") => built.push(new),
+        (None, "" | "create") => {
+            names.add(built.len(), &new);
+            built.push(new);
+        }
         (Some(old), "merge" | "replace") => {
+            let old = &mut built[old];
             let kept: &[&str] = if behavior == "merge" { &["data", "binaryData"] } else { &[] };
             for path in ["metadata/labels", "metadata/annotations"].iter().chain(kept) {
                 let [before, added] =

@@ -1,6 +1,5 @@
 //! The entries of `patches`: which objects each selects, and what it does to them.
 
-use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use json_patch::{AddOperation, PatchOperation};
@@ -9,7 +8,7 @@ use serde_json::Value;
 
 use super::Builder;
 use super::merge::merge;
-use super::resource::{Resource, visit};
+use super::resource::{Names, Resource, visit};
 use crate::manifest::{Fields, Object};
 use crate::repo::file_cache::embedded;
 
@@ -19,8 +18,7 @@ impl Builder<'_> {
             return;
         }
         self.build.is_patched = true;
-        let mut names = Names::default();
-        built.iter().enumerate().for_each(|(index, resource)| names.add(index, resource));
+        let mut names = Names::of(built);
         for entry in entries {
             let outcome = self.patches_in(folder, entry).and_then(|patches| {
                 patches.iter().try_for_each(|patch| self.apply_patch(patch, entry, built, &mut names))?;
@@ -55,7 +53,7 @@ impl Builder<'_> {
         let patch = written.value();
         let selector = entry["target"].is_object().then(|| Selector::new(&entry["target"])).transpose()?;
         let mut chosen: Vec<usize> = match selector.as_ref().map_or(Some(written.name()), Selector::one_name) {
-            Some(name) => names.0.get(name).into_iter().flatten().copied().collect(),
+            Some(name) => names.find(name).collect(),
             None => (0..built.len()).collect(),
         };
         chosen.retain(|&index| match &selector {
@@ -74,18 +72,6 @@ impl Builder<'_> {
             names.add(index, resource);
         }
         Ok(())
-    }
-}
-
-/// The positions of the objects that have, or had, each name.
-#[derive(Default)]
-struct Names(HashMap<String, BTreeSet<usize>>);
-
-impl Names {
-    fn add(&mut self, index: usize, resource: &Resource) {
-        for name in resource.former.iter().map(|(_, name)| name.as_str()).chain([resource.name()]) {
-            self.0.entry(name.to_owned()).or_default().insert(index);
-        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! An object on its way through a build.
 
+use std::collections::{BTreeSet, HashMap};
+
 use serde_json::{Map, Value};
 
 use crate::manifest::{Fields, Object};
@@ -97,13 +99,14 @@ impl Resource {
         }
     }
 
-    pub fn is_built_in(&self) -> bool {
+    /// As kustomize's schemas have it.
+    pub fn is_known_to_kustomize(&self) -> bool {
         let (group, _) = self.group_and_version();
         !group.contains('.') || group.ends_with(".k8s.io")
     }
 
     pub fn is_cluster_scoped(&self) -> bool {
-        CLUSTER_SCOPED.contains(&self.kind()) && self.is_built_in()
+        CLUSTER_SCOPED.contains(&self.kind()) && self.is_known_to_kustomize()
     }
 
     /// It is there for other steps to read, and is left out of the result.
@@ -156,6 +159,27 @@ impl Resource {
             }
             _ => None,
         }
+    }
+}
+
+/// The positions of the objects that have, or had, each name.
+pub struct Names(HashMap<String, BTreeSet<usize>>);
+
+impl Names {
+    pub fn of(built: &[Resource]) -> Self {
+        let mut names = Self(HashMap::new());
+        built.iter().enumerate().for_each(|(index, resource)| names.add(index, resource));
+        names
+    }
+
+    pub fn add(&mut self, index: usize, resource: &Resource) {
+        for name in resource.former.iter().map(|(_, name)| name.as_str()).chain([resource.name()]) {
+            self.0.entry(name.to_owned()).or_default().insert(index);
+        }
+    }
+
+    pub fn find(&self, name: &str) -> impl Iterator<Item = usize> {
+        self.0.get(name).into_iter().flatten().copied()
     }
 }
 

@@ -1,0 +1,40 @@
+//! A chart's `values.schema.json`, without anything that Helm would download or read from another file.
+
+use serde_json::Value;
+
+use crate::manifest::Fields;
+
+pub const SCHEMA_FILE: &str = "values.schema.json";
+
+/// The dialects that Helm has built in.
+const DIALECTS: [&str; 5] = [
+    "http://json-schema.org/draft-04/schema",
+    "http://json-schema.org/draft-06/schema",
+    "http://json-schema.org/draft-07/schema",
+    "https://json-schema.org/draft/2019-09/schema",
+    "https://json-schema.org/draft/2020-12/schema",
+];
+
+/// `None` if it is no JSON.
+pub fn self_contained(schema: &[u8]) -> Option<String> {
+    let mut schema: Value = serde_json::from_slice(schema).ok()?;
+    confine(&mut schema);
+    Some(schema.to_string())
+}
+
+/// A keyword that can name another document begins with `$`, or is draft 4's `id`, and holds a string.
+fn confine(value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|key, value| match key.as_str() {
+                _ if !value.is_string() => true,
+                "$ref" => value.text().starts_with('#'),
+                "$schema" => DIALECTS.contains(&value.text().trim_end_matches('#')),
+                other => !other.starts_with('$') && other != "id",
+            });
+            fields.values_mut().for_each(confine);
+        }
+        Value::Array(items) => items.iter_mut().for_each(confine),
+        _ => {}
+    }
+}
