@@ -29,8 +29,9 @@ fn controller(name: &str, image: &str, args: &[&str]) -> Value {
 fn facts_follow_the_cluster() {
     let cluster = Cluster::start(&[]);
     let ns = cluster.namespace("facts");
-    let classes = json!({"GatewayClass": [], "IngressClass": [], "StorageClass": []});
-    assert_eq!(facts(&ns, &[]).0, json!({"version": 1, "classes": classes, "crds": {}}));
+    let classes =
+        json!({"GatewayClass": [], "IngressClass": [], "PriorityClass": [], "RuntimeClass": [], "StorageClass": []});
+    assert_eq!(facts(&ns, &[]).0, json!({"version": 2, "classes": classes, "volumeClasses": [], "crds": {}}));
 
     furnish(&ns);
     let (young, ran) = facts(&ns, &[]);
@@ -43,7 +44,7 @@ fn facts_follow_the_cluster() {
     assert_eq!(fs::read_to_string(&file).unwrap(), printed.stdout);
     insta::assert_snapshot!(printed.stdout, @r#"
     # Cluster facts, from `waitlint facts`. What is not listed here is unknown.
-    version: 1
+    version: 2
     classes:
       GatewayClass: []
       IngressClass:
@@ -51,6 +52,8 @@ fn facts_follow_the_cluster() {
         default: true
       - name: kong-internal
       - name: unused
+      PriorityClass: []
+      RuntimeClass: []
       StorageClass:
       - name: nfs
       - name: standard
@@ -71,6 +74,7 @@ fn facts_follow_the_cluster() {
       helmController: "1.4.2"
       kustomizeController: "1.7.1"
       useHelm3Defaults: true
+    volumeClasses: []
     crds:
       KongPlugin.configuration.konghq.com:
         plural: kongplugins

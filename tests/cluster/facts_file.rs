@@ -82,7 +82,7 @@ fn a_file_that_knows_nothing_changes_nothing() {
 #[test]
 fn a_later_version_or_a_slip_is_refused_with_its_cause() {
     for (text, cause) in [
-        ("version: 2\nregions: []\n", "it is of version 2, and this waitlint reads version 1"),
+        ("version: 3\nregions: []\n", "it is of version 3, and this waitlint reads versions 1 to 2"),
         ("", "it has no `version`"),
         ("apiVersion: v1\nkind: ConfigMap\n", "it has no `version`"),
         ("version: 1\nadresses: []\n", "`adresses`"),
@@ -100,5 +100,27 @@ fn a_later_version_or_a_slip_is_refused_with_its_cause() {
         let ran = check(Some(file.path()), "helm4", &[config_map("c")]).expect_code(2);
         assert_says(&ran, "cannot read the cluster facts in");
         assert_says(&ran, cause);
+    }
+}
+
+#[test]
+fn a_dump_gives_nodes_in_groups_and_without_their_names() {
+    let node = |name: &str, pool: &str| {
+        let labels = json!({"kubernetes.io/hostname": name, "example.com/node": name, "pool": pool});
+        json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": name, "labels": labels}})
+    };
+    let items = [node("ash", "web"), node("birch", "web"), node("cedar", "batch")];
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
+    let printed = run(&mut waitlint(&["facts", "--from=-"]), list).expect_code(0).stdout;
+    let group = |count: u64, pool: &str| json!({"count": count, "labels": {"example.com/node": "*", "kubernetes.io/hostname": "*", "pool": pool}});
+    let expected = json!({"version": 2, "nodes": [group(1, "batch"), group(2, "web")]});
+    assert_eq!(serde_yaml::from_str::<Value>(&printed).unwrap(), expected);
+}
+
+#[test]
+fn a_dump_with_a_hole_in_it_is_refused() {
+    for (text, cause) in [("", "found no Kubernetes object"), ("apiVersion: v1\nkind: Node\nmetadata: [\n", "<stdin>:")]
+    {
+        assert_says(&run(&mut waitlint(&["facts", "--from=-"]), text).expect_code(2), cause);
     }
 }

@@ -10,6 +10,7 @@ mod client;
 mod facts;
 mod facts_file;
 mod input;
+mod live_check;
 mod objects;
 mod outages;
 mod policies;

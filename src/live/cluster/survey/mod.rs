@@ -92,6 +92,8 @@ impl<'a> Surveyor<'a> {
                 self.class_controllers.extend(controller.map(|name| (kind.to_owned(), name.to_owned())));
             }
             let mut classes: Vec<Class> = listing.objects.iter().map(class).collect();
+            // Every cluster has these two.
+            classes.retain(|class| kind != "PriorityClass" || !class.name.starts_with("system-"));
             classes.sort_by(|one, other| one.name.cmp(&other.name));
             self.survey.facts.classes.insert(kind.to_owned(), classes);
         }
