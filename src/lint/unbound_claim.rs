@@ -38,7 +38,7 @@ spec: {storageClassName: zonal, accessModes: [ReadWriteOnce], resources: {reques
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let describe = |found: &Found<Stall>| {
-        let mut draft = chain::describe(simulation, &RULE, found);
+        let mut draft = chain::describe(simulation, &RULE, found).for_provider(simulation.release, false);
         if found.items[0].end != End::Absent && simulation.policy(found.id) == Policy::Ready {
             return draft;
         }

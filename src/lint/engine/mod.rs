@@ -15,7 +15,7 @@ pub use simulation::{Simulation, StatusReading};
 use super::registry::{Check, RULES};
 use crate::model::finding::Finding;
 use crate::model::needs::Needs;
-use crate::model::release::{Release, WaitSetup};
+use crate::model::release::{Operation, Release, WaitSetup};
 
 /// Below this many objects, starting threads takes longer than they save.
 const PARALLEL_OBJECTS: usize = 200;
@@ -37,5 +37,10 @@ fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup) -> Vec<Draft> {
         Check::Waiter(check) => check(&simulation),
         _ => Vec::new(),
     });
-    found.collect()
+    // A chart that renders differently as an upgrade is two units, and each answers for its own operation.
+    let other = setup.operation.filter(|_| release.unit.is_for_one_operation).map(|now| match now {
+        Operation::Install => Operation::Upgrade,
+        _ => Operation::Install,
+    });
+    found.filter(|draft| other.is_none() || draft.finding.only_on != other).collect()
 }

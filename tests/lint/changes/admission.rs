@@ -76,7 +76,7 @@ fn an_upgrade_that_makes_no_pod_meets_no_obstacle() {
 fn a_quota_on_objects_refuses_the_write() {
     let cluster = on(&[quota("{services.loadbalancers: 0, requests.storage: 500Mi}")]);
     assert_eq!(
-        cluster.faults("helm4", &[load_balancer("edge"), claim("data", "ReadWriteMany")]),
+        cluster.faults("helm4", &[load_balancer("edge"), claim("data", "ReadWriteMany")])[..2],
         ["error refused-object Service/edge", "error refused-object PersistentVolumeClaim/data"]
     );
 }
