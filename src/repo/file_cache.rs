@@ -1,6 +1,6 @@
 //! The files of the checkout, each read and parsed once, and none from outside it, with the tools that render them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -54,7 +54,7 @@ impl Files {
     }
 
     /// `areas` are what the user's paths allow to be read, besides the folders that the configuration maps.
-    pub fn new(request: &Request, areas: Vec<PathBuf>) -> Self {
+    pub fn new(request: &Request, areas: BTreeSet<PathBuf>) -> Self {
         let options = &request.gitops;
         let downloads = Downloads::new(options.chart_cache.as_deref(), options.fetch_charts);
         let mapped = options.sources.values().chain(options.charts.values()).chain(&downloads.folder);

@@ -63,13 +63,6 @@ pub fn checkout(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists()).filter(|top| !is_catch_all(top))
 }
 
-/// All that a named path may lead to: its checkout or, with no Git to say where that ends, the outermost folder around
-/// it that is no catch-all.
-pub fn reach(path: &Path) -> &Path {
-    let around = || path.ancestors().take_while(|folder| *folder == path || !is_catch_all(folder)).last();
-    checkout(path).or_else(around).unwrap_or(path)
-}
-
 /// A folder such as `/tmp` or the home folder, whose files have nothing to do with each other.
 pub fn is_catch_all(folder: &Path) -> bool {
     const STICKY: u32 = 0o1000;

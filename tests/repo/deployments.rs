@@ -106,12 +106,36 @@ fn a_helmfile_that_does_not_wait_sticks_only_on_hooks() {
 }
 
 #[test]
-fn a_helmfile_that_is_a_template_is_listed() {
+fn each_environment_of_a_templated_helmfile_is_rendered() {
+    let helmfile = "environments:
+  test: {values: [{apps: [shop], extra: {enabled: false}}]}
+  prod: {values: [prod.yaml]}
+---
+helmDefaults: {wait: true}
+releases:
+{{- range .Values.apps }}
+  - {name: {{ . }}, namespace: {{ $.Environment.Name }}, chart: ./charts/web, values: [web.yaml.gotmpl]}
+{{- end }}
+  - {name: extra, chart: ./charts/web, condition: extra.enabled, set: [{name: a, value: 1}, {name: b, value: 2}]}
+";
+    let repository = showing(RELEASE);
+    repository
+        .write("helmfile.yaml.gotmpl", helmfile)
+        .write("prod.yaml", "apps: [shop, blog]\nextra: {enabled: true}\n")
+        .write("web.yaml.gotmpl", "a: {{ .Release.Name }}\nb: {{ len .Values.apps }}\n");
+    let wanted = ["blog.prod.blog.2", "extra.default.1.2", "shop.prod.shop.2", "shop.test.shop.1"];
+    let ran = repository.report(&["."]);
+    assert_eq!((reported(&ran), unchecked(&ran)), (wanted.map(String::from).into(), vec![]));
+}
+
+#[test]
+fn a_helmfile_s_template_cannot_run_a_program() {
     let repository = Repository::new();
-    let ran = repository
-        .write("helmfile.yaml.gotmpl", "releases:\n{{ range .Values.apps }}\n- name: a\n{{ end }}\n")
-        .report(&["."]);
-    assert_eq!(column(&ran.expect_code(0), "unchecked", "/cause"), ["unsupported"]);
+    let ran =
+        repository.write("helmfile.yaml.gotmpl", "releases: {{ exec \"touch\" (list \"ran\") }}\n").report(&["."]);
+    assert_eq!(column(&ran, "unchecked", "/cause"), ["unsupported"]);
+    assert_says(&unchecked(&ran).concat(), "function \"exec\" not defined");
+    assert!(!repository.path("ran").exists());
 }
 
 #[test]
