@@ -38,7 +38,7 @@ pub use paths::{absolute, common_folder, file_of, real, relative, shown, working
 pub use scope::{Filter, Scope};
 pub use search::discover;
 pub use trace::Tracer;
-pub use walk::{manifest_files, yaml_files};
+pub use walk::{all_files, manifest_files, yaml_files};
 
 use crate::base::disk::Bounds;
 use crate::base::globs::PathGlobs;

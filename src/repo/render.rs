@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::chart::{self, Metadata};
 use super::chart_request::{ChartRequest, Rendering};
 use super::file_cache::Files;
-use super::tree::owner::{release_name, target_namespace};
+use super::tree::owner::{Kind, release_name, target_namespace};
 use super::{ChartDeployment, Provenance, Request, paths, walk};
 use crate::manifest::Object;
 use crate::model::release::{Operation, Unit};
@@ -106,7 +106,15 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
     let mut outcomes: Vec<_> = variants.into_par_iter().map(render).collect();
     let exhaustive = !tests.is_empty() && request.set.is_empty() && outcomes.iter().all(is_true);
     // A chart may require values. Its own files of values are then a truer way to render it than stand-ins.
-    match defaults.map(render) {
+    let defaults = defaults.map(render).map(|(variant, mut outcome)| {
+        let has_owner = |it: &&mut Rendering| it.objects.iter().any(|object| Kind::of(object).is_some());
+        // The Applications of such a chart would name files such as `values-.yaml`.
+        if let Some(rendering) = outcome.as_mut().ok().filter(has_owner).filter(|_| is_unstated) {
+            rendering.has_made_up_values |= chart::leaves_blanks(files, path);
+        }
+        (variant, outcome)
+    });
+    match defaults {
         Some(defaults) if !is_true(&defaults) && outcomes.iter().any(is_true) => {}
         Some(defaults) if !is_true(&defaults) && defaults.1.is_ok() && is_unstated => {
             let example = chart::fullest_values(path).map(|file| render(with(&file))).filter(is_true);

@@ -149,15 +149,14 @@ pub fn manifest_files(folder: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
     (listing.files.iter().map(|file| paths::shown(file)).collect(), listing.problems)
 }
 
-/// Every YAML file under `folder`, in order of name, whatever git ignores.
+/// Every file under `folder` that is not hidden, in order of name, whatever git ignores.
+pub fn all_files(folder: &Path) -> miette::Result<Vec<PathBuf>> {
+    let entries: Result<Vec<_>, _> = walker(folder).standard_filters(false).hidden(true).build().collect();
+    Ok(entries.into_diagnostic()?.into_iter().map(ignore::DirEntry::into_path).filter(|path| path.is_file()).collect())
+}
+
 pub fn yaml_files(folder: &Path) -> miette::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in walker(folder).standard_filters(false).hidden(true).build() {
-        let path = entry.into_diagnostic()?.into_path();
-        if is_yaml(&path) && path.is_file() {
-            files.push(path);
-        }
-    }
+    let files: Vec<PathBuf> = all_files(folder)?.into_iter().filter(|file| is_yaml(file)).collect();
     if files.is_empty() {
         return Err(miette::miette!("{} holds no YAML file", folder.display()));
     }

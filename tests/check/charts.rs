@@ -95,11 +95,11 @@ fn any_file_of_a_chart_lints_it_whole_and_once() {
     repository
         .chart("charts/other", "other", "")
         .write("charts/other/templates/edge.yaml", load_balancer("other"))
-        .tool("helm", &format!("echo run >> .git/runs\nexec {} \"$@\"", Helm::V4.binary().display()));
+        .tool("helm", &format!("echo $1 >> .git/runs\nexec {} \"$@\"", Helm::V4.binary().display()));
     let parts = ["Chart.yaml", "values.yaml", "templates/_helpers.tpl", "templates/settings.yaml"]
         .map(|part| format!("charts/web/{part}"));
     assert_eq!(repository.findings(&parts.each_ref().map(String::as_str)), FOUND);
-    assert_eq!(repository.read(".git/runs"), "run\n");
+    assert_eq!(repository.read(".git/runs").matches("template").count(), 1);
     for part in &parts {
         assert_eq!(repository.findings(&[part]), FOUND, "{part}");
     }

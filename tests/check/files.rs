@@ -51,7 +51,7 @@ fn other_yaml_is_skipped_quietly() {
         .write("README.md", "# Notes: [");
     assert_eq!(repository.findings(&["--strict", "."]), NONE);
     let named = repository.check(&["--strict", "mkdocs.yml", "playbook.yaml", "tsconfig.json", "README.md"]);
-    assert_eq!(named.expect_code(0).stdout, "");
+    assert_eq!(named.expect_code(0).stdout, "waitlint checked nothing.\n");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::repository::*;
 use crate::support::tools::Helm;
-use crate::{DEADLOCK, column, report_with, reported};
+use crate::{DEADLOCK, application, column, report_with, reported};
 
 const GATEWAY: &str = "apiVersion: gateway.cozystack.io/v1alpha1\nkind: TenantGateway\nmetadata:\n  name: edge\n";
 
@@ -78,6 +78,23 @@ fn a_chart_s_own_values_come_before_stand_ins() {
         .write("app/values-prod.yaml", "name: production\n");
     assert_eq!(reported(&repository.report(&["."])), ["production"]);
     assert_eq!(reported(&repository.report(&["app/values-dev.yaml"])), ["dev"]);
+}
+
+#[test]
+fn a_chart_of_applications_is_not_followed_with_blank_defaults() {
+    let repository = Repository::new();
+    repository
+        .chart("all", "all", "")
+        .write("all/values.yaml", "environment: ''\n")
+        .write("all/values-prod.yaml", "environment: prod\n")
+        .write(
+            "all/templates/web.yaml",
+            application("web", "helm: {valueFiles: ['values-{{ .Values.environment }}.yaml']}"),
+        )
+        .chart("web", "web", "")
+        .write("web/values-prod.yaml", "name: live\n")
+        .write("web/templates/edge.yaml", load_balancer("{{ .Values.name }}"));
+    assert_eq!(reported(&repository.check(&["--format", "json", "."])), ["live"]);
 }
 
 #[test]

@@ -105,6 +105,17 @@ pub fn fullest_values(chart: &Path) -> Option<PathBuf> {
     files.max_by_key(|file| file.metadata().map(|file| file.len()).ok())
 }
 
+/// Whether its defaults leave a value blank for each of its optional values files to fill in.
+pub fn leaves_blanks(files: &Files, chart: &Path) -> bool {
+    let read = |file: &Path| files.values(file).ok()?.first().cloned();
+    let optional = entries(chart).into_iter().filter(|file| is_optional_values(chart, file));
+    let optional: Vec<Object> = optional.filter_map(|file| read(&file)).collect();
+    let is_filled_in = |key: &str| !optional.is_empty() && optional.iter().all(|values| !values[key].text().is_empty());
+    let is_blank = |value: &Value| value.is_null() || value == "";
+    read(&chart.join("values.yaml"))
+        .is_some_and(|it| it.value().entries().any(|(key, value)| is_blank(value) && is_filled_in(key)))
+}
+
 /// The folders outside a chart that it is built from: `file://` dependencies, and subcharts that are links.
 pub fn borrowed(files: &Files, chart: &Path) -> Vec<PathBuf> {
     let metadata = Metadata::of(files, chart);
