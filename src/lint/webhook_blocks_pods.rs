@@ -2,10 +2,10 @@
 
 use super::engine::chain::{self, Family};
 use super::engine::{Draft, Simulation};
-use crate::manifest::field;
+use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Label, Rule, Severity};
 use crate::model::needs::Cause;
-use crate::model::release::{Id, Operation, Waiter};
+use crate::model::release::{Id, Operation, Release, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "webhook-blocks-pods",
@@ -57,6 +57,13 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         let mut draft = chain::describe(simulation, &RULE, &found).help(EXEMPT);
         for hop in &found.items[0].chain {
             if let Cause::PodAdmission { configuration } = hop.need.cause {
+                if let Some(label) =
+                    unseen_exemption(simulation.release, configuration, found.schedule.tasks[hop.task].id)
+                {
+                    draft.finding.severity = Severity::Warning;
+                    draft =
+                        draft.detail(format!("That holds unless the namespace has a `{label}` label that exempts it."));
+                }
                 draft = draft.related(Label::new(
                     simulation.release.object(configuration),
                     field!["webhooks"],
@@ -81,6 +88,9 @@ fn races_own_webhook(simulation: &Simulation, id: Id) -> Option<Draft> {
         }
         _ => None,
     })?;
+    if unseen_exemption(simulation.release, configuration, id).is_some() {
+        return None;
+    }
     let (object, configuration) = (simulation.release.object(id), simulation.release.object(configuration));
     let claim = format!(
         "may never get a pod of {object}: {configuration} is registered beside it, and needs those very pods to admit them"
@@ -92,4 +102,14 @@ fn races_own_webhook(simulation: &Simulation, id: Id) -> Option<Draft> {
             .related(Label::new(configuration, field!["webhooks"], "fails closed, and takes those pods"))
             .help(EXEMPT),
     )
+}
+
+/// A label by which the configuration may leave out the workload's namespace, where that namespace is not in the input.
+fn unseen_exemption<'r>(release: &Release<'r>, configuration: Id, workload: Id) -> Option<&'r str> {
+    if release.namespace(workload).is_some_and(|name| release.look_up("", "Namespace", name, None).is_some()) {
+        return None;
+    }
+    let webhooks = release.object(configuration)["webhooks"].items().iter();
+    let terms = webhooks.flat_map(|webhook| webhook["namespaceSelector"]["matchExpressions"].items());
+    terms.map(|term| term["key"].text()).find(|label| *label != "kubernetes.io/metadata.name")
 }

@@ -172,3 +172,15 @@ fn a_later_wave_of_mere_data_counts_only_on_an_application() {
     assert_eq!(before(&policy, deployment("web")), ["warning wave-without-health ClusterPolicy/labels"]);
     assert_eq!(before(&application, config_map("settings")), ["warning wave-without-health Application/base"]);
 }
+
+#[test]
+fn a_namespace_that_is_not_in_the_input_may_be_exempt_from_a_webhook() {
+    let exempting = json!({"matchExpressions": [{"key": "example.com/system", "operator": "DoesNotExist"}]});
+    let mut objects = webhook("", "pods", json!({"namespaceSelector": exempting}));
+    assert_eq!(faults("helm4", &objects), NONE);
+    objects[2] = objects[2].clone().annotated(WAVE, "-1");
+    assert_eq!(faults("argocd", &objects), ["warning webhook-blocks-pods Deployment/checker"]);
+    let namespace =
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}).annotated(WAVE, "-2");
+    assert_eq!(faults("argocd", &and(objects, namespace)), ["error webhook-blocks-pods Deployment/checker"]);
+}
