@@ -31,8 +31,8 @@ spec:
       containers: [{name: main, image: example.com/web}]
 ",
     },
-    remedy: "Keep `maxUnavailable` below the number of replicas, or use `waitlint helm` or `waitlint wait`, which \
-        want ready pods.",
+    remedy: "Keep `maxUnavailable` below the number of replicas, or follow the deploy with `waitlint wait`, which \
+        wants ready pods.",
     source: "https://github.com/helm/helm/blob/v3.21.4/pkg/kube/ready.go",
 };
 

@@ -25,7 +25,7 @@ spec: {instances: 2}
 ",
     },
     remedy: "Under Flux, `--unsafe-fixes` adds a health expression, which makes the wait stricter. Under Helm, \
-        use `waitlint helm`. If the CRD is yours, default `status.observedGeneration` to -1.",
+        use `waitlint helm` with the policy `ready`. If the CRD is yours, default `status.observedGeneration` to -1.",
     source: "https://github.com/fluxcd/cli-utils/blob/v1.2.1/pkg/kstatus/status/generic.go",
 };
 

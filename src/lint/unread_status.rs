@@ -25,7 +25,7 @@ spec: {instances: 2}
 ",
     },
     remedy: "Give the waiter a health check for the kind: the finding has one for Flux, Argo CD and kapp. Under \
-        Helm, use `waitlint helm`.",
+        Helm, use `waitlint helm` with the policy `ready`.",
     source: "https://github.com/fluxcd/cli-utils/blob/v1.2.1/pkg/kstatus/status/status.go",
 };
 

@@ -127,12 +127,15 @@ impl Behaviour for Helm<'_> {
     fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy {
         match *want {
             Want::Relax(id, policy) => self.relax(id, policy),
-            Want::Truth(id) | Want::OwnTests(id) => Remedy {
-                alternative: self.offer_legacy(id),
-                ..Remedy::advice(
-                    "Helm takes no health check of yours. Run `waitlint helm upgrade …` in its place, which reads this status.",
-                )
-            },
+            Want::Truth(id) | Want::OwnTests(id) => {
+                // Without a policy the wrapper leaves most kinds to Helm's own verdict.
+                let policy = format!(" --policy {}=ready", self.release.object(id).kind());
+                let policy = if matches!(want, Want::Truth(_)) { policy.as_str() } else { "" };
+                let help = format!(
+                    "Helm takes no health check of yours. Run `waitlint helm upgrade …{policy}` in its place, which reads this status."
+                );
+                Remedy { alternative: self.offer_legacy(id), ..Remedy::advice(help) }
+            }
             Want::InTime { provider, needer, may_delay } => {
                 let remedy = Remedy::advice(advice_on_order(self.release, provider, needer, may_delay));
                 match self.reweigh(provider, needer, schedule) {

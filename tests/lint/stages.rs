@@ -100,6 +100,18 @@ fn kapps_default_order_holds_beside_a_rule() {
 }
 
 #[test]
+fn kapps_default_order_holds_among_many_groups() {
+    let mut objects = vec![deployment("db"), awaiting_db("migrate").annotated(GROUP, "migrate")];
+    for group in (0..40).map(|number| format!("part-{number}")) {
+        objects.push(config_map(&group).annotated(GROUP, &group));
+        objects.push(deployment(&group).mounting("key").annotated(RULE, &format!("upsert after upserting {group}")));
+    }
+    assert_eq!(faults("kapp", &and(objects.clone(), secret("key"))), NONE);
+    let late = secret("done").annotated(RULE, "upsert after upserting migrate");
+    assert_eq!(faults("kapp", &and(objects, late)), ["error deadlock Job/migrate"]);
+}
+
+#[test]
 fn a_binding_orders_as_an_annotation_does() {
     let config = |optional: bool| {
         kapp_config(json!({

@@ -1,5 +1,6 @@
 //! kapp. It applies objects in the order of a graph of change rules, and otherwise all at once.
 
+mod graph;
 mod order;
 
 use std::cell::OnceCell;

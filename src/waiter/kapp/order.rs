@@ -1,17 +1,15 @@
 //! The order of kapp's changes: by the rules in annotations, the bindings of each `Config`, and its own defaults.
 
 use std::borrow::Cow;
-use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
-use petgraph::algo::{condensation, has_path_connecting, toposort};
-use petgraph::graph::DiGraph;
+use petgraph::algo::toposort;
 use serde_json::Value;
 
+use super::graph::{Place, Rule, Strength};
 use super::{CHANGE_GROUP, CHANGE_RULE};
 use crate::manifest::{Fields, Object};
-use crate::model::cycles::cycles;
 use crate::model::release::{Id, Release, is_built_in};
 use crate::waiter::readiness::kapp_matches;
 
@@ -24,6 +22,9 @@ const DEFINITIONS: &str = "definitions";
 /// The default groups that each namespaced object outside them follows.
 const APPLIED_FIRST: [&str; 3] = ["pod-related", "rbac", "storage"];
 
+/// A group of more batches than this ends in an empty one, so that those that follow need not each list them all.
+const MOST_LISTED: usize = 16;
+
 /// Objects that go out together, and the positions of the earlier batches that they wait for.
 pub struct Batch {
     pub name: String,
@@ -31,64 +32,25 @@ pub struct Batch {
     pub after: Vec<usize>,
 }
 
-/// kapp honours the strongest rules first, and drops a link of an optional one that would close a ring.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Strength {
-    OptionalDefault(usize),
-    OptionalBinding(usize),
-    Required,
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Rule {
-    group: String,
-    is_after: bool,
-    strength: Strength,
-}
-
-/// An object's place in the graph of changes.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct Place {
-    groups: BTreeSet<String>,
-    rules: BTreeSet<Rule>,
-}
-
 /// The batches in an order that kapp may take, or else the objects of a ring, each of which comes before the next.
 pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<Vec<Batch>, Vec<Id>> {
     let (places, mut members): (Vec<Place>, Vec<Vec<Id>>) = places(release, configs, changed).into_iter().unzip();
-    let mut links = links(&places);
-    let required = links.iter().filter(|(_, _, strength)| *strength == Strength::Required);
-    if let Some(ring) = cycles(required.map(|&(first, then, _)| (first, then, members[first][0])), |&id| id).pop() {
-        return Err(ring);
-    }
-
-    let empty = || {
-        let mut graph = DiGraph::<usize, (), usize>::default();
-        (0..places.len()).for_each(|place| _ = graph.add_node(place));
-        graph
-    };
-    let mut wished = empty();
-    wished.extend_with_edges(links.iter().map(|&(first, then, _)| (first, then)));
-    let knots = condensation(wished, false);
-    let knot_of: HashMap<usize, usize> =
-        knots.node_weights().enumerate().flat_map(|(knot, places)| places.iter().map(move |&it| (it, knot))).collect();
-    let mut graph = empty();
-    links.sort_by_key(|&(_, _, strength)| Reverse(strength));
-    for (first, then, strength) in links {
-        let is_sure = strength == Strength::Required || knot_of[&first] != knot_of[&then];
-        if is_sure || !has_path_connecting(&graph, then.into(), first.into(), None) {
-            graph.add_edge(first.into(), then.into(), ());
-        }
-    }
-
-    let mut position = vec![0; places.len()];
+    let graph = super::graph::order(&places)
+        .map_err(|ring| ring.into_iter().map(|place| members[place][0]).collect::<Vec<Id>>())?;
     let mut batches = Vec::new();
+    // For each node, the batches that stand for it.
+    let mut ends: Vec<Vec<usize>> = vec![Vec::new(); graph.node_count()];
     for node in toposort(&graph, None).unwrap_or_default() {
-        let after: BTreeSet<usize> =
-            graph.neighbors_directed(node, petgraph::Incoming).map(|before| position[before.index()]).collect();
-        position[node.index()] = batches.len();
-        let members = std::mem::take(&mut members[node.index()]);
-        batches.push(Batch { name: places[node.index()].name(), members, after: after.into_iter().collect() });
+        let before = graph.neighbors_directed(node, petgraph::Incoming);
+        let after: BTreeSet<usize> = before.flat_map(|before| ends[before.index()].iter().copied()).collect();
+        let (after, place): (Vec<usize>, _) = (after.into_iter().collect(), places.get(node.index()));
+        if place.is_none() && after.len() <= MOST_LISTED {
+            ends[node.index()] = after;
+            continue;
+        }
+        ends[node.index()] = vec![batches.len()];
+        let members = members.get_mut(node.index()).map(std::mem::take).unwrap_or_default();
+        batches.push(Batch { name: place.map(Place::name).unwrap_or_default(), members, after });
     }
     Ok(batches)
 }
@@ -119,20 +81,6 @@ fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Pla
         members.entry(place).or_default().push(id);
     }
     members
-}
-
-/// Each place that a rule puts before another, with that other.
-fn links(places: &[Place]) -> Vec<(usize, usize, Strength)> {
-    let mut members: HashMap<&str, Vec<usize>> = HashMap::new();
-    for (at, place) in places.iter().enumerate() {
-        place.groups.iter().for_each(|group| members.entry(group).or_default().push(at));
-    }
-    let mut links = Vec::new();
-    for (at, rule) in places.iter().enumerate().flat_map(|(at, place)| place.rules.iter().map(move |it| (at, it))) {
-        let link = |&other: &usize| if rule.is_after { (other, at, rule.strength) } else { (at, other, rule.strength) };
-        links.extend(members.get(rule.group.as_str()).into_iter().flatten().map(link));
-    }
-    links
 }
 
 impl Place {

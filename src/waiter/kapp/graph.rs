@@ -1,0 +1,88 @@
+//! Turns kapp's change groups and rules into a graph, as kapp does.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use indexmap::IndexMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Dfs, Reversed, Walker};
+
+use crate::model::cycles::cycles;
+
+/// kapp honours the strongest rules first, and drops a link of an optional one that would close a ring.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Strength {
+    OptionalDefault(usize),
+    OptionalBinding(usize),
+    Required,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Rule {
+    pub group: String,
+    pub is_after: bool,
+    pub strength: Strength,
+}
+
+/// What decides when an object is applied.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Place {
+    pub groups: BTreeSet<String>,
+    pub rules: BTreeSet<Rule>,
+}
+
+impl Rule {
+    /// The edge that it makes between the place that has it and another node.
+    fn edge(&self, own: usize, other: usize) -> (usize, usize) {
+        if self.is_after { (other, own) } else { (own, other) }
+    }
+}
+
+/// An edge from each node to those that follow it, or else the places of a ring that kapp refuses.
+///
+/// The places are the first nodes. Then come a start and an end for each group, so that a rule takes one edge.
+pub fn order(places: &[Place]) -> Result<DiGraph<(), (), usize>, Vec<usize>> {
+    let mut groups: IndexMap<&str, Vec<usize>> = IndexMap::new();
+    for (at, place) in places.iter().enumerate() {
+        place.groups.iter().for_each(|group| groups.entry(group).or_default().push(at));
+    }
+    let bound = |group: usize, is_end: bool| places.len() + 2 * group + usize::from(is_end);
+    let mut edges: Vec<(usize, usize)> = Vec::new();
+    for (group, members) in groups.values().enumerate() {
+        edges.extend(members.iter().flat_map(|&it| [(bound(group, false), it), (it, bound(group, true))]));
+    }
+    let mut optional = Vec::new();
+    for (at, rule) in places.iter().enumerate().flat_map(|(at, place)| place.rules.iter().map(move |it| (at, it))) {
+        let Some((group, _, members)) = groups.get_full(rule.group.as_str()) else { continue };
+        let edge = rule.edge(at, bound(group, rule.is_after));
+        if rule.strength == Strength::Required { edges.push(edge) } else { optional.push((at, rule, edge, members)) }
+    }
+    if let Some(ring) = cycles(edges.iter().map(|&(first, then)| (first, then, first)), |&node| node).pop() {
+        return Err(ring.into_iter().filter(|&node| node < places.len()).collect());
+    }
+
+    let mut graph = DiGraph::default();
+    (0..bound(groups.len(), false)).for_each(|_| _ = graph.add_node(()));
+    graph.extend_with_edges(edges);
+    let mut wished = graph.clone();
+    wished.extend_with_edges(optional.iter().map(|&(_, _, edge, _)| edge));
+    let knots = kosaraju_scc(&wished).into_iter().enumerate();
+    let knot_of: HashMap<usize, usize> =
+        knots.flat_map(|(knot, nodes)| nodes.into_iter().map(move |node| (node.index(), knot))).collect();
+    optional.sort_by_key(|(_, rule, ..)| Reverse(rule.strength));
+    for (at, rule, (first, then), members) in optional {
+        if knot_of[&first] != knot_of[&then] {
+            graph.extend_with_edges([(first, then)]);
+            continue;
+        }
+        let (own, reversed) = (NodeIndex::new(at), Reversed(&graph));
+        let opposed: HashSet<NodeIndex<usize>> = match rule.is_after {
+            true => Dfs::new(&graph, own).iter(&graph).collect(),
+            false => Dfs::new(reversed, own).iter(reversed).collect(),
+        };
+        let free = members.iter().filter(|&&member| !opposed.contains(&NodeIndex::new(member)));
+        graph.extend_with_edges(free.map(|&member| rule.edge(at, member)));
+    }
+    Ok(graph)
+}
