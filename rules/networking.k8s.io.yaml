@@ -9,6 +9,7 @@ kinds:
       - {field: spec.controller}
   - {kind: IPAddress, version: v1, plural: ipaddresses, scope: Cluster}
   - {kind: NetworkPolicy, version: v1, plural: networkpolicies}
+  - {kind: ServiceCIDR, version: v1, plural: servicecidrs, scope: Cluster}
 
   - kind: Ingress
     version: v1

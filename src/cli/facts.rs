@@ -57,6 +57,14 @@ fn dump(paths: &[PathBuf]) -> miette::Result<Vec<Object>> {
             let (line, column) = source.position(problem.location.span.start);
             return Err(miette!("{name}:{line}:{column}: {}", printable(&problem.message)));
         }
+        // YAML lets the last of two like keys win, so Lists that were appended to one file would lose all but one.
+        if source
+            .text()
+            .split("\n---")
+            .any(|document| document.lines().filter(|line| line.starts_with("items:")).count() > 1)
+        {
+            return Err(miette!(help = "put a `---` line between them", "{name} holds several Lists in one document"));
+        }
         if manifest.objects.is_empty() {
             let help =
                 "`kubectl get nodes,namespaces,storageclasses,resourcequotas -A -o yaml` writes a file that will do";

@@ -96,7 +96,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 fn with_ttl(draft: Draft, ttl: u64) -> Draft {
     draft
         .at(field!["spec", "ttlSecondsAfterFinished"], format!("deleted {ttl} s after it ends"))
-        .help("Raise the TTL above the timeout of the deploy, or make the Job a hook with a delete policy.")
+        .help("Raise the TTL above the timeout of the deploy.")
 }
 
 /// The seconds before which a workload that serves cannot be ready.

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     summary: "A Pod runs to an end where the waiter wants it Ready, or never ends where the waiter wants it done.",
     severity: Severity::Warning,
     finds: "An ordinary Pod with `restartPolicy: Never` or `OnFailure` under the wait of Helm 3, and a Helm hook \
-        Pod that is restarted whenever it ends. Under Argo CD, a Pod that is never restarted and only sleeps.",
+        Pod that is restarted whenever it ends. Under Argo CD, a Pod that is never restarted and that sleeps or serves.",
     why: "Helm 3 wants the `Ready` condition, which a Pod loses when it completes. Of a hook it wants the \
         phase `Succeeded`, which a Pod with the default `restartPolicy: Always` never reaches.",
     example: Example {
@@ -39,7 +39,7 @@ fn check_pod(simulation: &Simulation, id: Id) -> Option<Draft> {
     let pods = Pods::of(object)?;
     let (phase, severity, claim, help) = if pods.run_once() && never_ends(pods) {
         let claim = format!(
-            "will wait for ever on {object} if nothing stops it: it is waited for until it ends, and its command never does"
+            "will wait for ever on {object} if nothing stops it: it is waited for until it ends, and it is not made to end"
         );
         ("Running", Severity::Warning, claim, "Set `restartPolicy: Always`, or make it a Deployment.")
     } else if pods.run_once() {

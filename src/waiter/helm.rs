@@ -8,6 +8,7 @@ use crate::catalog::Entry;
 use crate::manifest::{Edit, Fields};
 use crate::model::finding::{Fix, Safety};
 use crate::model::policy::{Policy, WAIT_ANNOTATION};
+use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter, is_built_in};
 use crate::model::stages::Schedule;
 use crate::waiter::readiness::{self, JobReader, Judgement, Verdict};
@@ -45,14 +46,20 @@ pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: b
         (Some(_), Some(hook)) => {
             format!("Make {provider} a hook of the same events as {needer}, with a `{WEIGHT}` below {}.", hook.weight())
         }
-        (None, Some(_)) if !may_delay => {
-            format!(
-                "Make {needer} an ordinary object, or {provider} a hook of the same events with a lower `{WEIGHT}`."
-            )
+        (None, Some(hook)) => {
+            let events = ["install", "upgrade"].into_iter().filter(|it| hook.fires_on(&format!("pre-{it}")));
+            let later = events.map(|it| format!("post-{it}")).collect::<Vec<String>>().join(",");
+            let role = if may_delay { format!("a `{later}` hook") } else { "an ordinary object".to_owned() };
+            // A hook is deleted before each run, which a server or a claim would not survive.
+            let must_last = Pods::of(provider).is_some()
+                || provider.kind() == "PersistentVolumeClaim"
+                || !is_built_in(provider.group());
+            if must_last {
+                format!("Make {needer} {role}.")
+            } else {
+                format!("Make {provider} a hook of the same events with a lower `{WEIGHT}`, or {needer} {role}.")
+            }
         }
-        (None, Some(_)) => format!(
-            "Make {provider} a hook of the same events with a lower `{WEIGHT}`, or run {needer} as a `post-install` hook."
-        ),
         (_, None) => format!(
             "Make {provider} an ordinary object, or a `pre-install,pre-upgrade` hook that is not deleted on success."
         ),

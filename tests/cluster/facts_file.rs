@@ -119,8 +119,11 @@ fn a_dump_gives_nodes_in_groups_and_without_their_names() {
 
 #[test]
 fn a_dump_with_a_hole_in_it_is_refused() {
-    for (text, cause) in [("", "found no Kubernetes object"), ("apiVersion: v1\nkind: Node\nmetadata: [\n", "<stdin>:")]
-    {
+    for (text, cause) in [
+        ("", "found no Kubernetes object"),
+        ("kind: List\nitems: []\nkind: List\nitems: []\n", "several Lists"),
+        ("apiVersion: v1\nkind: Node\nmetadata: [\n", "<stdin>:"),
+    ] {
         assert_says(&run(&mut waitlint(&["facts", "--from=-"]), text).expect_code(2), cause);
     }
 }

@@ -33,7 +33,8 @@ spec:
 ",
     },
     remedy: "Put the field back, give the object a new name, or have the deploy tool delete and create it. waitlint \
-        offers the last for a Job, as an unsafe fix.",
+        offers the last as an unsafe fix, where no data \
+        would be lost.",
     source: "https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#label-selector-updates",
 };
 
@@ -69,8 +70,8 @@ fn immutable(simulation: &Simulation, id: Id, obstacles: &[&Obstacle]) -> Draft 
             draft.help("Or delete it first with `kubectl delete --cascade=orphan`, which leaves its pods running.")
         }
         ("PersistentVolumeClaim" | "PersistentVolume" | "CustomResourceDefinition", _) => draft,
-        (_, Some((annotation, _))) => {
-            draft.help(format!("Or add {annotation}, which has it deleted and created again."))
+        (_, Some((annotation, edit))) => {
+            super::offer(draft.help("Or have it deleted and created again."), format!("add {annotation}"), edit)
         }
         (_, None) => draft.help("Or give it a new name, or delete it before the upgrade."),
     }

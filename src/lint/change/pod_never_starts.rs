@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     finds: "A key that the release's own Secret or ConfigMap lacks. User 0 under `runAsNonRoot`. A startup or \
         readiness probe that names a port which its container does not have. As a warning, an account, Secret, \
-        ConfigMap or claim that the release makes under another name, or that this revision drops.",
+        ConfigMap or claim that the release makes under another name, or that this revision drops, and a Job that lacks \
+        the pull secret of its workload.",
     why: "The API server accepts all of these. The kubelet then tries for ever.",
     example: Example {
         waiter: Waiter::Helm3,

@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     finds: "A pod whose selector, tolerations or requests suit no node in the facts. More replicas than their host \
         port or anti-affinity leaves room for. Pods that share a claim which only one node or one pod can have. A \
-        claim whose storage class the cluster lacks. It is a warning where an autoscaler may add a node.",
+        claim whose storage class the cluster lacks. It is a warning where an autoscaler may add a node, and for a Job that lacks the \
+        tolerations or the Linux selector of its workloads.",
     why: "The pod or the claim stays Pending, and the wait runs to its timeout.",
     example: Example {
         waiter: Waiter::Helm3,

@@ -176,6 +176,11 @@ fn fate(stall: &Stall, schedule: &Schedule) -> String {
 /// What the object lacks besides the first thing, each once.
 fn other_lacks<'d, 'r>(found: &Found<'d, Stall<'r>>) -> Vec<(Id, &'d Stall<'r>)> {
     let mut seen: HashSet<Id> = provider(found.items[0], found.schedule).into_iter().collect();
+    // The message has named the Service whose backend it lacks.
+    seen.extend(found.items[0].chain.iter().filter_map(|hop| match hop.need.cause {
+        Cause::Connection { service } => Some(service),
+        _ => None,
+    }));
     let lacks = found
         .items
         .iter()

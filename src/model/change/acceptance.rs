@@ -12,6 +12,10 @@ use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, is_built_in, selector};
 
+/// The groups of which the catalogue has every kind, and that seldom gain one.
+const COMPLETE_GROUPS: &[&str] =
+    &["apps", "autoscaling", "batch", "networking.k8s.io", "policy", "rbac.authorization.k8s.io"];
+
 fn invalid(field: FieldPath, label: impl Into<String>, cause: String, help: impl Into<String>) -> Option<Obstacle> {
     Some(Obstacle::new(Question::Validity, field, label, cause).help(help))
 }
@@ -46,6 +50,16 @@ impl Inspector<'_, '_> {
         let object = self.release.object(id);
         let (api_version, kind) = (object.api_version(), object.kind());
         if let Some(entry) = self.release.meaning(id) {
+            let is_gone = entry.retired.contains_key(&entry.version) && object.version() == "v1";
+            if is_gone {
+                let help = "The kind was removed before it reached `v1`: leave it out.";
+                return invalid(
+                    field!["apiVersion"],
+                    "never served",
+                    format!("`{api_version}` has no kind `{kind}`"),
+                    help,
+                );
+            }
             let since = entry.retired.get(object.version())?;
             let cause = format!("no cluster since then serves {kind} as `{api_version}`");
             let obstacle = invalid(
@@ -73,7 +87,9 @@ impl Inspector<'_, '_> {
         let help = match (home, closest(kind, siblings)) {
             (Some(""), _) => format!("{kind} is in the core group: write `apiVersion: v1`."),
             (Some(group), _) => format!("{kind} is in the group `{group}`."),
-            (None, meant) => format!("Did you mean `{}`?", meant?),
+            (None, Some(meant)) => format!("Did you mean `{meant}`?"),
+            (None, None) if COMPLETE_GROUPS.contains(&object.group()) => "Correct its `apiVersion`.".to_owned(),
+            (None, None) => return None,
         };
         let obstacle = invalid(field!["kind"], "no such kind", format!("`{api_version}` has no kind `{kind}`"), help)?;
         Some(

@@ -81,9 +81,9 @@ const INJECTORS: &[Injector] = &[
     },
 ];
 
-/// Whether a container of the pod does nothing but stay.
+/// Whether a container of the pod only sleeps, or is probed as a server is.
 pub fn never_ends(pods: Pods) -> bool {
-    pods.spec()["containers"].items().iter().any(idles)
+    pods.spec()["containers"].items().iter().any(|it| idles(it) || it["readinessProbe"].is_object())
 }
 
 fn idles(container: &Value) -> bool {
@@ -147,9 +147,12 @@ impl Inspector<'_, '_> {
         let section = if pods.labels()[key].is_null() && name != "Istio" { "annotations" } else { "labels" };
         let field = pods.metadata_path(field![section, key]);
         let obstacle = Obstacle::new(Question::Ending, field.clone(), format!("{name} injects here"), cause)
-            .only_if(format!("{name} does not use native sidecars"))
+            .only_if(format!("nothing has {name} end that container"))
             .shared(format!("the sidecar of {name}"))
-            .help("Have the sidecar run as a native one, or stop it when the work is done.");
+            .help(match injector.ends {
+                "" => "Have the sidecar run as a native one, or stop it when the work is done.".to_owned(),
+                ends => format!("If the pod needs {name}, annotate it with `{ends}: \"true\"`."),
+            });
         // A pod that asks for the sidecar needs it.
         let cure = Edit::set(self.release.object(id), field, off.into());
         Some(if mark(&pods.template()["metadata"], key).is_some() {

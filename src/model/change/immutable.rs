@@ -47,11 +47,12 @@ fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
     if !applies || fixed.may_grow && !shrinks() {
         return None;
     }
-    let limit = if fixed.may_grow { "may only grow" } else { "cannot be changed" };
-    let cause = if place == path {
-        format!("this revision changes `{path}`, which {limit}")
+    let cause = if fixed.may_grow {
+        format!("this revision lowers `{path}` from {before} to {after}, and it may only grow")
+    } else if place == path {
+        format!("this revision changes `{path}`, which cannot be changed")
     } else {
-        format!("this revision changes `{place}`, and `{path}` {limit}")
+        format!("this revision changes `{place}`, and `{path}` cannot be changed")
     };
     Some(
         Obstacle::new(Question::Mutability, place, "differs from the previous revision", cause)
@@ -67,9 +68,10 @@ fn holds_version(fixed: &Immutable, object: &Object) -> Option<Obstacle> {
     let is_renamed = object.name().is_empty()
         || object.name().contains(|it: char| it.is_ascii_digit()) && object.kind() == "Job"
         || object.name().replace('-', ".").contains(version);
-    let cause = format!("`{path}` cannot be changed, and holds a label with a version in it");
+    let Some(Step::Key(label)) = place.0.last().cloned() else { return None };
+    let cause = format!("`{path}` holds that label, and cannot be changed");
     let obstacle = Obstacle::new(Question::Mutability, place, "changes with each version", cause)
-        .only_if("that version changes")
+        .only_if(format!("`{label}` moves on from {version}"))
         .shared(format!("a version in `{path}`"));
     (!is_renamed).then(|| obstacle.help("Take that label out of the field before the first install."))
 }

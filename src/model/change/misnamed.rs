@@ -10,7 +10,7 @@ use crate::manifest::{Object, field};
 use crate::model::finding::Label;
 use crate::model::release::Id;
 use crate::model::release::pods::Pods;
-use crate::model::release::references::Reference;
+use crate::model::release::references::{Reference, has_key};
 
 const KINDS: [&str; 4] = ["ServiceAccount", "Secret", "ConfigMap", "PersistentVolumeClaim"];
 
@@ -56,17 +56,34 @@ impl<'a> Inspector<'_, 'a> {
         let namespace = self.release.namespace(id);
         self.release.of_kind("", kind).next()?;
         let unused = self.unused.get_or_init(|| self.find_unused());
-        let candidates = [namespace, None].into_iter().find_map(|namespace| unused.get(&(kind, namespace)))?;
+        let candidates = [namespace, None].into_iter().find_map(|namespace| unused.get(&(kind, namespace)));
+        let candidates = candidates.map_or(&[][..], Vec::as_slice);
         // An account is made for a pod, so one that no pod uses is the one that was meant, whatever its name.
-        let only_account = (kind == "ServiceAccount" && candidates.len() == 1).then(|| candidates.first()).flatten();
-        let meant =
-            candidates.iter().take(MOST_CANDIDATES).find(|other| is_alike(name, other.name())).or(only_account)?;
-        let cause = format!("it {verb} {kind}/{name}, while the release makes {meant}, which nothing uses");
+        let only_account = candidates.first().filter(|_| kind == "ServiceAccount" && candidates.len() == 1);
+        let spare = candidates.iter().take(MOST_CANDIDATES).find(|other| is_alike(name, other.name())).or(only_account);
+        let (meant, sign) = match spare {
+            Some(spare) => (*spare, "which no pod uses"),
+            None => (self.holder_of_keys(reference, namespace)?, "which has the keys that it wants"),
+        };
+        let cause = format!("it {verb} {kind}/{name}, while the release makes {meant}, {sign}");
         let obstacle =
             Obstacle::new(Question::Start, reference.field.clone(), format!("did you mean `{}`?", meant.name()), cause)
                 .only_if(format!("the cluster has no {kind}/{name}"))
-                .related(Label::new(meant, field!["metadata", "name"], "made, and never used"));
-        Some(obstacle.help("Use one name in both places."))
+                .related(Label::new(meant, field!["metadata", "name"], "made under this name"));
+        Some(obstacle.help("Have the pod name what the release makes."))
+    }
+
+    /// A subchart uses its own Secret, so the sign there is a name that ends alike, and the same keys.
+    fn holder_of_keys(&self, reference: &Reference, namespace: Option<&str>) -> Option<&'a Object> {
+        let last_word = |name: &str| name.rsplit('-').next().map(str::to_owned);
+        let fits = |other: &&Object| {
+            is_alike(reference.name, other.name())
+                && last_word(reference.name) == last_word(other.name())
+                && reference.keys.iter().all(|key| has_key(other, key))
+        };
+        reference.keys.first()?;
+        let others = self.release.in_namespace("", reference.kind, namespace);
+        others.into_iter().take(MOST_CANDIDATES).map(|id| self.release.object(id)).find(fits)
     }
 
     fn find_unused(&self) -> Unused<'a> {

@@ -12,6 +12,7 @@ mod misnamed;
 mod namespace;
 mod network;
 mod obstacle;
+mod omissions;
 mod placement;
 mod quota;
 mod resources;
@@ -44,6 +45,7 @@ pub struct Inspector<'r, 'a> {
     usage: OnceCell<quota::Usage<'a>>,
     unused: OnceCell<misnamed::Unused<'a>>,
     holders: OnceCell<storage::Holders<'a>>,
+    customs: OnceCell<omissions::Customs<'a>>,
     pods_are_mutated: OnceCell<bool>,
 }
 
@@ -56,6 +58,7 @@ impl<'r, 'a> Inspector<'r, 'a> {
             usage: OnceCell::new(),
             unused: OnceCell::new(),
             holders: OnceCell::new(),
+            customs: OnceCell::new(),
             pods_are_mutated: OnceCell::new(),
         }
     }
@@ -80,6 +83,7 @@ impl<'r, 'a> Inspector<'r, 'a> {
         of_pods.extend(self.shared_claims(id, pods));
         of_pods.extend(self.start(id, pods));
         of_pods.extend(self.misnamed(id, pods));
+        of_pods.extend(self.omissions(id, pods));
         of_pods.extend(self.ending(id, pods));
         of_pods.extend(self.shut_out(id, pods, needs));
         if of_pods.iter().all(|obstacle| obstacle.condition.is_some()) {

@@ -122,7 +122,7 @@ impl Inspector<'_, '_> {
         let condition = self.unless_autoscaled();
         let by_topology = exclusions.iter().filter_map(|exclusion| {
             let pods = domains(&usable, exclusion.topology)?;
-            let why = format!("each pod {}, of which it can use {pods}", exclusion.how);
+            let why = format!("each pod {}, and the cluster has {pods} that it can use", exclusion.how);
             Some(Room { pods, field: exclusion.field.clone(), why, condition })
         });
         let namespace = self.namespace_of(id);

@@ -276,6 +276,9 @@ fn breach(item: &Value, amount: impl Fn(Bound, &str) -> Option<f64>) -> Option<S
         let broken = |(one, other, ..): &(Option<f64>, Option<f64>, &str, &str)| {
             one.zip(*other).is_some_and(|(one, other)| exceeds(one, other))
         };
-        checks.into_iter().find(broken).map(|(_, _, before, after)| format!("{before} {resource} {after}"))
+        let (one, other, before, after) = checks.into_iter().find(broken)?;
+        let [one, other] =
+            [one?, other?].map(|amount| shown(if before == "a limit on" { "" } else { resource }, amount));
+        Some(format!("{before} {resource} {after} ({one} is more than {other})"))
     })
 }

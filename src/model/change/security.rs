@@ -54,7 +54,8 @@ pub(super) fn effective<'v>(pods: Pods<'v>, container: &'v Value, key: &str) -> 
 fn baseline(pods: Pods) -> Vec<Violation> {
     let spec = pods.spec();
     let shared = ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|key| spec[key].is_true());
-    let mut found: Vec<Violation> = shared.map(|key| (field![key], "no namespace of the host")).collect();
+    let mut found: Vec<Violation> =
+        shared.map(|key| (field![key], "no `hostNetwork`, `hostPID` or `hostIPC`")).collect();
     let volumes = spec["volumes"].items().iter().enumerate();
     found.extend(
         volumes.filter(|(_, it)| it["hostPath"].is_object()).map(|(at, _)| (field!["volumes", at], "no `hostPath`")),

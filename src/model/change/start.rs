@@ -79,11 +79,11 @@ fn root(owner: &Object, pods: Pods, (list, position, container): Placed) -> Opti
     let cause = format!("`{name}` runs as user 0 under `runAsNonRoot`, so the kubelet refuses to start it");
     let cure = Edit::set(owner, context.join(field!["runAsNonRoot"]), false.into());
     let obstacle = Obstacle::new(Question::Start, context.join(field!["runAsUser"]), "user 0", cause);
-    Some(
-        obstacle
-            .help("Give it another user, if it can do without root.")
-            .cure(format!("set `runAsNonRoot: false` on `{name}`"), cure),
-    )
+    // An init container is often root on purpose, to prepare a volume. For a server, root is more likely the slip.
+    Some(match list {
+        "initContainers" => obstacle.cure(format!("set `runAsNonRoot: false` on `{name}`"), cure),
+        _ => obstacle.help("Give it another `runAsUser`, or turn `runAsNonRoot` off if it must be root."),
+    })
 }
 
 /// The kubelet drops the result of a probe that it cannot run. So liveness does no harm, but the others never pass.

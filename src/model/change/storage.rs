@@ -62,19 +62,28 @@ impl<'a> Inspector<'_, 'a> {
             let has_volume = || {
                 !spec["volumeName"].text().is_empty()
                     || volumes.is_some_and(|classes| classes.contains(name))
-                    || release.in_sight("", "PersistentVolume").any(|it| it["spec"]["storageClassName"] == name)
+                    || release.in_sight("", "PersistentVolume").any(|it| it["spec"]["storageClassName"].text() == name)
             };
-            if !self.lacks_class(STORAGE, "StorageClass", name) || has_volume() {
+            // `classless-status` reports a claim of the release's own that finds no default.
+            let lacks_default = || {
+                object.kind() == "StatefulSet"
+                    && spec["storageClassName"].is_null()
+                    && known.iter().all(|class| !class.default)
+                    && release.in_sight(STORAGE, "StorageClass").next().is_none()
+            };
+            if !self.lacks_class(STORAGE, "StorageClass", name) && !lacks_default() || has_volume() {
                 return None;
             }
             let meant = did_you_mean(name, known.iter().map(|class| class.name.as_str()));
-            let cause = format!("the cluster has no StorageClass/{name}, so nothing makes a volume for it");
+            let class =
+                if name.is_empty() { "default StorageClass".to_owned() } else { format!("StorageClass/{name}") };
+            let cause = format!("the cluster has no {class}, so nothing makes a volume for it");
             let label = meant.unwrap_or_else(|| "no such class".to_owned());
             let obstacle = Obstacle::new(Question::Placement, field.join(field!["storageClassName"]), label, cause)
                 .on(Occasion::Creation)
                 .perhaps_if(volumes.is_none().then_some("nobody has made it a volume by hand"))
-                .shared(format!("StorageClass/{name}"));
-            Some(obstacle.help("Name a class that the cluster has, or leave the field out to get the default one."))
+                .shared(class);
+            Some(obstacle.help("Name a class that the cluster has."))
         })
     }
 

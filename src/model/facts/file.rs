@@ -160,7 +160,10 @@ impl FactsFile {
         };
         match version {
             Ok(None) => {
-                return Err(refuse("it has no `version`".into(), "write one with `waitlint facts --output FILE`"));
+                return Err(refuse(
+                    "it has no `version`".into(),
+                    "write one with `waitlint facts --output FILE`, and add `--from` for a dump of objects",
+                ));
             }
             Ok(Some(version)) if !(1..=VERSION).contains(&version) => {
                 let cause = format!("it is of version {version}, and this waitlint reads versions 1 to {VERSION}");

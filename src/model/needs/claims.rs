@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Cause, Finder, MOST_PROVIDERS, Milestone, Need};
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
-use crate::model::release::{Id, Release, Scoped, WaitSetup, is_built_in};
+use crate::model::release::{ClassChoice, Id, Release, Scoped, WaitSetup, is_built_in};
 
 #[derive(Default)]
 pub(super) struct Consumers<'a> {
@@ -66,7 +66,9 @@ impl Finder<'_, '_> {
         if !claim.is("", "PersistentVolumeClaim") {
             return None;
         }
-        let is_placed = claim["spec"]["storageClassName"] == ""
+        let has_no_class = self.release.class(id) == ClassChoice::NoDefault { certain: true };
+        let is_placed = has_no_class
+            || claim["spec"]["storageClassName"] == ""
             || !claim["spec"]["volumeName"].text().is_empty()
             || claim.annotation("volume.kubernetes.io/selected-node").is_some();
         let on_first_use = self.release.binds_on_first_use(id);

@@ -51,7 +51,7 @@ impl Finder<'_, '_> {
             }
 
             // An init container often shares the environment of the main one, and uses little of it.
-            let variables = self.variables(container, namespace);
+            let variables = self.variables(container, &script, namespace);
             let used = variables.iter().filter(|(name, _)| list == "containers" || script.contains(name));
             for host in
                 hosts(&words).chain(used.filter_map(|(_, value)| keyword_host(value).or_else(|| host_of(value))))
@@ -63,15 +63,23 @@ impl Finder<'_, '_> {
     }
 
     /// The container's variables that hold an address, with those from the release's ConfigMaps and Secrets.
-    fn variables<'v>(&'v self, container: &'v Value, namespace: Option<&str>) -> Vec<(&'v str, Cow<'v, str>)> {
+    fn variables<'v>(
+        &'v self,
+        container: &'v Value,
+        script: &str,
+        namespace: Option<&str>,
+    ) -> Vec<(&'v str, Cow<'v, str>)> {
         let source = |item: &Value, keys: [&str; 2]| {
             let mut kinds = ["ConfigMap", "Secret"].into_iter().zip(keys);
             let id = kinds
                 .find_map(|(kind, key)| self.release.find("", kind, item[key]["name"].as_str()?, namespace).pop())?;
             Some(self.release.object(id))
         };
-        let named =
-            container["env"].items().iter().filter(|it| holds_address(it["name"].text())).filter_map(|variable| {
+        let named = container["env"]
+            .items()
+            .iter()
+            .filter(|it| holds_address(it["name"].text()) || is_address_in(script, it))
+            .filter_map(|variable| {
                 let from = &variable["valueFrom"];
                 let key = || from["configMapKeyRef"]["key"].as_str().or(from["secretKeyRef"]["key"].as_str());
                 let referred = || entry(source(from, ["configMapKeyRef", "secretKeyRef"])?, key()?);
@@ -126,6 +134,16 @@ fn holds_address(variable: &str) -> bool {
     variable.starts_with("CONNECTIONSTRINGS") || ADDRESS_VARIABLES.iter().any(|ending| variable.ends_with(ending))
 }
 
+/// Whether the script uses a variable whose value is a URL, or a host and a port.
+fn is_address_in(script: &str, variable: &Value) -> bool {
+    let value = variable["value"].text();
+    (value.contains("://") || has_port(value)) && script.contains(variable["name"].text())
+}
+
+fn has_port(address: &str) -> bool {
+    address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())
+}
+
 /// The text under a key of a ConfigMap or a Secret.
 fn entry<'v>(source: &'v Object, key: &str) -> Option<Cow<'v, str>> {
     match (source["stringData"][key].as_str(), source["data"][key].as_str()) {
@@ -160,12 +178,14 @@ fn workloads<'w>(words: &[&'w str]) -> impl Iterator<Item = (&'static str, &'sta
 fn hosts<'w>(words: &[&'w str]) -> impl Iterator<Item = &'w str> {
     words.iter().enumerate().filter_map(|(index, word)| {
         let value = word.rsplit('=').next()?;
-        let has_port = value.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
         let before_port = words.get(index + 1).is_some_and(|next| next.parse::<u16>().is_ok());
         let announced = index.checked_sub(1).is_some_and(|before| BEFORE_HOST.contains(&words[before]));
         let is_keyword = word.split_once('=').is_some_and(|(key, _)| is_host_keyword(key.trim_start_matches('-')));
-        let is_address =
-            is_keyword || value.contains("://") || has_port || announced || (before_port && words.contains(&"nc"));
+        let is_address = is_keyword
+            || value.contains("://")
+            || has_port(value)
+            || announced
+            || (before_port && words.contains(&"nc"));
         host_of(value).filter(|_| is_address)
     })
 }

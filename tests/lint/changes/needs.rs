@@ -78,3 +78,13 @@ fn a_deadlock_names_all_that_is_lacking_and_all_that_must_move() {
     let help = findings("--waiter helm3", &[web, account, secret("key"), seed("pre-install")])[0]["help"].to_string();
     assert!(!help.contains("post-install"), "{help}");
 }
+
+#[test]
+fn a_server_is_never_advised_to_become_a_hook() {
+    let seed = running(
+        hook("seed", "pre-install,pre-upgrade"),
+        "args: [curl, $(MASTER)], env: [{name: MASTER, value: 'db:443'}]",
+    );
+    let help = findings("--waiter helm3", &[service("db"), deployment("db"), seed])[0]["help"].clone();
+    assert_eq!(help, "Make Job/seed a `post-install,post-upgrade` hook.");
+}

@@ -102,3 +102,15 @@ fn the_cure_is_unsafe_and_is_one_that_the_server_takes() {
     assert_eq!(strategy("helm3 --unsafe-fixes"), flow("{type: Recreate}"));
     assert_eq!(strategy("helm4 --unsafe-fixes")["rollingUpdate"], flow("{maxSurge: 0, maxUnavailable: 1}"));
 }
+
+#[test]
+fn a_claim_template_needs_a_default_class() {
+    let db =
+        [workload("StatefulSet", "db").with("spec.volumeClaimTemplates", flow("[{metadata: {name: data}, spec: {}}]"))];
+    let class = crate::harness::object("storage.k8s.io/v1", "StorageClass", "disk");
+    assert_eq!(on(std::slice::from_ref(&class)).faults("helm4", &db), ["error unplaced-pod StatefulSet/db"]);
+    assert_eq!(
+        on(&[class.annotated("storageclass.kubernetes.io/is-default-class", "true")]).faults("helm4", &db),
+        NONE
+    );
+}

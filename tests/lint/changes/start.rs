@@ -90,3 +90,38 @@ fn an_egress_policy_must_allow_the_service_and_its_name() {
     }
     assert_eq!(faults("helm3", &release(&format!("{to_db}, {to_dns}"))), NONE);
 }
+
+#[test]
+fn a_subcharts_secret_is_known_by_its_keys() {
+    let db = secret("shop-db").with("stringData.password", "x".into());
+    let web = |key: &str| {
+        running(
+            deployment("web"),
+            &format!("env: [{{name: A, valueFrom: {{secretKeyRef: {{name: shop-web-db, key: {key}}}}}}}]"),
+        )
+    };
+    let release = |key: &str| [db.clone(), deployment("db").mounting("shop-db"), web(key)];
+    assert_eq!(faults("helm4", &release("password")), ["warning pod-never-starts Deployment/web"]);
+    assert_eq!(faults("helm4", &release("token")), NONE);
+}
+
+#[test]
+fn a_hook_lacks_what_its_workload_has() {
+    let seed = running(hook("seed", "pre-install"), "args: [seed]");
+    for (key, value, rule) in
+        [("imagePullSecrets", "[{name: pull}]", "pod-never-starts"), ("tolerations", "[{key: pool}]", "unplaced-pod")]
+    {
+        let web = deployment("web").pod(key, flow(value));
+        assert_eq!(faults("helm3", &[web.clone(), seed.clone()]), [format!("warning {rule} Job/seed")]);
+        assert_eq!(faults("helm3", &[web, seed.clone().pod(key, flow(value))]), NONE);
+    }
+}
+
+#[test]
+fn a_pod_that_serves_never_ends_for_argo_cd() {
+    let spec =
+        "{restartPolicy: OnFailure, containers: [{name: main, image: db, readinessProbe: {tcpSocket: {port: 1}}}]}";
+    let server = [object("v1", "Pod", "db").with("spec", flow(spec))];
+    assert_eq!(faults("argocd", &server), ["warning run-once-pod Pod/db"]);
+    assert_eq!(faults("helm3", &server), NONE);
+}

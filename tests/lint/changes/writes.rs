@@ -97,6 +97,8 @@ fn an_invalid_object_is_refused() {
     for invalid in [
         object("apps/v1", "Deploymnet", "web"),
         object("v1", "Ingress", "web"),
+        object("batch/v1", "Workflow", "web"),
+        object("policy/v1", "PodSecurityPolicy", "web"),
         job(&"a".repeat(64)),
         deployment("web").with("spec.selector.matchLabels.tier", "front".into()),
         running(deployment("web"), "volumeMounts: [{name: data, mountPath: /data}]"),

@@ -15,7 +15,7 @@ impl Surveyor<'_> {
         self.admission().await?;
         self.namespaces().await?;
         self.nodes().await?;
-        let class = |volume: Value| volume["spec"]["storageClassName"].as_str().map(str::to_owned);
+        let class = |volume: Value| Some(volume["spec"]["storageClassName"].text().to_owned());
         let volumes = self.list_kind("", "PersistentVolume", class).await?;
         self.classes(&[
             ("node.k8s.io", "RuntimeClass"),
