@@ -115,6 +115,11 @@ fn health_checks_in_the_values_of_argo_cds_chart_count() {
     assert!(repository.check().outline().contains(&"warning wave-without-health first".to_owned()));
     repository.write("install/values.yaml", "argo-cd:\n  configs:\n    cm:\n      resource.customizations.health.argoproj.io_Application: return obj.status.health\n");
     assert!(!repository.check().outline().concat().contains("wave-without-health"));
+    repository.write(
+        "install/values.yaml",
+        "spec:\n  resourceHealthChecks: [{group: argoproj.io, kind: Application, check: return obj.status.health}]\n",
+    );
+    assert!(!repository.check().outline().concat().contains("wave-without-health"));
 }
 
 #[test]

@@ -12,12 +12,21 @@ use crate::repo::file_cache::embedded;
 use crate::repo::walk::is_yaml;
 
 const KEY: &str = "resource.customizations";
+/// The field of the Argo CD operator's own resource.
+const OPERATORS_KEY: &str = "resourceHealthChecks";
 
 /// An `argocd-cm` with every customization that a YAML file of the checkout sets. They are mostly in the values of
 /// Argo CD's chart or in a patch of its remote manifests, from which no ConfigMap can be built.
 pub fn argocd_settings(context: &Context) -> Option<Object> {
     let documents = |file: &PathBuf| {
-        parse_values(&context.files.source(file).ok().filter(|source| source.text().contains(KEY))?).ok()
+        parse_values(
+            &context
+                .files
+                .source(file)
+                .ok()
+                .filter(|source| source.text().contains(KEY) || source.text().contains(OPERATORS_KEY))?,
+        )
+        .ok()
     };
     let files = context.checkout.folders().files.par_iter().filter(|file| is_yaml(file));
     let mut data = Map::new();
@@ -35,6 +44,10 @@ fn collect(value: &Value, reads_strings: bool, data: &mut Map<String, Value>) {
             Value::String(_) if key.starts_with(KEY) => drop(data.insert(key.clone(), field.clone())),
             _ => collect(field, reads_strings, data),
         }
+    }
+    for check in value[OPERATORS_KEY].items() {
+        let kind = format!("{}_{}", check["group"].text(), check["kind"].text());
+        data.insert(format!("{KEY}.health.{}", kind.trim_start_matches('_')), check["check"].clone());
     }
     value.items().iter().for_each(|item| collect(item, reads_strings, data));
     if reads_strings && value.text().contains(KEY) {

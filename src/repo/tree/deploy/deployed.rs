@@ -43,7 +43,7 @@ pub struct Deployed {
     pub lacks_values: bool,
     /// It holds variables whose values are not known.
     pub lacks_variables: bool,
-    /// It is an ApplicationSet's, for a cluster that is made up.
+    /// It is an ApplicationSet's, for clusters that are made up or may not be its own.
     pub has_stand_in_cluster: bool,
     /// The source that it comes from, and the folder that stands for that.
     pub base: Option<(String, PathBuf)>,

@@ -30,18 +30,21 @@ impl Generators<'_> {
             let label = |key: &str| if key == SECRET_TYPE { Some("cluster") } else { cluster["labels"][key].as_str() };
             selector::matches(wanted, label)
         });
-        if clusters.is_empty() && configured.is_empty() {
-            // A Secret may yet be deployed.
+        let is_registered = self.site.cluster.readable.of_kind("Secret").any(is_cluster);
+        if configured.is_empty() && (clusters.is_empty() || !is_registered) {
+            // A Secret may yet be deployed. One that only lies in the checkout may be for another Argo CD.
             self.deployed.missing.push(Key::new("Secret", "", STAND_IN));
             self.deployed.has_stand_in_cluster = true;
-            clusters.extend([STAND_IN].iter().chain(around.cluster_names).map(|name| self.stand_in(name, wanted)));
+            let is_new = |name: &&str| clusters.iter().all(|cluster| cluster["name"] != *name);
+            let names = clusters.is_empty().then_some(STAND_IN).into_iter().chain(around.cluster_names.iter().copied());
+            let more: Vec<Value> = names.filter(is_new).map(|name| self.stand_in(name, wanted)).collect();
+            clusters.extend(more);
         }
         clusters.iter().map(parameters).collect()
     }
 
     /// Argo CD's own cluster needs no Secret, but has no labels to select it by.
     fn registered(&mut self, wanted: &Value) -> Vec<Value> {
-        let is_cluster = |secret: &Object| secret.label(SECRET_TYPE) == Some("cluster");
         let secrets = self.site.all_of("Secret", is_cluster, self.deployed);
         let mut clusters: Vec<Value> = secrets.iter().filter_map(registration).collect();
         let selects =
@@ -65,6 +68,10 @@ impl Generators<'_> {
         }
         cluster
     }
+}
+
+fn is_cluster(secret: &Object) -> bool {
+    secret.label(SECRET_TYPE) == Some("cluster")
 }
 
 /// `None` where the Secret is encrypted.

@@ -47,6 +47,8 @@ impl Generators<'_> {
         let (kind, settings) = kind_of(generator);
         let inner = Nesting { depth: around.depth + 1, ..around };
         let mut sets = match kind {
+            // Something else, such as a cluster template, fills it in.
+            "" => Vec::new(),
             "list" => elements(settings)?,
             "git" => self.git(settings)?,
             "clusters" => self.clusters(settings, around),
