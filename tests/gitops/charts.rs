@@ -1,19 +1,12 @@
 //! HelmReleases: where their charts come from, and the values that they get.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-
-use serde_json::json;
-use sha2::{Digest, Sha256};
+use std::sync::atomic::Ordering::SeqCst;
 
 use crate::repository::{GATEWAY, Report, Repository, bare_release, kustomization, release};
+use crate::shelf::Shelf;
 use crate::support::cluster::free_port;
 use crate::support::tools::Helm;
 use crate::support::{BINARY, run};
-
-const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 
 /// The gateway's name shows the values.
 const SHOWS_VALUES: &str = "apiVersion: gateway.cozystack.io/v1alpha1\nkind: TenantGateway\n\
@@ -31,73 +24,9 @@ fn from_repository(url: &str, version: &str) -> String {
 }
 
 /// A chart repository and an OCI registry on loopback, which hold `edge` 1.0.0.
-struct Shelf {
-    url: String,
-    requests: Arc<AtomicUsize>,
-    is_down: Arc<AtomicBool>,
-}
-
-impl Shelf {
-    fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let files = Repository::new(&[]).with_chart("edge", GATEWAY);
-        run(files.command("helm").args(["package", "edge"]), "").expect_code(0);
-        run(files.command("helm").args(["repo", "index", ".", "--url", &url]), "").expect_code(0);
-        let [index, archive] = ["index.yaml", "edge-1.0.0.tgz"].map(|name| std::fs::read(files.path(name)).unwrap());
-        let mut served = in_registry(&archive);
-        served.extend([("/index.yaml".to_owned(), index), ("/edge-1.0.0.tgz".to_owned(), archive)]);
-        let shelf = Self { url, requests: Arc::default(), is_down: Arc::default() };
-        let (requests, is_down) = (shelf.requests.clone(), shelf.is_down.clone());
-        std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                let head: String = lines.take_while(|line| !line.is_empty()).collect();
-                requests.fetch_add(1, SeqCst);
-                let file =
-                    served.iter().find(|(path, _)| head.split(' ').nth(1) == Some(path) && !is_down.load(SeqCst));
-                let (status, body) = file.map_or(("404 Not Found", &[][..]), |(_, body)| ("200 OK", body));
-                let kind = if head.contains("/manifests/") { MANIFEST } else { "application/octet-stream" };
-                let (length, digest) = (body.len(), digest(body));
-                let headers =
-                    format!("Content-Type: {kind}\r\nContent-Length: {length}\r\nDocker-Content-Digest: {digest}");
-                write!(stream, "HTTP/1.1 {status}\r\n{headers}\r\nConnection: close\r\n\r\n").unwrap();
-                stream.write_all(if head.starts_with("HEAD") { &[] } else { body }).unwrap();
-            }
-        });
-        shelf
-    }
-}
-
-fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().fold("sha256:".to_owned(), |text, byte| format!("{text}{byte:02x}"))
-}
-
-/// The paths at which an OCI registry serves the archive as `charts/edge`.
-fn in_registry(archive: &[u8]) -> Vec<(String, Vec<u8>)> {
-    let config = br#"{"apiVersion": "v2", "name": "edge", "version": "1.0.0"}"#;
-    let described = |kind: &str, bytes: &[u8]| json!({"mediaType": format!("application/vnd.cncf.helm.{kind}"), "digest": digest(bytes), "size": bytes.len()});
-    let manifest = json!({
-        "schemaVersion": 2,
-        "mediaType": MANIFEST,
-        "config": described("config.v1+json", config),
-        "layers": [described("chart.content.v1.tar+gzip", archive)],
-    });
-    let manifest = manifest.to_string().into_bytes();
-    let paths = [
-        ("tags/list".to_owned(), &br#"{"name": "charts/edge", "tags": ["1.0.0"]}"#[..]),
-        ("manifests/1.0.0".to_owned(), &manifest),
-        (format!("manifests/{}", digest(&manifest)), &manifest),
-        (format!("blobs/{}", digest(&manifest)), &manifest),
-        (format!("blobs/{}", digest(config)), config),
-        (format!("blobs/{}", digest(archive)), archive),
-    ];
-    paths.map(|(path, body)| (format!("/v2/charts/edge/{path}"), body.to_vec())).into()
-}
-
 #[test]
 fn a_chart_is_fetched_from_a_registry() {
-    let url = Shelf::start().url.replace("http", "oci");
+    let url = Shelf::start(GATEWAY).url.replace("http", "oci");
     for (helm, reference) in [(Helm::V3, "tag: 1.0.0"), (Helm::V4, "semver: 1.x")] {
         let source = format!(
             "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: OCIRepository\nmetadata: {{name: it, namespace: flux-system}}\n\
@@ -116,7 +45,7 @@ fn a_chart_is_fetched_from_a_registry() {
 
 #[test]
 fn fetching_fills_a_cache_that_later_runs_use_offline() {
-    let shelf = Shelf::start();
+    let shelf = Shelf::start(GATEWAY);
     for helm in Helm::BOTH {
         let repository = Repository::new(&[("apps/web.yaml", &from_repository(&shelf.url, "1.0.0"))]);
         let check = |args: &[&str]| {
@@ -139,7 +68,7 @@ fn fetching_fills_a_cache_that_later_runs_use_offline() {
 
 #[test]
 fn a_range_is_fetched_afresh_and_outlives_an_outage() {
-    let shelf = Shelf::start();
+    let shelf = Shelf::start(GATEWAY);
     let repository = Repository::new(&[("apps/web.yaml", &from_repository(&shelf.url, "1.x"))]);
     assert_eq!(repository.check_with(&["--fetch-charts", "."]).gateways(), ["edge"]);
     shelf.is_down.store(true, SeqCst);
@@ -150,7 +79,7 @@ fn a_range_is_fetched_afresh_and_outlives_an_outage() {
 
 #[test]
 fn a_repository_that_is_down_leaves_the_rest_checked() {
-    let shelf = Shelf::start();
+    let shelf = Shelf::start(GATEWAY);
     let down = format!("http://user:hunter2@127.0.0.1:{}", free_port());
     let repository = Repository::new(&[
         ("apps/up.yaml", &from_repository(&shelf.url, "1.0.0")),

@@ -4,6 +4,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../repo/shelf.rs"]
+mod shelf;
+
 mod argocd;
 mod charts;
 mod expressions;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Scene;
-use super::order::{applied, ready};
+use super::order::{Event, applied, ready};
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::Label;
 use crate::model::release::is_built_in;
@@ -54,6 +54,7 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
             by_chart.entry(chart.trim_end_matches("-crds")).or_default().push(Provider { by, crd: None });
         }
     }
+    let may_be_served = after_remote_manifests(scene, cluster);
     let mut uses = Vec::new();
     for &id in &forest.clusters[cluster].deployers {
         let mut seen = HashSet::new();
@@ -69,7 +70,7 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
             let is_guess = providers.iter().all(|provider| provider.crd.is_none());
             if !providers.is_empty()
                 && !is_there
-                && !(is_guess && follows_remote_manifests(scene, id))
+                && !(is_guess && may_be_served.contains(&applied(id)))
                 && !scene.tree.asks_for_capabilities(object)
             {
                 uses.push(Use { id, object, providers });
@@ -79,14 +80,10 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
     uses
 }
 
-/// Whether a node has, or comes after, manifests that are no chart and could not be followed. CRDs often come so.
-fn follows_remote_manifests(scene: &Scene, id: NodeId) -> bool {
-    let before = scene.order.before(applied(id));
-    let mut unseen = scene.unseen(scene.forest[id].target).flatten();
-    let is_before = |other| {
-        before.contains(&applied(other)) || scene.forest.lineage(other).any(|above| before.contains(&ready(above)))
-    };
-    unseen.any(|other| is_before(other) && scene.forest[other].deployed.unseen_charts.is_empty())
+/// What comes with or after manifests that are no chart and could not be followed. CRDs often come so.
+fn after_remote_manifests(scene: &Scene, cluster: usize) -> HashSet<Event> {
+    let remote = scene.unseen(cluster).flatten().filter(|&id| scene.forest[id].deployed.unseen_charts.is_empty());
+    scene.order.after(remote.flat_map(|id| scene.forest.lineage(id).map(ready).chain([applied(id)])))
 }
 
 /// The names of the charts that bring a group's CRDs, such as `keda` for `keda.sh`.

@@ -94,7 +94,7 @@ fn is_likely_home(scene: &Scene, unseen: NodeId, target: &Key) -> bool {
 fn report(scene: &Scene, id: NodeId, index: usize, target: &Key) -> Option<Finding> {
     let (forest, node) = (scene.forest, &scene.forest[id]);
     // What is applied only after this node cannot bring what it waits for.
-    let later = scene.order.after(applied(id));
+    let later = scene.order.after([applied(id)]);
     let unseen: Vec<_> =
         scene.unseen(node.home).filter(|by| by.is_none_or(|by| !later.contains(&applied(by)))).collect();
     let namesakes = || forest.named(node.home, &target.name).filter(|&other| other != id);

@@ -86,12 +86,12 @@ impl Order {
 
     /// The event and all that must come before it.
     pub fn before(&self, event: Event) -> HashSet<Event> {
-        closure(&self.earlier, event)
+        closure(&self.earlier, vec![event])
     }
 
-    /// The event and all that must come after it.
-    pub fn after(&self, event: Event) -> HashSet<Event> {
-        closure(&self.later, event)
+    /// The events and all that must come after one of them.
+    pub fn after(&self, events: impl IntoIterator<Item = Event>) -> HashSet<Event> {
+        closure(&self.later, events.into_iter().collect())
     }
 
     pub fn is_awaited(&self, id: NodeId) -> bool {
@@ -103,8 +103,8 @@ pub fn wave(forest: &Forest, id: NodeId) -> i64 {
     sync_wave(&forest[id].owner.object)
 }
 
-fn closure(next: &[Vec<Event>], start: Event) -> HashSet<Event> {
-    let (mut seen, mut pending) = (HashSet::from([start]), vec![start]);
+fn closure(next: &[Vec<Event>], mut pending: Vec<Event>) -> HashSet<Event> {
+    let mut seen: HashSet<Event> = pending.iter().copied().collect();
     while let Some(event) = pending.pop() {
         pending.extend(next[event].iter().filter(|&&other| seen.insert(other)));
     }

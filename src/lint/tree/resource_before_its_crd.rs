@@ -92,7 +92,7 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
             for &by in &providers {
                 let around = known.entry(by).or_insert_with(|| Neighbourhood {
                     before: scene.order.before(applied(by)),
-                    after: scene.order.after(applied(by)),
+                    after: scene.order.after([applied(by)]),
                 });
                 is_in_time |= around.after.contains(&applied(used.id)) || has_waves_for_it(scene, by, used.id);
                 is_deadlock &= around.before.contains(&ready(used.id));

@@ -58,7 +58,7 @@ fn report(scene: &Scene, edge: &Edge) -> Option<Finding> {
     let (forest, id) = (scene.forest, edge.to);
     let (owner, deployed) = (&forest[id].owner, &forest[id].deployed);
     let has_pods = deployed.objects.iter().any(|object| Pods::of(object).is_some_and(|pods| pods.start_at_once()));
-    if !has_pods && forest[id].children.is_empty() && deployed.unseen_charts.is_empty() {
+    if !has_pods && forest[id].children.is_empty() && (deployed.complete || owner.kind != Kind::HelmRelease) {
         return None;
     }
     let (severity, place, help) = match owner.kind {

@@ -153,14 +153,14 @@ impl Checkout {
         below(listed, &base.join(fixed_part(&pattern))).filter(fits).collect()
     }
 
-    /// Whether the checkout has `url` as a remote, or is named after it.
+    /// Whether the checkout has `url` as a remote, or has none and is named after it.
     pub fn is_clone_of(&self, url: &str) -> bool {
         let mut steps = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
         let (Some(name), Some(account)) = (steps.next(), steps.next()) else { return false };
         let remotes =
             self.git_config.get_or_init(|| std::fs::read_to_string(self.root.join(".git/config")).unwrap_or_default());
         let tail = format!("{account}/{name}");
-        self.root.ends_with(name)
+        self.root.ends_with(name) && !remotes.contains("[remote ")
             || remotes.lines().any(|line| line.trim_end().trim_end_matches(".git").ends_with(&tail))
     }
 
@@ -194,6 +194,15 @@ pub fn fixed_part(pattern: &str) -> PathBuf {
 
 pub fn is_glob(text: &str) -> bool {
     text.contains(['*', '?', '[', '{'])
+}
+
+/// Whether a relative path climbs above the folder that it counts from.
+pub fn leads_out(path: &Path) -> bool {
+    let step = |depth: usize, step| match step {
+        Component::ParentDir => depth.checked_sub(1),
+        step => Some(depth + usize::from(step != Component::CurDir)),
+    };
+    path.components().try_fold(0, step).is_none()
 }
 
 /// A path inside a source, which `..` and a leading slash cannot leave.

@@ -94,7 +94,8 @@ impl Tree {
     /// Whether a file, an overlay's folder or a chart's is judged as part of one of the tree's units.
     pub fn claims(&self, path: &Path) -> bool {
         let claimed = &self.forest.claimed;
-        !claimed.is_empty() && (claimed.contains(path) || path.canonicalize().is_ok_and(|real| claimed.contains(&real)))
+        !claimed.is_empty()
+            && (claimed.contains(path) || self.context.files.admit(path).is_ok_and(|real| claimed.contains(&real)))
     }
 
     pub fn units(&self) -> Vec<Unit> {
@@ -122,6 +123,7 @@ impl Tree {
                 other_objects: other_objects[node.target].clone(),
                 stand_ins: node.deployed.stand_ins.clone(),
                 release: node.deployed.release.clone(),
+                is_for_one_operation: operation.is_some(),
                 is_partial: !node.deployed.complete,
                 ..Unit::default()
             }

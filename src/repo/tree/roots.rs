@@ -101,7 +101,7 @@ impl Roots {
         let same_source = |a: &Object, b: &Object| a.source().map(Arc::as_ptr) == b.source().map(Arc::as_ptr);
         for output in objects.chunk_by(same_source) {
             let mut owners = output.iter().filter(|object| Kind::of(object).is_some());
-            let template = owners.find_map(|owner| context.files.template_of(owner)?.canonicalize().ok());
+            let template = owners.find_map(|owner| context.files.admit(&context.files.template_of(owner)?).ok());
             let chart = template
                 .as_deref()
                 .and_then(|file| file.ancestors().find(|folder| folder.join("Chart.yaml").is_file()));

@@ -1,5 +1,6 @@
 //! Paths that a checkout lacks, and owners that are not what they seem.
 
+use crate::argocd::{URL, application};
 use crate::repository::{CONFIG_MAP, GATEWAY, Repository, kustomization};
 use crate::tree_rules::{bootstrapped, example};
 
@@ -19,6 +20,18 @@ fn a_path_is_missing_only_where_the_source_is_this_checkouts_main_branch() {
     let with_submodule = bootstrapped(&kustomization("theirs", "./vendor/deploy", ""), &[]);
     std::fs::create_dir(with_submodule.path("vendor")).unwrap();
     unchecked(with_submodule, "remote");
+}
+
+#[test]
+fn a_values_file_is_missing_inside_the_checkout_and_unchecked_outside() {
+    let check = |file: &str| {
+        let owner = application("web", &format!("source: {{{URL}, path: chart, helm: {{valueFiles: [{file}]}}}}"));
+        let mut report = Repository::new(&[("argocd/web.yaml", &owner)]).with_chart("chart", CONFIG_MAP).check();
+        report.findings.retain(|finding| finding["severity"] != "note");
+        (report.outline().concat(), report.causes().concat())
+    };
+    assert_eq!(check("prod.yaml"), ("warning missing-path web".to_owned(), String::new()));
+    assert_eq!(check("../../private.yaml"), (String::new(), "remote".to_owned()));
 }
 
 #[test]

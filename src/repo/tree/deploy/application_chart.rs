@@ -13,7 +13,7 @@ use crate::repo::fetch::RemoteChart;
 use crate::repo::file_cache::embedded;
 use crate::repo::kustomize::redacted;
 use crate::repo::tree::ChartRequest;
-use crate::repo::tree::checkout::{Wanted, fixed_part, is_glob, within};
+use crate::repo::tree::checkout::{Wanted, fixed_part, is_glob, leads_out, within};
 
 impl Site<'_> {
     pub(super) fn remote_helm(&self, chart: &RemoteChart, source: &Value, deployed: &mut Deployed) -> Result<(), Gap> {
@@ -123,8 +123,8 @@ impl Site<'_> {
             None if name.starts_with('/') => (own, within(&name)),
             None => {
                 let base = own.unwrap_or_else(|| chart.to_owned());
-                let path = within(&chart.strip_prefix(&base).unwrap_or(chart).join(&name).to_string_lossy());
-                (Some(base), path)
+                let path = chart.strip_prefix(&base).unwrap_or(chart).join(&name);
+                (Some(base).filter(|_| !leads_out(&path)), within(&path.to_string_lossy()))
             }
         };
         let base = base.ok_or_else(|| repository.elsewhere(written))?;

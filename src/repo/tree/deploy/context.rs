@@ -12,7 +12,7 @@ use crate::repo::file_cache::{Files, Memo};
 use crate::repo::kustomize::Build;
 use crate::repo::tree::checkout::Checkout;
 use crate::repo::tree::cluster::Readable;
-use crate::repo::tree::owner::{Key, Kind};
+use crate::repo::tree::owner::Key;
 use crate::repo::tree::{ChartRequest, Options, Rendering};
 
 /// The arguments of [`crate::repo::kustomize::build`].
@@ -61,13 +61,6 @@ impl Context {
         let written = self.files.manifest(&template).ok()?;
         let mut same = written.iter().filter(|written| Key::of(written, None) == Key::of(object, None));
         same.next().filter(|_| same.next().is_none()).cloned()
-    }
-
-    /// Helm reads a template from disk, where a preview of a fix has not put it.
-    pub(super) fn redrafted(&self, rendered: &Object) -> Object {
-        let is_drafted = || self.written_in(rendered).is_some_and(|template| self.files.is_drafted(&template));
-        let draft = (Kind::of(rendered).is_some() && is_drafted()).then(|| self.as_written(rendered)).flatten();
-        draft.map_or_else(|| rendered.clone(), |draft| rendered.with_value(draft.value().clone()))
     }
 
     pub(super) fn render(&self, request: &ChartRequest) -> Result<Arc<Rendering>, Gap> {

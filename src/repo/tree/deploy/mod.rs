@@ -132,9 +132,7 @@ impl Site<'_> {
         deployed.stand_ins.extend(rendering.stand_ins.iter().cloned());
         deployed.lacks_values |= rendering.has_made_up_values;
         rendering.gaps.iter().for_each(|gap| deployed.fall_short(gap.clone().into()));
-        deployed
-            .objects
-            .extend(rendering.objects.iter().map(|object| self.swap.apply(&self.context.redrafted(object))));
+        deployed.objects.extend(rendering.objects.iter().map(|object| self.swap.apply(object)));
     }
 }
 

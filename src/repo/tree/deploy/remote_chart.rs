@@ -13,7 +13,7 @@ pub fn find(context: &Context, chart: &RemoteChart) -> Result<PathBuf, Gap> {
     if let Some(mapped) = context.files.charts.mapped(chart) {
         let gone =
             |_| Gap::remote(format!("`gitops.charts` maps its chart to {}, which does not exist", shown(mapped)));
-        return mapped.canonicalize().map_err(gone);
+        return context.files.admit(mapped).map_err(gone);
     }
     let namesakes = namesakes(context, &chart.name);
     let mut same = namesakes.iter().filter(|(_, version)| chart.pinned() == Some(version.trim_start_matches('v')));
