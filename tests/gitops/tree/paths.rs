@@ -1,6 +1,6 @@
 //! Paths that a checkout lacks, and owners that are not what they seem.
 
-use crate::argocd::{URL, application};
+use crate::argocd::{URL, application, ingress};
 use crate::repository::{CONFIG_MAP, GATEWAY, Repository, kustomization};
 use crate::tree_rules::{bootstrapped, example};
 
@@ -32,6 +32,21 @@ fn a_values_file_is_missing_inside_the_checkout_and_unchecked_outside() {
     };
     assert_eq!(check("prod.yaml"), ("warning missing-path web".to_owned(), String::new()));
     assert_eq!(check("../../private.yaml"), (String::new(), "remote".to_owned()));
+}
+
+#[test]
+fn an_application_with_a_blank_in_its_values_file_does_not_speak_for_the_chart() {
+    let owner = application(
+        "web",
+        &format!("source: {{{URL}, path: web, helm: {{valueFiles: ['values-{{{{ .Values.env }}}}.yaml']}}}}"),
+    );
+    let repository = Repository::new(&[("web/ci/prod-values.yaml", "exposed: true\n")])
+        .with_chart("bootstrap", &owner)
+        .with_chart("web", &format!("{{{{ if .Values.exposed }}}}\n{}{{{{ end }}}}", ingress("web")));
+    let report = repository.check();
+    let outline = report.outline().concat();
+    assert!(outline.contains("optional-status web") && !outline.contains("missing-path"), "{report:#?}");
+    assert_eq!(report.causes(), ["values"]);
 }
 
 #[test]

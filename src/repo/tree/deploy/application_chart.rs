@@ -97,7 +97,13 @@ impl Site<'_> {
             api_versions: settings["apiVersions"].texts().map(str::to_owned).collect(),
             ..ChartRequest::default()
         };
-        self.render(&request, deployed).map(drop)
+        let outcome = self.render(&request, deployed).map(drop);
+        // This is then not how the chart is deployed, or not the only way, so it is left to be judged by itself too.
+        if request.lacks_values || settings["valueFiles"].texts().any(|name| name.contains(STAND_IN)) {
+            deployed.inputs.retain(|input| *input != request.chart);
+            deployed.settings_files.push(request.chart);
+        }
+        outcome
     }
 
     /// A name counts from the chart, or with a slash from its repository, or with `$name/` from another source.

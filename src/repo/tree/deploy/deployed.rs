@@ -22,7 +22,7 @@ pub struct Deployed {
     pub is_unsound: bool,
     /// The files, overlays and charts that it is made from.
     pub inputs: Vec<PathBuf>,
-    /// Files that steer it and hold no object: a Git generator's, and Argo CD's overrides.
+    /// What else bears on it, and is not judged as part of it: a Git generator's files, or Argo CD's overrides.
     pub settings_files: Vec<PathBuf>,
     /// The merge patches that are files.
     pub patches: Vec<Object>,

@@ -128,7 +128,7 @@ impl Site<'_> {
     pub(super) fn admit(&self, repository: &Repository, path: AbsentPath) -> Result<PathBuf, Gap> {
         self.context.files.admit(&path.place).map_err(|refusal| match (&*refusal, unresolved(&path.written)) {
             (Refusal::Missing, Some(gap)) => gap,
-            (Refusal::Missing, None) if self.parent.is_some_and(|parent| parent.lacks_values) => {
+            (Refusal::Missing, None) if self.may_lack_a_value(&path.written) => {
                 Gap::values(format!("its path {} comes from a chart that lacks some of its values", path.written))
             }
             (Refusal::Missing, None) => {
@@ -138,6 +138,14 @@ impl Site<'_> {
             }
             (refusal, _) => Gap::remote(format!("{} {refusal}", shown(&path.place))),
         })
+    }
+
+    /// Whether a chart gave the owner without all its values, as a blank in a path such as `values-.yaml` shows.
+    fn may_lack_a_value(&self, path: &str) -> bool {
+        let has_blank = ["-.", "-/", "//", "/.yaml", "/-", "<nil>"]
+            .iter()
+            .any(|mark| format!("{}/", path.trim_end_matches('/')).contains(mark));
+        self.parent.is_some_and(|parent| parent.lacks_values) || has_blank && self.owner.object.template().is_some()
     }
 }
 
