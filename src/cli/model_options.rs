@@ -13,7 +13,7 @@ use crate::model::facts::Facts;
 use crate::model::policy::{Policies, PolicyRule};
 use crate::model::release::{OtherObjects, Settings, Waiter};
 use crate::pipeline::Model;
-use crate::pipeline::config::{self, Config};
+use crate::pipeline::config::{self, Config, without_outside_text};
 use crate::pipeline::revision::Revision;
 use crate::repo;
 
@@ -50,7 +50,11 @@ impl ModelOptions {
 
     /// Looks for the configuration from `folder` first, and then from the working folder.
     pub fn load_near(&self, folder: Option<&Path>) -> miette::Result<Model> {
-        self.load_with(self.config_file(folder).map(|file| Config::load(&file)).transpose()?.unwrap_or_default())
+        let load = |file: PathBuf| {
+            let found = self.config.is_none().then_some(file.as_path());
+            without_outside_text(&repo::absolute(&file), found, "--config", Config::load(&file))
+        };
+        self.load_with(self.config_file(folder).map(load).transpose()?.unwrap_or_default())
     }
 
     /// The model as the base commit has it. Today's files stand in for those that it lacks, or has broken.
@@ -78,16 +82,24 @@ impl ModelOptions {
     }
 
     fn load_with(&self, config: Config) -> miette::Result<Model> {
-        let facts = self.facts.clone().or_else(|| config.facts.as_deref().map(repo::shown));
+        let folder = config.folder.clone().unwrap_or_default();
+        let catalog = read_all(&config.rules, &self.rules, (&folder, "--rules"), Catalog::with_files)?;
+        let crds = read_all(&config.crds, &self.crds, (&folder, "--crds"), definitions)?;
+        let facts = match (&self.facts, config.facts.as_deref().map(repo::shown)) {
+            (Some(path), _) => Facts::read(&Source::from_file(path)?)?,
+            (None, Some(path)) => without_outside_text(
+                &folder,
+                [path.as_path()],
+                "--facts",
+                Facts::read(&Source::from_file(&path)?).map_err(Into::into),
+            )?,
+            (None, None) => Facts::default(),
+        };
         let settings = Settings {
-            catalog: Catalog::with_files(&read_all(&config.rules, &self.rules)?)?,
+            catalog,
             policies: Policies { flags: self.policy.clone(), configured: config.policies.clone() },
-            facts: match facts {
-                Some(path) => Facts::read(&Source::from_file(&path)?)?,
-                None => Facts::default(),
-            }
-            .with_flux(config.helm_controller.clone(), config.kustomize_controller.clone()),
-            crds: Arc::new(OtherObjects::new(definitions(&read_all(&config.crds, &self.crds)?)?)),
+            facts: facts.with_flux(config.helm_controller.clone(), config.kustomize_controller.clone()),
+            crds: Arc::new(OtherObjects::new(crds)),
         };
         Ok(self.model(config, settings))
     }
@@ -100,16 +112,23 @@ impl ModelOptions {
     }
 }
 
-/// The files that the configuration and then the flags name, with each folder replaced by the YAML in it.
-fn read_all(configured: &[PathBuf], flags: &[PathBuf]) -> miette::Result<Vec<Arc<Source>>> {
+/// Parses the files that the configuration in `folder` and then `flag` name, with the YAML in each folder among them.
+fn read_all<T>(
+    configured: &[PathBuf],
+    flagged: &[PathBuf],
+    (folder, flag): (&Path, &str),
+    parse: impl FnOnce(&[Arc<Source>]) -> miette::Result<T>,
+) -> miette::Result<T> {
     let mut sources = Vec::new();
-    for path in configured.iter().map(|path| repo::shown(path)).chain(flags.iter().cloned()) {
+    for path in configured.iter().map(|path| repo::shown(path)).chain(flagged.iter().cloned()) {
         let files = if path.is_dir() { repo::yaml_files(&path)? } else { vec![path] };
         for file in files {
             sources.push(Source::from_file(&file)?);
         }
     }
-    Ok(sources)
+    let files = sources.iter().filter_map(|source| source.path());
+    let unnamed = files.filter(|file| !flagged.iter().any(|named| file.starts_with(named)));
+    without_outside_text(folder, unnamed, flag, parse(&sources))
 }
 
 fn definitions(sources: &[Arc<Source>]) -> miette::Result<Vec<Object>> {

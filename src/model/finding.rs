@@ -39,7 +39,7 @@ pub enum Severity {
     Note,
     /// The deploy hangs or fails under a likely condition or a race, which the message names.
     Warning,
-    /// By what is in sight, the deploy hangs or fails.
+    /// By what was read, the deploy hangs or fails.
     Error,
 }
 

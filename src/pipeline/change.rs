@@ -13,7 +13,7 @@ use crate::base::text::count;
 use crate::lint::tree::Scene;
 use crate::manifest::{Object, ObjectRef};
 use crate::model::release::Unit;
-use crate::repo::{self, Discovery, Request};
+use crate::repo::{self, Discovery, Provenance, Request};
 
 pub struct Change {
     revision: Revision,
@@ -28,7 +28,9 @@ impl Change {
     pub fn from_base(revision: Revision, request: &Request, model: &Model) -> miette::Result<Self> {
         let mut found = repo::discover(request)?;
         // A deploy that the change leaves alone is judged over itself too, and must give the same findings.
-        found.units.iter_mut().for_each(|unit| unit.previous = Some(unit.objects.as_slice().into()));
+        for (unit, provenance) in found.units.iter_mut().zip(&found.provenances) {
+            unit.previous = (!is_left_out(unit, provenance)).then(|| unit.objects.as_slice().into());
+        }
         let findings = judge::repository(&found, &Scene::new(&found.tree, &model.settings), model);
         let original = |name: &str| revision.original_of(&repo::absolute(Path::new(name)));
         let unchecked = found.unchecked.iter().map(|item| (original(&item.path), item.object.clone()));
@@ -51,6 +53,7 @@ impl Change {
                 || owners_of(unit).any(|owner| owners.contains(&owner.reference()));
             let is_kept = old.is_some_and(|old| are_alike(old.objects.iter(), unit.objects.iter()));
             unit.previous = match old {
+                _ if is_left_out(unit, provenance) => None,
                 _ if is_kept => Some(unit.objects.as_slice().into()),
                 // The copy's paths would mean nothing in a report.
                 Some(old) => Some(old.objects.iter().map(|it| Object::from_value(it.full_value().clone())).collect()),
@@ -82,6 +85,14 @@ impl Change {
         report.remarks.extend((old > 0).then(|| format!("not shown: {} that the base has too", count(old, "finding"))));
         self.narrow_gaps(report);
     }
+}
+
+/// Whether its files lie beside a kustomization that does not list them. Nothing shows that they were ever applied.
+fn is_left_out(unit: &Unit, provenance: &Provenance) -> bool {
+    let folder = || unit.objects.first()?.source()?.path()?.parent();
+    let has_kustomization =
+        |folder: &Path| ["kustomization.yaml", "kustomization.yml"].iter().any(|name| folder.join(name).exists());
+    matches!(provenance, Provenance::Folder) && folder().is_some_and(has_kustomization)
 }
 
 fn owners_of(unit: &Unit) -> impl Iterator<Item = &Object> + Clone {

@@ -102,6 +102,22 @@ fn a_change_never_passes_where_the_whole_check_has_a_new_error() {
 }
 
 #[test]
+fn each_incident_fails_the_change_that_brings_it() {
+    let mut failing = 0;
+    for entry in support::project("fixtures/incidents").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let Some(stem) = path.to_str().unwrap().strip_suffix("-ok.yaml") else { continue };
+        let repository = committed(&[("app.yaml", &fs::read_to_string(&path).unwrap())]);
+        repository.write("app.yaml", fs::read(format!("{stem}.yaml")).unwrap());
+        if repository.check(&["--waiter=all", "."]).code == 1 {
+            assert_eq!(repository.check(&["--waiter=all", "--base=HEAD", "."]).code, 1, "{stem}");
+            failing += 1;
+        }
+    }
+    assert!(failing > 0);
+}
+
+#[test]
 fn later_work_on_the_base_branch_is_not_held_against_the_change() {
     let repository = committed(&[("edge.yaml", &load_balancer("edge"))]);
     git(&repository, "branch topic");

@@ -202,3 +202,19 @@ spec: {dependsOn: [{name: web}], chart: {spec: {chart: web, sourceRef: {kind: He
     let said = repository.check(&["."]).expect_code(0).stdout;
     assert!(said.contains("warning[depends-on-cycle]") && said.contains("as rendered with stand-ins"), "{said}");
 }
+
+#[test]
+fn an_error_quotes_nothing_from_outside_the_checkout() {
+    let outside = Repository::without_git();
+    let file = outside.write("private.yaml", r#"{"version": 1, "hunter2": true}"#).path("private.yaml");
+    let file = file.to_str().unwrap();
+    let (linked_file, linked_rule) = (Repository::new(), configured("rules: [kinds]\n"));
+    linked_file.link(".waitlint.yaml", file);
+    linked_rule.link("kinds/own.yaml", file);
+    let naming = [format!("facts: {file}"), format!("rules: [{file}]"), format!("baseline: {file}")].map(configured);
+    for repository in naming.iter().chain([&linked_file, &linked_rule]) {
+        let said = repository.check(&["."]).expect_code(2).stderr;
+        assert!(said.contains("outside the checkout") && !said.contains("hunter2"), "{said}");
+    }
+    assert_says(&configured("").check(&["--rules", file, "."]).expect_code(2).stderr, "hunter2");
+}

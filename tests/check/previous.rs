@@ -60,8 +60,11 @@ fn the_base_commit_is_the_previous_revision() {
         ("web/templates/web.yaml", &selecting("web", "{{ .Values.label }}")),
         ("web/values.yaml", "label: old\n"),
         ("plain/db.yaml", &selecting("db", "old")),
+        ("idle/kustomization.yaml", "resources: []\n"),
+        ("idle/unlisted.yaml", &selecting("idle", "old")),
     ]);
     repository.write("web/values.yaml", "label: new\n").write("other/web.yaml", selecting("web", "other"));
+    repository.write("idle/unlisted.yaml", selecting("idle", "new"));
     std::fs::remove_file(repository.path("plain/db.yaml")).unwrap();
     let ran = repository.write("moved/db.yaml", selecting("db", "new")).report(&["--base=HEAD", "."]).expect_code(1);
     assert_eq!(refused(&ran), ["moved/db.yaml", "web/templates/web.yaml"]);

@@ -8,7 +8,9 @@ mod read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::base::disk::{Bounds, Refusal};
 use crate::base::globs::PathGlobs;
+use crate::base::text::printable;
 use crate::manifest::Source;
 use crate::manifest::own_format::OwnFile;
 use crate::model::finding::Severity;
@@ -89,4 +91,24 @@ impl Config {
 /// The waiters that a list of names, which may include `all`, stands for.
 pub fn waiters_named<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Vec<Waiter> {
     Waiter::ALL.into_iter().filter(|waiter| names.clone().any(|name| name == "all" || name == waiter.id())).collect()
+}
+
+/// Gives `outcome` as it is, unless it is an error that may quote one of `files` from outside the checkout of `folder`.
+///
+/// A pull request can point the configuration at any file, and the log of its check is public.
+pub fn without_outside_text<'a, T>(
+    folder: &Path,
+    files: impl IntoIterator<Item = &'a Path>,
+    flag: &str,
+    outcome: miette::Result<T>,
+) -> miette::Result<T> {
+    outcome.map_err(|error| {
+        let Some(top) = folder.ancestors().find(|folder| folder.join(".git").exists()) else { return error };
+        let bounds = Bounds::new([top]);
+        let Some(file) = files.into_iter().find(|file| matches!(bounds.admit(file), Err(Refusal::Outside))) else {
+            return error;
+        };
+        let help = format!("it is outside the checkout, so the cause is shown only where {flag} names it");
+        miette::miette!(help = help, "cannot use {}", printable(&file.to_string_lossy()))
+    })
 }

@@ -10,7 +10,7 @@ use crate::base::disk::{self, Bounds};
 use crate::base::text::count;
 use crate::manifest::Source;
 use crate::pipeline::Report;
-use crate::pipeline::config::Config;
+use crate::pipeline::config::{Config, without_outside_text};
 use crate::repo::{self, Discovery, Provenance};
 
 const FILE_NAME: &str = ".waitlint-baseline.json";
@@ -21,6 +21,7 @@ pub struct BaselineFile {
     is_required: bool,
     /// Only the command line can have it written outside the checkout.
     is_writable: bool,
+    root: PathBuf,
 }
 
 impl BaselineFile {
@@ -35,7 +36,7 @@ impl BaselineFile {
         let (is_required, path) = (named.is_some(), named.unwrap_or_else(default));
         let is_in_home = || Bounds::new(config.folder.as_deref().or_else(above)).admits_write(&path);
         let is_writable = flag.is_some() || found.writable.admits_write(&path) || is_in_home();
-        Self { path, is_required, is_writable }
+        Self { path, is_required, is_writable, root: found.root.clone() }
     }
 
     fn folder(&self) -> PathBuf {
@@ -48,7 +49,8 @@ impl BaselineFile {
 
     fn read(&self, must_exist: bool) -> miette::Result<Baseline> {
         if self.path.symlink_metadata().is_ok() {
-            return Baseline::parse(&*Source::from_file(&repo::shown(&self.path))?);
+            let parsed = Baseline::parse(&*Source::from_file(&repo::shown(&self.path))?);
+            return without_outside_text(&self.root, (!self.is_writable).then_some(&*self.path), "--baseline", parsed);
         }
         if must_exist {
             let help = "write it with `waitlint check --write-baseline`";
