@@ -59,7 +59,7 @@ runs:
       run: |
         waitlint=${INPUT_BINARY:-$RUNNER_TEMP/waitlint/bin/waitlint}
         read -r -d '' -a arguments <<<"$INPUT_ARGS" || true
-        if [[ -n $INPUT_BASE ]]; then
+        if [[ -n $INPUT_BASE && ! " $INPUT_ARGS " =~ [[:space:]]--(base|previous|live|write-baseline)[=[:space:]] ]]; then
           # The usual checkout holds one commit.
           if git rev-parse --quiet --verify --end-of-options "$INPUT_BASE^{commit}" >/dev/null; then
             arguments+=("--base=$INPUT_BASE")

@@ -6,7 +6,8 @@ use super::Exit;
 use super::check::InputOptions;
 use super::model_options::ModelOptions;
 use super::report_options::{ReportOptions, printed};
-use crate::{pipeline, report};
+use crate::pipeline::plan;
+use crate::report::plan::{mermaid, text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -29,10 +30,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> miette::Result<Exit> {
     let (model, input) = args.input.read(&args.model, false)?;
-    let drawing = pipeline::plan::run(&input, &model)?;
+    let drawing = plan::run(&input, &model)?;
     let text = match args.format {
-        Format::Text => report::plan::text(&drawing),
-        Format::Mermaid => report::plan::mermaid(&drawing),
+        Format::Text => text(&drawing),
+        Format::Mermaid => mermaid(&drawing),
     };
     printed(io::stdout().write_all(text.as_bytes()))?;
     ReportOptions::default().print(&drawing.left_out, io::stderr())?;

@@ -64,10 +64,6 @@ impl ReportOptions {
         saved
     }
 
-    pub fn emit(&self, report: &Report, _: &mut dyn Write, _: bool) -> miette::Result<()> {
-        self.print(report, io::stderr())
-    }
-
     /// Writes the report to `--report` alone, if that was given.
     pub fn save(&self, report: &Report) -> miette::Result<()> {
         let Some(path) = &self.report else { return Ok(()) };

@@ -10,9 +10,11 @@ use super::revision::Revision;
 use super::suppress::Baseline;
 use super::{Model, Report, judge};
 use crate::base::text::count;
+use crate::lint;
 use crate::lint::tree::Scene;
 use crate::manifest::{Object, ObjectRef};
-use crate::model::release::Unit;
+use crate::model::finding::{Finding, Severity};
+use crate::model::release::{Release, Unit};
 use crate::repo::{self, Discovery, Provenance, Request};
 
 pub struct Change {
@@ -26,12 +28,8 @@ pub struct Change {
 impl Change {
     /// `request` and `model` are those of the revision's copy.
     pub fn from_base(revision: Revision, request: &Request, model: &Model) -> miette::Result<Self> {
-        let mut found = repo::discover(request)?;
-        // A deploy that the change leaves alone is judged over itself too, and must give the same findings.
-        for (unit, provenance) in found.units.iter_mut().zip(&found.provenances) {
-            unit.previous = (!is_left_out(unit, provenance)).then(|| unit.objects.as_slice().into());
-        }
-        let findings = judge::repository(&found, &Scene::new(&found.tree, &model.settings), model);
+        let found = repo::discover(request)?;
+        let findings = judge::repository(&found, &Scene::new(&found.tree, &model.settings), model, lint::run);
         let original = |name: &str| revision.original_of(&repo::absolute(Path::new(name)));
         let unchecked = found.unchecked.iter().map(|item| (original(&item.path), item.object.clone()));
         let malformed = found.problems.iter().map(|problem| (original(problem.location.source.name()), None));
@@ -43,7 +41,7 @@ impl Change {
         })
     }
 
-    /// Gives each unit what it replaces, and says of each whether the change has altered it.
+    /// Says of each unit whether the change has altered it, and gives those what they replace.
     pub fn precede(&self, found: &mut Discovery) -> Vec<bool> {
         let predecessors = self.earlier.predecessors(found, &self.revision.top);
         let owners: HashSet<&ObjectRef> = self.unseen.iter().filter_map(|(_, object)| object.as_ref()).collect();
@@ -52,16 +50,15 @@ impl Change {
             let was_unseen = provenance.folder().is_some_and(|folder| self.unseen.contains(&(folder.into(), None)))
                 || owners_of(unit).any(|owner| owners.contains(&owner.reference()));
             let is_kept = old.is_some_and(|old| are_alike(old.objects.iter(), unit.objects.iter()));
-            unit.previous = match old {
-                _ if is_left_out(unit, provenance) => None,
-                _ if is_kept => Some(unit.objects.as_slice().into()),
+            let is_kept = is_kept && old.is_some_and(|old| are_alike(owners_of(old), owners_of(unit)));
+            if !is_kept && !is_left_out(unit, provenance) {
                 // The copy's paths would mean nothing in a report.
-                Some(old) => Some(old.objects.iter().map(|it| Object::from_value(it.full_value().clone())).collect()),
-                None if was_unseen => None,
-                None => Some([].into()),
-            };
-            old.inspect(|old| inherit_stand_ins(unit, old));
-            !(is_kept && old.is_some_and(|old| are_alike(owners_of(old), owners_of(unit))))
+                let detached = |object: &Object| Object::from_value(object.full_value().clone());
+                let objects = old.map(|old| old.objects.iter().map(detached).collect());
+                unit.previous = objects.or_else(|| (!was_unseen).then(|| [].into()));
+                old.inspect(|old| inherit_stand_ins(unit, old));
+            }
+            !is_kept
         });
         precede.collect()
     }
@@ -85,6 +82,27 @@ impl Change {
         report.remarks.extend((old > 0).then(|| format!("not shown: {} that the base has too", count(old, "finding"))));
         self.narrow_gaps(report);
     }
+}
+
+/// The findings of a unit over its predecessor, and the errors that it has by itself: one that spares this very
+/// upgrade would stop the next, or a first install.
+pub fn lint(release: &Release) -> Vec<Finding> {
+    let mut findings = lint::run(release);
+    if release.unit.previous.is_some() {
+        let alone = Unit { previous: None, ..release.unit.clone() };
+        let mut errors = lint::run(&Release::new(&alone, release.settings));
+        errors.retain(|finding| finding.severity == Severity::Error);
+        keep_unlike(&mut errors, findings.iter().filter(|finding| finding.severity == Severity::Error));
+        keep_unlike(&mut findings, errors.iter());
+        findings.append(&mut errors);
+    }
+    findings
+}
+
+fn keep_unlike<'a>(findings: &mut Vec<Finding>, others: impl Iterator<Item = &'a Finding>) {
+    let key = |finding: &Finding| (finding.rule.id, finding.subject.object.reference(), finding.waiters.clone());
+    let others: HashSet<_> = others.map(key).collect();
+    findings.retain(|finding| !others.contains(&key(finding)));
 }
 
 /// Whether its files lie beside a kustomization that does not list them. Nothing shows that they were ever applied.

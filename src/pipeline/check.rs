@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::change::Change;
+use super::change::{self, Change};
 use super::coverage::Coverage;
 use super::suppress::BaselineFile;
 use super::{Input, Model, Report, judge};
+use crate::lint;
 use crate::lint::tree::Scene;
 use crate::model::release::Unit;
 use crate::repo::Discovery;
@@ -31,8 +32,9 @@ impl Check<'_> {
         let altered = self.change.as_ref().map(|change| change.precede(&mut found));
         let mut left_out =
             Report { unchecked: found.unchecked.clone(), problems: found.problems.clone(), ..Report::default() };
+        let lint = if self.change.is_some() { change::lint } else { lint::run };
         let mut report = Report {
-            findings: judge::repository(&found, &Scene::new(&found.tree, &self.model.settings), self.model),
+            findings: judge::repository(&found, &Scene::new(&found.tree, &self.model.settings), self.model, lint),
             remarks: found.remarks.clone(),
             is_of_change: self.change.is_some(),
             ..left_out.clone()

@@ -28,10 +28,12 @@ pub fn deploy(release: &Release, config: &Config) -> (Vec<Finding>, Vec<Finding>
 }
 
 /// The findings of all units and of the tree that joins them, each once, at the place that a person would edit.
-pub fn repository(found: &Discovery, scene: &Scene, model: &Model) -> Vec<Finding> {
+///
+/// `lint` runs the rules on one unit.
+pub fn repository(found: &Discovery, scene: &Scene, model: &Model, lint: fn(&Release) -> Vec<Finding>) -> Vec<Finding> {
     let (tracer, config) = (&found.tracer, &model.config);
     let raw: Vec<Vec<Finding>> =
-        found.units.par_iter().map(|unit| lint::run(&Release::new(unit, &model.settings))).collect();
+        found.units.par_iter().map(|unit| lint(&Release::new(unit, &model.settings))).collect();
 
     let mut ledger = Ledger::new(Some(tracer));
     let mut merger = Merger::new(found);

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{Input, Model, Report, judge};
-use crate::lint::Simulation;
 use crate::lint::tree::Scene;
 use crate::lint::tree::graph::Edge;
+use crate::lint::{self, Simulation};
 use crate::manifest::ObjectRef;
 use crate::model::finding::{Finding, Severity};
 use crate::model::needs::Needs;
@@ -64,7 +64,7 @@ impl Outline {
 pub fn run(input: &Input, model: &Model) -> miette::Result<Drawing> {
     let found = input.discover()?;
     let scene = Scene::new(&found.tree, &model.settings);
-    let findings = judge::repository(&found, &scene, model);
+    let findings = judge::repository(&found, &scene, model, lint::run);
     let faults = Faults::new(&findings);
     let (mut plans, mut stuck) = (Vec::new(), Vec::new());
     for (unit, provenance) in found.units.iter().zip(&found.provenances) {

@@ -130,7 +130,7 @@ fn a_long_line_is_cut_down_to_its_object() {
     let mut padded = ingress("shop");
     padded["metadata"]["annotations"] = json!({"note": "é".repeat(500_000)});
     let list = json!({"apiVersion": "v1", "kind": "List", "items": [ingress("first"), padded]});
-    let report = check_stdin("pretty", &[], &list.to_string()).stdout;
+    let report = check_stdin("pretty", &["--verbose"], &list.to_string()).stdout;
     assert_eq!(report.matches("[optional-status]").count(), 2);
     assert!(report.len() < 5000 && report.contains('…'), "{} bytes", report.len());
 }

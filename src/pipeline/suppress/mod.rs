@@ -12,17 +12,9 @@ pub use baseline::Baseline;
 pub use baseline_file::BaselineFile;
 pub use ledger::Ledger;
 
-use crate::manifest::Object;
 use crate::model::finding::Finding;
 use crate::pipeline::config::{Config, Selector};
 use crate::repo;
-
-pub fn filter(findings: Vec<Finding>, _objects: &[Object], config: &Config) -> Vec<Finding> {
-    let mut ledger = Ledger::new(None);
-    let mut kept: Vec<Finding> = findings.into_iter().filter(|finding| !ledger.hides(finding)).collect();
-    kept.extend(ledger.malformed_beside(&kept));
-    kept.into_iter().filter_map(|finding| configured(finding, config, None)).collect()
-}
 
 pub fn is_ignored(finding: &Finding, config: &Config, unit: Option<&Path>) -> bool {
     config.ignores.iter().any(|selector| selects(selector, finding, unit))
