@@ -62,7 +62,9 @@ fn a_missing_library_s_helpers_are_stood_in_for() {
     let repository = depending_on("{name: common, version: 2.x, repository: 'oci://registry.example.test/charts'}");
     let labels = "{{ include \"common.fullname\" . }}\n  labels: {{- include \"common.labels\" . | nindent 4 }}";
     repository.write("app/templates/all.yaml", load_balancer(labels));
-    assert_eq!(reported(&repository.report(&["."])), ["app"]);
+    repository.write("app/templates/db.yaml", load_balancer("{{ include \"db.fullname\" . }}"));
+    assert_eq!(reported(&repository.report(&["."])), ["app", "app-db"]);
+    repository.write("app/templates/db.yaml", "");
     repository.chart("common", "common", "type: library\n").write(
         "common/templates/_all.tpl",
         "{{ define \"common.fullname\" }}true-name{{ end }}{{ define \"common.labels\" }}a: b{{ end }}",

@@ -33,6 +33,13 @@ fn flags_name_the_release_and_the_cluster() {
 }
 
 #[test]
+fn a_built_in_kind_is_a_capability_of_the_versions_that_serve_it() {
+    let repository = showing("has-{{ .Capabilities.APIVersions.Has \"batch/v1/CronJob\" }}");
+    assert_eq!(reported(&repository.report(&["."])), ["has-true"]);
+    assert_eq!(reported(&repository.report(&["--kube-version", "v1.20.3", "."])), ["has-false"]);
+}
+
+#[test]
 fn a_crd_of_the_checkout_is_a_capability() {
     let repository = showing("has-{{ .Capabilities.APIVersions.Has \"a.test/v1/Thing\" }}");
     assert_eq!(reported(&repository.report(&["charts"])), ["has-false"]);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::bundle::Bundle;
 use super::dependencies::{Complete, Missing};
 use super::stand_ins::Repairs;
-use super::{CHART_FILE, Origin};
+use super::{CHART_FILE, Origin, capabilities};
 use crate::base::disk::Refusal;
 use crate::manifest::{Object, Source};
 use crate::model::unchecked::{Cause, Unchecked};
@@ -118,7 +118,9 @@ impl Files {
         flag("namespace", if request.namespace.is_empty() { "default" } else { &request.namespace });
         flag("include-crds", &request.include_crds.to_string());
         flag("is-upgrade", &request.is_upgrade.to_string());
-        request.kube_version.iter().chain(&self.charts.kube_version).take(1).for_each(|it| flag("kube-version", it));
+        let kube_version = request.kube_version.as_deref().or(self.charts.kube_version.as_deref());
+        kube_version.into_iter().for_each(|version| flag("kube-version", version));
+        flag("api-versions", &capabilities::built_in(kube_version).join(","));
         api_versions.iter().chain(&request.api_versions).for_each(|version| flag("api-versions", version));
         // Helm reads this flag as a line of CSV.
         (0..values.len()).for_each(|index| flag("values", &format!("\"{FOLDER}/values-{index}.yaml\"")));

@@ -2,6 +2,7 @@
 
 mod actions;
 mod bundle;
+mod capabilities;
 mod dependencies;
 mod helm;
 mod helmignore;

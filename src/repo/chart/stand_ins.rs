@@ -138,7 +138,7 @@ fn inside(template: &str) -> &str {
 }
 
 /// What a helper gives, as far as the custom of naming them tells.
-fn helper_text<'a>(name: &str, request: &'a ChartRequest) -> &'a str {
+fn helper_text(name: &str, request: &ChartRequest) -> String {
     const API_VERSIONS: [(&[&str], &str); 6] = [
         (&["daemonset", "deployment", "statefulset"], "apps/v1"),
         (&["cronjob"], "batch/v1"),
@@ -149,14 +149,18 @@ fn helper_text<'a>(name: &str, request: &'a ChartRequest) -> &'a str {
     ];
     let name = name.to_lowercase();
     let api_version = || API_VERSIONS.iter().find(|(words, _)| words.iter().any(|word| name.contains(word)));
-    match name {
+    let chart = name.split('.').next().unwrap_or_default();
+    let text = match &name {
         _ if name.ends_with("apiversion") => api_version().map_or("", |(_, version)| version),
         _ if name.ends_with("namespace") => &request.namespace,
-        _ if name.ends_with("name") => &request.release,
+        _ if name.ends_with("name") && ["common", "lib"].iter().any(|word| chart.contains(word)) => &request.release,
+        // A subchart's helper names its own objects, which must not be taken for this chart's.
+        _ if name.ends_with("name") => return format!("{}-{chart}", request.release),
         _ if name.ends_with("image") => STAND_IN,
         _ if name.contains("labels") => "app: stand-in",
         _ => "",
-    }
+    };
+    text.to_owned()
 }
 
 /// An object for each custom kind that a template writes out. Of a built-in kind, the kind alone says nothing.
