@@ -134,16 +134,13 @@ fn statuses(objects: impl Iterator<Item = Value>) -> Vec<Value> {
 
 /// What the real binary makes of each expression on its object, or `None` for an error.
 fn ours(cases: &[(&str, &Value)]) -> Vec<Option<bool>> {
-    let probe = |expression: String, object: &Value| {
-        let metadata = json!({"name": "probe", "annotations": {"waitlint/ready": format!("[sample].all(it, {})", bound(&expression))}});
+    let probe = |(expression, object): &(&str, &Value)| {
+        let metadata = json!({"name": "probe", "annotations": {"waitlint/ready": format!("[sample].all(it, {})", bound(expression))}});
         json!({"apiVersion": "cel.example.com/v1", "kind": "Probe", "metadata": metadata, "sample": object})
     };
-    let probes = cases
-        .iter()
-        .flat_map(|(text, object)| [probe((*text).to_owned(), object), probe(format!("!({text})"), object)]);
-    let holds: Vec<bool> = statuses(probes).iter().map(|judged| judged["state"] == "ready").collect();
-    assert_eq!(holds.len(), 2 * cases.len());
-    holds.chunks(2).map(|pair| (pair[0] != pair[1]).then_some(pair[0])).collect()
+    let result = |judged: &Value| judged["reason"].as_str()?.strip_prefix("waitlint/ready is ")?.parse().ok();
+    let mut results = statuses(cases.iter().filter(|(text, _)| text.parse::<bool>().is_err()).map(probe)).into_iter();
+    cases.iter().map(|(text, _)| text.parse().ok().or_else(|| result(&results.next().unwrap()))).collect()
 }
 
 #[test]

@@ -26,6 +26,9 @@ use crate::waiter::readiness::{self, IGNORE_HEALTH, Judgement, Verdict};
 
 const PRUNES: &str = "the sync prunes something, since `PruneLast` then adds a later wave";
 
+/// By group, kind and whether the script honours [`IGNORE_HEALTH`].
+type Scripts<'r> = HashMap<(&'r str, &'r str, bool), Option<String>>;
+
 /// How an upgrade differs from a first sync.
 struct Upgrade {
     /// The waves in which it prunes.
@@ -45,7 +48,7 @@ pub struct ArgoCd<'r> {
     has_waited_wave: OnceCell<bool>,
     upgrade: OnceCell<Upgrade>,
     /// One script serves every object of a kind, so it is worked out once.
-    scripts: RefCell<HashMap<(&'r str, &'r str, bool), Option<String>>>,
+    scripts: RefCell<Scripts<'r>>,
 }
 
 impl<'r> ArgoCd<'r> {
