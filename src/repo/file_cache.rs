@@ -95,10 +95,6 @@ impl Files {
         place_of(object).and_then(|place| patched.get(&place)).into_iter().flatten().copied().collect()
     }
 
-    pub fn is_drafted(&self, path: &Path) -> bool {
-        self.drafts.contains_key(path)
-    }
-
     /// It is read at the depth that was asked for first.
     pub fn get(&self, path: &Path, depth: Depth) -> Arc<File> {
         let real = match self.admit(path) {

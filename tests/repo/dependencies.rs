@@ -143,3 +143,13 @@ fn a_dependency_that_was_deleted_from_a_vendored_chart_is_not_missed() {
         NONE
     );
 }
+
+#[test]
+fn a_chart_file_is_read_as_windows_saves_it() {
+    let repository = depending_on("{name: gate, version: 1.0.0, repository: 'file://../gate'}");
+    repository.chart("gate", "gate", "").write("gate/templates/edge.yaml", load_balancer("edge"));
+    let text = repository.read("app/Chart.yaml").replace('\n', "\r\n");
+    for saved in [format!("\u{feff}{text}").into_bytes(), utf16(&text)] {
+        assert_eq!(reported(&repository.write("app/Chart.yaml", saved).report(&["app"])), ["edge", "migrate"]);
+    }
+}

@@ -146,6 +146,26 @@ mod tests {
     }
 
     #[test]
+    fn no_text_makes_them_panic_or_move_a_line() {
+        use proptest::prelude::RngExt;
+        use proptest::test_runner::{RngAlgorithm, TestRng};
+
+        let pieces =
+            ["{{", "}}", "-", " ", "\n", "(", ")", "\"", "`", "é", ".a.é", "$", "required ", "index ", ":=", "if "];
+        let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[1; 32]);
+        for _ in 0..500 {
+            let inside: String = (0..12).map(|_| pieces[random.random_range(0..pieces.len())]).collect();
+            let template = format!("{{{{ {inside} }}}}");
+            assert_eq!(tolerant(&template).lines().count(), template.lines().count(), "{template:?}");
+            let repaired = without_action(&template, random.random_range(0..3), random.random_range(0..20));
+            assert!(
+                repaired.is_none_or(|repaired| repaired.lines().count() >= template.lines().count()),
+                "{template:?}"
+            );
+        }
+    }
+
+    #[test]
     fn a_failing_action_keeps_its_keyword_and_its_variables() {
         let cases = [
             ("a: {{ b64enc .x }}", "a: {{  \"stand-in\" }}"),

@@ -14,7 +14,7 @@ use super::CHART_FILE;
 use super::helmignore::HelmIgnore;
 use super::schema::{SCHEMA_FILE, self_contained};
 use crate::base::disk::Refusal;
-use crate::manifest::Fields;
+use crate::manifest::{Fields, Source};
 use crate::model::unchecked::{Cause, Unchecked};
 use crate::repo::file_cache::{Files, embedded, shown};
 use crate::repo::paths;
@@ -40,7 +40,8 @@ pub struct Bundle {
 impl Bundle {
     /// The first document of one of its YAML files. It is null if that is malformed, which Helm will report.
     pub fn document(&self, name: &str) -> Value {
-        let documents = self.files.get(name).and_then(|bytes| embedded(&String::from_utf8_lossy(bytes)).ok());
+        let source = self.files.get(name).and_then(|bytes| Source::from_bytes(name, bytes.to_vec()).ok());
+        let documents = source.and_then(|source| embedded(source.text()).ok());
         documents.and_then(|documents| documents.into_iter().next()).unwrap_or_default()
     }
 
