@@ -55,6 +55,20 @@ fn prune_last_makes_the_last_wave_of_an_upgrade_wait() {
 }
 
 #[test]
+fn the_previous_revision_shows_whether_a_sync_prunes_after_its_last_wave() {
+    let paused = deployment("web").with("spec.paused", true.into());
+    let after_dropping = |dropped: Value| {
+        let previous = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(previous.path(), yaml(&[paused.clone(), dropped])).unwrap();
+        faults(&format!("argocd --previous {}", previous.path().display()), std::slice::from_ref(&paused))
+    };
+    let last = config_map("old").annotated("argocd.argoproj.io/sync-options", "PruneLast=true");
+    assert_eq!(after_dropping(config_map("old")), NONE);
+    assert_eq!(after_dropping(last), ["error paused-object Deployment/web"]);
+    assert_eq!(after_dropping(config_map("old").annotated(WAVE, "1")), ["error paused-object Deployment/web"]);
+}
+
+#[test]
 fn a_script_gives_an_objects_own_test_to_that_object_alone() {
     let special = certificate("special").annotated("waitlint/ready", "status.?revision.orValue(0) > 4");
     let found = findings("--waiter argocd", &[special, certificate("plain")]);
