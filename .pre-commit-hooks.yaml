@@ -5,7 +5,7 @@
   description: Find the Kubernetes objects that a deploy will wait on for ever
   entry: waitlint check
   language: rust
-  files: (\.(ya?ml|json|tpl)|(^|/)(Kustomization|Chart\.lock))$
+  files: (\.(ya?ml|json|tpl|gotmpl|tgz|env)|(^|/)(Kustomization|Chart\.lock))$
   require_serial: true
   verbose: true
 
@@ -14,6 +14,6 @@
   description: Rewrite the waits that would stick, in plain manifests and Flux objects
   entry: waitlint check --fix
   language: rust
-  files: (\.(ya?ml|json|tpl)|(^|/)(Kustomization|Chart\.lock))$
+  files: (\.(ya?ml|json|tpl|gotmpl|tgz|env)|(^|/)(Kustomization|Chart\.lock))$
   require_serial: true
   verbose: true

@@ -87,12 +87,9 @@ impl ModelOptions {
         let crds = read_all(&config.crds, &self.crds, (&folder, "--crds"), definitions)?;
         let facts = match (&self.facts, config.facts.as_deref().map(repo::shown)) {
             (Some(path), _) => Facts::read(&Source::from_file(path)?)?,
-            (None, Some(path)) => without_outside_text(
-                &folder,
-                [path.as_path()],
-                "--facts",
-                Facts::read(&Source::from_file(&path)?).map_err(Into::into),
-            )?,
+            (None, Some(path)) => {
+                without_outside_text(&folder, [path.as_path()], "--facts", Facts::read(&Source::from_file(&path)?))?
+            }
             (None, None) => Facts::default(),
         };
         let settings = Settings {

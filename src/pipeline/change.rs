@@ -2,7 +2,7 @@
 //!
 //! Both revisions are judged whole. A guess at what a file reaches could miss the deploy that relied on it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::previous::{Earlier, inherit_stand_ins};
@@ -64,8 +64,11 @@ impl Change {
     }
 
     /// Leaves, of what is unchecked or malformed, only what is new or has been touched.
-    pub fn narrow_gaps(&self, report: &mut Report) {
-        report.unchecked.retain(|item| self.is_news(&item.path, item.object.clone()));
+    pub fn narrow_gaps(&self, report: &mut Report, found: &Discovery) {
+        // A patch can change an owner whose own file is as it was.
+        let altered: HashSet<ObjectRef> = found.units.iter().flat_map(altered_objects).collect();
+        let is_altered = |object: &Option<ObjectRef>| object.as_ref().is_some_and(|object| altered.contains(object));
+        report.unchecked.retain(|item| is_altered(&item.object) || self.is_news(&item.path, item.object.clone()));
         report.problems.retain(|problem| self.is_news(problem.location.source.name(), None));
     }
 
@@ -80,7 +83,7 @@ impl Change {
         self.findings.clone().subtract(&mut report.findings, &self.revision.top, Some(&found.tracer));
         let old = before - report.findings.len();
         report.remarks.extend((old > 0).then(|| format!("not shown: {} that the base has too", count(old, "finding"))));
-        self.narrow_gaps(report);
+        self.narrow_gaps(report, found);
     }
 }
 
@@ -111,6 +114,13 @@ fn is_left_out(unit: &Unit, provenance: &Provenance) -> bool {
     let has_kustomization =
         |folder: &Path| ["kustomization.yaml", "kustomization.yml"].iter().any(|name| folder.join(name).exists());
     matches!(provenance, Provenance::Folder) && folder().is_some_and(has_kustomization)
+}
+
+fn altered_objects(unit: &Unit) -> Vec<ObjectRef> {
+    let Some(previous) = &unit.previous else { return Vec::new() };
+    let old: HashMap<_, _> = previous.iter().map(|object| (object.reference(), object.value())).collect();
+    let altered = unit.objects.iter().filter(|object| old.get(&object.reference()) != Some(&object.value()));
+    altered.map(Object::reference).collect()
 }
 
 fn owners_of(unit: &Unit) -> impl Iterator<Item = &Object> + Clone {

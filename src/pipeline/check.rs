@@ -47,7 +47,7 @@ impl Check<'_> {
         }
         if let Some(change) = &self.change {
             change.narrow(&mut report, &found);
-            change.narrow_gaps(&mut left_out);
+            change.narrow_gaps(&mut left_out, &found);
         }
 
         let faulted: HashSet<_> = report.findings.iter().map(|finding| finding.subject.object.origin_key()).collect();

@@ -163,6 +163,20 @@ fn what_is_unchecked_or_malformed_counts_once_it_is_touched() {
 }
 
 #[test]
+fn a_patch_reaches_the_unchecked_release_that_it_changes() {
+    let overlay = |patch: &str| format!("resources: [db.yaml, web.yaml]\n{patch}");
+    let repository = committed(&[
+        ("clusters/prod/apps.yaml", &kustomization("all", "")),
+        ("apps/all/kustomization.yaml", &overlay("")),
+        ("apps/all/db.yaml", &remote_release("db")),
+        ("apps/all/web.yaml", &remote_release("web")),
+    ]);
+    let patch = "patches: [{target: {name: db}, patch: '[{op: add, path: /spec/values, value: {size: 2}}]'}]\n";
+    let ran = since_head(repository.write("apps/all/kustomization.yaml", overlay(patch)));
+    assert!(matches!(&unchecked(&ran)[..], [only] if only.starts_with("apps/all/db.yaml")), "{}", ran.stdout);
+}
+
+#[test]
 fn a_base_that_cannot_be_read_stops_the_run() {
     let repository = committed(&[]);
     for base in ["--base=nowhere", "--base=--output=x"] {
