@@ -15,7 +15,7 @@ kinds:
     failed: status.?conditions.orValue([]).exists(c, c.type == 'Failed' && c.status == 'True')
     initialStatus: {}
     immutable:
-      - {field: spec.template}
+      - {field: spec.template, when: "!old.spec.?suspend.orValue(false)"}
       - {field: spec.completionMode}
       - {field: spec.podFailurePolicy}
       - {field: spec.selector, when: has(spec.selector) && has(old.spec.selector)}

@@ -1,7 +1,13 @@
 version: 1
 group: storage.k8s.io
 kinds:
-  - {kind: CSIDriver, version: v1, plural: csidrivers, scope: Cluster}
+  - kind: CSIDriver
+    version: v1
+    plural: csidrivers
+    scope: Cluster
+    immutable:
+      - {field: spec.attachRequired, when: "spec.?attachRequired.orValue(true) != old.spec.?attachRequired.orValue(true)"}
+      - {field: spec.volumeLifecycleModes, when: has(spec.volumeLifecycleModes) && has(old.spec.volumeLifecycleModes)}
   - {kind: CSINode, version: v1, plural: csinodes, scope: Cluster}
   - {kind: CSIStorageCapacity, version: v1, plural: csistoragecapacities}
   - kind: StorageClass

@@ -47,9 +47,17 @@ pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: b
             format!("Make {provider} a hook of the same events as {needer}, with a `{WEIGHT}` below {}.", hook.weight())
         }
         (None, Some(hook)) => {
-            let events = ["install", "upgrade"].into_iter().filter(|it| hook.fires_on(&format!("pre-{it}")));
-            let later = events.map(|it| format!("post-{it}")).collect::<Vec<String>>().join(",");
-            let role = if may_delay { format!("a `{later}` hook") } else { "an ordinary object".to_owned() };
+            // On an upgrade the provider is there, so a migration can still come before the rollout.
+            let later = match (hook.fires_on("pre-install"), hook.fires_on("pre-upgrade")) {
+                (true, true) => "post-install,pre-upgrade",
+                (true, false) => "post-install",
+                (false, _) => "post-upgrade",
+            };
+            let role = if may_delay {
+                format!("a `{later}` hook, or an ordinary object if the workloads need its work")
+            } else {
+                "an ordinary object".to_owned()
+            };
             // A hook is deleted before each run, which a server or a claim would not survive.
             let must_last = Pods::of(provider).is_some()
                 || provider.kind() == "PersistentVolumeClaim"

@@ -1,5 +1,7 @@
 //! The stages of a Helm install or upgrade, which Flux's helm-controller shares.
 
+use std::collections::HashSet;
+
 use crate::manifest::Object;
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{Schedule, Task};
@@ -118,6 +120,13 @@ impl HelmRun {
         self.add_hooks(&mut schedule, release, &hooks, "pre");
         let stage = schedule.then("the main apply");
         schedule.mapped_up_front = Some(stage);
+        // Helm prunes what has left the release's manifest, and does not see that a hook has just made it again.
+        let was_ordinary =
+            |old: &&Object| Hook::of(old).is_none() && old.annotation("helm.sh/resource-policy") != Some("keep");
+        let is_pruned =
+            |&id: &Id| self.operation == Operation::Upgrade && release.predecessors(id).iter().any(was_ordinary);
+        let pruned: HashSet<Id> = hooks.iter().map(|(id, _)| *id).filter(is_pruned).collect();
+        schedule.removal = (!pruned.is_empty()).then_some((stage, pruned));
         ordinary.into_iter().for_each(|id| schedule.add(Task::new(id, stage, self.waits)));
         self.add_hooks(&mut schedule, release, &hooks, "post");
         schedule

@@ -90,16 +90,26 @@ impl Removal<'_> {
                     self.setup.owner.as_ref().is_none_or(|owner| !owner["metadata"]["finalizers"].items().is_empty());
                 cascades && wave_of(self.release.object(resource)) <= wave_of(self.release.object(operator))
             }
-            Waiter::FluxKustomize | Waiter::Kapp => false,
+            Waiter::Kapp => {
+                let mut rules = [resource, operator]
+                    .into_iter()
+                    .flat_map(|id| self.release.object(id)["metadata"]["annotations"].entries());
+                let has_config = self.release.of_kind("kapp.k14s.io", "Config").next().is_some();
+                !has_config
+                    && !rules.any(|(key, rule)| {
+                        key.starts_with("kapp.k14s.io/change-rule") && rule.text().starts_with("delete ")
+                    })
+            }
+            Waiter::FluxKustomize => false,
         }
     }
 
     /// How to have a resource go while its operator still runs.
     pub fn advice(&self) -> &'static str {
-        if self.is_argocd() {
-            "Put the resource in a later wave than its operator, so that it is deleted first."
-        } else {
-            "Delete the resource from a `pre-delete` hook, or move it to a release of its own."
+        match self.setup.waiter {
+            Waiter::Argocd => "Put the resource in a later wave than its operator, so that it is deleted first.",
+            Waiter::Kapp => "Give the resource a change rule to `delete before deleting` the operator's change group.",
+            _ => "Delete the resource from a `pre-delete` hook, or move it to a release of its own.",
         }
     }
 

@@ -33,7 +33,10 @@ fn each_way_of_naming_a_secret_is_a_need_unless_optional() {
 #[test]
 fn a_namesake_elsewhere_or_a_workload_with_no_pods_is_no_need() {
     let elsewhere = post(secret("key")).with("metadata.namespace", "other".into());
-    assert_eq!(faults("helm4", &[deployment("web").mounting("key"), elsewhere]), NONE);
+    assert_eq!(
+        faults("helm4", &[deployment("web").mounting("key"), elsewhere]),
+        ["warning pod-never-starts Deployment/web"]
+    );
     assert_eq!(
         faults("helm4", &[deployment("web").mounting("key").with("spec.replicas", 0.into()), post(secret("key"))]),
         NONE

@@ -3,8 +3,8 @@
 use std::cell::LazyCell;
 
 use crate::lint::engine::{Draft, Simulation};
-use crate::manifest::{Fields, field};
-use crate::model::change::finalizers::claim_holders;
+use crate::manifest::{Fields, Object, field};
+use crate::model::change::finalizers::claim_users;
 use crate::model::finding::Label;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
@@ -14,8 +14,8 @@ pub static RULE: Rule = Rule {
     id: "held-hook",
     summary: "A hook is deleted before each run, and something holds it.",
     severity: Severity::Error,
-    finds: "An upgrade hook with the policy `before-hook-creation`, which is the default, that is a claim mounted by \
-        a running workload. As a warning, one that has a finalizer, or that is the Namespace of the release's own \
+    finds: "An upgrade hook with the policy `before-hook-creation`, which is the default, that is a claim mounted by a running \
+        workload or a finished Job. As a warning, one that has a finalizer, or that is the Namespace of the release's own \
         objects.",
     why: "The deploy tool deletes the old object and waits for it to go. A claim stays Terminating while a pod \
         mounts it, and its data is lost once that pod ends.",
@@ -47,27 +47,28 @@ spec:
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let release = simulation.release;
-    let holders = LazyCell::new(|| claim_holders(release));
+    let users = LazyCell::new(|| claim_users(release, |_| true));
     let held = |id: Id| {
-        let (object, was_there) = (release.object(id), |&other: &Id| simulation.upgrade.schedule.present[other]);
-        simulation.writing.cleanup(object).filter(|cleanup| cleanup.before_creation && was_there(&id))?;
-        let is_ordinary =
-            |&other: &Id| was_there(&other) && simulation.writing.cleanup(release.object(other)).is_none();
+        let object = release.object(id);
+        simulation.writing.cleanup(object).filter(|cleanup| cleanup.before_creation && !cleanup.on_success)?;
         let (holder, condition, cause) = match object.kind() {
             "PersistentVolumeClaim" => {
-                let holder = holders.get(&object.name(), release.namespace(id)).into_iter().find(is_ordinary)?;
-                (
-                    Some(holder),
-                    None,
-                    format!("it stays Terminating while the pods of {} mount it", release.object(holder)),
-                )
+                let users = users.get(&object.name(), release.namespace(id));
+                let holder = users.into_iter().find(|&user| keeps_pods_until(simulation, user, id))?;
+                let is_certain = [id, holder].iter().all(|&it| simulation.upgrade.schedule.present[it]);
+                let cause = format!("it stays Terminating while the pods of {} have it", release.object(holder));
+                (Some(holder), (!is_certain).then_some("an earlier upgrade has made both"), cause)
             }
             "Namespace" => {
-                let inside = (0..release.objects().len())
-                    .filter(is_ordinary)
-                    .find(|&it| release.namespace(it) == Some(object.name()))?;
-                let cause = format!("that deletes all that is in it, such as {}", release.object(inside));
-                (Some(inside), Some("anything in it is slow to go"), cause)
+                let is_inside = |&(other, it): &(Id, &Object)| {
+                    release.namespace(other) == Some(object.name()) && simulation.writing.cleanup(it).is_none()
+                };
+                let (inside, example) = release.each().find(is_inside)?;
+                (
+                    Some(inside),
+                    Some("anything in it is slow to go"),
+                    format!("that deletes all that is in it, such as {example}"),
+                )
             }
             _ => {
                 let finalizer = object["metadata"]["finalizers"].texts().next()?;
@@ -88,4 +89,16 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         )
     };
     super::upgrade_hooks(simulation).filter_map(held).collect()
+}
+
+/// Whether the pods of an earlier run of `user` are still there when the hook `claim` is deleted. One that has finished
+/// holds a claim as well as one that runs.
+fn keeps_pods_until(simulation: &Simulation, user: Id, claim: Id) -> bool {
+    let (schedule, object) = (&simulation.upgrade.schedule, simulation.release.object(user));
+    let (own, claims) = (schedule.tasks_of(user).first(), schedule.tasks_of(claim).first());
+    let is_cleared = simulation.writing.cleanup(object).is_some_and(|cleanup| {
+        let never_ran = own.is_none() && simulation.install.schedule.tasks_of(user).is_empty();
+        cleanup.on_success || never_ran || own.is_some() && own < claims
+    });
+    !is_cleared && object["spec"]["ttlSecondsAfterFinished"].is_null()
 }

@@ -5,7 +5,8 @@ use crate::manifest::field;
 use crate::model::change::{Obstacle, Question, keeps_defaulted_strategy};
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::model::release::{Id, Operation};
+use crate::model::release::pods::{Pods, script};
+use crate::model::release::{Id, Operation, is_built_in};
 use crate::waiter::writing::Method;
 
 pub static RULE: Rule = Rule {
@@ -55,11 +56,23 @@ fn is_written_over(simulation: &Simulation, id: Id) -> bool {
     simulation.upgrade.schedule.present[id]
         && !matches!(writing.method(id), Method::Recreate | Method::Create)
         && !writing.keeps_live_fields(id)
+        && !is_deleted_by_hook(simulation, id)
+}
+
+/// Whether a hook of the upgrade runs a `delete` that names the object or its kind, as charts do to get past this.
+fn is_deleted_by_hook(simulation: &Simulation, id: Id) -> bool {
+    let object = simulation.release.object(id);
+    let hooks = super::upgrade_hooks(simulation).filter_map(|hook| Pods::of(simulation.release.object(hook)));
+    let mut scripts = hooks.flat_map(Pods::containers).map(|(_, _, container)| script(container).to_lowercase());
+    scripts.any(|line| {
+        line.contains("delete") && (line.contains(object.name()) || line.contains(&object.kind().to_lowercase()))
+    })
 }
 
 fn immutable(simulation: &Simulation, id: Id, obstacles: &[&Obstacle]) -> Draft {
     let draft = super::failure(simulation, &RULE, id, obstacles).only_on(Some(Operation::Upgrade));
     match (simulation.release.object(id).kind(), simulation.writing.switch_to(id, Method::Recreate)) {
+        _ if !is_built_in(simulation.release.object(id).group()) => draft,
         ("Job", Some((annotation, edit))) => {
             super::offer(draft.help("Or have it deleted and run again."), format!("add {annotation}"), edit)
         }
@@ -69,7 +82,7 @@ fn immutable(simulation: &Simulation, id: Id, obstacles: &[&Obstacle]) -> Draft 
         ("StatefulSet", _) => {
             draft.help("Or delete it first with `kubectl delete --cascade=orphan`, which leaves its pods running.")
         }
-        ("PersistentVolumeClaim" | "PersistentVolume" | "CustomResourceDefinition", _) => draft,
+        ("PersistentVolumeClaim" | "PersistentVolume" | "CustomResourceDefinition" | "Secret", _) => draft,
         (_, Some((annotation, edit))) => {
             super::offer(draft.help("Or have it deleted and created again."), format!("add {annotation}"), edit)
         }

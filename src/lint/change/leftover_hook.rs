@@ -10,7 +10,7 @@ use crate::waiter::writing::Method;
 pub static RULE: Rule = Rule {
     id: "leftover-hook",
     summary: "A hook that an earlier run left is in the way of the next.",
-    severity: Severity::Warning,
+    severity: Severity::Error,
     finds: "An upgrade hook whose delete policy lacks `before-hook-creation`: a Job or a Pod that stays after a \
         failed run, or an object that stays after any run and cannot be created again. It is an error where the \
         previous revision is known to have left it.",

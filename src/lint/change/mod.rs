@@ -69,7 +69,7 @@ fn stalled(simulation: &Simulation, rule: &'static Rule, question: Question) -> 
         draft = with_others(draft, obstacle, others.map(|(_, other)| other));
         Some(match obstacle.cures.iter().find(|cure| is_accepted(simulation, bearer, cure)) {
             Some(cure) => {
-                offer(draft.help(format!("To cure it, {}.", cure.title)), cure.title.clone(), cure.edit.clone())
+                offer(draft.help(format!("One cure is to {}.", cure.title)), cure.title.clone(), cure.edit.clone())
             }
             None => draft,
         })

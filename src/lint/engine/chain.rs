@@ -167,6 +167,9 @@ fn fate(stall: &Stall, schedule: &Schedule) -> String {
         End::Later(task) => format!("which is applied only later, in {}", stage_of(task)),
         End::Deleted(task) => format!("which is deleted by its delete policy after {}", stage_of(task)),
         End::NotApplied(_) => format!("which is a hook that no {} runs", schedule.operation),
+        End::Removed(_) if schedule.operation == Operation::Upgrade => {
+            "which is pruned, since it has become a hook".to_owned()
+        }
         End::Removed(_) => "which has been deleted with the release".to_owned(),
         End::Absent => "and nothing in this deploy starts such a pod".to_owned(),
         End::Loop => "which closes a ring".to_owned(),

@@ -21,7 +21,13 @@ pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, provid
     if schedule.operation == Operation::Uninstall {
         let all = names(&mut moved.iter());
         return draft.help(format!(
-            "Make {all} a hook of the same event with a lower weight, or run the work as a `pre-delete` hook."
+            "Run the work as a `pre-delete` hook, or give the hook a copy of {all}: a hook of the same event, with another name and a lower weight."
+        ));
+    }
+    if let Some(&pruned) = providers.iter().find(|&&id| schedule.is_removed(id, usize::MAX)) {
+        let pruned = release.object(pruned);
+        return draft.help(format!(
+            "Give the hook another name than {pruned}, or first deploy that with `helm.sh/resource-policy: keep`."
         ));
     }
     let may_delay = !simulation.needs.is_needed(needer);

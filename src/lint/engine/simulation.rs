@@ -91,7 +91,8 @@ impl<'r> Simulation<'r> {
         };
         (simulation.install.stalls, simulation.install.refusals) = simulation.play(&simulation.install.schedule);
         // With everything there from the start, nothing can come too late.
-        if simulation.upgrade.schedule.present.contains(&false) || needs.may_stall_upgrade() {
+        let upgrade = &simulation.upgrade.schedule;
+        if upgrade.present.contains(&false) || upgrade.removal.is_some() || needs.may_stall_upgrade() {
             (simulation.upgrade.stalls, simulation.upgrade.refusals) = simulation.play(&simulation.upgrade.schedule);
         }
         simulation.uninstall =

@@ -86,7 +86,7 @@ pub fn never_ends(pods: Pods) -> bool {
     pods.spec()["containers"].items().iter().any(|it| idles(it) || it["readinessProbe"].is_object())
 }
 
-fn idles(container: &Value) -> bool {
+pub(super) fn idles(container: &Value) -> bool {
     let script = script(container);
     let last = script.trim_end_matches([' ', '\n', ';']);
     let endless_loop = (last.contains("while true") || last.contains("while :"))

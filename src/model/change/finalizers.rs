@@ -7,12 +7,12 @@ use crate::model::needs::{Access, plural};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release, Scoped, is_built_in};
 
-/// The workloads that serve, by the name of each claim that they mount. A claim is not deleted while a pod has it.
-pub fn claim_holders<'a>(release: &Release<'a>) -> Scoped<'a, &'a str> {
+/// The `wanted` workloads, by the name of each claim that they mount. A claim is not deleted while a pod has it.
+pub fn claim_users<'a>(release: &Release<'a>, wanted: fn(Pods) -> bool) -> Scoped<'a, &'a str> {
     let mut holders = Scoped::default();
     for (id, object) in release.each() {
-        let serving = Pods::of(object).filter(|pods| pods.start_at_once() && !pods.run_once());
-        serving
+        let mounting = Pods::of(object).filter(|pods| pods.start_at_once() && wanted(*pods));
+        mounting
             .into_iter()
             .flat_map(Pods::claims)
             .for_each(|(_, claim)| holders.insert(claim, release.namespace(id), id));

@@ -35,16 +35,19 @@ impl Inspector<'_, '_> {
     }
 }
 
+fn applies(fixed: &Immutable, old: &Object, new: &Object) -> bool {
+    fixed
+        .when
+        .as_ref()
+        .is_none_or(|when| when.evaluate(new.value(), &[("old", old.value())]).is_ok_and(|it| it.is_true()))
+}
+
 fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
     let path = fixed.path();
     let [before, after] = [old, new].map(|object| path.find(object.value()).unwrap_or(&Value::Null));
     let place = difference(&path, before, after, &fixed.except)?;
-    let applies = fixed
-        .when
-        .as_ref()
-        .is_none_or(|when| when.evaluate(new.value(), &[("old", old.value())]).is_ok_and(|it| it.is_true()));
     let shrinks = || quantity(before).zip(quantity(after)).is_some_and(|(before, after)| exceeds(before, after));
-    if !applies || fixed.may_grow && !shrinks() {
+    if !applies(fixed, old, new) || fixed.may_grow && !shrinks() {
         return None;
     }
     let cause = if fixed.may_grow {
@@ -63,7 +66,8 @@ fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
 /// What one revision shows: a label in a fixed field that the next version of the chart or the application changes.
 fn holds_version(fixed: &Immutable, object: &Object) -> Option<Obstacle> {
     let path = fixed.path();
-    let (place, version) = version_label(&path, path.find(object.value()).filter(|_| fixed.when.is_none())?)?;
+    let (place, version) = version_label(&path, path.find(object.value())?)?;
+    applies(fixed, object, object).then_some(())?;
     // A name with a version, a revision or a digest in it changes too, which makes a new object.
     let is_renamed = object.name().is_empty()
         || object.name().contains(|it: char| it.is_ascii_digit()) && object.kind() == "Job"

@@ -8,17 +8,22 @@ use super::{Inspector, Obstacle, Occasion, Question, is_unresolved};
 use crate::base::spelling::closest;
 use crate::manifest::{Object, field};
 use crate::model::finding::Label;
-use crate::model::release::Id;
 use crate::model::release::pods::Pods;
 use crate::model::release::references::{Reference, has_key};
+use crate::model::release::{Id, is_built_in};
 
 const KINDS: [&str; 4] = ["ServiceAccount", "Secret", "ConfigMap", "PersistentVolumeClaim"];
 
 /// With more than this many to choose from, a likeness of names means little.
 const MOST_CANDIDATES: usize = 32;
 
-/// The objects that nothing in the release refers to, by kind and namespace.
-pub(super) type Unused<'a> = HashMap<(&'a str, Option<&'a str>), Vec<&'a Object>>;
+#[derive(Default)]
+pub(super) struct Unused<'a> {
+    /// The names that nothing in the release refers to, by kind and namespace, each with what makes it.
+    names: HashMap<(&'static str, Option<&'a str>), Vec<(String, &'a Object)>>,
+    /// The namespaces in which the release runs pods.
+    inhabited: HashSet<Option<&'a str>>,
+}
 
 impl<'a> Inspector<'_, 'a> {
     pub(super) fn misnamed(&self, id: Id, pods: Pods<'a>) -> Vec<Obstacle> {
@@ -38,7 +43,7 @@ impl<'a> Inspector<'_, 'a> {
         references
             .iter()
             .filter(is_absent)
-            .filter_map(|it| self.dropped(id, it).or_else(|| self.renamed(id, it)))
+            .filter_map(|it| self.dropped(id, it).or_else(|| self.misplaced(it)).or_else(|| self.renamed(id, it)))
             .collect()
     }
 
@@ -51,25 +56,42 @@ impl<'a> Inspector<'_, 'a> {
         Some(obstacle.help(format!("Keep {old}, or name what takes its place.")))
     }
 
+    fn misplaced(&self, reference: &Reference) -> Option<Obstacle> {
+        let Reference { kind, name, verb, .. } = *reference;
+        let &stray = self.release.find("", kind, name, None).first()?;
+        let (object, elsewhere) = (self.release.object(stray), self.release.namespace(stray)?);
+        let is_idle = !self.unused.get_or_init(|| self.find_unused()).inhabited.contains(&Some(elsewhere));
+        let cause = format!("it {verb} {object}, which the release makes in another namespace, `{elsewhere}`");
+        let obstacle = Obstacle::new(Question::Start, reference.field.clone(), "not in this namespace", cause)
+            .only_if("nothing copies that to its own")
+            .related(Label::new(object, field!["metadata", "namespace"], "made here"));
+        (is_idle && !super::start::is_marked_for_controller(object))
+            .then(|| obstacle.help("Put both in one namespace."))
+    }
+
     fn renamed(&self, id: Id, reference: &Reference<'a>) -> Option<Obstacle> {
         let Reference { kind, name, verb, .. } = *reference;
         let namespace = self.release.namespace(id);
-        self.release.of_kind("", kind).next()?;
+        if self.release.of_kind("", kind).next().is_none() && self.providers.products.of_kind(kind).next().is_none() {
+            return None;
+        }
         let unused = self.unused.get_or_init(|| self.find_unused());
-        let candidates = [namespace, None].into_iter().find_map(|namespace| unused.get(&(kind, namespace)));
+        let candidates = [namespace, None].into_iter().find_map(|namespace| unused.names.get(&(kind, namespace)));
         let candidates = candidates.map_or(&[][..], Vec::as_slice);
         // An account is made for a pod, so one that no pod uses is the one that was meant, whatever its name.
         let only_account = candidates.first().filter(|_| kind == "ServiceAccount" && candidates.len() == 1);
-        let spare = candidates.iter().take(MOST_CANDIDATES).find(|other| is_alike(name, other.name())).or(only_account);
-        let (meant, sign) = match spare {
-            Some(spare) => (*spare, "which no pod uses"),
-            None => (self.holder_of_keys(reference, namespace)?, "which has the keys that it wants"),
+        let spare = candidates.iter().take(MOST_CANDIDATES).find(|(other, _)| is_alike(name, other)).or(only_account);
+        let (meant, maker, sign) = match spare {
+            Some((meant, maker)) => (meant.as_str(), *maker, "which no pod uses"),
+            None => self
+                .holder_of_keys(reference, namespace)
+                .map(|it| (it.name(), it, "which has the keys that it wants"))?,
         };
-        let cause = format!("it {verb} {kind}/{name}, while the release makes {meant}, {sign}");
+        let cause = format!("it {verb} {kind}/{name}, while the release makes {kind}/{meant}, {sign}");
         let obstacle =
-            Obstacle::new(Question::Start, reference.field.clone(), format!("did you mean `{}`?", meant.name()), cause)
+            Obstacle::new(Question::Start, reference.field.clone(), format!("did you mean `{meant}`?"), cause)
                 .only_if(format!("the cluster has no {kind}/{name}"))
-                .related(Label::new(meant, field!["metadata", "name"], "made under this name"));
+                .related(Label::new(maker, field!["metadata", "name"], "makes the other"));
         Some(obstacle.help("Have the pod name what the release makes."))
     }
 
@@ -87,17 +109,16 @@ impl<'a> Inspector<'_, 'a> {
     }
 
     fn find_unused(&self) -> Unused<'a> {
-        let release = self.release;
-        let all = || KINDS.into_iter().flat_map(|kind| release.of_kind("", kind));
-        let mut used: HashSet<(&str, &str)> = HashSet::new();
-        let mut mentioned: HashSet<&str> = HashSet::new();
-        for (_, object) in release.each() {
+        let (release, mut unused) = (self.release, Unused::default());
+        let (mut accounts, mut mentioned) = (HashSet::from(["default"]), HashSet::new());
+        // How many custom resources mention each name. One that makes a Secret mentions it itself.
+        let mut in_specs: HashMap<&str, usize> = HashMap::new();
+        for (id, object) in release.each() {
             match Pods::of(object) {
                 Some(pods) => {
-                    used.insert(("ServiceAccount", pods.service_account()));
-                    for key in ["volumes", "imagePullSecrets"] {
-                        words(&pods.spec()[key], &mut mentioned);
-                    }
+                    unused.inhabited.insert(release.namespace(id));
+                    accounts.insert(pods.service_account());
+                    ["volumes", "imagePullSecrets"].iter().for_each(|key| words(&pods.spec()[key], &mut mentioned));
                     for (_, _, container) in pods.containers() {
                         ["env", "envFrom", "command", "args"]
                             .iter()
@@ -106,23 +127,30 @@ impl<'a> Inspector<'_, 'a> {
                 }
                 None if object.is("", "ServiceAccount") => words(&object["imagePullSecrets"], &mut mentioned),
                 None if object.kind() == "Ingress" => words(&object["spec"]["tls"], &mut mentioned),
-                None if !crate::model::release::is_built_in(object.group()) => {
+                None if !is_built_in(object.group()) => {
+                    unused.inhabited.extend((object.kind() == "HelmRelease").then(|| release.namespace(id)));
                     let mut own = HashSet::new();
                     words(&object["spec"], &mut own);
-                    used.extend(own.iter().map(|word| ("ServiceAccount", *word)));
-                    mentioned.extend(own);
+                    own.into_iter().for_each(|word| *in_specs.entry(word).or_default() += 1);
                 }
                 None => {}
             }
         }
-        let is_unused = |object: &Object| match object.kind() {
-            "ServiceAccount" => object.name() != "default" && !used.contains(&("ServiceAccount", object.name())),
-            _ => !mentioned.contains(object.name()),
-        };
-        let mut unused = Unused::new();
-        for (id, object) in all().filter(|(_, object)| is_unused(object)) {
-            unused.entry((object.kind(), release.namespace(id))).or_default().push(object);
+        for kind in KINDS {
+            let users = if kind == "ServiceAccount" { &accounts } else { &mentioned };
+            let written = release.of_kind("", kind).map(|(id, object)| (object.name(), id, 0));
+            let made = self.providers.products.of_kind(kind).filter(|&(_, id)| release.object(id).kind() != "Ingress");
+            for (name, id, own_mentions) in written.chain(made.map(|(name, id)| (name, id, 1))) {
+                if !users.contains(name) && in_specs.get(name).is_none_or(|&count| count <= own_mentions) {
+                    unused
+                        .names
+                        .entry((kind, release.namespace(id)))
+                        .or_default()
+                        .push((name.to_owned(), release.object(id)));
+                }
+            }
         }
+        unused.names.values_mut().for_each(|names| names.sort_by(|one, other| one.0.cmp(&other.0)));
         unused
     }
 }

@@ -279,6 +279,6 @@ fn breach(item: &Value, amount: impl Fn(Bound, &str) -> Option<f64>) -> Option<S
         let (one, other, before, after) = checks.into_iter().find(broken)?;
         let [one, other] =
             [one?, other?].map(|amount| shown(if before == "a limit on" { "" } else { resource }, amount));
-        Some(format!("{before} {resource} {after} ({one} is more than {other})"))
+        Some(format!("{before} {resource} {after} ({one} against {other})"))
     })
 }

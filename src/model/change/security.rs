@@ -31,10 +31,16 @@ impl Inspector<'_, '_> {
             _ => Vec::new(),
         };
         let Some((field, _)) = violations.first() else { return Vec::new() };
+        // The checks here are those of 1.25 and later.
+        let is_old = |version: &&str| {
+            version.strip_prefix("v1.").and_then(|minor| minor.parse::<u32>().ok()).is_some_and(|minor| minor < 25)
+        };
+        let pinned = own.object.label(&format!("{ENFORCE}-version")).filter(is_old);
         let wanted: indexmap::IndexSet<&str> = violations.iter().map(|(_, wanted)| *wanted).collect();
         let wanted = Vec::from_iter(wanted).join("; ");
         let cause = format!("{} refuses its pods, since the Pod Security level `{level}` wants {wanted}", own.object);
         let obstacle = Obstacle::new(Question::Admission, pods.path(field.clone()), format!("not `{level}`"), cause)
+            .perhaps_if(pinned.map(|version| format!("version {version} of the standard wants that too")))
             .perhaps_if(self.unless_mutated())
             .help(format!("Give the pod what the level wants, or lower `{ENFORCE}` on the namespace."));
         vec![own.imposes(obstacle, field!["metadata", "labels", ENFORCE], "enforced here")]

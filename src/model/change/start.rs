@@ -16,6 +16,7 @@ impl Inspector<'_, '_> {
         let mut found = Vec::new();
         for (list, position, container) in pods.containers() {
             found.extend(root(self.release.object(id), pods, (list, position, container)));
+            found.extend(endless_init(pods, (list, position, container)));
             found.extend(unknown_probe_port(pods, (list, position, container)));
         }
         found.extend(pods.references().iter().filter_map(|reference| self.absent_key(id, reference)));
@@ -37,7 +38,10 @@ impl Inspector<'_, '_> {
             is_unresolved(key) || sources.iter().any(|source| has_key(source, key) || keys(source).any(is_unresolved))
         };
         let key = reference.keys.iter().find(|key| !has(key))?;
-        if is_filled_in(source) || self.providers.write(reference.kind, reference.name, namespace) {
+        if keys(source).next().is_none()
+            || is_marked_for_controller(source)
+            || self.providers.write(reference.kind, reference.name, namespace)
+        {
             return None;
         }
         let label = did_you_mean(key, keys(source)).unwrap_or_else(|| "no such key".to_owned());
@@ -60,12 +64,12 @@ impl Inspector<'_, '_> {
     }
 }
 
-/// Whether the object is a placeholder, or is marked for a controller that writes its keys.
-fn is_filled_in(source: &Object) -> bool {
+/// Whether the object is marked for a controller that writes its keys, or copies it.
+pub(super) fn is_marked_for_controller(source: &Object) -> bool {
     const MARKS: &[&str] = &["inject", "generat", "replicat", "reflect", "sealedsecrets", "service-account", "avp."];
     let metadata = &source["metadata"];
     let mut marks = metadata["annotations"].entries().chain(metadata["labels"].entries());
-    keys(source).next().is_none() || marks.any(|(key, _)| MARKS.iter().any(|mark| key.contains(mark)))
+    marks.any(|(key, _)| MARKS.iter().any(|mark| key.contains(mark)))
 }
 
 type Placed<'v> = (&'static str, usize, &'v Value);
@@ -81,9 +85,32 @@ fn root(owner: &Object, pods: Pods, (list, position, container): Placed) -> Opti
     let obstacle = Obstacle::new(Question::Start, context.join(field!["runAsUser"]), "user 0", cause);
     // An init container is often root on purpose, to prepare a volume. For a server, root is more likely the slip.
     Some(match list {
-        "initContainers" => obstacle.cure(format!("set `runAsNonRoot: false` on `{name}`"), cure),
+        "initContainers" => obstacle
+            .help("Give it another `runAsUser` if it can do without root.")
+            .cure(format!("set `runAsNonRoot: false` on `{name}`"), cure),
         _ => obstacle.help("Give it another `runAsUser`, or turn `runAsNonRoot` off if it must be root."),
     })
+}
+
+fn endless_init(pods: Pods, (list, position, container): Placed) -> Option<Obstacle> {
+    let is_proxy =
+        ["sql-proxy", "gce-proxy", "alloydb-auth-proxy"].iter().any(|part| container["image"].text().contains(part));
+    if list != "initContainers"
+        || container["restartPolicy"] == "Always"
+        || !is_proxy && !super::ending::idles(container)
+    {
+        return None;
+    }
+    let cause = format!(
+        "the init container `{}` runs until it is stopped, so the others never start",
+        container["name"].text()
+    );
+    let obstacle = Obstacle::new(Question::Start, pods.path(field![list, position]), "never ends", cause);
+    Some(
+        obstacle
+            .only_if("nothing stops that container")
+            .help("Give it `restartPolicy: Always`, which makes it a sidecar."),
+    )
 }
 
 /// The kubelet drops the result of a probe that it cannot run. So liveness does no harm, but the others never pass.

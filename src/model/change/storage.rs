@@ -71,12 +71,16 @@ impl<'a> Inspector<'_, 'a> {
                     && known.iter().all(|class| !class.default)
                     && release.in_sight(STORAGE, "StorageClass").next().is_none()
             };
-            if !self.lacks_class(STORAGE, "StorageClass", name) && !lacks_default() || has_volume() {
+            let wants_no_class = spec["storageClassName"] == "" && volumes.is_some() && !release.unit.is_partial;
+            if !self.lacks_class(STORAGE, "StorageClass", name) && !lacks_default() && !wants_no_class || has_volume() {
                 return None;
             }
             let meant = did_you_mean(name, known.iter().map(|class| class.name.as_str()));
-            let class =
-                if name.is_empty() { "default StorageClass".to_owned() } else { format!("StorageClass/{name}") };
+            let class = match name {
+                _ if wants_no_class => "PersistentVolume without a class".to_owned(),
+                "" => "default StorageClass".to_owned(),
+                _ => format!("StorageClass/{name}"),
+            };
             let cause = format!("the cluster has no {class}, so nothing makes a volume for it");
             let label = meant.unwrap_or_else(|| "no such class".to_owned());
             let obstacle = Obstacle::new(Question::Placement, field.join(field!["storageClassName"]), label, cause)
@@ -119,10 +123,18 @@ impl<'a> Inspector<'_, 'a> {
         // A class that waits for the pod makes the volume where that lands, which may tie it to the one node.
         let may_be_local = class.is_some_and(|it| it["volumeBindingMode"] == "WaitForFirstConsumer")
             && !NETWORK_DISKS.iter().any(|word| provisioner.contains(word));
-        let volume = release.look_up("", "PersistentVolume", claim["spec"]["volumeName"].text(), None);
+        let may_serve = |volume: &&Object| match claim["spec"]["volumeName"].as_str() {
+            Some(named) => volume.name() == named,
+            None => volume["spec"]["storageClassName"].text() == name,
+        };
+        let is_unattached = |volume: &Object| {
+            let spec = &volume["spec"];
+            ["local", "hostPath", "nfs", "cephfs", "azureFile"].iter().any(|key| spec[key].is_object())
+                || NEVER_CONTENDED.iter().any(|word| spec["csi"]["driver"].text().contains(word))
+        };
         may_be_local
             || NEVER_CONTENDED.iter().any(|word| name.contains(word) || provisioner.contains(word))
-            || volume.is_some_and(|it| ["local", "hostPath", "nfs"].iter().any(|key| it["spec"][key].is_object()))
+            || release.in_sight("", "PersistentVolume").filter(may_serve).any(is_unattached)
     }
 
     /// Several replicas over one claim, or a pod that runs once beside the workload that holds it.
@@ -148,6 +160,8 @@ impl<'a> Inspector<'_, 'a> {
     }
 
     fn holders(&self, claim: &'a str, namespace: Option<&'a str>) -> Vec<Id> {
-        self.holders.get_or_init(|| super::finalizers::claim_holders(self.release)).get(&claim, namespace)
+        self.holders
+            .get_or_init(|| super::finalizers::claim_users(self.release, |pods| !pods.run_once()))
+            .get(&claim, namespace)
     }
 }

@@ -10,6 +10,10 @@ use crate::manifest::{Fields, Object};
 /// Stands for a label's value that differs from node to node, and so may be any.
 pub const PER_NODE: &str = "*";
 
+/// Parts of the keys of taints that mark a node as starting, cordoned or unwell, and that are taken off again.
+const PASSING_TAINTS: &[&str] =
+    &["node.kubernetes.io/", "not-ready", "uninitialized", "unregistered", "startup", "ToBeDeleted", "karpenter.sh/"];
+
 /// Nodes that the scheduler cannot tell apart but by name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -61,15 +65,12 @@ impl NodeGroup {
             }
         }
         labels.insert("kubernetes.io/hostname".to_owned(), PER_NODE.to_owned());
-        let taint = |taint: &Value| {
-            let [key, value, effect] = ["key", "value", "effect"].map(|field| taint[field].text().to_owned());
-            // Kubernetes puts its own taints on a node that is cordoned or unwell, and takes them off again.
-            (!key.starts_with("node.kubernetes.io/") && effect != "PreferNoSchedule").then_some(Taint {
-                key,
-                value,
-                effect,
-            })
-        };
+        let taint =
+            |taint: &Value| {
+                let [key, value, effect] = ["key", "value", "effect"].map(|field| taint[field].text().to_owned());
+                (!PASSING_TAINTS.iter().any(|part| key.contains(part)) && effect != "PreferNoSchedule")
+                    .then_some(Taint { key, value, effect })
+            };
         let taints = node["spec"]["taints"].items().iter().filter_map(taint).collect();
         Self { count: 1, labels, taints, allocatable: scalars(&node["status"]["allocatable"]) }
     }

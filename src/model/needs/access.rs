@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Finder, Milestone, Need, plural};
-use crate::manifest::{Fields, field};
-use crate::model::release::pods::Pods;
+use super::{Cause, Finder, Milestone, Need, plural};
+use crate::manifest::{Fields, Object, field};
+use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, Release, Scoped, is_built_in};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
@@ -61,6 +61,14 @@ impl<'a> Access<'a> {
     }
 }
 
+/// Each resource and verb that a role grants.
+fn rights(role: &Object) -> impl Iterator<Item = (&str, &str)> {
+    let rules = role["rules"].items().iter();
+    rules.flat_map(|rule| {
+        rule["resources"].texts().flat_map(move |resource| rule["verbs"].texts().map(move |verb| (resource, verb)))
+    })
+}
+
 fn roles(release: &Release, binding: Id) -> Vec<Id> {
     let role = &release.object(binding)["roleRef"];
     let namespace = release.namespace(binding).filter(|_| role["kind"] == "Role");
@@ -77,6 +85,31 @@ impl Finder<'_, '_> {
         let need =
             Need::new(pods.path(field!["serviceAccountName"]), "gets its rights from", bindings, Milestone::Ready);
         Some(need.only_if("it calls the Kubernetes API"))
+    }
+
+    /// A right that this revision adds to a role, for a resource that the Job's script names.
+    pub(super) fn new_right(&self, id: Id, pods: Pods) -> Option<Need> {
+        let release = self.release;
+        if !release.is_upgrade() || !pods.run_once() {
+            return None;
+        }
+        let line = pods.containers().map(|(_, _, container)| script(container)).collect::<Vec<String>>().join(" ");
+        let is_named = |resource: &str| {
+            line.contains(resource.trim_end_matches('s'))
+                || resource == "customresourcedefinitions" && line.contains("crd")
+        };
+        let bindings = self.access.bindings.get(&pods.service_account(), release.namespace(id));
+        bindings.into_iter().flat_map(|binding| roles(release, binding)).find_map(|role| {
+            let old = release.previous(role)?;
+            let had = |resource: &str, verb: &str| {
+                rights(old).any(|(it, how)| (it == resource || it == "*") && (how == verb || how == "*"))
+            };
+            let (resource, verb) =
+                rights(release.object(role)).find(|&(resource, verb)| is_named(resource) && !had(resource, verb))?;
+            let verb = format!("needs the new right to {verb} {resource} from");
+            let need = Need::new(pods.path(field!["serviceAccountName"]), verb, vec![role], Milestone::Applied);
+            Some(need.caused_by(Cause::NewKey).only_if("it uses that right"))
+        })
     }
 
     pub(super) fn role(&self, id: Id) -> Option<Need> {

@@ -29,6 +29,12 @@ impl Products {
         products
     }
 
+    /// The name of each product of a kind, with its maker.
+    pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = (&str, Id)> {
+        let named = self.0.get(kind).into_iter().flatten();
+        named.flat_map(|(name, makers)| makers.values().flatten().map(|&maker| (name.as_str(), maker)))
+    }
+
     pub(super) fn makers(&self, kind: &str, name: &str, namespace: Option<&str>) -> Vec<Id> {
         let Some(by_namespace) = self.0.get(kind).and_then(|named| named.get(name)) else { return Vec::new() };
         let mut makers = match by_namespace.get(&namespace.map(str::to_owned)).or_else(|| by_namespace.get(&None)) {

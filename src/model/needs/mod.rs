@@ -41,7 +41,7 @@ pub enum Milestone {
 pub enum Cause {
     /// It names the provider, or something that the provider creates.
     Reference,
-    /// It reads a key that only this revision of the provider has.
+    /// It needs a key, or a right, that only this revision of the provider has.
     NewKey,
     /// It connects to this Service, which the providers serve.
     Connection {
@@ -119,6 +119,7 @@ impl Needs {
                 found.extend(finder.commands(id, pods));
                 found.extend(finder.awaited_work(id, pods));
                 found.extend(finder.rights(id, pods));
+                found.extend(finder.new_right(id, pods));
                 found.extend(finder.webhooks.on_pods(release, id, pods));
             }
             found.extend(finder.role(id));

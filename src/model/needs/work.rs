@@ -31,6 +31,8 @@ pub(super) enum Subject<'a> {
     Schema,
     Database(&'static str),
     Claim(&'a str),
+    /// Whatever the application of this image needs.
+    Image(&'a str),
 }
 
 pub(super) type SetupJobs<'a> = Scoped<'a, Subject<'a>>;
@@ -42,7 +44,12 @@ pub(super) fn setup_jobs<'a>(release: &Release<'a>) -> SetupJobs<'a> {
         let work = pods.spec()["containers"].items().iter().map(describe).collect::<Vec<String>>().join(" ");
         let schema = (concerns_schema(&work) || concerns_schema(job.name())).then_some(Subject::Schema);
         let claims = pods.claims().map(|(_, name)| Subject::Claim(name));
-        for subject in schema.into_iter().chain(client(&work).map(Subject::Database)).chain(claims) {
+        for subject in schema
+            .into_iter()
+            .chain(client(&work).map(Subject::Database))
+            .chain(claims)
+            .chain(pods.spec()["containers"].items().iter().map(|it| Subject::Image(it["image"].text())))
+        {
             jobs.insert(subject, release.namespace(id), id);
         }
     }
@@ -80,7 +87,10 @@ impl<'a> Finder<'_, 'a> {
             let reads_tables = loops && [" from ", "use ", "describe "].iter().any(|word| text.contains(word));
             let by_client = client(&text).filter(|_| reads_tables).map(|client| jobs(Subject::Database(client)));
             if concerns_schema(&text) || reads_tables {
-                let loaders = [jobs(Subject::Schema), by_client.unwrap_or_default()].concat();
+                let mut loaders = [jobs(Subject::Schema), by_client.unwrap_or_default()].concat();
+                if loaders.is_empty() && text.contains("migrat") && loops {
+                    loaders = jobs(Subject::Image(container["image"].text()));
+                }
                 wait_for("waits in an init container for the schema from".to_owned(), loaders);
             }
             for volume in polled_volumes(pods, container).filter(|_| loops) {

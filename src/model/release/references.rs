@@ -1,5 +1,7 @@
 //! What a pod names, and cannot start without.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::pods::Pods;
@@ -31,11 +33,17 @@ impl<'a> Pods<'a> {
                 found.push(Reference { field: self.path(place()), verb, kind, name, keys });
             }
         };
+        let mounts = self.containers().flat_map(|(_, _, container)| container["volumeMounts"].items());
+        let mounted: HashSet<&str> = mounts.map(|mount| mount["name"].text()).collect();
         for (index, volume) in self.spec()["volumes"].items().iter().enumerate() {
             let place = || field!["volumes", index];
+            add(&place, "mounts", "PersistentVolumeClaim", &volume["persistentVolumeClaim"], "claimName");
+            // The scheduler wants every claim, but the kubelet skips any other volume that the containers pass over.
+            if !mounted.is_empty() && !mounted.contains(volume["name"].text()) {
+                continue;
+            }
             add(&place, "mounts", "Secret", &volume["secret"], "secretName");
             add(&place, "mounts", "ConfigMap", &volume["configMap"], "name");
-            add(&place, "mounts", "PersistentVolumeClaim", &volume["persistentVolumeClaim"], "claimName");
             for source in volume["projected"]["sources"].items() {
                 add(&place, "mounts", "Secret", &source["secret"], "name");
                 add(&place, "mounts", "ConfigMap", &source["configMap"], "name");

@@ -45,7 +45,7 @@ pub struct Schedule {
     /// For each object, whether it is taken to be there and ready from the start. An upgrade finds what the install
     /// left, and an object that the waiter never applies is somebody else's business.
     pub present: Vec<bool>,
-    /// For an uninstall, the stage that deletes the release, and the objects that go with it.
+    /// The objects that an uninstall deletes or an upgrade prunes, and the first stage that is without them.
     pub removal: Option<(usize, HashSet<Id>)>,
     /// The stage whose kinds must all be known to the API server before anything is applied.
     pub mapped_up_front: Option<usize>,
@@ -108,13 +108,15 @@ impl Schedule {
         seen.contains(&earlier)
     }
 
-    /// Whether an uninstall has deleted the object by the time of `stage`.
+    /// Whether the object has been removed by the time of `stage`.
     pub fn is_removed(&self, id: Id, stage: usize) -> bool {
-        self.removal.as_ref().is_some_and(|(removal, removed)| *removal < stage && removed.contains(&id))
+        self.removal.as_ref().is_some_and(|(removal, removed)| *removal <= stage && removed.contains(&id))
     }
 
     /// Whether a task's object has been deleted again by the time of `stage`.
     pub fn is_gone(&self, task: usize, stage: usize) -> bool {
-        self.tasks[task].deleted_after.is_some_and(|last| last < stage)
+        let task = &self.tasks[task];
+        task.deleted_after.is_some_and(|last| last < stage)
+            || self.is_removed(task.id, stage) && !self.is_removed(task.id, task.stage)
     }
 }

@@ -31,7 +31,7 @@ pub enum End {
     Deleted(usize),
     /// This object would meet it, but is a hook of the other operation.
     NotApplied(Id),
-    /// This object would have met it, but the uninstall has deleted it.
+    /// This object would have met it, but the uninstall has deleted it, or the upgrade has pruned it.
     Removed(Id),
     /// Nothing in the release would meet it.
     Absent,
@@ -305,10 +305,8 @@ impl<'s, 'n> Play<'s, 'n> {
     fn why_unsupplied(&self, need: &Need) -> End {
         let deleted = need.providers.iter().find_map(|&provider| self.schedule.tasks_of(provider).first());
         match (deleted, need.providers.first()) {
+            (_, Some(&provider)) if self.schedule.is_removed(provider, usize::MAX) => End::Removed(provider),
             (Some(&task), _) => End::Deleted(task),
-            (None, Some(&provider)) if self.schedule.present[provider] && self.schedule.removal.is_some() => {
-                End::Removed(provider)
-            }
             (None, Some(&provider)) => End::NotApplied(provider),
             (None, None) => End::Absent,
         }

@@ -86,5 +86,8 @@ fn a_server_is_never_advised_to_become_a_hook() {
         "args: [curl, $(MASTER)], env: [{name: MASTER, value: 'db:443'}]",
     );
     let help = findings("--waiter helm3", &[service("db"), deployment("db"), seed])[0]["help"].clone();
-    assert_eq!(help, "Make Job/seed a `post-install,post-upgrade` hook.");
+    assert_eq!(
+        help,
+        "Make Job/seed a `post-install,pre-upgrade` hook, or an ordinary object if the workloads need its work."
+    );
 }

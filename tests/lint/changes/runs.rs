@@ -63,3 +63,40 @@ fn a_post_delete_hook_has_only_what_is_kept() {
         .with("metadata.annotations", flow("{helm.sh/hook: pre-install, helm.sh/hook-delete-policy: hook-succeeded}"));
     assert_eq!(faults("helm3", &[gone, tidy]), ["error deadlock Job/tidy"]);
 }
+
+#[test]
+fn an_object_that_becomes_a_hook_is_pruned() {
+    let release = [secret("key").annotated(HOOK, "pre-install,pre-upgrade"), deployment("web").mounting("key")];
+    assert_eq!(after(&[secret("key"), deployment("web")]).faults("helm3", &release), ["error deadlock Deployment/web"]);
+    assert_eq!(after(&release).faults("helm3", &release), NONE);
+}
+
+#[test]
+fn a_finished_pod_holds_a_claim_too() {
+    let data = super::claim("data", "ReadWriteMany").annotated(HOOK, "pre-install,pre-upgrade");
+    let seed = super::mounting(hook("seed", "pre-install,pre-upgrade"), "data");
+    assert_eq!(faults("helm3", &[data.clone(), seed.clone()]), ["error held-hook PersistentVolumeClaim/data"]);
+    assert_eq!(faults("helm3", &[data, seed.annotated(POLICY, "before-hook-creation,hook-succeeded")]), NONE);
+}
+
+#[test]
+fn an_upgrade_hook_cannot_have_the_right_that_its_upgrade_brings() {
+    let rbac = |kind: &str| object("rbac.authorization.k8s.io/v1", kind, "r");
+    let role =
+        |resources: &str| rbac("Role").with("rules", flow(&format!("[{{verbs: [get], resources: [{resources}]}}]")));
+    let binding = rbac("RoleBinding")
+        .with("roleRef", flow("{kind: Role, name: r}"))
+        .with("subjects", flow("[{kind: ServiceAccount, name: default}]"));
+    let release = [role("pods, leases"), binding.clone(), running(hook("seed", "pre-upgrade"), "args: [get, lease]")];
+    assert_eq!(after(&[role("pods"), binding]).faults("helm3", &release), ["warning deadlock Job/seed"]);
+    assert_eq!(after(&release).faults("helm3", &release), NONE);
+}
+
+#[test]
+fn a_hook_may_delete_what_cannot_be_changed() {
+    let web = deployment("web")
+        .with("spec.selector.matchLabels.tier", "a".into())
+        .with("spec.template.metadata.labels.tier", "a".into());
+    let clear = running(hook("clear", "pre-upgrade"), "command: [kubectl, delete, deploy/web]");
+    assert_eq!(after(&[deployment("web")]).faults("helm3", &[web, clear]), NONE);
+}

@@ -125,3 +125,25 @@ fn a_pod_that_serves_never_ends_for_argo_cd() {
     assert_eq!(faults("argocd", &server), ["warning run-once-pod Pod/db"]);
     assert_eq!(faults("helm3", &server), NONE);
 }
+
+#[test]
+fn a_secret_is_doubted_where_a_controller_makes_another_or_it_lies_elsewhere() {
+    let doubted = ["warning pod-never-starts Deployment/web"];
+    let certificate = crate::harness::certificate("shop-tls");
+    assert_eq!(faults("helm3", &[certificate, deployment("web").mounting("tls")]), doubted);
+    assert_eq!(
+        faults("helm3", &[secret("tls").with("metadata.namespace", "depot".into()), deployment("web").mounting("tls")]),
+        doubted
+    );
+}
+
+#[test]
+fn a_volume_that_the_containers_pass_over_is_not_needed() {
+    let volumes = flow("[{name: tmp, emptyDir: {}}, {name: key, secret: {secretName: key}}]");
+    let seed = |mount: &str| {
+        running(hook("seed", "pre-install"), &format!("volumeMounts: [{{name: {mount}}}]"))
+            .pod("volumes", volumes.clone())
+    };
+    assert_eq!(faults("helm3", &[secret("key"), seed("tmp")]), NONE);
+    assert_eq!(faults("helm3", &[secret("key"), seed("key")]), ["error deadlock Job/seed"]);
+}
