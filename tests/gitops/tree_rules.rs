@@ -115,6 +115,19 @@ fn files_of_one_folder_that_repeat_a_name_are_clusters_of_their_own() {
 }
 
 #[test]
+fn roots_that_share_a_base_are_clusters_of_their_own() {
+    let repository = Repository::new(&[
+        ("base/kustomization.yaml", "resources: [it.yaml]\n"),
+        ("base/it.yaml", &kustomization("root", "./plain", "")),
+        ("envs/dev/kustomization.yaml", "namespace: dev\nresources: [../../base]\n"),
+        ("envs/prod/kustomization.yaml", "namespace: prod\nresources: [../../base]\n"),
+        ("plain/it.yaml", CONFIG_MAP),
+    ]);
+    let plan = repository.waitlint(&["plan", "."]).stdout;
+    assert!(plan.contains("From envs/dev:") && plan.contains("From envs/prod:"), "{plan}");
+}
+
+#[test]
 fn a_cycle_through_a_parent_needs_the_parent_to_wait() {
     let child = kustomization("child", "./plain", "dependsOn: [{name: parent}]");
     let check = "healthChecks: [{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, name: child, namespace: flux-system}]";

@@ -68,11 +68,8 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
             let is_there = scene.settings.facts.has_crd(group, kind) == Some(true)
                 || providers.iter().filter_map(|provider| provider.by).any(is_installed_first);
             let is_guess = providers.iter().all(|provider| provider.crd.is_none());
-            if !providers.is_empty()
-                && !is_there
-                && !(is_guess && may_be_served.contains(&applied(id)))
-                && !scene.tree.asks_for_capabilities(object)
-            {
+            let is_in_doubt = is_guess && may_be_served.contains(&applied(id));
+            if !(providers.is_empty() || is_there || is_in_doubt || scene.tree.asks_for_capabilities(object)) {
                 uses.push(Use { id, object, providers });
             }
         }

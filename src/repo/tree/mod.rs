@@ -12,7 +12,7 @@ pub mod owner;
 mod reach;
 mod roots;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -29,7 +29,7 @@ use sha2::{Digest, Sha256};
 use crate::manifest::{Object, Problem};
 use crate::model::facts::Facts;
 use crate::model::finding::{Finding, Unchecked};
-use crate::model::release::{Operation, OtherObjects, Unit, WaitSetup, Waiter};
+use crate::model::release::{Operation, OtherObjects, Unit, WaitSetup};
 use crate::repo::file_cache::{Files, shown};
 
 #[derive(Clone, Debug, Default)]
@@ -198,11 +198,6 @@ impl Tree {
 
     pub fn forest(&self) -> &Forest {
         &self.forest
-    }
-
-    /// The deploy tools whose objects the checkout holds.
-    pub fn waiters(&self) -> BTreeSet<Waiter> {
-        self.forest.nodes.iter().map(|node| node.owner.kind.waiter()).collect()
     }
 
     pub fn options(&self) -> &Options {

@@ -15,6 +15,7 @@ use super::deploy::{Context, Deployed, demands};
 use super::forest::{Forest, Seed};
 use super::owner::{Key, Kind};
 use crate::manifest::Object;
+use crate::repo::file_cache::{Place, place_of};
 use crate::repo::kustomize::{self, Swap, inclusions, kustomization_in};
 
 /// The order in which candidates are tried.
@@ -189,7 +190,7 @@ fn folder_of(file: &Path) -> &Path {
 }
 
 /// The overlays that name each file or folder.
-fn includers<'a>(context: &'a Context) -> HashMap<PathBuf, Vec<&'a PathBuf>> {
+fn includers(context: &Context) -> HashMap<PathBuf, Vec<&PathBuf>> {
     let overlays = &context.checkout.folders().overlays;
     let included: Vec<_> = overlays.par_iter().map(|overlay| inclusions(&context.files, overlay)).collect();
     let mut includers: HashMap<PathBuf, Vec<&PathBuf>> = HashMap::new();
@@ -262,23 +263,28 @@ fn groups(seeds: &[Seed]) -> Vec<(PathBuf, Vec<usize>, HashSet<Key>)> {
     groups
 }
 
-/// Gives each seed its cluster. A group joins the nearest cluster so far, unless that has an object of the same name as
-/// one of the group's or is another of `clusters/*`.
+/// Gives each seed its cluster. A group joins the nearest cluster so far, unless that is another of `clusters/*`, or has
+/// one of the group's owners already: by its name, or from the same base, as the overlays of two environments do.
 fn clustered(mut seeds: Vec<Seed>) -> Vec<Seed> {
-    let mut clusters: Vec<(PathBuf, HashSet<Key>)> = Vec::new();
+    let mut clusters: Vec<(PathBuf, HashSet<Key>, HashSet<Place>)> = Vec::new();
     for (folder, members, names) in groups(&seeds) {
+        let objects = members.iter().flat_map(|&at| &seeds[at].deployed.objects);
+        let places: HashSet<Place> = objects.filter(|object| Kind::of(object).is_some()).filter_map(place_of).collect();
         let shared = |other: &Path| folder.components().zip(other.components()).take_while(|(a, b)| a == b).count();
-        let nearest = clusters.iter().enumerate().max_by_key(|(_, (other, _))| shared(other));
-        let fitting = nearest.filter(|(_, (other, taken))| {
-            cluster_folder(other) == cluster_folder(&folder) && taken.is_disjoint(&names)
+        let nearest = clusters.iter().enumerate().max_by_key(|(_, (other, ..))| shared(other));
+        let fitting = nearest.filter(|(_, (other, taken, written))| {
+            cluster_folder(other) == cluster_folder(&folder)
+                && taken.is_disjoint(&names)
+                && written.is_disjoint(&places)
         });
         let cluster = fitting.map_or(clusters.len(), |(at, _)| at);
         match clusters.get_mut(cluster) {
-            Some((last, taken)) => {
+            Some((last, taken, written)) => {
                 *last = folder;
                 taken.extend(names);
+                written.extend(places);
             }
-            None => clusters.push((folder, names)),
+            None => clusters.push((folder, names, places)),
         }
         members.into_iter().for_each(|at| seeds[at].cluster = cluster);
     }

@@ -1,7 +1,6 @@
 //! Compares each Kustomization's objects, field by field, with those of `flux build kustomization --dry-run`.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
