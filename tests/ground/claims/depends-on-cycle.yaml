@@ -1,0 +1,35 @@
+# finding: depends-on-cycle Kustomization/apps
+# flux-kustomize: sticks on install
+# twin: [{name: apps}] => []
+---
+# file: clusters/prod/all.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  path: ./apps
+  sourceRef: {kind: GitRepository, name: flux-system}
+  dependsOn: [{name: database}]
+---
+# file: clusters/prod/all.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: database, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  path: ./database
+  sourceRef: {kind: GitRepository, name: flux-system}
+  dependsOn: [{name: apps}]
+---
+# file: apps/all.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: apps, namespace: shop}
+---
+# file: database/all.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: database, namespace: shop}

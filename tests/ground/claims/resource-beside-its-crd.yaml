@@ -1,0 +1,51 @@
+# finding: resource-beside-its-crd Theme/dark
+# flux-kustomize: fails on install
+---
+# file: clusters/prod/all.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  path: ./apps
+  sourceRef: {kind: GitRepository, name: flux-system}
+---
+# file: apps/all.yaml
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: operator, namespace: flux-system}
+spec:
+  interval: 10m
+  chart:
+    spec:
+      chart: ./charts/operator
+      sourceRef: {kind: GitRepository, name: flux-system}
+---
+# file: apps/all.yaml
+apiVersion: stores.example.org/v1
+kind: Theme
+metadata: {name: dark, namespace: shop}
+---
+# file: charts/operator/Chart.yaml
+apiVersion: v2
+name: operator
+version: 1.0.0
+---
+# file: charts/operator/crds/all.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: themes.stores.example.org}
+spec:
+  group: stores.example.org
+  scope: Namespaced
+  names: {kind: Theme, plural: themes}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}

@@ -1,0 +1,36 @@
+# finding: unknown-health-field release
+# owner: healthCheckExprs:
+# owner:   - apiVersion: stores.example.org/v1
+# owner:     kind: Store
+# owner:     current: status.state == 'Open'
+# flux-helm: sticks on install
+# flux-kustomize: sticks on install
+# twin: state == 'Open' => observedGeneration > 0
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: stores.stores.example.org}
+spec:
+  group: stores.example.org
+  scope: Namespaced
+  names: {kind: Store, plural: stores}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status:
+              type: object
+              properties:
+                observedGeneration: {type: integer}
+                conditions: {type: array, items: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: stores.example.org/v1
+kind: Store
+metadata: {name: orders, namespace: shop, annotations: {ground/plays: ready}}
+spec: {size: small}

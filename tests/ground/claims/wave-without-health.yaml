@@ -1,0 +1,41 @@
+# finding: wave-without-health Store/orders
+# argocd: passes too soon; snippet
+# real failure: plays: ready => plays: never-ready
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: stores.stores.example.org}
+spec:
+  group: stores.example.org
+  scope: Namespaced
+  names: {kind: Store, plural: stores}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec: {type: object, x-kubernetes-preserve-unknown-fields: true}
+            status:
+              type: object
+              properties:
+                observedGeneration: {type: integer}
+                conditions: {type: array, items: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+---
+apiVersion: stores.example.org/v1
+kind: Store
+metadata: {name: orders, namespace: shop, annotations: {ground/plays: ready}}
+spec: {size: small}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop, annotations: {argocd.argoproj.io/sync-wave: "1"}}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers: [{name: main, image: example.com/web:1}]
