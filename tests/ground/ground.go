@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -43,20 +42,22 @@ var installedKinds = [][4]string{
 	{"example.com", "v1", "Widget", "widgets"},
 }
 
-// Start brings the cluster up. It runs until ctx ends and Cluster.Stop is called.
+const defaultClass = `{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: disk.test,
+ metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`
+
+// Start brings the cluster up. It runs until ctx ends.
 func (g *Ground) Start(ctx context.Context) (err error) {
 	// Argo CD's engine runs kubectl in this process, which must not see the user's own clusters or caches.
 	if err := errors.Join(os.Setenv("KUBECONFIG", g.Cluster.Dir+"/kubeconfig"), os.Setenv("KUBECACHEDIR", g.Cluster.Dir+"/cache"), g.Cluster.Start(ctx)); err != nil {
 		return err
 	}
-	shared := []string{`{apiVersion: storage.k8s.io/v1, kind: StorageClass, provisioner: disk.test,
- metadata: {name: standard, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}}`}
+	var definitions []manifest.Object
 	for _, kind := range installedKinds {
-		shared = append(shared, fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[4]s.%[1]s},
+		definitions = append(definitions, manifest.MustParse(fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: %[4]s.%[1]s},
  spec: {group: %[1]s, scope: Namespaced, names: {kind: %[3]s, plural: %[4]s}, versions: [{name: %[2]s, served: true, storage: true,
-  subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, kind[0], kind[1], kind[2], kind[3]))
+  subresources: {status: {}}, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}}`, kind[0], kind[1], kind[2], kind[3]))...)
 	}
-	if err := g.Cluster.Apply(ctx, manifest.MustParse(strings.Join(shared, "\n---\n"))...); err != nil {
+	if err := errors.Join(g.Cluster.Define(ctx, definitions), g.Cluster.Apply(ctx, manifest.MustParse(defaultClass)...)); err != nil {
 		return err
 	}
 	if err := g.addNodes(ctx, manifest.MustParse(threeNodes), manifest.SharedPool); err != nil {

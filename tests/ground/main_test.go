@@ -56,7 +56,7 @@ func runTests(m *testing.M) error {
 	started = sync.OnceValue(func() error { return ground.Start(ctx) })
 	code := m.Run()
 	stop()
-	ground.Cluster.Stop()
+	ground.Cluster.Wait()
 	if code != 0 {
 		return fmt.Errorf("the cluster's logs are in %s", ground.Cluster.Dir)
 	}

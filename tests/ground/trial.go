@@ -21,6 +21,9 @@ const Patience = 10
 func (g *Ground) Run(ctx context.Context, scenario Scenario, patience int) (Outcome, error) {
 	for {
 		outcome, err := g.attempt(ctx, scenario, patience)
+		if ended := context.Cause(g.Cluster.Alive); ended != nil {
+			return Outcome{}, ended
+		}
 		if !errors.Is(err, waiter.ErrTooSlow) || patience > 8*Patience {
 			return outcome, err
 		}
@@ -31,6 +34,7 @@ func (g *Ground) Run(ctx context.Context, scenario Scenario, patience int) (Outc
 func (g *Ground) attempt(outer context.Context, scenario Scenario, patience int) (Outcome, error) {
 	ctx, stop := context.WithTimeout(outer, 20*time.Minute)
 	defer stop()
+	defer context.AfterFunc(g.Cluster.Alive, stop)()
 	move, made, err := g.prepare(ctx, scenario)
 	if err != nil {
 		return Outcome{}, err

@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -47,12 +49,18 @@ type Cluster struct {
 	Client  kubernetes.Interface
 	Dynamic dynamic.Interface
 
-	mapper    *restmapper.DeferredDiscoveryRESTMapper
-	processes []*exec.Cmd
+	// Alive ends, with the cause, once a server has ended.
+	Alive context.Context
+
+	end     context.CancelCauseFunc
+	servers sync.WaitGroup
+	mapper  *restmapper.DeferredDiscoveryRESTMapper
 }
 
-// Start returns once the API server is ready. Call Stop even if it fails.
+// Start returns once the API server is ready. The servers run until ctx ends.
 func (c *Cluster) Start(ctx context.Context) error {
+	c.Alive, c.end = context.WithCancelCause(ctx)
+	ctx = c.Alive
 	ports, err := freePorts(3)
 	if err != nil {
 		return err
@@ -94,7 +102,7 @@ func (c *Cluster) Start(ctx context.Context) error {
 	if err := Until(ctx, func() bool {
 		return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error() == nil
 	}); err != nil {
-		return fmt.Errorf("the API server is not ready, see %s: %w", c.Dir, err)
+		return fmt.Errorf("the API server is not ready, see %s: %w", c.Dir, cmp.Or(context.Cause(ctx), err))
 	}
 	if err := c.Serve("main/bin/kube-controller-manager", "--kubeconfig=kubeconfig", "--secure-port=0",
 		"--leader-elect=false", "--kube-api-qps=500", "--kube-api-burst=500", "--pvclaimbinder-sync-period=4s",
@@ -128,29 +136,24 @@ func (c *Cluster) Command(ctx context.Context, program string, args ...string) *
 	return command
 }
 
-// Serve runs one of the tools until Stop, with its log in Dir.
+// Serve runs one of the tools as a server, with its log in Dir.
 func (c *Cluster) Serve(tool string, args ...string) error {
 	log, err := os.Create(filepath.Join(c.Dir, filepath.Base(tool)+".log"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	command := c.Command(context.Background(), filepath.Join(c.Tools, tool), args...)
+	command := c.Command(c.Alive, filepath.Join(c.Tools, tool), args...)
 	command.Stdout, command.Stderr = log, log
 	if err := command.Start(); err != nil {
 		return fmt.Errorf("%w: scripts/install-tools installs it", err)
 	}
-	c.processes = append(c.processes, command)
+	c.servers.Go(func() { c.end(fmt.Errorf("%s has ended (%v), see %s", tool, command.Wait(), log.Name())) })
 	return nil
 }
 
-// Stop ends what Serve started.
-func (c *Cluster) Stop() {
-	for _, command := range c.processes {
-		_ = command.Process.Kill()
-		_ = command.Wait()
-	}
-}
+// Wait returns once the servers have ended.
+func (c *Cluster) Wait() { c.servers.Wait() }
 
 // Until waits for a step of the set-up, with a limit that only a broken cluster reaches.
 func Until(ctx context.Context, done func() bool) error {

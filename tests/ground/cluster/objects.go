@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -63,4 +64,18 @@ func (c *Cluster) Apply(ctx context.Context, objects ...manifest.Object) error {
 		}
 	}
 	return nil
+}
+
+// Define applies CRDs, and returns once discovery lists their kinds. A controller that starts sooner gives up.
+func (c *Cluster) Define(ctx context.Context, definitions []manifest.Object) error {
+	if err := c.Apply(ctx, definitions...); err != nil {
+		return err
+	}
+	return Until(ctx, func() bool {
+		c.mapper.Reset()
+		return !slices.ContainsFunc(definitions, func(crd manifest.Object) bool {
+			_, err := c.mapper.RESTMapping(schema.GroupKind{Group: crd.Text("spec", "group"), Kind: crd.Text("spec", "names", "kind")})
+			return err != nil
+		})
+	})
 }

@@ -87,8 +87,24 @@ func (s *StandIn) provision(ctx context.Context, namespace string) {
 				AccessModes:            claim.Spec.AccessModes,
 				StorageClassName:       ptr.Deref(claim.Spec.StorageClassName, ""),
 				ClaimRef:               &core.ObjectReference{Namespace: namespace, Name: claim.Name, UID: claim.UID},
+				NodeAffinity:           s.pin(ctx, claim, driver),
 				PersistentVolumeSource: core.PersistentVolumeSource{CSI: &core.CSIPersistentVolumeSource{Driver: driver, VolumeHandle: name}},
 			},
 		}, metav1.CreateOptions{})
 	}
+}
+
+// pin keeps a volume on the node that the scheduler chose for it, as a local provisioner does. A driver with ".csi." in
+// its name gives a cloud's disk instead, which any node can attach, as does a class that binds at once.
+func (s *StandIn) pin(ctx context.Context, claim *core.PersistentVolumeClaim, driver string) *core.VolumeNodeAffinity {
+	chosen := claim.Annotations["volume.kubernetes.io/selected-node"]
+	if chosen == "" || strings.Contains(driver, ".csi.") {
+		return nil
+	}
+	node, err := s.cluster.Client.CoreV1().Nodes().Get(ctx, chosen, metav1.GetOptions{})
+	if err != nil {
+		return &core.VolumeNodeAffinity{} // The API server refuses it, so the next round tries again.
+	}
+	host := core.NodeSelectorRequirement{Key: core.LabelHostname, Operator: core.NodeSelectorOpIn, Values: []string{node.Labels[core.LabelHostname]}}
+	return &core.VolumeNodeAffinity{Required: &core.NodeSelector{NodeSelectorTerms: []core.NodeSelectorTerm{{MatchExpressions: []core.NodeSelectorRequirement{host}}}}}
 }

@@ -14,6 +14,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,12 +50,11 @@ func StartFlux(ctx context.Context, c *cluster.Cluster) (*FluxControllers, error
 		text, failure := os.ReadFile(filepath.Join(c.Tools, "ground", file))
 		crds, err = append(append(crds, "\n---\n"...), text...), errors.Join(err, failure)
 	}
-	for _, object := range manifest.MustParse(string(crds)) {
-		if object.Is("CustomResourceDefinition") {
-			err = errors.Join(err, c.Apply(ctx, object))
-		}
-	}
 	if err != nil {
+		return nil, err
+	}
+	definitions := slices.DeleteFunc(manifest.MustParse(string(crds)), func(o manifest.Object) bool { return !o.Is("CustomResourceDefinition") })
+	if err := c.Define(ctx, definitions); err != nil {
 		return nil, err
 	}
 
