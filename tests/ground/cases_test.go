@@ -69,7 +69,9 @@ func TestCases(t *testing.T) {
 			scenario.Interrupted = slices.Contains(interrupted, strings.TrimSuffix(name, "-ok"))
 
 			object, flagged := strings.CutPrefix(firstHeader(text, "expect"), "flagged ")
-			if flagged && firstHeader(text, "severity") == "" {
+			if severity := firstHeader(text, "severity"); severity == "note" {
+				flagged = false
+			} else if flagged && severity == "" {
 				findings, _ := check(t, scenario)
 				flagged = len(findings.Of("error", "warning")) > 0
 			}

@@ -104,6 +104,9 @@ func compare(t *testing.T, scenario Scenario, unsafe bool, count func(column str
 		}
 	}
 
+	if !slices.ContainsFunc(findings, func(f Finding) bool { return len(f.Fixes) > 0 }) {
+		return
+	}
 	flags := []string{"--fix"}
 	if unsafe {
 		flags = append(flags, "--unsafe-fixes")

@@ -19,6 +19,7 @@ type Finding struct {
 	Rule, Severity, Message string
 	Object                  struct{ Kind, Name string }
 	When                    []string
+	Fixes                   []struct{ Title string }
 	Snippet                 string
 }
 

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/yaml"
 
 	"waitlint/ground/manifest"
@@ -54,23 +53,23 @@ func (s *StandIn) Operate(ctx context.Context, site manifest.Site, object manife
 	var seen *unstructured.Unstructured
 	var steps []step
 	var due time.Time
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
+	for ; ctx.Err() == nil; time.Sleep(s.pulse.Length()) {
 		live, _ := s.cluster.Live(ctx, object)
 		if live == nil {
-			return
+			continue
 		}
 		// Not by generation: without a status subresource, each write of the status raises it.
 		if seen == nil || seen.GetUID() != live.GetUID() || !reflect.DeepEqual(seen.Object["spec"], live.Object["spec"]) {
 			seen, steps, due = live, play(manifest.Object{Unstructured: live}, live.GetGeneration()), time.Time{}
 		}
 		if len(steps) == 0 || steps[0].Late && !installed() {
-			return
+			continue
 		}
 		s.pulse.Touch(site)
 		if time.Now().After(due) && s.writeStatus(ctx, object, steps[0].Status) == nil {
 			steps, due = steps[1:], time.Now().Add(time.Duration(steps[0].Hold)*time.Second)
 		}
-	}, 700*time.Millisecond)
+	}
 }
 
 func (s *StandIn) writeStatus(ctx context.Context, object manifest.Object, status map[string]any) error {

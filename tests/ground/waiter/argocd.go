@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 	"k8s.io/kubectl/pkg/util/openapi"
 
 	"waitlint/ground/manifest"
@@ -32,9 +33,6 @@ type ArgoCD struct {
 	tracked []manifest.Object // of this revision and the earlier ones
 }
 
-// A round is as long as the controller's pause between two waves.
-const round = 2 * time.Second
-
 var (
 	kubectl      = &kube.KubectlCmd{Log: logr.Discard(), Tracer: tracing.NopTracer{}}
 	schemaOnce   sync.Once
@@ -43,7 +41,9 @@ var (
 )
 
 func (a *ArgoCD) Deploy(ctx context.Context, revision Revision) (Outcome, error) {
-	schemaOnce.Do(func() { schemas, _, errNoSchemas = kubectl.LoadOpenAPISchema(a.Cluster.Config) })
+	config := rest.CopyConfig(a.Cluster.Config)
+	config.Timeout = 10 * time.Minute // A loaded machine can miss the default.
+	schemaOnce.Do(func() { schemas, _, errNoSchemas = kubectl.LoadOpenAPISchema(config) })
 	if errNoSchemas != nil {
 		return Outcome{}, errNoSchemas
 	}
@@ -55,7 +55,8 @@ func (a *ArgoCD) Deploy(ctx context.Context, revision Revision) (Outcome, error)
 
 	phase, said, results, started := common.OperationRunning, "", []common.ResourceSyncResult(nil), metav1.Now()
 	a.Pulse.Touch(a.Site)
-	for ; ctx.Err() == nil; time.Sleep(round) {
+	// Two beats stand for the controller's pause between waves.
+	for ; ctx.Err() == nil; time.Sleep(2 * a.Pulse.Length()) {
 		quiet := a.quiet()
 		state, err := a.compare(ctx, revision)
 		if err != nil {
@@ -74,7 +75,7 @@ func (a *ArgoCD) Deploy(ctx context.Context, revision Revision) (Outcome, error)
 			continue
 		}
 
-		operation, cleanUp, err := engine.NewSyncContext(fmt.Sprint(revision.Number), state, a.Cluster.Config, a.Cluster.Config,
+		operation, cleanUp, err := engine.NewSyncContext(fmt.Sprint(revision.Number), state, config, config,
 			kubectl, a.namespace(), schemas, engine.WithLogr(logr.Discard()), engine.WithHealthOverride(scripts),
 			engine.WithPrune(true), engine.WithManifestValidation(false), engine.WithServerSideApplyManager("argocd-controller"),
 			engine.WithInitialState(phase, said, results, started))
