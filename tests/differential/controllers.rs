@@ -1,7 +1,7 @@
 //! Plays the Deployment and Job controllers for the chart `staged`, and keeps a list of the Jobs that were created.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use futures::{AsyncBufReadExt, StreamExt};
 use kube::config::Kubeconfig;
@@ -10,6 +10,12 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
 use crate::support::cluster::Cluster;
+
+/// With its watch cache on and this etcd, each of Helm 4's waits would begin with a stall of seconds.
+pub fn cluster() -> &'static Cluster {
+    static CLUSTER: OnceLock<Cluster> = OnceLock::new();
+    CLUSTER.get_or_init(|| Cluster::start(&["--watch-cache=false"]))
+}
 
 #[derive(Clone)]
 pub struct Controllers {
@@ -30,7 +36,7 @@ pub struct Jobs {
 impl Controllers {
     pub fn start() -> Self {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let config = Config::try_from(Kubeconfig::read_from(Cluster::shared().kubeconfig()).unwrap()).unwrap();
+        let config = Config::try_from(Kubeconfig::read_from(cluster().kubeconfig()).unwrap()).unwrap();
         let client = runtime.block_on(async { Client::try_from(Config::clone(&config)).unwrap() });
         let controllers = Self { runtime: runtime.handle().clone(), client, namespaces: Arc::default() };
         let own = controllers.clone();
@@ -83,7 +89,8 @@ impl Controllers {
     }
 
     async fn watch(&self, kind: &str) {
-        let request = http::Request::get(format!("/apis/{kind}?watch=true&timeoutSeconds=86400")).body(Vec::new());
+        let request = http::Request::get(format!("/apis/{kind}?watch=true&resourceVersion=0&timeoutSeconds=86400"))
+            .body(Vec::new());
         let mut lines = std::pin::pin!(self.client.request_stream(request.unwrap()).await.unwrap().lines());
         while let Some(Ok(line)) = lines.next().await {
             let event: Value = serde_json::from_str(&line).unwrap();
@@ -94,6 +101,7 @@ impl Controllers {
                 _ => {}
             }
         }
+        panic!("the watch on {kind} ended");
     }
 
     async fn run(&self, job: &Value) {

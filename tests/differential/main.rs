@@ -19,7 +19,7 @@ use support::tools::Helm;
 
 const SAMPLE: u64 = 3;
 /// Most of a sequence is spent waiting for Helm's next poll.
-const AT_ONCE: usize = 3;
+const AT_ONCE: usize = 6;
 
 #[test]
 fn a_release_ends_as_it_does_under_helm_alone() {

@@ -9,9 +9,9 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use crate::controllers::{Controllers, text};
+use crate::controllers::{Controllers, cluster, text};
 use crate::steps::{Fault, Step};
-use crate::support::cluster::{Cluster, eventually};
+use crate::support::cluster::eventually;
 use crate::support::tools::Helm;
 use crate::support::{BINARY, project};
 
@@ -78,12 +78,11 @@ impl<'a> Player<'a> {
     }
 
     fn start(&self, line: &str) -> Child {
-        let mut command =
-            Cluster::shared().command(if self.options.is_some() { BINARY.into() } else { self.helm.binary() });
+        let mut command = cluster().command(if self.options.is_some() { BINARY.into() } else { self.helm.binary() });
         command.args(self.options.into_iter().flat_map(|options| ["helm"].iter().chain(options)));
         command.args(line.split_whitespace()).args(["-n", &self.namespace]).env("HELM_BIN", self.helm.binary());
         // What a killed run leaves behind goes with the cluster.
-        command.env("TMPDIR", Cluster::shared().folder()).current_dir(project("fixtures/helm-charts"));
+        command.env("TMPDIR", cluster().folder()).current_dir(project("fixtures/helm-charts"));
         let log = File::options().append(true).open(self.log.path()).unwrap();
         command.process_group(0).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn().unwrap()
     }
@@ -133,5 +132,8 @@ fn deploy_line(version: usize, step: &Step) -> String {
         Fault::Interrupted | Fault::Killed | Fault::Overlapped => *(if extra { &mut post } else { &mut pre }) = "hang",
     }
     let values = format!("version={version},work={work},pre={pre},post={post},extra={extra}");
-    format!("{verb} app ./staged --set {values} {WAIT} {more} {}", flag.unwrap_or_default())
+    format!(
+        "{verb} app ./staged --set {values} --disable-openapi-validation {WAIT} {more} {}",
+        flag.unwrap_or_default()
+    )
 }

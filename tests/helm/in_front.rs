@@ -100,7 +100,7 @@ fn an_interrupt_leaves_the_release_usable(helm: Helm) {
     waiting.wait_to_say("Deployment/web");
     waiting.interrupt();
     waiting.finish().expect_code(1).says("- Deployment/web");
-    site.sh("$WAITLINT helm upgrade shop ./shop").expect_code(0);
+    site.sh("$WAITLINT helm upgrade shop ./shop --set greeting=again").expect_code(0);
 
     // The signal reaches only waitlint.
     let applying = site.start("$WAITLINT helm upgrade shop ./shop --set greeting=new,migration=true --atomic");

@@ -8,6 +8,7 @@ mod credentials;
 mod error;
 mod http_proxy;
 mod interrupt;
+mod key;
 mod mask;
 mod record;
 mod resource;
@@ -21,6 +22,7 @@ use std::mem::ManuallyDrop;
 
 pub use error::{Error, one_line};
 pub use interrupt::Interrupt;
+pub use key::ObjectKey;
 use kube::client::Body;
 pub use mask::Mask;
 pub use record::{Driver, Record, Revision};

@@ -5,7 +5,7 @@ const VALUE_FLAGS: &str = "api-versions burst-limit ca-file cascade cert-file co
     history-max key-file keyring kube-apiserver kube-as-group kube-as-user kube-ca-file kube-context \
     kube-tls-server-name kube-token kube-version kubeconfig labels name-template namespace output output-dir password \
     post-renderer post-renderer-args qps registry-config repo repository-cache repository-config set set-file \
-    set-json set-literal set-string show-only timeout username values version";
+    set-json set-literal set-string show-only timeout username v values version vmodule";
 
 const SHORT_FLAGS: [(char, &str); 9] = [
     ('a', "api-versions"),
@@ -55,12 +55,22 @@ enum Word {
 #[derive(Clone, Default)]
 pub struct CommandLine {
     words: Vec<Word>,
+    /// Beside [`VALUE_FLAGS`].
+    value_flags: Vec<String>,
 }
 
 impl CommandLine {
     pub fn parse(args: impl IntoIterator<Item = String>) -> Self {
-        let mut line = Self::default();
-        let mut args = args.into_iter();
+        Self::default().followed_by(args)
+    }
+
+    /// The same words, given that these flags take a value too.
+    pub fn rereading(&self, value_flags: Vec<String>) -> Self {
+        Self { words: Vec::new(), value_flags }.followed_by(self.to_args())
+    }
+
+    fn followed_by(self, args: impl IntoIterator<Item = String>) -> Self {
+        let (mut line, mut args) = (self, args.into_iter());
         while let Some(arg) = args.next() {
             if arg == "--" {
                 line.words.push(Word::Terminator);
@@ -80,7 +90,10 @@ impl CommandLine {
     fn takes_value(&self, name: &str) -> bool {
         match name {
             "server-side" => matches!(self.verb(), Some(Verb::Upgrade | Verb::Rollback)),
-            _ => VALUE_FLAGS.split_whitespace().any(|flag| flag == name),
+            _ => VALUE_FLAGS
+                .split_whitespace()
+                .chain(self.value_flags.iter().map(String::as_str))
+                .any(|flag| flag == name),
         }
     }
 
@@ -122,7 +135,7 @@ impl CommandLine {
     /// Only the flags that `keep` accepts, by their long names.
     pub fn keeping(&self, keep: impl Fn(&str) -> bool) -> Self {
         let kept = |word: &&Word| !matches!(word, Word::Flag { name, .. } if !keep(name));
-        Self { words: self.words.iter().filter(kept).cloned().collect() }
+        Self { words: self.words.iter().filter(kept).cloned().collect(), ..Self::default() }
     }
 
     pub fn without(&self, flags: &[&str]) -> Self {
@@ -136,7 +149,7 @@ impl CommandLine {
         let flags = self.words.iter().filter(|word| matches!(word, Word::Flag { .. })).cloned();
         let after_verb = words.len().min(1);
         words.splice(after_verb..after_verb, flags.chain(needs_terminator.then_some(Word::Terminator)));
-        Self { words }
+        Self { words, ..Self::default() }
     }
 
     pub fn with_flag(self, name: &str, value: &str) -> Self {
@@ -269,6 +282,12 @@ mod tests {
         for text in ["install -g ./chart", "upgrade --from-the-future x shop ./chart", "list shop chart"] {
             assert_eq!(line(text).release(), None, "{text}");
         }
+    }
+
+    #[test]
+    fn finds_the_release_once_it_knows_a_newer_flag() {
+        let newer = line("upgrade --from-the-future x shop ./chart").rereading(vec!["from-the-future".into()]);
+        assert_eq!(newer.release(), Some("shop"));
     }
 
     #[test]

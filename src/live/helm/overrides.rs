@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{HOOK_ANNOTATION, is_long_running};
-use crate::catalog::{Entry, group_of};
-use crate::live::cluster::{Cluster, Lookup, claims_mounted_by};
+use crate::catalog::Entry;
+use crate::live::cluster::{Cluster, Lookup, ObjectKey, claims_mounted_by};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Policy};
 use crate::model::release::{Id, Release, WaitSetup, Waiter, is_built_in};
@@ -15,9 +15,6 @@ use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
 
 /// Groups whose objects only tune a workload. A release works without them, so they fail none unless the user asks.
 const HELPER_GROUPS: [&str; 2] = ["autoscaling.k8s.io", "keda.sh"];
-
-/// An object's group, kind, namespace and name.
-pub type Identity = [String; 4];
 
 #[derive(Clone)]
 pub struct Override {
@@ -30,7 +27,7 @@ pub struct Override {
 #[derive(Clone)]
 pub enum Passes {
     ByHelm,
-    /// Helm misreads the status of some kinds, and would wait on one that is ready.
+    /// Helm misreads the status of some kinds: it would wait on one that is ready, or give up on one that may yet be.
     WhenReady(Option<Arc<Entry>>),
     Always,
 }
@@ -39,7 +36,7 @@ pub enum Passes {
 pub struct Overrides {
     /// That of an object which names none.
     namespace: String,
-    by_object: HashMap<Identity, Override>,
+    by_object: HashMap<ObjectKey, Override>,
 }
 
 impl Overrides {
@@ -70,10 +67,8 @@ impl Overrides {
         self.by_object.values().any(|own| !matches!(own.passes, Passes::ByHelm))
     }
 
-    pub fn identify(&self, object: &Value) -> Identity {
-        let metadata = &object["metadata"];
-        let namespace = Some(metadata["namespace"].text()).filter(|name| !name.is_empty()).unwrap_or(&self.namespace);
-        [group_of(object), object["kind"].text(), namespace, metadata["name"].text()].map(str::to_owned)
+    pub fn identify(&self, object: &Value) -> ObjectKey {
+        ObjectKey::of(object, &self.namespace)
     }
 
     /// For a manifest or a live object.

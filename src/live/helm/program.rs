@@ -47,6 +47,16 @@ impl Program {
         Command::new(&self.path)
     }
 
+    /// The flags of a command that take the next word as their value, as its help lists them: `--name type`.
+    pub fn value_flags(&self, verb: &str) -> Vec<String> {
+        let help = process::capture(self.command().args([verb, "--help"]), ANSWER_LIMIT).map(|output| output.stdout);
+        let flag = |line: &str| {
+            let (name, kind) = line.split_once("--")?.1.split("  ").next()?.split_once(' ')?;
+            (line.trim_start().starts_with('-') && !kind.contains('[')).then(|| name.to_owned())
+        };
+        String::from_utf8_lossy(&help.unwrap_or_default()).lines().filter_map(flag).collect()
+    }
+
     /// Where it looks for plugins. It installs them in the first.
     pub fn plugin_folders(&self) -> miette::Result<Vec<PathBuf>> {
         let answer = ask(self.command().args(["env", "HELM_PLUGINS"]))?;

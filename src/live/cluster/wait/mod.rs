@@ -201,7 +201,7 @@ impl<'a> Wait<'a> {
     fn judge(&mut self, ids: BTreeSet<Id>) {
         let helm = self.running_helm();
         for id in ids {
-            let is_final = self.is_ending(End::Failed);
+            let (is_final, is_over) = (self.is_ending(End::Failed), self.ending.is_some());
             let Some(subject) = self.subjects.get_mut(id) else { continue };
             // The failure that ends the wait is final, though what explains it may still be on its way.
             let mut standing = match subject.standing.stand {
@@ -209,8 +209,8 @@ impl<'a> Wait<'a> {
                 _ => judge::judge(subject, &self.related),
             };
             if standing.blocks() {
-                // Its pods may have gone with it.
-                let is_past = standing.stand == Stand::Failed || subject.is_hook();
+                // Its pods may have gone with it, or with a rollback.
+                let is_past = is_over || standing.stand == Stand::Failed || subject.is_hook();
                 let earlier = || subject.standing.cause.clone().filter(|_| is_past);
                 standing.cause = self.related.cause(subject, &standing.reason, &self.options.mask).or_else(earlier);
             }

@@ -11,8 +11,8 @@ use super::helm_view::{HelmView, Standard};
 use super::judge::{Stand, Standing};
 use crate::catalog::Entry;
 use crate::catalog::expr::Expr;
-use crate::live::cluster::Error;
 use crate::live::cluster::error::one_line;
+use crate::live::cluster::{Error, ObjectKey};
 use crate::live::helm::CONVERTED_ANNOTATION;
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Decision, Policy, WAIT_ANNOTATION};
@@ -105,7 +105,7 @@ pub fn plan(
             (None, None) => subject.check_annotations()?,
         }
         // Of two copies the later is applied last. A hook that shares an object's name does not displace it.
-        let identity = (object.group(), object.kind(), own_namespace, object.name(), subject.may_be_absent);
+        let identity = (ObjectKey::of(object.value(), namespace), subject.may_be_absent);
         match positions.get(&identity).and_then(|position| subjects.get_mut(*position)) {
             Some(earlier) if !object.name().is_empty() => *earlier = subject,
             _ => {

@@ -3,11 +3,11 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use miette::miette;
 
-use crate::live::helm::{CommandLine, Verb};
+use crate::live::helm::{CommandLine, Program, Verb};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// What `helm template` does not take.
@@ -46,13 +46,30 @@ pub fn with_wait(line: &CommandLine) -> CommandLine {
     if line.has("wait") { line.clone() } else { line.clone().with_switch("wait") }
 }
 
-/// `line` with the name that Helm would generate anew each time.
-pub fn with_name(line: &CommandLine, name: &str) -> CommandLine {
+/// Words to spare may be the values of flags that are newer than we are. Helm's help says which those are.
+pub fn with_newer_flags(line: &CommandLine, helm: &Program) -> CommandLine {
     match line.positionals()[..] {
-        ["install", chart] => {
-            line.without(&["generate-name", "name-template"]).with_positionals(&["install", name, chart])
+        [verb, _, _, ..] if line.release().is_none() || line.is_on("generate-name") => {
+            line.rereading(helm.value_flags(verb))
         }
         _ => line.clone(),
+    }
+}
+
+/// `line` with the name that Helm would generate anew each time: the `rehearsed` one, or else one made as Helm does.
+pub fn with_name(line: &CommandLine, rehearsed: Option<&str>) -> CommandLine {
+    let ["install", chart] = line.positionals()[..] else { return line.clone() };
+    let generate = || {
+        let file = chart.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        let stem = file.split('.').next().filter(|stem| !stem.is_empty()).unwrap_or("chart");
+        format!("{stem}-{}", SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs())
+    };
+    match rehearsed
+        .map(str::to_owned)
+        .or_else(|| (line.is_on("generate-name") && !line.has("name-template")).then(generate))
+    {
+        Some(name) => line.without(&["generate-name", "name-template"]).with_positionals(&["install", &name, chart]),
+        None => line.clone(),
     }
 }
 

@@ -16,7 +16,7 @@ mod uninstall;
 use std::cell::OnceCell;
 use std::path::Path;
 
-use miette::{IntoDiagnostic, Report};
+use miette::{IntoDiagnostic, Report, bail};
 pub use relay::carry;
 pub use their_renderer::outer_waiter;
 pub use uninstall::uninstall;
@@ -28,7 +28,7 @@ use self::their_renderer::TheirRenderer;
 use super::overrides::Overrides;
 use super::why::{Latest, overrides_of};
 use super::{CommandLine, Invocation, PostRenderer, Program, Rendered, Verb, Version, say, show};
-use crate::live::cluster::{Cluster, Driver, Error, Interrupt, Mask, Revision, WaitOptions};
+use crate::live::cluster::{Cluster, Driver, Error, Interrupt, Revision, WaitOptions};
 use crate::model::release::Settings;
 
 /// Shows what the post-renderer found. Gives the reason to stop the deploy, if there is one.
@@ -44,7 +44,8 @@ pub fn run(
 ) -> miette::Result<bool> {
     let folder = relay::private_folder()?;
     let timeout = arguments::timeout(line)?;
-    let asked = helm.invocation(arguments::with_rereadable_values(&arguments::with_wait(line), folder.path())?);
+    let line = arguments::with_wait(&arguments::with_newer_flags(line, helm));
+    let asked = helm.invocation(arguments::with_rereadable_values(&line, folder.path())?);
     let deploy = Deploy {
         helm,
         theirs: TheirRenderer::find(&asked.line, helm)?,
@@ -106,9 +107,7 @@ impl Deploy<'_> {
         let is_rollback = self.asked.line.verb() == Some(Verb::Rollback);
         let rehearsal = if is_rollback { None } else { self.rehearse(self.is_install())? };
         let mut helm = self.asked.clone();
-        if let Some(name) = rehearsal.as_ref().and_then(|rehearsal| rehearsal.name.as_ref()) {
-            helm.line = arguments::with_name(&helm.line, name);
-        }
+        helm.line = arguments::with_name(&helm.line, rehearsal.as_ref().and_then(|it| it.name.as_deref()));
         let renderer = PostRenderer { helm: Some(&helm), cluster: self.cluster(), ..self.renderer };
         let mut rendered = rehearsal.map(|rehearsal| renderer.run(rehearsal.manifests.into_bytes())).transpose()?;
         let rewrites = rendered.as_mut().is_some_and(|rendered| self.chooses_to_rewrite(rendered));
@@ -122,6 +121,9 @@ impl Deploy<'_> {
         let plan = self.plan(&helm, rendered.as_ref(), settings)?;
         let proxy = match &self.access {
             _ if !helm.line.deploys() || !plan.needs_proxy() && !self.options.fail_fast => None,
+            // Helm could not render it either, and will say what is wrong with the line.
+            _ if helm.line.release().is_none() && rendered.is_none() => None,
+            _ if helm.line.release().is_none() => bail!("cannot tell the release's name: write it before the chart"),
             Ok(access) => Some(Proxy::start(&access.cluster, plan.clone(), self.folder)?),
             Err(_) => return self.access.map(|_| false).map_err(Report::new),
         };
@@ -226,9 +228,4 @@ impl Deploy<'_> {
         }
         Ok(succeeded)
     }
-}
-
-/// `options` for the objects of one revision.
-fn masking(options: &WaitOptions, objects: &[crate::manifest::Object]) -> WaitOptions {
-    WaitOptions { mask: Mask::of(objects), ..options.clone() }
 }

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use super::Access;
 use super::launch::{Launch, Rewrite};
 use super::proxy::{Plan, Proxy, Question, WEBHOOK_DOWN};
-use super::{Access, masking};
-use crate::live::cluster::{End, Error, HelmView, Lookup, Record, RunningHelm, WaitOptions};
+use crate::live::cluster::{End, Error, HelmView, Lookup, Mask, Record, RunningHelm, WaitOptions};
+use crate::live::helm::overrides::Overrides;
+use crate::live::helm::why::overrides_of;
 use crate::live::helm::{CONVERTED_ANNOTATION, HOOK_ANNOTATION, Invocation, is_long_running, say, show};
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Release, Settings, Unit};
@@ -115,7 +117,10 @@ impl Supervisor<'_> {
         let Access { cluster, driver, .. } = self.access;
         // A pod of the old revision may be the one that crashes, with the old Secrets in its log.
         let replaced = cluster.replaced(self.name, *driver).ok().flatten().map(|old| old.readable_objects());
-        let options = masking(self.options, &[record.readable_objects(), replaced.unwrap_or_default()].concat());
+        let options = WaitOptions {
+            mask: Mask::of(record.readable_objects().iter().chain(replaced.iter().flatten())),
+            ..self.options.clone()
+        };
         let Ok(outcome) = cluster.follow(view, self.settings, &options) else { return };
         let history = cluster.history(self.name, *driver).unwrap_or_default();
         let status = history.iter().find(|revision| revision.number == record.revision).map_or("", |it| &it.status);
@@ -163,7 +168,7 @@ impl Supervisor<'_> {
 
     fn wait_for(&self, record: &Record, wanted: &dyn Fn(&Object) -> bool, timeout: Duration) -> Result<bool, Error> {
         let mut objects = record.readable_objects();
-        let options = WaitOptions { timeout, ..masking(self.options, &objects) };
+        let options = WaitOptions { timeout, mask: Mask::of(&objects), ..self.options.clone() };
         objects.retain(wanted);
         if objects.is_empty() {
             return Ok(true);
@@ -207,20 +212,25 @@ impl Supervisor<'_> {
     /// The policies that Helm could not be held back for: those of hooks, and all of a rollback's.
     fn check_afterwards(&self) -> miette::Result<bool> {
         if !self.was_judged {
-            say("Helm could not render this revision beforehand, so nothing was checked and Helm's own wait decided");
+            say("Helm could not render this revision beforehand, so it was not checked before it was applied");
         }
-        if !self.helm.setup().waits {
-            return Ok(true);
-        }
+        let setup = self.helm.setup();
+        let Some(record) = self.record_after(self.last_before())?.filter(|_| setup.waits) else { return Ok(true) };
+        let unchecked = match self.plan {
+            _ if !self.was_judged => {
+                overrides_of(record.readable_objects(), &self.access.cluster, self.settings, &setup)
+            }
+            plan if plan.can_hold => Overrides::default(),
+            plan => plan.overrides.clone(),
+        };
         let is_due = |object: &Object| match object.annotation(HOOK_ANNOTATION) {
             Some(_) if matches!(object.kind(), "Job" | "Pod") => false,
             Some(_) => {
                 object.annotation(CONVERTED_ANNOTATION).is_some() || self.settings.policies.stated(object).is_some()
             }
-            None => !self.plan.can_hold && self.plan.overrides.holds(object.value()),
+            None => unchecked.holds(object.value()),
         };
-        let latest = self.access.cluster.release(self.name, self.access.driver)?;
-        let is_ready = latest.map_or(Ok(true), |record| self.wait_for(&record, &is_due, self.options.timeout))?;
+        let is_ready = self.wait_for(&record, &is_due, self.options.timeout)?;
         if is_ready {
             say(&format!("Ready: the release {} is deployed", self.name));
         } else {

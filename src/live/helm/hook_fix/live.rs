@@ -6,7 +6,7 @@ use serde_json::json;
 use super::ownership::{Shared, others_keep, shared_fields};
 use super::recipe::{RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY, holds_data, is_kept};
 use crate::base::text::printable;
-use crate::live::cluster::{Cluster, Driver, Error, Lookup};
+use crate::live::cluster::{Cluster, Driver, Error, Lookup, ObjectKey};
 use crate::live::helm::{CONVERTED_ANNOTATION, Invocation, Verb, Version};
 use crate::manifest::Object;
 
@@ -56,9 +56,7 @@ impl<'a> LiveRelease<'a> {
     }
 
     fn is_same(&self, hook: &Object, object: &Object) -> bool {
-        hook.is(object.group(), object.kind())
-            && hook.name() == object.name()
-            && self.namespace_of(hook) == self.namespace_of(object)
+        ObjectKey::of(hook.value(), self.namespace()) == ObjectKey::of(object.value(), self.namespace())
     }
 
     pub fn lists_as_converted(&self, object: &Object) -> bool {

@@ -37,6 +37,13 @@ pub fn as_ready(live: &mut Value) {
     json_patch::merge(live, &json!({"metadata": {"deletionTimestamp": null}, "spec": spec, "status": status}));
 }
 
+pub fn as_not_stalled(live: &mut Value) {
+    let conditions = live.pointer_mut("/status/conditions").and_then(Value::as_array_mut);
+    for stalled in conditions.into_iter().flatten().filter(|condition| condition["type"] == "Stalled") {
+        stalled["type"] = "Reconciling".into();
+    }
+}
+
 pub fn as_failed(live: &mut Value) {
     let condition = |kind| json!({"type": kind, "status": "True", "reason": "WaitlintGaveUp", "message": FAILURE});
     // A watcher passes over an event that has the version which it already knows.

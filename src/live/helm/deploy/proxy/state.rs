@@ -10,7 +10,8 @@ use tokio::sync::{oneshot, watch};
 use super::request::Step;
 use super::{Plan, Question, disguise};
 use crate::catalog::State as Readiness;
-use crate::live::helm::overrides::{Identity, Passes};
+use crate::live::cluster::ObjectKey;
+use crate::live::helm::overrides::Passes;
 use crate::waiter::readiness::truth;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,14 +35,14 @@ pub struct State {
     pub phase: Phase,
     pub questions: VecDeque<Question>,
     /// Each object's generation, and the value of `waits` when it was applied.
-    applied: HashMap<Identity, (Option<i64>, u64)>,
+    applied: HashMap<ObjectKey, (Option<i64>, u64)>,
     last_applied: Option<Instant>,
     /// The requests that Helm has made to wait. It makes none while it applies.
     waits: u64,
     /// An object that is held to its policy has been applied, and Helm has not been held back for it.
     owes_hold: bool,
-    /// What Helm's watches have seen and are not done with, by the path of the watch and by name.
-    unfinished: HashMap<String, HashMap<Identity, Value>>,
+    /// What Helm's watches have seen and are not done with, by the path of the watch.
+    unfinished: HashMap<String, HashMap<ObjectKey, Value>>,
 }
 
 impl Shared {
@@ -64,8 +65,12 @@ impl Shared {
                 "failed" | "uninstall" => state.phase = Phase::Undoing,
                 // A failed upgrade first saves the old revision, as deployed as it was. One that passed supersedes it.
                 "deployed" if !self.plan.is_install => {}
-                _ if std::mem::take(&mut state.owes_hold) => return state.last_applied.map(|last| last.elapsed()),
-                _ => {}
+                // A hook begins or the revision ends, so what has been applied is no longer waited for.
+                _ => {
+                    state.applied.clear();
+                    let owes_hold = std::mem::take(&mut state.owes_hold);
+                    return state.last_applied.filter(|_| owes_hold).map(|last| last.elapsed());
+                }
             },
             _ => {}
         }
@@ -109,13 +114,14 @@ impl Shared {
             Phase::Deploying => &self.plan.overrides,
             Phase::Undoing => &self.plan.for_undo,
         };
-        let passes = overrides.get(live).is_some_and(|own| match &own.passes {
-            Passes::ByHelm => false,
-            Passes::WhenReady(entry) => truth(live, entry.as_deref()).state == Readiness::Ready,
-            Passes::Always => true,
-        });
-        if passes {
-            disguise::as_ready(live);
+        match overrides.get(live).map(|own| &own.passes) {
+            None | Some(Passes::ByHelm) => {}
+            Some(Passes::Always) => disguise::as_ready(live),
+            Some(Passes::WhenReady(entry)) => match truth(live, entry.as_deref()).state {
+                Readiness::Ready => disguise::as_ready(live),
+                Readiness::Pending => disguise::as_not_stalled(live),
+                Readiness::Failed | Readiness::Unknown => {}
+            },
         }
     }
 
