@@ -83,7 +83,7 @@ impl<'a> Latest<'a> {
         };
         // Only Helm 4 records how it applied a release.
         let helm = if record.apply_method.is_some() { Waiter::Helm4 } else { Waiter::Helm3 };
-        let setup = WaitSetup { waits_for_jobs: true, ..WaitSetup::named(helm) };
+        let setup = WaitSetup { waits_for_jobs: record.status != "deployed", ..WaitSetup::named(helm) };
         let objects = record.readable_objects();
         let options = WaitOptions { logs, mask: Mask::of(&objects), ..WaitOptions::default() };
         let overrides = overrides_of(objects, self.cluster, settings, &setup);
