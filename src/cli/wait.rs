@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use ignore::WalkBuilder;
 use miette::{Context, IntoDiagnostic, miette};
 
 use super::Exit;
@@ -18,6 +17,7 @@ use crate::live::helm::why::wait_for_release;
 use crate::manifest::{self, Depth, Object, Source};
 use crate::model::policy::PolicyRule;
 use crate::model::release::Settings;
+use crate::repo;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -209,8 +209,7 @@ fn sources_at(path: &Path) -> miette::Result<Vec<Arc<Source>>> {
         return Ok(vec![Source::from_file(path)?]);
     }
     let mut sources = Vec::new();
-    for entry in WalkBuilder::new(path).standard_filters(false).hidden(true).sort_by_file_path(Ord::cmp).build() {
-        let file = entry.into_diagnostic()?.into_path();
+    for file in repo::all_files(path)? {
         let cure = match file.file_name().and_then(OsStr::to_str) {
             Some("Chart.yaml") => Some("use `--release NAME`"),
             Some("kustomization.yaml" | "kustomization.yml") => Some("pipe in the output of `kubectl kustomize`"),
@@ -221,7 +220,7 @@ fn sources_at(path: &Path) -> miette::Result<Vec<Arc<Source>>> {
             return Err(miette!(help = cure, "{file} shows that these files are not applied as they stand"));
         }
         // The files that `kubectl apply --recursive` takes.
-        if matches!(file.extension().and_then(OsStr::to_str), Some("yaml" | "yml" | "json")) && !file.is_dir() {
+        if matches!(file.extension().and_then(OsStr::to_str), Some("yaml" | "yml" | "json")) {
             sources.push(Source::from_file(&file)?);
         }
     }

@@ -53,6 +53,7 @@ fn any_way_to_name_a_release_and_any_store_will_do() {
     let chart = chart(&ns, &[config_map("c")]);
     let install = |driver: &str, flags: &[&str]| {
         let mut command = ns.with_helm(Helm::V3, BINARY);
+        command.env("HELM_MEMORY_DRIVER_DATA", "/dev/null");
         run(command.args(["helm", "install"]).arg(&chart).args(flags).env("HELM_DRIVER", driver), "").expect_code(0)
     };
     let named =
