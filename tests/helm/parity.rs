@@ -14,6 +14,7 @@ crate::under_both_helms!(
     an_autoscaler_fails_a_release_only_on_request,
     a_policy_that_cannot_be_checked_undoes_nothing_and_is_no_success,
     a_hook_deadlock_is_stopped_before_anything_is_applied,
+    a_change_that_the_cluster_refuses_is_stopped_before_half_is_applied,
     a_chart_with_its_own_crds_is_judged_and_held,
     helmfile_runs_the_wrapper,
 );
@@ -120,6 +121,21 @@ fn a_hook_deadlock_is_stopped_before_anything_is_applied(helm: Helm) {
     // An upgrade does not run that hook.
     site.sh("helm install shop ./shop").expect_code(0);
     site.sh(&deploy).expect_code(0);
+}
+
+fn a_change_that_the_cluster_refuses_is_stopped_before_half_is_applied(helm: Helm) {
+    let site = Site::new(helm);
+    let chart = |version: &str| {
+        let more = site.more(&format!(
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: api}}\nspec:\n  selector: {{matchLabels: {{v: {version}}}}}\n  \
+             template: {{metadata: {{labels: {{v: {version}}}}}, spec: {{containers: [{{name: main, image: app}}]}}}}"
+        ));
+        format!("shop ./shop --set greeting={version} {more}")
+    };
+    site.sh(&format!("helm install {}", chart("one"))).expect_code(0);
+    site.sh(&format!("$WAITLINT helm upgrade -i {}", chart("two"))).expect_code(1).says("[immutable-field]");
+    assert_eq!(site.history("shop"), ["deployed"]);
+    assert_eq!(site.live("configmap/settings")["data"]["greeting"], "one");
 }
 
 fn a_chart_with_its_own_crds_is_judged_and_held(helm: Helm) {

@@ -57,7 +57,7 @@ pub struct WaitOptions {
 
 enum Message {
     Subjects(feed::News),
-    Related(related::News),
+    Related(Box<related::News>),
     Log(Id, Option<Log>),
     RevisionEnded,
     Fatal(Error),
@@ -155,7 +155,7 @@ impl<'a> Wait<'a> {
                     // What changes once Helm has given up is the undoing of the deploy, and would hide why it failed.
                     Message::Subjects(news) if self.is_ending(End::Overtaken) && news.is_update() => {}
                     Message::Subjects(news) => news.apply(&mut self.subjects, &mut changed),
-                    Message::Related(news) => review |= self.related.receive(news),
+                    Message::Related(news) => review |= self.related.receive(*news),
                     Message::Log(id, log) => self.logs.receive(id, log),
                     Message::RevisionEnded => review |= self.begin_to_end(End::Overtaken),
                     // Helm does not need us, and the objects concerned are shown as out of touch.

@@ -243,7 +243,7 @@ impl Topic {
             Self::Events(namespace) => (core("Event", "events", namespace), Digest::of_event),
             Self::StorageClasses => (Resource::storage_classes().within(None), Digest::of_class),
         };
-        let tell = |change| post.send(Message::Related(News(self.clone(), change)));
+        let tell = |change| post.send(Message::Related(Box::new(News(self.clone(), change))));
         let keep = |object: Value| Some(digest(&object));
         Watch { api, scope, detail: Detail::Whole, keep, report: |change| tell(Some(change)) }.run().await;
         tell(None);

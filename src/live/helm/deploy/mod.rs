@@ -27,7 +27,7 @@ use self::supervisor::Supervisor;
 use self::their_renderer::TheirRenderer;
 use super::overrides::Overrides;
 use super::why::{Latest, overrides_of};
-use super::{CommandLine, Invocation, PostRenderer, Program, Rendered, Verb, Version, say, show};
+use super::{CONVERTED_ANNOTATION, CommandLine, Invocation, PostRenderer, Program, Rendered, Verb, Version, say, show};
 use crate::live::cluster::{Cluster, Driver, Error, Interrupt, Revision, WaitOptions};
 use crate::model::release::Settings;
 
@@ -110,7 +110,10 @@ impl Deploy<'_> {
         helm.line = arguments::with_name(&helm.line, rehearsal.as_ref().and_then(|it| it.name.as_deref()));
         let renderer = PostRenderer { helm: Some(&helm), cluster: self.cluster(), ..self.renderer };
         let mut rendered = rehearsal.map(|rehearsal| renderer.run(rehearsal.manifests.into_bytes())).transpose()?;
-        let rewrites = rendered.as_mut().is_some_and(|rendered| self.chooses_to_rewrite(rendered));
+        let rewrites = match &mut rendered {
+            Some(rendered) => self.chooses_to_rewrite(rendered)?,
+            None => !is_rollback && self.has_converted_hooks(),
+        };
         let objection = rendered.as_ref().map(review).transpose()?.flatten().or_else(|| self.overtaken());
         if let Some(why) = objection {
             say(why.trim_start_matches("waitlint "));
@@ -157,22 +160,33 @@ impl Deploy<'_> {
     }
 
     /// A post-renderer is added only to change something, and never at the price of a folded scalar's value.
-    fn chooses_to_rewrite(&self, rendered: &mut Rendered) -> bool {
+    fn chooses_to_rewrite(&self, rendered: &mut Rendered) -> miette::Result<bool> {
         let is_theirs = self.asked.line.value("post-renderer").is_some_and(|name| !name.is_empty());
-        if !rendered.is_rewritten() || is_theirs && self.theirs.is_none() {
-            return false;
+        let only_helm_runs_it = is_theirs && self.theirs.is_none();
+        if only_helm_runs_it && rendered.needs_rewrite {
+            bail!(
+                "this deploy needs a fix of waitlint's, and only Helm can run the post-renderer that must come first"
+            );
+        }
+        if !rendered.is_rewritten() || only_helm_runs_it {
+            return Ok(false);
         }
         let changed =
             if self.helm.version == Version::V4 && !is_theirs { rendered.changed_scalars() } else { Vec::new() };
         let rewrites = changed.is_empty() || rendered.needs_rewrite;
         rendered.report.remarks.extend(changed);
         if !rewrites {
-            rendered
-                .report
-                .remarks
-                .push("So none is added: the policies hold, but are not stored with the release.".into());
+            let remark = "So none is added: the policies hold, but are not stored with the release.";
+            rendered.report.remarks.push(remark.to_owned());
         }
-        rewrites
+        Ok(rewrites)
+    }
+
+    /// They must stay hooks even in a revision that could not be rehearsed, or a rollback could delete them.
+    fn has_converted_hooks(&self) -> bool {
+        let (Ok(access), Some(name)) = (&self.access, self.asked.line.release()) else { return false };
+        let replaced = access.cluster.replaced(name, access.driver).ok().flatten();
+        replaced.is_some_and(|record| record.hooks.iter().any(|hook| hook.manifest.contains(CONVERTED_ANNOTATION)))
     }
 
     /// Why what was judged is no longer what Helm would do.
