@@ -5,7 +5,7 @@ mod write;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use write::{WriteError, replace, replace_all};
+pub use write::{replace, replace_all};
 
 /// The folders and files that may be reached. A checkout is unvetted, so each path that it names is held to these.
 #[derive(Clone, Debug, Default)]

@@ -30,12 +30,14 @@ pub struct RemoteChart {
 /// A file in the cache. The error is why a download failed, or `None` if none was allowed.
 pub type Fetched = Result<PathBuf, Option<String>>;
 
+type Download = Arc<OnceLock<Result<(), String>>>;
+
 #[derive(Default)]
 pub struct Downloads {
     pub folder: Option<PathBuf>,
     is_allowed: bool,
     /// All that want one file wait for a single download.
-    running: Mutex<HashMap<String, Arc<OnceLock<Result<(), String>>>>>,
+    running: Mutex<HashMap<String, Download>>,
     /// Hosts that did not answer in time, which are not asked again.
     silent: Memo<String, String>,
 }

@@ -42,6 +42,7 @@ pub struct Files {
     sources: Memo<PathBuf, Result<Arc<Source>, (String, String)>>,
     manifests: Memo<PathBuf, Arc<File>>,
     values: Memo<PathBuf, Documents>,
+    copies: Memo<(PathBuf, String), Documents>,
     problems: Mutex<Vec<Problem>>,
     /// For each written object, the patches that some build has applied to it.
     patched: Mutex<HashMap<Place, HashSet<Place>>>,
@@ -119,6 +120,14 @@ impl Files {
         let Some(fault) = file.fault else { return Ok(file.objects.as_slice().into()) };
         locked(&self.problems).extend(file.problems.iter().cloned());
         Err(format!("{} {fault}", shown(path)))
+    }
+
+    /// A file's objects in a source called `name`, which is no file and so cannot be edited.
+    pub fn copy_of(&self, path: &Path, name: &str) -> Documents {
+        self.copies.get((path.to_owned(), name.to_owned()), || {
+            let copy = Source::new(name, self.source(path)?.text().to_owned());
+            Ok(File::parse(copy, Depth::Skimmed).objects.into())
+        })
     }
 
     /// The file's documents, whatever they hold.

@@ -127,6 +127,8 @@ fn an_overlay_s_remote_parts_are_fetched_on_request_and_patched() {
         let ran = report_with(&repository, Helm::V4, args);
         assert_eq!((reported(&ran).join(" "), unchecked(&ran)), ("base-edge base-own chart-edge".into(), vec![]));
     }
+    let fetched = findings(&report_with(&repository, Helm::V4, &["base"]));
+    assert_eq!(fetched[0], "base/kustomization.yaml:1 optional-status base-edge");
     shelf.is_down.store(true, SeqCst);
     repository.write("base/kustomization.yaml", format!("resources: [own.yaml, '{url}/gone.yaml']\n{NEEDS_KUSTOMIZE}"));
     let down = report_with(&repository, Helm::V4, &["--fetch-charts", "base"]);

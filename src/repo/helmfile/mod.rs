@@ -70,9 +70,7 @@ pub fn read(files: &Files, path: &Path) -> Helmfile {
         for entry in state.all("releases").flat_map(Fields::items) {
             match Release::new(&state, entry) {
                 Ok(release) => helmfile.releases.extend(release.filter(|it| seen.insert(it.identity()))),
-                Err((cause, what)) => {
-                    drop(faults.insert((cause, format!("its release {} {what}", entry["name"].text()))))
-                }
+                Err((cause, what)) => faults.extend([(cause, format!("its release {} {what}", entry["name"].text()))]),
             }
         }
     }

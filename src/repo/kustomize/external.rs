@@ -101,8 +101,12 @@ impl<'a> Copy<'a> {
             Start::Objects(objects) => self.objects(objects, &home),
         };
         for name in settings["resources"].texts().chain(settings["bases"].texts()) {
-            let path = self.builder.locate_resource(folder, name);
-            resources.extend(path.iter().flat_map(|path| self.resource(path, &home)));
+            if super::layout::is_remote(name) {
+                let objects = self.builder.remote(folder, name);
+                resources.extend(self.objects(&objects, &home));
+            } else if let Some(path) = self.builder.locate_resource(folder, name) {
+                resources.extend(self.resource(&path, &home));
+            }
         }
         let charts = self.builder.inflate(folder, settings);
         resources.extend(self.objects(&charts, &home));

@@ -127,11 +127,17 @@ impl<'a> Builder<'a> {
         self.doubt = self.doubt.take().or(outcome.err());
     }
 
-    /// The real path of a resource. A remote one is a file in the cache.
+    /// The objects of a remote resource. They go by the name of the kustomization that takes them in, as generated
+    /// ones do, since nobody edits the cache.
+    fn remote(&mut self, folder: &Path, address: &str) -> Vec<Object> {
+        let name = shown(&kustomization_in(folder).unwrap_or_default());
+        let read = self.files.downloads.base(address).and_then(|file| self.files.copy_of(&file, &name).map_err(Some));
+        let objects = read.map_err(|failure| self.fall_short(Failure::unfetched(&redacted(address), failure)));
+        objects.unwrap_or_default().to_vec()
+    }
+
     fn locate_resource(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
-        let downloaded = layout::is_remote(name).then(|| self.files.downloads.base(name));
-        let found = downloaded.map(|found| found.map_err(|failure| Failure::unfetched(&redacted(name), failure)));
-        found.unwrap_or_else(|| self.find(folder, name)).map_err(|failure| self.fall_short(failure)).ok()
+        self.find(folder, name).map_err(|failure| self.fall_short(failure)).ok()
     }
 
     /// The real path of a patch, a component or other settings. Without it, the objects may not be as they are deployed.
@@ -223,7 +229,9 @@ impl<'a> Builder<'a> {
         self.doubt(other.map_or(Ok(()), |key| Err(format!("it uses `{key}`"))));
         self.note_plugins(folder, kustomization);
         for name in kustomization["resources"].texts().chain(kustomization["bases"].texts()) {
-            if let Some(path) = self.locate_resource(folder, name) {
+            if layout::is_remote(name) {
+                built.extend(self.remote(folder, name).into_iter().map(Resource::new));
+            } else if let Some(path) = self.locate_resource(folder, name) {
                 self.include(&path, built);
             }
         }
