@@ -15,13 +15,15 @@ import (
 // A claim is a file of claims/. Its first lines say:
 //
 //	finding: RULE OBJECT      what waitlint reports
-//	WAITER: OUTCOME[; CURE]   what happens, and what mends it: `fix`, `unsafe fix`, the finding's `snippet`, or `wrapper`
+//	WAITER: OUTCOME[; CURE]   what happens, and what mends it: `fix`, `unsafe fix`, the finding's `snippet`, or
+//	                          `wrapper [FLAG]`, which is `waitlint helm`
 //	said: WORD                what the tool's error must have, where it does not name the object
 //	owner: LINE               a line for the spec of the HelmRelease or Kustomization
 //	twin: OLD => NEW          the change that makes the case right
 //	real failure: OLD => NEW  a change that no waiter may pass
 //
-// The outcome `passes too soon` means that the real failure passes. `passes` means that this waiter is not at fault.
+// The outcome `passes too soon` means that the real failure passes. `passes` means that this waiter is not at fault,
+// and `passes by luck` that it wins a race.
 type claim struct {
 	text, rule, object string
 	outcome, cure      string
@@ -29,6 +31,9 @@ type claim struct {
 }
 
 const tooSoon = "passes too soon"
+
+// The findings that a deploy which passes must not get.
+var forbidden = map[string][]string{"passes": {"error", "warning"}, "passes by luck": {"error"}}
 
 func TestClaims(t *testing.T) {
 	t.Parallel()
@@ -68,7 +73,7 @@ func (c claim) prove(t *testing.T) {
 	t.Parallel()
 	part := func(name string, run func(*testing.T)) { t.Run(name, func(t *testing.T) { t.Parallel(); run(t) }) }
 	part("case", c.proveCase)
-	if c.outcome != "passes" && firstHeader(c.text, "twin") != "" {
+	if forbidden[c.outcome] == nil && firstHeader(c.text, "twin") != "" {
 		part("twin", c.proveTwin)
 	}
 	if c.cure != "" {
@@ -83,9 +88,9 @@ func (c claim) proveCase(t *testing.T) {
 		// A fix that is not this claim's cure must do no harm.
 		t.Run("other fix", func(t *testing.T) { c.proveHarmless(t, fixed) })
 	}
-	if c.outcome == "passes" {
-		if alarms := findings.Of("error", "warning"); len(alarms) > 0 {
-			t.Errorf("expected no error or warning: %s", alarms)
+	if severities, passes := forbidden[c.outcome]; passes {
+		if alarms := findings.Of(severities...); len(alarms) > 0 {
+			t.Errorf("expected no %v: %s", severities, alarms)
 		}
 		expect(t, c.scenario, "passes", Outcome.Passed)
 		return
@@ -111,13 +116,12 @@ func (c claim) proveHarmless(t *testing.T, fixed Scenario) {
 	}
 }
 
-// findings covers the owner too, if the claim is about it.
+// findings reads the owner as one more object if the claim is about it, so that it meets the deploy's CRDs.
 func (c claim) findings(t *testing.T, scenario Scenario) Findings {
-	var flags []string
 	if c.object == "release" {
-		flags = []string{"--crds=deploy.yaml", ownerFile}
+		scenario.Manifests, scenario.Repository = scenario.Manifests+"---\n"+scenario.Repository[ownerFile], nil
 	}
-	findings, _ := check(t, scenario, flags...)
+	findings, _ := check(t, scenario)
 	return findings
 }
 
@@ -134,8 +138,8 @@ func (c claim) proveTwin(t *testing.T) {
 }
 
 func (c claim) cured(t *testing.T) Scenario {
-	if c.cure == "wrapper" {
-		c.scenario.Wrapped = true
+	if flags, wrapped := strings.CutPrefix(c.cure, "wrapper"); wrapped {
+		c.scenario.Wrapped, c.scenario.WrapperFlags = true, strings.Fields(flags)
 		return c.scenario
 	}
 	findings, fixed := check(t, c.scenario, map[string][]string{"fix": {"--fix"}, "unsafe fix": {"--fix", "--unsafe-fixes"}}[c.cure]...)

@@ -78,7 +78,7 @@ func (g *Ground) Start(ctx context.Context) (err error) {
 func (g *Ground) waiter(scenario Scenario, release waiter.Release) (waiter.Waiter, error) {
 	helm := waiter.Helm{Release: release, Binary: g.Cluster.Tools + "/main/bin/helm"}
 	if scenario.Wrapped {
-		helm.Wrapper = g.Waitlint
+		helm.Wrapper, helm.WrapperFlags = g.Waitlint, scenario.WrapperFlags
 	}
 	switch scenario.Waiter {
 	case "helm3":

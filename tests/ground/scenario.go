@@ -25,10 +25,11 @@ type Scenario struct {
 	// Before is installed, and Manifests is the upgrade. Without it Manifests is installed, and then rolled.
 	Before string `json:",omitempty"`
 	// Cluster is a dump of what the cluster holds. Its lists of nodes and of classes, if any, are complete.
-	Cluster     string `json:",omitempty"`
-	Interrupted bool   `json:",omitempty"` // an upgrade whose Jobs fail comes between the two
-	Uninstall   bool   `json:",omitempty"` // takes the place of the upgrade
-	Wrapped     bool   `json:",omitempty"` // by `waitlint helm`
+	Cluster      string   `json:",omitempty"`
+	Interrupted  bool     `json:",omitempty"` // an upgrade whose Jobs fail comes between the two
+	Uninstall    bool     `json:",omitempty"` // takes the place of the upgrade
+	Wrapped      bool     `json:",omitempty"` // by `waitlint helm`
+	WrapperFlags []string `json:",omitempty"`
 }
 
 // Outcome is how the first step that did not pass ended, or else the last.

@@ -1,5 +1,5 @@
 # finding: unread-status Store/orders
-# helm3: passes too soon; wrapper
+# helm3: passes too soon; wrapper --policy=Store=ready
 # argocd: passes too soon; snippet
 # kapp: passes too soon; snippet
 # real failure: plays: ready => plays: never-ready

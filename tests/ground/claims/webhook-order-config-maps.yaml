@@ -1,5 +1,5 @@
 # finding: webhook-order ConfigMap/settings
-# kapp: passes
+# kapp: passes by luck
 ---
 apiVersion: apps/v1
 kind: Deployment

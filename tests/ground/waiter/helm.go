@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"waitlint/ground/manifest"
@@ -15,7 +16,8 @@ type Helm struct {
 	Release
 	Binary string
 	// Wrapper is waitlint's binary, to deploy with `waitlint helm`.
-	Wrapper string
+	Wrapper      string
+	WrapperFlags []string
 }
 
 // chart makes a chart that renders to the objects. A CRD is a template only if its source says so.
@@ -51,7 +53,7 @@ func (h Helm) helm(ctx context.Context, args ...string) (Outcome, error) {
 	args = append(args, "--namespace", h.namespace(), "--wait", "--timeout=1h", "--debug")
 	program := h.Binary
 	if h.Wrapper != "" {
-		program, args = h.Wrapper, append([]string{"helm"}, args...)
+		program, args = h.Wrapper, slices.Concat([]string{"helm"}, args, h.WrapperFlags)
 	}
 	outcome, err := h.run(ctx, program, args, "PATH="+filepath.Dir(h.Binary))
 	outcome.Said = lastLines(outcome.Said, helmNoise)
