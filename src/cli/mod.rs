@@ -38,7 +38,7 @@ enum Command {
     Render(render::Args),
     /// Report what will stick in files, charts, overlays and GitOps repositories
     Check(check::Args),
-    /// Say what is true of each live object, and what each waiter makes of it
+    /// Say what is true of each live object, and what each deploy tool makes of it
     Status(status::Args),
     /// Draw the stages of a deploy, and where it sticks
     Plan(plan::Args),

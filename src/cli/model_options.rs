@@ -20,7 +20,7 @@ use crate::repo;
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ModelOptions {
     /// The deploy tool to judge by; repeat it for several [default: detected]
-    #[arg(long, value_name = "WAITER", value_delimiter = ',', value_parser = waiter_names(), help_heading = "Model")]
+    #[arg(long, value_name = "TOOL", value_delimiter = ',', value_parser = waiter_names(), help_heading = "Model")]
     pub waiter: Vec<String>,
     /// What to wait for on matching objects: ready, observed or skip
     #[arg(long, value_name = "KIND[/NAME]=POLICY", help_heading = "Model")]

@@ -10,9 +10,9 @@ pub static RULE: Rule = Rule {
     id: "classless-status",
     summary: "No class says which controller owns the status, so it is no evidence.",
     severity: Severity::Warning,
-    finds: "An object of a kind that has no class, such as KongPlugin, and an Ingress or a claim that names none \
-        where the known classes have no single default. It is a note where the waiter does not read the \
-        status, since people and scripts do.",
+    finds: "An object of a kind that has no class, such as KongPlugin, and an Ingress or a claim that names none where \
+        the known classes have no single default. It is a note where the deploy tool does not read the status, since \
+        people and scripts do.",
     why: "Where several controllers serve a kind, each overwrites the others' conditions, and the status \
         flaps. Where none takes the object, the status never comes.",
     example: Example {

@@ -62,7 +62,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let unseen = unseen.into_iter().map(|(id, ttl)| {
         let job = simulation.release.object(id);
         let claim = format!(
-            "will lose sight of {job} if it ends and is deleted between two looks, and a missing object never passes"
+            "will lose track of {job} if it ends and is deleted between two looks, and a missing object never passes"
         );
         with_ttl(simulation.draft(&RULE, Severity::Warning, id, claim), ttl)
     });
@@ -81,9 +81,9 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         let (job, workload) = (simulation.release.object(id), simulation.release.object(workload));
         let lifetime = job["spec"]["activeDeadlineSeconds"].as_u64().map(|deadline| deadline.saturating_add(ttl));
         let (severity, claim) = if lifetime.is_some_and(|lifetime| lifetime < seconds) {
-            (Severity::Error, format!("will lose sight of {job}, which is deleted before {workload} can be ready"))
+            (Severity::Error, format!("will lose track of {job}, which is deleted before {workload} can be ready"))
         } else {
-            (Severity::Warning, format!("will lose sight of {job} if it is deleted before {workload} is ready"))
+            (Severity::Warning, format!("will lose track of {job} if it is deleted before {workload} is ready"))
         };
         let draft = simulation.draft(&RULE, severity, id, format!("{claim}, and a missing object never passes"));
         (ttl <= seconds.saturating_add(START_UP)).then(|| {

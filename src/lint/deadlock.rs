@@ -10,11 +10,11 @@ pub static RULE: Rule = Rule {
     id: "deadlock",
     summary: "An object is waited for, and what it needs comes only after that wait.",
     severity: Severity::Error,
-    finds: "A cycle between the waiter's hooks, phases or waves and the needs of the objects: a mounted Secret \
-        or ConfigMap, a service account and its rights, a class, an issuer, a Job that an init container \
-        waits for, a Service that a Job connects to or a route leads to, a schema or a Secret that a Job \
-        makes. It also finds a need that a hook's delete policy or an uninstall has removed, one that only \
-        this upgrade brings, and a ring of kapp change rules.",
+    finds: "A cycle between the deploy tool's hooks, phases or waves and the needs of the objects: a mounted Secret or \
+        ConfigMap, a service account and its rights, a class, an issuer, a Job that an init container waits for, a \
+        Service that a Job connects to or a route leads to, a schema or a Secret that a Job makes. It also finds a \
+        need that a hook's delete policy or an uninstall has removed, one that only this upgrade brings, and a ring of \
+        kapp change rules.",
     why: "The later stage never starts, so the deploy runs to its timeout. Upgrades often hide the fault, \
         because the install that someone once helped along left the object behind.",
     example: Example {

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     id: "external-readiness",
     summary: "Readiness depends on something outside the release, such as DNS or a certificate authority.",
     severity: Severity::Warning,
-    finds: "An object that stays unready until an outside party acts, where the waiter holds out for it. A \
+    finds: "An object that stays unready until an outside party acts, where the deploy tool holds out for it. A \
         Certificate counts unless its issuer is in the input and needs no outside party.",
     why: "A first install often passes, since the object has no status yet. Each upgrade then finds it unready \
         and times out, and so do the rollback and every release that waits on this one.",

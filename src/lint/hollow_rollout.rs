@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     id: "hollow-rollout",
     summary: "The rollout settings of a workload let it pass with no ready pod.",
     severity: Severity::Note,
-    finds: "A Deployment, StatefulSet or DaemonSet that the waiter passes while none of its pods is ready: \
+    finds: "A Deployment, StatefulSet or DaemonSet that the deploy tool passes while none of its pods is ready: \
         through `maxUnavailable`, `OnDelete` or `paused`.",
     why: "Helm 3 wants replicas less `maxUnavailable` to be ready, which for one replica can be none. kstatus \
         does not look at an `OnDelete` StatefulSet at all. A pod that crashes then makes a green deploy, and \

@@ -8,7 +8,7 @@ pub static UNUSED_IGNORE: Rule = Rule {
     summary: "An ignore annotation or comment hides no finding.",
     severity: Severity::Warning,
     finds: "A `waitlint/ignore` annotation or a `# waitlint: ignore` comment that names a rule which has nothing to \
-            say of its object, under any waiter and in any overlay or values file that was read.",
+            say of its object, under any deploy tool and in any overlay or values file that was read.",
     why: "An ignore that has outlived its cause goes on hiding that rule, so a new fault in the object goes unreported.",
     example: Example {
         waiter: Waiter::Helm4,

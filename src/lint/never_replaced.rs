@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     id: "never-replaced",
     summary: "The wait is for updated pods, which `OnDelete` never brings.",
     severity: Severity::Warning,
-    finds: "A DaemonSet or a StatefulSet with `updateStrategy.type: OnDelete`, under a waiter that wants every \
+    finds: "A DaemonSet or a StatefulSet with `updateStrategy.type: OnDelete`, under a deploy tool that wants every \
         pod updated.",
     why: "After a change to the pod template the old pods run on until someone deletes them. kstatus excuses a \
         StatefulSet from that wait but not a DaemonSet, and kapp excuses neither.",

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     id: "optional-status",
     summary: "The wait is for an address or a status that the cluster need not publish.",
     severity: Severity::Warning,
-    finds: "An Ingress, a LoadBalancer Service or a like object whose status the waiter reads. It is a warning, \
+    finds: "An Ingress, a LoadBalancer Service or a like object whose status the deploy tool reads. It is a warning, \
         and with cluster facts either an error or nothing.",
     why: "No controller is obliged to publish an address, and many clusters have no load balancer. The object \
         works, or is not needed, and the wait still runs to its timeout. Helm 2.15 did this for an Ingress. \

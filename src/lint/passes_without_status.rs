@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     id: "passes-without-status",
     summary: "A custom resource passes before its controller has written any status.",
     severity: Severity::Note,
-    finds: "A custom resource whose status the waiter does read, but whose CRD gives a new object no status to \
+    finds: "A custom resource whose status the deploy tool does read, but whose CRD gives a new object no status to \
         wait on.",
     why: "kstatus calls an object with no status current. A first install is then a race with the controller, \
         and is green even where no controller is running.",

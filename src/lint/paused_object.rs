@@ -11,9 +11,8 @@ pub static RULE: Rule = Rule {
     id: "paused-object",
     summary: "A paused or suspended object is waited for.",
     severity: Severity::Error,
-    finds: "A paused Deployment, a suspended Job, or a custom resource with `spec.suspend` or `spec.paused` \
-        whose new status the waiter does not pass. Under Argo CD it counts only where a later wave or hook \
-        waits for it.",
+    finds: "A paused Deployment, a suspended Job, or a custom resource with `spec.suspend` or `spec.paused` whose new \
+        status the deploy tool does not pass. Under Argo CD it counts only where a later wave or hook waits for it.",
     why: "Its controller does nothing, so it never gets ready. The tools differ on what they excuse: Helm \
         skips a paused Deployment and a Flux Kustomization does not, while Flux passes a suspended Job and \
         Helm 4 does not.",

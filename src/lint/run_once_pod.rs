@@ -9,7 +9,8 @@ use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "run-once-pod",
-    summary: "A Pod runs to an end where the waiter wants it Ready, or never ends where the waiter wants it done.",
+    summary: "A Pod runs to an end where the deploy tool wants it Ready, or never ends where the deploy tool wants it \
+        done.",
     severity: Severity::Warning,
     finds: "An ordinary Pod with `restartPolicy: Never` or `OnFailure` under the wait of Helm 3, and a Helm hook \
         Pod that is restarted whenever it ends. Under Argo CD, a Pod that is never restarted and that sleeps or serves.",

@@ -13,10 +13,10 @@ pub static RULE: Rule = Rule {
     id: "transient-failure",
     summary: "A status that fails for a moment is taken for a real failure.",
     severity: Severity::Warning,
-    finds: "An object that passes through a failed-looking status on its way to ready, where the waiter gives up \
+    finds: "An object that passes through a failed-looking status on its way to ready, where the deploy tool gives up \
         on that status: by Argo CD's script, a Flux `failed` expression or a kapp wait rule.",
-    why: "A Knative Service that names its Revision reads `Ready=False` until that Revision exists. A waiter \
-        that looks in that moment fails a deploy that was about to succeed.",
+    why: "A Knative Service that names its Revision reads `Ready=False` until that Revision exists. A deploy tool that \
+        looks in that moment fails a deploy that was about to succeed.",
     example: Example {
         waiter: Waiter::Argocd,
         manifest: "\

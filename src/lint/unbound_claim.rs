@@ -11,9 +11,9 @@ pub static RULE: Rule = Rule {
     id: "unbound-claim",
     summary: "A claim binds on first use, and no pod mounts it before the wait ends.",
     severity: Severity::Error,
-    finds: "A PersistentVolumeClaim that only a CronJob, a later hook, a later wave or nothing at all mounts. It \
-        is an error where its class is in sight and has `volumeBindingMode: WaitForFirstConsumer`, and a \
-        warning where the class is unknown.",
+    finds: "A PersistentVolumeClaim that only a CronJob, a later hook, a later wave or nothing at all mounts. It is an \
+        error where its class is in the input or the cluster facts and has `volumeBindingMode: WaitForFirstConsumer`, \
+        and a warning where the class is unknown.",
     why: "Such a claim is Pending by design. Helm, Flux and Argo CD wait for it to be Bound without looking at \
         its class.",
     example: Example {

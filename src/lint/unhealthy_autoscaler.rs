@@ -10,7 +10,7 @@ use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "unhealthy-autoscaler",
-    summary: "An autoscaler cannot do its work, and the waiter counts that as a failure.",
+    summary: "An autoscaler cannot do its work, and the deploy tool counts that as a failure.",
     severity: Severity::Warning,
     finds: "A HorizontalPodAutoscaler with a utilisation target for a resource that a container of its workload \
         does not request, with no LimitRange in the input to supply a request. Also one whose \

@@ -9,10 +9,10 @@ use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "unhealthy-budget",
-    summary: "A disruption budget cannot be worked out, and the waiter counts that as a failure.",
+    summary: "A disruption budget cannot be worked out, and the deploy tool counts that as a failure.",
     severity: Severity::Error,
     finds: "A PodDisruptionBudget with `maxUnavailable` or a percentage over the pods of a DaemonSet or a Job. A \
-        budget that merely allows no disruption is not reported, since every waiter passes it.",
+        budget that merely allows no disruption is not reported, since every deploy tool passes it.",
     why: "Those forms need the size of the workload, which only kinds with a `scale` subresource give. The \
         budget reports `SyncFailed`, and Argo CD marks it Degraded.",
     example: Example {

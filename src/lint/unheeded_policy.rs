@@ -12,10 +12,10 @@ use crate::waiter::{Want, own_test};
 
 pub static RULE: Rule = Rule {
     id: "unheeded-policy",
-    summary: "The waiter will not do what the policy of an object says.",
+    summary: "The deploy tool will not do what the policy of an object says.",
     severity: Severity::Warning,
-    finds: "An object with the policy `skip` or `observed` that the waiter waits on all the same. As a note, an \
-        object with a `waitlint/ready` or `waitlint/failed` test that the waiter does not run.",
+    finds: "An object with the policy `skip` or `observed` that the deploy tool waits on all the same. As a note, an \
+        object with a `waitlint/ready` or `waitlint/failed` test that the deploy tool does not run.",
     why: "No deploy tool reads waitlint's annotations. Each has settings of its own, some of which do less than \
         they seem to: Argo CD's waves do not read `ignore-healthcheck`.",
     example: Example {
@@ -32,7 +32,7 @@ spec:
       containers: [{name: main, image: example.com/reports}]
 ",
     },
-    remedy: "Let `render` or `check --fix` write the waiter's own setting. Helm has none, so run it through \
+    remedy: "Let `render` or `check --fix` write the deploy tool's own setting. Helm has none, so run it through \
         `waitlint helm`.",
     source: "https://github.com/helm/helm/blob/v4.2.4/pkg/kube/statuswait.go",
 };

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     id: "unread-status",
     summary: "A custom resource passes whatever its status says.",
     severity: Severity::Note,
-    finds: "A custom resource that the waiter passes while it is failed, or in every state short of ready.",
+    finds: "A custom resource that the deploy tool passes while it is failed, or in every state short of ready.",
     why: "Helm 3 and kapp look at no custom resource. kstatus reads only the conditions `Ready`, `Reconciling` \
         and `Stalled`, and no phase. Argo CD needs a script for each kind. The deploy is green and the \
         object is broken.",
@@ -24,7 +24,7 @@ metadata: {name: orders}
 spec: {instances: 2}
 ",
     },
-    remedy: "Give the waiter a health check for the kind: the finding has one for Flux, Argo CD and kapp. Under \
+    remedy: "Give the deploy tool a health check for the kind: the finding has one for Flux, Argo CD and kapp. Under \
         Helm, use `waitlint helm` with the policy `ready`.",
     source: "https://github.com/fluxcd/cli-utils/blob/v1.2.1/pkg/kstatus/status/status.go",
 };

@@ -12,9 +12,9 @@ use crate::waiter::readiness::Verdict;
 
 pub static RULE: Rule = Rule {
     id: "unreadable-status",
-    summary: "The waiter cannot read a status as ready, even when the object is.",
+    summary: "The deploy tool cannot read a status as ready, even when the object is.",
     severity: Severity::Error,
-    finds: "A kind whose ready status the waiter does not pass, such as one with a string for \
+    finds: "A kind whose ready status the deploy tool does not pass, such as one with a string for \
         `observedGeneration`. Also a CRD that has `status.observedGeneration` but no status subresource.",
     why: "kstatus takes a string there for an error, and polls until its timeout. Without the subresource each \
         write of the status raises the generation, so the two numbers never meet.",
@@ -46,7 +46,7 @@ fn baffled(simulation: &Simulation, id: Id, reason: &str) -> Draft {
     let (severity, verb) = if is_inferred { (Severity::Warning, "may") } else { (Severity::Error, "will") };
     simulation
         .draft(&RULE, severity, id, format!("{verb} wait for ever on {object}, even when it is ready: {reason}"))
-        .at(field!["kind"], "its status is not in the form that the waiter expects")
+        .at(field!["kind"], "its status is not in the form that the deploy tool expects")
         .for_kind()
         .remedy(simulation.remedy(&Want::Truth(id)))
 }

@@ -15,8 +15,8 @@ pub static RULE: Rule = Rule {
     id: "unwaited-job",
     summary: "A Job or a run-once Pod passes whether or not it succeeds.",
     severity: Severity::Note,
-    finds: "A Job that is no hook and that the waiter passes while it is still running, unless a workload waits \
-        for it. Also a run-once Pod that the waiter passes when it has failed.",
+    finds: "A Job that is no hook and that the deploy tool passes while it is still running, unless a workload waits \
+        for it. Also a run-once Pod that the deploy tool passes when it has failed.",
     why: "Helm's `--wait` does not cover Jobs, and kstatus calls a failed Pod current. A migration can fail \
         behind a green deploy.",
     example: Example {

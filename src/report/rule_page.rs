@@ -33,7 +33,7 @@ pub fn markdown(rule: &Rule) -> String {
 pub fn rule_reference(rules: &[&Rule]) -> String {
     let mut page = "# Rules\n\n\
         <!-- Generated: edit the rule in src/, then run `cargo run -q -- explain --markdown > docs/rules.md`. -->\n\n\
-        `waitlint explain RULE` prints the same text. A finding's severity depends on the waiter and on what was read;\n\
+        `waitlint explain RULE` prints the same text. A finding's severity depends on the tool and on what was read;\n\
         the table gives the worst that each rule usually reports.\n\n\
         | rule | severity | what it finds |\n|---|---|---|\n"
         .to_owned();

@@ -84,13 +84,13 @@ impl Ignore {
             return Vec::new();
         }
         if self.is_blanket() && reported.is_empty() {
-            let message = format!("the ignore on {object} hides nothing under any waiter");
+            let message = format!("the ignore on {object} hides nothing under any deploy tool");
             return vec![self.finding(&UNUSED_IGNORE, "unused", message).help("remove the comment")];
         }
         let idle =
             self.names.iter().filter(|name| registry::rule(name).is_some() && !reported.contains(&name.as_str()));
         idle.map(|name| {
-            let message = format!("{object} ignores `{name}`, which finds nothing there under any waiter");
+            let message = format!("{object} ignores `{name}`, which finds nothing there under any deploy tool");
             self.finding(&UNUSED_IGNORE, "unused", message).help(format!("remove `{name}` from the ignore"))
         })
         .collect()

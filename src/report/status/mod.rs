@@ -16,7 +16,7 @@ use crate::waiter::readiness::Verdict;
 const WIDEST_LABEL: usize = 72;
 const STATE_WIDTH: usize = "pending*".len();
 const VERDICT_WIDTH: usize = "unknown!".len();
-const LEGEND: &str = "! the waiter is fooled (it passes too soon) or stuck (it holds or fails the deploy wrongly)";
+const LEGEND: &str = "! the tool is fooled (it passes too soon) or stuck (it holds or fails the deploy wrongly)";
 
 pub fn of_objects(rows: &[Row], waiters: &[Waiter], with_reasons: bool, style: &Style) -> String {
     if rows.is_empty() {
