@@ -1,4 +1,4 @@
-//! One kind in the catalogue. `docs/catalogue.md` describes the format.
+//! One kind in the catalogue. `rules/schema.json` describes the format.
 
 use std::collections::BTreeMap;
 

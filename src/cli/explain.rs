@@ -24,13 +24,15 @@ pub struct Args {
     /// The configuration file [default: the nearest .waitlint.yaml]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
-    /// A rule file, or a folder of them, to add to the catalogue
+    /// A file that describes further kinds, or a folder of such files
     #[arg(long, value_name = "PATH")]
     rules: Vec<PathBuf>,
     /// A file or folder of CRDs to infer unknown kinds from
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
     /// When to use colour
+    ///
+    /// `auto` colours a terminal, and honours NO_COLOR, CLICOLOR and CLICOLOR_FORCE.
     #[arg(long, value_enum, value_name = "WHEN", default_value_t)]
     color: Color,
 }

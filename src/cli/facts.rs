@@ -20,9 +20,14 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Read a dump of objects, such as `kubectl get -o yaml` prints, in place of a cluster; - is stdin
+    ///
+    /// A dump is taken to hold every object of a kind or none, and one with storage classes to hold the volumes too.
     #[arg(long, value_name = "FILE")]
     from: Vec<PathBuf>,
     /// How long an object must have gone without an address to show that its class publishes none
+    ///
+    /// Addresses are judged from the objects that exist. If a class's only object lacks one for a reason of its own,
+    /// the class is recorded as `published: false`: correct that line.
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
     settled: Duration,
     #[command(flatten)]

@@ -35,10 +35,20 @@ struct Cli {
 #[command(defer = true)]
 enum Command {
     /// Rewrite the wait in the manifests on stdin (the default)
+    ///
+    /// Stdout gets all the manifests or none, and stderr gets the report. A document that cannot be read is passed on
+    /// with a remark, since Helm may accept it. The schemas inside CRDs are stepped over, so only `check` finds a
+    /// mistake in one.
     Render(render::Args),
     /// Report what will stick in files, charts, overlays and GitOps repositories
+    ///
+    /// It exits with 1 for a finding at or above --fail-on. It exits with 2 for a malformed file, though the other
+    /// files are still checked. Charts are rendered with the `helm` on PATH, or the one that HELM_BIN names.
     Check(check::Args),
     /// Say what is true of each live object, and what each deploy tool makes of it
+    ///
+    /// It reads what `kubectl get -o yaml` prints, and does not talk to a cluster. CRDs, `argocd-cm` and a kapp Config
+    /// in the input hold for the objects beside them. It exits with 2 if any input could not be read, and else with 0.
     Status(status::Args),
     /// Draw the stages of a deploy, and where it sticks
     Plan(plan::Args),
@@ -47,12 +57,27 @@ enum Command {
     /// Set waitlint up as a Helm plugin
     Plugin(plugin::Args),
     /// Watch objects in a cluster until each meets its policy
+    ///
+    /// It only reads, and does not compare the live spec with the manifest, so apply first. It exits with 0 when every
+    /// object passes at the same moment, with 1 on a failure or the timeout, and with 2 when it could not run or was
+    /// interrupted. Progress goes to stderr, at least once a minute.
     Wait(wait::Args),
     /// Say what holds a Helm release, and the way out
+    ///
+    /// It looks once, and exits with 1 if anything holds the release. HELM_NAMESPACE, HELM_KUBECONTEXT and HELM_DRIVER
+    /// (`secret` or `configmap`) are honoured.
     Why(why::Args),
     /// Run Helm under waitlint's policies, and say why a deploy is stuck
+    ///
+    /// It adds --wait unless you give that flag a value, and takes the options below anywhere among Helm's. Other Helm
+    /// commands are passed straight on. It exits with 0 on success, with 1 when the deploy failed or was stopped, and
+    /// with 2 on trouble of its own, which never undoes a deploy.
     Helm(helm::Args),
     /// Record what a cluster offers, for offline checks
+    ///
+    /// The file holds no credential, server address or node name. Each section needs the right to list its kinds, and
+    /// `flux` that to list Deployments. A missing right leaves the section out, with a `left unknown:` line on stderr
+    /// and exit status 0.
     Facts(facts::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),

@@ -20,9 +20,21 @@ use crate::repo;
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ModelOptions {
     /// The deploy tool to judge by; repeat it for several [default: detected]
+    ///
+    /// `helm3` and `helm4` mean --wait without --wait-for-jobs, `flux-helm` a default HelmRelease, `flux-kustomize` a
+    /// Kustomization with `wait: true`, `argocd` a sync and then the application's health, and `kapp` a `kapp deploy`.
+    /// Helm's command line, or the Flux or Argo CD object that deploys the input, overrides those settings.
+    ///
+    /// If none is named, the first of these decides: the calling Helm, or the object that deploys the input;
+    /// ARGOCD_APP_NAME, or Helm 4's post-renderer annotation; an object of Flux, Argo CD or kapp in the input, or
+    /// outside a chart's output one of their annotations. Failing that, Helm, Flux and Argo CD are tried, or in a
+    /// GitOps repository its own tool and, for a chart, Helm.
     #[arg(long, value_name = "TOOL", value_delimiter = ',', value_parser = waiter_names(), help_heading = "Model")]
     pub waiter: Vec<String>,
     /// What to wait for on matching objects: ready, observed or skip
+    ///
+    /// The kind may be `Kind.group` or `*`, and the name a glob. A policy with a name beats one without, and then the
+    /// last wins. One without a name does not reach hooks. The flag outranks the configuration.
     #[arg(long, value_name = "KIND[/NAME]=POLICY", help_heading = "Model")]
     pub policy: Vec<PolicyRule>,
     /// The configuration file [default: the nearest .waitlint.yaml]
@@ -31,7 +43,7 @@ pub struct ModelOptions {
     /// Cluster facts, as written by `waitlint facts`
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     pub facts: Option<PathBuf>,
-    /// A rule file, or a folder of them, to add to the catalogue
+    /// A file that describes further kinds, or a folder of such files
     #[arg(long, value_name = "PATH", help_heading = "Model")]
     pub rules: Vec<PathBuf>,
     /// A file or folder of CRDs to infer unknown kinds from

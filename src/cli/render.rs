@@ -23,6 +23,8 @@ pub struct Args {
     #[arg(long)]
     unsafe_fixes: bool,
     /// Read the cluster's facts, and under Helm the revision that is being replaced
+    ///
+    /// Under `helm upgrade --install`, this also tells an install from an upgrade.
     #[arg(long, conflicts_with = "previous")]
     live: bool,
     #[command(flatten)]

@@ -41,12 +41,21 @@ pub struct ReportOptions {
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     /// Exit with 1 on a finding of this severity or worse
+    ///
+    /// For `check` the default is `error`. As a post-renderer, the default is to fail only where Helm's command line
+    /// shows that an error applies to this very deploy. A finding that the run has fixed does not count.
     #[arg(long, value_enum, value_name = "SEVERITY")]
     pub fail_on: Option<FailOn>,
-    /// Show each note and unchecked item, not one line for those that are alike
+    /// Show each finding and unchecked item, not one entry for those that are alike
+    ///
+    /// Without it, findings with one cause are one entry with a count, the notes of a rule on a kind take one line,
+    /// unchecked items take at most five lines for each cause, and past 25 entries of warnings the rest are only
+    /// counted. JSON and SARIF always have every finding.
     #[arg(long, short)]
     pub verbose: bool,
     /// When to use colour
+    ///
+    /// `auto` colours a terminal, and honours NO_COLOR, CLICOLOR and CLICOLOR_FORCE.
     #[arg(long, value_enum, value_name = "WHEN", default_value_t)]
     pub color: Color,
     /// The file to name in findings on piped input

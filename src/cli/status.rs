@@ -26,6 +26,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// When to use colour
+    ///
+    /// `auto` colours a terminal, and honours NO_COLOR, CLICOLOR and CLICOLOR_FORCE.
     #[arg(long, value_enum, value_name = "WHEN", default_value_t)]
     color: Color,
     #[command(flatten)]

@@ -22,9 +22,14 @@ use crate::repo;
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Files or folders of manifests that have been applied, or - for stdin [default: stdin]
+    ///
+    /// A chart, a kustomization or input with no object is refused.
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Wait for the objects of this Helm release's latest revision
+    ///
+    /// It first waits until Helm has finished that revision. A failed one is never ready. HELM_NAMESPACE,
+    /// HELM_KUBECONTEXT and HELM_DRIVER (`secret` or `configmap`) are honoured.
     #[arg(long, value_name = "NAME", conflicts_with = "paths")]
     release: Option<String>,
     /// How long to wait; 0 looks once
@@ -45,6 +50,11 @@ pub struct Args {
 #[command(next_help_heading = None)]
 pub struct WatchOptions {
     /// End the wait on a cause that will not clear, such as a missing image or a crash loop
+    ///
+    /// An image that cannot be pulled ends it at once, unless the registry is busy or out of reach. A crash loop ends
+    /// it after 3 restarts. A missing Secret or key, a full quota, Pod Security and a LimitRange end it after 30 s. A
+    /// lack of nodes, a failed mount and a failed probe never do, since they often clear. Only pods of the present
+    /// rollout count.
     #[arg(long)]
     fail_fast: bool,
     #[command(flatten)]
@@ -54,6 +64,9 @@ pub struct WatchOptions {
 #[derive(Debug, clap::Args)]
 pub struct LogOptions {
     /// Do not show the last log lines of a container that has failed
+    ///
+    /// Otherwise the last 20 lines are shown. Values of 4 bytes or more from the Secrets in the release or the input
+    /// are masked, and other secrets are not.
     #[arg(long)]
     pub no_logs: bool,
 }
@@ -67,6 +80,9 @@ impl From<WatchOptions> for WaitOptions {
 #[derive(Debug, clap::Args)]
 pub struct PolicyOptions {
     /// What to wait for on matching objects: ready, observed or skip
+    ///
+    /// The kind may be `Kind.group` or `*`, and the name a glob. A policy with a name beats one without, and then the
+    /// last wins. One without a name does not reach hooks. The flag outranks the configuration.
     #[arg(long, value_name = "KIND[/NAME]=POLICY", help_heading = "Model")]
     policy: Vec<PolicyRule>,
     /// The configuration file [default: the nearest .waitlint.yaml]
@@ -75,7 +91,7 @@ pub struct PolicyOptions {
     /// Cluster facts, as written by `waitlint facts`
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     facts: Option<PathBuf>,
-    /// A rule file, or a folder of them, to add to the catalogue
+    /// A file that describes further kinds, or a folder of such files
     #[arg(long, value_name = "PATH", help_heading = "Model")]
     rules: Vec<PathBuf>,
 }

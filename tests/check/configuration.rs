@@ -129,7 +129,7 @@ fn the_schema_knows_every_waiter() {
 
 #[test]
 fn the_example_in_the_docs_loads() {
-    let page = std::fs::read_to_string(support::project("docs/configuration.md")).unwrap();
+    let page = std::fs::read_to_string(support::project("docs/check.md")).unwrap();
     let example = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
     configured(example).check(&["."]).expect_code(0);
 }

@@ -74,6 +74,6 @@ fn an_empty_key_and_an_unquoted_true_are_fine() {
 
 #[test]
 fn the_example_in_the_docs_loads() {
-    let page = include_str!("../../docs/catalogue.md");
+    let page = include_str!("../../docs/kinds.md");
     load(page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap()).expect_code(0);
 }

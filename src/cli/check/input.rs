@@ -23,6 +23,13 @@ use crate::repo::{self, Request};
 #[derive(Clone, Debug, clap::Args)]
 pub struct InputOptions {
     /// Files, charts, overlays or folders; `-` is stdin [default: stdin if something is piped, else .]
+    ///
+    /// A folder is searched for *.yaml, *.yml and *.json, less what .gitignore and .ignore name, node_modules and links
+    /// to folders. YAML that is no manifest is passed over, and so is a stray patch.
+    ///
+    /// A named file brings in its chart, each outermost overlay that reaches it, and the Flux or Argo CD deploys that
+    /// hold it, read it or depend on it. Plain manifests are judged with the rest of their folder, but two files that
+    /// define the same object are never judged together. Flux and Argo CD objects on stdin are not followed.
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A values file to render charts with, in place of their ci/*-values.yaml
@@ -41,9 +48,15 @@ pub struct InputOptions {
     #[arg(long, value_name = "VERSION", help_heading = "Input")]
     kube_version: Option<String>,
     /// An API version that the cluster serves, for charts that ask
+    ///
+    /// Built-in kinds, and the CRDs of the checkout and of the cluster facts, count without it.
     #[arg(long, value_name = "GROUP/VERSION[/KIND]", value_delimiter = ',', help_heading = "Input")]
     api_versions: Vec<String>,
     /// A file with the HelmRelease or Kustomization that deploys the input; Flux's fixes go there
+    ///
+    /// Its wait settings, values, release name and namespace then apply. Without the flag, a Flux object in the input
+    /// counts as a sibling of the rest, unless it is a lone HelmRelease beside a chart's output under `--waiter
+    /// flux-helm`, or a lone Kustomization whose healthChecks name the input.
     #[arg(long, value_name = "FILE", help_heading = "Input")]
     flux_object: Option<PathBuf>,
     /// Check only the files that match this glob, written as in .gitignore
@@ -53,6 +66,9 @@ pub struct InputOptions {
     #[arg(long, value_name = "GLOB", help_heading = "Input")]
     exclude: Vec<String>,
     /// Download the charts, dependencies and remote bases that the checkout names
+    ///
+    /// Charts come through your `helm pull`, with its logins. An exact version is fetched once, and later runs use the
+    /// downloads offline. They are kept in WAITLINT_CHART_CACHE, or else `gitops.chartCache`, or else the cache folder.
     #[arg(long, help_heading = "Input")]
     fetch_charts: bool,
     /// Render every chart again, and keep no result for later runs

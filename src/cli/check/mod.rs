@@ -24,9 +24,15 @@ use crate::report::{self, Format, Style, diff};
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Apply the safe fixes to the files; fixed stdin goes to stdout, and the report then to stderr
+    ///
+    /// It repeats until nothing changes. A file keeps its comments, line ends, encoding, mode, owner and links, and is
+    /// replaced whole or not at all. Nothing is written for a deploy tool that was only guessed, or for a finding that
+    /// is ignored or in the baseline.
     #[arg(long)]
     fix: bool,
     /// Print the fixes as a diff and change nothing; the report goes to stderr
+    ///
+    /// Near a Secret the diff has no context lines, so `git apply` needs --unidiff-zero.
     #[arg(long)]
     diff: bool,
     /// With --fix or --diff, also the fixes that can change how a deploy behaves
@@ -36,15 +42,24 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
     /// Exit with 2 if a smaller share of the deploys could be checked
+    ///
+    /// Only a deploy that was seen whole counts as checked. A run that found nothing to check fails too.
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     min_coverage: Option<f64>,
     /// Report only what is new since this Git commit, which is also taken as the previous revision
+    ///
+    /// The comparison is with the last commit that REF and HEAD share. A finding counts if it is new or worse, and so
+    /// does an error that the change brings but only a later deploy would meet. Coverage counts the changed deploys,
+    /// and what is unchecked or malformed counts once it is touched. Each revision is judged by its own configuration.
     #[arg(long, value_name = "REF", conflicts_with_all = ["previous", "live", "write_baseline"], help_heading = "Change")]
     base: Option<String>,
     /// The file of accepted findings [default: .waitlint-baseline.json at the top of the repository]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Accept what is found, unchecked or malformed today, so that later runs report only what is new
+    ///
+    /// The file is written beside the configuration, or else at the top of the checkout, and keeps the entries of files
+    /// that this run did not check. Only --baseline can put it outside the checkout.
     #[arg(long, conflicts_with_all = ["fix", "diff"])]
     write_baseline: bool,
     #[command(flatten)]

@@ -15,6 +15,8 @@ use crate::repo::{self, Filter, Request};
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct PreviousOption {
     /// The manifests, folder or chart that this deploy replaces
+    ///
+    /// An empty file means a first install.
     #[arg(long, value_name = "PATH", help_heading = "Change")]
     pub previous: Option<PathBuf>,
 }

@@ -1,4 +1,4 @@
-//! The stored form of the facts. `docs/facts.md` describes it, and a file of version 1 must always open.
+//! The stored form of the facts. `docs/formats.md` describes it, and a file of version 1 must always open.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 

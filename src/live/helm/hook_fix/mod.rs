@@ -2,7 +2,7 @@
 //!
 //! Helm deletes whatever leaves the manifest, unless the live object says `keep`. So an object is converted only when it
 //! is absent or pinned, and one that has been converted is never put back while a rollback could then delete it.
-//! `docs/hook-fix.md` has the recipe and each refusal.
+//! `docs/helm.md` says what it costs, and when it is refused.
 
 mod live;
 mod ownership;
