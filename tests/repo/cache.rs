@@ -38,7 +38,9 @@ fn repository() -> Repository {
         .chart("lib", "lib", "type: library\n")
         .write("base/edge.yaml", format!("{}---\n{}", load_balancer("edge"), load_balancer("patched")))
         .write("prod/kustomization.yaml", overlay.replace("source: {kind: Service}", "source: {name: edge}"));
-    FILES.iter().for_each(|(file, text)| drop(repository.write(file, text.replace('$', "a"))));
+    for (file, text) in FILES {
+        repository.write(file, text.replace('$', "a"));
+    }
     repository
 }
 

@@ -32,7 +32,7 @@ fn what_leads_out_is_listed_and_never_shown() {
         around.write("checkout/k/kustomization.yaml", settings).write("checkout/k/own.yaml", load_balancer("own"));
     };
     let cases: [(&str, &dyn Fn(&Repository)); 9] = [
-        ("a manifest", &|around| drop(around.link("checkout/edge.yaml", "../private/edge.yaml"))),
+        ("a manifest", &|around| _ = around.link("checkout/edge.yaml", "../private/edge.yaml")),
         ("a chart's file", &|around| {
             chart(
                 around.link("checkout/c/x.txt", "../../private/values.yaml"),

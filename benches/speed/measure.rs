@@ -14,12 +14,15 @@ pub struct Job {
     words: Vec<PathBuf>,
     environment: Vec<(&'static str, PathBuf)>,
     input: Option<PathBuf>,
+    folder: PathBuf,
+    may_find: bool,
 }
 
 impl Job {
     pub fn new(program: impl AsRef<Path>, args: &[&str]) -> Self {
         let words = std::iter::once(program.as_ref().to_owned()).chain(args.iter().map(PathBuf::from)).collect();
-        Self { words, environment: vec![("KUBECONFIG", "/dev/null".into())], input: None }
+        let environment = vec![("KUBECONFIG", "/dev/null".into())];
+        Self { words, environment, input: None, folder: ".".into(), may_find: false }
     }
 
     pub fn arg(mut self, arg: impl AsRef<Path>) -> Self {
@@ -36,16 +39,28 @@ impl Job {
         Self { input: Some(input.to_owned()), ..self }
     }
 
+    pub fn within(self, folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..self }
+    }
+
+    /// Lets it exit with the status for findings, or for malformed files among the rest.
+    pub fn may_find(self) -> Self {
+        Self { may_find: true, ..self }
+    }
+
     fn run_under(&self, wrapper: &[&OsStr]) -> Duration {
         let mut words = wrapper.iter().copied().chain(self.words.iter().map(|word| word.as_os_str()));
         let mut command = Command::new(words.next().unwrap());
         command.args(words).envs(self.environment.clone()).stdout(Stdio::null()).stderr(Stdio::null());
         // Cargo sets this, and each start would search its folders in vain.
-        command.env_remove("LD_LIBRARY_PATH");
+        command.env_remove("LD_LIBRARY_PATH").current_dir(&self.folder);
         command.stdin(self.input.as_ref().map_or(Stdio::null(), |input| File::open(input).unwrap().into()));
         let started = Instant::now();
         let status = command.status().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-        assert!(status.success(), "{command:?} ended with {status}");
+        assert!(
+            status.success() || self.may_find && matches!(status.code(), Some(1 | 2)),
+            "{command:?} ended with {status}"
+        );
         started.elapsed()
     }
 
@@ -56,7 +71,7 @@ impl Job {
     /// Peak resident memory in megabytes, from GNU time.
     pub fn megabytes(&self) -> f64 {
         let report = tempfile::NamedTempFile::new().unwrap();
-        self.run_under(&["time".as_ref(), "-f%M".as_ref(), "-o".as_ref(), report.path().as_ref()]);
+        self.run_under(&["time".as_ref(), "-qf%M".as_ref(), "-o".as_ref(), report.path().as_ref()]);
         fs::read_to_string(report.path()).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6
     }
 }

@@ -1,0 +1,128 @@
+//! `check` on each checkout in `WAITLINT_CHECKOUTS`, beside Helm and kustomize on what it renders.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::measure::{Job, medians};
+use crate::support::tools::{Helm, tool};
+use crate::support::{BINARY, run};
+use crate::{table, write};
+
+/// Keeps the arguments and the files of each render that succeeds.
+const RECORDER: &str = r#"#!/bin/sh
+"$REAL_HELM" "$@" || exit
+[ "$1" = template ] || exit 0
+for chart; do :; done
+job=$(mktemp -d "$RECORDS/XXXXXXXX")
+cp -r "${chart%/*}/." "$job"
+printf '%s\n' "$@" | sed "s|${chart%/*}|.|g" >"$job/arguments"
+"#;
+
+/// The runs of `helm template` that gave waitlint its units. Those that Helm refused are left out.
+fn helm_runs(check: &Job, scratch: &Path) -> Vec<Job> {
+    let (recorder, records) = (write(scratch, "helm", RECORDER), scratch.join("records"));
+    fs::set_permissions(&recorder, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::create_dir(&records).unwrap();
+    check.clone().env("HELM_BIN", recorder).env("REAL_HELM", Helm::V4.binary()).env("RECORDS", &records).arg(".").run();
+    let replay = |job: PathBuf| {
+        let arguments = fs::read_to_string(job.join("arguments")).unwrap();
+        Job::new(Helm::V4.binary(), &arguments.lines().collect::<Vec<_>>()).within(&job)
+    };
+    fs::read_dir(records).unwrap().map(|entry| replay(entry.unwrap().path())).collect()
+}
+
+type Kustomizations = BTreeMap<PathBuf, Value>;
+
+/// The paths that a kustomization takes in. `None` stands for one that is not on disk.
+fn parts(folder: &Path, kustomization: &Value) -> Vec<Option<PathBuf>> {
+    let lists = ["resources", "bases", "components"].iter().filter_map(|key| kustomization[key].as_array());
+    lists.flatten().map(|name| folder.join(name.as_str()?).canonicalize().ok()).collect()
+}
+
+fn builds_offline(folder: &Path, all: &Kustomizations) -> bool {
+    all.get(folder).is_none_or(|own| {
+        let is_local = |part: &Option<PathBuf>| part.as_ref().is_some_and(|part| builds_offline(part, all));
+        let has_address = |key: &&str| own[key].to_string().contains("\"http");
+        own["helmCharts"].is_null()
+            && !["patches", "patchesStrategicMerge", "generators", "transformers", "crds"].iter().any(has_address)
+            && parts(folder, own).iter().all(is_local)
+    })
+}
+
+/// The outermost overlays that need no network. waitlint also builds the rest, as far as it can.
+fn kustomize_runs(files: &[PathBuf]) -> Vec<Job> {
+    let read =
+        |file: &PathBuf| Some((file.parent()?.to_owned(), serde_yaml::from_str(&fs::read_to_string(file).ok()?).ok()?));
+    let all: Kustomizations =
+        files.iter().filter(|file| file.file_stem().unwrap() == "kustomization").filter_map(read).collect();
+    let included: HashSet<PathBuf> = all.iter().flat_map(|(folder, own)| parts(folder, own)).flatten().collect();
+    let outermost = all.iter().filter(|(folder, own)| !included.contains(*folder) && own["kind"] != "Component");
+    let build = |folder: &Path| Job::new(tool("kustomize"), &["build"]).arg(folder).may_find();
+    outermost.filter(|(folder, _)| builds_offline(folder, &all)).map(|(folder, _)| build(folder)).collect()
+}
+
+fn git(folder: &Path, args: &[&str]) -> String {
+    run(Command::new("git").args(args).current_dir(folder), "").expect_code(0).stdout
+}
+
+/// The middle one, in order of name, of the files that hold a Deployment.
+fn application(files: &[PathBuf]) -> &Path {
+    let has_deployment =
+        |file: &&PathBuf| fs::read_to_string(file).is_ok_and(|text| text.contains("\nkind: Deployment\n"));
+    let candidates: Vec<&PathBuf> = files.iter().filter(has_deployment).collect();
+    candidates[candidates.len() / 2]
+}
+
+fn row(original: &Path) {
+    let scratch = tempfile::tempdir().unwrap();
+    let name = original.file_name().unwrap().to_str().unwrap();
+    git(scratch.path(), &["clone", "--shared", original.to_str().unwrap(), name]);
+    let checkout = scratch.path().join(name).canonicalize().unwrap();
+    git(&checkout, &["remote", "set-url", "origin", git(original, &["remote", "get-url", "origin"]).trim()]);
+    let files: Vec<PathBuf> =
+        git(&checkout, &["ls-files", "*.yaml", "*.yml"]).lines().map(|it| checkout.join(it)).collect();
+
+    let check = |cache: &str| {
+        let job = Job::new(BINARY, &["check"]).env("PATH", Helm::V4.path()).may_find();
+        job.env("WAITLINT_CACHE", scratch.path().join(cache)).within(&checkout)
+    };
+    let (charts, overlays) = (helm_runs(&check("recorded"), scratch.path()), kustomize_runs(&files));
+    let peers: f64 = charts.iter().chain(&overlays).map(|job| job.run().as_secs_f64()).sum();
+    let first = check("kept").arg(".").run().as_secs_f64();
+    let again = medians(&[check("kept").arg(".")], 3)[0] / 1000.0;
+
+    let (file, mut edits) = (application(&files), 0);
+    let mut after_edit = |job: Job| {
+        let mut times = [(); 3].map(|()| {
+            edits += 1;
+            let text = fs::read_to_string(file).unwrap();
+            let added = format!("\n---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: edit-{edits}\n");
+            fs::write(file, text + &added).unwrap();
+            job.run()
+        });
+        times.sort();
+        times[1].as_secs_f64()
+    };
+    let hook = after_edit(check("kept").arg(file));
+    let base = after_edit(check("kept").arg("--base=HEAD").arg("."));
+    let faster = |time: f64, than: f64| format!("{time:.2} ({:.1}×)", than / time);
+    let times = [faster(first, peers), faster(again, first), faster(hook, first), faster(base, first)];
+    println!("| {name} | {} + {} | {peers:.1} | {} |", charts.len(), overlays.len(), times.join(" | "));
+}
+
+#[test]
+fn checkouts() {
+    let folder = std::env::var_os("WAITLINT_CHECKOUTS").expect("WAITLINT_CHECKOUTS is not set");
+    let mut checkouts: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    checkouts.sort();
+    table(
+        "Whole repositories, in seconds",
+        &["Repository", "Renders + builds", "Helm and kustomize", "First", "Again", "The edited file", "`--base`"],
+    );
+    checkouts.iter().for_each(|checkout| row(checkout));
+}
