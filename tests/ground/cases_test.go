@@ -13,14 +13,12 @@ import (
 
 // Cases that turn on what the ground would have to make up, by the start of their names.
 var undecidable = map[string]string{
-	"autoscaler-":                 "there is no metrics API",
-	"depends-on-":                 "the folders that it deploys are not given; the claims have such trees",
-	"rollout-under-argocd":        "the status of a Rollout would be made up",
-	"route-in-wave-":              "the status of a route would be made up",
-	"hook-in-injected-namespace":  "there is no mesh",
-	"hook-shut-out-by-own-policy": "there is no network",
-	"init-polls-for-schema-":      "there is no database",
-	"operator-removed-":           "no operator adds finalizers",
+	"autoscaler-":                "there is no metrics API",
+	"depends-on-":                "the folders that it deploys are not given; the claims have such trees",
+	"rollout-under-argocd":       "the status of a Rollout would be made up",
+	"route-in-wave-":             "the status of a route would be made up",
+	"hook-in-injected-namespace": "there is no mesh",
+	"init-polls-for-schema-":     "there is no database",
 }
 
 // Cases whose fault shows only after an upgrade has failed.

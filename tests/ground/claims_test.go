@@ -19,6 +19,9 @@ import (
 //	                          `wrapper [FLAG]`, which is `waitlint helm`
 //	said: WORD                what the tool's error must have, where it does not name the object
 //	owner: LINE               a line for the spec of the HelmRelease or Kustomization
+//	cluster: LINE             a line of the dump of the cluster
+//	before: NEW => OLD        the change that gives the previous revision
+//	then: STEP                `uninstall`, or a `failed upgrade` before the upgrade
 //	twin: OLD => NEW          the change that makes the case right
 //	real failure: OLD => NEW  a change that no waiter may pass
 //
@@ -47,6 +50,11 @@ func TestClaims(t *testing.T) {
 		for _, name := range Waiters {
 			test := strings.TrimSuffix(filepath.Base(path), ".yaml") + "/" + name
 			c := claim{text: text, scenario: NewScenario(name, manifests, strings.TrimPrefix(owner, "  \n"))}
+			c.scenario.Cluster = strings.Join(header(text, "cluster"), "\n")
+			c.scenario.Uninstall, c.scenario.Interrupted = firstHeader(text, "then") == "uninstall", firstHeader(text, "then") == "failed upgrade"
+			if new, old, found := strings.Cut(firstHeader(text, "before"), " => "); found {
+				c.scenario.Before = strings.ReplaceAll(manifests, new, old)
+			}
 			c.rule, c.object, _ = strings.Cut(firstHeader(text, "finding"), " ")
 			c.outcome, c.cure, _ = strings.Cut(firstHeader(text, name), "; ")
 			founding := strings.HasPrefix(name, "flux") && slices.Contains(foundingFaults, c.rule)
@@ -61,9 +69,12 @@ var foundingFaults = []string{"optional-status", "classless-status", "external-r
 
 // changed applies the claim's `twin` or `real failure`.
 func (c claim) changed(t *testing.T, key string, scenario Scenario) Scenario {
-	old, new, _ := strings.Cut(firstHeader(c.text, key), " => ")
-	changed := scenario.Replace(old, new)
-	if old == "" || changed.Key() == scenario.Key() {
+	changed := scenario
+	for _, line := range header(c.text, key) {
+		old, new, _ := strings.Cut(line, " => ")
+		changed = changed.Replace(old, new)
+	}
+	if changed.Key() == scenario.Key() {
 		t.Fatalf("the %s changes nothing", key)
 	}
 	return changed

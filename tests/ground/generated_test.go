@@ -1,8 +1,10 @@
 package ground
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +23,9 @@ var columns = []string{
 	"deploys", "stuck or failed", "had an error", "had a warning", "missed", "object named",
 	"passed", "warned of", "false errors", "fixes run", "cured", "broken",
 }
+
+// The row that counts by rule.
+const anyWaiter = ""
 
 type table struct {
 	mutex  sync.Mutex
@@ -42,7 +47,13 @@ func (tb *table) String() string {
 		}
 		text += "\n"
 	}
-	return text
+	text += "\nDeploys that stuck or failed on the object that a rule named:"
+	for _, key := range slices.SortedFunc(maps.Keys(tb.counts), func(a, b [2]string) int { return cmp.Compare(a[1], b[1]) }) {
+		if key[0] == anyWaiter {
+			text += fmt.Sprint(" ", key[1], " ", tb.counts[key], ";")
+		}
+	}
+	return text + "\n"
 }
 
 // TestGenerated fails on a false error, and on a fix that breaks a deploy. It counts and logs the misses.
@@ -56,14 +67,15 @@ func TestGenerated(t *testing.T) {
 				t.Parallel()
 				deploy := generate.New(waiter, seed)
 				scenario := NewScenario(waiter, deploy.Manifests, "")
-				scenario.Before, scenario.Cluster = deploy.Before, deploy.Cluster
-				compare(t, scenario, seed%2 == 1, func(column string) { results.count(waiter, column) })
+				scenario.Before, scenario.Cluster, scenario.Uninstall = deploy.Before, deploy.Cluster, deploy.Uninstall
+				compare(t, scenario, seed%2 == 1, results)
 			})
 		}
 	}
 }
 
-func compare(t *testing.T, scenario Scenario, unsafe bool, count func(column string)) {
+func compare(t *testing.T, scenario Scenario, unsafe bool, results *table) {
+	count := func(column string) { results.count(scenario.Waiter, column) }
 	findings, _ := check(t, scenario)
 	outcome := play(t, scenario, func(o Outcome) bool { return o.Result != "sticks" || len(alarms(findings, o.Step)) > 0 })
 	if scenario.Before != "" && outcome.Step == "install" {
@@ -84,6 +96,7 @@ func compare(t *testing.T, scenario Scenario, unsafe bool, count func(column str
 		count("passed")
 		if len(findings.Of("warning")) > 0 {
 			count("warned of")
+			t.Log(report("warned of"))
 		}
 	} else {
 		count("stuck or failed")
@@ -97,7 +110,14 @@ func compare(t *testing.T, scenario Scenario, unsafe bool, count func(column str
 			count("missed")
 			t.Log(report("missed"))
 		}
-		if slices.ContainsFunc(predicted, func(f Finding) bool { return outcome.Names(f.ID()) }) {
+		confirmed := map[string]bool{}
+		for _, finding := range predicted {
+			if outcome.Names(finding.ID()) && !confirmed[finding.Rule] {
+				confirmed[finding.Rule] = true
+				results.count(anyWaiter, finding.Rule)
+			}
+		}
+		if len(confirmed) > 0 {
 			count("object named")
 		} else if len(predicted) > 0 {
 			t.Log(report("other object"))
@@ -125,7 +145,9 @@ func compare(t *testing.T, scenario Scenario, unsafe bool, count func(column str
 	}
 }
 
-func holdsOn(f Finding, step string) bool { return len(f.When) == 0 || slices.Contains(f.When, step) }
+func holdsOn(f Finding, step string) bool {
+	return len(f.When) == 0 && step != "uninstall" || slices.Contains(f.When, step)
+}
 
 func alarms(findings Findings, step string) Findings {
 	return slices.DeleteFunc(findings.Of("error", "warning"), func(f Finding) bool { return !holdsOn(f, step) })
@@ -133,6 +155,9 @@ func alarms(findings Findings, step string) Findings {
 
 // refuted tells whether each step that a finding is about has passed.
 func refuted(f Finding, scenario Scenario, outcome Outcome) bool {
+	if scenario.Uninstall {
+		return outcome.Step == "uninstall" && holdsOn(f, "install") || outcome.Passed() && holdsOn(f, "uninstall")
+	}
 	if scenario.Before != "" { // Only the upgrade was of these manifests.
 		return outcome.Passed() && holdsOn(f, "upgrade")
 	}
@@ -141,5 +166,5 @@ func refuted(f Finding, scenario Scenario, outcome Outcome) bool {
 
 // worse tells whether one outcome got less far than another.
 func worse(a, b Outcome) bool {
-	return !a.Passed() && b.Passed() || a.Step == "install" && b.Step == "upgrade"
+	return !a.Passed() && b.Passed() || a.Step == "install" && b.Step != "install"
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ const threeNodes = `{apiVersion: v1, kind: Node, metadata: {name: node-a, labels
 ---
 {apiVersion: v1, kind: Node, metadata: {name: node-c, labels: {kubernetes.io/hostname: node-c}}}
 `
+
+var nodeKind = regexp.MustCompile(`kind: Node\b`)
 
 func (g *Ground) addNodes(ctx context.Context, nodes []manifest.Object, pool string) error {
 	for _, node := range nodes {
@@ -48,7 +51,7 @@ func (g *Ground) prepare(ctx context.Context, scenario Scenario) (*manifest.Move
 		move.Learn(text)
 	}
 	dump := scenario.Cluster
-	if !strings.Contains(dump, "kind: Node\n") && strings.Contains(scenario.Manifests, "hostPort") {
+	if !nodeKind.MatchString(dump) && strings.Contains(scenario.Manifests, "hostPort") {
 		dump += "\n---\n" + threeNodes
 	}
 	held, err := move.Objects(dump + absentClasses(scenario))

@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"strings"
 
 	"waitlint/ground/manifest"
 )
 
 // Deploy is the manifests, and optionally the revision before them and a dump of the cluster.
-type Deploy struct{ Manifests, Before, Cluster string }
+type Deploy struct {
+	Manifests, Before, Cluster string
+	Uninstall                  bool // takes the place of the upgrade
+}
 
 type generator struct {
 	random  *rand.Rand
@@ -37,13 +41,21 @@ func New(waiter string, seed uint64) Deploy {
 			part.add()
 		}
 	}
+	if g.chance(5) {
+		g.mistake()
+	}
 	if g.chance(30) {
 		oneOf(g, g.quota, g.podSecurity, g.taints, g.hostPort)()
 	}
 	g.place(waiter)
+	// Helm is the only waiter with which the ground can uninstall.
+	uninstall := strings.HasPrefix(waiter, "helm") && g.chance(12)
+	if uninstall {
+		g.operator()
+	}
 
-	deploy := Deploy{Manifests: manifest.Print(g.objects), Cluster: manifest.Print(g.cluster)}
-	if g.chance(20) {
+	deploy := Deploy{Manifests: manifest.Print(g.objects), Cluster: manifest.Print(g.cluster), Uninstall: uninstall}
+	if !uninstall && g.chance(20) {
 		deploy.Before = manifest.Print(g.previous())
 	}
 	return deploy

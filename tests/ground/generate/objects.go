@@ -75,6 +75,11 @@ func (g *generator) job() {
 	case 0, 1:
 		g.service("web")
 		merge(p.container(), `command: [sh, -c, "until nc -z web 443; do sleep 1; done"]`)
+		if g.chance(50) {
+			p.Set("migrate", "spec", "template", "metadata", "labels", "role")
+			g.add("networking.k8s.io/v1", "NetworkPolicy", "web", fmt.Sprintf(
+				"spec: {podSelector: {matchLabels: {app: web}}, ingress: [{from: [{podSelector: {matchLabels: {role: %s}}}]}]}", oneOf(g, "migrate", "client", "client")))
+		}
 	case 2, 3:
 		merge(web.template(), `initContainers: [{name: wait, image: "example.com/kubectl:1", command: [kubectl, wait, --for=condition=complete, job/migrate]}]`)
 	case 4:
@@ -177,5 +182,37 @@ func (g *generator) address() {
 	annotate(object, "ground/plays", oneOf(g, "address", "nothing"))
 	if g.chance(40) {
 		annotate(object, "waitlint/wait", "skip")
+	}
+}
+
+// mistake adds what the API server may refuse outright.
+func (g *generator) mistake() {
+	web := g.pods()[0]
+	switch g.random.IntN(4) {
+	case 0:
+		merge(web.container(), "volumeMounts: [{name: scratch, mountPath: /scratch}]")
+		merge(web.template(), fmt.Sprintf("volumes: [{name: %s, emptyDir: {}}]", oneOf(g, "scratch", "tmp", "tmp")))
+	case 1:
+		merge(web.container(), fmt.Sprintf("resources: {requests: {memory: 1Gi}, limits: {memory: %s}}", oneOf(g, "1000Mi", "1G", "1024Mi")))
+	case 2:
+		web.Set("front", "spec", "selector", "matchLabels", "tier")
+	default:
+		g.add(oneOf(g, "batch/v1beta1", "batch/v1beta1", "batch/v1"), "CronJob", "report", `spec: {schedule: "@yearly",
+ jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: "example.com/report:1"}]}}}}}`)
+	}
+}
+
+// operator adds one with a resource of its own, and perhaps a hook that deletes that resource.
+func (g *generator) operator() {
+	g.add("v1", "ServiceAccount", "operator", "")
+	g.add("rbac.authorization.k8s.io/v1", "Role", "operator", "rules: [{apiGroups: [example.com], resources: [widgets, widgets/finalizers], verbs: [get, update, delete]}]")
+	g.add("rbac.authorization.k8s.io/v1", "RoleBinding", "operator",
+		"roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: operator}, subjects: [{kind: ServiceAccount, name: operator, namespace: shop}]")
+	merge(g.server("Deployment", "operator").template(), "serviceAccountName: operator")
+	g.add("example.com/v1", "Widget", "main", "spec: {size: small}")
+	if g.chance(60) {
+		job := g.add("batch/v1", "Job", "clean-up", `spec: {template: {spec: {restartPolicy: Never, serviceAccountName: operator,
+ containers: [{name: main, image: "example.com/kubectl:1", command: [kubectl, delete, widgets.example.com, main]}]}}}`)
+		annotate(job, "helm.sh/hook", oneOf(g, "pre-delete", "pre-delete", "post-delete"))
 	}
 }

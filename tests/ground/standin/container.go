@@ -2,6 +2,7 @@ package standin
 
 import (
 	"cmp"
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,10 +21,11 @@ import (
 var (
 	waitsForJob     = regexp.MustCompile(`kubectl wait .*job/([\w-]+)`)
 	waitsForService = regexp.MustCompile(`until nc -z ([\w-]+)`)
+	deletes         = regexp.MustCompile(`kubectl delete (\S+) ([\w-]+)`)
 )
 
 // run is the status of a container now. A server is one that is restarted whenever it ends.
-func (k *kubelet) run(pod *core.Pod, container *core.Container, itsTurn, server bool) core.ContainerStatus {
+func (k *kubelet) run(ctx context.Context, pod *core.Pod, container *core.Container, itsTurn, server bool) core.ContainerStatus {
 	status := core.ContainerStatus{Name: container.Name, Image: container.Image, Started: new(bool)}
 	waiting := func(reason string) core.ContainerStatus {
 		status.State.Waiting = &core.ContainerStateWaiting{Reason: reason}
@@ -45,7 +47,7 @@ func (k *kubelet) run(pod *core.Pod, container *core.Container, itsTurn, server 
 	case broken && (server || pod.Spec.RestartPolicy != core.RestartPolicyNever):
 		status.RestartCount = 1
 		return waiting("CrashLoopBackOff")
-	case !endless && (k.happened(pod, end) || k.canEnd(pod.Namespace, command)) && k.took(pod, end, runTime):
+	case !endless && (k.happened(pod, end) || k.canEnd(ctx, pod, command)) && k.took(pod, end, runTime):
 		status.State.Terminated = &core.ContainerStateTerminated{FinishedAt: metav1.NewTime(k.since[event{pod.UID, end}]).Rfc3339Copy()}
 		if broken {
 			status.State.Terminated.ExitCode = 1
@@ -58,13 +60,16 @@ func (k *kubelet) run(pod *core.Pod, container *core.Container, itsTurn, server 
 	return status
 }
 
-func (k *kubelet) canEnd(namespace, command string) bool {
+func (k *kubelet) canEnd(ctx context.Context, pod *core.Pod, command string) bool {
+	if match := deletes.FindStringSubmatch(command); match != nil {
+		return k.deleted(ctx, pod.Namespace, match[1], match[2])
+	}
 	if match := waitsForJob.FindStringSubmatch(command); match != nil {
-		job, err := k.jobs.Jobs(namespace).Get(match[1])
+		job, err := k.jobs.Jobs(pod.Namespace).Get(match[1])
 		return err == nil && slices.ContainsFunc(job.Status.Conditions, func(c batch.JobCondition) bool { return c.Type == batch.JobComplete })
 	}
 	match := waitsForService.FindStringSubmatch(command)
-	return match == nil || k.answers(namespace, match[1])
+	return match == nil || k.reaches(pod, match[1])
 }
 
 // hasEnvironment follows makeEnvironmentVariables in pkg/kubelet/kubelet_pods.go.

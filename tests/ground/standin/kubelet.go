@@ -63,7 +63,7 @@ func (k *kubelet) sync(ctx context.Context, pod *core.Pod) {
 			k.pulse.Touch(k.site)
 		}
 	case !podutil.IsPodTerminal(pod):
-		if next := k.advance(pod); !equality.Semantic.DeepEqual(next.Status, pod.Status) {
+		if next := k.advance(ctx, pod); !equality.Semantic.DeepEqual(next.Status, pod.Status) {
 			_, _ = client.UpdateStatus(ctx, next, metav1.UpdateOptions{})
 			k.pulse.Touch(k.site)
 		}
@@ -71,7 +71,7 @@ func (k *kubelet) sync(ctx context.Context, pod *core.Pod) {
 }
 
 // advance gives the pod the status that it has now.
-func (k *kubelet) advance(pod *core.Pod) *core.Pod {
+func (k *kubelet) advance(ctx context.Context, pod *core.Pod) *core.Pod {
 	pod = pod.DeepCopy()
 	status := &pod.Status
 	if !k.mount(pod) || !k.took(pod, "start", startTime/2) {
@@ -83,13 +83,13 @@ func (k *kubelet) advance(pod *core.Pod) *core.Pod {
 	initialized, ready := true, true
 	for _, container := range pod.Spec.InitContainers {
 		sidecar := ptr.Deref(container.RestartPolicy, "") == core.ContainerRestartPolicyAlways
-		state := k.run(pod, &container, initialized, sidecar)
+		state := k.run(ctx, pod, &container, initialized, sidecar)
 		status.InitContainerStatuses = append(status.InitContainerStatuses, state)
 		initialized = initialized && (sidecar && *state.Started || exited(state, 0))
 		ready = ready && (!sidecar || state.Ready)
 	}
 	for _, container := range pod.Spec.Containers {
-		state := k.run(pod, &container, initialized, pod.Spec.RestartPolicy == core.RestartPolicyAlways)
+		state := k.run(ctx, pod, &container, initialized, pod.Spec.RestartPolicy == core.RestartPolicyAlways)
 		status.ContainerStatuses = append(status.ContainerStatuses, state)
 		ready = ready && state.Ready
 	}

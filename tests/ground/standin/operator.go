@@ -58,6 +58,7 @@ func (s *StandIn) Operate(ctx context.Context, site manifest.Site, object manife
 		if live == nil {
 			continue
 		}
+		s.finalize(ctx, site, manifest.Object{Unstructured: live})
 		// Not by generation: without a status subresource, each write of the status raises it.
 		if seen == nil || seen.GetUID() != live.GetUID() || !reflect.DeepEqual(seen.Object["spec"], live.Object["spec"]) {
 			seen, steps, due = live, play(manifest.Object{Unstructured: live}, live.GetGeneration()), time.Time{}

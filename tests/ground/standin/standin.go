@@ -1,5 +1,6 @@
 // Package standin plays what has no real counterpart on the ground: kubelets, containers, a volume provisioner, the
-// backends of webhooks, and operators. It knows nothing of waitlint, and decides from the cluster's objects alone.
+// network, the backends of webhooks, and operators. It knows nothing of waitlint, and decides from the cluster's objects
+// alone.
 package standin
 
 import (
@@ -8,7 +9,6 @@ import (
 	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"time"
 
 	admission "k8s.io/api/admission/v1"
@@ -17,8 +17,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/informers"
+	appslisters "k8s.io/client-go/listers/apps/v1"
 	batchlisters "k8s.io/client-go/listers/batch/v1"
 	listers "k8s.io/client-go/listers/core/v1"
+	networklisters "k8s.io/client-go/listers/networking/v1"
 
 	"waitlint/ground/cluster"
 	"waitlint/ground/manifest"
@@ -29,14 +31,16 @@ type StandIn struct {
 	WebhookURL string
 	WebhookCA  []byte
 
-	cluster    *cluster.Cluster
-	pulse      *cluster.Pulse
-	pods       listers.PodLister
-	secrets    listers.SecretLister
-	configMaps listers.ConfigMapLister
-	claims     listers.PersistentVolumeClaimLister
-	services   listers.ServiceLister
-	jobs       batchlisters.JobLister
+	cluster     *cluster.Cluster
+	pulse       *cluster.Pulse
+	pods        listers.PodLister
+	secrets     listers.SecretLister
+	configMaps  listers.ConfigMapLister
+	claims      listers.PersistentVolumeClaimLister
+	services    listers.ServiceLister
+	jobs        batchlisters.JobLister
+	deployments appslisters.DeploymentLister
+	policies    networklisters.NetworkPolicyLister
 }
 
 // New adds its listers to watches, which the caller then starts.
@@ -46,6 +50,7 @@ func New(ctx context.Context, c *cluster.Cluster, pulse *cluster.Pulse, watches 
 		cluster: c, pulse: pulse, pods: v1.Pods().Lister(), secrets: v1.Secrets().Lister(),
 		configMaps: v1.ConfigMaps().Lister(), claims: v1.PersistentVolumeClaims().Lister(),
 		services: v1.Services().Lister(), jobs: watches.Batch().V1().Jobs().Lister(),
+		deployments: watches.Apps().V1().Deployments().Lister(), policies: watches.Networking().V1().NetworkPolicies().Lister(),
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("/{namespace}/{service}", s.admit)
@@ -76,25 +81,11 @@ func (s *StandIn) admit(response http.ResponseWriter, request *http.Request) {
 	var review admission.AdmissionReview
 	if err := json.NewDecoder(request.Body).Decode(&review); err != nil {
 		http.Error(response, err.Error(), http.StatusBadRequest)
-	} else if !s.answers(request.PathValue("namespace"), request.PathValue("service")) {
+	} else if len(s.backends(request.PathValue("namespace"), request.PathValue("service"))) == 0 {
 		http.Error(response, "no endpoints available for service "+request.PathValue("service"), http.StatusInternalServerError)
 	} else {
 		review.Request, review.Response = nil, &admission.AdmissionResponse{UID: review.Request.UID, Allowed: true}
 		response.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(response).Encode(review)
 	}
-}
-
-// answers tells whether a Service has a ready pod behind it.
-func (s *StandIn) answers(namespace, name string) bool {
-	service, err := s.services.Services(namespace).Get(name)
-	if err != nil {
-		return false
-	}
-	pods, _ := s.pods.Pods(namespace).List(labels.SelectorFromSet(service.Spec.Selector))
-	return slices.ContainsFunc(pods, func(pod *core.Pod) bool {
-		return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c core.PodCondition) bool {
-			return c.Type == core.PodReady && c.Status == core.ConditionTrue
-		})
-	})
 }

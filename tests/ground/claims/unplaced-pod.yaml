@@ -1,0 +1,20 @@
+# finding: unplaced-pod Deployment/web
+# helm3: sticks on install
+# helm4: sticks on install
+# flux-helm: sticks on install
+# flux-kustomize: sticks on install
+# argocd: sticks on install
+# kapp: sticks on install
+# cluster: {apiVersion: v1, kind: Node, metadata: {name: node-a, labels: {disk: hdd}}}
+# twin: disk: ssd => disk: hdd
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      nodeSelector: {disk: ssd}
+      containers: [{name: main, image: example.com/web:1}]
