@@ -26,7 +26,7 @@ import (
 //	real failure: OLD => NEW  a change that no waiter may pass
 //
 // The outcome `passes too soon` means that the real failure passes. `passes` means that this waiter is not at fault,
-// and `passes by luck` that it wins a race.
+// and `passes by luck` that it wins a race. In the manifests, `$LARGE` is more text than an annotation can hold.
 type claim struct {
 	text, rule, object string
 	outcome, cure      string
@@ -46,6 +46,7 @@ func TestClaims(t *testing.T) {
 		bytes, err := os.ReadFile(path)
 		must(t, err)
 		text, manifests, _ := strings.Cut(string(bytes), "---\n")
+		manifests = strings.ReplaceAll(manifests, "$LARGE", strings.Repeat("x", 270*1024))
 		owner := regexp.MustCompile(`(?m)^`).ReplaceAllString(strings.Join(header(text, "owner"), "\n"), "  ") + "\n"
 		for _, name := range Waiters {
 			test := strings.TrimSuffix(filepath.Base(path), ".yaml") + "/" + name
@@ -173,7 +174,7 @@ func expect(t *testing.T, scenario Scenario, what string, expected func(Outcome)
 	if outcome := play(t, scenario, expected); expected(outcome) {
 		t.Log(outcome)
 	} else {
-		t.Errorf("expected that it %s, but it %s\n%s%v", what, outcome, scenario.Manifests, scenario.Repository)
+		t.Errorf("expected that it %s, but it %s\n%s%v", what, outcome, abridged(scenario.Manifests), scenario.Repository)
 	}
 }
 

@@ -84,7 +84,7 @@ func compare(t *testing.T, scenario Scenario, unsafe bool, results *table) {
 		findings, _ = check(t, scenario)
 	}
 	report := func(what string) string {
-		return fmt.Sprintf("%s: it %s\n%s\n%s# before\n%s# cluster\n%s", what, outcome, findings, scenario.Manifests, scenario.Before, scenario.Cluster)
+		return abridged(fmt.Sprintf("%s: it %s\n%s\n%s# before\n%s# cluster\n%s", what, outcome, findings, scenario.Manifests, scenario.Before, scenario.Cluster))
 	}
 
 	count("deploys")
@@ -114,6 +114,7 @@ func compare(t *testing.T, scenario Scenario, unsafe bool, results *table) {
 		for _, finding := range predicted {
 			if outcome.Names(finding.ID()) && !confirmed[finding.Rule] {
 				confirmed[finding.Rule] = true
+				t.Log("confirmed", finding)
 				results.count(anyWaiter, finding.Rule)
 			}
 		}
@@ -139,7 +140,7 @@ func compare(t *testing.T, scenario Scenario, unsafe bool, results *table) {
 	count("fixes run")
 	if worse(after, outcome) {
 		count("broken")
-		t.Errorf("%s\n# after %s it %s\n%s%v", report("broken by the fix"), flags, after, fixed.Manifests, fixed.Repository)
+		t.Errorf("%s\n# after %s it %s\n%s%v", report("broken by the fix"), flags, after, abridged(fixed.Manifests), fixed.Repository)
 	} else if after.Passed() && !outcome.Passed() {
 		count("cured")
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"testing"
 
@@ -103,6 +104,11 @@ func check(t *testing.T, scenario Scenario, flags ...string) (Findings, Scenario
 	must(t, err)
 	return findings, after
 }
+
+var longWord = regexp.MustCompile(`(\w{80})\w+`)
+
+// abridged keeps a large object from flooding the log.
+func abridged(text string) string { return longWord.ReplaceAllString(text, "$1...") }
 
 func must(t *testing.T, err error) {
 	t.Helper()

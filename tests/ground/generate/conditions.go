@@ -2,8 +2,6 @@ package generate
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"waitlint/ground/manifest"
 )
@@ -53,6 +51,19 @@ func (g *generator) hostPort() {
 	}
 }
 
+func (g *generator) selectors() {
+	g.nodes("")
+	for _, p := range g.pods() {
+		merge(p.template(), fmt.Sprintf("nodeSelector: {kubernetes.io/os: %s}", oneOf(g, "linux", "linux", "linux", "windows")))
+	}
+}
+
+func (g *generator) antiAffinity() {
+	g.nodes("")
+	merge(g.pods()[0].template(), `affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution:
+ [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}`)
+}
+
 func (g *generator) nodes(spec string) {
 	const room = `{cpu: "4", memory: 16Gi, pods: "110"}`
 	for _, name := range []string{"node-a", "node-b"}[:oneOf(g, 1, 2, 2)] {
@@ -60,27 +71,4 @@ func (g *generator) nodes(spec string) {
 		node.SetLabels(map[string]string{"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"})
 		g.cluster = append(g.cluster, node)
 	}
-}
-
-// previous is an older revision: other images, and perhaps one difference more.
-func (g *generator) previous() []manifest.Object {
-	before := &generator{objects: manifest.MustParse(manifest.Print(g.objects))}
-	for _, p := range before.pods() {
-		if !p.Is("Job") || g.chance(50) {
-			p.container()["image"] = "example.com/" + p.GetName() + ":0"
-		}
-	}
-	web := before.pods()[0]
-	switch g.random.IntN(4) {
-	case 0:
-		web.Set("old", "spec", "selector", "matchLabels", "version")
-		web.Set("old", "spec", "template", "metadata", "labels", "version")
-	case 1:
-		delete(web.spec(), "strategy")
-	case 2: // The Job and what it needs are new.
-		if web.template()["initContainers"] == nil {
-			return slices.DeleteFunc(before.objects, func(object manifest.Object) bool { return strings.HasPrefix(object.GetName(), "migrate") })
-		}
-	}
-	return before.objects
 }

@@ -36,7 +36,7 @@ func New(waiter string, seed uint64) Deploy {
 	for _, part := range []struct {
 		percent int
 		add     func()
-	}{{60, g.job}, {22, g.webhook}, {22, g.customResource}, {12, g.address}, {8, g.looseClaim}} {
+	}{{60, g.job}, {22, g.webhook}, {22, g.customResource}, {12, g.address}, {8, g.looseClaim}, {5, g.barePod}} {
 		if g.chance(part.percent) {
 			part.add()
 		}
@@ -44,18 +44,25 @@ func New(waiter string, seed uint64) Deploy {
 	if g.chance(5) {
 		g.mistake()
 	}
-	if g.chance(30) {
-		oneOf(g, g.quota, g.podSecurity, g.taints, g.hostPort)()
+	if g.chance(map[bool]int{true: 6, false: 1}[waiter == "argocd"]) {
+		g.largeObject()
 	}
-	g.place(waiter)
 	// Helm is the only waiter with which the ground can uninstall.
 	uninstall := strings.HasPrefix(waiter, "helm") && g.chance(12)
+	revised := !uninstall && g.chance(25)
+	if revised && g.chance(30) {
+		g.fixedFields()
+	}
+	if g.chance(30) {
+		oneOf(g, g.quota, g.quota, g.podSecurity, g.taints, g.hostPort, g.selectors, g.antiAffinity)()
+	}
+	g.place(waiter)
 	if uninstall {
 		g.operator()
 	}
 
 	deploy := Deploy{Manifests: manifest.Print(g.objects), Cluster: manifest.Print(g.cluster), Uninstall: uninstall}
-	if !uninstall && g.chance(20) {
+	if revised {
 		deploy.Before = manifest.Print(g.previous())
 	}
 	return deploy

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"fmt"
+	"strings"
 
 	"waitlint/ground/manifest"
 )
@@ -74,7 +75,7 @@ func (g *generator) job() {
 	switch g.random.IntN(12) {
 	case 0, 1:
 		g.service("web")
-		merge(p.container(), `command: [sh, -c, "until nc -z web 443; do sleep 1; done"]`)
+		merge(p.container(), fmt.Sprintf(`command: [sh, -c, "until %s; do sleep 1; done"]`, oneOf(g, "nc -z web 443", "psql 'host=web port=443'")))
 		if g.chance(50) {
 			p.Set("migrate", "spec", "template", "metadata", "labels", "role")
 			g.add("networking.k8s.io/v1", "NetworkPolicy", "web", fmt.Sprintf(
@@ -96,8 +97,10 @@ func (g *generator) needs(p pod) {
 	name := p.GetName()
 	key := func() string { return map[bool]string{false: "value", true: "other"}[g.chance(10)] }
 	optional := func() bool { return g.chance(15) }
+	// A chart may put its release's name before that of an object, and forget it where a pod refers to the object.
+	made := func(suffix string) string { return map[bool]string{true: "release-"}[g.chance(5)] + name + suffix }
 	if g.chance(40) {
-		g.add("v1", "Secret", name+"-key", "stringData: {value: example}")
+		g.add("v1", "Secret", made("-key"), "stringData: {value: example}")
 		merge(p.container(), oneOf(g,
 			fmt.Sprintf("env: [{name: KEY, valueFrom: {secretKeyRef: {name: %s-key, key: %s, optional: %t}}}]", name, key(), optional()),
 			fmt.Sprintf("envFrom: [{secretRef: {name: %s-key, optional: %t}}]", name, optional())))
@@ -108,7 +111,7 @@ func (g *generator) needs(p pod) {
 		merge(p.container(), "volumeMounts: [{name: settings, mountPath: /settings}]")
 	}
 	if g.chance(25) {
-		g.add("v1", "ServiceAccount", name+"-account", "")
+		g.add("v1", "ServiceAccount", made("-account"), "")
 		merge(p.template(), "serviceAccountName: "+name+"-account")
 	}
 	if g.chance(10) {
@@ -169,6 +172,17 @@ func (g *generator) customResource() {
 		g.objects[len(g.objects)-1].Source = "release/" + oneOf(g, "crds", "crds", "templates") + "/crd.yaml"
 		g.add("stores.example.org/v1", "Store", "orders", "spec: {}")
 	}
+}
+
+// barePod adds a Pod that is not restarted, and that ends or does not.
+func (g *generator) barePod() {
+	g.add("v1", "Pod", "toolbox", fmt.Sprintf(`spec: {restartPolicy: Never, containers: [{name: main, image: "example.com/toolbox:1", command: [sleep, %q]}]}`,
+		oneOf(g, "infinity", "infinity", "1")))
+}
+
+// largeObject adds a ConfigMap that fits in an annotation, or does not.
+func (g *generator) largeObject() {
+	g.add("v1", "ConfigMap", "dashboards", "").Set(strings.Repeat("x", oneOf(g, 250, 270, 270)*1024), "data", "all")
 }
 
 // address adds what waits for an address, which this cluster may or may not publish.

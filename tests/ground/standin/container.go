@@ -20,7 +20,7 @@ import (
 // `sleep infinity`, and otherwise ends well once what its command waits for is there.
 var (
 	waitsForJob     = regexp.MustCompile(`kubectl wait .*job/([\w-]+)`)
-	waitsForService = regexp.MustCompile(`until nc -z ([\w-]+)`)
+	waitsForService = regexp.MustCompile(`until (?:nc -z |psql 'host=)([\w-]+)`)
 	deletes         = regexp.MustCompile(`kubectl delete (\S+) ([\w-]+)`)
 )
 
