@@ -17,4 +17,5 @@ spec:
     metadata: {labels: {app: web}}
     spec:
       securityContext: {runAsNonRoot: true}
-      containers: [{name: main, image: example.com/web:1, securityContext: {runAsUser: 0}}]
+      initContainers: [{name: prepare, image: example.com/prepare:1, securityContext: {runAsUser: 0}}]
+      containers: [{name: main, image: example.com/web:1}]
