@@ -35,13 +35,19 @@ func (c *Cluster) StartPulse(ctx context.Context, watches informers.SharedInform
 			pulse.Touch(manifest.SiteOf(name.Namespace))
 		}
 	}
+	update := func(before, now any) {
+		// Argo CD deletes a held object again in each round, and each time a finalizer comes and goes.
+		if old, isObject := before.(metav1.Object); !isObject || old.GetDeletionTimestamp() == nil {
+			touch(now)
+		}
+	}
 	core, apps := watches.Core().V1(), watches.Apps().V1()
 	for _, informer := range []cache.SharedIndexInformer{
 		core.Secrets().Informer(), core.ConfigMaps().Informer(), core.ServiceAccounts().Informer(),
 		core.Services().Informer(), core.PersistentVolumeClaims().Informer(), watches.Batch().V1().Jobs().Informer(),
 		apps.Deployments().Informer(), apps.StatefulSets().Informer(), apps.DaemonSets().Informer(),
 	} {
-		handler := cache.ResourceEventHandlerFuncs{AddFunc: touch, DeleteFunc: touch, UpdateFunc: func(_, now any) { touch(now) }}
+		handler := cache.ResourceEventHandlerFuncs{AddFunc: touch, DeleteFunc: touch, UpdateFunc: update}
 		if _, err := informer.AddEventHandler(handler); err != nil {
 			return nil, err
 		}

@@ -3,9 +3,11 @@
 package generate
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"waitlint/ground/manifest"
@@ -61,11 +63,22 @@ func New(waiter string, seed uint64) Deploy {
 		g.operator()
 	}
 
+	g.nameSources()
 	deploy := Deploy{Manifests: manifest.Print(g.objects), Cluster: manifest.Print(g.cluster), Uninstall: uninstall}
 	if revised {
 		deploy.Before = manifest.Print(g.previous())
 	}
 	return deploy
+}
+
+// nameSources gives each object a `# Source:` comment once one has it. In Helm's output, a document without one belongs
+// to the file before it.
+func (g *generator) nameSources() {
+	if slices.ContainsFunc(g.objects, func(object manifest.Object) bool { return object.Source != "" }) {
+		for index, object := range g.objects {
+			g.objects[index].Source = cmp.Or(object.Source, "release/templates/all.yaml")
+		}
+	}
 }
 
 func (g *generator) chance(percent int) bool { return g.random.IntN(100) < percent }

@@ -15,6 +15,7 @@ func (g *generator) fixedFields() {
  names: {kind: Ledger, plural: ledgers}, versions: [{name: v1, served: true, storage: true, subresources: {status: {}},
  schema: {openAPIV3Schema: {type: object, properties: {status: {type: object, x-kubernetes-preserve-unknown-fields: true},
  spec: {type: object, properties: {client: {type: string}, format: {type: string, x-kubernetes-validations: [{rule: self == oldSelf}]}}}}}}}]}`)
+		g.objects[len(g.objects)-1].Source = "release/crds/ledger.yaml"
 		g.add("ledgers.example.org/v1", "Ledger", "sales", fmt.Sprintf("spec: {%s: %s}", oneOf(g, "format", "format", "client"), newVersion))
 		return
 	}
