@@ -28,6 +28,8 @@ type Ground struct {
 	standIn *standin.StandIn
 	flux    func() (*waiter.FluxControllers, error)
 	sites   atomic.Int32
+	// One check runs at a time, since a burst of them starves the control plane.
+	checking sync.Mutex
 }
 
 // The custom kinds that the cluster serves from the start: group, version, kind and plural.

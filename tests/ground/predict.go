@@ -105,6 +105,8 @@ func (g *Ground) Check(ctx context.Context, scenario Scenario, flags ...string) 
 }
 
 func (g *Ground) waitlint(ctx context.Context, folder string, args ...string) error {
+	g.checking.Lock()
+	defer g.checking.Unlock()
 	command := exec.CommandContext(ctx, g.Waitlint, args...)
 	var stderr bytes.Buffer
 	command.Dir, command.Stderr = folder, &stderr

@@ -92,7 +92,7 @@ func NewScenario(name, text, ownerFields string) Scenario {
 		scenario.Manifests, scenario.Repository = "", map[string]string{}
 		for _, document := range manifest.Documents(text) {
 			if match := fileComment.FindStringSubmatch(document); match != nil {
-				scenario.Repository[match[1]] += "---" + document
+				scenario.Repository[match[1]] += "---\n" + document
 			}
 		}
 	} else if owner, found := owners[name]; found {

@@ -131,7 +131,8 @@ func (c *Cluster) connect() (err error) {
 func (c *Cluster) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	command := exec.CommandContext(ctx, program, args...)
 	command.Dir = c.Dir
-	command.Env = []string{"KUBECONFIG=" + c.kubeconfig(), "HOME=" + c.Dir, "TMPDIR=" + c.Dir, "GOGC=300"}
+	// Dozens of programs share a few cores, so more threads would only spin.
+	command.Env = []string{"KUBECONFIG=" + c.kubeconfig(), "HOME=" + c.Dir, "TMPDIR=" + c.Dir, "GOGC=300", "GOMAXPROCS=1"}
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	return command
 }
