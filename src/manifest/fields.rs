@@ -5,6 +5,8 @@ use serde_json::Value;
 /// Reads a value of the wrong type, or a missing one, as empty. Indexing a [`Value`] does the same, so
 /// `pod["volumes"].items()` is safe on any input.
 pub trait Fields {
+    /// As indexing, but quicker where the mapping is small.
+    fn at(&self, key: &str) -> &Value;
     fn text(&self) -> &str;
     fn items(&self) -> &[Value];
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
@@ -12,7 +14,19 @@ pub trait Fields {
     fn is_true(&self) -> bool;
 }
 
+/// Comparing this many keys takes less time than hashing one.
+const FEW_KEYS: usize = 12;
+
 impl Fields for Value {
+    fn at(&self, key: &str) -> &Value {
+        match self {
+            Value::Object(fields) if fields.len() <= FEW_KEYS => {
+                fields.iter().find(|(name, _)| *name == key).map_or(&Value::Null, |(_, value)| value)
+            }
+            _ => &self[key],
+        }
+    }
+
     fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
     }

@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 
 use super::document::Document;
 use super::tree::NodeId;
-use super::{FieldPath, Fields, Location, Source, schema};
+use super::{FieldPath, Fields, Location, Source, schema, skim};
 
 /// How Helm 4 tells a post-renderer which template an object came from.
 const FILE_NAME_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename";
@@ -26,6 +26,14 @@ struct Content {
     origin: Option<Origin>,
     /// Present where `value` leaves schemas out.
     full: Option<OnceLock<Box<Value>>>,
+    json_bytes: OnceLock<usize>,
+    unindented: OnceLock<TextSize>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TextSize {
+    pub bytes: usize,
+    pub lines: usize,
 }
 
 /// The fields that every rule asks for, copied out since each look-up in a [`Value`] hashes its key.
@@ -40,13 +48,13 @@ struct Identity {
 
 impl Identity {
     fn of(value: &Value) -> Self {
-        let (api_version, metadata) = (value["apiVersion"].text(), &value["metadata"]);
+        let (api_version, metadata) = (value.at("apiVersion").text(), value.at("metadata"));
         Self {
             api_version: api_version.into(),
             group_length: api_version.find('/').unwrap_or(0),
-            kind: value["kind"].text().into(),
-            name: metadata["name"].text().into(),
-            namespace: metadata["namespace"].text().into(),
+            kind: value.at("kind").text().into(),
+            name: metadata.at("name").text().into(),
+            namespace: metadata.at("namespace").text().into(),
         }
     }
 }
@@ -94,6 +102,8 @@ impl Object {
             value,
             origin,
             full: lacks_schemas.then(OnceLock::new),
+            json_bytes: OnceLock::new(),
+            unindented: OnceLock::new(),
         }))
     }
 
@@ -160,11 +170,11 @@ impl Object {
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self["metadata"]["annotations"][key].as_str()
+        self["metadata"].at("annotations").at(key).as_str()
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        self["metadata"]["labels"][key].as_str()
+        self["metadata"].at("labels").at(key).as_str()
     }
 
     pub fn reference(&self) -> ObjectRef {
@@ -188,6 +198,32 @@ impl Object {
     /// The bytes of [`Object::source`] that hold it: its document, or its item of a `List`.
     pub fn extent(&self) -> Option<Range<usize>> {
         Some(self.origin()?.extent.clone())
+    }
+
+    /// As it is written, before any patch.
+    pub fn text(&self) -> Option<&str> {
+        self.source()?.text().get(self.extent()?)
+    }
+
+    /// The size of [`Object::text`] without its indentation and its lines of comment.
+    pub fn unindented_size(&self) -> TextSize {
+        *self.0.unindented.get_or_init(|| {
+            let mut rest = self.text().unwrap_or_default().as_bytes();
+            let mut size = TextSize::default();
+            while !rest.is_empty() {
+                let content = &rest[skim::spaces(rest)..];
+                rest = skim::next_line(content);
+                if !content.starts_with(b"#") {
+                    size.bytes += content[..content.len() - rest.len()].trim_ascii_end().len();
+                    size.lines += 1;
+                }
+            }
+            size
+        })
+    }
+
+    pub fn json_bytes(&self) -> usize {
+        *self.0.json_bytes.get_or_init(|| self.full_value().to_string().len())
     }
 
     /// Whether both were read from the same place, or, with no text behind them, are clones of one object.
@@ -216,7 +252,7 @@ impl std::ops::Index<&str> for Object {
     type Output = Value;
 
     fn index(&self, key: &str) -> &Value {
-        &self.value()[key]
+        self.value().at(key)
     }
 }
 

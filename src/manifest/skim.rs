@@ -152,7 +152,7 @@ fn line_must_end(rest: &[u8]) -> Option<&[u8]> {
     matches!(rest.get(spaces(rest)), None | Some(b'\n' | b'\r' | b'#')).then_some(rest)
 }
 
-fn next_line(rest: &[u8]) -> &[u8] {
+pub fn next_line(rest: &[u8]) -> &[u8] {
     memchr(b'\n', rest).map_or(&[], |end| &rest[end + 1..])
 }
 

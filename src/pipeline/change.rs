@@ -128,11 +128,10 @@ fn owners_of(unit: &Unit) -> impl Iterator<Item = &Object> + Clone {
 }
 
 fn are_alike<'a>(old: impl Iterator<Item = &'a Object> + Clone, new: impl Iterator<Item = &'a Object> + Clone) -> bool {
-    let text = |object: &'a Object| object.source()?.text().get(object.extent()?);
     // Reading all of a CRD is slow, and the same text spares it.
     let is_alike = |(old, new): (&'a Object, &'a Object)| {
         old.value() == new.value()
-            && (text(old).is_some() && text(old) == text(new) || old.full_value() == new.full_value())
+            && (old.text().is_some() && old.text() == new.text() || old.full_value() == new.full_value())
     };
     old.clone().count() == new.clone().count() && old.zip(new).all(is_alike)
 }

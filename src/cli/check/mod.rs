@@ -16,7 +16,7 @@ use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::{FailOn, ReportOptions, printed, replace_file};
 use crate::model::finding::Safety;
-use crate::pipeline::check::Check;
+use crate::pipeline::check::{Check, Pass};
 use crate::pipeline::fix::passes::{self, Fixing};
 use crate::pipeline::{Input, Report};
 use crate::report::{self, Format, Style, diff};
@@ -90,8 +90,14 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         writes_baseline: args.write_baseline,
         change: args.base.as_ref().map(|base| args.input.since(base, &args.model, &model, &input)).transpose()?,
     };
-    let (mut report, is_stdout_taken) =
-        if args.fix || args.diff { args.fix(&check, &mut input)? } else { (check.run(&input)?.report, false) };
+    let (mut report, is_stdout_taken) = if args.fix || args.diff {
+        args.fix(&check, &mut input)?
+    } else {
+        let Pass { found, report } = check.run(&input)?;
+        // Freeing each value of a large repository would only delay the exit.
+        std::mem::forget(found);
+        (report, false)
+    };
     let shortfall = args.shortfall(&report);
     report.remarks.extend(shortfall.clone());
     if is_stdout_taken {

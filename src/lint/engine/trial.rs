@@ -1,10 +1,10 @@
 //! Tries each fix on the model, and withholds one that cures nothing or brings a new error or warning.
 //!
-//! Fixes are tried together, since most are harmless, and a batch that does harm is halved until the culprit is alone.
+//! Fixes are tried together, since most are harmless, and a batch that does harm is split until the culprit is alone.
 //! The safe ones go first and must stand without the unsafe ones. One fix can open the way for another, so rounds go
 //! on until nothing is left to do: a second run on the result then changes nothing.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -41,15 +41,19 @@ pub fn vet(release: &Release, setup: &WaitSetup, drafts: &mut [Draft]) {
         outcomes: HashMap::new(),
         trials_left: FEWEST_TRIALS.max(BUDGET / release.objects().len().max(1)).min(200),
     };
+    let mut refused: Vec<Key> = Vec::new();
     for level in [Safety::Safe, Safety::Unsafe] {
         for _ in 0..MOST_ROUNDS {
             let is_due =
                 |(key, fix): &Proposal| fix.safety <= level && trial.outcomes.get(key).is_none_or(Result::is_err);
             let due = trial.state.standing.proposals.iter().filter(|proposal| is_due(proposal));
             let batch: Vec<Proposal> = due.map(|(key, fix)| (*key, Fix { safety: level, ..fix.clone() })).collect();
-            if !trial.attempt(&batch) {
+            let keys: Vec<Key> = batch.iter().map(|(key, _)| *key).collect();
+            if keys == refused || !trial.attempt(&batch) {
+                refused = keys;
                 break;
             }
+            refused.clear();
         }
     }
     for draft in drafts {
@@ -115,14 +119,15 @@ impl Trial<'_> {
         self.trials_left = left;
         let (made, next) = self.edited(batch);
         let before = &self.state.standing.severities;
-        let harm = next.standing.faults.iter().find(|(key, severity)| before.get(key).is_none_or(|was| was < severity));
-        if let Some(((rule, id), _)) = harm {
+        let is_harm = |(key, severity): &&(Key, Severity)| before.get(key).is_none_or(|was| was < severity);
+        let harms: Vec<Key> = next.standing.faults.iter().filter(is_harm).map(|(key, _)| *key).collect();
+        if let Some((rule, id)) = harms.first() {
             if batch.len() == 1 {
                 self.withhold(batch, &format!("{} would then be reported for `{rule}`", next.unit.objects[*id]));
                 return false;
             }
-            let (first, second) = batch.split_at(batch.len() / 2);
-            return self.attempt(first) | self.attempt(second);
+            let (first, second) = self.split(batch, &harms);
+            return self.attempt(&first) | self.attempt(&second);
         }
 
         let is_cured = |(key, _): &Proposal| !next.standing.severities.contains_key(key);
@@ -134,6 +139,22 @@ impl Trial<'_> {
         self.state = next;
         self.outcomes.extend(cures.into_iter().map(|(key, fix)| (key, Ok(fix))));
         true
+    }
+
+    /// The fixes that touch a harmed object are the likely culprits, and go last. With none or all, it is halved.
+    fn split(&self, batch: &[Proposal], harms: &[Key]) -> (Vec<Proposal>, Vec<Proposal>) {
+        let objects = &self.state.unit.objects;
+        let harmed: HashSet<Origin> = harms.iter().map(|(_, id)| origin(&objects[*id])).collect();
+        let spares_them = |((_, id), fix): &Proposal| {
+            let mut touched = fix.edits.iter().map(|edit| &edit.object).chain([&objects[*id]]);
+            touched.all(|object| !harmed.contains(&origin(object)))
+        };
+        let (others, suspects): (Vec<Proposal>, Vec<Proposal>) = batch.iter().cloned().partition(spares_them);
+        if others.is_empty() || suspects.is_empty() {
+            let (first, second) = batch.split_at(batch.len() / 2);
+            return (first.to_vec(), second.to_vec());
+        }
+        (others, suspects)
     }
 
     fn withhold(&mut self, batch: &[Proposal], why: &str) {

@@ -29,23 +29,22 @@ pub(super) fn too_much_data(object: &Object) -> Option<Obstacle> {
 
 /// Whether the object as JSON is more than an annotation can hold.
 pub fn overflows_annotation(object: &Object) -> bool {
-    let text = object.source().zip(object.extent()).and_then(|(source, extent)| source.text().get(extent));
+    let text = object.text();
     // Parsing the schemas of a CRD takes longer than all the rest of a run, and its text mostly settles the matter.
     if let Some(text) = text.filter(|_| object.kind() == "CustomResourceDefinition") {
         const SLACK: usize = MOST_ANNOTATION_BYTES / 8;
         if text.len() + SLACK < MOST_ANNOTATION_BYTES {
             return false;
         }
-        let lines = text.lines().map(str::trim_ascii).filter(|line| !line.starts_with('#'));
-        let (content, count) = lines.fold((0, 0), |(content, count), line| (content + line.len(), count + 1));
+        let size = object.unindented_size();
         // JSON has no indentation, and adds a few quotes and commas to each line.
-        if content > MOST_ANNOTATION_BYTES + SLACK || content + 8 * count + SLACK < MOST_ANNOTATION_BYTES {
-            return content > MOST_ANNOTATION_BYTES;
+        if size.bytes > MOST_ANNOTATION_BYTES + SLACK || size.bytes + 8 * size.lines + SLACK < MOST_ANNOTATION_BYTES {
+            return size.bytes > MOST_ANNOTATION_BYTES;
         }
     } else if text.is_some_and(|text| text.len() * 2 < MOST_ANNOTATION_BYTES)
         && !matches!(object.kind(), "ConfigMap" | "Secret")
     {
         return false;
     }
-    object.full_value().to_string().len() > MOST_ANNOTATION_BYTES
+    object.json_bytes() > MOST_ANNOTATION_BYTES
 }

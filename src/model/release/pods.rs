@@ -19,12 +19,12 @@ impl<'a> Pods<'a> {
             "CronJob" => &["spec", "jobTemplate", "spec", "template"],
             _ => &["spec", "template"],
         };
-        let template = steps.iter().fold(owner.value(), |value, step| &value[step]);
-        template["spec"]["containers"].is_array().then_some(Self { owner, template, steps })
+        let template = steps.iter().fold(owner.value(), |value, step| value.at(step));
+        template.at("spec").at("containers").is_array().then_some(Self { owner, template, steps })
     }
 
     pub fn spec(self) -> &'a Value {
-        &self.template["spec"]
+        self.template.at("spec")
     }
 
     pub fn template(self) -> &'a Value {
@@ -56,7 +56,7 @@ impl<'a> Pods<'a> {
     }
 
     pub fn labels(self) -> &'a Value {
-        &self.template["metadata"]["labels"]
+        self.template.at("metadata").at("labels")
     }
 
     /// The path of a field of the pod's `spec`, from the top of its owner.
@@ -76,7 +76,7 @@ impl<'a> Pods<'a> {
     /// Each container and init container, with the name of its list and its position there.
     pub fn containers(self) -> impl Iterator<Item = (&'static str, usize, &'a Value)> {
         ["initContainers", "containers"].into_iter().flat_map(move |list| {
-            self.spec()[list].items().iter().enumerate().map(move |(index, container)| (list, index, container))
+            self.spec().at(list).items().iter().enumerate().map(move |(index, container)| (list, index, container))
         })
     }
 

@@ -31,7 +31,9 @@ fn is_space(token: &str) -> bool {
 
 /// The names that follow one of `verbs`, such as those of the templates that it defines or includes.
 pub fn names_after<'a>(template: &'a str, verbs: &[&str]) -> Vec<&'a str> {
-    let all: Vec<&str> = actions(template).flat_map(|at| tokens(&template[at])).filter(|it| !is_space(it)).collect();
+    let has_verb = |text: &&str| verbs.iter().any(|verb| text.contains(verb));
+    let insides = Some(template).filter(has_verb).into_iter().flat_map(actions).map(|at| &template[at]);
+    let all: Vec<&str> = insides.filter(has_verb).flat_map(tokens).filter(|it| !is_space(it)).collect();
     let named = all.windows(2).filter(|pair| verbs.contains(&pair[0]));
     named.filter_map(|pair| pair[1].strip_prefix('"')?.strip_suffix('"')).collect()
 }

@@ -140,7 +140,8 @@ pub fn set_replicas(kustomization: &Value, built: &mut [Resource]) -> Result<(),
 
 pub fn set_images(kustomization: &Value, built: &mut [Resource]) -> Result<(), String> {
     for entry in kustomization["images"].items() {
-        let pattern = format!(r"^{}(:[\w.{{}}-]*)?(@[\w.+-]+:[\w.{{}}-]*)?$", entry["name"].text());
+        // Go's `\w` is ASCII, and the Unicode one takes long to compile.
+        let pattern = format!(r"^{}(?-u)(:[\w.{{}}-]*)?(@[\w.+-]+:[\w.{{}}-]*)?$", entry["name"].text());
         let matcher = Regex::new(&pattern).map_err(|_| "an image's name is no regular expression".to_owned())?;
         if entry.entries().any(|(key, value)| key == "tagSuffix" || !value.is_string()) {
             return Err("an image has a `tagSuffix`, or a tag that is not a string".to_owned());

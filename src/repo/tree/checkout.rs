@@ -177,7 +177,11 @@ impl Checkout {
 
     fn base_elsewhere(&self, demand: &Demand) -> Option<PathBuf> {
         let depth = demand.path.components().count();
-        let ends = self.folders().all.iter().filter(|folder| folder.ends_with(&demand.path));
+        // Comparing bytes rules most folders out in less time than comparing steps.
+        let tail = demand.path.as_os_str().as_encoded_bytes();
+        let is_end =
+            |folder: &&PathBuf| folder.as_os_str().as_encoded_bytes().ends_with(tail) && folder.ends_with(&demand.path);
+        let ends = self.folders().all.iter().filter(is_end);
         let neighbours =
             || self.demands.get(&demand.source).into_iter().flatten().filter(|other| other.from == demand.from);
         let mut bases = ends

@@ -37,7 +37,13 @@ impl Generators<'_> {
             self.deployed.has_stand_in_cluster = true;
             let is_new = |name: &&str| clusters.iter().all(|cluster| cluster["name"] != *name);
             let names = clusters.is_empty().then_some(STAND_IN).into_iter().chain(around.cluster_names.iter().copied());
-            let more: Vec<Value> = names.filter(is_new).map(|name| self.stand_in(name, wanted)).collect();
+            let metadata = self.stand_in_metadata(wanted);
+            let stand_in = |name: &str| {
+                let mut cluster = json!({"name": name, "server": format!("https://{name}.{STAND_IN}")});
+                merge(&mut cluster, &metadata);
+                cluster
+            };
+            let more: Vec<Value> = names.filter(is_new).map(stand_in).collect();
             clusters.extend(more);
         }
         clusters.iter().map(parameters).collect()
@@ -55,10 +61,9 @@ impl Generators<'_> {
         clusters
     }
 
-    /// A cluster that the selector takes, with each label and annotation that the set reads.
-    fn stand_in(&self, name: &str, wanted: &Value) -> Value {
-        let server = format!("https://{name}.{STAND_IN}");
-        let mut cluster = json!({"name": name, "server": server, "labels": {}, "annotations": {}});
+    /// The labels that the selector wants, and each label and annotation that the set reads.
+    fn stand_in_metadata(&self, wanted: &Value) -> Value {
+        let mut cluster = json!({"labels": {}, "annotations": {}});
         let text = self.site.owner.spec().to_string();
         for read in READ.iter().flat_map(|read| read.captures_iter(&text)) {
             cluster[&read[1]][&read[2]] = STAND_IN.into();
