@@ -28,12 +28,14 @@ impl KindTests {
 
     /// The catalogue's tests, which hold only for a status about the object's own generation.
     pub fn of(entry: &Entry) -> Option<Self> {
-        let guard = is_up_to_date(entry);
-        let guarded = |test: &Expr| match &guard {
-            Some(guard) => guard.clone().and(test.clone().into()),
-            None => test.clone().into(),
-        };
-        Some(Self { ready: guarded(entry.ready.as_ref()?), failed: entry.failed.as_ref().map(guarded) })
+        let tests = Self { ready: entry.ready.clone()?.into(), failed: entry.failed.clone().map(Formula::from) };
+        Some(tests.unless_stale(entry))
+    }
+
+    /// Neither test holds for conditions about an older generation.
+    pub fn unless_stale(self, entry: &Entry) -> Self {
+        let Some(guard) = is_up_to_date(entry) else { return self };
+        Self { failed: self.failed.map(|failed| guard.clone().and(failed)), ready: guard.and(self.ready) }
     }
 
     /// The objects that `these` picks pass. That test comes first, and CEL lets it decide even where the rest errs.

@@ -152,7 +152,9 @@ fn default_tests(entry: Option<&Entry>, standard: Standard) -> Option<(KindTests
     };
     let restated = [READY.to_owned(), format!("{READY} && !{RECONCILING}")].into_iter().find(agrees);
     if let Some(current) = restated.filter(|_| !is_built_in(&entry.group)) {
-        return Some((KindTests::new(&current, (count(Verdict::Fail) > 0).then_some(STALLED)), Safety::Safe));
+        // kstatus passes a stale condition only if it looks before the controller does, so no deploy can rely on that.
+        let restated = KindTests::new(&current, (count(Verdict::Fail) > 0).then_some(STALLED));
+        return Some((restated.unless_stale(entry), Safety::Safe));
     }
     // Giving up early on a failure that kstatus would wait out is no part of keeping the default.
     tests.failed = tests.failed.filter(|_| count(Verdict::Fail) > 0 || count(Verdict::Pass) == 0);
