@@ -35,7 +35,7 @@ impl Help {
             match line.len() - line.trim_start().len() {
                 0 => heading = line,
                 _ if heading == "Commands:" => commands.push(first.to_owned()),
-                ..10 => arguments.push((first.to_owned(), second.trim().to_owned())),
+                1..10 => arguments.push((first.to_owned(), second.trim().to_owned())),
                 _ => {
                     let (_, text) = arguments.last_mut().unwrap();
                     *text += if text.is_empty() { "" } else { "<br>" };

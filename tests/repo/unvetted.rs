@@ -31,7 +31,8 @@ fn what_leads_out_is_listed_and_never_shown() {
     let overlay = |around: &Repository, settings: &str| {
         around.write("checkout/k/kustomization.yaml", settings).write("checkout/k/own.yaml", load_balancer("own"));
     };
-    let cases: [(&str, &dyn Fn(&Repository)); 9] = [
+    type Spoil<'a> = &'a dyn Fn(&Repository);
+    let cases: [(&str, Spoil); 9] = [
         ("a manifest", &|around| _ = around.link("checkout/edge.yaml", "../private/edge.yaml")),
         ("a chart's file", &|around| {
             chart(

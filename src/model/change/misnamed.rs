@@ -17,10 +17,12 @@ const KINDS: [&str; 4] = ["ServiceAccount", "Secret", "ConfigMap", "PersistentVo
 /// With more than this many to choose from, a likeness of names means little.
 const MOST_CANDIDATES: usize = 32;
 
+type KindInNamespace<'a> = (&'static str, Option<&'a str>);
+
 #[derive(Default)]
 pub(super) struct Unused<'a> {
     /// The names that nothing in the release refers to, by kind and namespace, each with what makes it.
-    names: HashMap<(&'static str, Option<&'a str>), Vec<(String, &'a Object)>>,
+    names: HashMap<KindInNamespace<'a>, Vec<(String, &'a Object)>>,
     /// The namespaces in which the release runs pods.
     inhabited: HashSet<Option<&'a str>>,
 }
