@@ -43,7 +43,7 @@ fn a_relaxed_kind_gets_the_always_true_expression() {
 #[test]
 fn a_policy_for_one_object_leaves_the_rest_of_its_kind_waited_for() {
     let (spec, left) = fixed(release(), "--policy Certificate/a=skip", &[certificate("a"), certificate("b")]);
-    assert!(spec["healthCheckExprs"][0]["current"].as_str().unwrap().starts_with("metadata.name == 'a' || status."));
+    assert!(spec["healthCheckExprs"][0]["current"].as_str().unwrap().starts_with("metadata.name == 'a' || ("));
     assert_eq!(left, ["warning external-readiness Certificate/b"]);
 
     let stuck = deployment("b").mounting("key");
