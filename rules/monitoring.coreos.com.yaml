@@ -1,9 +1,11 @@
 version: 1
 group: monitoring.coreos.com
+# The operator adds a finalizer only behind a feature gate, StatusForConfigurationResources, which is off by default.
 kinds:
   - kind: Prometheus
     version: v1
     plural: prometheuses
+    neverFinalized: true
     source: https://github.com/prometheus-operator/prometheus-operator/blob/6adcebc5076c34f4f55f8f5f7b1e528929373ac7/pkg/operator/statefulset_reporter.go
     ready: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True'
@@ -41,6 +43,7 @@ kinds:
   - kind: PrometheusAgent
     version: v1alpha1
     plural: prometheusagents
+    neverFinalized: true
     source: https://github.com/prometheus-operator/prometheus-operator/blob/6adcebc5076c34f4f55f8f5f7b1e528929373ac7/pkg/operator/statefulset_reporter.go
     ready: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True'
@@ -69,6 +72,7 @@ kinds:
   - kind: Alertmanager
     version: v1
     plural: alertmanagers
+    neverFinalized: true
     source: https://github.com/prometheus-operator/prometheus-operator/blob/6adcebc5076c34f4f55f8f5f7b1e528929373ac7/pkg/operator/statefulset_reporter.go
     ready: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True'
@@ -99,6 +103,7 @@ kinds:
   - kind: ThanosRuler
     version: v1
     plural: thanosrulers
+    neverFinalized: true
     source: https://github.com/prometheus-operator/prometheus-operator/blob/6adcebc5076c34f4f55f8f5f7b1e528929373ac7/pkg/operator/statefulset_reporter.go
     ready: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True'

@@ -31,6 +31,9 @@ pub struct Entry {
     pub policy: Policy,
     /// The status that the API server gives a new object, as from its CRD's defaults.
     pub initial_status: Option<Value>,
+    /// Its controller gives it no finalizer, even where it has the right to.
+    #[serde(default)]
+    pub never_finalized: bool,
     /// The class object that decides which controller serves it.
     pub class: Option<Link>,
     /// Objects that a trait's `when` may look at, as `refs.NAME`. One that is not in sight is absent.

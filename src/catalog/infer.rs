@@ -36,6 +36,7 @@ pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
         failed: signal.as_ref().and_then(Signal::failed),
         policy: Policy::Ready,
         initial_status: initial_status(status),
+        never_finalized: false,
         class: None,
         references: BTreeMap::new(),
         traits: Vec::new(),

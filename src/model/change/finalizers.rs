@@ -33,6 +33,9 @@ pub fn finalized(release: &Release, access: &Access) -> Vec<Finalized> {
     let mut operators: HashMap<(&str, &str, bool), Option<Id>> = HashMap::new();
     let finalized = custom.filter_map(|(resource, object)| {
         let is_stated = !object["metadata"]["finalizers"].items().is_empty();
+        if !is_stated && release.meaning(resource).is_some_and(|entry| entry.never_finalized) {
+            return None;
+        }
         let operator = *operators.entry((object.group(), object.kind(), is_stated)).or_insert_with(|| {
             let plural = plural(release, resource);
             let writer = |name: &str| access.operators(release, object.group(), name).first().copied();

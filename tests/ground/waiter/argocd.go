@@ -92,7 +92,7 @@ func (a *ArgoCD) Deploy(ctx context.Context, revision Revision) (Outcome, error)
 		case said != before:
 			a.Pulse.Touch(a.Site)
 		case quiet:
-			return Outcome{Sticks, said + unfinished(results)}, nil
+			return Outcome{Sticks, said + unfinished(results) + terminating(state)}, nil
 		}
 	}
 	return Outcome{}, ctx.Err()
@@ -126,6 +126,17 @@ func unfinished(results []common.ResourceSyncResult) string {
 	for _, result := range results {
 		if !result.HookPhase.Successful() {
 			fmt.Fprintf(&text, "\n%s/%s %s: %s", result.ResourceKey.Kind, result.ResourceKey.Name, result.HookPhase, result.Message)
+		}
+	}
+	return text.String()
+}
+
+// terminating lists what is being deleted. The engine waits for an old hook to go, and does not say so.
+func terminating(state engine.ReconciliationResult) string {
+	var text strings.Builder
+	for _, live := range state.Live {
+		if live != nil && live.GetDeletionTimestamp() != nil {
+			fmt.Fprintf(&text, "\n%s/%s is terminating", live.GetKind(), live.GetName())
 		}
 	}
 	return text.String()
