@@ -135,7 +135,7 @@ impl<'a> Builder<'a> {
         (end, end)
     }
 
-    fn alias(&mut self, anchor: usize, span: (usize, usize)) -> Result<(), Malformed> {
+    pub fn alias(&mut self, anchor: usize, span: (usize, usize)) -> Result<(), Malformed> {
         let Some(&(target, size)) = self.anchors.get(&anchor) else {
             return Err(Malformed::new("this alias is inside the value that it stands for", span.0));
         };

@@ -30,9 +30,13 @@ pub fn is_forbidden(character: char) -> bool {
         || matches!(character, '\u{2028}' | '\u{2029}' | '\u{fffe}' | '\u{ffff}')
 }
 
+pub fn is_of_anchor_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || matches!(character, '-' | '_')
+}
+
 pub fn anchor_fault(name: &str) -> Option<&'static str> {
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_');
-    (!name.bytes().all(is_allowed)).then_some("kubectl allows only letters, digits, `-` and `_` in an anchor's name")
+    (!name.chars().all(is_of_anchor_name))
+        .then_some("kubectl allows only letters, digits, `-` and `_` in an anchor's name")
 }
 
 /// Looks for what is wrong in how a document's nodes are written.

@@ -1,9 +1,10 @@
 //! Reads one document into a [`Tree`], with granit-parser unless [`shortcut`] can do it.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::iter::repeat_n;
 
-use granit_parser::Parser;
+use granit_parser::{Event, Parser};
 
 use super::builder::Builder;
 use super::malformed::Malformed;
@@ -27,19 +28,41 @@ pub fn read(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
     }
 }
 
+/// To go-yaml, the colon of `*a: b` is no part of the alias's name. Such keys are masked from the parser.
 fn read_yaml(text: &str) -> Result<Tree, Malformed> {
-    let mut repaired = Cow::Borrowed(text);
+    read_masked(text, &[]).or_else(|malformed| {
+        let stars = memchr::memchr_iter(b'*', text.as_bytes());
+        let lookalikes: Vec<usize> = stars.filter(|&star| is_name_and_colon(&text[star + 1..])).collect();
+        if lookalikes.is_empty() {
+            return Err(malformed);
+        }
+        // Only a reading tells which of them are inside a string.
+        let nodes = read_masked(text, &lookalikes)?.nodes;
+        let aliases = nodes.iter().filter(|node| matches!(node.kind, Kind::Alias(_))).map(|node| node.span().start);
+        read_masked(text, &aliases.filter(|start| lookalikes.binary_search(start).is_ok()).collect::<Vec<_>>())
+    })
+}
+
+fn is_name_and_colon(text: &str) -> bool {
+    let rest = text.trim_start_matches(dialect::is_of_anchor_name);
+    rest.len() < text.len() && matches!(rest.as_bytes(), [b':'] | [b':', b' ' | b'\t' | b'\r' | b'\n', ..])
+}
+
+/// `stars` are the offsets, in order, of the aliases to mask. No mask moves another byte.
+fn read_masked(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
+    let mut masked = Cow::Borrowed(text);
+    stars.iter().for_each(|&star| masked.to_mut().replace_range(star..=star, "_"));
     for _ in 0..REPAIRS {
-        match build(&repaired) {
-            // go-yaml takes `"a"# b` for a comment. Blanking it moves no other byte.
+        match build_with(&masked, stars) {
+            // go-yaml takes `"a"# b` for a comment.
             Err(Malformed { offset, is_tight_comment: true, .. }) if text[offset..].starts_with('#') => {
                 let comment = offset..cursor::line_end(text, offset);
-                repaired.to_mut().replace_range(comment.clone(), &" ".repeat(comment.len()));
+                masked.to_mut().replace_range(comment.clone(), &" ".repeat(comment.len()));
             }
             result => return result,
         }
     }
-    build(&repaired)
+    build_with(&masked, stars)
 }
 
 /// JSON is YAML, but for a few characters that only JSON allows in a string. Where there are any, they are masked
@@ -63,6 +86,11 @@ fn read_json(text: &str) -> Result<Tree, Malformed> {
 }
 
 pub(super) fn build(text: &str) -> Result<Tree, Malformed> {
+    build_with(text, &[])
+}
+
+/// The parser reads the masked aliases at `stars` as text.
+fn build_with(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
     let options = granit_parser::options! {
         emit_comments: false,
         emit_anchor_events: true,
@@ -70,9 +98,23 @@ pub(super) fn build(text: &str) -> Result<Tree, Malformed> {
         block_nesting_limit: limits::NESTING + 1,
         block_scalar_indent_at_least_one: true,
     };
-    let mut builder = Builder::new(text);
+    let (mut builder, mut anchors) = (Builder::new(text), HashMap::new());
     for next in Parser::new_from_str_with_options(text, options) {
         let (event, span) = next?;
+        let start = span.start.byte_offset().unwrap_or(0);
+        match &event {
+            Event::Anchor { name, anchor_id, .. } => _ = anchors.insert(name.clone(), *anchor_id),
+            Event::Scalar { value, style, anchor_id, tag, .. }
+                if !style.is_omitted() && stars.binary_search(&start).is_ok() =>
+            {
+                let name = value.get(1..).filter(|_| *anchor_id == 0 && tag.is_none());
+                let anchor = name.and_then(|name| anchors.get(name));
+                let anchor = anchor.ok_or_else(|| Malformed::new("no anchor before this alias has its name", start))?;
+                builder.alias(*anchor, (start, start + value.len()))?;
+                continue;
+            }
+            _ => {}
+        }
         builder.take(event, span)?;
     }
     Ok(builder.into_tree())

@@ -15,14 +15,27 @@ use crate::lint::tree::Scene;
 use crate::manifest::{Object, ObjectRef};
 use crate::model::finding::{Finding, Severity};
 use crate::model::release::{Release, Unit};
+use crate::model::unchecked::{Cause, Unchecked};
 use crate::repo::{self, Discovery, Provenance, Request};
 
 pub struct Change {
     revision: Revision,
     earlier: Earlier,
     findings: Baseline,
-    /// What could not be checked or read at the base, by its path in the checkout, with the object if there is one.
-    unseen: HashSet<(PathBuf, Option<ObjectRef>)>,
+    /// What could not be checked or read at the base.
+    unseen: HashSet<Gap>,
+    /// Those of them that the deploy tool could not have built either.
+    unbuilt: HashSet<Gap>,
+}
+
+/// A path in the checkout, with the object if there is one.
+type Gap = (PathBuf, Option<ObjectRef>);
+
+pub struct Effect {
+    /// For each unit.
+    pub altered: Vec<bool>,
+    /// A sentence for each chart that Helm rendered at the base, and now refuses.
+    pub refusals: Vec<String>,
 }
 
 impl Change {
@@ -31,19 +44,25 @@ impl Change {
         let found = repo::discover(request)?;
         let findings = judge::repository(&found, &Scene::new(&found.tree, &model.settings), model, lint::run);
         let original = |name: &str| revision.original_of(&repo::absolute(Path::new(name)));
-        let unchecked = found.unchecked.iter().map(|item| (original(&item.path), item.object.clone()));
+        let gap = |item: &Unchecked| (original(&item.path), item.object.clone());
         let malformed = found.problems.iter().map(|problem| (original(problem.location.source.name()), None));
         Ok(Self {
             earlier: Earlier::new(&found, &revision.copy),
             findings: Baseline::of(&findings, &revision.copy),
-            unseen: unchecked.chain(malformed).collect(),
+            unseen: found.unchecked.iter().map(gap).chain(malformed).collect(),
+            unbuilt: found.unchecked.iter().filter(|item| item.cause == Cause::Malformed).map(gap).collect(),
             revision,
         })
     }
 
-    /// Says of each unit whether the change has altered it, and gives those what they replace.
-    pub fn precede(&self, found: &mut Discovery) -> Vec<bool> {
+    /// Finds which units the change has altered, and gives those what they replace.
+    pub fn precede(&self, found: &mut Discovery) -> Effect {
         let predecessors = self.earlier.predecessors(found, &self.revision.top);
+        let refused = found.units.iter().zip(&predecessors).filter_map(|(unit, old)| {
+            let said = unit.refusal.as_ref().filter(|_| old.is_some_and(|old| old.stand_ins.is_empty()))?;
+            Some(format!("the change breaks {}, which Helm now refuses: {said}", unit.name))
+        });
+        let refusals = refused.collect();
         let owners: HashSet<&ObjectRef> = self.unseen.iter().filter_map(|(_, object)| object.as_ref()).collect();
         let units = found.units.iter_mut().zip(&found.provenances).zip(predecessors);
         let precede = units.map(|((unit, provenance), old)| {
@@ -51,6 +70,7 @@ impl Change {
                 || owners_of(unit).any(|owner| owners.contains(&owner.reference()));
             let is_kept = old.is_some_and(|old| are_alike(old.objects.iter(), unit.objects.iter()));
             let is_kept = is_kept && old.is_some_and(|old| are_alike(owners_of(old), owners_of(unit)));
+            let is_kept = is_kept && old.is_some_and(|old| old.refusal.is_some() == unit.refusal.is_some());
             if !is_kept && !is_left_out(unit, provenance) {
                 // The copy's paths would mean nothing in a report.
                 let detached = |object: &Object| Object::from_value(object.full_value().clone());
@@ -60,7 +80,7 @@ impl Change {
             }
             !is_kept
         });
-        precede.collect()
+        Effect { altered: precede.collect(), refusals }
     }
 
     /// Leaves, of what is unchecked or malformed, only what is new or has been touched.
@@ -70,6 +90,15 @@ impl Change {
         let is_altered = |object: &Option<ObjectRef>| object.as_ref().is_some_and(|object| altered.contains(object));
         report.unchecked.retain(|item| is_altered(&item.object) || self.is_news(&item.path, item.object.clone()));
         report.problems.retain(|problem| self.is_news(problem.location.source.name(), None));
+    }
+
+    /// A sentence for each of these that its tool could build at the base, and no longer can.
+    pub fn broken_builds(&self, unchecked: &[Unchecked]) -> Vec<String> {
+        let is_new = |item: &&Unchecked| {
+            item.cause == Cause::Malformed
+                && !self.unbuilt.contains(&(repo::absolute(Path::new(&item.path)), item.object.clone()))
+        };
+        unchecked.iter().filter(is_new).map(|item| format!("the change breaks the build of {}", item.path)).collect()
     }
 
     fn is_news(&self, path: &str, object: Option<ObjectRef>) -> bool {

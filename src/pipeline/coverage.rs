@@ -1,6 +1,7 @@
 //! How many of a run's deploys it could check.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -40,7 +41,10 @@ impl Coverage {
             *(if own.is_empty() { &mut coverage.checked } else { &mut coverage.partial }) += 1;
             partial.extend(own);
         }
-        let missed = items.iter().filter(|item| !partial.contains(&name(item))).count();
+        // A helmfile has an item for each of its releases.
+        let is_helmfile = |path: &str| repo::is_helmfile(Path::new(path));
+        let releases = left_out.unchecked.iter().filter(|item| is_helmfile(&item.path)).count();
+        let missed = releases + items.iter().filter(|it| !is_helmfile(it.0) && !partial.contains(&name(it))).count();
         Self { total: coverage.checked + coverage.partial + missed, ..coverage }
     }
 

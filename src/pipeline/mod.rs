@@ -102,5 +102,7 @@ pub struct Report {
     pub coverage: Option<Coverage>,
     /// It holds only what a change reaches.
     pub is_of_change: bool,
+    /// That change leaves a deploy that its tool cannot build.
+    pub breaks_a_build: bool,
     pub objects: usize,
 }

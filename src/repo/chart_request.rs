@@ -37,6 +37,8 @@ pub struct Rendering {
     pub stand_ins: Vec<String>,
     /// Some of the stand-ins are for values, and not only for dependencies.
     pub has_made_up_values: bool,
+    /// Why Helm refused it as it is, unless a dependency is missing.
+    pub refusal: Option<String>,
     /// The parts of the chart that gave nothing, such as a dependency that is not on disk.
     pub gaps: Vec<Unchecked>,
     /// Its templates ask whether this is an install or an upgrade.

@@ -34,6 +34,7 @@ use std::time::Duration;
 pub use chart::is_in_templates;
 pub use file::unreadable;
 pub use file_cache::Drafts;
+pub use helmfile::is_helmfile;
 pub use paths::{absolute, common_folder, file_of, real, relative, shown, working_folder};
 pub use scope::{Filter, Scope};
 pub use search::discover;

@@ -142,7 +142,7 @@ impl Rendered {
             let upgrade = (operation == Some(Operation::Upgrade)).then(|| "upgrade".to_owned());
             let labels: Vec<String> = label.iter().cloned().chain(upgrade).collect();
             let labels = if labels.is_empty() { String::new() } else { format!(" ({})", labels.join(", ")) };
-            let Rendering { objects, stand_ins, has_made_up_values, .. } = rendering;
+            let Rendering { objects, stand_ins, has_made_up_values, refusal, .. } = rendering;
             let (name, namespace) = (paths::name(&call.chart) + &labels, Some(call.namespace.clone()));
             let provenance = Provenance::Chart { folder: call.chart.clone(), values: values.clone(), exhaustive };
             let release = Some(call.release.clone());
@@ -153,6 +153,7 @@ impl Rendered {
                 namespace,
                 release,
                 stand_ins,
+                refusal: refusal.filter(|_| operation != Some(Operation::Upgrade)),
                 is_for_one_operation,
                 is_partial,
                 ..Unit::default()

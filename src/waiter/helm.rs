@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::helm_order::{HelmRun, Hook, WEIGHT};
 use super::{Behaviour, Habits, Remedy, Want};
 use crate::catalog::Entry;
-use crate::manifest::{Edit, Fields};
+use crate::manifest::{Edit, Fields, Object};
 use crate::model::finding::{Fix, Safety};
 use crate::model::policy::{Policy, WAIT_ANNOTATION};
 use crate::model::release::pods::Pods;
@@ -39,8 +39,14 @@ pub fn judge_hook(object: &Value) -> Judgement {
     }
 }
 
+/// Whether it is a server, a claim or the like, which a hook cannot stand for: that is made anew for each run.
+pub fn must_last(object: &Object) -> bool {
+    Pods::of(object).is_some() || object.kind() == "PersistentVolumeClaim" || !is_built_in(object.group())
+}
+
 /// How to repair an order in the chart itself.
 pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: bool) -> String {
+    let is_deployed = release.previous(provider).is_some();
     let (provider, needer) = (release.object(provider), release.object(needer));
     match (Hook::of(provider), Hook::of(needer)) {
         (Some(_), Some(hook)) => {
@@ -58,12 +64,13 @@ pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: b
             } else {
                 "an ordinary object".to_owned()
             };
-            // A hook is deleted before each run, which a server or a claim would not survive.
-            let must_last = Pods::of(provider).is_some()
-                || provider.kind() == "PersistentVolumeClaim"
-                || !is_built_in(provider.group());
-            if must_last {
+            if must_last(provider) {
                 format!("Make {needer} {role}.")
+            } else if is_deployed {
+                // Helm would prune the live object, once it had become a hook.
+                format!(
+                    "Give the hook a copy of {provider}: a hook of the same events, with another name and a lower `{WEIGHT}`. Or make {needer} {role}."
+                )
             } else {
                 format!("Make {provider} a hook of the same events with a lower `{WEIGHT}`, or {needer} {role}.")
             }

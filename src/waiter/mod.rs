@@ -24,6 +24,7 @@ use crate::waiter::readiness::{Judgement, Verdict};
 pub use argocd::sync_wave;
 #[allow(unused_imports)]
 pub use helm::judge as helm_verdict;
+pub use helm::must_last;
 pub use kind_tests::own_test;
 
 /// One waiter, with its settings, at work on one release.
@@ -84,6 +85,8 @@ pub struct Habits {
     pub unseen_settings: Option<&'static str>,
     /// It reads no setting for one object's wait, so a policy takes effect only under `waitlint helm`.
     pub needs_wrapper: bool,
+    /// The Applications that it deploys are its own, and so are bound by the projects beside them.
+    pub knows_projects: bool,
 }
 
 /// A change in a waiter's behaviour that would cure a finding.

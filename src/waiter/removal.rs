@@ -113,6 +113,11 @@ impl Removal<'_> {
         }
     }
 
+    /// What it calls the event before an uninstall, and what puts one hook before another.
+    pub fn words_for_hooks(&self) -> (&'static str, &'static str) {
+        if self.is_argocd() { ("PreDelete", "an earlier wave") } else { ("pre-delete", "a lower weight") }
+    }
+
     fn is_argocd(&self) -> bool {
         self.setup.waiter == Waiter::Argocd
     }

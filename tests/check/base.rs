@@ -185,3 +185,35 @@ fn a_base_that_cannot_be_read_stops_the_run() {
     assert_says(&repository.pipe(&["--base=HEAD", "-"], &config_map("a")).expect_code(2).stderr, "use --previous");
     assert_says(&Repository::without_git().check(&["--base=HEAD", "."]).expect_code(2).stderr, "not a git repository");
 }
+
+#[test]
+fn a_change_that_breaks_a_build_fails() {
+    let repository = committed(&[
+        ("web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}"),
+        ("web/values.yaml", "image: {name: web}"),
+        ("web/templates/map.yaml", &config_map("{{ .Values.image.name }}")),
+        ("live/kustomization.yaml", "resources: [map.yaml]"),
+        ("live/map.yaml", &config_map("live")),
+        ("old/kustomization.yaml", "resources: [gone.yaml]"),
+    ]);
+    since_head(repository.write("old/kustomization.yaml", "resources: [gone.yaml] # Touched.")).expect_code(0);
+
+    repository.write("web/templates/map.yaml", config_map("{{ .Values.imgae.name }}"));
+    let ran = repository.check(&["--base=HEAD", "."]).expect_code(2);
+    assert_says(&ran.stdout, "the change breaks web, which Helm now refuses");
+    assert_says(&repository.check(&["web"]).expect_code(0).stdout, "Helm refuses the defaults: web");
+
+    git(&repository, "checkout web");
+    git(&repository, "rm --quiet live/map.yaml");
+    assert_says(&repository.check(&["--base=HEAD", "."]).expect_code(2).stdout, "breaks the build of live");
+}
+
+#[test]
+fn a_hidden_folder_meets_no_dependency() {
+    let repository = fleet();
+    repository
+        .write(".attic/db.yaml", kustomization("db", ""))
+        .write("flux/web.yaml", repository.read("clusters/prod/web.yaml"));
+    fs::remove_dir_all(repository.path("clusters")).unwrap();
+    assert_says(&repository.check(&["."]).stdout, "missing-dependency");
+}

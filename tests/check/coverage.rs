@@ -45,3 +45,11 @@ fn a_run_that_checked_nothing_says_so() {
     let said = repository.check(&["."]).expect_code(0).stdout;
     assert!(said.contains("checked nothing, 0 of 1 deploy") && !said.contains("no findings"), "{said}");
 }
+
+#[test]
+fn each_release_of_a_helmfile_counts() {
+    let repository = Repository::new();
+    let releases = "releases: [{name: a, chart: oci://example.com/a}, {name: b, chart: oci://example.com/b}]";
+    repository.write("helmfile.yaml", releases).write("plain/map.yaml", config_map("web"));
+    assert_eq!(repository.check(&["--format=json", "."]).json()["coverage"]["total"], 3);
+}

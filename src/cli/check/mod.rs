@@ -50,7 +50,8 @@ pub struct Args {
     ///
     /// The comparison is with the last commit that REF and HEAD share. A finding counts if it is new or worse, and so
     /// does an error that the change brings but only a later deploy would meet. Coverage counts the changed deploys,
-    /// and what is unchecked or malformed counts once it is touched. Each revision is judged by its own configuration.
+    /// and what is unchecked or malformed counts once it is touched. A change that breaks a chart or an overlay
+    /// exits with 2. Each revision is judged by its own configuration.
     #[arg(long, value_name = "REF", conflicts_with_all = ["previous", "live", "write_baseline"], help_heading = "Change")]
     base: Option<String>,
     /// The file of accepted findings [default: .waitlint-baseline.json at the top of the repository]
@@ -106,7 +107,8 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         args.report.print(&report, io::stdout())?;
     }
     args.save(&report)?;
-    Ok(if !report.problems.is_empty() || shortfall.is_some() || (args.strict && !report.unchecked.is_empty()) {
+    let is_malformed = !report.problems.is_empty() || report.breaks_a_build;
+    Ok(if is_malformed || shortfall.is_some() || (args.strict && !report.unchecked.is_empty()) {
         Exit::Trouble
     } else if args.report.fail_on.unwrap_or(FailOn::Error).is_reached(&report) {
         Exit::Findings

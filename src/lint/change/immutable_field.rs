@@ -82,7 +82,8 @@ fn immutable(simulation: &Simulation, id: Id, obstacles: &[&Obstacle]) -> Draft 
         ("StatefulSet", _) => {
             draft.help("Or delete it first with `kubectl delete --cascade=orphan`, which leaves its pods running.")
         }
-        ("PersistentVolumeClaim" | "PersistentVolume" | "CustomResourceDefinition" | "Secret", _) => draft,
+        ("Secret", _) => draft.help("Or give it a new name, and have its readers use that."),
+        ("PersistentVolumeClaim" | "PersistentVolume" | "CustomResourceDefinition", _) => draft,
         (_, Some((annotation, edit))) => {
             super::offer(draft.help("Or have it deleted and created again."), format!("add {annotation}"), edit)
         }

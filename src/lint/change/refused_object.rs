@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
     finds: "A kind that its built-in group does not have, or an API version that has been removed. A name that is \
         too long, a selector that misses its own pods, a mount with no volume, a request above its limit. An object \
         that is too large for the API server or for client-side apply. A claim or a Service beyond a quota. An \
-        object that the Application's AppProject does not allow.",
+        object, a destination or a source that the Application's AppProject does not allow.",
     why: "The deploy fails at that object, and what was applied before it stays.",
     example: Example {
         waiter: Waiter::Argocd,
@@ -37,10 +37,10 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let mut drafts: Vec<Draft> =
         invalid.map(|found| super::failure(simulation, &RULE, found.id, &found.items).only_on(found.only_on)).collect();
     let mut reported: std::collections::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
-    let project = Project::of(simulation.release, simulation.setup);
+    let project = simulation.setup.owner.as_ref().and_then(|owner| Project::of(simulation.release, owner));
     for id in simulation.install.schedule.tasks.iter().map(|task| task.id).filter(|&id| reported.insert(id)) {
         let forbidden = project.as_ref().and_then(|project| forbidden(simulation, project, id));
-        drafts.extend(forbidden.or_else(|| too_large(simulation, id)));
+        drafts.extend(forbidden.or_else(|| too_large(simulation, id)).or_else(|| out_of_bounds(simulation, id)));
     }
     drafts
 }
@@ -53,6 +53,23 @@ fn forbidden(simulation: &Simulation, project: &Project, id: Id) -> Option<Draft
         .related(Label::new(project.object, field!["spec", key], "the project's rule"))
         .group(Group::new(format!("`{key}` of {}", project.object)));
     Some(draft.help(format!("Allow it under `{key}`, or deploy it from an Application of another project.")))
+}
+
+/// An Application that its own project rules out. It is stored, and never synced.
+fn out_of_bounds(simulation: &Simulation, id: Id) -> Option<Draft> {
+    let (release, application) = (simulation.release, simulation.release.object(id));
+    let project = Project::of(release, application).filter(|_| simulation.behaviour.habits().knows_projects)?;
+    let (field, key, how) = project.forbids_application()?;
+    // A repository or a cluster can be given to a project by a Secret, which is seldom in the input.
+    let is_local = application["spec"]["destination"]["server"] == "https://kubernetes.default.svc";
+    let is_sure = key == "destinations" && is_local;
+    let (severity, proviso) = super::graded((!is_sure).then_some("no Secret scopes that to the project"));
+    let claim = format!("will never sync {application}{proviso}: {} {how}", project.object);
+    let draft = Draft::new(&RULE, severity, release, id, claim)
+        .at(field, "not allowed in the project")
+        .related(Label::new(project.object, field!["spec", key], "the project's rule"))
+        .group(Group::new(format!("`{key}` of {}", project.object)));
+    Some(draft.help(format!("Allow it under `{key}`, or move the Application to another project.")))
 }
 
 fn too_large(simulation: &Simulation, id: Id) -> Option<Draft> {

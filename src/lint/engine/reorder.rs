@@ -6,7 +6,8 @@ use super::{Draft, Simulation};
 use crate::model::finding::Fix;
 use crate::model::release::{Id, Operation};
 use crate::model::stages::Schedule;
-use crate::waiter::Want;
+use crate::waiter::removal::Removal;
+use crate::waiter::{Want, must_last};
 
 /// Bounds the list, and the work for each finding.
 const MOST_MOVED: usize = 12;
@@ -19,10 +20,12 @@ pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, provid
         ids.map(|&id| release.object(id).to_string()).collect::<Vec<_>>().join(", ")
     };
     if schedule.operation == Operation::Uninstall {
+        let (event, order) = Removal { release, setup: simulation.setup }.words_for_hooks();
+        let is_copyable = moved.iter().all(|&id| !must_last(release.object(id)));
         let all = names(&mut moved.iter());
-        return draft.help(format!(
-            "Run the work as a `pre-delete` hook, or give the hook a copy of {all}: a hook of the same event, with another name and a lower weight."
-        ));
+        let copy =
+            format!(", or give the hook a copy of {all}: a hook of the same event, with another name and {order}");
+        return draft.help(format!("Run the work as a `{event}` hook{}.", if is_copyable { &copy } else { "" }));
     }
     if let Some(&pruned) = providers.iter().find(|&&id| schedule.is_removed(id, usize::MAX)) {
         let pruned = release.object(pruned);

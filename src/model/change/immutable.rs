@@ -57,10 +57,11 @@ fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
     } else {
         format!("this revision changes `{place}`, and `{path}` cannot be changed")
     };
-    Some(
-        Obstacle::new(Question::Mutability, place, "differs from the previous revision", cause)
-            .help("Put the field back as it was."),
-    )
+    let help = match version_label(&path, after) {
+        Some((label, _)) if label == place => "Pin that label to its old value, or each new version will fail too.",
+        _ => "Put the field back as it was.",
+    };
+    Some(Obstacle::new(Question::Mutability, place, "differs from the previous revision", cause).help(help))
 }
 
 /// What one revision shows: a label in a fixed field that the next version of the chart or the application changes.

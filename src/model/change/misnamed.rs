@@ -93,7 +93,7 @@ impl<'a> Inspector<'_, 'a> {
         let obstacle =
             Obstacle::new(Question::Start, reference.field.clone(), format!("did you mean `{meant}`?"), cause)
                 .only_if(format!("the cluster has no {kind}/{name}"))
-                .related(Label::new(maker, field!["metadata", "name"], "makes the other"));
+                .related(Label::new(maker, field!["metadata", "name"], format!("makes {kind}/{meant}")));
         Some(obstacle.help("Have the pod name what the release makes."))
     }
 

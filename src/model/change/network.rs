@@ -50,8 +50,10 @@ impl Inspector<'_, '_> {
                     server.barrier(Direction::Ingress, |rule| ports(rule) && client.is_among(&rule["from"], server));
                 let outbound =
                     || client.barrier(Direction::Egress, |rule| ports(rule) && server.is_among(&rule["to"], client));
-                let names =
-                    || client.barrier(Direction::Egress, allows_dns).map(|policy| blocked(policy, &need.field, "DNS"));
+                let names = || {
+                    let policy = client.barrier(Direction::Egress, allows_dns)?;
+                    Some(blocked(policy, &need.field, "DNS").help("Add an egress rule for port 53, over UDP and TCP."))
+                };
                 inbound.or_else(outbound).map(|policy| blocked(policy, &need.field, &target)).or_else(names)
             });
             barriers.next()?.filter(|_| barriers.all(|barrier| barrier.is_some()))

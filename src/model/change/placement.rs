@@ -75,7 +75,12 @@ impl Inspector<'_, '_> {
                 .into_iter()
                 .find(|key| spec[key].entries().next().is_some());
             let key = key.unwrap_or("topologySpreadConstraints");
-            let cause = format!("no node has the labels that its `{key}` asks for");
+            let is_known = |label: &&String| nodes.iter().any(|node| has_label(node, label, &spec[key][label]));
+            let unknown = spec[key].entries().map(|(label, _)| label).find(|it| key == "nodeSelector" && !is_known(it));
+            let cause = match unknown {
+                Some(label) => format!("no node has the label `{label}: {}`", spec[key][label].text()),
+                None => format!("no node has the labels that its `{key}` asks for"),
+            };
             return obstacle(field![key], "matches no node", cause, "Correct the labels, or add such a node.");
         }
         let tolerated: Vec<&NodeGroup> =
@@ -233,31 +238,33 @@ fn node_terms(spec: &Value) -> &[Value] {
     spec["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"].items()
 }
 
-fn is_selected(spec: &Value, node: &NodeGroup) -> bool {
-    // Facts that were written by hand may leave out the labels that each kubelet sets.
-    let is_open = |key: &str| match node.labels.get(key) {
+/// Whether the label may have any value. Facts that were written by hand may leave out those that each kubelet sets.
+fn is_open(node: &NodeGroup, key: &str) -> bool {
+    match node.labels.get(key) {
         Some(value) => value == PER_NODE,
         None => matches!(key, HOSTNAME | "kubernetes.io/os" | "kubernetes.io/arch"),
-    };
+    }
+}
+
+fn has_label(node: &NodeGroup, key: &str, value: &Value) -> bool {
+    is_open(node, key)
+        || value.as_str().is_none_or(|value| is_unresolved(value) || node.labels.get(key).is_some_and(|it| it == value))
+}
+
+fn is_selected(spec: &Value, node: &NodeGroup) -> bool {
     let holds = |demand: &Value| {
         let (key, mut values) = (demand["key"].text(), demand["values"].texts());
-        is_open(key)
+        is_open(node, key)
             || values.any(is_unresolved)
             || matches!(demand["operator"].text(), "Gt" | "Lt")
             || selector::meets(demand, node.labels.get(key).map(String::as_str))
     };
-    let has = |(key, value): (&String, &Value)| {
-        is_open(key)
-            || value
-                .as_str()
-                .is_none_or(|value| is_unresolved(value) || node.labels.get(key).is_some_and(|it| it == value))
-    };
     let (terms, spreads) = (node_terms(spec), spec["topologySpreadConstraints"].items().iter());
     let mut spread_keys =
         spreads.filter(|it| it["whenUnsatisfiable"] == "DoNotSchedule").map(|it| it["topologyKey"].text());
-    spec["nodeSelector"].entries().all(has)
+    spec["nodeSelector"].entries().all(|(key, value)| has_label(node, key, value))
         && (terms.is_empty() || terms.iter().any(|term| term["matchExpressions"].items().iter().all(holds)))
-        && spread_keys.all(|key| is_open(key) || node.labels.contains_key(key))
+        && spread_keys.all(|key| is_open(node, key) || node.labels.contains_key(key))
 }
 
 /// A taint of the node that the pod does not tolerate.

@@ -185,10 +185,10 @@ impl<'a> Inspector<'_, 'a> {
             .then(|| obstacle(budget.used).on(Occasion::Creation).only_if("the quota does not count it already"))
     }
 
-    pub(super) fn pod_quota(&self, id: Id, pods: Pods) -> Option<Obstacle> {
+    pub(super) fn pod_quota(&self, id: Id, pods: Pods) -> Vec<Obstacle> {
         let namespace = self.namespace_of(id);
         let budgets = self.budgets(id, &namespace);
-        let unstated = || budgets.iter().find_map(|budget| self.unstated(&namespace, budget, pods));
+        let unstated: Vec<Obstacle> = budgets.iter().filter_map(|it| self.unstated(&namespace, it, pods)).collect();
         let too_much = |budget: &Budget| {
             if !pods.run_once() {
                 let charge = namespace.lasting_charge(self.release.object(id), budget.key);
@@ -211,7 +211,7 @@ impl<'a> Inspector<'_, 'a> {
                 obstacle.only_if("the release's other pods are there first")
             })
         };
-        unstated().or_else(|| budgets.iter().find_map(too_much))
+        if unstated.is_empty() { budgets.iter().filter_map(too_much).collect() } else { unstated }
     }
 
     /// A quota on CPU or memory refuses a pod in which any container leaves that open.

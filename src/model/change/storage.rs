@@ -152,9 +152,13 @@ impl<'a> Inspector<'_, 'a> {
             }
             let holder = self.release.object(*self.holders(claim.name(), self.release.namespace(id)).first()?);
             let cause = format!("it mounts {claim}, which {limit}, while {holder} holds that");
-            let help = format!(
-                "Give it a `podAffinity` for the pods of {holder}, or do its work in an init container of theirs."
-            );
+            let help = if exclusive.is_per_pod {
+                format!("Do its work in an init container of {holder}.")
+            } else {
+                format!(
+                    "Give it a `podAffinity` for the pods of {holder}, or do its work in an init container of theirs."
+                )
+            };
             Some(exclusive.contended(Question::Placement, cause).on(Occasion::UpgradeHook).help(help))
         })
     }

@@ -14,7 +14,8 @@ const VERSION: u64 = 2;
 const CLASS_KINDS: &[&str] = &["GatewayClass", "IngressClass", "PriorityClass", "RuntimeClass", "StorageClass"];
 const ADDRESS_KINDS: &[&str] = &["Gateway", "Ingress", "Service"];
 const HEADER: &str = "# Cluster facts, from `waitlint facts`. What is not listed here is unknown.\n";
-const WRITE_AGAIN: &str = "correct it, or write the file again with `waitlint facts --output FILE`";
+const WRITE_AGAIN: &str =
+    "correct it, or write the file with `waitlint facts --output FILE`, adding `--from` for a dump of objects";
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

@@ -15,6 +15,8 @@ pub(super) struct Consumers<'a> {
     users: Scoped<'a, &'a str>,
     /// The release deploys further releases, whose pods are out of sight.
     delegates: bool,
+    /// The classes that the release's own volumes name.
+    volume_classes: HashSet<&'a str>,
 }
 
 impl<'a> Consumers<'a> {
@@ -25,6 +27,8 @@ impl<'a> Consumers<'a> {
         if claims.is_empty() {
             return consumers;
         }
+        let volumes = release.of_kind("", "PersistentVolume");
+        consumers.volume_classes = volumes.filter_map(|(_, it)| it["spec"]["storageClassName"].as_str()).collect();
         for (id, object) in release.each() {
             consumers.delegates |= WaitSetup::owned_by(object).is_some();
             let mut used = Vec::new();
@@ -70,8 +74,13 @@ impl Finder<'_, '_> {
         let is_placed = has_no_class
             || claim["spec"]["storageClassName"] == ""
             || !claim["spec"]["volumeName"].text().is_empty()
-            || claim.annotation("volume.kubernetes.io/selected-node").is_some();
-        let on_first_use = self.release.binds_on_first_use(id);
+            || claim.annotation("volume.kubernetes.io/selected-node").is_some()
+            // KubeVirt's importer then mounts it at once.
+            || claim.annotation("cdi.kubevirt.io/storage.bind.immediate.requested").is_some();
+        let class = claim["spec"]["storageClassName"].as_str();
+        // A class that only pairs a claim with a volume made by hand is seldom created, and then nothing defers it.
+        let is_static = || class.is_some_and(|class| self.consumers.volume_classes.contains(class));
+        let on_first_use = self.release.binds_on_first_use(id).or_else(|| is_static().then_some(false));
         let users = self.consumers.users.get(&claim.name(), self.release.namespace(id));
         let users_unseen = users.is_empty() && (self.consumers.delegates || self.release.unit.is_partial);
         if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MOST_PROVIDERS {

@@ -1,10 +1,12 @@
 //! The needs that a pod's references make.
 
+use serde_json::Value;
+
 use super::{Cause, Finder, Milestone, Need};
 use crate::manifest::{Fields, field};
-use crate::model::release::Id;
 use crate::model::release::pods::Pods;
 use crate::model::release::references::{Reference, has_key};
+use crate::model::release::{Id, selector};
 
 impl Finder<'_, '_> {
     pub(super) fn mounts(&self, id: Id, pods: Pods) -> Vec<Need> {
@@ -24,7 +26,24 @@ impl Finder<'_, '_> {
             let need = self.named(path, "pulls its images with", "", "Secret", secret["name"].text(), namespace);
             needs.push(need.only_if("its images are private"));
         }
+        needs.extend(self.companions(id, pods));
         needs
+    }
+
+    /// The pods that a required affinity wants it beside. A pod that meets its own affinity may be the first.
+    fn companions(&self, id: Id, pods: Pods) -> Vec<Need> {
+        let field = field!["affinity", "podAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
+        let terms = field.find(pods.spec()).map_or(&[][..], Fields::items).iter().enumerate();
+        let need = |(index, term): (usize, &Value)| {
+            let is_local = term["namespaces"].items().is_empty() && term["namespaceSelector"].is_null();
+            let is_of_others = !selector::matches(&term["labelSelector"], |key| pods.label(key));
+            (is_local && is_of_others).then(|| {
+                let others = self.release.selected(&term["labelSelector"], self.release.namespace(id));
+                Need::new(pods.path(field.join(field![index])), "must run beside a pod of", others, Milestone::Applied)
+                    .only_if("no other pod has those labels")
+            })
+        };
+        terms.filter_map(need).collect()
     }
 
     fn referred(&self, id: Id, Reference { field, verb, kind, name, keys }: Reference) -> Need {

@@ -163,6 +163,7 @@ impl Files {
         stand_ins.extend(replaced.map(|name| format!("its dependency {name}")));
         stand_ins.extend(loaded.chart.gaps.iter().map(|gap| gap.path.clone()));
         let mut gaps = loaded.chart.gaps.clone();
+        let refusal = repairs.refusal.clone().filter(|_| missing.is_empty());
         match (repairs.loss, repairs.refusal) {
             // What a missing library would have defined is no further news.
             (None | Some((Cause::Values, _)), _) if !missing.is_empty() => {}
@@ -173,7 +174,7 @@ impl Files {
             (None, _) => {}
         }
         gaps.extend(without(&path, &missing));
-        Ok(Rendering { objects, stand_ins, has_made_up_values, gaps, reads_operation: loaded.reads_operation })
+        Ok(Rendering { objects, stand_ins, has_made_up_values, refusal, gaps, reads_operation: loaded.reads_operation })
     }
 
     /// The template behind an object that [`Files::render`] gave, if it is a file on disk.

@@ -29,7 +29,7 @@ pub struct Seed {
     pub is_overlay: bool,
     pub deployed: Deployed,
     pub cluster: usize,
-    /// It lies in the folder of an overlay that is deployed without it, so it may be deployed by nothing.
+    /// It may be deployed by nothing: it lies in a hidden folder, or in that of an overlay which is deployed without it.
     pub is_left_out: bool,
 }
 

@@ -122,6 +122,7 @@ impl Tree {
                 setups: setup.into_iter().collect(),
                 other_objects: other_objects[node.target].clone(),
                 stand_ins: node.deployed.stand_ins.clone(),
+                refusal: node.deployed.refusal.clone(),
                 release: node.deployed.release.clone(),
                 is_for_one_operation: operation.is_some(),
                 is_partial: !node.deployed.complete,

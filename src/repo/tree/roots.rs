@@ -126,7 +126,7 @@ impl Roots {
             if given_up.is_empty() {
                 waiting.retain(|candidate| !forest.claimed.contains(&candidate.path));
                 let Some(rank) = waiting.iter().map(|candidate| candidate.rank).min() else {
-                    mark_left_out(&mut forest, &chosen);
+                    mark_left_out(&mut forest, &chosen, &context.checkout.root);
                     return forest;
                 };
                 chosen.extend(waiting.extract_if(.., |candidate| candidate.rank == rank));
@@ -171,12 +171,19 @@ impl Candidate {
     }
 }
 
-fn mark_left_out(forest: &mut Forest, chosen: &[&Candidate]) {
+fn mark_left_out(forest: &mut Forest, chosen: &[&Candidate], top: &Path) {
+    let is_hidden = |root: &Candidate| {
+        root.path
+            .strip_prefix(top)
+            .is_ok_and(|inside| inside.iter().any(|name| name.as_encoded_bytes().starts_with(b".")))
+    };
+    let has_plain_root = chosen.iter().any(|root| !is_hidden(root));
     let overlays: HashSet<&Path> =
         chosen.iter().filter(|root| root.objects.is_none()).map(|root| &*root.path).collect();
     for (seed, root) in forest.seeds.iter_mut().zip(chosen) {
         let is_deployed = |folder: &Path| forest.claimed.contains(folder) || overlays.contains(folder);
-        seed.is_left_out = root.rank != Rank::Bootstrap && root.path.ancestors().skip(1).any(is_deployed);
+        seed.is_left_out = root.rank != Rank::Bootstrap
+            && (has_plain_root && is_hidden(root) || root.path.ancestors().skip(1).any(is_deployed));
     }
 }
 

@@ -223,6 +223,7 @@ impl Behaviour for ArgoCd<'_> {
 
     fn habits(&self) -> Habits {
         Habits {
+            knows_projects: true,
             misses_deleted_jobs: true,
             polls_jobs: true,
             wave_annotation: Some(WAVE),

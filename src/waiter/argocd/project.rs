@@ -3,8 +3,8 @@
 use globset::Glob;
 use serde_json::Value;
 
-use crate::manifest::{Fields, Object};
-use crate::model::release::{Id, Release, WaitSetup};
+use crate::manifest::{FieldPath, Fields, Object, field};
+use crate::model::release::{Id, Release};
 
 pub struct Project<'r> {
     release: &'r Release<'r>,
@@ -13,9 +13,9 @@ pub struct Project<'r> {
 }
 
 impl<'r> Project<'r> {
-    /// `None` unless the project is in the input, in one form, and inherits from no global project.
-    pub fn of(release: &'r Release<'r>, setup: &'r WaitSetup) -> Option<Self> {
-        let application = setup.owner.as_ref().filter(|owner| owner.is("argoproj.io", "Application"))?;
+    /// `None` unless it is an Application whose project is in the input, in one form, and inherits from no global one.
+    pub fn of(release: &'r Release<'r>, application: &'r Object) -> Option<Self> {
+        application.is("argoproj.io", "Application").then_some(())?;
         let mut namesakes =
             release.in_sight("argoproj.io", "AppProject").filter(|it| application["spec"]["project"] == it.name());
         let object = namesakes.next()?;
@@ -52,16 +52,52 @@ impl<'r> Project<'r> {
         if !lists(allowed) && (is_global || !spec[allowed].items().is_empty()) {
             return Some((allowed, format!("does not list its kind in `{allowed}`")));
         }
-        let own = self.application["spec"]["destination"]["namespace"].as_str();
-        let namespace =
-            object.namespace().or(own).filter(|it| !is_global && !it.is_empty() && !it.contains(['$', '{']))?;
-        let admits = |destination: &Value| {
-            let pattern = destination["namespace"].text();
-            pattern.strip_prefix('!').map_or_else(|| matches(pattern, namespace), |denied| !matches(denied, namespace))
+        self.forbids_namespace(object.namespace().or(self.own_namespace()).filter(|_| !is_global)?)
+    }
+
+    /// As [`Project::forbids`], for the Application's own destination and sources, with the field that names it.
+    pub fn forbids_application(&self) -> Option<(FieldPath, &'static str, String)> {
+        if let Some((key, how)) = self.own_namespace().and_then(|namespace| self.forbids_namespace(namespace)) {
+            return Some((field!["spec", "destination", "namespace"], key, how));
+        }
+        let spec = &self.application["spec"];
+        let listed = spec["sources"].items().iter().enumerate().map(|(at, it)| (field!["spec", "sources", at], it));
+        let single = spec["sources"].items().is_empty().then(|| (field!["spec", "source"], &spec["source"]));
+        listed.chain(single).find_map(|(field, source)| {
+            let url = source["repoURL"].as_str().filter(|url| is_literal(url))?;
+            let admits = |pattern: &str| {
+                pattern.starts_with('!') || !is_literal(pattern) || matches(&bare_url(pattern), &bare_url(url))
+            };
+            let how = "does not list its repository in `sourceRepos`".to_owned();
+            (!self.object["spec"]["sourceRepos"].texts().any(admits))
+                .then(|| (field.join(field!["repoURL"]), "sourceRepos", how))
+        })
+    }
+
+    fn own_namespace(&self) -> Option<&str> {
+        self.application["spec"]["destination"]["namespace"].as_str()
+    }
+
+    fn forbids_namespace(&self, namespace: &str) -> Option<(&'static str, String)> {
+        let admits = |destination: &Value| match destination["namespace"].text() {
+            pattern if pattern.contains('$') => true,
+            pattern => {
+                pattern.strip_prefix('!').map_or_else(|| matches(pattern, namespace), |it| !matches(it, namespace))
+            }
         };
-        (!spec["destinations"].items().iter().any(admits))
+        (is_literal(namespace) && !self.object["spec"]["destinations"].items().iter().any(admits))
             .then(|| ("destinations", format!("has no destination in the namespace `{namespace}`")))
     }
+}
+
+fn is_literal(text: &str) -> bool {
+    !text.is_empty() && !text.contains(['$', '{', '<'])
+}
+
+/// Without all that Argo CD may overlook when it compares two.
+fn bare_url(url: &str) -> String {
+    let url = url.trim().to_lowercase();
+    url.rsplit("://").next().unwrap_or(&url).trim_end_matches('/').trim_end_matches(".git").replace(':', "/")
 }
 
 fn matches(pattern: &str, text: &str) -> bool {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Change, claim, flow, hook, mounting, node, on, quota, running};
-use crate::harness::{Build, NONE, deployment, faults, rendered, workload};
+use crate::harness::{Build, NONE, deployment, faults, object, rendered, workload};
 
 const UNPLACED: [&str; 1] = ["error unplaced-pod Deployment/web"];
 const STUCK: [&str; 1] = ["error stuck-rollout Deployment/web"];
@@ -113,4 +113,27 @@ fn a_claim_template_needs_a_default_class() {
         on(&[class.annotated("storageclass.kubernetes.io/is-default-class", "true")]).faults("helm4", &db),
         NONE
     );
+}
+
+#[test]
+fn a_required_affinity_needs_the_pod_that_it_names() {
+    let beside = |app: &str, events: &str| {
+        let terms = json!([{"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": app}}}]);
+        let affinity = json!({"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}});
+        let hook = hook("migrate", events).with("spec.template.spec.affinity", affinity);
+        faults("helm3", &[hook, deployment("web")])
+    };
+    assert_eq!(beside("web", "pre-install"), ["warning deadlock Job/migrate"]);
+    assert_eq!(beside("web", "post-install"), NONE);
+    assert_eq!(beside("elsewhere", "pre-install"), NONE);
+}
+
+#[test]
+fn a_claim_that_something_else_binds_needs_no_pod() {
+    let claim = object("v1", "PersistentVolumeClaim", "disk").with("spec.storageClassName", "manual".into());
+    let volume = object("v1", "PersistentVolume", "disk").with("spec.storageClassName", "manual".into());
+    let imported = claim.clone().annotated("cdi.kubevirt.io/storage.bind.immediate.requested", "true");
+    assert_eq!(faults("helm3", &[claim.clone(), volume]), NONE);
+    assert_eq!(faults("helm3", &[imported]), NONE);
+    assert_eq!(faults("helm3", &[claim]), ["warning unbound-claim PersistentVolumeClaim/disk"]);
 }

@@ -156,3 +156,23 @@ fn a_project_limits_kinds_and_namespaces() {
         ["error refused-object Secret/key"]
     );
 }
+
+#[test]
+fn a_project_limits_the_destination_and_the_sources_of_an_application() {
+    let check = |namespace: &str, repository: &str| {
+        let project =
+            format!("{{sourceRepos: ['{repository}'], destinations: [{{server: '*', namespace: {namespace}}}]}}");
+        let application = "{project: retail, source: {repoURL: 'https://Git.example.com/shop.git', chart: shop}, \
+            destination: {server: 'https://kubernetes.default.svc', namespace: shop}}";
+        let project = object("argoproj.io/v1alpha1", "AppProject", "retail").with("spec", flow(&project));
+        faults(
+            "argocd",
+            &[project, object("argoproj.io/v1alpha1", "Application", "shop").with("spec", flow(application))],
+        )
+    };
+    for repository in ["*", "https://git.example.com/*", "https://git.example.com/shop", "!https://example.org/*"] {
+        assert_eq!(check("shop", repository), NONE, "{repository}");
+    }
+    assert_eq!(check("depot", "*"), ["error refused-object Application/shop"]);
+    assert_eq!(check("shop", "https://git.example.com/depot"), ["warning refused-object Application/shop"]);
+}

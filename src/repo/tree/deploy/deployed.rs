@@ -33,6 +33,8 @@ pub struct Deployed {
     pub gaps: Vec<Gap>,
     /// See [`crate::model::release::Unit::stand_ins`].
     pub stand_ins: Vec<String>,
+    /// See [`crate::model::release::Unit::refusal`].
+    pub refusal: Option<String>,
     /// The sources, values and variables that it reads from its cluster.
     pub reads: Vec<Object>,
     /// Those that it would read, and that nothing deploys.

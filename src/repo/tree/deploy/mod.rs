@@ -119,6 +119,7 @@ impl Site<'_> {
         deployed.chart = Some(request.chart.clone());
         let rendering = self.context.render(request)?;
         self.take(&rendering, deployed);
+        deployed.refusal = deployed.refusal.take().or(rendering.refusal.clone().filter(|_| !request.lacks_values));
         if !rendering.gaps.is_empty() {
             for chart in self.context.files.values(&request.chart.join("Chart.yaml")).unwrap_or_default().iter() {
                 let names = chart["dependencies"].items().iter().map(|dependency| dependency["name"].text().to_owned());
