@@ -4,7 +4,7 @@ mod applied_too_early;
 mod change;
 mod classless_status;
 mod collected_job;
-mod deadlock;
+pub mod deadlock;
 pub mod depends_on_cycle;
 pub mod depends_on_wrong_kind;
 mod engine;

@@ -22,7 +22,8 @@ fn optional_status_is_not_waited_for(helm: Helm) {
     let deploy = "$WAITLINT helm upgrade --install shop ./shop --wait --set ingress=true";
     site.sh(deploy).expect_code(0);
     let unasked = site.sh(&format!("{deploy} --set loadBalancer=true --timeout 2s"));
-    unasked.expect_code(1).says("--policy Service/edge=");
+    let unasked = unasked.expect_code(1).says("--policy Service/edge=");
+    assert_eq!(unasked.stderr.contains("unlike Helm alone, this deploy waits for Service/edge"), helm == Helm::V4);
     site.sh(&format!("{deploy} --set loadBalancer=true --policy Service/edge=skip")).expect_code(0);
     assert_eq!(annotation(&site.live("service/edge"), "waitlint/wait"), Some("skip"));
 }

@@ -12,6 +12,8 @@ crate::under_both_helms!(
     failing_fast_takes_helms_own_way_out_of_a_rollout,
     a_locked_release_is_explained,
     a_hanging_uninstall_names_the_finalizer,
+    the_way_out_skips_a_revision_that_a_failed_rollback_superseded,
+    a_hook_may_read_a_secret_that_the_upgrade_adopts,
 );
 
 fn hook_pod(site: &Site) -> &'static str {
@@ -115,4 +117,38 @@ fn a_hanging_uninstall_names_the_finalizer(helm: Helm) {
         .kubectl(&["patch", "configmap/settings", r#"--patch={"metadata":{"finalizers":null}}"#])
         .expect_code(0);
     uninstall.finish().expect_code(0);
+}
+
+fn the_way_out_skips_a_revision_that_a_failed_rollback_superseded(helm: Helm) {
+    let site = Site::new(helm);
+    site.sh("helm install shop ./shop && helm upgrade shop ./shop").expect_code(0);
+    site.sh(&format!("helm upgrade shop ./shop --timeout 1s {}", hook_pod(&site))).expect_code(1);
+    for (revision, status) in [(1, "deployed"), (2, "superseded")] {
+        let (record, label) = (format!("secret/sh.helm.release.v1.shop.v{revision}"), format!("status={status}"));
+        site.namespace.kubectl(&["label", "--overwrite", &record, &label]).expect_code(0);
+    }
+    site.sh("$WAITLINT why shop >&2").expect_code(1).says("helm rollback shop 1 ");
+}
+
+fn a_hook_may_read_a_secret_that_the_upgrade_adopts(helm: Helm) {
+    let site = Site::new(helm);
+    site.sh("helm install shop ./shop").expect_code(0);
+    let more = site.more(
+        "{apiVersion: v1, kind: Secret, metadata: {name: key}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate, annotations: {helm.sh/hook: pre-upgrade}}
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers: [{name: main, image: web, envFrom: [{secretRef: {name: key}}]}]",
+    );
+    let upgrade = format!("$WAITLINT helm upgrade shop ./shop --take-ownership {more}");
+    site.sh(&upgrade).expect_code(1).says("error[deadlock]");
+    site.namespace.kubectl(&["create", "secret", "generic", "key"]).expect_code(0);
+    let running = site.start(&upgrade);
+    site.complete("job/migrate");
+    running.finish().expect_code(0).says("has that already");
 }

@@ -1,5 +1,6 @@
 //! Working with the user's Helm: as its post-renderer, as its plugin, and in front of it.
 
+mod adopted;
 mod ancestors;
 mod caller;
 mod command_line;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::{HOOK_ANNOTATION, is_long_running};
+use crate::base::text::listed;
 use crate::catalog::Entry;
 use crate::live::cluster::{Cluster, Lookup, ObjectKey, claims_mounted_by};
 use crate::manifest::{Fields, Object};
@@ -22,6 +23,8 @@ pub struct Override {
     pub passes: Passes,
     /// Helm may go on only once waitlint has seen it meet its policy.
     pub is_held: bool,
+    /// It is held by its kind's default, and Helm alone would not have waited on it.
+    is_held_unasked: bool,
 }
 
 #[derive(Clone)]
@@ -82,6 +85,15 @@ impl Overrides {
         self.get(object).is_some_and(|own| own.is_held)
     }
 
+    /// A line on the `objects` that could fail this deploy, although neither Helm nor the user asks to wait for them.
+    pub fn announce(&self, objects: &[Object]) -> Option<String> {
+        let is_unasked = |object: &&Object| self.get(object.value()).is_some_and(|own| own.is_held_unasked);
+        let first = objects.iter().find(is_unasked)?;
+        let all = listed(objects.iter().filter(is_unasked).map(Object::to_string));
+        let flag = format!("--policy {}/{}=skip", first.kind(), globset::escape(first.name()));
+        Some(format!("unlike Helm alone, this deploy waits for {all}. A policy such as `{flag}` ends that."))
+    }
+
     /// Whether what the model says of Helm's own wait on this object no longer applies.
     pub fn takes_over(&self, object: &Object) -> bool {
         self.get(object.value()).is_some_and(|own| !matches!(own.passes, Passes::ByHelm) || !is_long_running(object))
@@ -117,7 +129,7 @@ impl Override {
             Policy::Ready if is_custom => is_stated || is_known && !HELPER_GROUPS.contains(&object.group()),
             Policy::Ready => is_stated || is_load_balancer && !is_legacy,
         };
-        Self { passes, is_held }
+        Self { passes, is_held, is_held_unasked: is_held && !is_stated && !helm_waits_on_it }
     }
 }
 

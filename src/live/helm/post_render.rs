@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::hook_fix::HookFix;
 use super::overrides::Overrides;
-use super::{HOOK_ANNOTATION, Invocation, Verb, Version, WEBHOOK_ORDER, folded};
+use super::{HOOK_ANNOTATION, Invocation, Verb, Version, WEBHOOK_ORDER, adopted, folded};
 use crate::live::cluster::{Cluster, Driver, Record};
 use crate::manifest::Object;
 use crate::model::finding::{Finding, Safety, Severity};
@@ -97,6 +97,10 @@ impl PostRenderer<'_> {
         if let Some(helm) = helm.as_ref().filter(|_| self.in_front) {
             overrides = Overrides::of(&release, helm, self.cluster);
             self.drop_what_the_wrapper_cures(&stream, &release, &overrides, &mut report.findings);
+            report.remarks.extend(overrides.announce(release.objects()));
+        }
+        if let Some(cluster) = self.cluster {
+            adopted::excuse(&release, cluster, &mut report.findings);
         }
 
         let hook_fix = HookFix { release: &release, helm: self.helm, in_front: self.in_front, has_unread };

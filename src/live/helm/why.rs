@@ -42,6 +42,12 @@ impl<'a> Latest<'a> {
         self.record.status.starts_with("pending") || self.record.status == "uninstalling"
     }
 
+    /// A rollback that fails leaves the failed revision `superseded` too, so that status alone proves little.
+    fn last_good(&self) -> Option<&Revision> {
+        let last = |status: &str| self.history.iter().rfind(|earlier| earlier.status == status);
+        last("deployed").or_else(|| last("superseded"))
+    }
+
     /// Its status and age, Helm's account of a failure, and the command that gets out of it.
     pub fn describe(&self) -> String {
         let Record { name, revision, status, description, created, .. } = &self.record;
@@ -53,8 +59,7 @@ impl<'a> Latest<'a> {
             let _ = write!(text, "\n  Helm said: {}", one_line(&mask.apply(description)));
         }
         let target = format!("{name} -n {}", self.cluster.namespace());
-        let good = self.history.iter().rfind(|earlier| matches!(&*earlier.status, "deployed" | "superseded"));
-        let undo = match good {
+        let undo = match self.last_good() {
             Some(good) => format!("helm rollback {name} {} -n {}", good.number, self.cluster.namespace()),
             None => format!("helm uninstall {target}"),
         };

@@ -14,6 +14,7 @@ use super::subject::Subject;
 use crate::live::cluster::error::one_line;
 use crate::manifest::ObjectRef;
 use crate::model::policy::{Authority, Policy, WAIT_ANNOTATION};
+use crate::model::release::pods::Pods;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -158,6 +159,15 @@ fn help(subject: &Subject, shares_kind: bool) -> Option<String> {
     match (subject.standing.trouble(), subject.standard) {
         (Some(trouble), _) => Some(trouble.help.to_owned()),
         (None, Standard::Hook(_) | Standard::Removal) => None,
+        // To let a workload or a failure pass would only hide what is wrong.
+        (None, _) if subject.standing.stand == Stand::Failed || Pods::of(&subject.manifest).is_some() => {
+            let (kind, name) = (subject.manifest.kind().to_lowercase(), subject.manifest.name());
+            let within = subject.namespace.as_ref().map(|namespace| format!(" -n {namespace}")).unwrap_or_default();
+            let setting = releasing_setting(subject, shares_kind);
+            Some(one_line(&format!(
+                "`kubectl describe {kind} {name}{within}` may say why. If that is as meant, {setting}"
+            )))
+        }
         (None, _) => Some(releasing_setting(subject, shares_kind)),
     }
 }

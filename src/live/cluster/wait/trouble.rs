@@ -99,7 +99,7 @@ const TROUBLES: [Trouble; 14] = [
     },
     Trouble {
         signs: &["BackoffLimitExceeded", "DeadlineExceeded"],
-        help: "its pods did not succeed in time: `kubectl describe` and `kubectl logs` on them say why",
+        help: "its pods did not succeed: `kubectl describe` and `kubectl logs` on them say why",
         clears: Clears::AnyTime,
     },
     Trouble {
