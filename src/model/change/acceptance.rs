@@ -132,21 +132,20 @@ fn unknown_volume(object: &Object, pods: Pods) -> Option<Obstacle> {
     let claims = object["spec"]["volumeClaimTemplates"].items().iter().map(|claim| claim["metadata"]["name"].text());
     let volumes: HashSet<&str> =
         pods.spec()["volumes"].items().iter().map(|volume| volume["name"].text()).chain(claims).collect();
-    // A webhook may add a volume to a Pod before it is checked, and older servers check no StatefulSet's.
-    pods.containers().filter(|_| !matches!(object.kind(), "Pod" | "StatefulSet")).find_map(
-        |(list, position, container)| {
-            let mut mounts = container["volumeMounts"].items().iter().map(|mount| mount["name"].text()).enumerate();
-            let (index, name) = mounts.find(|(_, name)| !volumes.contains(name) && !is_unresolved(name))?;
-            let cause =
-                format!("`{}` mounts the volume `{name}`, which the pod does not have", container["name"].text());
-            invalid(
-                pods.path(field![list, position, "volumeMounts", index]),
-                "no such volume",
-                cause,
-                "Add the volume, or drop the mount.",
-            )
-        },
-    )
+    // A webhook may add a volume to a Pod before it is checked, and older servers check only the pods of a StatefulSet.
+    let doubt = (object.kind() == "StatefulSet").then_some("no webhook adds that volume");
+    pods.containers().filter(|_| object.kind() != "Pod").find_map(|(list, position, container)| {
+        let mut mounts = container["volumeMounts"].items().iter().map(|mount| mount["name"].text()).enumerate();
+        let (index, name) = mounts.find(|(_, name)| !volumes.contains(name) && !is_unresolved(name))?;
+        let cause = format!("`{}` mounts the volume `{name}`, which the pod does not have", container["name"].text());
+        invalid(
+            pods.path(field![list, position, "volumeMounts", index]),
+            "no such volume",
+            cause,
+            "Add the volume, or drop the mount.",
+        )
+        .map(|obstacle| obstacle.perhaps_if(doubt))
+    })
 }
 
 fn request_above_limit(pods: Pods) -> Option<Obstacle> {

@@ -56,6 +56,19 @@ impl Inspector<'_, '_> {
         Some(obstacle.help("Lower `replicas`, add nodes, or let the pods share one."))
     }
 
+    /// A DaemonSet that no node takes starts no pod, and is ready at once.
+    pub fn doubt_of_daemons(&self, id: Id, pods: Pods) -> Option<&'static str> {
+        (self.release.object(id).kind() == "DaemonSet").then_some(())?;
+        let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
+        let is_for_any = |(key, value): (&String, &Value)| key.ends_with("kubernetes.io/os") && value == "linux";
+        let runs = if nodes.is_empty() {
+            spec["nodeSelector"].entries().all(is_for_any) && node_terms(spec).is_empty()
+        } else {
+            nodes.iter().any(|node| is_selected(spec, node) && barring(spec, node).is_none())
+        };
+        (!runs).then_some("any node takes its pods")
+    }
+
     fn unless_autoscaled(&self) -> Option<&'static str> {
         self.release.settings.facts.file().autoscaled.then_some("no autoscaler adds a node that suits it")
     }

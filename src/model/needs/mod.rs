@@ -133,6 +133,9 @@ impl Needs {
                 condition: obstacle.condition.clone().map(Cow::Owned),
                 ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
             }));
+            if let Some(doubt) = Pods::of(object).and_then(|pods| inspector.doubt_of_daemons(id, pods)) {
+                found.iter_mut().for_each(|need| _ = need.condition.get_or_insert(doubt.into()));
+            }
             needs.needed.extend(
                 found.iter().filter(|need| need.cause != Cause::FirstConsumer).flat_map(|need| &need.providers),
             );

@@ -1,5 +1,5 @@
 # finding: hollow-rollout Deployment/web
-# helm3: passes too soon; wrapper
+# helm3: passes too soon; wrapper --policy=Deployment=ready
 # twin: maxUnavailable: 1 => maxUnavailable: 0
 # real failure: web:1 => web:broken
 ---

@@ -31,3 +31,19 @@ metadata: {name: apps, namespace: shop}
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: database, namespace: shop}
+---
+# Most paths of a source must be here, or it is not taken for this checkout.
+# file: clusters/prod/all.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: queue, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  path: ./queue
+  sourceRef: {kind: GitRepository, name: flux-system}
+---
+# file: queue/all.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: queue, namespace: shop}

@@ -1,5 +1,5 @@
 # finding: passes-without-status Store/orders
-# helm4: passes too soon; wrapper
+# helm4: passes too soon; wrapper --policy=Store=ready
 # flux-helm: passes too soon; unsafe fix
 # flux-kustomize: passes too soon; unsafe fix
 # real failure: plays: ready => plays: nothing

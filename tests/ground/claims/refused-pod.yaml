@@ -4,7 +4,7 @@
 # flux-helm: sticks on install
 # flux-kustomize: sticks on install
 # argocd: sticks on install
-# kapp: fails on install
+# kapp: sticks on install
 # cluster: {apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: baseline}}}
 # twin: hostPID: true => hostPID: false
 ---

@@ -4,7 +4,7 @@
 # flux-helm: sticks on upgrade; unsafe fix
 # flux-kustomize: sticks on upgrade; unsafe fix
 # argocd: sticks on upgrade; unsafe fix
-# kapp: fails on upgrade; unsafe fix
+# kapp: sticks on upgrade; unsafe fix
 # cluster: {apiVersion: v1, kind: ResourceQuota, metadata: {name: budget, namespace: shop}, spec: {hard: {requests.cpu: 100m}}}
 # twin: cpu: 100m => cpu: 50m
 # real failure: web:1 => web:broken

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Change, claim, flow, hook, mounting, node, on, quota, running};
-use crate::harness::{Build, NONE, deployment, faults, object, rendered, workload};
+use crate::harness::{Build, HOOK, NONE, deployment, faults, object, rendered, secret, workload};
 
 const UNPLACED: [&str; 1] = ["error unplaced-pod Deployment/web"];
 const STUCK: [&str; 1] = ["error stuck-rollout Deployment/web"];
@@ -136,4 +136,16 @@ fn a_claim_that_something_else_binds_needs_no_pod() {
     assert_eq!(faults("helm3", &[claim.clone(), volume]), NONE);
     assert_eq!(faults("helm3", &[imported]), NONE);
     assert_eq!(faults("helm3", &[claim]), ["warning unbound-claim PersistentVolumeClaim/disk"]);
+}
+
+#[test]
+fn a_daemon_set_that_no_node_may_take_gets_no_error() {
+    let key = secret("key").annotated(HOOK, "post-install");
+    let on_system = |system: &str| {
+        let selector = json!({"kubernetes.io/os": system});
+        let daemons = workload("DaemonSet", "agent").mounting("key").with("spec.template.spec.nodeSelector", selector);
+        faults("helm3", &[daemons, key.clone()])
+    };
+    assert_eq!(on_system("linux"), ["error deadlock DaemonSet/agent"]);
+    assert_eq!(on_system("windows"), ["warning deadlock DaemonSet/agent"]);
 }
