@@ -101,8 +101,7 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
         let outcome = files.render(&variant.call);
         (variant, outcome)
     };
-    let is_true =
-        |(_, outcome): &(Variant, Result<Rendering, _>)| outcome.as_ref().is_ok_and(|it| !it.has_made_up_values);
+    let is_true = |(_, outcome): &Outcome| outcome.as_ref().is_ok_and(|it| !it.has_made_up_values);
     let mut outcomes: Vec<_> = variants.into_par_iter().map(render).collect();
     let exhaustive = !tests.is_empty() && request.set.is_empty() && outcomes.iter().all(is_true);
     // A chart may require values. Its own files of values are then a truer way to render it than stand-ins.
@@ -122,10 +121,29 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
         }
         defaults => drop(outcomes.splice(..0, defaults)),
     }
+    if is_unstated && request.set.is_empty() {
+        outcomes.extend(with_idle_hooks(&outcomes, files));
+    }
     let mut rendered = Rendered::default();
     outcomes.into_iter().for_each(|(variant, outcome)| rendered.add(variant, outcome, exhaustive, files));
     files.unload(path);
     rendered
+}
+
+type Outcome = (Variant, Result<Rendering, Unchecked>);
+
+/// The first of `outcomes` again, with the hooks on that none of them has. Nothing, if those need further values.
+fn with_idle_hooks(outcomes: &[Outcome], files: &Files) -> Option<Outcome> {
+    let (first, Ok(plain)) = outcomes.first()? else { return None };
+    let objects = outcomes.iter().flat_map(|(_, outcome)| outcome).flat_map(|rendering| &rendering.objects);
+    let switches = chart::switches::of_idle_hooks(files, &first.call.chart, objects);
+    let set: Vec<String> = switches.iter().map(|path| format!("{path}=true")).collect();
+    let stand_in = (!set.is_empty()).then(|| format!("the values `{}`", set.join(",")))?;
+    let call = ChartRequest { set, ..first.call.clone() };
+    let mut rendering = files.render(&call).ok().filter(|it| it.stand_ins.len() <= plain.stand_ins.len())?;
+    rendering.stand_ins.push(stand_in);
+    let rendering = Rendering { has_made_up_values: true, refusal: None, gaps: plain.gaps.clone(), ..rendering };
+    Some((Variant { call, label: Some("optional hooks on".to_owned()), values: first.values.clone() }, Ok(rendering)))
 }
 
 impl Rendered {

@@ -141,3 +141,23 @@ fn helm_sees_the_files_that_it_would_see_on_disk() {
     assert_eq!(names, ["d-ab.txt-d-build-d-top-"]);
     assert!(direct.contains(&format!("name: {}\n", names[0])), "{direct}");
 }
+
+#[test]
+fn a_hook_that_the_defaults_switch_off_is_judged_too() {
+    let hook = "apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: web, envFrom: [{configMapRef: {name: web}}]}]}}}";
+    let severities = |condition: &str, args: &[&str]| {
+        let repository = Repository::new();
+        repository.chart("web", "web", "").write("web/values.yaml", "db: {migrate: false}");
+        repository.write("web/templates/map.yaml", config_map("web"));
+        repository.write("web/templates/job.yaml", format!("{{{{- if {condition} }}}}\n{hook}\n{{{{- end }}}}"));
+        let report = repository.check(&[&["--format=json", "--waiter=helm4", "web"], args].concat()).json();
+        report["findings"].as_array().unwrap().iter().map(|it| it["severity"].to_string()).collect::<String>()
+    };
+    assert_eq!(severities("and .Values.db $.Values.db.migrate", &[]), "\"warning\"");
+    assert_eq!(severities("eq .Values.db.migrate true | not | not", &[]), "");
+    assert_eq!(severities(".Values.db.migrate", &["--set=db.migrate=false"]), "");
+    assert_eq!(severities(".Values.db.migrate", &["--set=db.migrate=true"]), "\"error\"");
+}

@@ -38,6 +38,15 @@ pub fn names_after<'a>(template: &'a str, verbs: &[&str]) -> Vec<&'a str> {
     named.filter_map(|pair| pair[1].strip_prefix('"')?.strip_suffix('"')).collect()
 }
 
+/// The paths of the values in the `if`s before the template's first object, where none is negated or compared.
+pub fn guarding_values(template: &str) -> Vec<&str> {
+    let head = template.find("kind:").map_or("", |end| &template[..end]);
+    let words = |at: Range<usize>| tokens(&head[at]).into_iter().filter(|it| !is_space(it)).collect::<Vec<_>>();
+    let is_plain = |word: &&str| matches!(*word, "and" | "or" | "(" | ")") || word.starts_with(['.', '$']);
+    let conditions = actions(head).map(words).filter(|it| it.first() == Some(&"if") && it[1..].iter().all(is_plain));
+    conditions.flatten().filter_map(|word| word.trim_start_matches('$').strip_prefix(".Values.")).collect()
+}
+
 /// The template with no `fail`, a stand-in for what is `required`, and a missing value's fields missing in turn.
 pub fn tolerant(template: &str) -> String {
     let (mut rewritten, mut done) = (String::new(), 0);

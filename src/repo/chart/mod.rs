@@ -9,6 +9,7 @@ mod helmignore;
 pub mod outline;
 mod schema;
 mod stand_ins;
+pub mod switches;
 
 use std::path::{Path, PathBuf};
 
