@@ -4,7 +4,7 @@
 //! The safe ones go first and must stand without the unsafe ones. One fix can open the way for another, so rounds go
 //! on until nothing is left to do: a second run on the result then changes nothing.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -49,7 +49,7 @@ pub fn vet(release: &Release, setup: &WaitSetup, drafts: &mut [Draft]) {
             let due = trial.state.standing.proposals.iter().filter(|proposal| is_due(proposal));
             let batch: Vec<Proposal> = due.map(|(key, fix)| (*key, Fix { safety: level, ..fix.clone() })).collect();
             let keys: Vec<Key> = batch.iter().map(|(key, _)| *key).collect();
-            if keys == refused || !trial.attempt(&batch) {
+            if keys == refused || !trial.attempt(batch) {
                 refused = keys;
                 break;
             }
@@ -107,13 +107,24 @@ struct Trial<'s> {
 }
 
 impl Trial<'_> {
-    /// Accepts what it can of `batch`, and says whether that was anything.
-    fn attempt(&mut self, batch: &[Proposal]) -> bool {
-        if batch.is_empty() {
-            return false;
+    /// Accepts what it can of `batch`, and says whether that was anything. Larger parts go first, so that the search
+    /// for one culprit does not use up the trials that the harmless ones need.
+    fn attempt(&mut self, batch: Vec<Proposal>) -> bool {
+        let (mut parts, mut has_accepted) = (VecDeque::from([batch]), false);
+        while let Some(part) = parts.pop_front() {
+            has_accepted |= !part.is_empty() && self.try_part(&part, &mut parts);
         }
+        has_accepted
+    }
+
+    /// Whether all of `batch` was accepted. If not, what is worth another trial joins `parts`.
+    fn try_part(&mut self, batch: &[Proposal], parts: &mut VecDeque<Vec<Proposal>>) -> bool {
         let Some(left) = self.trials_left.checked_sub(1) else {
-            self.withhold(batch, "too many other fixes had to be tried first");
+            for (key, _) in batch {
+                self.outcomes
+                    .entry(*key)
+                    .or_insert_with(|| Err("too many other fixes had to be tried first".to_owned()));
+            }
             return false;
         };
         self.trials_left = left;
@@ -126,23 +137,29 @@ impl Trial<'_> {
                 self.withhold(batch, &format!("{} would then be reported for `{rule}`", next.unit.objects[*id]));
                 return false;
             }
-            let (first, second) = self.split(batch, &harms);
-            return self.attempt(&first) | self.attempt(&second);
+            parts.extend(self.split(batch, &harms));
+            return false;
         }
 
         let is_cured = |(key, _): &Proposal| !next.standing.severities.contains_key(key);
         let (cures, failures): (Vec<Proposal>, Vec<Proposal>) = made.into_iter().partition(is_cured);
         self.withhold(&failures, "the wait would stick all the same");
         if !failures.is_empty() {
-            return self.attempt(&cures);
+            parts.push_back(cures);
+            return false;
         }
         self.state = next;
         self.outcomes.extend(cures.into_iter().map(|(key, fix)| (key, Ok(fix))));
         true
     }
 
-    /// The fixes that touch a harmed object are the likely culprits, and go last. With none or all, it is halved.
-    fn split(&self, batch: &[Proposal], harms: &[Key]) -> (Vec<Proposal>, Vec<Proposal>) {
+    /// By rule, since the fixes of one are alike. Within a rule, those that touch a harmed object are the likely
+    /// culprits, and go last. With none or all, it is halved.
+    fn split(&self, batch: &[Proposal], harms: &[Key]) -> Vec<Vec<Proposal>> {
+        let by_rule: Vec<_> = batch.chunk_by(|one, other| one.0.0 == other.0.0).map(<[_]>::to_vec).collect();
+        if by_rule.len() > 1 {
+            return by_rule;
+        }
         let objects = &self.state.unit.objects;
         let harmed: HashSet<Origin> = harms.iter().map(|(_, id)| origin(&objects[*id])).collect();
         let spares_them = |((_, id), fix): &Proposal| {
@@ -152,9 +169,9 @@ impl Trial<'_> {
         let (others, suspects): (Vec<Proposal>, Vec<Proposal>) = batch.iter().cloned().partition(spares_them);
         if others.is_empty() || suspects.is_empty() {
             let (first, second) = batch.split_at(batch.len() / 2);
-            return (first.to_vec(), second.to_vec());
+            return vec![first.to_vec(), second.to_vec()];
         }
-        (others, suspects)
+        vec![others, suspects]
     }
 
     fn withhold(&mut self, batch: &[Proposal], why: &str) {
