@@ -81,7 +81,7 @@ impl<'a> Builder<'a> {
     }
 
     /// `anchor` is 0 for none, here and below.
-    pub fn scalar(
+    fn scalar(
         &mut self,
         text: &str,
         style: Style,
@@ -150,7 +150,7 @@ impl<'a> Builder<'a> {
         self.finish(id, 0, size)
     }
 
-    pub fn begin(
+    fn begin(
         &mut self,
         kind: Kind,
         style: StructureStyle,
@@ -179,7 +179,7 @@ impl<'a> Builder<'a> {
         cursor::next_token(self.text, at)
     }
 
-    pub fn end(&mut self, end: usize) -> Result<(), Malformed> {
+    fn end(&mut self, end: usize) -> Result<(), Malformed> {
         let Some(Open { id, anchor, last_child, size, .. }) = self.open.pop() else { return Ok(()) };
         // The parser ends a block at the next token, past any comments.
         let end = if self.tree[id].style == Style::Flow { end as u32 } else { self.tree[last_child].end };

@@ -3,17 +3,7 @@
 use serde_json::{Value, json};
 
 use super::split::{self, BYTE_ORDER_MARK};
-use super::{
-    Change, Depth, Edit, FieldPath, Location, Object, Source, Step, dialect, field, parse, parse_values, reader,
-    shortcut, splice,
-};
-
-/// Whether the shortcut reads this document. If so, it gives the very tree that the parser gives.
-pub fn takes_shortcut(document: &str) -> bool {
-    let quick = dialect::check_characters(document).ok().and_then(|()| shortcut::read(document));
-    assert!(quick.is_none() || quick == reader::build(document).ok(), "in\n{document}");
-    quick.is_some()
-}
+use super::{Change, Depth, Edit, FieldPath, Location, Object, Source, Step, field, parse, parse_values, splice};
 
 /// Splitting loses nothing, every position is a real one, and skimming reads what a full parse reads.
 pub fn reading(bytes: &[u8]) {
@@ -26,7 +16,6 @@ pub fn reading(bytes: &[u8]) {
     for piece in split::split(text) {
         between.push_str(&text[end..piece.span.start]);
         end = piece.span.end;
-        takes_shortcut(&text[piece.span]);
     }
     between.push_str(&text[end..]);
     assert_eq!(between.replace(BYTE_ORDER_MARK, "").replace("---", "").trim_ascii(), "");

@@ -19,7 +19,6 @@ mod path;
 mod reader;
 mod scalar;
 mod schema;
-mod shortcut;
 mod skim;
 mod source;
 mod split;

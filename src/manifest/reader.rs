@@ -1,4 +1,4 @@
-//! Reads one document into a [`Tree`], with granit-parser unless [`shortcut`] can do it.
+//! Reads one document into a [`Tree`], with granit-parser.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -10,7 +10,7 @@ use super::builder::Builder;
 use super::malformed::Malformed;
 use super::split::Syntax;
 use super::tree::{Kind, Tree};
-use super::{cursor, dialect, limits, shortcut};
+use super::{cursor, dialect, limits};
 
 /// How many comments with no space before them a document may have. Each costs another reading.
 const REPAIRS: usize = 16;
@@ -21,7 +21,7 @@ pub fn read(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
         Syntax::Json => read_json(text),
         Syntax::Yaml => {
             dialect::check_characters(text)?;
-            let tree = shortcut::read(text).map_or_else(|| read_yaml(text), Ok)?;
+            let tree = read_yaml(text)?;
             dialect::check_layout(text, &tree)?;
             Ok(tree)
         }
@@ -53,7 +53,7 @@ fn read_masked(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
     let mut masked = Cow::Borrowed(text);
     stars.iter().for_each(|&star| masked.to_mut().replace_range(star..=star, "_"));
     for _ in 0..REPAIRS {
-        match build_with(&masked, stars) {
+        match build(&masked, stars) {
             // go-yaml takes `"a"# b` for a comment.
             Err(Malformed { offset, is_tight_comment: true, .. }) if text[offset..].starts_with('#') => {
                 let comment = offset..cursor::line_end(text, offset);
@@ -62,17 +62,17 @@ fn read_masked(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
             result => return result,
         }
     }
-    build_with(&masked, stars)
+    build(&masked, stars)
 }
 
 /// JSON is YAML, but for a few characters that only JSON allows in a string. Where there are any, they are masked
 /// from the parser and the strings are read again.
 fn read_json(text: &str) -> Result<Tree, Malformed> {
     if dialect::check_characters(text).is_ok() {
-        return build(text);
+        return build(text, &[]);
     }
     let mask = |c: char| if dialect::is_forbidden(c) { repeat_n('_', c.len_utf8()) } else { repeat_n(c, 1) };
-    let mut tree = build(&text.chars().flat_map(mask).collect::<String>())?;
+    let mut tree = build(&text.chars().flat_map(mask).collect::<String>(), &[])?;
     tree.strings.clear();
     for id in 0..tree.nodes.len() {
         let span = tree[id].span();
@@ -85,12 +85,8 @@ fn read_json(text: &str) -> Result<Tree, Malformed> {
     Ok(tree)
 }
 
-pub(super) fn build(text: &str) -> Result<Tree, Malformed> {
-    build_with(text, &[])
-}
-
 /// The parser reads the masked aliases at `stars` as text.
-fn build_with(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
+fn build(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
     let options = granit_parser::options! {
         emit_comments: false,
         emit_anchor_events: true,

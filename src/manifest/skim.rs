@@ -103,7 +103,7 @@ fn after_key(line: &[u8], floor: usize) -> Option<&[u8]> {
     }
 }
 
-pub fn starts_plain(text: &[u8]) -> bool {
+fn starts_plain(text: &[u8]) -> bool {
     match text {
         [b'-' | b'?' | b':', next, ..] => !next.is_ascii_whitespace(),
         [first, ..] => first.is_ascii_alphanumeric() || !b"&*!|>'\"%@`[]{},#\t\r\n".contains(first),

@@ -5,7 +5,6 @@ mod kubectl;
 mod layouts;
 mod properties;
 mod reading;
-mod shortcut;
 mod skimming;
 
 use proptest::test_runner::{Config, RngSeed};
