@@ -3,6 +3,7 @@
 
 mod growth;
 mod helm;
+mod incidents;
 mod inputs;
 mod measure;
 mod repositories;
