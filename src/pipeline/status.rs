@@ -8,8 +8,8 @@ use crate::catalog::{Entry, Fault, State};
 use crate::manifest::{Object, ObjectRef};
 use crate::model::policy::Policy;
 use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
-use crate::waiter;
 use crate::waiter::readiness::{self, Judgement, Truth, Verdict};
+use crate::waiter::{self, Behaviour};
 
 #[derive(Serialize)]
 pub struct Row {
@@ -32,20 +32,29 @@ fn verdicts<S: Serializer>(waiters: &IndexMap<Waiter, Judgement>, serializer: S)
 pub fn rows(objects: Vec<Object>, settings: &Settings, waiters: &[Waiter]) -> Vec<Row> {
     let unit = Unit { objects, ..Unit::default() };
     let release = Release::new(&unit, settings);
-    let row =
-        |(id, object)| Row::new(&release, object, release.entry(id).as_deref(), release.policy(id).policy, waiters);
-    release.each().map(row).collect()
+    with_judges(&release, waiters, |judges| {
+        let row = |(id, object)| Row::new(judges, object, release.entry(id).as_deref(), release.policy(id).policy);
+        release.each().map(row).collect()
+    })
+}
+
+pub type Judges<'r> = [(Waiter, Box<dyn Behaviour + 'r>)];
+
+/// Each waiter reads the whole release for its settings, so that is done once for all rows.
+pub fn with_judges<T>(release: &Release, waiters: &[Waiter], work: impl FnOnce(&Judges) -> T) -> T {
+    let setups: Vec<WaitSetup> = waiters.iter().copied().map(WaitSetup::named).collect();
+    work(&setups.iter().map(|setup| (setup.waiter, waiter::behaviour(release, setup))).collect::<Vec<_>>())
 }
 
 impl Row {
-    pub fn new(release: &Release, object: &Object, entry: Option<&Entry>, policy: Policy, waiters: &[Waiter]) -> Self {
+    pub fn new(judges: &Judges, object: &Object, entry: Option<&Entry>, policy: Policy) -> Self {
         let mut truth = readiness::truth(object.value(), entry);
         if let Some(cause) = entry.and_then(|entry| unowned(entry, object.value())) {
             truth.state = State::Unknown;
             truth.reason = format!("its status is no evidence, because {cause}");
         }
-        let judge = |waiter: Waiter| waiter::judge(release, &WaitSetup::named(waiter), object.value(), entry);
-        let waiters: IndexMap<_, _> = waiters.iter().map(|waiter| (*waiter, judge(*waiter))).collect();
+        let waiters: IndexMap<_, _> =
+            judges.iter().map(|(waiter, it)| (*waiter, waiter::judge(it.as_ref(), object.value(), entry))).collect();
         let those = |test: fn(Verdict, &Truth, Policy) -> bool| {
             waiters.iter().filter(|(_, it)| test(it.verdict, &truth, policy)).map(|(waiter, _)| *waiter).collect()
         };

@@ -142,9 +142,9 @@ pub fn behaviour<'r>(release: &'r Release<'r>, setup: &'r WaitSetup) -> Box<dyn 
     }
 }
 
-/// What the waiter makes of a live object, under any `argocd-cm` or kapp `Config` in or around `release`.
-pub fn judge(release: &Release, setup: &WaitSetup, object: &Value, entry: Option<&Entry>) -> Judgement {
-    let judgement = behaviour(release, setup).judge(object, entry);
+/// What the waiter makes of a live object, under any `argocd-cm` or kapp `Config` in or around its release.
+pub fn judge(behaviour: &dyn Behaviour, object: &Value, entry: Option<&Entry>) -> Judgement {
+    let judgement = behaviour.judge(object, entry);
     judgement.unwrap_or_else(|| Verdict::Unknown.because("waitlint cannot evaluate the health expression for its kind"))
 }
 

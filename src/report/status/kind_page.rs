@@ -8,7 +8,7 @@ use crate::catalog::{Catalog, Entry, Fault, Link, Scope};
 use crate::manifest::Object;
 use crate::model::policy::Policy;
 use crate::model::release::{Release, Settings, Unit, Waiter};
-use crate::pipeline::status::Row;
+use crate::pipeline::status::{Row, with_judges};
 use crate::report::{Ink, Palette, Style};
 
 /// Every kind, as `Kind.group`.
@@ -93,7 +93,8 @@ fn verdicts(entry: &Entry, settings: &Settings, style: &Style) -> String {
     let rows: Vec<_> = cases
         .into_iter()
         .map(|(means, object, policy)| {
-            (means, Row::new(&release, &Object::from_value(object), Some(entry), policy, &Waiter::ALL))
+            let object = Object::from_value(object);
+            (means, with_judges(&release, &Waiter::ALL, |judges| Row::new(judges, &object, Some(entry), policy)))
         })
         .collect();
     let labelled: Vec<_> = rows.iter().map(|(means, row)| ((*means).to_owned(), row)).collect();
