@@ -164,3 +164,27 @@ fn helm_bin_names_the_helm_that_renders() {
     let mut command = repository.command(Helm::V4, &["--waiter", "helm3", "--format", "json", "."]);
     assert_eq!(reported(&support::run(command.env("HELM_BIN", Helm::V3.binary()), "")), ["v3"]);
 }
+
+#[test]
+fn a_named_template_is_judged_as_a_chart_of_applications_deploys_it() {
+    let repository = Repository::new();
+    let application = "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: shop}
+spec:
+  source: {repoURL: 'https://example.com/fleet', path: web, helm: {valuesObject: {late: 1}}}
+  destination: {namespace: shop}";
+    repository.chart("top", "top", "").write("top/templates/shop.yaml", application);
+    let late = "{{- if .Values.late }}
+apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: web, envFrom: [{configMapRef: {name: web}}]}]}}}
+{{- end }}";
+    repository.chart("web", "web", "").write("web/templates/job.yaml", late);
+    repository.write("web/templates/map.yaml", config_map("web")).write("other/map.yaml", config_map("other"));
+    for path in [".", "web/templates/job.yaml", "web/templates/map.yaml"] {
+        assert_says(&repository.check(&[path]).expect_code(1).stdout, "error[deadlock]");
+    }
+    repository.check(&["other/map.yaml"]).expect_code(0);
+}

@@ -14,10 +14,11 @@ pub mod switches;
 use std::path::{Path, PathBuf};
 
 pub use helm::ChartCache;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::file_cache::Files;
 use super::paths;
+use super::tree::owner::Kind;
 use crate::manifest::{Fields, Location, Object, field};
 
 pub const CHART_FILE: &str = "Chart.yaml";
@@ -116,6 +117,16 @@ pub fn leaves_blanks(files: &Files, chart: &Path) -> bool {
     let is_blank = |value: &Value| value.is_null() || value == "";
     read(&chart.join("values.yaml"))
         .is_some_and(|it| it.value().entries().any(|(key, value)| is_blank(value) && is_filled_in(key)))
+}
+
+/// Whether one of its own templates writes out a Flux or Argo CD object that deploys something.
+pub fn has_owners(files: &Files, chart: &Path) -> bool {
+    let is_owner = |head: &outline::Head| {
+        Kind::of(&Object::from_value(json!({"apiVersion": head.api_version, "kind": head.kind}))).is_some()
+    };
+    let templates = super::walk::all_files(&chart.join("templates")).unwrap_or_default();
+    let mut sources = templates.iter().filter_map(|file| files.source(file).ok());
+    sources.any(|source| outline::heads(source.text()).iter().any(is_owner))
 }
 
 /// The folders outside a chart that it is built from: `file://` dependencies, and subcharts that are links.

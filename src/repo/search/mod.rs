@@ -17,7 +17,7 @@ use super::kustomize::{self, Lack, Swap};
 use super::progress::Progress;
 use super::render::{Found, Rendered};
 use super::tree::{self, Tree};
-use super::{Discovery, Provenance, Request, Scope, Tracer, folder, follow, helmfile, paths, render, walk};
+use super::{Discovery, Provenance, Request, Scope, Tracer, chart, folder, follow, helmfile, paths, render, walk};
 use crate::base::disk::Bounds;
 use crate::manifest::{Depth, Object, Problem};
 use crate::model::finding::Unchecked;
@@ -82,7 +82,7 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
     search.add_charts();
     search.add_overlays(&overlays);
     // A chart or an overlay may itself give Applications or HelmReleases.
-    search.follow(search.objects(first_rendered).collect());
+    search.follow(search.objects(first_rendered).chain(search.unnamed_tops()).collect());
     search.add_folders();
     Ok(search.finish(&overlays, listing.root, Bounds::new(writable)))
 }
@@ -161,6 +161,18 @@ impl Search<'_> {
             self.found.extend(rendered.found);
             self.unchecked.extend(rendered.unchecked.into_iter().map(|unchecked| (path.clone(), unchecked)));
         }
+    }
+
+    /// The output of the charts that were not named and may be the top of a tree, which may deploy what was.
+    fn unnamed_tops(&self) -> Vec<Object> {
+        let (request, files) = (self.request, self.files);
+        if request.says_how() || self.setup.is_some() {
+            return Vec::new();
+        }
+        let charts: Vec<&PathBuf> = self.inventory.other_charts.iter().filter(|it| !self.is_claimed(it)).collect();
+        let tops = charts.into_par_iter().filter(|chart| chart::has_owners(files, chart));
+        let found = tops.flat_map_iter(|chart| render::chart(chart, request, None, files).found);
+        found.filter(|found| !found.has_made_up_values).flat_map_iter(|found| found.unit.objects).collect()
     }
 
     /// Those whose helmfile, chart or values were named.
