@@ -60,3 +60,12 @@ pub fn after_property(text: &str, at: usize) -> Option<usize> {
     };
     Some(start + length.unwrap_or(rest.len()))
 }
+
+/// Where the anchor and the tag of the node at `at` begin, or else `at`.
+pub fn before_properties(text: &str, at: usize) -> usize {
+    let before_one = |at: usize, _| {
+        let word = text[..at].trim_ascii_end().rfind([' ', '\t', '\r', '\n', ',', '{']).map_or(0, |gap| gap + 1);
+        if text[word..at].starts_with(['!', '&']) { word } else { at }
+    };
+    (0..2).fold(at, before_one)
+}

@@ -101,7 +101,7 @@ impl Walk<'_> {
         let span = self.tree[key].span();
         let colon = cursor::after_indicator(self.text, span.end, ':');
         colon.is_some_and(|colon| self.text[span.start..colon].contains(['\n', '\r']))
-            && !self.text[..span.start].trim_ascii_end().ends_with('?')
+            && !self.text[..cursor::before_properties(self.text, span.start)].trim_ascii_end().ends_with('?')
     }
 
     /// Whether a `|` or `>` scalar's first line, from which go-yaml learns the indentation, goes on with a tab.

@@ -197,8 +197,9 @@ impl<'a> Patcher<'a> {
     /// A flow mapping's key that runs over several lines may have a colon only if it has a `?` too.
     fn allow_colon_after(&mut self, key: NodeId) {
         let span = self.tree[key].span();
-        if self.text[span.clone()].contains(['\n', '\r']) && !self.text[..span.start].trim_ascii_end().ends_with('?') {
-            self.insert(span.start, "? ".to_owned());
+        let start = cursor::before_properties(self.text, span.start);
+        if self.text[start..span.end].contains(['\n', '\r']) && !self.text[..start].trim_ascii_end().ends_with('?') {
+            self.insert(start, "? ".to_owned());
         }
         // A colon that touches an alias or a lone tag would be read as part of it.
         if span.is_empty() || matches!(self.tree[key].kind, Kind::Alias(_)) {

@@ -55,6 +55,7 @@ fn missing_null_and_empty_parents_become_blocks() {
 fn a_flow_key_of_several_lines_can_be_given_a_value() {
     let cases = [("a: {b\n  c}\n", "a: {? b\n  c: 1}\n"), ("a: {? b\n  c}\n", "a: {? b\n  c: 1}\n")];
     check(field!["a", "b c"], Change::Set(1.into()), &cases);
+    check(field!["a", "b c"], Change::Set(1.into()), &[("a: {!t &k b\n  c}\n", "a: {? !t &k b\n  c: 1}\n")]);
 }
 
 #[test]
