@@ -43,7 +43,10 @@ fn a_relaxed_kind_gets_the_always_true_expression() {
 #[test]
 fn a_policy_for_one_object_leaves_the_rest_of_its_kind_waited_for() {
     let (spec, left) = fixed(release(), "--policy Certificate/a=skip", &[certificate("a"), certificate("b")]);
-    assert!(spec["healthCheckExprs"][0]["current"].as_str().unwrap().starts_with("metadata.name == 'a' || ("));
+    let stale = "c.type == 'Ready' && c.?observedGeneration.orValue(metadata.generation) < metadata.generation";
+    let [stale, ready] = [stale, "c.type == 'Ready' && c.status == 'True'"]
+        .map(|it| format!("status.?conditions.orValue([]).exists(c, {it})"));
+    assert_eq!(spec["healthCheckExprs"][0]["current"], format!("metadata.name == 'a' || (!{stale} && {ready})"));
     assert_eq!(left, ["warning external-readiness Certificate/b"]);
 
     let stuck = deployment("b").mounting("key");
