@@ -60,7 +60,7 @@ impl Node {
 }
 
 /// Never empty, and known to have a JSON value within the limit on nesting.
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Tree {
     pub nodes: Vec<Node>,
     pub strings: String,

@@ -68,9 +68,11 @@ impl Change {
         let precede = units.map(|((unit, provenance), old)| {
             let was_unseen = provenance.folder().is_some_and(|folder| self.unseen.contains(&(folder.into(), None)))
                 || owners_of(unit).any(|owner| owners.contains(&owner.reference()));
-            let is_kept = old.is_some_and(|old| are_alike(old.objects.iter(), unit.objects.iter()));
-            let is_kept = is_kept && old.is_some_and(|old| are_alike(owners_of(old), owners_of(unit)));
-            let is_kept = is_kept && old.is_some_and(|old| old.refusal.is_some() == unit.refusal.is_some());
+            let is_kept = old.is_some_and(|old| {
+                are_alike(old.objects.iter(), unit.objects.iter())
+                    && are_alike(owners_of(old), owners_of(unit))
+                    && old.refusal.is_some() == unit.refusal.is_some()
+            });
             if !is_kept && !is_left_out(unit, provenance) {
                 // The copy's paths would mean nothing in a report.
                 let detached = |object: &Object| Object::from_value(object.full_value().clone());

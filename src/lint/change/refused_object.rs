@@ -1,7 +1,7 @@
 //! An object is refused whatever the cluster holds.
 
 use crate::lint::engine::{Draft, Simulation};
-use crate::manifest::field;
+use crate::manifest::{FieldPath, field};
 use crate::model::change::{Question, size};
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::finding::{Group, Label};
@@ -48,10 +48,8 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 fn forbidden(simulation: &Simulation, project: &Project, id: Id) -> Option<Draft> {
     let (key, how) = project.forbids(id)?;
     let claim = format!("will refuse the whole sync for {}: {} {how}", simulation.release.object(id), project.object);
-    let draft = Draft::new(&RULE, Severity::Error, simulation.release, id, claim)
-        .at(field!["kind"], "not allowed in the project")
-        .related(Label::new(project.object, field!["spec", key], "the project's rule"))
-        .group(Group::new(format!("`{key}` of {}", project.object)));
+    let draft = Draft::new(&RULE, Severity::Error, simulation.release, id, claim);
+    let draft = ruled_out(draft, field!["kind"], project, key);
     Some(draft.help(format!("Allow it under `{key}`, or deploy it from an Application of another project.")))
 }
 
@@ -65,11 +63,16 @@ fn out_of_bounds(simulation: &Simulation, id: Id) -> Option<Draft> {
     let is_sure = key == "destinations" && is_local;
     let (severity, proviso) = super::graded((!is_sure).then_some("no Secret scopes that to the project"));
     let claim = format!("will never sync {application}{proviso}: {} {how}", project.object);
-    let draft = Draft::new(&RULE, severity, release, id, claim)
+    let draft = ruled_out(Draft::new(&RULE, severity, release, id, claim), field, &project, key);
+    Some(draft.help(format!("Allow it under `{key}`, or move the Application to another project.")))
+}
+
+/// Points at the `field` that is not allowed, and at the project's `key` that says so.
+fn ruled_out(draft: Draft, field: FieldPath, project: &Project, key: &str) -> Draft {
+    draft
         .at(field, "not allowed in the project")
         .related(Label::new(project.object, field!["spec", key], "the project's rule"))
-        .group(Group::new(format!("`{key}` of {}", project.object)));
-    Some(draft.help(format!("Allow it under `{key}`, or move the Application to another project.")))
+        .group(Group::new(format!("`{key}` of {}", project.object)))
 }
 
 fn too_large(simulation: &Simulation, id: Id) -> Option<Draft> {

@@ -107,7 +107,7 @@ struct Trial<'s> {
 }
 
 impl Trial<'_> {
-    /// Accepts what it can of `batch`, and says whether that was anything. Larger parts go first, so that the search
+    /// Accepts what it can of `batch`, and says whether that was anything. Parts wait their turn, so that the search
     /// for one culprit does not use up the trials that the harmless ones need.
     fn attempt(&mut self, batch: Vec<Proposal>) -> bool {
         let (mut parts, mut has_accepted) = (VecDeque::from([batch]), false);

@@ -57,14 +57,14 @@ impl Inspector<'_, '_> {
     }
 
     /// A DaemonSet that no node takes starts no pod, and is ready at once.
-    pub fn doubt_of_daemons(&self, id: Id, pods: Pods) -> Option<&'static str> {
-        (self.release.object(id).kind() == "DaemonSet").then_some(())?;
+    pub fn doubt_of_daemons(&self, id: Id) -> Option<&'static str> {
+        let pods = Some(self.release.object(id)).filter(|object| object.kind() == "DaemonSet").and_then(Pods::of)?;
         let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
         let is_for_any = |(key, value): (&String, &Value)| key.ends_with("kubernetes.io/os") && value == "linux";
         let runs = if nodes.is_empty() {
             spec["nodeSelector"].entries().all(is_for_any) && node_terms(spec).is_empty()
         } else {
-            nodes.iter().any(|node| is_selected(spec, node) && barring(spec, node).is_none())
+            nodes.iter().any(|node| may_use(spec, node))
         };
         (!runs).then_some("any node takes its pods")
     }
@@ -132,8 +132,7 @@ impl Inspector<'_, '_> {
             ),
             condition: None,
         });
-        let usable: Vec<&NodeGroup> =
-            nodes.iter().filter(|node| is_selected(spec, node) && barring(spec, node).is_none()).collect();
+        let usable: Vec<&NodeGroup> = nodes.iter().filter(|node| may_use(spec, node)).collect();
         if usable.is_empty() {
             return by_name;
         }
@@ -262,6 +261,10 @@ fn is_open(node: &NodeGroup, key: &str) -> bool {
 fn has_label(node: &NodeGroup, key: &str, value: &Value) -> bool {
     is_open(node, key)
         || value.as_str().is_none_or(|value| is_unresolved(value) || node.labels.get(key).is_some_and(|it| it == value))
+}
+
+fn may_use(spec: &Value, node: &NodeGroup) -> bool {
+    is_selected(spec, node) && barring(spec, node).is_none()
 }
 
 fn is_selected(spec: &Value, node: &NodeGroup) -> bool {

@@ -133,7 +133,7 @@ impl Needs {
                 condition: obstacle.condition.clone().map(Cow::Owned),
                 ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
             }));
-            if let Some(doubt) = Pods::of(object).and_then(|pods| inspector.doubt_of_daemons(id, pods)) {
+            if let Some(doubt) = inspector.doubt_of_daemons(id) {
                 found.iter_mut().for_each(|need| _ = need.condition.get_or_insert(doubt.into()));
             }
             needs.needed.extend(
