@@ -1,10 +1,13 @@
 //! The door to the disk: which paths a checkout may lead to, and the one way to replace a file.
 
+mod resolver;
 mod write;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+pub use resolver::Resolver;
 pub use write::{replace, replace_all};
 
 /// The folders and files that may be reached. A checkout is unvetted, so each path that it names is held to these.
@@ -18,7 +21,7 @@ pub enum Refusal {
     #[error("does not exist")]
     Missing,
     #[error("cannot be read: {0}")]
-    Unreadable(io::Error),
+    Unreadable(Arc<io::Error>),
 }
 
 impl Bounds {
@@ -29,7 +32,12 @@ impl Bounds {
 
     /// The path with its links resolved, if it exists within the bounds.
     pub fn admit(&self, path: &Path) -> Result<PathBuf, Refusal> {
-        match path.canonicalize() {
+        self.hold(path.canonicalize().map_err(Arc::new))
+    }
+
+    /// [`Bounds::admit`], for a path that has been resolved.
+    pub fn hold(&self, real: Result<PathBuf, Arc<io::Error>>) -> Result<PathBuf, Refusal> {
+        match real {
             Ok(real) if self.holds(&real) => Ok(real),
             Ok(_) => Err(Refusal::Outside),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Refusal::Missing),
@@ -42,15 +50,8 @@ impl Bounds {
         write::target_of(path).is_ok_and(|target| self.holds(&target))
     }
 
-    /// A regular file of at most `limit` bytes. A pipe or a device would block or never end.
     pub fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, Refusal> {
-        let real = self.admit(path)?;
-        let read = real.metadata().and_then(|metadata| match metadata.len() {
-            _ if !metadata.is_file() => Err(io::Error::other("it is no regular file")),
-            length if length > limit => Err(io::Error::other(format!("it is larger than {} MiB", limit >> 20))),
-            _ => std::fs::read(&real),
-        });
-        read.map_err(Refusal::Unreadable)
+        read_regular(&self.admit(path)?, limit)
     }
 
     fn holds(&self, real: &Path) -> bool {
@@ -58,4 +59,14 @@ impl Bounds {
         let is_in = |root: &PathBuf| real.strip_prefix(root).is_ok_and(|rest| rest.iter().all(|name| name != ".git"));
         self.0.iter().any(is_in)
     }
+}
+
+/// A regular file of at most `limit` bytes, by a path that has been admitted. A pipe or a device would block or never end.
+pub fn read_regular(real: &Path, limit: u64) -> Result<Vec<u8>, Refusal> {
+    let read = real.metadata().and_then(|metadata| match metadata.len() {
+        _ if !metadata.is_file() => Err(io::Error::other("it is no regular file")),
+        length if length > limit => Err(io::Error::other(format!("it is larger than {} MiB", limit >> 20))),
+        _ => std::fs::read(real),
+    });
+    read.map_err(|error| Refusal::Unreadable(error.into()))
 }

@@ -2,6 +2,8 @@
 
 pub mod disk;
 pub mod globs;
+pub mod memo;
+pub mod parallel;
 pub mod process;
 pub mod spelling;
 pub mod text;

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -12,8 +13,10 @@ use rustix::fs::Access;
 /// As much as is read of any input.
 const MOST_OUTPUT: u64 = 256 << 20;
 
-/// The standard library cannot wait for a child with a deadline, so it is asked this often.
-const POLL: Duration = Duration::from_millis(2);
+/// The standard library cannot wait for a child with a deadline, so it is asked this often, and more often once it has
+/// closed its output and is about to end.
+const POLL: Duration = Duration::from_millis(5);
+const LAST_POLL: Duration = Duration::from_micros(300);
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum RunError {
@@ -57,7 +60,8 @@ fn supervise(command: &mut Command, limit: Duration) -> io::Result<Option<Output
     let started = Instant::now();
     let mut group = group::Group::around(command);
     let mut child = Running(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?);
-    let (stdout, stderr) = (drain(child.0.stdout.take())?, drain(child.0.stderr.take())?);
+    let (open, closed) = mpsc::channel();
+    let (stdout, stderr) = (drain(child.0.stdout.take(), open.clone())?, drain(child.0.stderr.take(), open)?);
     while started.elapsed() < limit {
         if let Some(status) = child.0.try_wait()? {
             // What it left running in the background may be holding the pipes open.
@@ -66,7 +70,9 @@ fn supervise(command: &mut Command, limit: Duration) -> io::Result<Option<Output
                 return Ok(Some(Output { status, stdout: collect(stdout)?, stderr: collect(stderr)? }));
             }
         }
-        thread::sleep(POLL);
+        if closed.recv_timeout(POLL) == Err(RecvTimeoutError::Disconnected) {
+            thread::sleep(LAST_POLL);
+        }
     }
     Ok(None)
 }
@@ -74,8 +80,9 @@ fn supervise(command: &mut Command, limit: Duration) -> io::Result<Option<Output
 type Draining = JoinHandle<io::Result<Vec<u8>>>;
 
 /// Each pipe has its own thread, or a child that fills one would block while we read the other.
-fn drain(pipe: Option<impl Read + Send + 'static>) -> io::Result<Draining> {
+fn drain(pipe: Option<impl Read + Send + 'static>, open: Sender<()>) -> io::Result<Draining> {
     thread::Builder::new().spawn(move || {
+        let _until_closed = open;
         let mut bytes = Vec::new();
         if pipe.map_or(Ok(0), |pipe| pipe.take(MOST_OUTPUT + 1).read_to_end(&mut bytes))? as u64 > MOST_OUTPUT {
             return Err(io::Error::other(format!("its output is larger than the limit of {} MiB", MOST_OUTPUT >> 20)));

@@ -1,5 +1,9 @@
 //! What the words that controllers commonly report mean, in phases, condition types and reasons.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 /// Worst last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tone {
@@ -108,16 +112,20 @@ pub fn is_conclusive(reason: &str) -> bool {
 }
 
 fn word_tone(word: &str) -> Option<Tone> {
-    let listed = [
-        (GOOD, Tone::Good),
-        (BUSY, Tone::Busy),
-        (PAUSED, Tone::Paused),
-        (UNWELL, Tone::Unwell),
-        (BROKEN, Tone::Broken),
-    ];
-    if let Some((_, tone)) = listed.into_iter().find(|(list, _)| lists(list, word)) {
+    static TONES: LazyLock<HashMap<&str, Tone>> = LazyLock::new(|| {
+        let lists = [
+            (BROKEN, Tone::Broken),
+            (UNWELL, Tone::Unwell),
+            (PAUSED, Tone::Paused),
+            (BUSY, Tone::Busy),
+            (GOOD, Tone::Good),
+        ];
+        lists.into_iter().flat_map(|(list, tone)| list.split(' ').map(move |word| (word, tone))).collect()
+    });
+    let is_good = |rest: &str| TONES.get(rest) == Some(&Tone::Good);
+    if let Some(&tone) = TONES.get(word) {
         Some(tone)
-    } else if ["un", "in", "non", "not"].iter().filter_map(|not| word.strip_prefix(not)).any(|rest| lists(GOOD, rest)) {
+    } else if ["un", "in", "non", "not"].iter().filter_map(|not| word.strip_prefix(not)).any(is_good) {
         Some(Tone::Unwell)
     } else {
         (word.ends_with("ing") && word.len() > 5 && !lists(NOUNS, word)).then_some(Tone::Busy)

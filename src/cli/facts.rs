@@ -12,7 +12,7 @@ use super::wait::{ClusterOptions, duration};
 use crate::base::text::printable;
 use crate::catalog::Catalog;
 use crate::live::cluster::{Cluster, Survey};
-use crate::manifest::{self, Depth, Object, Source};
+use crate::manifest::{self, Object, Source};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -57,7 +57,7 @@ fn dump(paths: &[PathBuf]) -> miette::Result<Vec<Object>> {
     let mut objects = Vec::new();
     for path in paths {
         let source = if path == "-" { Source::from_reader("<stdin>", io::stdin())? } else { Source::from_file(path)? };
-        let (manifest, name) = (manifest::parse(&source, Depth::Checked), printable(source.name()));
+        let (manifest, name) = (manifest::parse(&source), printable(source.name()));
         if let Some(problem) = manifest.problems.first() {
             let (line, column) = source.position(problem.location.span.start);
             return Err(miette!("{name}:{line}:{column}: {}", printable(&problem.message)));

@@ -37,8 +37,7 @@ enum Command {
     /// Rewrite the wait in the manifests on stdin (the default)
     ///
     /// Stdout gets all the manifests or none, and stderr gets the report. A document that cannot be read is passed on
-    /// with a remark, since Helm may accept it. The schemas inside CRDs are stepped over, so only `check` finds a
-    /// mistake in one.
+    /// with a remark, since Helm may accept it.
     Render(render::Args),
     /// Report what will stick in files, charts, overlays and GitOps repositories
     ///

@@ -8,7 +8,7 @@ use miette::miette;
 
 use crate::base::text::printable;
 use crate::catalog::Catalog;
-use crate::manifest::{self, Depth, Object, Source};
+use crate::manifest::{self, Object, Source};
 use crate::model::facts::Facts;
 use crate::model::policy::{Policies, PolicyRule};
 use crate::model::release::{OtherObjects, Settings, Waiter};
@@ -143,7 +143,7 @@ fn read_all<T>(
 fn definitions(sources: &[Arc<Source>]) -> miette::Result<Vec<Object>> {
     let mut definitions = Vec::new();
     for source in sources {
-        let manifest = manifest::parse(source, Depth::Skimmed);
+        let manifest = manifest::parse(source);
         if let Some(problem) = manifest.problems.first() {
             let (line, column) = source.position(problem.location.span.start);
             return Err(miette!("{}:{line}:{column}: {}", printable(source.name()), printable(&problem.message)));

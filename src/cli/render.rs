@@ -96,7 +96,7 @@ fn deliver(options: &ReportOptions, rendered: Rendered, caller: Option<&Caller>)
     if let Some(caller) = caller.filter(|_| !report.findings.is_empty() || !report.remarks.is_empty()) {
         notices = caller.tell(&full, &lines(report, options));
     }
-    print_whole(&[notices.as_bytes(), &rendered.manifests()])?;
+    print_whole([notices.as_bytes()].into_iter().chain(rendered.manifests().iter().map(AsRef::as_ref)))?;
     // The manifests are out, so it is too late to fail for want of a place to report.
     let _ = print_report(&full);
     // Freeing each value of a large release would only delay the exit.
@@ -120,7 +120,7 @@ pub fn stop_summary(options: &ReportOptions, prefix: &str) -> String {
 
 fn stop(caller: &Caller, summary: &str, why: Text, exit: Exit) -> miette::Result<Exit> {
     let (refusal, fail) = caller.stop(summary, why);
-    print_whole(&[refusal.as_bytes()])?;
+    print_whole([refusal.as_bytes()])?;
     print_report(&|out| format!("{summary}\n{}", why(out)))?;
     Ok(if fail { exit } else { Exit::Fine })
 }
@@ -150,11 +150,11 @@ fn print_report(text: Text) -> miette::Result<()> {
 }
 
 /// Where stdout is a file that cannot take it all, takes back what was written: half a release applies as if whole.
-fn print_whole(parts: &[&[u8]]) -> miette::Result<()> {
+fn print_whole<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> miette::Result<()> {
     let write = || {
         let mut out = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         let before = out.metadata()?;
-        parts.iter().try_for_each(|part| out.write_all(part)).inspect_err(|_| {
+        parts.into_iter().try_for_each(|part| out.write_all(part)).inspect_err(|_| {
             if before.is_file() {
                 let _ = out.set_len(before.len());
             }

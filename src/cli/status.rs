@@ -11,7 +11,7 @@ use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
 use crate::base::text::{printable, write_json};
-use crate::manifest::{self, Depth, Location, Object, Source};
+use crate::manifest::{self, Location, Object, Source};
 use crate::model::release::Waiter;
 use crate::pipeline::{self, STDIN};
 use crate::repo::{self, Filter};
@@ -122,7 +122,7 @@ impl Input {
             let (line, column) = source.position(location.span.start);
             format!("{}:{line}:{column}", source.name())
         };
-        let manifest = manifest::parse(source, Depth::Checked);
+        let manifest = manifest::parse(source);
         self.objects.extend(manifest.objects);
         self.errors.extend(manifest.problems.iter().map(|it| format!("{}: {}", place(&it.location), it.message)));
         self.notes.extend(manifest.foreign.first().map(|first| {

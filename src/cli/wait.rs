@@ -14,7 +14,7 @@ use super::report_options::printed;
 use crate::base::text::printable;
 use crate::live::cluster::{Cluster, End, Interrupt, Mask, Outcome, Target, WaitOptions};
 use crate::live::helm::why::wait_for_release;
-use crate::manifest::{self, Depth, Object, Source};
+use crate::manifest::{self, Object, Source};
 use crate::model::policy::PolicyRule;
 use crate::model::release::Settings;
 use crate::repo;
@@ -193,7 +193,7 @@ fn manifest_objects(paths: &[PathBuf]) -> miette::Result<Vec<Object>> {
     for path in if paths.is_empty() { &stdin } else { paths } {
         let (sources, before) = (sources_at(path)?, objects.len());
         for source in &sources {
-            let manifest = manifest::parse(source, Depth::Skimmed);
+            let manifest = manifest::parse(source);
             // A folder may hold other YAML, but elsewhere a document with no kind is an object that we would miss.
             let foreign = manifest.foreign.first().filter(|_| !path.is_dir());
             let foreign = foreign.map(|location| (location, "this document lacks `apiVersion` or `kind`"));

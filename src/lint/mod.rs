@@ -32,7 +32,7 @@ mod wave_without_health;
 mod webhook_blocks_pods;
 mod webhook_order;
 
-pub use engine::Simulation;
+pub use engine::{Simulation, Verdicts};
 use registry::{Check, RULES};
 
 use crate::model::finding::Finding;

@@ -1,6 +1,6 @@
 //! A Job passes before it has finished.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::engine::{Draft, Simulation, states};
 use crate::manifest::{Fields, field};

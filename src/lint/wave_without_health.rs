@@ -35,6 +35,9 @@ spec: {project: default}
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let later = LaterWaves::new(simulation);
+    if later.all.first().map(|task| task.stage) == later.all.last().map(|task| task.stage) {
+        return Vec::new();
+    }
     let blind =
         simulation.custom_resources().filter(|(_, status_reading)| matches!(status_reading, StatusReading::Blind(_)));
     let describe = |(id, _): (Id, StatusReading)| {

@@ -1,7 +1,6 @@
 //! Builds a document's [`Tree`] node by node, and refuses what has no JSON value or is past a limit.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use granit_parser::{Event, ScalarKind, Span, StructureStyle, Tag};
 
 use super::malformed::Malformed;
@@ -36,10 +35,11 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(text: &'a str) -> Self {
-        let bytes = text.len();
-        let nodes = Vec::with_capacity(bytes.min(1 << 16) / 12 + 1);
-        let tree = Tree { nodes, strings: String::with_capacity(bytes.min(1 << 16)), aliased: 0 };
-        Self { text, tree, open: Vec::new(), anchors: HashMap::new() }
+        // Most of a long document is as a rule a schema that is left out, or a few long texts.
+        let bytes = text.len().min(4096);
+        let tree =
+            Tree { nodes: Vec::with_capacity(bytes / 12 + 1), strings: String::with_capacity(bytes), aliased: 0 };
+        Self { text, tree, open: Vec::new(), anchors: HashMap::default() }
     }
 
     pub fn into_tree(mut self) -> Tree {
@@ -81,7 +81,7 @@ impl<'a> Builder<'a> {
     }
 
     /// `anchor` is 0 for none, here and below.
-    fn scalar(
+    pub fn scalar(
         &mut self,
         text: &str,
         style: Style,
@@ -92,6 +92,15 @@ impl<'a> Builder<'a> {
         let kind = self.resolve(text, style, tag).map_err(|why| Malformed::new(why, span.0))?;
         let id = self.push(kind, style, anchor, span);
         self.finish(id, anchor, Size { nodes: 1 + text.len() / limits::BYTES_PER_NODE, height: 0 })
+    }
+
+    /// Whether a scalar with neither quotes nor a tag is sure to be taken, for a reader that checks and does not build.
+    pub fn accepts_plain(text: &str, is_key: bool) -> bool {
+        match scalar::resolve(text) {
+            Scalar::Null => !is_key,
+            Scalar::Float(float) => float.is_finite(),
+            _ => text != "<<",
+        }
     }
 
     fn resolve(&mut self, text: &str, style: Style, tag: Option<&Tag>) -> Result<Kind, String> {
@@ -150,7 +159,7 @@ impl<'a> Builder<'a> {
         self.finish(id, 0, size)
     }
 
-    fn begin(
+    pub fn begin(
         &mut self,
         kind: Kind,
         style: StructureStyle,
@@ -179,7 +188,7 @@ impl<'a> Builder<'a> {
         cursor::next_token(self.text, at)
     }
 
-    fn end(&mut self, end: usize) -> Result<(), Malformed> {
+    pub fn end(&mut self, end: usize) -> Result<(), Malformed> {
         let Some(Open { id, anchor, last_child, size, .. }) = self.open.pop() else { return Ok(()) };
         // The parser ends a block at the next token, past any comments.
         let end = if self.tree[id].style == Style::Flow { end as u32 } else { self.tree[last_child].end };

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use super::malformed::Malformed;
 use super::reader;
 use super::split::{Piece, Syntax};
-use super::tree::{Kind, NodeId, ROOT, Style, Tree};
-use super::{FieldPath, Location, Source, Step, schema, skim};
+use super::tree::{Kind, NodeId, Style, Tree};
+use super::{FieldPath, Location, Source, Step, schema};
 
 #[derive(Debug)]
 pub struct Document {
@@ -18,7 +18,7 @@ pub struct Document {
     pub template: Option<Arc<str>>,
     /// Most documents are never asked for a position, so the first reading keeps no tree.
     tree: OnceLock<Option<Box<Tree>>>,
-    skimmed: OnceLock<Option<Box<Tree>>>,
+    without_schemas: OnceLock<Option<Box<Tree>>>,
 }
 
 impl Document {
@@ -29,7 +29,7 @@ impl Document {
             syntax: piece.syntax,
             template,
             tree: OnceLock::new(),
-            skimmed: OnceLock::new(),
+            without_schemas: OnceLock::new(),
         }
     }
 
@@ -41,6 +41,18 @@ impl Document {
         reader::read(self.text(), self.syntax)
     }
 
+    pub fn read_without_schemas(&self) -> Result<Tree, Malformed> {
+        reader::read_without_schemas(self.text(), self.syntax)
+    }
+
+    /// Keeps the first reading's tree, where reading the document again would mean going through long schemas.
+    pub fn keep(&self, tree: Tree) {
+        const BYTES_PER_NODE: usize = 100;
+        if self.span.len() > BYTES_PER_NODE * tree.nodes.len() + tree.strings.len() {
+            self.without_schemas.get_or_init(|| Some(Box::new(tree)));
+        }
+    }
+
     /// `span` counts from the document's start.
     pub fn location(&self, span: Range<usize>) -> Location {
         Location { source: self.source.clone(), span: self.span.start + span.start..self.span.start + span.end }
@@ -48,11 +60,12 @@ impl Document {
 
     /// Where `field` of the object at `root` is written, or else its nearest ancestor.
     pub fn locate(&self, root: NodeId, field: &FieldPath) -> Location {
-        let skips_schemas =
-            root == ROOT && !field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY));
-        let skimmed = || self.skimmed.get_or_init(|| skim::read(self.text()).map(Box::new)).as_ref();
-        let whole = || self.tree.get_or_init(|| self.read().ok().map(Box::new)).as_ref();
-        let Some(tree) = skips_schemas.then(skimmed).flatten().or_else(whole) else {
+        let tree = if field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY)) {
+            self.tree.get_or_init(|| self.read().ok().map(Box::new))
+        } else {
+            self.without_schemas.get_or_init(|| self.read_without_schemas().ok().map(Box::new))
+        };
+        let Some(tree) = tree else {
             return self.location(self.first_line(0..self.span.len()));
         };
         let mut place = tree.field(root, "kind").map_or((None, root), |(key, value)| (Some(key), value));

@@ -2,10 +2,27 @@
 
 use serde_json::{Value, json};
 
-use super::split::{self, BYTE_ORDER_MARK};
-use super::{Change, Depth, Edit, FieldPath, Location, Object, Source, Step, field, parse, parse_values, splice};
+use super::split::{self, BYTE_ORDER_MARK, Syntax};
+use super::tree::{ROOT, Tree};
+use super::{Change, Edit, FieldPath, Location, Object, Source, Step};
+use super::{field, parse, parse_values, reader, schema, shortcut, splice};
 
-/// Splitting loses nothing, every position is a real one, and skimming reads what a full parse reads.
+/// Whether the shortcut reads this document. If so, it gives the very tree that the parser gives.
+pub fn takes_shortcut(document: &str) -> bool {
+    let parsed = reader::read_with_parser(document, Syntax::Yaml).ok();
+    let (whole, cut) = (shortcut::read(document), shortcut::read_without_schemas(document));
+    assert!(whole.is_none() || whole == parsed, "in\n{document}");
+    let outline = |tree: &Tree| tree.value_without(ROOT, &schema::nodes(tree, ROOT)).to_string();
+    let has_schemas = |tree: &Tree| !schema::nodes(tree, ROOT).is_empty();
+    match &cut {
+        Some(cut) if has_schemas(cut) => assert_eq!(Some(outline(cut)), parsed.as_ref().map(outline), "in\n{document}"),
+        Some(_) => assert!(cut == parsed, "in\n{document}"),
+        None => {}
+    }
+    cut.is_some()
+}
+
+/// Splitting loses nothing, every position is a real one, and the shortcut reads what the parser reads.
 pub fn reading(bytes: &[u8]) {
     let Ok(source) = Source::from_reader("input", bytes) else { return };
     let text = source.text();
@@ -16,20 +33,16 @@ pub fn reading(bytes: &[u8]) {
     for piece in split::split(text) {
         between.push_str(&text[end..piece.span.start]);
         end = piece.span.end;
+        takes_shortcut(&text[piece.span]);
     }
     between.push_str(&text[end..]);
     assert_eq!(between.replace(BYTE_ORDER_MARK, "").replace("---", "").trim_ascii(), "");
 
-    let (checked, skimmed) = (parse(&source, Depth::Checked), parse(&source, Depth::Skimmed));
-    for object in &checked.objects {
-        let twin = skimmed.objects.iter().find(|other| other.same_origin(object));
-        assert_eq!(twin.map(Object::value), Some(object.value()));
-        assert_eq!(twin.map(Object::full_value), Some(object.full_value()));
-    }
+    let manifest = parse(&source);
     let fields = [field![], field!["metadata", "name"], field!["spec", "versions", 0, "schema"]];
-    let located = skimmed.objects.iter().flat_map(|object| fields.iter().filter_map(|field| object.locate(field)));
-    let problems = checked.problems.into_iter().map(|problem| problem.location);
-    for Location { span, .. } in located.chain(problems).chain(checked.foreign) {
+    let located = manifest.objects.iter().flat_map(|object| fields.iter().filter_map(|field| object.locate(field)));
+    let problems = manifest.problems.into_iter().map(|problem| problem.location);
+    for Location { span, .. } in located.chain(problems).chain(manifest.foreign) {
         assert!(text.get(span.clone()).is_some());
         assert_eq!(source.position(span.start).0, 1 + text[..span.start].matches('\n').count());
     }

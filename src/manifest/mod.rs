@@ -19,17 +19,19 @@ mod path;
 mod reader;
 mod scalar;
 mod schema;
-mod skim;
+mod shortcut;
 mod source;
 mod split;
 #[cfg(test)]
 mod tests;
 mod tree;
 
-pub use edit::{Change, Edit, replacements, splice, to_yaml};
+#[cfg(any(test, fuzzing))]
+use edit::splice;
+pub use edit::{Change, Edit, Replacement, pieces, replace_all, replacements, to_yaml};
 pub use fields::Fields;
 pub use object::{Object, ObjectRef, OriginKey};
-pub use parse::{Depth, Problem, parse, parse_values};
+pub use parse::{Problem, parse, parse_values};
 pub(crate) use path::field;
 pub use path::{FieldPath, Step};
 pub use source::{Location, Source, read_input};

@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 
 use super::document::Document;
 use super::tree::NodeId;
-use super::{FieldPath, Fields, Location, Source, schema, skim};
+use super::{FieldPath, Fields, Location, Source, schema, shortcut};
 
 /// How Helm 4 tells a post-renderer which template an object came from.
 const FILE_NAME_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename";
@@ -44,6 +44,13 @@ struct Identity {
     kind: SmolStr,
     name: SmolStr,
     namespace: SmolStr,
+    /// The [`mark`] of each annotation's key. Most that are asked for are absent, and this shows it at a glance.
+    annotation_marks: u128,
+    has_template: bool,
+}
+
+fn mark(key: &str) -> u128 {
+    1 << ((key.len() + key.bytes().next().map_or(0, usize::from) * 7) % 128)
 }
 
 impl Identity {
@@ -55,6 +62,8 @@ impl Identity {
             kind: value.at("kind").text().into(),
             name: metadata.at("name").text().into(),
             namespace: metadata.at("namespace").text().into(),
+            annotation_marks: metadata.at("annotations").entries().fold(0, |marks, (key, _)| marks | mark(key)),
+            has_template: ["template", "jobTemplate"].iter().any(|key| value.at("spec").at(key).is_object()),
         }
     }
 }
@@ -131,7 +140,6 @@ impl Object {
         let (Some(full), Some(origin)) = (&self.0.full, self.origin()) else { return self.value() };
         full.get_or_init(|| {
             let mut value = self.value().clone();
-            // A schema that was skimmed and proves to be malformed stays null.
             if let Ok(tree) = origin.document.read() {
                 schema::restore(&mut value, tree.value(origin.node));
             }
@@ -170,7 +178,22 @@ impl Object {
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self["metadata"].at("annotations").at(key).as_str()
+        self.annotation_value(key)?.as_str()
+    }
+
+    /// Whether it has the key, with a value of any type or none.
+    pub fn has_annotation(&self, key: &str) -> bool {
+        self.annotation_value(key).is_some()
+    }
+
+    fn annotation_value(&self, key: &str) -> Option<&Value> {
+        let may_have = self.0.identity.annotation_marks & mark(key) != 0;
+        may_have.then(|| self["metadata"].at("annotations").get(key))?
+    }
+
+    /// Whether its `spec` has a `template` or a `jobTemplate`.
+    pub fn has_template(&self) -> bool {
+        self.0.identity.has_template
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
@@ -211,8 +234,8 @@ impl Object {
             let mut rest = self.text().unwrap_or_default().as_bytes();
             let mut size = TextSize::default();
             while !rest.is_empty() {
-                let content = &rest[skim::spaces(rest)..];
-                rest = skim::next_line(content);
+                let content = &rest[shortcut::spaces(rest)..];
+                rest = shortcut::next_line(content);
                 if !content.starts_with(b"#") {
                     size.bytes += content[..content.len() - rest.len()].trim_ascii_end().len();
                     size.lines += 1;
@@ -226,6 +249,11 @@ impl Object {
         *self.0.json_bytes.get_or_init(|| self.full_value().to_string().len())
     }
 
+    /// What its clones share with it, and no other object does while one of them lives.
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     /// Whether both were read from the same place, or, with no text behind them, are clones of one object.
     pub fn same_origin(&self, other: &Self) -> bool {
         self.origin_key() == other.origin_key()
@@ -237,7 +265,7 @@ impl Object {
             Some(origin) => {
                 OriginKey::Written(Arc::as_ptr(&origin.document.source).addr(), &origin.extent, &origin.items)
             }
-            None => OriginKey::Made(Arc::as_ptr(&self.0).addr()),
+            None => OriginKey::Made(self.address()),
         }
     }
 

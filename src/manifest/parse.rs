@@ -10,18 +10,10 @@ use super::malformed::Malformed;
 use super::object::Origin;
 use super::split::{self, Piece};
 use super::tree::{Kind, NodeId, ROOT, Tree};
-use super::{Location, Object, Source, limits, schema, skim};
+use super::{Location, Object, Source, limits, schema};
 
 /// Below this many bytes, starting threads takes longer than they save.
 const PARALLEL_BYTES: usize = 128 << 10;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
-    /// Every byte is checked, so that malformed YAML is never called clean.
-    Checked,
-    /// CRD schemas are stepped over unread. Enough for a post-renderer, which passes them on as they are.
-    Skimmed,
-}
 
 /// A document that could not be read.
 #[derive(Clone, Debug)]
@@ -39,8 +31,8 @@ pub struct Manifest {
     pub foreign: Vec<Location>,
 }
 
-pub fn parse(source: &Arc<Source>, depth: Depth) -> Manifest {
-    read_stream(source, Wanted::Objects(depth))
+pub fn parse(source: &Arc<Source>) -> Manifest {
+    read_stream(source, Wanted::Objects)
 }
 
 /// Every document that is not empty, manifest or not: for `Chart.yaml`, values, kustomizations and patches.
@@ -51,7 +43,7 @@ pub fn parse_values(source: &Arc<Source>) -> Result<Vec<Object>, Problem> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wanted {
-    Objects(Depth),
+    Objects,
     Values,
 }
 
@@ -113,12 +105,15 @@ impl Reading {
         if !self.tally.admits(0, 0) || self.wanted == Wanted::Values && split::is_directives(document.text()) {
             return Vec::new();
         }
-        let skimmed = (self.wanted == Wanted::Objects(Depth::Skimmed)).then(|| skim::read(document.text())).flatten();
-        match skimmed.map_or_else(|| document.read(), Ok) {
+        match if self.wanted == Wanted::Objects { document.read_without_schemas() } else { document.read() } {
             Err(malformed) => vec![Found::Problem(Box::new(problem(document, malformed)))],
             Ok(tree) if !self.tally.admits(tree.nodes.len(), 0) => Vec::new(),
             Ok(tree) if tree.aliased > tree.nodes.len() => vec![Found::Postponed(document.clone(), Box::new(tree))],
-            Ok(tree) => self.contents(document, &tree),
+            Ok(tree) => {
+                let contents = self.contents(document, &tree);
+                document.keep(tree);
+                contents
+            }
         }
     }
 
@@ -146,7 +141,7 @@ impl Reading {
         match self.wanted {
             _ if tree[ROOT].kind == Kind::Null => {}
             Wanted::Values => found.push(Found::Object(Object::new(tree.value(ROOT), Some(origin), false))),
-            Wanted::Objects(_) => self.unpack(tree, origin, None, &mut found),
+            Wanted::Objects => self.unpack(tree, origin, None, &mut found),
         }
         found
     }

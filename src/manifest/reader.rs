@@ -1,22 +1,31 @@
-//! Reads one document into a [`Tree`], with granit-parser.
+//! Reads one document into a [`Tree`], with granit-parser unless the [`shortcut`] can do it.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::iter::repeat_n;
 
+use foldhash::HashMap;
 use granit_parser::{Event, Parser};
 
 use super::builder::Builder;
 use super::malformed::Malformed;
 use super::split::Syntax;
 use super::tree::{Kind, Tree};
-use super::{cursor, dialect, limits};
+use super::{cursor, dialect, limits, shortcut};
 
 /// How many comments with no space before them a document may have. Each costs another reading.
 const REPAIRS: usize = 16;
 
 /// Reads the one document in `text`. An empty one is a null.
 pub fn read(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
+    shortcut::read(text).map_or_else(|| read_with_parser(text, syntax), Ok)
+}
+
+/// As [`read`], but the schemas of a CustomResourceDefinition may be null. A fault in them is found all the same.
+pub fn read_without_schemas(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
+    shortcut::read_without_schemas(text).map_or_else(|| read_with_parser(text, syntax), Ok)
+}
+
+pub fn read_with_parser(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
     match syntax {
         Syntax::Json => read_json(text),
         Syntax::Yaml => {
@@ -94,7 +103,7 @@ fn build(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
         block_nesting_limit: limits::NESTING + 1,
         block_scalar_indent_at_least_one: true,
     };
-    let (mut builder, mut anchors) = (Builder::new(text), HashMap::new());
+    let (mut builder, mut anchors) = (Builder::new(text), HashMap::default());
     for next in Parser::new_from_str_with_options(text, options) {
         let (event, span) = next?;
         let start = span.start.byte_offset().unwrap_or(0);

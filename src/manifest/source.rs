@@ -11,6 +11,8 @@ use super::encoding::Encoding;
 use super::limits;
 use super::lines::LineIndex;
 
+const SMALL_INPUT: u64 = 1 << 20;
+
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[error("cannot read {name}: {cause}")]
 pub struct ReadError {
@@ -113,6 +115,10 @@ fn read_limited(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
     }
     let mut bytes = Vec::with_capacity(expected as usize);
     let mut reader = reader.take(limit);
+    // Each doubling of a buffer leaves a copy behind, while room that is never touched takes no memory.
+    if expected == 0 && reader.by_ref().take(SMALL_INPUT).read_to_end(&mut bytes)? as u64 == SMALL_INPUT {
+        bytes.try_reserve_exact(limits::INPUT_BYTES - bytes.len()).ok();
+    }
     reader.read_to_end(&mut bytes)?;
     // Asking for one more byte apart from the rest spares the buffer a last doubling.
     if reader.limit() == 0 && reader.into_inner().read(&mut [0])? > 0 {

@@ -60,7 +60,7 @@ impl Node {
 }
 
 /// Never empty, and known to have a JSON value within the limit on nesting.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Tree {
     pub nodes: Vec<Node>,
     pub strings: String,
@@ -165,12 +165,12 @@ impl Tree {
     /// The value with null in place of the nodes in `omitted`.
     pub fn value_without(&self, id: NodeId, omitted: &[NodeId]) -> Value {
         match self[id].kind {
+            _ if omitted.binary_search(&id).is_ok() => Value::Null,
             Kind::Null => Value::Null,
             Kind::Bool(flag) => flag.into(),
             Kind::Int(integer) => integer.into(),
             Kind::Float(float) => scalar::float_value(float),
             Kind::Text(..) | Kind::Merge => self.text(id).into(),
-            _ if omitted.binary_search(&id).is_ok() => Value::Null,
             Kind::Alias(target) => self.value(target),
             Kind::Sequence => {
                 let mut items = Vec::with_capacity(self.children(id).count());

@@ -1,7 +1,8 @@
 //! Finds the cycles of a graph.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use petgraph::visit::EdgeRef;
@@ -24,7 +25,7 @@ pub fn cycles<E: Clone, R: Ord>(
         |node| graph.edges(node).filter(|edge| knot_of[edge.source().index()] == knot_of[edge.target().index()]);
     let shortest = |nodes: &Vec<_>| {
         let first = nodes.iter().flat_map(|&node| inner(node)).min_by_key(|edge| (rank(edge.weight()), edge.id()))?;
-        let mut reached_by = HashMap::from([(first.target(), first)]);
+        let mut reached_by = HashMap::from_iter([(first.target(), first)]);
         let mut pending = VecDeque::from([first.target()]);
         while let Some(node) = pending.pop_front() {
             for edge in inner(node) {

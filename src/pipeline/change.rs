@@ -2,8 +2,9 @@
 //!
 //! Both revisions are judged whole. A guess at what a file reaches could miss the deploy that relied on it.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use super::previous::{Earlier, inherit_stand_ins};
 use super::revision::Revision;

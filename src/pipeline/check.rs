@@ -1,7 +1,8 @@
 //! One look at files and piped text, from reading them to the report.
 
-use std::collections::HashSet;
 use std::path::Path;
+
+use foldhash::HashSet;
 
 use super::change::{self, Change};
 use super::coverage::Coverage;

@@ -1,8 +1,8 @@
 //! How many of a run's deploys it could check.
 
-use std::collections::HashSet;
 use std::path::Path;
 
+use foldhash::HashSet;
 use serde::Serialize;
 
 use super::Report;
@@ -35,7 +35,7 @@ impl Coverage {
             object.cloned().map_or_else(|| Deploy::Path((*path).to_owned()), Deploy::Owner)
         };
         let gaps: HashSet<Deploy> = items.iter().map(name).collect();
-        let (mut coverage, mut partial) = (Self::default(), HashSet::new());
+        let (mut coverage, mut partial) = (Self::default(), HashSet::default());
         for (unit, provenance) in units {
             let own: Vec<Deploy> = names_of(unit, provenance).into_iter().filter(|own| gaps.contains(own)).collect();
             *(if own.is_empty() { &mut coverage.checked } else { &mut coverage.partial }) += 1;
@@ -56,7 +56,7 @@ impl Coverage {
 
 fn names_of(unit: &Unit, provenance: &Provenance) -> HashSet<Deploy> {
     match (provenance, provenance.folder()) {
-        (_, Some(folder)) => [Deploy::Path(repo::shown(folder).display().to_string())].into(),
+        (_, Some(folder)) => HashSet::from_iter([Deploy::Path(repo::shown(folder).display().to_string())]),
         (Provenance::Tree { .. }, _) => {
             unit.setups.iter().filter_map(|setup| Some(Deploy::Owner(setup.owner.as_ref()?.reference()))).collect()
         }

@@ -1,13 +1,12 @@
 //! Runs the rules, and keeps the findings that the user has asked about and has not ignored.
 
-use std::collections::HashMap;
-
-use rayon::prelude::*;
+use foldhash::HashMap;
 
 use super::Model;
 use super::config::Config;
 use super::merge::Merger;
 use super::suppress::{Ledger, configured, is_ignored};
+use crate::base::parallel;
 use crate::base::text::listed;
 use crate::lint;
 use crate::lint::tree::Scene;
@@ -32,21 +31,22 @@ pub fn deploy(release: &Release, config: &Config) -> (Vec<Finding>, Vec<Finding>
 /// `lint` runs the rules on one unit.
 pub fn repository(found: &Discovery, scene: &Scene, model: &Model, lint: fn(&Release) -> Vec<Finding>) -> Vec<Finding> {
     let (tracer, config) = (&found.tracer, &model.config);
-    let raw: Vec<Vec<Finding>> =
-        found.units.par_iter().map(|unit| lint(&Release::new(unit, &model.settings))).collect();
+    let mut raw = parallel::map(&found.units, |unit| lint(&Release::new(unit, &model.settings)));
 
     let mut ledger = Ledger::new(Some(tracer));
-    let mut merger = Merger::new(found);
-    for (unit, (mut findings, provenance)) in raw.into_iter().zip(&found.provenances).enumerate() {
+    for (unit, (findings, provenance)) in raw.iter_mut().zip(&found.provenances).enumerate() {
         findings.retain(|finding| !ledger.hides(finding));
-        for finding in &mut findings {
+        for finding in findings {
             if let Provenance::Tree { index, .. } = provenance {
                 scene.explain(*index, finding);
             }
             found.target_fixes(unit, finding);
             rest_on(finding, &found.units[unit].stand_ins);
         }
-        findings.par_iter_mut().for_each(|finding| tracer.trace(finding));
+    }
+    parallel::change(&mut raw.iter_mut().flatten().collect::<Vec<_>>(), |finding| tracer.trace(finding));
+    let mut merger = Merger::new(found);
+    for (unit, (findings, provenance)) in raw.into_iter().zip(&found.provenances).enumerate() {
         let wanted = findings.into_iter().filter(|finding| found.concerns(provenance, finding));
         for finding in wanted.filter_map(|finding| configured(finding, config, provenance.folder())) {
             merger.add(Some(unit), finding);
@@ -62,8 +62,8 @@ pub fn repository(found: &Discovery, scene: &Scene, model: &Model, lint: fn(&Rel
         if let Some(stand_ins) = made_up.get(&finding.subject.object.origin_key()).copied() {
             rest_on(finding, stand_ins);
         }
-        tracer.trace(finding);
     }
+    parallel::change(&mut others, |finding| tracer.trace(finding));
     others.retain(|finding| found.concerns_tree(finding));
     others.extend(ledger.audit(found, &model.settings));
     for finding in others.into_iter().filter_map(|finding| configured(finding, config, None)) {

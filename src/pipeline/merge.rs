@@ -1,7 +1,6 @@
 //! Leaves one finding where several overlays, values files or clusters, or a unit and the tree, give the same.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use crate::base::text::listed;
@@ -36,7 +35,7 @@ struct Merged {
 
 impl<'a> Merger<'a> {
     pub fn new(found: &'a Discovery) -> Self {
-        Self { found, merged: Vec::new(), alike: HashMap::new() }
+        Self { found, merged: Vec::new(), alike: HashMap::default() }
     }
 
     /// Takes a traced finding of a unit, or of the tree as a whole.

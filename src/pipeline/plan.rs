@@ -1,13 +1,12 @@
 //! The stages of a deploy and where it sticks, as `waitlint plan` draws them.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{Input, Model, Report, judge};
 use crate::lint::tree::Scene;
 use crate::lint::tree::graph::Edge;
-use crate::lint::{self, Simulation};
+use crate::lint::{self, Simulation, Verdicts};
 use crate::manifest::ObjectRef;
 use crate::model::finding::{Finding, Severity};
 use crate::model::needs::Needs;
@@ -112,7 +111,7 @@ struct Faults<'f>(HashMap<ObjectRef, Vec<&'f Finding>>);
 
 impl<'f> Faults<'f> {
     fn new(findings: &'f [Finding]) -> Self {
-        let mut by_object: HashMap<ObjectRef, Vec<&Finding>> = HashMap::new();
+        let mut by_object: HashMap<ObjectRef, Vec<&Finding>> = HashMap::default();
         for finding in findings.iter().filter(|finding| finding.severity > Severity::Note) {
             by_object.entry(finding.subject.object.reference()).or_default().push(finding);
         }
@@ -132,7 +131,8 @@ impl Plan {
         let needs = Needs::of(release);
         let mut plans = Vec::new();
         for setup in &release.unit.setups {
-            let simulation = Simulation::new(release, &needs, setup);
+            let verdicts = Verdicts::default();
+            let simulation = Simulation::new(release, &needs, setup, &verdicts);
             let [install, upgrade] = [&simulation.install, &simulation.upgrade]
                 .map(|play| Self::draw(&simulation, &play.schedule, &play.stalls, faults));
             let hooks = |schedule: &Schedule| -> Vec<Id> {

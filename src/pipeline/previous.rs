@@ -1,9 +1,9 @@
 //! Pairs each unit with the one that it replaces.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use crate::manifest::Object;
@@ -39,7 +39,7 @@ fn name_within(root: &Path, unit: &Unit, provenance: &Provenance) -> String {
 
 impl Earlier {
     pub fn new(found: &Discovery, root: &Path) -> Self {
-        let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut by_name: HashMap<String, Vec<usize>> = HashMap::default();
         for (index, (unit, provenance)) in found.units.iter().zip(&found.provenances).enumerate() {
             by_name.entry(name_within(root, unit, provenance)).or_default().push(index);
         }
@@ -85,7 +85,7 @@ impl Earlier {
             paired.push(old);
         }
 
-        let mut holders: HashMap<Identity, Vec<usize>> = HashMap::new();
+        let mut holders: HashMap<Identity, Vec<usize>> = HashMap::default();
         for (index, old) in self.units.iter().enumerate().filter(|(index, _)| !is_taken[*index]) {
             old.objects.iter().for_each(|object| holders.entry(identity(object)).or_default().push(index));
         }

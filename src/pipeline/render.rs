@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::config::Config;
 use super::fix::{self, Rewrite};
 use super::{Report, STDIN, judge};
-use crate::manifest::{self, Depth, Edit, Problem, Source};
+use crate::manifest::{self, Edit, Problem, Replacement, Source};
 use crate::model::finding::{Finding, Safety};
 use crate::model::release::{Release, Unit};
 
@@ -23,7 +23,7 @@ impl Stream {
     pub fn read(input: Vec<u8>) -> Self {
         let (source, objects, remarks) = match Source::from_bytes(STDIN, input) {
             Ok(source) => {
-                let manifest = manifest::parse(&source, Depth::Skimmed);
+                let manifest = manifest::parse(&source);
                 (Ok(source), manifest.objects, manifest.problems.iter().map(passed_on).collect())
             }
             Err((error, bytes)) => {
@@ -42,14 +42,14 @@ impl Stream {
     }
 
     /// Makes the report's fixes up to `allowed`, and the `required` edits, without which the deploy must not go on.
-    /// Gives the new text, if anything changed.
+    /// Gives what they replace.
     pub fn fix(
         &self,
         release: &Release,
         report: &mut Report,
         allowed: Safety,
         required: Vec<Edit>,
-    ) -> miette::Result<Option<String>> {
+    ) -> miette::Result<Vec<Replacement>> {
         let has_required = !required.is_empty();
         let edits = fix::record_policies(release).into_iter().chain(required).collect();
         let outcome = fix::apply(&mut report.findings, edits, allowed, &|_| Ok(()));
@@ -59,15 +59,20 @@ impl Stream {
         report.remarks.extend(outcome.refused);
         report.fixing = Some(allowed);
         let is_own = |rewrite: &Rewrite| self.source.as_ref().is_ok_and(|own| Arc::ptr_eq(own, &rewrite.source));
-        Ok(outcome.rewrites.into_iter().find(is_own).map(|rewrite| rewrite.text))
+        Ok(outcome.rewrites.into_iter().find(is_own).map(|rewrite| rewrite.replacements).unwrap_or_default())
     }
 
-    /// The `rewritten` text or else the input, in the input's encoding.
-    pub fn manifests<'a>(&'a self, rewritten: Option<&'a str>) -> Cow<'a, [u8]> {
+    /// The input with `replacements` made, in parts and in its own encoding.
+    pub fn manifests<'a>(&'a self, replacements: &'a [Replacement]) -> Vec<Cow<'a, [u8]>> {
         match &self.source {
-            Ok(source) => source.encode(rewritten.unwrap_or(source.text())),
-            Err(bytes) => bytes.into(),
+            Ok(source) => manifest::pieces(source.text(), replacements).iter().map(|it| source.encode(it)).collect(),
+            Err(bytes) => vec![bytes.into()],
         }
+    }
+
+    /// Empty where the input is no text.
+    pub fn text(&self) -> &str {
+        self.source.as_ref().map_or("", |source| source.text())
     }
 }
 

@@ -50,7 +50,13 @@ impl Revision {
         fs::create_dir_all(&copy).map_err(failed)?;
         let apart = Git { index: Some(folder.join("index")), ..Git::new(&top) };
         apart.run(&["read-tree", &commit])?;
-        apart.run(&["checkout-index", "--all", &format!("--prefix={}/", copy.display())])?;
+        apart.run(&[
+            "-c",
+            "checkout.workers=0",
+            "checkout-index",
+            "--all",
+            &format!("--prefix={}/", copy.display()),
+        ])?;
         std::os::unix::fs::symlink(top.join(".git"), copy.join(".git")).map_err(failed)?;
 
         let mut changed = git.paths(&["diff", "-z", "--name-only", "--no-renames", &commit, "--"])?;

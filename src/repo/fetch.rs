@@ -1,18 +1,18 @@
 //! Charts and bases that are not in the checkout: from the download cache or, with `--fetch-charts` alone, over the
 //! network.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
+use foldhash::HashMap;
 use serde_json::json;
 
-use super::file_cache::{Memo, locked};
 use super::kustomize::redacted;
 use super::tool::{self, Tool};
 use super::tree::digest;
+use crate::base::memo::{Memo, locked};
 use crate::base::process::{RunError, capture};
 
 const LIMIT: Duration = Duration::from_secs(120);

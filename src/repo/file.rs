@@ -1,10 +1,11 @@
 //! One file's objects, and how to tell manifests from templates and from other YAML.
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
+
 use super::chart::outline;
-use crate::manifest::{self, Depth, Location, Object, Problem, Source};
+use crate::manifest::{self, Location, Object, Problem, Source};
 use crate::model::release::is_built_in;
 use crate::model::unchecked::{Cause, Unchecked};
 
@@ -32,7 +33,7 @@ impl File {
     pub fn original(&self, built: &Object) -> Option<&Object> {
         let start = |object: &Object| object.extent().unwrap_or_default().start;
         let by_start = self.by_start.get_or_init(|| {
-            let mut by_start: HashMap<usize, Vec<usize>> = HashMap::new();
+            let mut by_start: HashMap<usize, Vec<usize>> = HashMap::default();
             self.objects
                 .iter()
                 .enumerate()
@@ -42,8 +43,8 @@ impl File {
         by_start.get(&start(built))?.iter().map(|at| &self.objects[*at]).find(|own| own.same_origin(built))
     }
 
-    pub fn parse(source: Arc<Source>, depth: Depth) -> Self {
-        let manifest = manifest::parse(&source, depth);
+    pub fn parse(source: Arc<Source>) -> Self {
+        let manifest = manifest::parse(&source);
         let text = source.text();
         let is_stream = source.path().is_none();
         let unchecked = |cause, reason: String, cure: &str| Unchecked::new(cause, source.name(), reason).cure(cure);

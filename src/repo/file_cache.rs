@@ -1,10 +1,11 @@
 //! The files of the checkout, each read and parsed once, and none from outside it, with the tools that render them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::hash::Hash;
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::chart::{ChartCache, outline};
@@ -12,8 +13,9 @@ use super::fetch::Downloads;
 use super::file::{File, unreadable};
 use super::tool::Tools;
 use super::{Request, paths, walk};
-use crate::base::disk::{Bounds, Refusal};
-use crate::manifest::{Depth, Object, Problem, Source, parse_values};
+use crate::base::disk::{self, Bounds, Refusal, Resolver};
+use crate::base::memo::{Memo, locked};
+use crate::manifest::{Object, Problem, Source, parse_values};
 use crate::model::unchecked::{Cause, Unchecked};
 
 /// Text that stands in for files, by their real paths: fixes that are not written.
@@ -33,15 +35,16 @@ pub fn place_of(object: &Object) -> Option<Place> {
 #[derive(Default)]
 pub struct Files {
     pub bounds: Bounds,
+    pub disk: Resolver,
     pub tools: Tools,
     pub charts: ChartCache,
     pub downloads: Downloads,
     drafts: Drafts,
-    /// Resolving a path takes a system call for each of its steps.
-    real: Memo<PathBuf, Result<PathBuf, Arc<Refusal>>>,
-    sources: Memo<PathBuf, Result<Arc<Source>, (String, String)>>,
-    manifests: Memo<PathBuf, Arc<File>>,
-    values: Memo<PathBuf, Documents>,
+    /// By the bytes of a path, which hash faster than its steps.
+    real: Memo<OsString, Result<PathBuf, Arc<Refusal>>>,
+    sources: Memo<OsString, Result<Arc<Source>, (String, String)>>,
+    manifests: Memo<OsString, Arc<File>>,
+    values: Memo<OsString, Documents>,
     copies: Memo<(PathBuf, String), Documents>,
     problems: Mutex<Vec<Problem>>,
     /// For each written object, the patches that some build has applied to it.
@@ -71,7 +74,13 @@ impl Files {
 
     /// The real path of a file or a folder, if it may be read.
     pub fn admit(&self, path: &Path) -> Result<PathBuf, Arc<Refusal>> {
-        self.real.get(path.to_owned(), || self.bounds.admit(path).map_err(Arc::new))
+        let resolved = || self.disk.resolve(&paths::working_folder().join(path)).map(|it| it.real.clone());
+        self.real.get(path.as_os_str(), || self.bounds.hold(resolved()).map_err(Arc::new))
+    }
+
+    /// [`paths::real`], for a path that may be met again.
+    pub fn real(&self, path: &Path) -> PathBuf {
+        self.disk.resolve(path).map_or_else(|_| paths::absolute(path), |it| it.real.clone())
     }
 
     /// The file that an object is written in.
@@ -81,7 +90,7 @@ impl Files {
 
     /// The object as its file has it, before any overlay or variable changed it.
     pub fn as_written(&self, object: &Object) -> Option<Object> {
-        self.get(&self.path_of(object)?, Depth::Skimmed).original(object).cloned()
+        self.get(&self.path_of(object)?).original(object).cloned()
     }
 
     pub fn note_patch(&self, object: &Object, patch: &Object) {
@@ -96,15 +105,14 @@ impl Files {
         place_of(object).and_then(|place| patched.get(&place)).into_iter().flatten().copied().collect()
     }
 
-    /// It is read at the depth that was asked for first.
-    pub fn get(&self, path: &Path, depth: Depth) -> Arc<File> {
+    pub fn get(&self, path: &Path) -> Arc<File> {
         let real = match self.admit(path) {
             Err(refusal) if matches!(*refusal, Refusal::Outside) => return Arc::new(outside(path)),
             admitted => admitted.unwrap_or_else(|_| paths::absolute(path)),
         };
-        self.manifests.get(real.clone(), || {
+        self.manifests.get(real.as_os_str(), || {
             Arc::new(match self.read(&real) {
-                Ok(source) if walk::is_yaml(path) || source.text().contains("apiVersion") => File::parse(source, depth),
+                Ok(source) if walk::is_yaml(path) || source.text().contains("apiVersion") => File::parse(source),
                 Ok(source) => File::empty(source),
                 Err((name, cause)) => {
                     let (problem, fault) = (unreadable(&name, &cause), Some("cannot be read"));
@@ -116,7 +124,7 @@ impl Files {
 
     /// The objects of a file that something deploys, which must then be sound as a whole.
     pub fn manifest(&self, path: &Path) -> Documents {
-        let file = self.get(path, Depth::Checked);
+        let file = self.get(path);
         let Some(fault) = file.fault else { return Ok(file.objects.as_slice().into()) };
         locked(&self.problems).extend(file.problems.iter().cloned());
         Err(format!("{} {fault}", shown(path)))
@@ -124,15 +132,15 @@ impl Files {
 
     /// A file's objects in a source called `name`, which is no file and so cannot be edited.
     pub fn copy_of(&self, path: &Path, name: &str) -> Documents {
-        self.copies.get((path.to_owned(), name.to_owned()), || {
+        self.copies.get(&(path.to_owned(), name.to_owned()), || {
             let copy = Source::new(name, self.source(path)?.text().to_owned());
-            Ok(File::parse(copy, Depth::Skimmed).objects.into())
+            Ok(File::parse(copy).objects.into())
         })
     }
 
     /// The file's documents, whatever they hold.
     pub fn values(&self, path: &Path) -> Documents {
-        self.values.get(path.to_owned(), || {
+        self.values.get(path.as_os_str(), || {
             let source = self.source(path)?;
             parse_values(&source).map(Arc::from).map_err(|problem| {
                 if outline::is_template(source.text()) {
@@ -151,12 +159,12 @@ impl Files {
 
     /// The contents of a file that need not be text, by its real path.
     pub fn bytes(&self, real: &Path, limit: u64) -> Result<Vec<u8>, Refusal> {
-        self.drafts.get(real).map_or_else(|| self.bounds.read(real, limit), |draft| Ok(draft.text().into()))
+        self.drafts.get(real).map_or_else(|| disk::read_regular(real, limit), |draft| Ok(draft.text().into()))
     }
 
     /// The error is the file's name and the cause.
     fn read(&self, real: &Path) -> Result<Arc<Source>, (String, String)> {
-        self.sources.get(real.to_owned(), || match self.drafts.get(real) {
+        self.sources.get(real.as_os_str(), || match self.drafts.get(real) {
             Some(draft) => Ok(draft.clone()),
             None => Source::from_file(&paths::shown(real)).map_err(|error| (error.name, error.cause)),
         })
@@ -197,42 +205,4 @@ pub fn embedded(text: &str) -> Result<Vec<Value>, String> {
 /// What a report calls a path.
 pub fn shown(path: &Path) -> String {
     paths::shown(path).display().to_string()
-}
-
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A cache that threads share.
-///
-/// No lock is held while a value is made, as the maker may wait on rayon, whose thread may then take up a task that
-/// asks for the same key. Two threads may therefore both make it, and both get the one that came first.
-pub struct Memo<K, V>(Mutex<HashMap<K, V>>);
-
-impl<K, V> Default for Memo<K, V> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<K: Eq + Hash, V: Clone> Memo<K, V> {
-    pub fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
-        if let Some(known) = self.peek(&key) {
-            return known;
-        }
-        let made = make();
-        locked(&self.0).entry(key).or_insert(made).clone()
-    }
-
-    pub fn peek(&self, key: &K) -> Option<V> {
-        locked(&self.0).get(key).cloned()
-    }
-
-    pub fn remove(&self, key: &K) {
-        locked(&self.0).remove(key);
-    }
-
-    pub fn set(&self, key: K, value: V) {
-        locked(&self.0).entry(key).or_insert(value);
-    }
 }

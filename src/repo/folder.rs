@@ -3,8 +3,10 @@
 //! A folder is one deploy, as `kubectl apply -f` makes it, unless two files define the same object. Those are
 //! alternatives, and judging them together would report clashes that no deploy meets.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::file::File;
 use crate::manifest::Object;
@@ -46,7 +48,7 @@ pub fn group(files: &[Arc<File>]) -> Grouping {
 
 /// For each file that shares an object with others, those others.
 fn rivals(files: &[Arc<File>], members: &[usize]) -> BTreeMap<usize, BTreeSet<usize>> {
-    let mut holders: HashMap<Identity, BTreeSet<usize>> = HashMap::new();
+    let mut holders: HashMap<Identity, BTreeSet<usize>> = HashMap::default();
     for &member in members {
         // Files that belong together often each repeat their Namespace.
         let objects =

@@ -7,7 +7,7 @@ use miette::miette;
 use super::file_cache::Files;
 use super::tree::owner::Kind;
 use crate::base::text::printable;
-use crate::manifest::{Depth, Object};
+use crate::manifest::Object;
 use crate::model::release::{WaitSetup, Waiter};
 
 fn is_flux(waiter: Waiter) -> bool {
@@ -22,7 +22,7 @@ pub fn is_followed(object: &Object, demanded: &[Waiter]) -> bool {
 
 /// The deployer that the file of `--flux-object` stands for.
 pub fn flux_object(path: &Path, demanded: &[Waiter], files: &Files) -> miette::Result<WaitSetup> {
-    let file = files.get(path, Depth::Checked);
+    let file = files.get(path);
     let name = printable(file.source.name());
     if let Some(problem) = file.problems.first() {
         let (line, column) = file.source.position(problem.location.span.start);

@@ -1,10 +1,10 @@
 //! Sorts the files of a walk into charts, overlays and plain manifests, and picks those that the run is about.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::chart::{self, Part};
@@ -12,8 +12,9 @@ use super::file::File;
 use super::file_cache::Files;
 use super::overlay::Overlays;
 use super::scope::Scope;
-use super::{helmfile, kustomize, paths};
-use crate::manifest::{Depth, Fields, Object};
+use super::{helmfile, kustomize};
+use crate::base::parallel;
+use crate::manifest::{Fields, Object};
 
 pub struct Entry {
     /// Where the walk found it, which may be a link.
@@ -44,13 +45,14 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn take(listed: &BTreeSet<PathBuf>, scope: &Scope, files: &Files) -> Self {
-        let mut around: HashMap<&Path, Option<PathBuf>> = HashMap::new();
+        let folders = Vec::from_iter(listed.iter().filter_map(|path| path.parent()).collect::<HashSet<&Path>>());
+        let around: HashMap<_, _> = parallel::map(&folders, |&it| (it, chart::around(it))).into_iter().collect();
         let mut charts = BTreeSet::new();
-        let mut parts: BTreeMap<&Path, Option<Part>> = BTreeMap::new();
+        let mut parts: Vec<(&Path, Option<Part>)> = Vec::new();
         let (mut kustomized, mut helmfiles) = (Vec::new(), Vec::new());
         for path in listed {
             let Some(folder) = path.parent() else { continue };
-            let chart = around.entry(folder).or_insert_with(|| chart::around(folder)).as_ref();
+            let chart = around.get(folder).and_then(Option::as_ref);
             let part = chart.and_then(|chart| chart::part(chart, path));
             if matches!(part, None | Some(Part::Guest)) && helmfile::is_helmfile(path) {
                 helmfiles.push(path.clone());
@@ -64,7 +66,7 @@ impl Inventory {
             let is_template =
                 chart.is_some_and(|chart| ["templates", "charts"].iter().any(|own| path.starts_with(chart.join(own))));
             kustomized.extend((kustomize::is_kustomization_name(path) && !is_template).then(|| folder.to_owned()));
-            parts.insert(path, part);
+            parts.push((path, part));
         }
 
         let overlays = Overlays::read(files, kustomized);
@@ -72,8 +74,8 @@ impl Inventory {
         let settings: HashSet<&PathBuf> =
             overlays.all().flat_map(|read| read.patches.iter().chain([&read.file])).collect();
         let data: HashSet<&PathBuf> = overlays.all().flat_map(|read| &read.data).collect();
-        let read = |(path, part): (&Path, Option<Part>)| {
-            let real = paths::real(path);
+        let read = |&(path, part): &(&Path, Option<Part>)| {
+            let real = files.real(path);
             let role = match part {
                 _ if resources.contains(&real) => Role::Included,
                 _ if settings.contains(&real) || settings.contains(&path.to_owned()) => Role::Settings,
@@ -83,11 +85,11 @@ impl Inventory {
                 Some(Part::Definitions) => Role::Included,
                 Some(Part::Guest) | None => Role::Plain,
             };
-            let file = files.get(path, if scope.names(path) { Depth::Checked } else { Depth::Skimmed });
+            let file = files.get(path);
             let is_stray_patch = role == Role::Plain && file.objects.iter().any(|it| is_fragment(it, path));
             Some(Entry { path: path.to_owned(), real, role: if is_stray_patch { Role::Settings } else { role }, file })
         };
-        let entries = parts.into_par_iter().filter_map(read).collect();
+        let entries = parallel::map(&parts, read).into_iter().flatten().collect();
         let other_charts = around.into_values().flatten().filter(|chart| !charts.contains(chart)).collect();
         let mut inventory = Self { entries, charts, other_charts, helmfiles, overlays };
         inventory.add_borrowers(files);
@@ -95,7 +97,7 @@ impl Inventory {
     }
 
     fn add_borrowers(&mut self, files: &Files) {
-        let mut borrowers: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
+        let mut borrowers: HashMap<PathBuf, Vec<PathBuf>> = HashMap::default();
         for chart in self.other_charts.iter().filter(|_| !self.charts.is_empty()) {
             for lender in chart::borrowed(files, chart).iter().filter_map(|folder| chart::around(folder)) {
                 borrowers.entry(lender).or_default().push(chart.clone());
@@ -123,7 +125,7 @@ impl Inventory {
 
     /// The whole objects that files hold as they stand.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let whole = self.entries.iter().filter(move |entry| entry.role != Role::Settings && seen.insert(&entry.real));
         whole.flat_map(|entry| &entry.file.objects)
     }

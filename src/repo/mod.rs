@@ -26,7 +26,6 @@ mod trace;
 pub mod tree;
 mod walk;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -34,6 +33,7 @@ use std::time::Duration;
 pub use chart::is_in_templates;
 pub use file::unreadable;
 pub use file_cache::Drafts;
+use foldhash::HashMap;
 pub use helmfile::is_helmfile;
 pub use paths::{absolute, common_folder, file_of, real, relative, shown, working_folder};
 pub use scope::{Filter, Scope};

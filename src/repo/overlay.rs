@@ -1,67 +1,88 @@
 //! Which kustomization takes in which files and folders.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::file_cache::Files;
 use super::kustomize::Inputs;
+use crate::base::parallel;
 
 #[derive(Debug, Default)]
 pub struct Overlays {
-    by_folder: BTreeMap<PathBuf, Inputs>,
+    /// In the order of their folders.
+    all: Vec<Overlay>,
+}
+
+#[derive(Debug)]
+struct Overlay {
+    folder: PathBuf,
+    inputs: Inputs,
+    /// The positions of its bases and components.
+    children: Vec<usize>,
 }
 
 impl Overlays {
     /// Reads the kustomizations of `folders`, and all that they take in.
-    pub fn read(files: &Files, folders: impl IntoIterator<Item = PathBuf>) -> Self {
-        let mut by_folder = BTreeMap::new();
-        let mut pending: Vec<PathBuf> = folders.into_iter().collect();
-        while let Some(folder) = pending.pop() {
-            if let Some(read) = (!by_folder.contains_key(&folder)).then(|| Inputs::of(files, &folder)).flatten() {
-                pending.extend(read.children.iter().cloned());
-                by_folder.insert(folder, read);
-            }
+    pub fn read(files: &Files, mut folders: Vec<PathBuf>) -> Self {
+        let (mut overlays, mut seen) = (Self::default(), HashSet::default());
+        while !folders.is_empty() {
+            folders.retain(|folder| seen.insert(folder.clone()));
+            let read = |folder: &PathBuf| {
+                Some(Overlay { folder: folder.clone(), inputs: Inputs::of(files, folder)?, children: Vec::new() })
+            };
+            let more: Vec<Overlay> = parallel::map(&folders, read).into_iter().flatten().collect();
+            folders = more.iter().flat_map(|overlay| overlay.inputs.children.iter().cloned()).collect();
+            overlays.all.extend(more);
         }
-        Self { by_folder }
+        overlays.all.sort_by(|one, other| one.folder.cmp(&other.folder));
+        for at in 0..overlays.all.len() {
+            let children = overlays.all[at].inputs.children.iter().filter_map(|child| overlays.position(child));
+            overlays.all[at].children = children.collect();
+        }
+        overlays
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Inputs> {
-        self.by_folder.values()
+        self.all.iter().map(|overlay| &overlay.inputs)
     }
 
-    /// The kustomization of `folder` and all below it, with those that are applied later first.
-    fn family(&self, folder: &Path) -> Vec<&Inputs> {
-        let mut seen = BTreeSet::new();
-        let mut family = Vec::new();
-        let mut pending = vec![folder];
-        while let Some(folder) = pending.pop() {
-            if let Some(member) = self.by_folder.get(folder).filter(|_| seen.insert(folder)) {
-                pending.extend(member.children.iter().map(PathBuf::as_path));
-                family.push(member);
-            }
+    fn position(&self, folder: &Path) -> Option<usize> {
+        self.all.binary_search_by(|overlay| overlay.folder.as_path().cmp(folder)).ok()
+    }
+
+    /// The positions of a kustomization and of all below it.
+    fn family(&self, top: usize) -> Vec<usize> {
+        let (mut family, mut seen) = (vec![top], HashSet::from_iter([top]));
+        let mut next = 0;
+        while let Some(&member) = family.get(next) {
+            family.extend(self.all[member].children.iter().filter(|child| seen.insert(**child)));
+            next += 1;
         }
         family
     }
 
-    pub fn inputs(&self, folder: &Path) -> BTreeSet<&PathBuf> {
-        self.family(folder).into_iter().flat_map(Inputs::files).collect()
+    /// Each once.
+    pub fn inputs(&self, folder: &Path) -> Vec<&PathBuf> {
+        let mut seen = HashSet::default();
+        let family = self.position(folder).into_iter().flat_map(|top| self.family(top));
+        family.flat_map(|member| self.all[member].inputs.files()).filter(|file| seen.insert(file.as_os_str())).collect()
     }
 
     /// Of the kustomizations that are `eligible`, those that no other takes in.
     pub fn tops(&self, eligible: impl Fn(&Inputs) -> bool) -> Vec<&Path> {
-        let candidates = self.by_folder.iter().filter(|(_, read)| !read.is_component && eligible(read));
-        let mut families: Vec<_> = candidates.map(|(folder, read)| (folder, read, self.family(folder))).collect();
+        let candidates = self.all().enumerate().filter(|(_, read)| !read.is_component && eligible(read));
+        let mut families: Vec<Vec<usize>> = candidates.map(|(at, _)| self.family(at)).collect();
         // Going by size, and not by who is taken in, leaves one member of a cycle for kustomize to refuse.
-        families.sort_by_key(|(_, _, family)| std::cmp::Reverse(family.len()));
-        let mut taken = BTreeSet::new();
-        let mut tops = Vec::new();
-        for (folder, read, family) in families {
-            if !taken.contains(&read.file) {
-                taken.extend(family.iter().map(|member| &member.file));
-                tops.push(folder.as_path());
+        families.sort_by_key(|family| std::cmp::Reverse(family.len()));
+        let (mut is_taken, mut tops) = (vec![false; self.all.len()], Vec::new());
+        for family in families {
+            if !is_taken[family[0]] {
+                family.iter().for_each(|&member| is_taken[member] = true);
+                tops.push(family[0]);
             }
         }
-        tops.sort();
-        tops
+        tops.sort_unstable();
+        tops.into_iter().map(|top| self.all[top].folder.as_path()).collect()
     }
 }

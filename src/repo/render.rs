@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
-use rayon::prelude::*;
 use serde_json::Value;
 
 use super::chart::{self, Metadata};
@@ -11,6 +10,7 @@ use super::chart_request::{ChartRequest, Rendering};
 use super::file_cache::Files;
 use super::tree::owner::{Kind, release_name, target_namespace};
 use super::{ChartDeployment, Provenance, Request, paths, walk};
+use crate::base::parallel;
 use crate::manifest::Object;
 use crate::model::release::{Operation, Unit};
 use crate::model::unchecked::Unchecked;
@@ -102,7 +102,8 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
         (variant, outcome)
     };
     let is_true = |(_, outcome): &Outcome| outcome.as_ref().is_ok_and(|it| !it.has_made_up_values);
-    let mut outcomes: Vec<_> = variants.into_par_iter().map(render).collect();
+    let renderings = parallel::map(&variants, |variant| files.render(&variant.call));
+    let mut outcomes: Vec<Outcome> = variants.into_iter().zip(renderings).collect();
     let exhaustive = !tests.is_empty() && request.set.is_empty() && outcomes.iter().all(is_true);
     // A chart may require values. Its own files of values are then a truer way to render it than stand-ins.
     let defaults = defaults.map(render).map(|(variant, mut outcome)| {

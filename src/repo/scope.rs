@@ -1,7 +1,8 @@
 //! The part of a repository that a run reports on. The rest is only in sight.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use crate::base::globs::PathGlobs;
 
@@ -36,7 +37,7 @@ pub struct Scope {
 
 impl Scope {
     pub fn new(named: impl IntoIterator<Item = PathBuf>, filter: Filter) -> Self {
-        Self { filter, named: named.into_iter().collect(), implied: HashSet::new() }
+        Self { filter, named: named.into_iter().collect(), implied: HashSet::default() }
     }
 
     pub fn imply(&mut self, path: &Path) {

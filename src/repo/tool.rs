@@ -13,13 +13,16 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use super::chart::Parcel;
 use super::render_cache::RenderCache;
 use crate::base::process::{self, RunError};
-use crate::manifest::{self, Depth, Object, Source};
+use crate::manifest::{self, Object, Source};
 
 pub const MORE_TIME: &str = "allow it longer with --render-timeout";
 /// Stands for the job's folder in an argument.
 pub const FOLDER: &str = "\0";
+/// The name of the job's chart in that folder.
+pub const CHART: &str = "chart.tgz";
 
 #[derive(Clone, Copy, Debug)]
 pub enum Tool {
@@ -29,6 +32,7 @@ pub enum Tool {
 
 #[derive(Default)]
 pub struct Job {
+    pub chart: Option<Arc<Parcel>>,
     /// By their paths from the job's folder.
     pub files: Vec<(String, Arc<[u8]>)>,
     pub arguments: Vec<String>,
@@ -92,7 +96,7 @@ impl Tools {
         };
         let source = Source::from_bytes(name, outcome.map_err(Failure::Refused)?);
         let source = source.map_err(|(error, _)| Failure::Refused(error.cause))?;
-        let manifest = manifest::parse(&source, Depth::Skimmed);
+        let manifest = manifest::parse(&source);
         let Some(problem) = manifest.problems.first() else { return Ok(manifest.objects) };
         let start = problem.location.span.start;
         let template = source.text().get(..start).and_then(|before| before.rsplit_once("# Source: ")?.1.lines().next());
@@ -104,12 +108,15 @@ impl Tools {
     fn run(&self, tool: Tool, job: &Job) -> Result<Result<Vec<u8>, String>, Failure> {
         let interrupted = |reason: String| Failure::Interrupted { reason, cure: None };
         let mut command = tool.command().ok_or(Failure::NotInstalled)?;
-        let folder = job.write().map_err(|error| interrupted(format!("cannot write a temporary file: {error}")))?;
+        let archive = match job.chart.as_ref().map(|chart| chart.archive().as_deref()).transpose() {
+            Ok(archive) => archive,
+            Err(error) => return Ok(Err(format!("cannot pack it: {error}"))),
+        };
+        let folder =
+            job.write(archive).map_err(|error| interrupted(format!("cannot write a temporary file: {error}")))?;
         let path = folder.path().to_string_lossy();
         command.args(job.arguments.iter().map(|argument| OsString::from(argument.replace(FOLDER, &path))));
-        // Both are Go programs that end in a moment, and would spend a sixth of it on collecting garbage.
-        let lazy = [("GOGC", "off"), ("GOMEMLIMIT", "256MiB")];
-        command.envs(lazy.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        economise(&mut command);
         let output = process::capture(command.env("GIT_ALLOW_PROTOCOL", "none"), self.limit).map_err(|error| {
             let cure = matches!(error, RunError::TimedOut(..)).then_some(MORE_TIME);
             Failure::Interrupted { reason: error.to_string(), cure }
@@ -126,7 +133,8 @@ impl Tools {
         let version = self.versions[tool as usize].get_or_init(|| self.version(tool)).as_deref()?;
         let files = job.files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
         let mut hash = Sha256::new_with_prefix(job.arguments.len().to_le_bytes());
-        for part in [version].into_iter().chain(job.arguments.iter().map(String::as_bytes)).chain(files) {
+        let chart = job.chart.as_deref().map(Parcel::digest).unwrap_or_default();
+        for part in [version, chart].into_iter().chain(job.arguments.iter().map(String::as_bytes)).chain(files) {
             hash.update(part.len().to_le_bytes());
             hash.update(part);
         }
@@ -139,7 +147,7 @@ impl Tools {
         let program = tool.program()?;
         let file = program.metadata().ok()?;
         let mut command = Command::new(&program);
-        command.arg("version").args(program.ends_with("kubectl").then_some("--client"));
+        economise(&mut command).arg("version").args(program.ends_with("kubectl").then_some("--client"));
         let output = process::capture(&mut command, self.limit).ok().filter(|output| output.status.success())?;
         let file = format!("{} {} {} {}", program.display(), file.len(), file.mtime(), file.mtime_nsec());
         Some([output.stdout, file.into_bytes()].concat())
@@ -148,16 +156,24 @@ impl Tools {
 
 impl Job {
     /// A folder that only the user can read, since values and manifests may hold passwords.
-    fn write(&self) -> io::Result<tempfile::TempDir> {
+    fn write(&self, archive: Option<&[u8]>) -> io::Result<tempfile::TempDir> {
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let folder = tempfile::Builder::new().prefix("waitlint-").permissions(private).tempdir()?;
-        for (name, bytes) in &self.files {
+        let files = self.files.iter().map(|(name, bytes)| (name.as_str(), &**bytes));
+        for (name, bytes) in files.chain(archive.map(|archive| (CHART, archive))) {
             let file = folder.path().join(name);
             std::fs::create_dir_all(file.parent().unwrap_or(folder.path()))?;
             std::fs::write(file, bytes)?;
         }
         Ok(folder)
     }
+}
+
+/// Both tools are Go programs that end in a moment, with others running beside them. Left alone, each would spend a
+/// third of that moment on collecting garbage and on waking threads.
+fn economise(command: &mut Command) -> &mut Command {
+    let settings = [("GOGC", "400"), ("GOMAXPROCS", "1")];
+    command.envs(settings.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()))
 }
 
 /// The error on one line, without the warnings before it or the advice after it.

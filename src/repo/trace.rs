@@ -1,21 +1,23 @@
 //! Leads from a rendered object back to the template, base or patch that a person would edit.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
+
 use super::chart::outline::{self, Template};
 use super::chart::{self, Metadata, Origin};
-use super::file_cache::{Files, Memo, Place, place_of};
+use super::file_cache::{Files, Place, place_of};
 use super::scope::Filter;
 use super::walk::Listing;
 use super::{kustomize, paths};
+use crate::base::memo::Memo;
 use crate::manifest::{FieldPath, Location, Object, Source};
 use crate::model::finding::{Finding, Label};
 
 pub struct Tracer {
     pub files: Arc<Files>,
-    /// By the address of each built object's value, which the entry keeps from being used again: the patch files that
+    /// By the address of each built object, which the entry keeps from being used again: the patch files that
     /// were applied to it, the last one first.
     patches: HashMap<usize, (Object, Vec<Object>)>,
     streams: Vec<Arc<Source>>,
@@ -24,13 +26,9 @@ pub struct Tracer {
     templates: Memo<PathBuf, Option<Arc<Template>>>,
 }
 
-fn address(object: &Object) -> usize {
-    std::ptr::from_ref(object.value()).addr()
-}
-
 impl Tracer {
     pub fn new(files: Arc<Files>, streams: Vec<Arc<Source>>) -> Self {
-        Self { files, patches: HashMap::new(), streams, nearby: OnceLock::new(), templates: Memo::default() }
+        Self { files, patches: HashMap::default(), streams, nearby: OnceLock::new(), templates: Memo::default() }
     }
 
     /// Notes which of a build's patches were applied to which of its objects.
@@ -42,7 +40,7 @@ impl Tracer {
                 self.files.patches_of(object).iter().filter_map(|it| order.get(it).copied()).collect();
             own.sort_unstable();
             let own = own.into_iter().rev().map(|index| patches[index].clone()).collect();
-            self.patches.insert(address(object), (object.clone(), own));
+            self.patches.insert(object.address(), (object.clone(), own));
         }
     }
 
@@ -96,11 +94,11 @@ impl Tracer {
 
     /// The patch files that were applied to it, the last one first. Their comments are the object's too.
     pub fn commented_inputs(&self, object: &Object) -> Vec<Object> {
-        self.patches.get(&address(object)).map(|(_, patches)| patches.clone()).unwrap_or_default()
+        self.patches.get(&object.address()).map(|(_, patches)| patches.clone()).unwrap_or_default()
     }
 
     fn in_patch(&self, Label { object, field, .. }: &Label) -> Option<Location> {
-        let (_, patches) = self.patches.get(&address(object)).filter(|_| !field.0.is_empty())?;
+        let (_, patches) = self.patches.get(&object.address()).filter(|_| !field.0.is_empty())?;
         let built = field.find(object.value())?;
         let wrote = |written: &Object| field.find(written.value()) == Some(built);
         let patch = patches.iter().find(|patch| wrote(patch))?;
@@ -137,7 +135,7 @@ impl Tracer {
     }
 
     fn template(&self, file: &Path) -> Option<Arc<Template>> {
-        self.templates.get(file.to_owned(), || Some(Arc::new(Template::new(self.files.source(file).ok()?))))
+        self.templates.get(file, || Some(Arc::new(Template::new(self.files.source(file).ok()?))))
     }
 }
 

@@ -13,7 +13,7 @@ use super::file::unreadable;
 use super::file_cache::Files;
 use super::scope::Filter;
 use super::{chart, helmfile, kustomize, paths};
-use crate::manifest::{Depth, Problem};
+use crate::manifest::Problem;
 
 const YAML: [&str; 2] = ["yaml", "yml"];
 const NEVER_ENTERED: [&str; 2] = [".git", "node_modules"];
@@ -73,7 +73,7 @@ fn enclosing(target: &Path) -> Option<PathBuf> {
 /// Whether the other files of its folder may be deployed with it. A saved `helm template` is a whole deploy.
 fn has_company(file: &Path, folder: &Path, files: &Files) -> bool {
     let is_whole_release = || {
-        let read = files.get(file, Depth::Checked);
+        let read = files.get(file);
         let mut templates = read.objects.iter().filter_map(|object| object.template());
         templates.next().is_some_and(|first| templates.any(|other| other != first))
     };
@@ -111,6 +111,7 @@ impl Listing {
             .ignore(true)
             .parents(in_checkout)
             .require_git(in_checkout)
+            .git_global(in_checkout)
             .max_depth(depth)
             .filter_entry(move |entry| {
                 let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());

@@ -1,7 +1,8 @@
 //! Workflow commands, which GitHub Actions shows as annotations on the lines of a change.
 
-use std::collections::HashMap;
 use std::io;
+
+use foldhash::HashMap;
 
 use super::entry::Contents;
 use super::groups::{self, Fold};
@@ -15,7 +16,7 @@ const MOST_OF_A_LEVEL: usize = 10;
 
 pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
     let mut repository = Repository::find(style);
-    let mut levels: HashMap<&str, usize> = HashMap::new();
+    let mut levels: HashMap<&str, usize> = HashMap::default();
     let mut say = |level, title: &str, site: Option<Site>, lines: &[String]| {
         if *levels.entry(level).and_modify(|count| *count += 1).or_insert(1) <= MOST_OF_A_LEVEL {
             return annotate(out, level, title, site, lines);

@@ -1,8 +1,8 @@
 //! Findings that have one cause, which formats for people print as one entry.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Style;
@@ -15,8 +15,8 @@ const MOST_WARNINGS: usize = 25;
 
 /// Names the group of each entry: its rule, and the cause that the rule gave or else its place.
 pub fn name(entries: &mut [Entry]) {
-    let mut by_object: HashMap<_, usize> = HashMap::new();
-    let mut by_place: HashMap<String, IndexSet<_>> = HashMap::new();
+    let mut by_object: HashMap<_, usize> = HashMap::default();
+    let mut by_place: HashMap<String, IndexSet<_>> = HashMap::default();
     for entry in entries {
         let (finding, object) = (entry.finding, &entry.finding.subject.object);
         if let Some(group) = &finding.group {
@@ -95,7 +95,7 @@ fn shortened(folds: Vec<Fold>) -> Vec<Fold> {
         let finding = fold.first.finding;
         (finding.severity == Severity::Warning && !finding.is_fixed()).then_some(finding.rule.id)
     };
-    let mut sizes: HashMap<&str, usize> = HashMap::new();
+    let mut sizes: HashMap<&str, usize> = HashMap::default();
     folds.iter().filter_map(rule).for_each(|rule| *sizes.entry(rule).or_default() += 1);
     let fits = |share: &usize| sizes.values().map(|size| size.min(share)).sum::<usize>() <= MOST_WARNINGS;
     let share = (1..=MOST_WARNINGS).rev().find(fits).unwrap_or(1);

@@ -1,7 +1,8 @@
 //! Turns places into files of the repository, which is all that GitHub can annotate.
 
-use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
+
+use foldhash::HashMap;
 
 use super::Style;
 use super::entry::{Mark, Place, is_stdin};
@@ -37,7 +38,7 @@ impl Repository {
     pub fn find(style: &Style) -> Self {
         let here = Path::new(".").canonicalize().unwrap_or_default();
         let root = git_root(&here).unwrap_or(&here).to_owned();
-        Self { here, root, stdin_path: style.stdin_path.clone(), relative_paths: HashMap::new() }
+        Self { here, root, stdin_path: style.stdin_path.clone(), relative_paths: HashMap::default() }
     }
 
     pub fn site_of_mark(&mut self, mark: &Mark) -> Option<Site> {

@@ -3,10 +3,10 @@
 //! It reads text, not objects, since templates and malformed documents have no objects, and a Secret can sit inside
 //! another kind's patch or annotation. A wrong yes only costs a report some source lines.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use memchr::memmem;
 
 use crate::manifest::{Location, Object, Source};

@@ -1,6 +1,6 @@
 //! The stages of a Helm install or upgrade, which Flux's helm-controller shares.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::manifest::Object;
 use crate::model::release::{Id, Operation, Release};

@@ -1,6 +1,6 @@
 //! How each waiter uninstalls a release: the hooks around the deletion, and whether it waits for the objects to go.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::argocd::wave_of;
 use super::helm_order::{Hook, is_in_crds_folder, kind_rank, lists};

@@ -133,9 +133,11 @@ impl<'r> Writing<'r> {
 
     fn has_sync_option(&self, object: &Object, name: &str) -> bool {
         let own = object.annotation(SYNC_OPTIONS).unwrap_or_default();
-        let (on, off) = (format!("{name}=true"), format!("{name}=false"));
-        lists(own, &on)
-            || !lists(own, &off) && spec_of(self.setup)["syncPolicy"]["syncOptions"].texts().any(|it| it == on)
+        let options = own.split(',').filter_map(|option| option.trim().split_once('='));
+        let states =
+            |value| options.clone().any(|it| it.0.eq_ignore_ascii_case(name) && it.1.eq_ignore_ascii_case(value));
+        let mut shared = spec_of(self.setup).at("syncPolicy").at("syncOptions").texts();
+        states("true") || !states("false") && shared.any(|it| it.split_once('=') == Some((name, "true")))
     }
 
     /// `None` for what this waiter does not run as a hook.

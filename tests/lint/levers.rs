@@ -112,6 +112,17 @@ fn waves_that_would_bring_a_new_stall_are_withheld() {
 }
 
 #[test]
+fn many_fixes_that_share_a_harm_are_all_withheld_for_it() {
+    let mut objects = webhook("example.com", "widgets", json!({}));
+    objects.extend((0..1500).map(|index| object("example.com/v1", "Widget", &format!("widget-{index}"))));
+    objects.push(job("later").with("spec.suspend", true.into()));
+    let found = findings("--waiter argocd", &objects);
+    let on_order: Vec<_> = found.iter().filter(|finding| finding["rule"] == "webhook-order").collect();
+    assert_eq!(on_order.len(), 1500);
+    assert!(on_order.iter().all(|it| it["details"].to_string().contains("Job/later would then be reported")));
+}
+
+#[test]
 fn kapp_orders_a_webhook_by_change_rules() {
     let objects = and(webhook("example.com", "widgets", json!({})), widget());
     assert_eq!(everything("kapp", &objects), ["note webhook-order Widget/zed"]);

@@ -150,6 +150,7 @@ fn instrument_call(call: &mut CallExpr) {
             call.args.splice(..0, call.target.take().map(|target| *target));
             return;
         }
+        name if name.starts_with("get") && library::knows(name) => return super::zones::apply_first(call),
         _ => None,
     };
     if let Some((filler, target)) = filler.zip(call.target.as_deref_mut()) {

@@ -7,7 +7,7 @@ use cel::common::types::{CelBool, CelList, CelString, LIST_TYPE, STRING_TYPE};
 use cel::common::value::{CowVal, Val};
 use cel::{DeclarationError, Env, ExecutionError, extensions};
 
-use super::cost;
+use super::{cost, zones};
 
 /// Stands in for `matches`, whose own implementation may spend a tenth of a second on compiling one pattern.
 pub const MATCHES: &str = "@matches";
@@ -46,6 +46,7 @@ fn build() -> Result<Env, DeclarationError> {
     env.add_extension(extensions::strings)?;
     env.add_extension(extensions::encoders)?;
     env.add_extension(cost::extension)?;
+    env.add_extension(zones::extension)?;
     env.add_overload(MATCHES, MATCHES, vec![STRING_TYPE, STRING_TYPE], matches)?;
     let sets: [(&str, Function); 3] = [
         ("sets.contains", |args| compare_sets(&args, includes)),

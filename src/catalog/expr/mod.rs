@@ -12,6 +12,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod values;
+mod zones;
 
 use std::sync::{Arc, OnceLock};
 

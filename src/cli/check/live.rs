@@ -1,9 +1,10 @@
 //! `--live`, shared by `check` and `plan`: the facts and the previous revision, as a cluster has them.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use crate::live::cluster::{Cluster, Driver, Target};
 use crate::manifest::Object;
@@ -55,7 +56,7 @@ impl LiveOptions {
 
     fn precede(&self, cluster: &Cluster, found: &mut Discovery) -> miette::Result<()> {
         // A release is looked up in the namespace of the connection.
-        let mut others: HashMap<String, Cluster> = HashMap::new();
+        let mut others: HashMap<String, Cluster> = HashMap::default();
         for (unit, provenance) in found.units.iter_mut().zip(&found.provenances) {
             let namespace = unit.namespace.get_or_insert_with(|| cluster.namespace().to_owned()).clone();
             let objects = if !matches!(provenance, Provenance::Chart { .. }) {

@@ -46,7 +46,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let mut drafts: Vec<Draft> = changed.map(|found| immutable(simulation, found.id, &found.items)).collect();
     let deployments = simulation.release.of_kind("apps", "Deployment");
     let switches: Vec<Draft> = deployments.filter_map(|(id, _)| switch_to_recreate(simulation, id)).collect();
-    let reported: std::collections::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
+    let reported: foldhash::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
     drafts.extend(switches.into_iter().filter(|draft| !reported.contains(&draft.id)));
     drafts
 }

@@ -36,7 +36,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let invalid = super::refused(simulation, Question::Validity).into_iter();
     let mut drafts: Vec<Draft> =
         invalid.map(|found| super::failure(simulation, &RULE, found.id, &found.items).only_on(found.only_on)).collect();
-    let mut reported: std::collections::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
+    let mut reported: foldhash::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
     let project = simulation.setup.owner.as_ref().and_then(|owner| Project::of(simulation.release, owner));
     for id in simulation.install.schedule.tasks.iter().map(|task| task.id).filter(|&id| reported.insert(id)) {
         let forbidden = project.as_ref().and_then(|project| forbidden(simulation, project, id));

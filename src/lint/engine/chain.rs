@@ -1,6 +1,6 @@
 //! Puts the results of the stages engine into words, for the rules on order.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{Draft, Simulation};
 use crate::manifest::field;
@@ -53,7 +53,7 @@ pub struct Found<'d, T> {
 /// Groups by object, and notes which objects are found in just one operation.
 pub fn by_object<'d, T: 'd>(plays: impl IntoIterator<Item = (&'d Schedule, Vec<(usize, &'d T)>)>) -> Vec<Found<'d, T>> {
     let mut found: Vec<Found<T>> = Vec::new();
-    let mut positions: HashMap<Id, usize> = HashMap::new();
+    let mut positions: HashMap<Id, usize> = HashMap::default();
     for (schedule, items) in plays {
         for (task, item) in items {
             let id = schedule.tasks[task].id;

@@ -1,7 +1,6 @@
 //! Makes one finding of the drafts that several waiters share, and says in its message whom and when it concerns.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::Draft;
@@ -11,13 +10,13 @@ use crate::model::release::{Id, Operation, WaitSetup, Waiter};
 pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
     let guessed = by_waiter.iter().filter(|(setup, _)| setup.guessed);
     let guesses = guessed.clone().count();
-    let mut errors: HashMap<(&str, Id), usize> = HashMap::new();
+    let mut errors: HashMap<(&str, Id), usize> = HashMap::default();
     for draft in guessed.flat_map(|(_, drafts)| drafts).filter(|draft| draft.finding.severity == Severity::Error) {
         *errors.entry(draft.key()).or_default() += 1;
     }
 
     let mut groups: Vec<Vec<(&WaitSetup, Draft)>> = Vec::new();
-    let mut positions: HashMap<((&str, Id), Severity), usize> = HashMap::new();
+    let mut positions: HashMap<((&str, Id), Severity), usize> = HashMap::default();
     for (setup, drafts) in by_waiter.into_iter().filter(|(setup, _)| !setup.unlikely) {
         for mut draft in drafts {
             let is_disputed = setup.guessed && errors.get(&draft.key()).is_none_or(|&agreed| agreed < guesses);

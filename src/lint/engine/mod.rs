@@ -7,32 +7,31 @@ mod reorder;
 mod simulation;
 pub mod states;
 mod trial;
+mod verdicts;
 
 pub use draft::Draft;
-use rayon::prelude::*;
 pub use simulation::{Simulation, StatusReading};
+pub use verdicts::Verdicts;
 
 use super::registry::{Check, RULES};
+use crate::base::parallel;
 use crate::model::finding::Finding;
 use crate::model::needs::Needs;
 use crate::model::release::{Operation, Release, WaitSetup};
 
-/// Below this many objects, starting threads takes longer than they save.
-const PARALLEL_OBJECTS: usize = 200;
-
 pub fn judge(release: &Release, needs: &Needs) -> Vec<Finding> {
     let under = |setup| {
-        let mut found = drafts(release, needs, setup);
-        trial::vet(release, setup, &mut found);
+        let verdicts = Verdicts::default();
+        let mut found = drafts(release, needs, setup, &verdicts);
+        trial::vet(trial::Untouched { release, needs, setup, verdicts: &verdicts }, &mut found);
         (setup, found)
     };
     let setups = &release.unit.setups;
-    let is_large = setups.len() > 1 && release.objects().len() >= PARALLEL_OBJECTS;
-    merge::merge(if is_large { setups.par_iter().map(under).collect() } else { setups.iter().map(under).collect() })
+    merge::merge(if release.is_large() { parallel::map(setups, under) } else { setups.iter().map(under).collect() })
 }
 
-fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup) -> Vec<Draft> {
-    let simulation = Simulation::new(release, needs, setup);
+fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup, verdicts: &Verdicts) -> Vec<Draft> {
+    let simulation = Simulation::new(release, needs, setup, verdicts);
     let found = RULES.iter().flat_map(|(_, check)| match check {
         Check::Waiter(check) => check(&simulation),
         _ => Vec::new(),

@@ -1,10 +1,9 @@
 //! One release under one waiter, with a first install and an upgrade played out. Rules ask their questions of this.
 
-use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
-
+use foldhash::HashSet;
 use serde_json::{Value, json};
 
+use super::verdicts::{Ask, Verdicts};
 use super::{Draft, states};
 use crate::catalog::{Entry, Fault, Sample, State};
 use crate::manifest::Fields;
@@ -32,7 +31,7 @@ pub struct Simulation<'r> {
     pub writing: Writing<'r>,
     /// The objects that are sure to stall for want of another.
     stalled: HashSet<Id>,
-    status_readings: RefCell<HashMap<(&'r str, &'r str), StatusReading>>,
+    verdicts: &'r Verdicts,
 }
 
 pub struct Play<'r> {
@@ -63,7 +62,7 @@ pub enum StatusReading {
 }
 
 impl<'r> Simulation<'r> {
-    pub fn new(release: &'r Release<'r>, needs: &'r Needs, setup: &'r WaitSetup) -> Self {
+    pub fn new(release: &'r Release<'r>, needs: &'r Needs, setup: &'r WaitSetup, verdicts: &'r Verdicts) -> Self {
         let behaviour = waiter::behaviour(release, setup);
         let install = behaviour.schedule(Operation::Install);
         let mut upgrade = behaviour.schedule(Operation::Upgrade);
@@ -86,8 +85,8 @@ impl<'r> Simulation<'r> {
             upgrade,
             uninstall: None,
             writing,
-            stalled: HashSet::new(),
-            status_readings: RefCell::default(),
+            stalled: HashSet::default(),
+            verdicts,
         };
         (simulation.install.stalls, simulation.install.refusals) = simulation.play(&simulation.install.schedule);
         // With everything there from the start, nothing can come too late.
@@ -117,6 +116,10 @@ impl<'r> Simulation<'r> {
 
     /// Whether the waiter goes on waiting while the object is not ready.
     pub fn holds(&self, id: Id, hook: bool) -> bool {
+        self.verdicts.answer(self.release.object(id), Ask::Holds { hook }, || self.stops_while_unready(id, hook))
+    }
+
+    fn stops_while_unready(&self, id: Id, hook: bool) -> bool {
         let stops =
             |state: &Value| self.verdict(id, state, hook).is_some_and(|judgement| judgement.verdict != Verdict::Pass);
         if let Some(state) = states::starting(self.release.object(id)) {
@@ -171,17 +174,23 @@ impl<'r> Simulation<'r> {
 
     /// [`Simulation::sticks`] on the statuses that a fault leads to, the worst first.
     pub fn sticks_by(&self, id: Id, fault: Fault) -> Option<Judged<'_>> {
-        let samples = self.release.meaning(id)?.samples.iter().filter(|sample| sample.shows == Some(fault));
-        let stuck =
-            samples.filter_map(|sample| Some((sample, self.sticks(id, &sample.on(self.release.object(id).value()))?)));
+        let (object, hook) = (self.release.object(id), self.watch(id)?.hook);
+        let samples = self.release.meaning(id)?.samples.iter().enumerate();
+        let stuck = samples.filter(|(_, sample)| sample.shows == Some(fault)).filter_map(|(position, sample)| {
+            let sticks = || self.sticks(id, &sample.on(object.value()));
+            Some((sample, self.verdicts.on_sample(object, (position, hook), sticks)?))
+        });
         stuck.min_by_key(|(_, judgement)| judgement.verdict != Verdict::Fail)
     }
 
     /// Whether the waiter passes the object before any controller has seen it.
     pub fn passes_fresh(&self, id: Id) -> bool {
         let object = self.release.object(id);
-        let fresh = |entry: &Entry| self.passes(id, &entry.fresh(object.value())).is_some();
-        !is_built_in(object.group()) && self.release.meaning(id).is_some_and(|entry| fresh(entry))
+        let entry = self.release.meaning(id).filter(|_| !is_built_in(object.group()));
+        entry.zip(self.watch(id)).is_some_and(|(entry, Watch { hook, .. })| {
+            let passes = || self.passes(id, &entry.fresh(object.value())).is_some();
+            self.verdicts.answer(object, Ask::PassesFresh { hook }, passes)
+        })
     }
 
     /// What has to be so for the object to be waited on at all. A waiter with waves watches it whichever wave blocks.
@@ -216,10 +225,8 @@ impl<'r> Simulation<'r> {
     }
 
     pub fn status_reading(&self, id: Id) -> StatusReading {
-        let object = self.release.object(id);
-        let mut status_readings = self.status_readings.borrow_mut();
-        let of_kind = || self.release.meaning(id).map_or(StatusReading::Nothing, |entry| self.status_reading_of(entry));
-        status_readings.entry((object.api_version(), object.kind())).or_insert_with(of_kind).clone()
+        let of_kind = |entry| self.verdicts.reading(entry, || self.status_reading_of(entry));
+        self.release.meaning(id).map_or(StatusReading::Nothing, of_kind)
     }
 
     fn status_reading_of(&self, entry: &Entry) -> StatusReading {
@@ -241,8 +248,10 @@ impl<'r> Simulation<'r> {
     /// Whether the object has to get a status before it counts as ready. Some of a kind never do.
     pub fn awaits_status(&self, id: Id) -> bool {
         let ready = self.release.meaning(id).and_then(|entry| entry.ready.as_ref());
+        let object = self.release.object(id);
         ready.is_some_and(|ready| {
-            !ready.evaluate(self.release.object(id).value(), &[("status", &json!({}))]).is_ok_and(|it| it.is_true())
+            let is_ready = || ready.evaluate(object.value(), &[("status", &json!({}))]).is_ok_and(|it| it.is_true());
+            self.verdicts.answer(object, Ask::AwaitsStatus, || !is_ready())
         })
     }
 

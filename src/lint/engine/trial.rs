@@ -4,27 +4,39 @@
 //! The safe ones go first and must stand without the unsafe ones. One fix can open the way for another, so rounds go
 //! on until nothing is left to do: a second run on the result then changes nothing.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::sync::Arc;
+use std::collections::VecDeque;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::Draft;
-use crate::manifest::{Change, Edit, FieldPath, Object, ObjectRef, Source};
+use super::{Draft, Verdicts};
+use crate::manifest::{Change, Edit, FieldPath, Object, OriginKey, field};
 use crate::model::finding::{Fix, Safety, Severity};
 use crate::model::needs::Needs;
-use crate::model::release::{Id, Release, Settings, Unit, WaitSetup};
+use crate::model::release::{Id, Release, Unit, WaitSetup};
 
 const MOST_ROUNDS: usize = 4;
 
 /// The model may be run on this many objects in all, so that a release full of harmful fixes stays quick.
-const BUDGET: usize = 20_000;
-const FEWEST_TRIALS: usize = 6;
+const BUDGET: usize = 8_000;
+const FEWEST_TRIALS: usize = 5;
+/// What the unsafe fixes get even where the safe ones have used up the rest.
+const RESERVED_TRIALS: usize = 2;
 
 type Key = (&'static str, Id);
 type Proposal = (Key, Fix);
 
-pub fn vet(release: &Release, setup: &WaitSetup, drafts: &mut [Draft]) {
+/// The release before any fix, with what has been worked out for it.
+#[derive(Clone, Copy)]
+pub struct Untouched<'a> {
+    pub release: &'a Release<'a>,
+    pub needs: &'a Needs,
+    pub setup: &'a WaitSetup,
+    pub verdicts: &'a Verdicts,
+}
+
+pub fn vet(untouched: Untouched, drafts: &mut [Draft]) {
+    let Untouched { release, setup, .. } = untouched;
     if setup.guessed {
         for draft in drafts.iter_mut().filter(|draft| !draft.finding.fixes.is_empty()) {
             draft.finding.fixes.clear();
@@ -35,17 +47,24 @@ pub fn vet(release: &Release, setup: &WaitSetup, drafts: &mut [Draft]) {
     if !drafts.iter().any(|draft| cure_of(draft).is_some()) {
         return;
     }
+    let (unit, standing) = (release.unit.clone(), Standing::of(drafts));
     let mut trial = Trial {
-        settings: release.settings,
-        state: State { unit: release.unit.clone(), setup: setup.clone(), standing: Standing::of(drafts) },
-        outcomes: HashMap::new(),
+        untouched,
+        positions: release.objects().iter().chain(&setup.owner).map(origin).zip(0..).collect(),
+        state: State { unit, setup: setup.clone(), standing, changes: Changes::default() },
+        outcomes: HashMap::default(),
+        given_up: HashSet::default(),
         trials_left: FEWEST_TRIALS.max(BUDGET / release.objects().len().max(1)).min(200),
     };
     let mut refused: Vec<Key> = Vec::new();
     for level in [Safety::Safe, Safety::Unsafe] {
+        trial.trials_left = trial.trials_left.max(RESERVED_TRIALS);
         for _ in 0..MOST_ROUNDS {
-            let is_due =
-                |(key, fix): &Proposal| fix.safety <= level && trial.outcomes.get(key).is_none_or(Result::is_err);
+            let is_due = |(key, fix): &Proposal| {
+                fix.safety <= level
+                    && trial.outcomes.get(key).is_none_or(Result::is_err)
+                    && !trial.given_up.contains(key)
+            };
             let due = trial.state.standing.proposals.iter().filter(|proposal| is_due(proposal));
             let batch: Vec<Proposal> = due.map(|(key, fix)| (*key, Fix { safety: level, ..fix.clone() })).collect();
             let keys: Vec<Key> = batch.iter().map(|(key, _)| *key).collect();
@@ -96,61 +115,97 @@ struct State {
     unit: Unit,
     setup: WaitSetup,
     standing: Standing,
+    changes: Changes,
 }
 
-struct Trial<'s> {
-    settings: &'s Settings,
+/// How far fixes have gone, which says how much of [`Untouched`] still holds.
+#[derive(Clone, Copy, Default)]
+struct Changes {
+    /// To more of an object than its own annotations. Those speak to a waiter, and never alter what an object needs.
+    to_content: bool,
+    to_owner: bool,
+}
+
+struct Trial<'a> {
+    untouched: Untouched<'a>,
+    /// Among the objects, after which comes the owner.
+    positions: HashMap<Origin<'a>, usize>,
     /// With the fixes accepted so far.
     state: State,
     outcomes: HashMap<Key, Result<Fix, String>>,
+    /// Those that the trials left are too few to settle one by one.
+    given_up: HashSet<Key>,
     trials_left: usize,
+}
+
+enum Outcome {
+    Accepted,
+    /// The errors and warnings that are new or worse. Never empty.
+    Harms(Vec<Key>),
+    /// The fixes that are worth another trial.
+    Again(Vec<Proposal>),
 }
 
 impl Trial<'_> {
     /// Accepts what it can of `batch`, and says whether that was anything. Parts wait their turn, so that the search
     /// for one culprit does not use up the trials that the harmless ones need.
     fn attempt(&mut self, batch: Vec<Proposal>) -> bool {
-        let (mut parts, mut has_accepted) = (VecDeque::from([batch]), false);
-        while let Some(part) = parts.pop_front() {
-            has_accepted |= !part.is_empty() && self.try_part(&part, &mut parts);
+        let (mut splits, mut has_accepted) = (VecDeque::from([vec![batch]]), false);
+        while let Some(parts) = splits.pop_front() {
+            let mut harmful: Vec<(Vec<Proposal>, Vec<Key>)> = Vec::new();
+            for part in parts.into_iter().filter(|part| !part.is_empty()) {
+                match self.try_part(&part) {
+                    Outcome::Accepted => has_accepted = true,
+                    Outcome::Harms(harms) => harmful.push((part, harms)),
+                    Outcome::Again(cures) => splits.push_back(vec![cures]),
+                }
+            }
+            // Where both halves do one harm, it comes of what their fixes share, and not of a single culprit.
+            let is_shared = matches!(&harmful[..], [(_, one), (_, other)] if one[0] == other[0]);
+            for (part, harms) in harmful {
+                if part.len() == 1 || is_shared && part.len() > self.trials_left {
+                    let ((rule, id), with) = (harms[0], if part.len() == 1 { "" } else { "with others like it, " });
+                    self.withhold(
+                        &part,
+                        &format!("{with}{} would then be reported for `{rule}`", self.state.unit.objects[id]),
+                    );
+                    self.given_up.extend(part.iter().map(|(key, _)| *key).filter(|_| part.len() > 1));
+                } else {
+                    splits.push_back(self.split(&part, &harms));
+                }
+            }
         }
         has_accepted
     }
 
-    /// Whether all of `batch` was accepted. If not, what is worth another trial joins `parts`.
-    fn try_part(&mut self, batch: &[Proposal], parts: &mut VecDeque<Vec<Proposal>>) -> bool {
+    fn try_part(&mut self, batch: &[Proposal]) -> Outcome {
         let Some(left) = self.trials_left.checked_sub(1) else {
             for (key, _) in batch {
+                self.given_up.insert(*key);
                 self.outcomes
                     .entry(*key)
                     .or_insert_with(|| Err("too many other fixes had to be tried first".to_owned()));
             }
-            return false;
+            return Outcome::Again(Vec::new());
         };
         self.trials_left = left;
         let (made, next) = self.edited(batch);
         let before = &self.state.standing.severities;
         let is_harm = |(key, severity): &&(Key, Severity)| before.get(key).is_none_or(|was| was < severity);
         let harms: Vec<Key> = next.standing.faults.iter().filter(is_harm).map(|(key, _)| *key).collect();
-        if let Some((rule, id)) = harms.first() {
-            if batch.len() == 1 {
-                self.withhold(batch, &format!("{} would then be reported for `{rule}`", next.unit.objects[*id]));
-                return false;
-            }
-            parts.extend(self.split(batch, &harms));
-            return false;
+        if !harms.is_empty() {
+            return Outcome::Harms(harms);
         }
 
         let is_cured = |(key, _): &Proposal| !next.standing.severities.contains_key(key);
         let (cures, failures): (Vec<Proposal>, Vec<Proposal>) = made.into_iter().partition(is_cured);
         self.withhold(&failures, "the wait would stick all the same");
         if !failures.is_empty() {
-            parts.push_back(cures);
-            return false;
+            return Outcome::Again(cures);
         }
         self.state = next;
         self.outcomes.extend(cures.into_iter().map(|(key, fix)| (key, Ok(fix))));
-        true
+        Outcome::Accepted
     }
 
     /// By rule, since the fixes of one are alike. Within a rule, those that touch a harmed object are the likely
@@ -184,12 +239,11 @@ impl Trial<'_> {
         let mut objects = self.state.unit.objects.clone();
         let owner = objects.len();
         objects.extend(self.state.setup.owner.clone());
-        let positions: HashMap<Origin, usize> =
-            objects.iter().enumerate().map(|(position, object)| (origin(object), position)).collect();
-        let target = |object: &Object| positions.get(&origin(object)).copied();
+        let target = |object: &Object| self.positions.get(&origin(object)).copied();
 
-        let mut values: HashMap<usize, Value> = HashMap::new();
-        let mut written: HashMap<(usize, &FieldPath), Vec<(&Change, &Fix)>> = HashMap::new();
+        let mut changes = self.state.changes;
+        let mut values: HashMap<usize, Value> = HashMap::default();
+        let mut written: HashMap<(usize, &FieldPath), Vec<(&Change, &Fix)>> = HashMap::default();
         let mut made = Vec::new();
         for (key, fix) in batch {
             let edits: Vec<(usize, &Edit)> =
@@ -201,11 +255,14 @@ impl Trial<'_> {
             made.push((*key, rival.unwrap_or(fix).clone()));
             for (position, edit) in edits.into_iter().filter(|_| rival.is_none()) {
                 let earlier = written.entry((position, &edit.field)).or_default();
-                let value = values.entry(position).or_insert_with(|| objects[position].full_value().clone());
+                let value = values.entry(position).or_insert_with(|| objects[position].value().clone());
                 let is_there = matches!(&edit.change, Change::Append(item) if edit.field.find(value).and_then(Value::as_array).is_some_and(|items| items.contains(item)));
                 if earlier.iter().all(|(change, _)| **change != edit.change) && !is_there {
                     earlier.push((&edit.change, fix));
                     edit.apply_to(value);
+                    changes.to_owner |= position == owner;
+                    changes.to_content |=
+                        position != owner && !edit.field.0.starts_with(&field!["metadata", "annotations"].0);
                 }
             }
         }
@@ -215,10 +272,17 @@ impl Trial<'_> {
 
         let setup = WaitSetup { owner: objects.split_off(owner).pop(), ..self.state.setup.clone() };
         let unit = Unit { objects, setups: Vec::new(), ..self.state.unit.clone() };
-        let release = Release::new(&unit, self.settings);
-        let standing = Standing::of(&super::drafts(&release, &Needs::of(&release), &setup));
-        drop(release);
-        (made, State { unit, setup, standing })
+        let standing = Standing::of(&self.drafts(&unit, &setup, changes));
+        (made, State { unit, setup, standing, changes })
+    }
+
+    fn drafts(&self, unit: &Unit, setup: &WaitSetup, changes: Changes) -> Vec<Draft> {
+        let (Untouched { release, needs, verdicts, .. }, anew) = (self.untouched, Verdicts::default());
+        if changes.to_content {
+            let release = Release::new(unit, release.settings);
+            return super::drafts(&release, &Needs::of(&release), setup, &anew);
+        }
+        super::drafts(&release.annotated(unit), needs, setup, if changes.to_owner { &anew } else { verdicts })
     }
 }
 
@@ -233,8 +297,9 @@ fn clashes(one: &Change, other: &Change) -> bool {
 }
 
 /// What an object keeps through its edits.
-type Origin = (ObjectRef, Option<usize>, Option<*const Source>);
+type Origin<'a> = (Option<OriginKey<'a>>, [&'a str; 4]);
 
-fn origin(object: &Object) -> Origin {
-    (object.reference(), object.extent().map(|extent| extent.start), object.source().map(Arc::as_ptr))
+fn origin(object: &Object) -> Origin<'_> {
+    let identity = [object.api_version(), object.kind(), object.namespace().unwrap_or_default(), object.name()];
+    (object.source().map(|_| object.origin_key()), identity)
 }

@@ -2,7 +2,8 @@
 
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use super::subject::subjects;
 
@@ -41,7 +42,7 @@ spec:
 pub fn check(release: &Release) -> Vec<Finding> {
     let mut findings = Vec::new();
     for subject in subjects(release) {
-        let mut firsts = HashMap::new();
+        let mut firsts = HashMap::default();
         for entry in subject.entries() {
             let first = *firsts.entry((entry.group(), entry.kind())).or_insert(entry);
             if first.index != entry.index {

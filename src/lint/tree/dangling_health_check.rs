@@ -1,7 +1,6 @@
 //! `dangling-health-check`.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Scene;
@@ -76,7 +75,7 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
             node.deployed.complete && spec["healthChecks"].is_array() && !spec["wait"].is_true()
         };
         let checking: Vec<NodeId> = forest.clusters[cluster].deployers.iter().copied().filter(has_checks).collect();
-        let mut by_kind: HashMap<&str, Vec<Applied>> = HashMap::new();
+        let mut by_kind: HashMap<&str, Vec<Applied>> = HashMap::default();
         for (by, deployed) in forest.applied_to(cluster).filter(|_| !checking.is_empty()) {
             for object in &deployed.objects {
                 let key = Key::of(object, deployed.namespace.as_deref());

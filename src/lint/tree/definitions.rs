@@ -1,6 +1,6 @@
 //! Who brings the CRDs of a cluster's custom resources.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::Scene;
 use super::order::{Event, applied, ready};
@@ -43,8 +43,8 @@ pub struct Use<'a> {
 /// Each use of a kind whose CRD the tree brings, and the cluster is not known to have.
 pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
     let forest = scene.forest;
-    let mut by_kind: HashMap<(&str, &str), Vec<Provider>> = HashMap::new();
-    let mut by_chart: HashMap<&str, Vec<Provider>> = HashMap::new();
+    let mut by_kind: HashMap<(&str, &str), Vec<Provider>> = HashMap::default();
+    let mut by_chart: HashMap<&str, Vec<Provider>> = HashMap::default();
     for (by, deployed) in forest.applied_to(cluster) {
         for crd in deployed.objects.iter().filter(|object| object.kind() == "CustomResourceDefinition") {
             let kind = (crd["spec"]["group"].text(), crd["spec"]["names"]["kind"].text());
@@ -57,7 +57,7 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
     let may_be_served = after_remote_manifests(scene, cluster);
     let mut uses = Vec::new();
     for &id in &forest.clusters[cluster].deployers {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let custom = forest[id].deployed.objects.iter().filter(|object| needs_crd_at_once(object));
         for object in custom.filter(|object| seen.insert((object.group(), object.kind()))) {
             let (group, kind) = (object.group(), object.kind());

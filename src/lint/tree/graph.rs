@@ -1,7 +1,8 @@
 //! Who waits for whom.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::manifest::{FieldPath, Fields, field};

@@ -1,6 +1,8 @@
 //! What must happen before what on a new cluster. Each node has two events: it is applied, and it is ready.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
 
 use super::graph::{Bond, Edge, Graph};
 use crate::repo::tree::forest::{Forest, NodeId};
@@ -48,7 +50,7 @@ pub struct Order {
 impl Order {
     pub fn new(forest: &Forest, graph: &Graph) -> Self {
         let mut steps = Vec::new();
-        let mut awaited = HashSet::new();
+        let mut awaited = HashSet::default();
         for &edge in &graph.edges {
             let from = if matches!(edge.bond, Bond::DependsOn(_)) { applied(edge.from) } else { ready(edge.from) };
             steps.push((from, ready(edge.to), Step::Edge(edge)));

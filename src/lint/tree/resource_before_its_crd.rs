@@ -1,7 +1,8 @@
 //! `resource-before-its-crd`.
 
-use std::collections::{HashMap, HashSet};
 use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
 
 use super::definitions::{self, Use};
 use super::order::{Event, applied, ready, wave};
@@ -80,8 +81,8 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
     let mut findings = Vec::new();
     // Applications of many real clusters meet in a stand-in.
     for (cluster, _) in scene.forest.clusters.iter().enumerate().filter(|(_, it)| !it.name.contains(STAND_IN)) {
-        let mut known: HashMap<NodeId, Neighbourhood> = HashMap::new();
-        let mut reported = HashSet::new();
+        let mut known: HashMap<NodeId, Neighbourhood> = HashMap::default();
+        let mut reported = HashSet::default();
         for used in
             definitions::uses(scene, cluster).iter().filter(|used| !resource_beside_its_crd::is_beside(scene, used))
         {

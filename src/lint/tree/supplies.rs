@@ -1,8 +1,7 @@
 //! The objects that a node needs and that another one deploys: its source, its values and variables, and the Secrets
 //! and ConfigMaps of its pods.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Scene;
@@ -28,7 +27,7 @@ type Products = HashMap<String, Vec<(Key, Option<NodeId>)>>;
 
 pub fn steps(scene: &Scene) -> Vec<(Event, Event, Step)> {
     let forest = scene.forest;
-    let mut products: HashMap<usize, Products> = HashMap::new();
+    let mut products: HashMap<usize, Products> = HashMap::default();
     let mut steps = Vec::new();
     for id in forest.ids() {
         let node = &forest[id];
@@ -92,7 +91,7 @@ fn add_references(value: &Value, namespace: &str, keys: &mut Vec<Key>) {
 }
 
 fn products_in(scene: &Scene, cluster: usize) -> Products {
-    let mut products = Products::new();
+    let mut products = Products::default();
     for (by, deployed) in scene.forest.applied_to(cluster) {
         for object in &deployed.objects {
             let Some(entry) = scene.settings.catalog.entry(object.group(), object.kind()) else { continue };

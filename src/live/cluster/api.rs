@@ -1,9 +1,9 @@
 //! The requests that we send, and what their failures mean.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use futures::AsyncBufRead;
 use http::header::{ACCEPT, RETRY_AFTER, USER_AGENT};
 use kube::client::{AuthError, Body};

@@ -12,7 +12,7 @@ use super::api::Detail;
 use super::error::one_line;
 use super::resource::{Resource, Scope};
 use super::{Cluster, Error};
-use crate::manifest::{self, Depth, Fields, Object, Source};
+use crate::manifest::{self, Fields, Object, Source};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// A record is at most 1 MiB when packed, and real ones unpack to a few tens.
@@ -178,7 +178,7 @@ impl Record {
     /// Every object and hook that can be read. Helm accepts a few documents that we cannot.
     pub fn readable_objects(&self) -> Vec<Object> {
         let texts = std::iter::once(&self.manifest).chain(self.hooks.iter().map(|hook| &hook.manifest));
-        texts.flat_map(|text| manifest::parse(&self.source(text), Depth::Skimmed).objects).collect()
+        texts.flat_map(|text| manifest::parse(&self.source(text)).objects).collect()
     }
 
     fn source(&self, text: &str) -> Arc<Source> {
@@ -187,7 +187,7 @@ impl Record {
 
     fn parse(&self, text: &str) -> Result<Vec<Object>, Error> {
         let source = self.source(text);
-        let manifest = manifest::parse(&source, Depth::Skimmed);
+        let manifest = manifest::parse(&source);
         let Some(problem) = manifest.problems.first() else { return Ok(manifest.objects) };
         let (line, _) = source.position(problem.location.span.start);
         let cause = one_line(&format!("line {line} of its manifest: {}", problem.message));

@@ -1,11 +1,12 @@
 //! The processes above this one.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use crate::base::process;
 

@@ -1,8 +1,8 @@
 //! Where an object's policy differs from what Helm's own wait does with it.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::{HOOK_ANNOTATION, is_long_running};

@@ -7,7 +7,7 @@ use super::hook_fix::HookFix;
 use super::overrides::Overrides;
 use super::{HOOK_ANNOTATION, Invocation, Verb, Version, WEBHOOK_ORDER, adopted, folded};
 use crate::live::cluster::{Cluster, Driver, Record};
-use crate::manifest::Object;
+use crate::manifest::{Object, Replacement};
 use crate::model::finding::{Finding, Safety, Severity};
 use crate::model::release::{Operation, Release, Settings, Unit, WaitSetup, Waiter};
 use crate::pipeline::config::Config;
@@ -33,7 +33,7 @@ pub struct PostRenderer<'a> {
 
 pub struct Rendered {
     stream: Stream,
-    rewritten: Option<String>,
+    replacements: Vec<Replacement>,
     pub report: Report,
     /// Helm's command line shows that an error applies to this very deploy.
     pub certain: bool,
@@ -48,12 +48,13 @@ pub struct Rendered {
 }
 
 impl Rendered {
-    pub fn manifests(&self) -> Cow<'_, [u8]> {
-        self.stream.manifests(self.rewritten.as_deref())
+    /// In parts, to be joined.
+    pub fn manifests(&self) -> Vec<Cow<'_, [u8]>> {
+        self.stream.manifests(&self.replacements)
     }
 
     pub(super) fn is_rewritten(&self) -> bool {
-        self.rewritten.is_some()
+        !self.replacements.is_empty()
     }
 
     /// A remark on each folded scalar that Helm 4 changes under any post-renderer.
@@ -64,10 +65,7 @@ impl Rendered {
                  that has an indented line. Write this one as a literal (|) scalar."
             )
         };
-        folded::changed_by_helm4(&String::from_utf8_lossy(&self.stream.manifests(None)))
-            .into_iter()
-            .map(remark)
-            .collect()
+        folded::changed_by_helm4(self.stream.text()).into_iter().map(remark).collect()
     }
 }
 
@@ -106,14 +104,15 @@ impl PostRenderer<'_> {
         let hook_fix = HookFix { release: &release, helm: self.helm, in_front: self.in_front, has_unread };
         let kept = hook_fix.run(&mut report, self.allowed)?;
         let keeps_hooks = !kept.is_empty();
-        let rewritten = stream.fix(&release, &mut report, self.allowed, kept)?;
+        let mut replacements = stream.fix(&release, &mut report, self.allowed, kept)?;
         drop(release);
 
         let is_helm4 = self.helm.is_some_and(|helm| helm.version == Version::V4);
+        // Helm 4 installs a chart that renders nothing, yet refuses a post-renderer that prints nothing.
+        replacements.extend((is_helm4 && is_empty).then(|| (0..stream.text().len(), "# empty\n".to_owned())));
         let mut rendered = Rendered {
             stream,
-            // Helm 4 installs a chart that renders nothing, yet refuses a post-renderer that prints nothing.
-            rewritten: rewritten.or_else(|| (is_helm4 && is_empty).then(|| "# empty\n".to_owned())),
+            replacements,
             certain: helm.is_some_and(|helm| self.is_certain(&helm, &report.findings)),
             needs_rewrite: keeps_hooks || report.findings.iter().any(Finding::is_fixed),
             report,

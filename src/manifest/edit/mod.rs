@@ -5,9 +5,10 @@ mod patch;
 mod reconcile;
 
 pub use emit::to_yaml;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::document::Document;
@@ -78,14 +79,16 @@ impl Edit {
     }
 }
 
-/// The text of `source` with `edits` made and every other byte as it was. Repeats of one edit count once.
-///
-/// Each changed document is read again, and refused unless it means exactly the old one plus its edits.
+/// The text of `source` with `edits` made.
+#[cfg(any(test, fuzzing))]
 pub fn splice(source: &Source, edits: &[Edit]) -> Result<String, EditError> {
     Ok(replace_all(source.text(), &replacements(source, edits)?))
 }
 
-/// What [`splice`] replaces, and with what: in order, and never overlapping. Only the edited documents are read.
+/// The bytes of `source` to replace for `edits`, and with what: in order, and never overlapping. Repeats of one edit
+/// count once.
+///
+/// Each changed document is read again, and refused unless it means exactly the old one plus its edits.
 pub fn replacements(source: &Source, edits: &[Edit]) -> Result<Vec<Replacement>, EditError> {
     let mut all = Vec::new();
     for (document, edits) in by_document(source, edits)?.into_values() {
@@ -95,17 +98,21 @@ pub fn replacements(source: &Source, edits: &[Edit]) -> Result<Vec<Replacement>,
     Ok(all)
 }
 
-type Replacement = (Range<usize>, String);
+pub type Replacement = (Range<usize>, String);
 
-fn replace_all(text: &str, replacements: &[Replacement]) -> String {
-    let added: usize = replacements.iter().map(|(_, new)| new.len()).sum();
-    let mut replaced = String::with_capacity(text.len() + added);
-    let mut copied = 0;
+pub fn replace_all(text: &str, replacements: &[Replacement]) -> String {
+    pieces(text, replacements).concat()
+}
+
+/// The new text in parts, so that a large one need not be copied.
+pub fn pieces<'a>(text: &'a str, replacements: &'a [Replacement]) -> Vec<&'a str> {
+    let (mut pieces, mut copied) = (Vec::new(), 0);
     for (range, new) in replacements {
-        replaced.extend([&text[copied..range.start], new]);
+        pieces.extend([&text[copied..range.start], new]);
         copied = range.end;
     }
-    replaced + &text[copied..]
+    pieces.push(&text[copied..]);
+    pieces
 }
 
 /// An edit, its position among those given, and where its object is written.
@@ -120,7 +127,7 @@ type Batches<'a> = BTreeMap<usize, (&'a Document, Vec<Placed<'a>>)>;
 
 fn by_document<'a>(source: &Source, edits: &'a [Edit]) -> Result<Batches<'a>, EditError> {
     let mut batches = Batches::new();
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let is_ours = |origin: &&Origin| std::ptr::eq(&*origin.document.source, source);
     for (index, edit) in edits.iter().enumerate() {
         let Some(origin) = edit.object.origin().filter(is_ours) else {

@@ -8,6 +8,7 @@ use super::Replacement;
 use super::emit::Emitter;
 use crate::manifest::cursor;
 use crate::manifest::document::Document;
+use crate::manifest::split::Syntax;
 use crate::manifest::tree::{Kind, NodeId, ROOT, Style, Tree};
 
 /// A node, and what leads up to it in the text.
@@ -76,6 +77,8 @@ impl<'a> Patcher<'a> {
 
     /// The replacements in order, with those that touch joined into one.
     pub fn finish(mut self) -> Vec<Replacement> {
+        let ends: Vec<usize> = self.patches.iter().map(|(range, _)| range.end).collect();
+        ends.into_iter().for_each(|end| self.drop_tabs_below(end));
         // The sort is stable: at one place, an inner collection's new lines come before an outer one's.
         self.patches.sort_by_key(|(range, _)| range.start);
         self.patches.dedup_by(|(range, new), (earlier, earlier_new)| {
@@ -87,6 +90,20 @@ impl<'a> Patcher<'a> {
             touches
         });
         self.patches
+    }
+
+    /// go-yaml lets the blank lines below a plain scalar, and a comment after them, have tabs past their indentation.
+    /// It refuses those below anything else, which an edit may put there.
+    fn drop_tabs_below(&mut self, at: usize) {
+        let mut end = cursor::skip_blanks(self.text, at);
+        while self.document.syntax == Syntax::Yaml && self.text[end..].starts_with(['\r', '\n']) {
+            let start = end + 1;
+            end = cursor::skip_blanks(self.text, start);
+            let is_empty = matches!(self.text.as_bytes().get(end), None | Some(b'\r' | b'\n' | b'#'));
+            if let Some(tab) = self.text[start..end].find('\t').filter(|&tab| tab > 0 && is_empty) {
+                self.patches.push((start + tab..end, String::new()));
+            }
+        }
     }
 
     /// Whether a collection is one to add to. An empty one is better written anew, and the pair in `[a: b]` has no

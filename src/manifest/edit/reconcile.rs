@@ -3,8 +3,7 @@
 //! The walk follows the text, so an anchor is met before its aliases. Once an anchored node has changed, each alias
 //! of it that should not change is written out with the old value: an edit never leaks through an anchor.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::{Map, Value};
 
 use super::Replacement;
@@ -15,7 +14,7 @@ use crate::manifest::tree::{Kind, NodeId, ROOT, Tree};
 
 /// What makes `document`, which `tree` was read from and which means `old`, mean `new`.
 pub fn rewrite(document: &Document, tree: &Tree, old: &Value, new: &Value) -> Vec<Replacement> {
-    let mut walk = Walk { tree, patcher: Patcher::new(document, tree), changed: HashMap::new() };
+    let mut walk = Walk { tree, patcher: Patcher::new(document, tree), changed: HashMap::default() };
     walk.reconcile(Slot::ROOT, old, new, Emitter::imitating(document.text(), tree, document.syntax));
     walk.patcher.finish()
 }
@@ -60,7 +59,7 @@ impl<'a> Walk<'a> {
         emitter: Emitter,
     ) {
         let tree = self.tree;
-        let mut winners = HashMap::new();
+        let mut winners = HashMap::default();
         tree.each_field(mapping, &mut |key, value| {
             winners.insert(tree.key(key), value);
         });

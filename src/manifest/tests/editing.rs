@@ -230,3 +230,13 @@ fn an_object_from_elsewhere_is_refused() {
     let error = splice(&Source::new("other.yaml", HEAD.to_owned()), &[stranger]).unwrap_err();
     assert_eq!(error.to_string(), "cannot edit Pod: it is not written in other.yaml");
 }
+
+#[test]
+fn tabs_that_only_a_plain_scalar_allows_below_it_are_dropped() {
+    for (below, left) in [("\n \t\t", "\n "), ("\n \t\n\n \t# note\n", "\n \n\n # note\n")] {
+        let text = format!("a: b{below}");
+        let edited = |choices: &[u8]| crate::manifest::invariants::editing(&text, choices).unwrap().text;
+        assert_eq!(edited(&[0, 4]), format!("a: b\nnew: {{}}{left}"));
+        assert_eq!(edited(&[0, 4, 0]), format!("a: {{}}{left}"));
+    }
+}

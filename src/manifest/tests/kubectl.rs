@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use super::read;
-use crate::manifest::{Depth, Fields, Source, parse};
+use crate::manifest::{Fields, Source, parse};
 
 pub fn corpus() -> PathBuf {
     std::env::var_os("WAITLINT_CORPUS").unwrap().into()
@@ -159,7 +159,7 @@ fn the_corpus_is_read_alike() {
     let entries = ["rendered", "knative", "crds"].into_iter().flat_map(walk);
     let files: Vec<_> = entries.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect();
     let compare_file = |file: &PathBuf| {
-        let (ours, theirs) = (parse(&Source::from_file(file).unwrap(), Depth::Skimmed), kubectl(file));
+        let (ours, theirs) = (parse(&Source::from_file(file).unwrap()), kubectl(file));
         assert_eq!((ours.problems.len(), ours.objects.len()), (0, theirs.len()), "in {}", file.display());
         for (object, theirs) in ours.objects.iter().zip(theirs) {
             let is_same = without_empty_labels(object.full_value().clone()) == without_empty_labels(theirs);

@@ -5,15 +5,16 @@ mod kubectl;
 mod layouts;
 mod properties;
 mod reading;
-mod skimming;
+mod schemas;
+mod shortcut;
 
 use proptest::test_runner::{Config, RngSeed};
 
 use super::parse::Manifest;
-use super::{Depth, Source, parse};
+use super::{Source, parse};
 
 fn read(text: &str) -> Manifest {
-    parse(&Source::new("test.yaml", text.to_owned()), Depth::Checked)
+    parse(&Source::new("test.yaml", text.to_owned()))
 }
 
 fn seeded() -> Config {

@@ -1,7 +1,6 @@
 //! Is the object valid? Only the slips that templates make are looked for: a full check is a schema linter's job.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::resources::{exceeds, quantity};

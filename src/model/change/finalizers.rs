@@ -1,6 +1,6 @@
 //! Can an object be deleted, or does something hold it?
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::manifest::Fields;
 use crate::model::needs::{Access, plural};
@@ -30,7 +30,7 @@ pub struct Finalized {
 
 pub fn finalized(release: &Release, access: &Access) -> Vec<Finalized> {
     let custom = release.each().filter(|(_, object)| !is_built_in(object.group()));
-    let mut operators: HashMap<(&str, &str, bool), Option<Id>> = HashMap::new();
+    let mut operators: HashMap<(&str, &str, bool), Option<Id>> = HashMap::default();
     let finalized = custom.filter_map(|(resource, object)| {
         let is_stated = !object["metadata"]["finalizers"].items().is_empty();
         if !is_stated && release.meaning(resource).is_some_and(|entry| entry.never_finalized) {

@@ -1,7 +1,6 @@
 //! Does a pod name something that the release makes under another name, or no longer makes?
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Inspector, Obstacle, Occasion, Question, is_unresolved};
@@ -33,7 +32,7 @@ impl<'a> Inspector<'_, 'a> {
         if release.unit.is_partial {
             return Vec::new();
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let is_absent = |reference: &&Reference<'a>| {
             let Reference { kind, name, .. } = **reference;
             !is_unresolved(name)
@@ -112,9 +111,9 @@ impl<'a> Inspector<'_, 'a> {
 
     fn find_unused(&self) -> Unused<'a> {
         let (release, mut unused) = (self.release, Unused::default());
-        let (mut accounts, mut mentioned) = (HashSet::from(["default"]), HashSet::new());
+        let (mut accounts, mut mentioned) = (HashSet::from_iter(["default"]), HashSet::default());
         // How many custom resources mention each name. One that makes a Secret mentions it itself.
-        let mut in_specs: HashMap<&str, usize> = HashMap::new();
+        let mut in_specs: HashMap<&str, usize> = HashMap::default();
         for (id, object) in release.each() {
             match Pods::of(object) {
                 Some(pods) => {
@@ -131,7 +130,7 @@ impl<'a> Inspector<'_, 'a> {
                 None if object.kind() == "Ingress" => words(&object["spec"]["tls"], &mut mentioned),
                 None if !is_built_in(object.group()) => {
                     unused.inhabited.extend((object.kind() == "HelmRelease").then(|| release.namespace(id)));
-                    let mut own = HashSet::new();
+                    let mut own = HashSet::default();
                     words(&object["spec"], &mut own);
                     own.into_iter().for_each(|word| *in_specs.entry(word).or_default() += 1);
                 }

@@ -23,9 +23,7 @@ mod start;
 mod storage;
 mod transition;
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 pub use acceptance::keeps_defaulted_strategy;
 pub use ending::never_ends;
@@ -33,6 +31,7 @@ pub use namespace::mutates_pods;
 pub use obstacle::{Cure, Obstacle, Occasion, Question};
 
 use self::namespace::Namespace;
+use crate::base::memo::Memo;
 use crate::model::needs::{Need, Providers};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release};
@@ -41,12 +40,12 @@ use crate::model::release::{Id, Release};
 pub struct Inspector<'r, 'a> {
     release: &'r Release<'a>,
     providers: Providers<'r, 'a>,
-    namespaces: RefCell<HashMap<Option<&'a str>, Rc<Namespace>>>,
-    usage: OnceCell<quota::Usage<'a>>,
-    unused: OnceCell<misnamed::Unused<'a>>,
-    holders: OnceCell<storage::Holders<'a>>,
-    customs: OnceCell<omissions::Customs<'a>>,
-    pods_are_mutated: OnceCell<bool>,
+    namespaces: Memo<Option<&'a str>, Arc<Namespace>>,
+    usage: OnceLock<quota::Usage<'a>>,
+    unused: OnceLock<misnamed::Unused<'a>>,
+    holders: OnceLock<storage::Holders<'a>>,
+    customs: OnceLock<omissions::Customs<'a>>,
+    pods_are_mutated: OnceLock<bool>,
 }
 
 impl<'r, 'a> Inspector<'r, 'a> {
@@ -54,12 +53,12 @@ impl<'r, 'a> Inspector<'r, 'a> {
         Self {
             release,
             providers,
-            namespaces: RefCell::default(),
-            usage: OnceCell::new(),
-            unused: OnceCell::new(),
-            holders: OnceCell::new(),
-            customs: OnceCell::new(),
-            pods_are_mutated: OnceCell::new(),
+            namespaces: Memo::default(),
+            usage: OnceLock::new(),
+            unused: OnceLock::new(),
+            holders: OnceLock::new(),
+            customs: OnceLock::new(),
+            pods_are_mutated: OnceLock::new(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! What a namespace imposes on its pods, by the release, the rest of the repository and the facts.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -38,9 +38,9 @@ impl Constraint {
 }
 
 impl Inspector<'_, '_> {
-    pub(super) fn namespace_of(&self, id: Id) -> Rc<Namespace> {
+    pub(super) fn namespace_of(&self, id: Id) -> Arc<Namespace> {
         let name = self.release.namespace(id);
-        self.namespaces.borrow_mut().entry(name).or_insert_with(|| Rc::new(self.gather(name))).clone()
+        self.namespaces.get(&name, || Arc::new(self.gather(name)))
     }
 
     fn gather(&self, name: Option<&str>) -> Namespace {

@@ -1,7 +1,6 @@
 //! What a pod that runs once lacks, and the workloads beside it have. A chart's hooks are often written apart.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{Inspector, Obstacle, Question};

@@ -1,7 +1,6 @@
 //! Is there a node for the pod? Every count here is an upper bound, since what else runs on a node is unknown.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::namespace::Namespace;
@@ -314,7 +313,7 @@ fn fitting<'v>(namespace: &Namespace, pods: Pods<'v>, node: &NodeGroup) -> Optio
 
 /// How many values of a label the nodes have. A node without it is in no domain, and takes any number of pods.
 fn domains(nodes: &[&NodeGroup], topology: &str) -> Option<u64> {
-    let (mut shared, mut own) = (HashSet::new(), 0_u64);
+    let (mut shared, mut own) = (HashSet::default(), 0_u64);
     for node in nodes {
         match node.labels.get(topology).map(String::as_str).or((topology == HOSTNAME).then_some(PER_NODE))? {
             PER_NODE => own = own.saturating_add(node.count),

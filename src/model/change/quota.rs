@@ -1,7 +1,6 @@
 //! Do the namespace's quotas and limit ranges admit the object, and its pods?
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::namespace::{Constraint, Namespace};
@@ -123,7 +122,7 @@ impl<'a> Inspector<'_, 'a> {
         // What this revision drops is given back, so the previous one is counted whole.
         for old in self.release.previous_objects() {
             let name = old.namespace().or(self.release.unit.namespace.as_deref());
-            let namespace = self.namespaces.borrow().get(&name).cloned().unwrap_or_default();
+            let namespace = self.namespaces.peek(&name).unwrap_or_default();
             for (key, share) in usage.0.get_mut(&name).into_iter().flatten() {
                 share.previous += namespace.lasting_charge(old, key);
             }

@@ -32,13 +32,13 @@ pub fn overflows_annotation(object: &Object) -> bool {
     let text = object.text();
     // Parsing the schemas of a CRD takes longer than all the rest of a run, and its text mostly settles the matter.
     if let Some(text) = text.filter(|_| object.kind() == "CustomResourceDefinition") {
-        const SLACK: usize = MOST_ANNOTATION_BYTES / 8;
-        if text.len() + SLACK < MOST_ANNOTATION_BYTES {
+        const SLACK: usize = MOST_ANNOTATION_BYTES / 32;
+        if text.len() + 4 * SLACK < MOST_ANNOTATION_BYTES {
             return false;
         }
         let size = object.unindented_size();
         // JSON has no indentation, and adds a few quotes and commas to each line.
-        if size.bytes > MOST_ANNOTATION_BYTES + SLACK || size.bytes + 8 * size.lines + SLACK < MOST_ANNOTATION_BYTES {
+        if size.bytes > MOST_ANNOTATION_BYTES + SLACK || size.bytes + 6 * size.lines + SLACK < MOST_ANNOTATION_BYTES {
             return size.bytes > MOST_ANNOTATION_BYTES;
         }
     } else if text.is_some_and(|text| text.len() * 2 < MOST_ANNOTATION_BYTES)

@@ -63,7 +63,7 @@ fn broken<'s>(path: &FieldPath, schema: &'s Value, old: &Value, new: &Value) -> 
     let keys = &schema["x-kubernetes-list-map-keys"];
     in_map.or_else(|| {
         let identity = |item: &Value| keys.texts().map(|key| item[key].to_string()).collect::<Vec<String>>();
-        let olds: std::collections::HashMap<_, _> =
+        let olds: foldhash::HashMap<_, _> =
             old.items().iter().filter(|_| keys.is_array()).map(|item| (identity(item), item)).collect();
         let mut items = new.items().iter().enumerate();
         items.find_map(|(index, item)| {

@@ -1,7 +1,8 @@
 //! The stored form of the facts. `docs/formats.md` describes it, and a file of version 1 must always open.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashSet;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -185,7 +186,7 @@ impl FactsFile {
             known.contains(&kind).then_some(()).ok_or_else(complaint)
         };
         self.classes.keys().try_for_each(|kind| one_of("classes", kind, CLASS_KINDS))?;
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for Address { kind, class, .. } in &self.addresses {
             one_of("addresses", kind, ADDRESS_KINDS)?;
             if !seen.insert((kind, class)) {

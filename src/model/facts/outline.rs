@@ -203,7 +203,7 @@ fn grow(field: &Value) -> Value {
 mod tests {
     use super::*;
     use crate::catalog::infer;
-    use crate::manifest::{Depth, Source, parse};
+    use crate::manifest::{Source, parse};
     use crate::model::facts::{Facts, FactsFile, kind_key};
 
     /// Writes the outline out and reads it back, and compares what is inferred from it with what is from the CRD.
@@ -254,7 +254,7 @@ mod tests {
         let mut count = 0;
         for folder in ["crds", "rendered"] {
             for file in std::fs::read_dir(std::path::Path::new(&corpus).join(folder)).unwrap() {
-                let objects = parse(&Source::from_file(&file.unwrap().path()).unwrap(), Depth::Skimmed).objects;
+                let objects = parse(&Source::from_file(&file.unwrap().path()).unwrap()).objects;
                 let crds = objects.iter().filter(|object| object.kind() == "CustomResourceDefinition");
                 count += crds.filter(|crd| crd.version() == "v1").map(assert_nothing_is_lost).count();
             }

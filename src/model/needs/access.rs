@@ -1,6 +1,6 @@
 //! What RBAC gives away: the bindings that a Job's account lives on, and which workload is a kind's controller.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Cause, Finder, Milestone, Need, plural};
 use crate::manifest::{Fields, Object, field};
@@ -18,7 +18,7 @@ pub struct Access<'a> {
 
 impl<'a> Access<'a> {
     pub fn of(release: &Release<'a>) -> Self {
-        let mut access = Self { bindings: Scoped::default(), writers: HashMap::new() };
+        let mut access = Self { bindings: Scoped::default(), writers: HashMap::default() };
         for (id, binding) in release.of_kind(RBAC, "RoleBinding").chain(release.of_kind(RBAC, "ClusterRoleBinding")) {
             for subject in binding["subjects"].items().iter().filter(|subject| subject["kind"] == "ServiceAccount") {
                 access.bindings.insert(

@@ -1,7 +1,6 @@
 //! A claim that binds on first use needs a pod to mount it.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{Cause, Finder, MOST_PROVIDERS, Milestone, Need};

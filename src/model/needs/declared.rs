@@ -1,6 +1,6 @@
 //! Needs that an object spells out in its own fields, and that the catalogue or the Kubernetes API explains.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Cause, Finder, Milestone, Need};
 use crate::catalog::Link;
@@ -14,7 +14,7 @@ type Makers = HashMap<Option<String>, Vec<Id>>;
 
 impl Products {
     pub(super) fn of(release: &Release) -> Self {
-        let mut products = Self(HashMap::new());
+        let mut products = Self(HashMap::default());
         for (id, _) in release.each() {
             for link in release.meaning(id).into_iter().flat_map(|entry| &entry.provides) {
                 for target in release.targets(id, link) {

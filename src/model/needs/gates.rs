@@ -1,7 +1,5 @@
 //! What must be in place before the API server accepts an object at all.
 
-use std::collections::HashMap;
-
 use super::Finder;
 use crate::manifest::{FieldPath, field};
 use crate::model::release::{Id, is_built_in};
@@ -33,16 +31,13 @@ impl Gate {
     }
 }
 
-impl<'a> Finder<'_, 'a> {
-    /// `definitions` remembers, for each API version and kind, what serves it.
-    pub(super) fn gates(&self, id: Id, definitions: &mut HashMap<(&'a str, &'a str), Option<Gate>>) -> Vec<Gate> {
+impl Finder<'_, '_> {
+    pub(super) fn gates(&self, id: Id) -> Vec<Gate> {
         let release = self.release;
         let object = release.object(id);
         let mut gates = self.webhooks.on_object(release, id);
         if !is_built_in(object.group()) {
-            gates.extend(
-                definitions.entry((object.api_version(), object.kind())).or_insert_with(|| self.definition(id)).clone(),
-            );
+            gates.extend(self.definitions.get(&(object.api_version(), object.kind()), || self.definition(id)));
         }
         // The unit's own namespace has to be there before the deploy starts, whoever else declares it.
         if let Some(name) = object.namespace().filter(|name| release.unit.namespace.as_deref() != Some(name))

@@ -15,13 +15,14 @@ mod work;
 mod writers;
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 
 pub use access::Access;
 pub use declared::Products;
+use foldhash::HashSet;
 pub use gates::{Gate, GateKind};
 pub use writers::Writers;
 
+use crate::base::memo::Memo;
 use crate::manifest::FieldPath;
 use crate::model::change::finalizers::{Finalized, finalized};
 use crate::model::change::{Inspector, Obstacle};
@@ -89,10 +90,14 @@ impl Need {
     }
 }
 
+struct OfObject {
+    needs: Vec<Need>,
+    gates: Vec<Gate>,
+    obstacles: Vec<Obstacle>,
+}
+
 pub struct Needs {
-    by_object: Vec<Vec<Need>>,
-    gates: Vec<Vec<Gate>>,
-    obstacles: Vec<Vec<Obstacle>>,
+    by_object: Vec<OfObject>,
     needed: HashSet<Id>,
     finalized: Vec<Finalized>,
 }
@@ -104,59 +109,26 @@ impl Needs {
             release,
             Providers { products: &finder.products, writers: &finder.writers, access: &finder.access },
         );
-        let mut needs = Self {
-            by_object: Vec::new(),
-            gates: Vec::new(),
-            obstacles: Vec::new(),
-            needed: HashSet::new(),
-            finalized: finalized(release, &finder.access),
-        };
-        let mut definitions = HashMap::new();
-        for (id, object) in release.each() {
-            let mut found = finder.declared(id);
-            if let Some(pods) = Pods::of(object).filter(|pods| pods.start_at_once()) {
-                found.extend(finder.mounts(id, pods));
-                found.extend(finder.commands(id, pods));
-                found.extend(finder.awaited_work(id, pods));
-                found.extend(finder.rights(id, pods));
-                found.extend(finder.new_right(id, pods));
-                found.extend(finder.webhooks.on_pods(release, id, pods));
-            }
-            found.extend(finder.role(id));
-            found.extend(finder.controller(id));
-            found.retain(|need| (1..=MOST_PROVIDERS).contains(&need.providers.len()));
-            found.extend(finder.first_consumer(id));
-            let obstacles = inspector.obstacles(id, &found);
-            let unready = obstacles.iter().enumerate().filter(|(_, obstacle)| !obstacle.question.refuses_write());
-            found.extend(unready.map(|(position, obstacle)| Need {
-                cause: Cause::Obstacle(position),
-                condition: obstacle.condition.clone().map(Cow::Owned),
-                ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
-            }));
-            if let Some(doubt) = inspector.doubt_of_daemons(id) {
-                found.iter_mut().for_each(|need| _ = need.condition.get_or_insert(doubt.into()));
-            }
-            needs.needed.extend(
-                found.iter().filter(|need| need.cause != Cause::FirstConsumer).flat_map(|need| &need.providers),
-            );
-            needs.obstacles.push(obstacles);
-            needs.by_object.push(found);
-            needs.gates.push(finder.gates(id, &mut definitions));
-        }
-        needs
+        let by_object = release.map(|id| finder.all(id, &inspector));
+        let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != Cause::FirstConsumer);
+        let needed = needs.flat_map(|need| &need.providers).copied().collect();
+        Self { by_object, needed, finalized: finalized(release, &finder.access) }
     }
 
     pub fn to_be_ready(&self, id: Id) -> &[Need] {
-        &self.by_object[id]
+        &self.by_object[id].needs
     }
 
     pub fn to_be_applied(&self, id: Id) -> &[Gate] {
-        &self.gates[id]
+        &self.by_object[id].gates
     }
 
     /// Whether an object may stall although all that the release holds is there from the start.
     pub fn may_stall_upgrade(&self) -> bool {
-        self.by_object.iter().flatten().any(|need| matches!(need.cause, Cause::Obstacle(_) | Cause::NewKey))
+        self.by_object
+            .iter()
+            .flat_map(|own| &own.needs)
+            .any(|need| matches!(need.cause, Cause::Obstacle(_) | Cause::NewKey))
     }
 
     /// Whether any object needs this one to get ready.
@@ -170,7 +142,7 @@ impl Needs {
     }
 
     pub fn obstacles(&self, id: Id) -> &[Obstacle] {
-        &self.obstacles[id]
+        &self.by_object[id].obstacles
     }
 }
 
@@ -198,6 +170,8 @@ struct Finder<'r, 'a> {
     access: access::Access<'a>,
     consumers: claims::Consumers<'a>,
     webhooks: webhooks::Webhooks<'a>,
+    /// What serves each API version and kind.
+    definitions: Memo<(&'a str, &'a str), Option<Gate>>,
 }
 
 impl<'r, 'a> Finder<'r, 'a> {
@@ -210,7 +184,35 @@ impl<'r, 'a> Finder<'r, 'a> {
             access: access::Access::of(release),
             consumers: claims::Consumers::of(release),
             webhooks: webhooks::Webhooks::of(release),
+            definitions: Memo::default(),
         }
+    }
+
+    fn all(&self, id: Id, inspector: &Inspector<'_, 'a>) -> OfObject {
+        let mut needs = self.declared(id);
+        if let Some(pods) = Pods::of(self.release.object(id)).filter(|pods| pods.start_at_once()) {
+            needs.extend(self.mounts(id, pods));
+            needs.extend(self.commands(id, pods));
+            needs.extend(self.awaited_work(id, pods));
+            needs.extend(self.rights(id, pods));
+            needs.extend(self.new_right(id, pods));
+            needs.extend(self.webhooks.on_pods(self.release, id, pods));
+        }
+        needs.extend(self.role(id));
+        needs.extend(self.controller(id));
+        needs.retain(|need| (1..=MOST_PROVIDERS).contains(&need.providers.len()));
+        needs.extend(self.first_consumer(id));
+        let obstacles = inspector.obstacles(id, &needs);
+        let unready = obstacles.iter().enumerate().filter(|(_, obstacle)| !obstacle.question.refuses_write());
+        needs.extend(unready.map(|(position, obstacle)| Need {
+            cause: Cause::Obstacle(position),
+            condition: obstacle.condition.clone().map(Cow::Owned),
+            ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
+        }));
+        if let Some(doubt) = inspector.doubt_of_daemons(id) {
+            needs.iter_mut().for_each(|need| _ = need.condition.get_or_insert(doubt.into()));
+        }
+        OfObject { needs, gates: self.gates(id), obstacles }
     }
 
     /// A need for a named object, met by that object or by one whose controller creates it.

@@ -3,8 +3,8 @@
 //! Rules are matched by group and resource and never by version, since the API server converts between versions.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::{Cause, Gate, GateKind, Milestone, Need, plural};

@@ -1,7 +1,6 @@
 //! The Secrets and ConfigMaps that the release's Jobs write, as far as their scripts show.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::commands::words;

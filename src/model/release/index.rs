@@ -1,7 +1,9 @@
 //! Look-ups by key and namespace that stay fast when one name recurs in thousands of namespaces.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::hash::Hash;
+
+use foldhash::HashMap;
 
 use super::Id;
 
@@ -12,7 +14,7 @@ pub struct Scoped<'a, K>(HashMap<K, BTreeMap<Option<&'a str>, Vec<Id>>>);
 
 impl<K> Default for Scoped<'_, K> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(HashMap::default())
     }
 }
 
@@ -22,19 +24,17 @@ impl<'a, K: Eq + Hash> Scoped<'a, K> {
     }
 
     pub fn get(&self, key: &K, namespace: Option<&'a str>) -> Vec<Id> {
-        self.lists(key, namespace).concat()
+        self.lists(key, namespace).flatten().copied().collect()
     }
 
     pub fn count(&self, key: &K, namespace: Option<&'a str>) -> usize {
-        self.lists(key, namespace).iter().map(|ids| ids.len()).sum()
+        self.lists(key, namespace).map(Vec::len).sum()
     }
 
-    fn lists(&self, key: &K, namespace: Option<&'a str>) -> Vec<&[Id]> {
-        let Some(by_namespace) = self.0.get(key) else { return Vec::new() };
-        match (by_namespace.get(&namespace), namespace) {
-            (Some(exact), _) => vec![exact],
-            (None, Some(_)) => by_namespace.get(&None).map(Vec::as_slice).into_iter().collect(),
-            (None, None) => by_namespace.values().map(Vec::as_slice).collect(),
-        }
+    fn lists(&self, key: &K, namespace: Option<&'a str>) -> impl Iterator<Item = &Vec<Id>> {
+        let by_namespace = self.0.get(key);
+        let one = by_namespace.and_then(|lists| lists.get(&namespace).or_else(|| lists.get(&None)));
+        let all = by_namespace.filter(|_| one.is_none() && namespace.is_none());
+        one.into_iter().chain(all.into_iter().flat_map(BTreeMap::values))
     }
 }

@@ -1,6 +1,6 @@
 //! Objects that are in sight but deployed by someone else: CRDs, classes, issuers, `argocd-cm`, Flux's controllers.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::manifest::Object;
 

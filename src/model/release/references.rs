@@ -1,7 +1,6 @@
 //! What a pod names, and cannot start without.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::pods::Pods;

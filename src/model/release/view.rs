@@ -1,8 +1,9 @@
 //! A unit with its indexes, and what the catalogue and the user say of each object.
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
+use rayon::prelude::*;
 use serde_json::Value;
 
 use super::pods::Pods;
@@ -28,6 +29,11 @@ struct Family {
 pub struct Release<'a> {
     pub unit: &'a Unit,
     pub settings: &'a Settings,
+    index: Arc<Index<'a>>,
+}
+
+#[derive(Default)]
+struct Index<'a> {
     families: Vec<Family>,
     family_of: Vec<usize>,
     families_by_kind: HashMap<&'a str, Vec<usize>>,
@@ -35,7 +41,7 @@ pub struct Release<'a> {
     by_pod_label: Scoped<'a, (&'a str, &'a str)>,
     by_kind: Scoped<'a, &'a str>,
     /// Positions in the previous revision.
-    pub(super) previous_by_name: Scoped<'a, (&'a str, &'a str)>,
+    previous_by_name: Scoped<'a, (&'a str, &'a str)>,
     /// The unit's own CRDs, by the group and kind that they define.
     crds: HashMap<(&'a str, &'a str), Id>,
     /// For each object, the positions among its entry's traits of those that it has.
@@ -67,46 +73,49 @@ pub fn is_built_in(group: &str) -> bool {
     !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|stem| SERVED.contains(&stem))
 }
 
+impl<'a> Index<'a> {
+    fn of(unit: &'a Unit) -> Self {
+        let mut index = Self { traits: vec![OnceLock::new(); unit.objects.len()], ..Self::default() };
+        let namespace_of = |object: &'a Object| object.namespace().or(unit.namespace.as_deref());
+        let mut known: HashMap<(&str, &str), usize> = HashMap::default();
+        for (id, object) in unit.objects.iter().enumerate() {
+            let (kind, namespace) = (object.kind(), namespace_of(object));
+            let family = *known.entry((object.api_version(), kind)).or_insert_with(|| {
+                index.families_by_kind.entry(kind).or_default().push(index.families.len());
+                index.families.push(Family::default());
+                index.families.len() - 1
+            });
+            index.families[family].members.push(id);
+            index.family_of.push(family);
+            if object.is(CRD_GROUP, CRD_KIND) {
+                index.crds.entry(defined_by(object)).or_insert(id);
+            }
+            index.by_name.insert((kind, object.name()), namespace, id);
+            index.by_kind.insert(kind, namespace, id);
+            for (key, value) in Pods::of(object).into_iter().flat_map(|pods| pods.labels().entries()) {
+                index.by_pod_label.insert((key, value.text()), namespace, id);
+            }
+        }
+        for (position, old) in unit.previous.as_deref().unwrap_or_default().iter().enumerate() {
+            index.previous_by_name.insert((old.kind(), old.name()), namespace_of(old), position);
+        }
+        index
+    }
+}
+
 impl<'a> Release<'a> {
     pub fn new(unit: &'a Unit, settings: &'a Settings) -> Self {
-        let mut release = Self {
-            unit,
-            settings,
-            families: Vec::new(),
-            family_of: Vec::with_capacity(unit.objects.len()),
-            families_by_kind: HashMap::new(),
-            by_name: Scoped::default(),
-            by_pod_label: Scoped::default(),
-            by_kind: Scoped::default(),
-            previous_by_name: Scoped::default(),
-            crds: HashMap::new(),
-            traits: vec![OnceLock::new(); unit.objects.len()],
-        };
-        let mut known: HashMap<(&str, &str), usize> = HashMap::new();
-        for (id, object) in unit.objects.iter().enumerate() {
-            let kind = object.kind();
-            let family = *known.entry((object.api_version(), kind)).or_insert_with(|| {
-                release.families_by_kind.entry(kind).or_default().push(release.families.len());
-                release.families.push(Family::default());
-                release.families.len() - 1
-            });
-            release.families[family].members.push(id);
-            release.family_of.push(family);
-            if object.is(CRD_GROUP, CRD_KIND) {
-                release.crds.entry(defined_by(object)).or_insert(id);
-            }
-            let namespace = release.namespace(id);
-            release.by_name.insert((kind, object.name()), namespace, id);
-            release.by_kind.insert(kind, namespace, id);
-            for (key, value) in Pods::of(object).into_iter().flat_map(|pods| pods.labels().entries()) {
-                release.by_pod_label.insert((key, value.text()), namespace, id);
-            }
-        }
-        for (position, old) in release.previous_objects().iter().enumerate() {
-            let namespace = old.namespace().or(unit.namespace.as_deref());
-            release.previous_by_name.insert((old.kind(), old.name()), namespace, position);
-        }
-        release
+        Self { unit, settings, index: Arc::new(Index::of(unit)) }
+    }
+
+    /// The view of a unit that differs from this one's only in the annotations that a deploy tool reads.
+    pub fn annotated(&self, unit: &'a Unit) -> Self {
+        Self { unit, settings: self.settings, index: self.index.clone() }
+    }
+
+    /// Positions in the previous revision.
+    pub(super) fn previous_positions(&self, kind: &str, name: &str, namespace: Option<&str>) -> Vec<usize> {
+        self.index.previous_by_name.get(&(kind, name), namespace)
     }
 
     pub fn objects(&self) -> &'a [Object] {
@@ -121,29 +130,40 @@ impl<'a> Release<'a> {
         self.unit.objects.iter().enumerate()
     }
 
+    /// Whether it has so many objects that starting threads saves time.
+    pub fn is_large(&self) -> bool {
+        self.objects().len() >= 200
+    }
+
+    /// A result for each object.
+    pub fn map<R: Send>(&self, work: impl Fn(Id) -> R + Send + Sync) -> Vec<R> {
+        let ids = 0..self.objects().len();
+        if self.is_large() { ids.into_par_iter().map(work).collect() } else { ids.map(work).collect() }
+    }
+
     /// The object's own namespace, or else the unit's.
     pub fn namespace(&self, id: Id) -> Option<&'a str> {
         self.object(id).namespace().or(self.unit.namespace.as_deref())
     }
 
     pub fn of_kind<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = (Id, &'a Object)> + use<'s, 'a> {
-        let families = self.families_by_kind.get(kind).into_iter().flatten();
+        let families = self.index.families_by_kind.get(kind).into_iter().flatten();
         families
-            .flat_map(|&family| &self.families[family].members)
+            .flat_map(|&family| &self.index.families[family].members)
             .map(|&id| (id, self.object(id)))
             .filter(move |(_, object)| object.group() == group)
     }
 
     /// The objects of a kind whose namespace is this one, or is as unknown as it is.
     pub fn in_namespace(&self, group: &str, kind: &str, namespace: Option<&str>) -> Vec<Id> {
-        let mut found = self.by_kind.get(&kind, namespace);
+        let mut found = self.index.by_kind.get(&kind, namespace);
         found.retain(|&id| self.object(id).group() == group && (namespace.is_some() || self.namespace(id).is_none()));
         found
     }
 
     /// The objects of this name. No `namespace` matches any.
     pub fn find(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Vec<Id> {
-        let mut found = self.by_name.get(&(kind, name), namespace);
+        let mut found = self.index.by_name.get(&(kind, name), namespace);
         found.retain(|&id| self.object(id).group() == group);
         found
     }
@@ -164,10 +184,11 @@ impl<'a> Release<'a> {
     /// The objects whose pods a `LabelSelector` takes. One that demands no label takes none.
     pub fn selected(&self, selector: &Value, namespace: Option<&str>) -> Vec<Id> {
         let size = |labels: &Vec<(&str, &str)>| -> usize {
-            labels.iter().map(|label| self.by_pod_label.count(label, namespace)).sum()
+            labels.iter().map(|label| self.index.by_pod_label.count(label, namespace)).sum()
         };
         let rarest = selector::demands(selector).min_by_key(size).unwrap_or_default();
-        let mut found: Vec<Id> = rarest.iter().flat_map(|label| self.by_pod_label.get(label, namespace)).collect();
+        let mut found: Vec<Id> =
+            rarest.iter().flat_map(|label| self.index.by_pod_label.get(label, namespace)).collect();
         found.retain(|&id| {
             Pods::of(self.object(id)).is_some_and(|pods| selector::matches(selector, |key| pods.labels()[key].as_str()))
         });
@@ -192,7 +213,7 @@ impl<'a> Release<'a> {
     /// The workload that an autoscaler scales.
     pub fn scale_target(&self, autoscaler: Id) -> Vec<Id> {
         let target = &self.object(autoscaler)["spec"]["scaleTargetRef"];
-        self.by_name.get(&(target["kind"].text(), target["name"].text()), self.namespace(autoscaler))
+        self.index.by_name.get(&(target["kind"].text(), target["name"].text()), self.namespace(autoscaler))
     }
 
     /// The catalogue's entry for the object's kind, or else what its CRD gives away.
@@ -202,7 +223,7 @@ impl<'a> Release<'a> {
 
     /// [`Release::entry`], borrowed.
     pub fn meaning(&self, id: Id) -> Option<&Arc<Entry>> {
-        let family = &self.families[*self.family_of.get(id)?];
+        let family = &self.index.families[*self.index.family_of.get(id)?];
         let load = || {
             let object = self.object(id);
             let inferred = || catalog::infer(self.crd_of(id)?, object.version()).map(Arc::new);
@@ -218,13 +239,16 @@ impl<'a> Release<'a> {
 
     /// The unit's own CRD for a kind.
     pub fn own_crd(&self, group: &str, kind: &str) -> Option<Id> {
-        self.crds.get(&(group, kind)).copied()
+        self.index.crds.get(&(group, kind)).copied()
     }
 
     /// [`Release::crd`] for an object's kind, looked for once.
     pub fn crd_of(&self, id: Id) -> Option<&Object> {
         let object = self.object(id);
-        self.families[self.family_of[id]].crd.get_or_init(|| self.crd(object.group(), object.kind())).as_ref()
+        self.index.families[self.index.family_of[id]]
+            .crd
+            .get_or_init(|| self.crd(object.group(), object.kind()))
+            .as_ref()
     }
 
     /// The kind's CRD, wherever it is in sight.
@@ -243,7 +267,7 @@ impl<'a> Release<'a> {
     /// The ways in which this object's status is unreliable, by the catalogue and by what is in sight.
     pub fn traits(&self, id: Id) -> impl Iterator<Item = &Trait> {
         self.meaning(id).into_iter().flat_map(move |entry| {
-            let held = self.traits[id].get_or_init(|| self.traits_held(id, entry));
+            let held = self.index.traits[id].get_or_init(|| self.traits_held(id, entry));
             held.iter().map(|&position| &entry.traits[position])
         })
     }

@@ -1,6 +1,7 @@
 //! The order in which one operation of one waiter applies objects, and where it waits.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
+use smallvec::SmallVec;
 
 use crate::model::release::{Id, Operation};
 
@@ -53,7 +54,7 @@ pub struct Schedule {
     pub before_mapping: Option<usize>,
     /// The waiter moves each Namespace and CRD ahead of the objects that need it.
     pub hoists_definitions: bool,
-    by_object: Vec<Vec<usize>>,
+    by_object: Vec<SmallVec<[usize; 2]>>,
     linear: bool,
 }
 
@@ -68,9 +69,14 @@ impl Schedule {
             mapped_up_front: None,
             before_mapping: None,
             hoists_definitions: false,
-            by_object: vec![Vec::new(); objects],
+            by_object: vec![SmallVec::new(); objects],
             linear: true,
         }
+    }
+
+    /// The same stages, for another operation.
+    pub fn of(self, operation: Operation) -> Self {
+        Self { operation, ..self }
     }
 
     /// Adds a stage that starts when the last one ends.
@@ -101,7 +107,7 @@ impl Schedule {
         if self.linear || earlier >= later {
             return earlier < later;
         }
-        let (mut open, mut seen) = (vec![later], HashSet::new());
+        let (mut open, mut seen) = (vec![later], HashSet::default());
         while let Some(stage) = open.pop() {
             open.extend(self.stages[stage].after.iter().filter(|&&before| before >= earlier && seen.insert(before)));
         }

@@ -2,19 +2,26 @@
 
 pub mod passes;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::manifest::{self, Edit, Object, Source};
+use foldhash::HashMap;
+
+use crate::manifest::{self, Edit, Object, Replacement, Source};
 use crate::model::finding::{Finding, Safety};
 use crate::model::policy::{Policy, WAIT_ANNOTATION};
 use crate::model::release::Release;
 
-/// The new text of a source that fixes changed.
+/// What fixes changed in a source.
 #[derive(Debug)]
 pub struct Rewrite {
     pub source: Arc<Source>,
-    pub text: String,
+    pub replacements: Vec<Replacement>,
+}
+
+impl Rewrite {
+    pub fn text(&self) -> String {
+        manifest::replace_all(self.source.text(), &self.replacements)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -87,7 +94,7 @@ pub fn apply(
 
 /// The new texts, or the position of a batch that the editor refuses, and why.
 fn splice_all(batches: &[Batch]) -> Result<Vec<Rewrite>, (usize, String)> {
-    let mut positions: HashMap<*const Source, usize> = HashMap::new();
+    let mut positions: HashMap<*const Source, usize> = HashMap::default();
     let mut by_source: Vec<(&Arc<Source>, Vec<Edit>, Vec<usize>)> = Vec::new();
     for (index, batch) in batches.iter().enumerate().filter(|(_, batch)| batch.refusal.is_none()) {
         for (source, edit) in batch.edits.iter().filter_map(|edit| Some((edit.object.source()?, edit))) {
@@ -101,10 +108,10 @@ fn splice_all(batches: &[Batch]) -> Result<Vec<Rewrite>, (usize, String)> {
     }
     let mut rewrites = Vec::new();
     for (source, edits, owners) in by_source {
-        let text = manifest::splice(source, &edits)
+        let replacements = manifest::replacements(source, &edits)
             .map_err(|error| (owners[error.index.min(owners.len() - 1)], error.to_string()))?;
-        if text != source.text() {
-            rewrites.push(Rewrite { source: Arc::clone(source), text });
+        if replacements.iter().any(|(range, new)| source.text()[range.clone()] != *new) {
+            rewrites.push(Rewrite { source: Arc::clone(source), replacements });
         }
     }
     Ok(rewrites)

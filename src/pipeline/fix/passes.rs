@@ -54,7 +54,8 @@ pub fn until_stable(
         if fixing.writes {
             write_files(&rewrites)?;
         }
-        for Rewrite { source, text } in rewrites {
+        for rewrite in rewrites {
+            let (text, source) = (rewrite.text(), rewrite.source);
             match (source.path(), fixing.stdin) {
                 (Some(_), _) if fixing.writes => {}
                 (Some(path), _) => drop(input.request.drafts.insert(repo::real(path), source.with_text(text.clone()))),
@@ -73,13 +74,13 @@ pub fn until_stable(
 
 fn write_files(rewrites: &[Rewrite]) -> miette::Result<()> {
     let mut files = Vec::new();
-    for Rewrite { source, text } in rewrites {
+    for rewrite @ Rewrite { source, .. } in rewrites {
         let Some(path) = source.path() else { continue };
         // Rendering can take long enough for someone to save the file.
         if Source::from_file(path)?.text() != source.text() {
             return Err(miette!(help = "run it again", "{} changed while it was being checked", source.name()));
         }
-        files.push((path, source.encode(text)));
+        files.push((path, source.encode(&rewrite.text()).into_owned()));
     }
     disk::replace_all(&files).map_err(|error| {
         let help = if error.is_partial { "that file is as it was" } else { "no file was changed" };

@@ -2,9 +2,10 @@
 //!
 //! An entry names a rule, a file and an object, and no line, so it survives edits around it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use foldhash::HashMap;
 use miette::miette;
 use serde::{Deserialize, Serialize};
 
@@ -115,7 +116,7 @@ impl Matching {
         mut offers: impl FnMut(&Entry) -> Option<Entry>,
         wants: impl Fn(&Finding, &Entry) -> W,
     ) {
-        let mut offered: HashMap<Entry, Vec<usize>> = HashMap::new();
+        let mut offered: HashMap<Entry, Vec<usize>> = HashMap::default();
         for (index, entry) in self.entries.iter().enumerate() {
             if let Some(offer) = entry.as_ref().and_then(&mut offers) {
                 offered.entry(offer).or_default().push(index);
@@ -228,7 +229,7 @@ impl Baseline {
             let gap = Gap::of(item, folder).filter(|gap| accepted.contains(gap));
             gap.map(|gap| self.unchecked.remove(&gap)).is_none()
         });
-        let mut allowed: HashMap<String, usize> = HashMap::new();
+        let mut allowed: HashMap<String, usize> = HashMap::default();
         self.malformed.drain(..).for_each(|path| *allowed.entry(path).or_default() += 1);
         report.problems.retain(|problem| {
             let left = malformed_path(problem, folder).and_then(|path| allowed.get_mut(&path));

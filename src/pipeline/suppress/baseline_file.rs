@@ -1,8 +1,8 @@
 //! The baseline's file: where it is, and what a run takes from it or puts in it.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use miette::{IntoDiagnostic, miette};
 
 use super::Baseline;

@@ -1,11 +1,10 @@
 //! Keeps count of what each ignore hides over the whole run, to report those that hide nothing.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
-use rayon::prelude::*;
 
 use super::ignore::Ignore;
+use crate::base::parallel;
 use crate::lint;
 use crate::lint::registry::{Check, rules_where};
 use crate::manifest::Object;
@@ -33,7 +32,7 @@ struct Account {
 
 impl<'a> Ledger<'a> {
     pub fn new(tracer: Option<&'a Tracer>) -> Self {
-        Self { tracer, reported: HashMap::new() }
+        Self { tracer, reported: HashMap::default() }
     }
 
     pub fn hides(&mut self, finding: &Finding) -> bool {
@@ -63,7 +62,7 @@ impl<'a> Ledger<'a> {
 
     /// The findings on malformed ignores that may have been meant for one of `findings`.
     pub fn malformed_beside(&self, findings: &[Finding]) -> Vec<Finding> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let ignores = findings.iter().flat_map(|finding| self.ignores_of(&finding.subject.object));
         ignores.filter(|(place, _)| seen.insert(place.clone())).flat_map(|(_, ignore)| ignore.malformed()).collect()
     }
@@ -80,8 +79,7 @@ impl<'a> Ledger<'a> {
             let unit = Unit { setups: Waiter::ALL.map(WaitSetup::named).into(), ..unit.clone() };
             lint::run(&Release::new(&unit, settings))
         };
-        let units: Vec<&Unit> = units.into_iter().map(|unit| &found.units[unit]).collect();
-        for finding in units.into_par_iter().flat_map_iter(judge).collect::<Vec<_>>() {
+        for finding in parallel::map(&units, |&unit| judge(&found.units[unit])).into_iter().flatten() {
             self.hides(&finding);
         }
         accounts

@@ -10,15 +10,23 @@ pub const STAND_IN: &str = "stand-in";
 
 const STRING: &str = r#""(?:[^"\\]|\\.)*"|`[^`]*`|'(?:[^'\\]|\\.)*'"#;
 
-/// A comment, or an action with its inside as the first group.
+/// A comment or an action.
 static ACTION: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(&format!(r#"(?s)\{{\{{(?:-\s)?(?:/\*.*?\*/|((?:{STRING}|[^"`'])*?))(?:\s-)?\}}\}}"#)).ok()
+    Regex::new(&format!(r#"(?s)\{{\{{(?:-\s)?(?:/\*.*?\*/|(?:{STRING}|[^"`'])*?)(?:\s-)?\}}\}}"#)).ok()
 });
 static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(&format!(r"(?s){STRING}|[\w.$]+|\s+|:=|.")).ok());
 
 /// The inside of each action.
 fn actions(template: &str) -> impl Iterator<Item = Range<usize>> {
-    ACTION.iter().flat_map(|action| action.captures_iter(template)).filter_map(|found| Some(found.get(1)?.range()))
+    // A group in the pattern would give it too, at five times the cost.
+    let inside = |found: regex::Match| {
+        let text = &found.as_str()[2..found.len() - 2];
+        let rest = text.strip_prefix('-').and_then(|it| it.strip_prefix(char::is_whitespace)).unwrap_or(text);
+        let inside = rest.strip_suffix('-').and_then(|it| it.strip_suffix(char::is_whitespace)).unwrap_or(rest);
+        let start = found.end() - 2 - rest.len();
+        (!inside.starts_with("/*")).then_some(start..start + inside.len())
+    };
+    ACTION.iter().flat_map(|action| action.find_iter(template)).filter_map(inside)
 }
 
 fn tokens(action: &str) -> Vec<&str> {

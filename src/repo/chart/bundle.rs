@@ -5,9 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use flate2::Compression;
 use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use serde_json::Value;
 
 use super::CHART_FILE;
@@ -91,24 +89,6 @@ impl Bundle {
         let name = aliased.map_or(alias, |dependency| dependency["name"].text());
         self.subcharts.iter_mut().find(|(_, subchart)| subchart.name() == name)?.1.file_mut(below)
     }
-
-    /// An archive that is the same, byte for byte, for the same contents.
-    pub fn pack(&self) -> io::Result<Arc<[u8]>> {
-        let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
-        self.append("chart", &mut archive)?;
-        Ok(archive.into_inner()?.finish()?.into())
-    }
-
-    fn append(&self, folder: &str, archive: &mut tar::Builder<impl io::Write>) -> io::Result<()> {
-        for (name, bytes) in &self.files {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(bytes.len() as u64);
-            archive.append_data(&mut header, format!("{folder}/{name}"), &**bytes)?;
-        }
-        let mut subcharts = self.subcharts.iter().enumerate();
-        subcharts
-            .try_for_each(|(index, (_, subchart))| subchart.append(&format!("{folder}/charts/{index:04}"), archive))
-    }
 }
 
 /// Reads the charts of one bundle, within one limit.
@@ -159,7 +139,7 @@ impl<'a> Reader<'a> {
             return Err(io::Error::other("its links form a loop"));
         }
         for path in super::entries(folder) {
-            let (name, is_folder) = (format!("{prefix}{}", paths::file_name(&path)), path.is_dir());
+            let (name, is_folder) = (format!("{prefix}{}", paths::file_name(&path)), self.files.disk.is_dir(&path));
             if matches!(paths::file_name(&path), "" | ".git") || ignore.matches(&name, is_folder) {
                 continue;
             }

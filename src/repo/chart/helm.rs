@@ -8,15 +8,17 @@ use serde_json::Value;
 
 use super::bundle::Bundle;
 use super::dependencies::{Complete, Missing};
+use super::parcel::Parcel;
 use super::stand_ins::Repairs;
 use super::{CHART_FILE, Origin, capabilities};
 use crate::base::disk::Refusal;
+use crate::base::memo::Memo;
 use crate::manifest::{Object, Source};
 use crate::model::unchecked::{Cause, Unchecked};
 use crate::repo::chart_request::{ChartRequest, Rendering};
 use crate::repo::fetch::RemoteChart;
-use crate::repo::file_cache::{Files, Memo, shown};
-use crate::repo::tool::{FOLDER, Failure, Job, Tool};
+use crate::repo::file_cache::{Files, shown};
+use crate::repo::tool::{CHART, FOLDER, Failure, Job, Tool};
 use crate::repo::{Request, paths};
 
 /// What holds for every chart of a run, and what is known of each.
@@ -37,7 +39,7 @@ pub struct ChartCache {
 
 struct Loaded {
     chart: Complete,
-    archive: Arc<[u8]>,
+    parcel: Arc<Parcel>,
     /// Only those that it may ask about, so that a new CRD does not outdate every cached render.
     api_versions: Vec<String>,
     reads_operation: bool,
@@ -62,7 +64,7 @@ impl Files {
 
     /// Where a person would edit what Helm attributes to a template of `chart`.
     pub fn origin(&self, chart: &Path, template: &str) -> Option<Origin> {
-        self.charts.origins.get((chart.to_owned(), template.to_owned()), || super::origin(self, chart, template))
+        self.charts.origins.get(&(chart.to_owned(), template.to_owned()), || super::origin(self, chart, template))
     }
 
     /// What a template gives with these values, as the only one of a chart. Nothing stands in for anything.
@@ -71,17 +73,17 @@ impl Files {
         bundle.put(CHART_FILE, "{apiVersion: v2, name: set, version: 0.0.0}");
         bundle.put("templates/it.yaml", template);
         let request = ChartRequest { release: "set".to_owned(), values: values.clone(), ..ChartRequest::default() };
-        let job = self.job(&request, pack(&bundle, &request.chart)?, &[])?;
+        let job = self.job(&request, Parcel::new(bundle), &[])?;
         self.tools.objects(Tool::Helm, &job, "a template's output").map_err(|failure| unchecked(&request, failure))
     }
 
     /// Frees the copy of a chart that is unlikely to be rendered again.
     pub fn unload(&self, chart: &Path) {
-        self.charts.loaded.remove(&paths::real(chart));
+        self.charts.loaded.remove(&self.real(chart));
     }
 
     fn load(&self, path: &Path) -> Result<Arc<Loaded>, Unchecked> {
-        self.charts.loaded.get(path.to_owned(), || {
+        self.charts.loaded.get(path, || {
             let chart = Complete::load(self, path)?;
             let family = chart.bundle.family();
             let templates = || family.iter().flat_map(|chart| chart.templates()).map(|(_, text)| text);
@@ -99,12 +101,11 @@ impl Files {
             });
             let api_versions = api_versions.chain(&self.charts.stated_api_versions).cloned().collect();
             let reads_operation = templates().any(|text| text.contains(".IsUpgrade") || text.contains(".IsInstall"));
-            Ok(Arc::new(Loaded { archive: pack(&chart.bundle, path)?, api_versions, reads_operation, chart }))
+            Ok(Arc::new(Loaded { parcel: Parcel::new(chart.bundle.clone()), api_versions, reads_operation, chart }))
         })
     }
 
-    /// The chart's archive is its first file.
-    fn job(&self, request: &ChartRequest, archive: Arc<[u8]>, api_versions: &[String]) -> Result<Job, Unchecked> {
+    fn job(&self, request: &ChartRequest, chart: Arc<Parcel>, api_versions: &[String]) -> Result<Job, Unchecked> {
         let mut values = Vec::new();
         for file in &request.value_files {
             let is_remote = self.admit(file).is_err_and(|refusal| matches!(*refusal, Refusal::Outside));
@@ -113,7 +114,7 @@ impl Files {
             values.push(source.text().to_owned());
         }
         values.extend(request.values.as_object().filter(|it| !it.is_empty()).map(|_| request.values.to_string()));
-        let mut job = Job { files: vec![("chart.tgz".to_owned(), archive)], arguments: vec!["template".to_owned()] };
+        let mut job = Job { chart: Some(chart), files: Vec::new(), arguments: vec!["template".to_owned()] };
         let mut flag = |name: &str, value: &str| job.arguments.push(format!("--{name}={value}"));
         flag("namespace", if request.namespace.is_empty() { "default" } else { &request.namespace });
         flag("include-crds", &request.include_crds.to_string());
@@ -126,7 +127,7 @@ impl Files {
         (0..values.len()).for_each(|index| flag("values", &format!("\"{FOLDER}/values-{index}.yaml\"")));
         request.set.iter().for_each(|value| flag("set", value));
         request.set_string.iter().for_each(|value| flag("set-string", value));
-        job.arguments.extend(["--".to_owned(), request.release.clone(), format!("{FOLDER}/chart.tgz")]);
+        job.arguments.extend(["--".to_owned(), request.release.clone(), format!("{FOLDER}/{CHART}")]);
         let named =
             values.iter().enumerate().map(|(index, text)| (format!("values-{index}.yaml"), text.as_bytes().into()));
         job.files.extend(named);
@@ -136,19 +137,19 @@ impl Files {
 
 impl Files {
     pub fn render(&self, request: &ChartRequest) -> Result<Rendering, Unchecked> {
-        let path = paths::real(&request.chart);
+        let path = self.real(&request.chart);
         let loaded = self.load(&path)?;
         let name = match request.value_files.last() {
             Some(file) => format!("{} ({})", shown(&path), shown(&paths::absolute(file))),
             None => shown(&path),
         };
-        let mut job = self.job(request, loaded.archive.clone(), &loaded.api_versions)?;
+        let mut job = self.job(request, loaded.parcel.clone(), &loaded.api_versions)?;
         let mut repairs = Repairs::new(loaded.chart.bundle.clone());
         let mut objects = loop {
             match self.tools.objects(Tool::Helm, &job, &name) {
                 Ok(objects) => break objects,
                 Err(Failure::Refused(said)) if repairs.answer(&said, request) => {
-                    job.files[0].1 = pack(&repairs.bundle, &path)?;
+                    job.chart = Some(Parcel::new(repairs.bundle.clone()));
                 }
                 Err(failure) => return Err(unchecked(request, failure)),
             }
@@ -184,10 +185,6 @@ impl Files {
             Origin::Packed(_) => None,
         }
     }
-}
-
-fn pack(bundle: &Bundle, chart: &Path) -> Result<Arc<[u8]>, Unchecked> {
-    bundle.pack().map_err(|error| Unchecked::new(Cause::Malformed, shown(chart), format!("cannot pack it: {error}")))
 }
 
 fn without(chart: &Path, missing: &[&Missing]) -> Option<Unchecked> {

@@ -7,6 +7,7 @@ mod dependencies;
 mod helm;
 mod helmignore;
 pub mod outline;
+mod parcel;
 mod schema;
 mod stand_ins;
 pub mod switches;
@@ -14,6 +15,7 @@ pub mod switches;
 use std::path::{Path, PathBuf};
 
 pub use helm::ChartCache;
+pub use parcel::Parcel;
 use serde_json::{Value, json};
 
 use super::file_cache::Files;
@@ -126,7 +128,8 @@ pub fn has_owners(files: &Files, chart: &Path) -> bool {
     };
     let templates = super::walk::all_files(&chart.join("templates")).unwrap_or_default();
     let mut sources = templates.iter().filter_map(|file| files.source(file).ok());
-    sources.any(|source| outline::heads(source.text()).iter().any(is_owner))
+    let may_have = |text: &str| ["argoproj.io/v", "fluxcd."].iter().any(|group| text.contains(group));
+    sources.any(|source| may_have(source.text()) && outline::heads(source.text()).iter().any(is_owner))
 }
 
 /// The folders outside a chart that it is built from: `file://` dependencies, and subcharts that are links.

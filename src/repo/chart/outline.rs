@@ -1,8 +1,9 @@
 //! The shape of a template, by its indentation. A template is not YAML yet, so no parser can give it.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::manifest::{FieldPath, Object, Source, Step};
 
@@ -136,7 +137,7 @@ pub struct Template {
 impl Template {
     pub fn new(source: Arc<Source>) -> Self {
         let (text, mut spans) = (source.text(), Vec::new());
-        let mut by_ending: HashMap<String, Vec<usize>> = HashMap::new();
+        let mut by_ending: HashMap<String, Vec<usize>> = HashMap::default();
         for lines in documents(text) {
             let Some((first, last)) = lines.first().zip(lines.last()) else { continue };
             let name = lines.iter().find(|line| line.is_at(&["metadata", "name"])).map_or("", Line::value);

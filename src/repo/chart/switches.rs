@@ -1,8 +1,10 @@
 //! Finds the values that switch on a chart's optional hooks. Those are where deadlocks hide, since the defaults never
 //! run them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::Path;
+
+use foldhash::HashSet;
 
 use super::actions;
 use crate::manifest::Object;

@@ -2,14 +2,15 @@
 
 mod owner;
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use foldhash::HashMap;
 pub use owner::FixTargets;
 
-use super::file_cache::{Files, Place, locked, place_of};
+use super::file_cache::{Files, Place, place_of};
 use super::{Discovery, Provenance, chart, paths};
-use crate::manifest::{Change, Depth, Edit, FieldPath, Object, Source, Step};
+use crate::base::memo::locked;
+use crate::manifest::{Change, Edit, FieldPath, Object, Source, Step};
 use crate::model::finding::Finding;
 use crate::model::release::WaitSetup;
 
@@ -74,7 +75,7 @@ impl Discovery {
         let mut askers = self.wishes.askers(edit);
         askers.dedup();
         let file = self.tracer.files.path_of(&edit.object).filter(|_| !askers.is_empty())?;
-        let mut asking: HashMap<&str, usize> = HashMap::new();
+        let mut asking: HashMap<&str, usize> = HashMap::default();
         askers.iter().for_each(|unit| *asking.entry(&self.units[*unit].name).or_default() += 1);
         let deployers = self.deployers.get_or_init(|| self.deployers()).get(&place_of(&edit.object)?)?;
         let mut asks =
@@ -90,7 +91,7 @@ impl Discovery {
         let units = self.units.iter().zip(&self.provenances);
         let overlays = units.filter(|(_, provenance)| matches!(provenance, Provenance::Overlay { .. }));
         let owned = forest.ids().map(|id| (forest.title(id), &forest[id].deployed.objects));
-        let mut deployers: HashMap<Place, Vec<Arc<str>>> = HashMap::new();
+        let mut deployers: HashMap<Place, Vec<Arc<str>>> = HashMap::default();
         for (name, objects) in overlays.map(|(unit, _)| (unit.name.clone(), &unit.objects)).chain(owned) {
             let name: Arc<str> = name.into();
             for place in objects.iter().filter_map(place_of) {
@@ -115,7 +116,7 @@ impl Discovery {
                 None => format!("{object} is generated or fetched by {name}"),
             });
         };
-        let file = self.tracer.files.get(path, Depth::Skimmed);
+        let file = self.tracer.files.get(path);
         let real = paths::real(path);
         let is_plain_owner = || WaitSetup::owned_by(object).is_some() && !source.text().contains("{{");
         Err(match () {

@@ -3,15 +3,16 @@
 //! An owner reaches the cluster through overlays, patches and post-renderers, any of which may undo an edit of its
 //! file. So the edit is tried: whatever deploys the owner is built again with it, and must give just the wanted change.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{Wishes, is_as_written, shared, withhold};
+use crate::base::memo::Memo;
 use crate::manifest::{Change, Edit, Fields, Object, field};
 use crate::model::finding::{Finding, Label};
-use crate::repo::file_cache::{Memo, Place, place_of, shown};
+use crate::repo::file_cache::{Place, place_of, shown};
 use crate::repo::kustomize::{self, Swap};
 use crate::repo::tree::deploy::{Context, Deployed};
 use crate::repo::tree::forest::{Forest, NodeId};
@@ -35,7 +36,7 @@ impl FixTargets {
                 return Ok(());
             }
             let key = on_owner.iter().map(|edit| format!("{:?}{:?}", edit.field, edit.change)).collect();
-            let place = self.places.get((id, key), || place(context, forest, id, &on_owner))?;
+            let place = self.places.get(&(id, key), || place(context, forest, id, &on_owner))?;
             for edit in edits.iter_mut().filter(|edit| edit.object.same_origin(owner)) {
                 edit.object = place.clone();
                 self.wishes.add(edit, id);
@@ -122,7 +123,7 @@ fn edited(value: &Value, edits: &[&Edit]) -> Value {
 }
 
 fn sharers(context: &Context, forest: &Forest) -> HashMap<Place, Vec<NodeId>> {
-    let mut sharers: HashMap<Place, Vec<NodeId>> = HashMap::new();
+    let mut sharers: HashMap<Place, Vec<NodeId>> = HashMap::default();
     for id in forest.ids() {
         let owner = &forest[id].owner.object;
         let written = context.as_written(owner).as_ref().and_then(place_of);

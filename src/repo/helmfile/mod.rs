@@ -5,9 +5,10 @@
 
 mod release;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 pub use release::Release;
 use serde_json::{Value, json};
 
@@ -52,7 +53,7 @@ pub fn is_helmfile(path: &Path) -> bool {
 }
 
 pub fn read(files: &Files, path: &Path) -> Helmfile {
-    let (mut helmfile, mut faults, mut seen) = (Helmfile::default(), BTreeSet::new(), HashSet::new());
+    let (mut helmfile, mut faults, mut seen) = (Helmfile::default(), BTreeSet::new(), HashSet::default());
     let load = |environment| {
         let (layers, lacking, inputs) = Default::default();
         let mut state = State { files, helmfile: path, environment, layers, values: json!({}), lacking, inputs };

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::resource::{Names, Resource, add_pairs};
 use super::{Builder, Failure, Lack, kustomization_in};
-use crate::manifest::{Depth, Fields, Object, Source, parse};
+use crate::manifest::{Fields, Object, Source, parse};
 use crate::model::unchecked::Cause;
 use crate::repo::file_cache::shown;
 use crate::repo::tree::digest;
@@ -75,7 +75,7 @@ fn generated(folder: &Path, kind: &str, entry: &Value, shared: &Value, data: BTr
     let mut value = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": entry["name"]}});
     // It is placed in a text of its own that has the kustomization's name, which a report can show but no fix can edit.
     let source = Source::new(shown(&kustomization_in(folder).unwrap_or_default()), value.to_string());
-    let origin = parse(&source, Depth::Skimmed).objects.pop().unwrap_or_else(|| Object::from_value(Value::Null));
+    let origin = parse(&source).objects.pop().unwrap_or_else(|| Object::from_value(Value::Null));
     if entry["namespace"].is_string() {
         value["metadata"]["namespace"] = entry["namespace"].clone();
     }

@@ -97,7 +97,7 @@ impl Inputs {
         let others = plugins.filter_map(Value::as_str).chain(settings["openapi"]["path"].as_str());
         let mut resolve = |names: &mut dyn Iterator<Item = &str>| {
             let paths = names.filter_map(|name| files.admit(&folder.join(name)).ok());
-            let (folders, files): (Vec<_>, Vec<_>) = paths.partition(|path| path.is_dir());
+            let (folders, files): (Vec<_>, Vec<_>) = paths.partition(|path| files.disk.is_dir(path));
             inputs.children.extend(folders);
             files
         };

@@ -12,14 +12,15 @@ mod merge;
 mod patch;
 mod plugins;
 mod references;
+mod regexes;
 mod resource;
 mod transform;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use external::Start;
 pub use failure::{Failure, Lack};
+use foldhash::HashSet;
 pub use layout::{Inputs, inclusions, is_kustomization_name, kustomization_in, redacted, scan};
 use references::Reference;
 use resource::Resource;
@@ -155,9 +156,9 @@ impl<'a> Builder<'a> {
         }
         let path = folder.join(name).components().collect::<PathBuf>();
         let real = self.files.admit(&path).map_err(|refusal| Failure::refused(&shown(&path), &refusal))?;
-        if real.is_file() {
+        if self.files.disk.is_file(&real) {
             self.build.inputs.push(real.clone());
-        } else if !real.is_dir() {
+        } else if !self.files.disk.is_dir(&real) {
             return Err(Failure::new(Cause::Malformed, Lack::Unknown, format!("{} is no file", shown(&path))));
         }
         Ok(real)
@@ -175,7 +176,7 @@ impl<'a> Builder<'a> {
     }
 
     fn include(&mut self, path: &Path, built: &mut Vec<Resource>) {
-        if path.is_dir() {
+        if self.files.disk.is_dir(path) {
             let mut base = Vec::new();
             self.overlay(path, &Value::Null, &mut base);
             return built.append(&mut base);
@@ -264,7 +265,7 @@ impl<'a> Builder<'a> {
         built.iter_mut().for_each(generate::add_hash);
         self.doubt(references::update(&mut built, &self.references));
         built.retain(|resource| !resource.is_local());
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         if let Some(twice) = built.iter().find(|resource| !seen.insert(resource.identity())) {
             self.doubt(Err(format!("it holds {}/{} twice", twice.kind(), twice.name())));
         }

@@ -1,6 +1,7 @@
 //! The entries of `patches`: which objects each selects, and what it does to them.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use json_patch::{AddOperation, PatchOperation};
 use regex::Regex;
@@ -122,7 +123,7 @@ enum Pattern<'a> {
     Any,
     /// Letters, digits, dashes and dots, as nearly all are. Compiling those would take most of a build's time.
     Plain(&'a str),
-    Regex(Regex),
+    Regex(Arc<Regex>),
 }
 
 impl<'a> Pattern<'a> {
@@ -132,9 +133,9 @@ impl<'a> Pattern<'a> {
         } else if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'.') {
             Ok(Self::Plain(text))
         } else {
-            Regex::new(&format!("^(?:{text})$"))
+            super::regexes::compiled(&format!("^(?:{text})$"))
                 .map(Self::Regex)
-                .map_err(|_| format!("`{text}` is no regular expression"))
+                .ok_or_else(|| format!("`{text}` is no regular expression"))
         }
     }
 

@@ -1,7 +1,6 @@
 //! Makes references follow the objects that a prefix, a hash or a namespace renamed.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::resource::{Resource, visit};
@@ -111,7 +110,7 @@ struct Renamed {
 }
 
 pub fn update(built: &mut [Resource], configured: &[Reference]) -> Result<(), String> {
-    let mut by_former_name: HashMap<(String, String), Vec<Renamed>> = HashMap::new();
+    let mut by_former_name: HashMap<(String, String), Vec<Renamed>> = HashMap::default();
     for resource in built.iter() {
         for (_, former) in &resource.former {
             by_former_name.entry((resource.kind().to_owned(), former.clone())).or_default().push(Renamed {

@@ -1,7 +1,8 @@
 //! An object on its way through a build.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use serde_json::{Map, Value};
 
 use crate::manifest::{Fields, Object};
@@ -167,7 +168,7 @@ pub struct Names(HashMap<String, BTreeSet<usize>>);
 
 impl Names {
     pub fn of(built: &[Resource]) -> Self {
-        let mut names = Self(HashMap::new());
+        let mut names = Self(HashMap::default());
         built.iter().enumerate().for_each(|(index, resource)| names.add(index, resource));
         names
     }

@@ -1,8 +1,8 @@
 //! The transformers that a kustomization names by a field: namespace, prefix, labels, replicas and images.
 
-use regex::Regex;
 use serde_json::Value;
 
+use super::regexes;
 use super::resource::{Resource, add_pairs, visit};
 use crate::manifest::Fields;
 
@@ -142,7 +142,7 @@ pub fn set_images(kustomization: &Value, built: &mut [Resource]) -> Result<(), S
     for entry in kustomization["images"].items() {
         // Go's `\w` is ASCII, and the Unicode one takes long to compile.
         let pattern = format!(r"^{}(?-u)(:[\w.{{}}-]*)?(@[\w.+-]+:[\w.{{}}-]*)?$", entry["name"].text());
-        let matcher = Regex::new(&pattern).map_err(|_| "an image's name is no regular expression".to_owned())?;
+        let matcher = regexes::compiled(&pattern).ok_or("an image's name is no regular expression")?;
         if entry.entries().any(|(key, value)| key == "tagSuffix" || !value.is_string()) {
             return Err("an image has a `tagSuffix`, or a tag that is not a string".to_owned());
         }

@@ -1,8 +1,9 @@
 //! Gives the units that were found their waiters and surroundings, and gathers what could not be checked.
 
-use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Search;
 use crate::base::disk::Bounds;
@@ -43,7 +44,7 @@ impl Search<'_> {
 
     fn users(&self) -> HashMap<PathBuf, Users> {
         let built: HashSet<&Path> = self.found.iter().filter_map(|found| found.provenance.folder()).collect();
-        let mut users: HashMap<PathBuf, Users> = HashMap::new();
+        let mut users: HashMap<PathBuf, Users> = HashMap::default();
         for top in self.inventory.outermost_overlays(&self.scope) {
             let is_judged = built.contains(top) || self.is_claimed(top);
             for input in self.inventory.overlays.inputs(top) {
@@ -57,7 +58,7 @@ impl Search<'_> {
 
     /// Gives the units that have no owner their waiters, and the rest of the repository as their surroundings.
     fn equip(&mut self) -> Vec<(Unit, Provenance)> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let rendered = self.found.iter().filter(|found| found.provenance.folder().is_some());
         let objects = self.in_sight.iter().chain(rendered.flat_map(|found| &found.unit.objects));
         let distinct = objects.filter(|object| object.name().is_empty() || seen.insert(folder::identity(object)));
@@ -146,7 +147,7 @@ impl Search<'_> {
     /// Those of piped text and of the files that the run is about, each once.
     fn problems(&self) -> Vec<Problem> {
         let read = self.inventory.entries.iter().flat_map(|entry| entry.file.problems.iter().cloned());
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let all = self.problems.iter().cloned().chain(read).chain(self.tree.problems());
         all.filter(|Problem { location, .. }| {
             let file = paths::absolute(Path::new(location.source.name()));

@@ -2,11 +2,11 @@
 
 mod finish;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::file::File;
@@ -19,7 +19,8 @@ use super::render::{Found, Rendered};
 use super::tree::{self, Tree};
 use super::{Discovery, Provenance, Request, Scope, Tracer, chart, folder, follow, helmfile, paths, render, walk};
 use crate::base::disk::Bounds;
-use crate::manifest::{Depth, Object, Problem};
+use crate::base::parallel;
+use crate::manifest::{Object, Problem};
 use crate::model::finding::Unchecked;
 use crate::model::release::{Unit, WaitSetup};
 
@@ -78,11 +79,20 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
     let overlays = inventory.named_overlays(&request.targets, &search.scope);
     search.add_streams();
     search.follow(inventory.objects().cloned().chain(search.objects(0)).collect());
-    let first_rendered = search.found.len();
-    search.add_charts();
+    // A chart or an overlay may itself give Applications or HelmReleases. Such charts go first, since what they deploy
+    // need not be rendered by itself.
+    let releases = search.helmfile_releases();
+    let [tops, others] = search.loose_charts(&releases);
+    let first_top = search.found.len();
+    search.add_charts(&tops);
+    search.follow(search.objects(first_top).chain(search.unnamed_tops()).collect());
+    let first_other = search.found.len();
+    search.add_charts(&others);
+    let after_charts = search.found.len();
+    search.add_releases(&releases);
     search.add_overlays(&overlays);
-    // A chart or an overlay may itself give Applications or HelmReleases.
-    search.follow(search.objects(first_rendered).chain(search.unnamed_tops()).collect());
+    search.follow(search.objects(first_other).collect());
+    search.found[first_top..after_charts].sort_by(|one, other| one.provenance.folder().cmp(&other.provenance.folder()));
     search.add_folders();
     Ok(search.finish(&overlays, listing.root, Bounds::new(writable)))
 }
@@ -106,7 +116,7 @@ fn bounds(request: &Request) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>) {
     (readable, writable)
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
     fn owner(&self) -> Option<&Object> {
         self.setup.as_ref()?.owner.as_ref()
     }
@@ -133,7 +143,7 @@ impl Search<'_> {
 
     fn add_streams(&mut self) {
         for source in &self.request.streams {
-            let file = File::parse(source.clone(), Depth::Checked);
+            let file = File::parse(source.clone());
             self.problems.extend(file.problems);
             self.unchecked.extend(file.unchecked.into_iter().map(|unchecked| (PathBuf::new(), unchecked)));
             let unit = Unit { name: source.name().to_owned(), objects: file.objects, ..Unit::default() };
@@ -141,26 +151,45 @@ impl Search<'_> {
         }
     }
 
-    fn add_charts(&mut self) {
-        let releases = self.helmfile_releases();
+    /// The charts that nothing is known to release: those whose templates write out an owner, and the others.
+    fn loose_charts(&self, releases: &[helmfile::Release]) -> [Vec<&'a PathBuf>; 2] {
         let inflated: HashSet<&PathBuf> = self.inventory.overlays.all().flat_map(|inputs| &inputs.charts).collect();
         let is_released = |chart: &PathBuf| {
             !self.request.says_how() && (inflated.contains(chart) || releases.iter().any(|it| it.call.chart == *chart))
         };
-        let charts: Vec<&PathBuf> =
-            self.inventory.charts.iter().filter(|chart| !self.is_claimed(chart) && !is_released(chart)).collect();
+        let charts = self.inventory.charts.iter().filter(|chart| !self.is_claimed(chart) && !is_released(chart));
+        self.by_owners(charts.collect())
+    }
+
+    fn by_owners(&self, charts: Vec<&'a PathBuf>) -> [Vec<&'a PathBuf>; 2] {
+        let files = self.files;
+        let mut has_owners = parallel::map(&charts, |chart| chart::has_owners(files, chart)).into_iter();
+        charts.into_iter().partition(|_| has_owners.next() == Some(true)).into()
+    }
+
+    fn add_charts(&mut self, charts: &[&PathBuf]) {
+        let charts: Vec<&PathBuf> = charts.iter().copied().filter(|chart| !self.is_claimed(chart)).collect();
         let (request, owner, files, progress) = (self.request, self.owner(), self.files, &self.progress);
-        progress.expect(charts.len() + releases.len());
+        progress.expect(charts.len());
         let render =
-            |chart: &PathBuf| progress.step(&paths::name(chart), || render::chart(chart, request, owner, files));
-        let released =
-            releases.par_iter().map(|it| (&it.helmfile, progress.step(&it.call.release, || it.render(files))));
-        let rendered: Vec<(&PathBuf, Rendered)> =
-            charts.par_iter().map(|it| (*it, render(it))).chain(released).collect();
-        for (path, rendered) in rendered {
-            self.found.extend(rendered.found);
-            self.unchecked.extend(rendered.unchecked.into_iter().map(|unchecked| (path.clone(), unchecked)));
+            |chart: &&PathBuf| progress.step(&paths::name(chart), || render::chart(chart, request, owner, files));
+        for (chart, rendered) in charts.iter().zip(parallel::map(&charts, render)) {
+            self.add_rendered(chart, rendered);
         }
+    }
+
+    fn add_releases(&mut self, releases: &[helmfile::Release]) {
+        let (files, progress) = (self.files, &self.progress);
+        progress.expect(releases.len());
+        let render = |release: &helmfile::Release| progress.step(&release.call.release, || release.render(files));
+        for (release, rendered) in releases.iter().zip(parallel::map(releases, render)) {
+            self.add_rendered(&release.helmfile, rendered);
+        }
+    }
+
+    fn add_rendered(&mut self, path: &Path, rendered: Rendered) {
+        self.found.extend(rendered.found);
+        self.unchecked.extend(rendered.unchecked.into_iter().map(|unchecked| (path.to_owned(), unchecked)));
     }
 
     /// The output of the charts that were not named and may be the top of a tree, which may deploy what was.
@@ -169,16 +198,16 @@ impl Search<'_> {
         if request.says_how() || self.setup.is_some() {
             return Vec::new();
         }
-        let charts: Vec<&PathBuf> = self.inventory.other_charts.iter().filter(|it| !self.is_claimed(it)).collect();
-        let tops = charts.into_par_iter().filter(|chart| chart::has_owners(files, chart));
-        let found = tops.flat_map_iter(|chart| render::chart(chart, request, None, files).found);
-        found.filter(|found| !found.has_made_up_values).flat_map_iter(|found| found.unit.objects).collect()
+        let [tops, _] = self.by_owners(self.inventory.other_charts.iter().filter(|it| !self.is_claimed(it)).collect());
+        let found =
+            parallel::map(&tops, |chart| render::chart(chart, request, None, files).found).into_iter().flatten();
+        found.filter(|found| !found.has_made_up_values).flat_map(|found| found.unit.objects).collect()
     }
 
     /// Those whose helmfile, chart or values were named.
     fn helmfile_releases(&mut self) -> Vec<helmfile::Release> {
         let mut pending: Vec<PathBuf> = self.inventory.helmfiles.iter().rev().cloned().collect();
-        let (mut seen, mut releases) = (HashSet::new(), Vec::new());
+        let (mut seen, mut releases) = (HashSet::default(), Vec::new());
         while let Some(path) = pending.pop() {
             if !seen.insert(paths::real(&path)) {
                 continue;
@@ -202,7 +231,7 @@ impl Search<'_> {
         let build = |folder: &&Path| {
             progress.step(&paths::name(folder), || kustomize::build(files, folder, None, &Value::Null, Swap::default()))
         };
-        let builds: Vec<_> = folders.par_iter().map(build).collect();
+        let builds = parallel::map(&folders, build);
         for (folder, build) in folders.into_iter().zip(builds) {
             let (name, lack) = (paths::name(folder), build.failure.as_ref().map(|failure| failure.lack));
             self.unchecked.extend(build.failure.map(|failure| {
@@ -251,7 +280,7 @@ impl Search<'_> {
         for deploy in
             grouping.deploys.iter().filter(|deploy| deploy.iter().any(|file| self.scope.names(&entries[*file].path)))
         {
-            let mut namespaces = HashSet::new();
+            let mut namespaces = HashSet::default();
             let is_owner =
                 |object: &Object| self.setup.iter().flat_map(|own| &own.owner).any(|owner| owner.same_origin(object));
             let objects = deploy.iter().flat_map(|file| &files[*file].objects).filter(|object| {

@@ -3,13 +3,14 @@
 //! A source is a URL, which says little about what is on disk: a fork, a mirror and an OCI artifact that CI pushes from
 //! a subfolder all have other ones. So a source is taken to be the folder from which its paths resolve.
 
-use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use globset::GlobBuilder;
 
-use crate::repo::file_cache::Memo;
+use crate::base::disk::Resolver;
+use crate::base::memo::Memo;
 use crate::repo::walk::walker;
 
 /// A path that some object wants from a source.
@@ -57,6 +58,7 @@ pub struct Checkout {
     demands: HashMap<String, Vec<Demand>>,
     folders: OnceLock<Folders>,
     git_config: OnceLock<String>,
+    disk: Resolver,
     votes: Memo<(String, PathBuf), usize>,
 }
 
@@ -70,9 +72,10 @@ impl Checkout {
         Self {
             root,
             mapped,
-            demands: HashMap::new(),
+            demands: HashMap::default(),
             folders: OnceLock::new(),
             git_config: OnceLock::new(),
+            disk: Resolver::default(),
             votes: Memo::default(),
         }
     }
@@ -165,11 +168,11 @@ impl Checkout {
     }
 
     fn holds(&self, base: &Path, demand: &Demand) -> bool {
-        base.join(&demand.path).canonicalize().is_ok_and(|real| real.starts_with(&self.root))
+        self.disk.resolve(&base.join(&demand.path)).is_ok_and(|it| it.real.starts_with(&self.root))
     }
 
     fn votes(&self, source: &str, base: &Path) -> usize {
-        self.votes.get((source.to_owned(), base.to_owned()), || {
+        self.votes.get(&(source.to_owned(), base.to_owned()), || {
             let demands = self.demands.get(source).into_iter().flatten();
             demands.filter(|demand| demand.from.starts_with(base) && self.holds(base, demand)).count()
         })

@@ -1,6 +1,8 @@
 //! One cluster's owners, and the objects that they read from it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::forest::NodeId;
 use super::owner::{Key, Owner};

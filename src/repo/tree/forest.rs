@@ -1,16 +1,16 @@
 //! The trees of objects that deploy one another, with a name space for each cluster.
 
-use std::collections::HashSet;
 use std::ops::{Index, Range};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
+use foldhash::HashSet;
 
 use super::Options;
 use super::cluster::{Cluster, Readable};
 use super::deploy::{Context, Deployed, Gap, Site, demands};
 use super::owner::{Key, Kind, Owner};
 use super::roots::cluster_folder;
+use crate::base::parallel;
 use crate::manifest::Object;
 use crate::repo::kustomize::Swap;
 use crate::waiter::flux::Controller;
@@ -130,7 +130,7 @@ impl Forest {
     }
 
     fn attempt(&self, context: &Context, ids: &[NodeId], patient: bool) -> Vec<(NodeId, Deployed)> {
-        ids.par_iter().map(|&id| (id, self.deploy(context, id, patient, Swap::default()))).collect()
+        parallel::map(ids, |&id| (id, self.deploy(context, id, patient, Swap::default())))
     }
 
     /// When all are waiting, those go ahead that none of the others would have helped.

@@ -12,9 +12,11 @@ pub mod owner;
 mod reach;
 mod roots;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+
+use foldhash::HashSet;
 
 pub use super::chart_request::{ChartRequest, Rendering};
 use super::fix_target::FixTargets;
@@ -154,7 +156,7 @@ impl Tree {
     }
 
     fn unchecked_in(&self, ids: impl Iterator<Item = NodeId>) -> Vec<Unchecked> {
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut unchecked = Vec::new();
         for node in ids.map(|id| &self.forest[id]) {
             for gap in node.deployed.gaps.iter().filter(|gap| gap.absent.is_none()) {

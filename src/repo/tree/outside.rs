@@ -1,8 +1,8 @@
 //! What a checkout says of the parts of a cluster that its trees do not show.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
@@ -64,7 +64,7 @@ pub fn bootstrap_words(context: &Context, claimed: &HashSet<PathBuf>) -> HashSet
         path.ends_with(".tf") || is_code && (path.contains("bootstrap") || path.contains("helmfile"))
     };
     let files = context.checkout.folders().files.iter().filter(|file| sets_up(file) && !claimed.contains(*file));
-    let mut words = HashSet::new();
+    let mut words = HashSet::default();
     for source in files.filter_map(|file| context.files.source(file).ok()) {
         words.extend(source.text().split(|c: char| !c.is_alphanumeric() && c != '-').map(str::to_owned));
     }

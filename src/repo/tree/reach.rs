@@ -1,7 +1,8 @@
 //! The part of the trees that the named files bear on.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
 
 use super::Tree;
 use super::deploy::Deployed;

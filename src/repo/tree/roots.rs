@@ -4,16 +4,17 @@
 //! not as it is written. Which those are shows only once the others have been followed. So the likeliest roots are
 //! followed first, what they leave unclaimed comes next, and a root that turns out to be deployed is given up.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::deploy::{Context, Deployed, demands};
 use super::forest::{Forest, Seed};
 use super::owner::{Key, Kind};
+use crate::base::parallel;
 use crate::manifest::Object;
 use crate::repo::file_cache::{Place, place_of};
 use crate::repo::kustomize::{self, Swap, inclusions, kustomization_in};
@@ -60,7 +61,7 @@ impl Roots {
         let context = &*context;
         let resolved =
             |file| asked(file).into_iter().filter_map(|demand| Some(context.checkout.base(&demand)?.join(demand.path)));
-        let deployed: Vec<Vec<PathBuf>> = with_owners.par_iter().map(|file| resolved(file).collect()).collect();
+        let deployed: Vec<Vec<PathBuf>> = parallel::map(&with_owners, |file| resolved(file).collect());
         let named: HashSet<&Path> = deployed.iter().flatten().map(PathBuf::as_path).collect();
         let includers = includers(context);
 
@@ -138,7 +139,7 @@ impl Roots {
                     .map(|(_, root)| root)
                     .collect();
             }
-            let seeds = chosen.par_iter().map(|candidate| candidate.seed(context)).collect();
+            let seeds = parallel::map(&chosen, |candidate| candidate.seed(context));
             forest = Forest::grow(context, clustered(seeds));
         }
     }
@@ -199,8 +200,8 @@ fn folder_of(file: &Path) -> &Path {
 /// The overlays that name each file or folder.
 fn includers(context: &Context) -> HashMap<PathBuf, Vec<&PathBuf>> {
     let overlays = &context.checkout.folders().overlays;
-    let included: Vec<_> = overlays.par_iter().map(|overlay| inclusions(&context.files, overlay)).collect();
-    let mut includers: HashMap<PathBuf, Vec<&PathBuf>> = HashMap::new();
+    let included = parallel::map(overlays, |overlay| inclusions(&context.files, overlay));
+    let mut includers: HashMap<PathBuf, Vec<&PathBuf>> = HashMap::default();
     for (overlay, paths) in overlays.iter().zip(included) {
         paths.into_iter().for_each(|path| includers.entry(path).or_default().push(overlay));
     }
@@ -213,7 +214,7 @@ fn tops(context: &Context, file: &Path, includers: &HashMap<PathBuf, Vec<&PathBu
         let documents = kustomization_in(folder).and_then(|file| context.files.values(&file).ok());
         documents.is_some_and(|documents| documents.iter().any(|document| document.kind() == "Component"))
     };
-    let (mut tops, mut seen, mut pending) = (BTreeSet::new(), HashSet::new(), vec![file]);
+    let (mut tops, mut seen, mut pending) = (BTreeSet::new(), HashSet::default(), vec![file]);
     while let Some(path) = pending.pop() {
         match includers.get(path) {
             Some(overlays) => {
@@ -235,7 +236,7 @@ fn deployed_roots(forest: &Forest, chosen: &[&Candidate]) -> HashSet<usize> {
             claimants.get_mut(input.as_path()).into_iter().for_each(|seeds| seeds.push(node.seed));
         }
     }
-    let mut given_up = HashSet::new();
+    let mut given_up = HashSet::default();
     for (at, root) in chosen.iter().enumerate().rev() {
         let mut others = claimants.get(root.path.as_path()).into_iter().flatten();
         if others.any(|other| *other != at && !given_up.contains(other)) {

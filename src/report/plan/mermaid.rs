@@ -1,6 +1,6 @@
 //! The trees and the plans, as one Mermaid flowchart.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::lint::tree::graph::Bond;
 use crate::model::finding::Severity;

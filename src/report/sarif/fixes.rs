@@ -1,9 +1,9 @@
 //! A fix as replacements of text, for a viewer to apply.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use serde_json::{Value, json};
 
 use super::message::Message;

@@ -4,9 +4,9 @@ mod fixes;
 mod message;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
 use std::io;
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -34,8 +34,11 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     }
 
     let rules: Vec<_> = registry::rules().collect();
-    let mut run =
-        Run { repository: Repository::find(style), fixes: Fixes::new(contents.report), occurrences: HashMap::new() };
+    let mut run = Run {
+        repository: Repository::find(style),
+        fixes: Fixes::new(contents.report),
+        occurrences: HashMap::default(),
+    };
     let mut log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",

@@ -6,8 +6,8 @@ mod script;
 mod waves;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 pub use project::Project;
 use serde_json::Value;
 pub use waves::sync_wave;
@@ -47,6 +47,7 @@ pub struct ArgoCd<'r> {
     settings: Option<&'r Object>,
     has_waited_wave: OnceCell<bool>,
     upgrade: OnceCell<Upgrade>,
+    without_pruning: OnceCell<Schedule>,
     /// One script serves every object of a kind, so it is worked out once.
     scripts: RefCell<Scripts<'r>>,
 }
@@ -59,6 +60,7 @@ impl<'r> ArgoCd<'r> {
             settings: release.look_up("", "ConfigMap", "argocd-cm", None),
             has_waited_wave: OnceCell::new(),
             upgrade: OnceCell::new(),
+            without_pruning: OnceCell::new(),
             scripts: RefCell::default(),
         }
     }
@@ -214,7 +216,9 @@ impl Behaviour for ArgoCd<'_> {
 
     fn schedule(&self, operation: Operation) -> Schedule {
         let pruning = if operation == Operation::Upgrade { &self.upgrade().pruning[..] } else { &[] };
-        waves::schedule(self.release, operation, pruning, |id| self.lever_policy(id) != Some(Policy::Skip))
+        let draw =
+            || waves::schedule(self.release, operation, pruning, |id| self.lever_policy(id) != Some(Policy::Skip));
+        if pruning.is_empty() { self.without_pruning.get_or_init(draw).clone().of(operation) } else { draw() }
     }
 
     fn wait_condition(&self, id: Id) -> Option<&'static str> {

@@ -1,6 +1,8 @@
 //! The phases and waves of a sync.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashSet;
 
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release};
@@ -9,6 +11,7 @@ use crate::waiter::helm_order::{Hook, WEIGHT, kind_rank, lists};
 
 pub const WAVE: &str = "argocd.argoproj.io/sync-wave";
 const HOOK: &str = "argocd.argoproj.io/hook";
+const UNRANKED: usize = usize::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
@@ -72,7 +75,8 @@ pub fn schedule(release: &Release, operation: Operation, pruning: &[i64], counts
     let handles_failure =
         release.objects().iter().any(|it| it.annotation(HOOK).is_some_and(|it| lists(it, "SyncFail")));
     // Argo CD does not put PriorityClasses first, as Helm does.
-    let rank = |id: Id| kind_rank(release.object(id).kind()).filter(|&rank| rank > 0);
+    let rank = |object: &Object| kind_rank(object.kind()).filter(|&rank| rank > 0).unwrap_or(UNRANKED);
+    let ranks: Vec<usize> = release.objects().iter().map(rank).collect();
     for ((phase, wave), mut members) in waves {
         let stage =
             schedule.then(if phase == Phase::Sync { format!("wave {wave}") } else { format!("{phase:?} wave {wave}") });
@@ -82,13 +86,13 @@ pub fn schedule(release: &Release, operation: Operation, pruning: &[i64], counts
         // A last wave with a hook is waited on unless it is the sync's only step, and a SyncFail hook counts as a step.
         let is_waited =
             is_followed || (has_hook && (health > 1 || handles_failure || pruned_at.any(|at| at != (phase, wave))));
-        members.sort_by_cached_key(|&(id, _)| (rank(id).unwrap_or(usize::MAX), release.object(id).name()));
+        members.sort_by_key(|&(id, _)| (ranks[id], release.object(id).name()));
         for (id, hook) in members {
             schedule.add(Task {
                 waited_in: if is_waited || hook { Some(stage) } else { counts(id).then_some(health) },
                 hook,
                 deleted_after: (hook && is_deleted_on_success(release.object(id))).then_some(health - 1),
-                ordered_by_name: rank(id).is_none(),
+                ordered_by_name: ranks[id] == UNRANKED,
                 ..Task::new(id, stage, false)
             });
         }

@@ -1,8 +1,8 @@
 //! The Flux object behind a deploy: its health expressions, and the edits that go to it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
+use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::controller::{Controller, EXPRESSIONS_SINCE, last_to_serve};

@@ -40,7 +40,7 @@ fn config_in(object: &Object) -> Option<Object> {
 
 /// kapp neither creates nor changes an object with one of these annotations.
 fn is_left_alone(object: &Object) -> bool {
-    ["kapp.k14s.io/noop", "kapp.k14s.io/exists"].iter().any(|key| object["metadata"]["annotations"].get(key).is_some())
+    ["kapp.k14s.io/noop", "kapp.k14s.io/exists"].iter().any(|key| object.has_annotation(key))
 }
 
 impl<'r> Kapp<'r> {
@@ -144,7 +144,7 @@ impl Behaviour for Kapp<'_> {
 
     fn lever_policy(&self, id: Id) -> Option<Policy> {
         // Its presence alone counts, so even "false" skips the wait.
-        self.release.object(id)["metadata"]["annotations"].get(DISABLE_WAIT).map(|_| Policy::Skip)
+        self.release.object(id).has_annotation(DISABLE_WAIT).then_some(Policy::Skip)
     }
 
     fn remedy(&self, want: &Want, _: &Schedule) -> Remedy {

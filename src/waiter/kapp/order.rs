@@ -1,8 +1,10 @@
 //! The order of kapp's changes: by the rules in annotations, the bindings of each `Config`, and its own defaults.
 
 use std::borrow::Cow;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 use petgraph::algo::toposort;
 use serde_json::Value;
@@ -57,29 +59,39 @@ pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<
 
 /// The objects by their place, which keeps only the groups and rules that bear on another change.
 fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Place, Vec<Id>> {
-    let mut places: Vec<Place> = changed.iter().map(|&id| Place::stated(release, configs, id)).collect();
+    // Most objects have the same place as many others, and one of those stands for all.
+    let mut alike: IndexMap<_, Vec<Id>, RandomState> = IndexMap::default();
+    for &id in changed {
+        let object = release.object(id);
+        let defaults = (object.group(), object.kind(), namespace(release, id), object.has_annotation(NO_DEFAULTS));
+        let alone = is_definition(object).then_some(id);
+        alike.entry((Place::stated(release, configs, id), defaults, alone)).or_default().push(id);
+    }
+    let (mut places, alike): (Vec<Place>, Vec<Vec<Id>>) = alike.into_iter().map(|(key, ids)| (key.0, ids)).unzip();
+    let changed = || alike.iter().map(|ids| ids[0]);
     let names_defaults = places.iter().flat_map(|place| &place.rules).any(|it| it.group.starts_with(DEFAULT_GROUPS));
-    let mut moved = HashSet::new();
-    for (place, &id) in places.iter_mut().zip(changed) {
-        match definition_groups(release.object(id)) {
-            Some([all, own]) if names_defaults || *place != Place::default() => {
-                place.groups.extend([default_group(&all), default_group(&own)]);
-                moved.insert(own);
-            }
-            Some(_) => _ = place.groups.insert(default_group(DEFINITIONS)),
-            None => {}
+    let mut moved = HashSet::default();
+    for (place, id) in places.iter_mut().zip(changed()) {
+        let object = release.object(id);
+        if is_definition(object) && (names_defaults || *place != Place::default()) {
+            let [all, own] = definition_groups(object);
+            place.groups.extend([default_group(&all), default_group(&own)]);
+            moved.insert(own);
+        } else if is_definition(object) {
+            place.groups.insert(default_group(DEFINITIONS));
         }
     }
-    places.iter_mut().zip(changed).for_each(|(place, &id)| place.add_defaults(release, id, &moved));
+    places.iter_mut().zip(changed()).for_each(|(place, id)| place.add_defaults(release, id, &moved));
 
     let filled: HashSet<String> = places.iter().flat_map(|place| place.groups.iter().cloned()).collect();
     places.iter_mut().for_each(|place| place.rules.retain(|rule| filled.contains(&rule.group)));
     let named: HashSet<String> = places.iter().flat_map(|place| &place.rules).map(|it| it.group.clone()).collect();
     let mut members: IndexMap<Place, Vec<Id>> = IndexMap::new();
-    for (mut place, &id) in places.into_iter().zip(changed) {
+    for (mut place, ids) in places.into_iter().zip(alike) {
         place.groups.retain(|group| named.contains(group));
-        members.entry(place).or_default().push(id);
+        members.entry(place).or_default().extend(ids);
     }
+    members.values_mut().for_each(|ids| ids.sort_unstable());
     members
 }
 
@@ -126,7 +138,7 @@ impl Place {
         if namespace.is_some() && !groups.iter().any(|group| APPLIED_FIRST.contains(group)) {
             APPLIED_FIRST.into_iter().for_each(|group| add(group, true, Strength::OptionalDefault(2)));
         }
-        if object["metadata"]["annotations"].get(NO_DEFAULTS).is_some() {
+        if object.has_annotation(NO_DEFAULTS) {
             return;
         }
         let crd = (!is_built_in(object.group())).then(|| format!("crds-{}-{}", object.group(), object.kind()));
@@ -179,14 +191,17 @@ fn namespace<'r>(release: &Release<'r>, id: Id) -> Option<&'r str> {
     (!release.is_cluster_scoped(id)).then(|| release.namespace(id).unwrap_or("default"))
 }
 
+fn is_definition(object: &Object) -> bool {
+    object.is("apiextensions.k8s.io", "CustomResourceDefinition") || object.is("", "Namespace")
+}
+
 /// The default group of all CRDs or all namespaces, and that of this one alone.
-fn definition_groups(object: &Object) -> Option<[String; 2]> {
-    let (all, own) = match (object.group(), object.kind()) {
-        ("apiextensions.k8s.io", "CustomResourceDefinition") => ("crds", "crds-{crd-group}-{crd-kind}"),
-        ("", "Namespace") => ("namespaces", "namespaces-{name}"),
-        _ => return None,
+fn definition_groups(object: &Object) -> [String; 2] {
+    let (all, own) = match object.kind() {
+        "Namespace" => ("namespaces", "namespaces-{name}"),
+        _ => ("crds", "crds-{crd-group}-{crd-kind}"),
     };
-    Some([all.to_owned(), fill(own, object, "")])
+    [all.to_owned(), fill(own, object, "")]
 }
 
 /// kapp lists these by API version. It has none that is still served for a StorageClass or a PodDisruptionBudget.

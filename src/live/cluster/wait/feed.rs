@@ -1,10 +1,11 @@
 //! Brings the subjects' changes, with one watch for each kind and namespace.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use foldhash::HashMap;
 use futures::FutureExt;
 use futures::future::join_all;
 use serde_json::Value;
@@ -161,7 +162,7 @@ fn has_room_for_status(crd: &Object, version: &str) -> bool {
 
 async fn watch(api: &Api, scope: Scope, detail: Detail, members: &[&Member], post: &Post) {
     let namespaced = scope.resource.namespaced;
-    let mut wanted: HashMap<(String, String), Vec<Id>> = HashMap::new();
+    let mut wanted: HashMap<(String, String), Vec<Id>> = HashMap::default();
     for member in members {
         let namespace = if namespaced { member.namespace.clone() } else { String::new() };
         wanted.entry((namespace, member.name.clone())).or_default().push(member.id);

@@ -1,8 +1,7 @@
 //! The last lines that a failed container logged. They are read as soon as it is seen to fail, since a rollback or a
 //! hook's delete policy may remove the pod at any moment.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use futures::FutureExt;
 
 use super::subject::{Id, Subject};

@@ -1,9 +1,9 @@
 //! How a wait ended, as a summary for people and as JSON.
 
-use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Write};
 use std::time::Duration;
 
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -52,7 +52,7 @@ struct Account {
 
 impl Outcome {
     pub(super) fn new(end: End, elapsed: Duration, subjects: &[Subject], logs: &Logs) -> Self {
-        let mut groups: HashMap<&str, HashSet<&str>> = HashMap::new();
+        let mut groups: HashMap<&str, HashSet<&str>> = HashMap::default();
         for subject in subjects {
             groups.entry(subject.manifest.kind()).or_default().insert(subject.manifest.group());
         }

@@ -1,9 +1,9 @@
 //! Shows the wait on stderr as it goes: redrawn in place on a terminal, and a line on each change in a log.
 
-use std::collections::HashSet;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use foldhash::HashSet;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::judge::{Stand, Standing};
@@ -57,7 +57,7 @@ impl Display {
             medium,
             shown,
             beside_helm,
-            outages: HashSet::new(),
+            outages: HashSet::default(),
             started: Instant::now(),
             last_output: Instant::now(),
         };

@@ -1,9 +1,9 @@
 //! Pods, events and storage classes, which explain a blocker. They are watched only while there is one, and the wait
 //! does without any that it may not read.
 
-use std::collections::{HashMap, HashSet};
 use std::time::{Duration, SystemTime};
 
+use foldhash::{HashMap, HashSet};
 use futures::FutureExt;
 use futures::future::{AbortHandle, abortable};
 use serde_json::Value;

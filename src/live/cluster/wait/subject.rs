@@ -1,10 +1,10 @@
 //! An object of the wait: what is asked of it, and what is known of it.
 
-use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::helm_view::{HelmView, Standard};
@@ -77,7 +77,7 @@ pub fn plan(
 ) -> Result<Vec<Subject>, Error> {
     let unit = Unit { objects: objects.to_vec(), namespace: Some(namespace.to_owned()), ..Unit::default() };
     let release = Release::new(&unit, settings);
-    let (mut subjects, mut positions) = (Vec::new(), HashMap::new());
+    let (mut subjects, mut positions) = (Vec::new(), HashMap::default());
     for (id, object) in objects.iter().enumerate() {
         let own_namespace = object.namespace().unwrap_or(namespace);
         let (decision, entry) = (release.policy(id), release.entry(id));
@@ -306,7 +306,7 @@ pub fn claims_mounted_by(workload: &Object) -> impl Iterator<Item = &str> {
 
 /// Marks the claims that a pod of this wait is about to mount.
 fn mark_mounted(subjects: &mut [Subject]) {
-    let mut claims = HashSet::new();
+    let mut claims = HashSet::default();
     for subject in subjects.iter().filter(|subject| subject.is_watched() && subject.decision.policy == Policy::Ready) {
         claims.extend(claims_mounted_by(&subject.manifest).map(|name| (subject.namespace.clone(), name.to_owned())));
     }

@@ -133,9 +133,7 @@ impl Deploy<'_> {
         let line = proxy.as_ref().map_or_else(|| helm.line.clone(), |proxy| proxy.attach(&helm.line));
         let launch = self.launch(&line, rewrites, |command| proxy.iter().for_each(|proxy| proxy.isolate(command)))?;
         let rewrite = |input| match rewrites {
-            true => {
-                PostRenderer { settings, cluster: None, ..renderer }.run(input).map(|it| it.manifests().into_owned())
-            }
+            true => PostRenderer { settings, cluster: None, ..renderer }.run(input).map(|it| it.manifests().concat()),
             false => Ok(input),
         };
         let succeeded = match (&self.access, helm.line.release()) {

@@ -1,8 +1,9 @@
 //! Stays beside a running Helm: explains what it waits for, and answers the proxy's questions.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::Access;

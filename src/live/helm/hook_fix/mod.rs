@@ -8,8 +8,7 @@ mod live;
 mod ownership;
 mod recipe;
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use indexmap::IndexMap;
 use miette::bail;
 

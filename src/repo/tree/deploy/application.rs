@@ -1,8 +1,8 @@
 //! What Argo CD applies.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashSet;
 use globset::{Glob, GlobMatcher};
 use serde_json::{Value, json};
 
@@ -43,7 +43,7 @@ impl Site<'_> {
             }
         }
         // Where two sources give the same object, the last one counts.
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         deployed.objects.reverse();
         deployed.objects.retain(|object| {
             object.name().is_empty()

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Gap;
+use crate::base::memo::Memo;
 use crate::manifest::Object;
 use crate::model::unchecked::Unchecked;
-use crate::repo::file_cache::{Files, Memo};
+use crate::repo::file_cache::Files;
 use crate::repo::kustomize::Build;
 use crate::repo::tree::checkout::Checkout;
 use crate::repo::tree::cluster::Readable;
@@ -64,12 +65,12 @@ impl Context {
     }
 
     pub(super) fn render(&self, request: &ChartRequest) -> Result<Arc<Rendering>, Gap> {
-        Ok(self.renders.get(request.clone(), || self.files.render(request).map(Arc::new))?)
+        Ok(self.renders.get(request, || self.files.render(request).map(Arc::new))?)
     }
 
     /// The one object that Helm makes of a template.
     pub(super) fn evaluate(&self, template: String, values: Value) -> Result<Object, Gap> {
-        self.evaluations.get((template.clone(), values.clone()), || {
+        self.evaluations.get(&(template.clone(), values.clone()), || {
             let objects = self.files.evaluate(&template, &values).map_err(|unchecked| {
                 Gap::unsupported(format!("its template cannot be filled: {}", unchecked.reason))
             })?;

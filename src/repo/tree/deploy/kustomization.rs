@@ -1,8 +1,9 @@
 //! What kustomize-controller applies.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::source::Content;
@@ -55,7 +56,7 @@ impl Site<'_> {
     }
 
     fn substitute(&self, post_build: &Value, deployed: &mut Deployed) {
-        let mut known = HashMap::new();
+        let mut known = HashMap::default();
         let mut hidden = Vec::new();
         for reference in post_build["substituteFrom"].items() {
             let key = self.owner.key.refer(reference);

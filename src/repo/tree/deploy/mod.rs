@@ -15,7 +15,6 @@ mod source;
 mod substitute;
 mod values;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,6 +22,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 pub use context::Context;
 pub use deployed::{AbsentPath, Deployed, Gap};
+use foldhash::HashSet;
 use serde_json::Value;
 pub use sets::STAND_IN;
 pub use source::demands;
@@ -66,6 +66,11 @@ impl Site<'_> {
         deployed
     }
 
+    /// Whether this attempt will be thrown away, and made again once more has been deployed.
+    fn is_waiting(&self, deployed: &Deployed) -> bool {
+        self.patient && !deployed.missing.is_empty()
+    }
+
     /// An object of the owner's cluster, or else, once no more will come, the only one of that name in the checkout.
     fn find(&self, key: &Key) -> Option<Object> {
         // A source is the same wherever it is used, while one cluster's variables say nothing of another's.
@@ -92,7 +97,7 @@ impl Site<'_> {
 
     /// The objects of a kind in the owner's cluster or the checkout, one for each name.
     fn all_of(&self, kind: &str, is_wanted: impl Fn(&Object) -> bool, deployed: &mut Deployed) -> Vec<Object> {
-        let mut names = HashSet::new();
+        let mut names = HashSet::default();
         let all = self.cluster.readable.of_kind(kind).chain(self.context.readable.of_kind(kind));
         let found: Vec<Object> =
             all.filter(|object| is_wanted(object) && names.insert(object.name())).cloned().collect();
@@ -103,7 +108,7 @@ impl Site<'_> {
     fn build(&self, folder: &Path, resources: Option<Vec<PathBuf>>, extra: Value, deployed: &mut Deployed) {
         let make = || Arc::new(kustomize::build(&self.context.files, folder, resources.as_deref(), &extra, self.swap));
         let build = match self.swap.0 {
-            [] => self.context.builds.get((folder.to_owned(), resources.clone(), extra.clone()), make),
+            [] => self.context.builds.get(&(folder.to_owned(), resources.clone(), extra.clone()), make),
             _ => make(),
         };
         deployed.absorb(&build);

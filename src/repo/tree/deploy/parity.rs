@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::Deployed;
 use super::source::Content;
 use crate::base::disk::Bounds;
-use crate::manifest::{Depth, Object, Source, parse};
+use crate::manifest::{Object, Source, parse};
 use crate::repo::file_cache::Files;
 use crate::repo::kustomize::Swap;
 use crate::repo::tree::forest::NodeId;
@@ -46,7 +46,7 @@ fn compare(repository: &Path) -> (usize, usize) {
     let files =
         ignore::Walk::new(&root).flatten().filter(|entry| entry.path().extension().is_some_and(|it| it == "yaml"));
     let cache = std::sync::Arc::new(Files::within(Bounds::new([&root])));
-    let read = |entry: ignore::DirEntry| cache.get(entry.path(), Depth::Checked).objects.clone();
+    let read = |entry: ignore::DirEntry| cache.get(entry.path()).objects.clone();
     let objects: Vec<Object> = files.flat_map(read).collect();
     let mut tree = Tree::new(Options { root, ..Options::default() }, cache);
     tree.follow(&objects);
@@ -100,7 +100,7 @@ fn flux_build(tree: &Tree, id: NodeId, scratch: &Path) -> Result<Vec<Object>, St
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into_owned());
     }
-    Ok(parse(&Source::new("flux", String::from_utf8(output.stdout).unwrap()), Depth::Checked).objects)
+    Ok(parse(&Source::new("flux", String::from_utf8(output.stdout).unwrap())).objects)
 }
 
 /// By identity, without the two labels that mark an object as Flux's.

@@ -26,7 +26,7 @@ impl Site<'_> {
         deployed.namespace = target_namespace(&self.owner.object).or(own).map(str::to_owned);
         let origin = self.origin(deployed)?;
         let values = self.values(deployed);
-        if self.patient && !deployed.missing.is_empty() {
+        if self.is_waiting(deployed) {
             return Ok(());
         }
         // That values are lacking too is beside the point while there is no chart.

@@ -3,8 +3,9 @@
 //! Flux prints each object as YAML, replaces `${…}` in the text and reads it back. Here each string is treated apart,
 //! which comes to the same and keeps the object tied to its file.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use globset::Glob;
 use serde_json::Value;
 

@@ -1,6 +1,7 @@
 //! The health scripts that ship with Argo CD.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -13,10 +14,13 @@ use crate::waiter::readiness::{Judgement, Verdict, truth};
 /// A line a group: its name, then the kinds that have a script.
 const SCRIPTED: &str = include_str!("scripted.txt");
 
+static KINDS_BY_GROUP: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    SCRIPTED.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' ')).collect()
+});
+
 pub fn has_bundled_script(group: &str, kind: &str) -> bool {
-    let mut lines = SCRIPTED.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' '));
-    !group.is_empty()
-        && lines.any(|(groups, kinds)| fits(groups, group) && kinds.split(' ').any(|it| it == kind || it == "*"))
+    let lists = |kinds: &str| kinds.split(' ').any(|it| it == kind || it == "*");
+    !group.is_empty() && KINDS_BY_GROUP.iter().any(|(groups, kinds)| fits(groups, group) && lists(kinds))
 }
 
 pub fn judge(object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
@@ -30,20 +34,25 @@ pub fn judge(object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
         let health = sample.argocd?;
         Some(Verdict::from(health).because(format!("Argo CD's script says {health:?}: {}", truth.reason)))
     };
-    let actual = features(live.status);
-    let likeness = |sample: &&Sample| {
-        let status = sample.status.as_ref().map(features).unwrap_or_default();
-        let spec = sample.spec.iter().flat_map(Fields::entries);
-        let flags_differ = spec.filter(|(key, value)| value.is_boolean() && live.spec[key] != **value).count();
-        let is_same = sample.status.as_ref().unwrap_or(&Value::Null) == live.status;
-        (flags_differ == 0, is_same, 1000 * status.intersection(&actual).count() / status.union(&actual).count().max(1))
+    let is_same = |sample: &Sample| sample.status.as_ref().unwrap_or(&Value::Null) == live.status;
+    let has_same_flags = |sample: &Sample| {
+        sample.spec.iter().flat_map(Fields::entries).all(|(key, value)| !value.is_boolean() || live.spec[key] == *value)
     };
     // A sample speaks only for objects that are as far along as it is: a failure says nothing of a status yet to come.
     let is_peer = |sample: &&Sample| {
-        let is_same = sample.status.as_ref().unwrap_or(&Value::Null) == live.status;
-        sample.state == truth.state && (is_same || truth.observed && sample.status.is_some())
+        sample.state == truth.state && (is_same(sample) || truth.observed && sample.status.is_some())
     };
-    let nearest = samples.into_iter().rev().filter(is_peer).max_by_key(likeness);
+    let peers = samples.into_iter().filter(is_peer);
+    if let Some(twin) = peers.clone().find(|sample| is_same(sample) && has_same_flags(sample)) {
+        return judgement(twin);
+    }
+    let actual = features(live.status);
+    let likeness = |sample: &&Sample| {
+        let status = sample.status.as_ref().map(features).unwrap_or_default();
+        let shared = 1000 * status.intersection(&actual).count() / status.union(&actual).count().max(1);
+        (has_same_flags(sample), is_same(sample), shared)
+    };
+    let nearest = peers.rev().max_by_key(likeness);
     let is_close =
         |sample: &&Sample| truth.state != State::Pending || matches!(likeness(sample), (_, true, _) | (_, _, 1..));
     nearest.filter(is_close).and_then(judgement).or_else(|| Some(truth::trusted(object, entry, "Argo CD's script")))

@@ -1,9 +1,10 @@
 //! How far Helm has come, as the proxy has seen it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use foldhash::HashMap;
 use serde_json::Value;
 use tokio::sync::{oneshot, watch};
 

@@ -34,7 +34,7 @@ impl Site<'_> {
         let spec = self.owner.spec();
         let dialect = if spec["goTemplate"].is_true() { Dialect::Argocd } else { Dialect::Names };
         let inputs = Generators { site: self, deployed, dialect }.parameters(generator)?;
-        if self.patient && !deployed.missing.is_empty() {
+        if self.is_waiting(deployed) {
             return Ok(Vec::new());
         }
         let template =

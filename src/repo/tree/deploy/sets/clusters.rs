@@ -35,6 +35,9 @@ impl Generators<'_> {
             // A Secret may yet be deployed. One that only lies in the checkout may be for another Argo CD.
             self.deployed.missing.push(Key::new("Secret", "", STAND_IN));
             self.deployed.has_stand_in_cluster = true;
+            if self.site.is_waiting(self.deployed) {
+                return Vec::new();
+            }
             let is_new = |name: &&str| clusters.iter().all(|cluster| cluster["name"] != *name);
             let names = clusters.is_empty().then_some(STAND_IN).into_iter().chain(around.cluster_names.iter().copied());
             let metadata = self.stand_in_metadata(wanted);

@@ -1,7 +1,6 @@
 //! The parameters that an ApplicationSet's generators give.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
 use super::template::{Dialect, fill, printed};
@@ -44,6 +43,9 @@ impl Generators<'_> {
     }
 
     fn generate(&mut self, generator: &Value, around: Nesting) -> Result<Vec<Value>, Gap> {
+        if self.site.is_waiting(self.deployed) {
+            return Ok(Vec::new());
+        }
         let (kind, settings) = kind_of(generator);
         let inner = Nesting { depth: around.depth + 1, ..around };
         let mut sets = match kind {

@@ -1,7 +1,6 @@
 //! The objects of a Flux Operator's ResourceSet.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::{Value, json};
 
 use super::generator::merged;
@@ -19,14 +18,14 @@ impl Site<'_> {
     pub(in crate::repo::tree::deploy) fn resource_set(&self, deployed: &mut Deployed) -> Result<(), Gap> {
         let spec = self.owner.spec();
         let inputs = self.inputs(deployed)?;
-        if self.patient && !deployed.missing.is_empty() {
+        if self.is_waiting(deployed) {
             return Ok(());
         }
         // With a line break, a text is never read as a value of its own.
         let step = |step: &Value| json!([step["resources"], format!("{}\n", step["resourcesTemplate"].text())]);
         let steps: Value = spec["steps"].items().iter().chain([spec]).map(step).collect();
         let malformed = |cause| Gap::malformed(format!("its `resourcesTemplate` gives malformed YAML: {cause}"));
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         for step in fill(self.context, Dialect::FluxOperator, &steps, &inputs)?.iter().flat_map(Fields::items) {
             for value in step[0].items().iter().cloned().chain(embedded(step[1].text()).map_err(malformed)?) {
                 let object = self.owner.object.with_value(value);

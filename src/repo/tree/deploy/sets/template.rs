@@ -3,9 +3,10 @@
 //! A text that only names parameters is filled here. Any other is a Go template with Sprig's functions, as a chart's
 //! is, so Helm evaluates it: all the texts of a template, for all the inputs, in one run.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use regex::{Captures, Regex};
 use serde_json::{Value, json};
@@ -43,7 +44,7 @@ pub fn fill(context: &Context, dialect: Dialect, template: &Value, inputs: &[Val
         }
         Value::Null
     });
-    let mut filled: HashMap<&str, Vec<String>> = HashMap::new();
+    let mut filled: HashMap<&str, Vec<String>> = HashMap::default();
     let mut programs = Vec::new();
     for text in texts {
         match inputs.iter().map(|input| dialect.by_name(text, input)).collect() {

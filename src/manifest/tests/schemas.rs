@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::manifest::{Depth, Source, field, invariants, parse, skim};
+use crate::manifest::{field, invariants, shortcut};
 
 /// `schema` is indented to go under the key, unless a line starts with `<`.
 fn crd(schema: &str) -> String {
@@ -14,18 +14,17 @@ fn crd(schema: &str) -> String {
 }
 
 #[test]
-fn ordinary_schemas_are_stepped_over() {
+fn ordinary_schemas_are_not_built() {
     for schema in [
         "type: object\n\n<# a comment\nrequired:\n- a\n- b: {}\n  c: []",
         "description: |-\n  \"an open quote\n  [\ntype: object",
-        "description: it's\n  'open: too\npattern: ^[a-z]#{",
+        "description: it's\n  'open too\npattern: ^[a-z]#{",
         "description: 'one ''two\n\n  three'\n\"key\": \"a \\\" \\\\\"",
         "enum: [a, \"b]\", 'c']\ndefault: {a: [1]}",
     ] {
-        for text in [crd(schema), crd(schema).replace('\n', "\r\n")] {
-            assert!(skim::read(&text).is_some(), "{schema}");
-            invariants::reading(text.as_bytes());
-        }
+        let text = crd(schema);
+        assert!(invariants::takes_shortcut(&text), "{schema}");
+        assert_eq!(shortcut::read_without_schemas(&text).unwrap().nodes.len(), 18, "{schema}");
     }
 }
 
@@ -40,36 +39,39 @@ fn fields_in_and_after_a_schema_are_located() {
 }
 
 #[test]
-fn any_doubt_leads_to_a_full_parse() {
+fn an_unusual_schema_or_a_lookalike_is_read_all_the_same() {
     let in_annotation = "metadata:\n  annotations:\n    a: |\n      openAPIV3Schema:\n        b\n";
     for text in [
-        crd("description: \"a\n<    storage: true\n<    b: c\""),
-        crd("enum: [a,\n<    b: c]"),
         crd("type: &t object") + "other: *t\n",
-        crd("type: a\r    storage: true"),
+        crd("type: object").replace('\n', "\r\n"),
         crd("type: object") + in_annotation,
+        crd("type: object") + "status:\n  openAPIV3Schema:\n    a: b\n",
         crd("type: object").replace("CustomResourceDefinition", "Other"),
+        crd("type: object"),
     ] {
-        assert!(skim::read(&text).is_none(), "{text}");
-        assert_eq!(super::read(&text).objects.len(), 1, "{text}");
+        let whole: Value = serde_yaml::from_str(&text).unwrap();
+        assert_eq!(*super::read(&text).objects[0].full_value(), whole, "{text}");
         invariants::reading(text.as_bytes());
     }
 }
 
 #[test]
-fn only_a_checked_reading_finds_a_fault_in_a_schema() {
-    let source = Source::new("test.yaml", crd("a: b\n c: d"));
-    assert_eq!(parse(&source, Depth::Checked).problems.len(), 1);
-    assert_eq!(parse(&source, Depth::Skimmed).objects[0].full_value()["spec"]["versions"][0]["served"], true);
+fn a_fault_in_a_schema_is_found() {
+    let deep = "- ".repeat(300) + "a";
+    for schema in ["a: b\n c: d", "a:\n    b: 1\n  c: 2", "~: a", "a: .inf", "<<: a", "a: \"\\/\"", "a: 'b", &deep] {
+        assert_eq!(
+            super::read(&crd(&format!("type: object\nnot:\n  {}", schema.replace('\n', "\n  ")))).problems.len(),
+            1,
+            "{schema}"
+        );
+    }
 }
 
 #[test]
 fn the_schema_is_read_on_demand_even_after_a_patch() {
     let schema = |value: &Value| value["spec"]["versions"][0]["schema"]["openAPIV3Schema"].clone();
-    for depth in [Depth::Checked, Depth::Skimmed] {
-        let object = parse(&Source::new("test.yaml", crd("type: object")), depth).objects.remove(0);
-        assert_eq!(schema(object.value()), Value::Null);
-        assert_eq!(schema(object.full_value()), json!({"type": "object"}));
-        assert_eq!(object.with_value(object.value().clone()).full_value(), object.full_value());
-    }
+    let object = super::read(&crd("type: object")).objects.remove(0);
+    assert_eq!(schema(object.value()), Value::Null);
+    assert_eq!(schema(object.full_value()), json!({"type": "object"}));
+    assert_eq!(object.with_value(object.value().clone()).full_value(), object.full_value());
 }

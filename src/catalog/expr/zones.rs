@@ -1,0 +1,52 @@
+//! The time zone in `t.getHours('Europe/Paris')` and its like.
+//!
+//! The CEL library's own table of zones is a megabyte of pointers, which the loader would have to adjust at each start:
+//! a quarter of a small render. So `.cargo/config.toml` leaves it out of the build, and a packed table serves instead.
+
+use std::time::Duration;
+
+use cel::common::ast::{CallExpr, Expr as Node};
+use cel::common::types::{CelString, CelTimestamp, STRING_TYPE, TIMESTAMP_TYPE};
+use cel::common::value::CowVal;
+use cel::{DeclarationError, Env, ExecutionError, IdedExpr};
+use jiff::fmt::temporal::DateTimeParser;
+
+const AS_LOCAL: &str = "@as_local";
+
+pub fn extension(env: &mut Env) -> Result<(), DeclarationError> {
+    env.add_overload(AS_LOCAL, AS_LOCAL, vec![TIMESTAMP_TYPE, STRING_TYPE], as_local)
+}
+
+/// Turns `t.getHours(zone)` into `@as_local(t, zone).getHours()`.
+pub fn apply_first(call: &mut CallExpr) {
+    if let Some(target) = call.target.as_deref_mut().filter(|_| call.args.len() == 1) {
+        let args = std::iter::once(std::mem::take(target)).chain(call.args.pop()).collect();
+        *target = IdedExpr { id: 0, expr: Node::Call(CallExpr { func_name: AS_LOCAL.to_owned(), target: None, args }) };
+    }
+}
+
+/// The moment at which a clock in UTC shows what one in the zone shows at the given moment.
+fn as_local<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
+    let moment = args.first().and_then(|it| it.downcast_ref::<CelTimestamp>());
+    let zone = args.get(1).and_then(|it| it.downcast_ref::<CelString>());
+    let (moment, zone) = moment.zip(zone).ok_or(ExecutionError::MissingArgumentOrTarget)?;
+    let (moment, zone) = (moment.inner().to_utc(), zone.inner());
+    let offset = offset(zone, moment.timestamp());
+    let offset =
+        offset.ok_or_else(|| ExecutionError::function_error("timezone", format!("unknown time zone {zone}")))?;
+    let shift = Duration::from_secs(offset.unsigned_abs().into());
+    Ok(CowVal::owned(CelTimestamp::from(if offset < 0 { moment - shift } else { moment + shift }.fixed_offset())))
+}
+
+/// In seconds. `zone` is a name, or hours and minutes whose sign and first digit may be left out.
+fn offset(zone: &str, second: i64) -> Option<i32> {
+    let written = match zone.split_once(':') {
+        Some((hours, minutes)) => {
+            let sign = if hours.starts_with('-') { '-' } else { '+' };
+            format!("{sign}{:0>2}:{minutes:0>2}", hours.trim_start_matches(['+', '-']))
+        }
+        None => if zone.is_empty() { "UTC" } else { zone }.to_owned(),
+    };
+    let zone = DateTimeParser::new().parse_time_zone(written).ok()?;
+    Some(zone.to_offset(jiff::Timestamp::from_second(second).ok()?).seconds())
+}

@@ -1,0 +1,247 @@
+//! Reads the YAML that templates and generators print, several times as fast as the general parser.
+//!
+//! It knows block collections, scalars, and flow collections that fit on a line. At anything else, and at any fault,
+//! there is no result and granit-parser reads the document. Tests and a fuzz target hold the two to the same tree.
+
+mod word;
+
+use granit_parser::StructureStyle;
+use memchr::{memchr, memmem};
+pub use word::{next_line, spaces};
+
+use self::word::Word;
+use super::builder::Builder;
+use super::split::BYTE_ORDER_MARK;
+use super::tree::{Kind, ROOT, Style, Tree};
+use super::{dialect, limits, schema};
+
+/// YAML allows a key about 1,024 characters.
+const LONGEST_KEY: usize = 1000;
+
+pub fn read(text: &str) -> Option<Tree> {
+    Some(Reader::new(text, None)?.document()?.0)
+}
+
+/// The tree with null for the schemas of a CustomResourceDefinition. They are checked like the rest, but not built.
+pub fn read_without_schemas(text: &str) -> Option<Tree> {
+    let (tree, cuts) = Reader::new(text, Some(schema::KEY))?.document()?;
+    let keys = schema::nodes(&tree, ROOT).into_iter().map(|value| tree[value - 1].span().start);
+    if cuts.is_empty() || keys.eq(cuts) && tree.get(ROOT, "items").is_none() { Some(tree) } else { read(text) }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    at: usize,
+    /// The indentation of the line that is next, or `None` at the end.
+    column: Option<usize>,
+    depth: usize,
+    builder: Builder<'a>,
+    has_tabs: bool,
+    /// The key whose values are left out, and where it has been met.
+    cut_key: Option<&'a str>,
+    cuts: Vec<usize>,
+    is_in_cut: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, cut_key: Option<&'a str>) -> Option<Self> {
+        let bytes = text.as_bytes();
+        // A node takes a byte at least, so a shorter text is within the limit on nodes.
+        let is_usual = text.len() < limits::NODES
+            && memchr(b'\r', bytes).is_none()
+            && (text.is_ascii() || memmem::find(bytes, BYTE_ORDER_MARK.as_bytes()).is_none())
+            && dialect::check_characters(text).is_ok();
+        is_usual.then(|| Self {
+            text,
+            at: 0,
+            column: None,
+            depth: 0,
+            builder: Builder::new(text),
+            has_tabs: memchr(b'\t', bytes).is_some(),
+            cut_key,
+            cuts: Vec::new(),
+            is_in_cut: false,
+        })
+    }
+
+    fn document(mut self) -> Option<(Tree, Vec<usize>)> {
+        self.skip_to_content();
+        match self.column {
+            Some(column) if self.is_at_dash() => self.sequence(column)?,
+            Some(column) => self.mapping(column, self.key()?)?,
+            None => {}
+        }
+        self.column.is_none().then(|| (self.builder.into_tree(), self.cuts))
+    }
+
+    fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    fn skip_spaces(&mut self) {
+        self.at += spaces(self.rest());
+    }
+
+    fn skip_line(&mut self) {
+        self.at = self.text.len() - next_line(self.rest()).len();
+    }
+
+    /// From the start or the end of a line, to the next token.
+    fn skip_to_content(&mut self) {
+        self.column = loop {
+            let indent = spaces(self.rest());
+            self.at += indent;
+            match self.rest() {
+                [] => break None,
+                [b'\n', ..] => self.at += 1,
+                [b'#', ..] => self.skip_line(),
+                _ => break Some(indent),
+            }
+        };
+    }
+
+    /// Goes on to the next token, if nothing but a comment is left of this line. Else it goes to the token on it.
+    fn end_line(&mut self) -> Option<()> {
+        self.skip_spaces();
+        let is_comment = self.rest().starts_with(b"#") && self.text[..self.at].ends_with(' ');
+        (is_comment || matches!(self.rest(), [] | [b'\n', ..])).then(|| self.skip_to_content())
+    }
+
+    fn is_at_dash(&self) -> bool {
+        matches!(self.rest(), [b'-', b' ' | b'\n', ..])
+    }
+
+    fn begin(&mut self, kind: Kind, style: StructureStyle) -> Option<()> {
+        self.depth += 1;
+        let is_begun = self.is_in_cut || self.builder.begin(kind, style, 0, (self.at, self.at)).is_ok();
+        (is_begun && self.depth < limits::NESTING).then_some(())
+    }
+
+    fn end(&mut self) -> Option<()> {
+        self.depth -= 1;
+        (self.is_in_cut || self.builder.end(self.at).is_ok()).then_some(())
+    }
+
+    fn take(&mut self, word: Word, is_key: bool) -> Option<()> {
+        self.at = word.end;
+        let written = &self.text[word.start..word.end];
+        // Where a tab may stand differs between parsers, but for the text of a block.
+        if self.has_tabs && word.style != Style::Block && written.contains('\t') {
+            return None;
+        }
+        if self.is_in_cut {
+            return (word.style != Style::Plain || Builder::accepts_plain(written, is_key)).then_some(());
+        }
+        self.builder.scalar(&word.value(written), word.style, None, 0, (word.start, word.end)).ok()
+    }
+
+    fn mapping(&mut self, column: usize, mut key: Word) -> Option<()> {
+        self.begin(Kind::Mapping, StructureStyle::Block)?;
+        loop {
+            self.take(key, true)?;
+            self.at += 1;
+            if self.is_in_cut || self.cut_key != Some(&self.text[key.start..key.end]) {
+                self.value(column)?;
+            } else {
+                self.cut(column, key)?;
+            }
+            if self.column != Some(column) {
+                return self.end().filter(|()| self.column < Some(column));
+            }
+            key = self.key()?;
+        }
+    }
+
+    /// From just after the colon of a key at `column`.
+    fn value(&mut self, column: usize) -> Option<()> {
+        let after_colon = self.at;
+        match self.end_line() {
+            None => self.leaf(column),
+            Some(()) if self.column == Some(column) && self.is_at_dash() => self.sequence(column),
+            Some(()) => self.below(column, after_colon),
+        }
+    }
+
+    fn cut(&mut self, column: usize, key: Word) -> Option<()> {
+        self.take(Word::omitted(self.at), false)?;
+        self.cuts.push(key.start);
+        self.is_in_cut = true;
+        self.value(column).map(|()| self.is_in_cut = false)
+    }
+
+    fn sequence(&mut self, column: usize) -> Option<()> {
+        self.begin(Kind::Sequence, StructureStyle::Block)?;
+        while self.column == Some(column) && self.is_at_dash() {
+            let dash = self.at;
+            self.at += 1;
+            if self.end_line().is_none() {
+                self.column = Some(column + self.at - dash);
+            }
+            self.below(column, dash + 1)?;
+        }
+        self.end().filter(|()| self.column <= Some(column))
+    }
+
+    /// The node that is indented under `parent`, or else a value that is left out at `omitted`.
+    fn below(&mut self, parent: usize, omitted: usize) -> Option<()> {
+        let Some(column) = self.column.filter(|&column| column > parent) else {
+            let next = self.at;
+            return self.take(Word::omitted(omitted), false).map(|()| self.at = next);
+        };
+        match self.key() {
+            Some(key) => self.mapping(column, key),
+            None if self.is_at_dash() => self.sequence(column),
+            None => self.leaf(parent),
+        }
+    }
+
+    fn key(&self) -> Option<Word> {
+        let is_followed = |key: &Word| matches!(self.text.as_bytes()[key.end..], [b':', b' ' | b'\n', ..]);
+        Word::at(self.text, self.at, None).filter(|key| is_followed(key) && key.end - key.start < LONGEST_KEY)
+    }
+
+    fn leaf(&mut self, parent: usize) -> Option<()> {
+        match self.rest() {
+            [b'|' | b'>', ..] => {
+                let block = Word::block(self.text, self.at, parent)?;
+                self.take(block, false)?;
+                // Like the parser's, its span runs on to the next token.
+                self.at = self.text[..block.end].trim_end_matches(' ').len();
+                self.skip_to_content();
+                return Some(());
+            }
+            [b'[' | b'{', ..] => self.flow()?,
+            _ => self.take(Word::at(self.text, self.at, Some(parent))?, false)?,
+        }
+        self.end_line()
+    }
+
+    fn flow(&mut self) -> Option<()> {
+        let (kind, close) = match self.rest() {
+            [b'[', ..] => (Kind::Sequence, b"]"),
+            [b'{', ..] => (Kind::Mapping, b"}"),
+            _ => return self.take(Word::in_flow(self.text, self.at)?, false),
+        };
+        self.begin(kind, StructureStyle::Flow)?;
+        self.step_over();
+        while !self.rest().starts_with(close) {
+            if kind == Kind::Mapping {
+                self.take(Word::in_flow(self.text, self.at).filter(|key| key.end - key.start < LONGEST_KEY)?, true)?;
+                self.rest().starts_with(b": ").then(|| self.step_over())?;
+            }
+            self.flow()?;
+            self.skip_spaces();
+            if !self.rest().starts_with(close) {
+                self.rest().starts_with(b",").then(|| self.step_over())?;
+            }
+        }
+        self.at += 1;
+        self.end()
+    }
+
+    /// Past one character of punctuation, and the spaces after it.
+    fn step_over(&mut self) {
+        self.at += 1;
+        self.skip_spaces();
+    }
+}
