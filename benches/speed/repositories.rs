@@ -70,12 +70,14 @@ fn git(folder: &Path, args: &[&str]) -> String {
     run(Command::new("git").args(args).current_dir(folder), "").expect_code(0).stdout
 }
 
-/// The middle one, in order of name, of the files that hold a Deployment.
-fn application(files: &[PathBuf]) -> &Path {
+/// A file of one application: from the middle of those that hold a Deployment, the first that few deploys are made of.
+/// `deploys` counts those that a path reaches.
+fn application(files: &[PathBuf], deploys: impl Fn(&Path) -> u64) -> &Path {
     let has_deployment =
         |file: &&PathBuf| fs::read_to_string(file).is_ok_and(|text| text.contains("\nkind: Deployment\n"));
     let candidates: Vec<&PathBuf> = files.iter().filter(has_deployment).collect();
-    candidates[candidates.len() / 2]
+    let few = 1..=deploys(Path::new(".")) / 10;
+    candidates[candidates.len() / 2..].iter().find(|file| few.contains(&deploys(file))).unwrap()
 }
 
 fn row(original: &Path) {
@@ -96,7 +98,13 @@ fn row(original: &Path) {
     let first = check("kept").arg(".").run().as_secs_f64();
     let again = medians(&[check("kept").arg(".")], 3)[0] / 1000.0;
 
-    let (file, mut edits) = (application(&files), 0);
+    let deploys = |path: &Path| {
+        let mut command = Command::new(BINARY);
+        command.args(["check", "--format=json"]).arg(path).current_dir(&checkout).env("PATH", Helm::V4.path());
+        let report = run(command.env("WAITLINT_CACHE", scratch.path().join("kept")), "").stdout;
+        serde_json::from_str::<Value>(&report).unwrap()["coverage"]["total"].as_u64().unwrap()
+    };
+    let (file, mut edits) = (application(&files, deploys), 0);
     let mut after_edit = |job: Job| {
         let mut times = [(); 3].map(|()| {
             edits += 1;

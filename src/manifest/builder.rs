@@ -96,11 +96,12 @@ impl<'a> Builder<'a> {
 
     /// Whether a scalar with neither quotes nor a tag is sure to be taken, for a reader that checks and does not build.
     pub fn accepts_plain(text: &str, is_key: bool) -> bool {
-        match scalar::resolve(text) {
-            Scalar::Null => !is_key,
-            Scalar::Float(float) => float.is_finite(),
-            _ => text != "<<",
-        }
+        text.len() > "-.inf".len()
+            || match scalar::resolve(text) {
+                Scalar::Null => !is_key,
+                Scalar::Float(float) => float.is_finite(),
+                _ => text != "<<",
+            }
     }
 
     fn resolve(&mut self, text: &str, style: Style, tag: Option<&Tag>) -> Result<Kind, String> {

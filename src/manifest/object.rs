@@ -228,12 +228,13 @@ impl Object {
         self.source()?.text().get(self.extent()?)
     }
 
-    /// The size of [`Object::text`] without its indentation and its lines of comment.
-    pub fn unindented_size(&self) -> TextSize {
+    /// The size of [`Object::text`] without its indentation and its lines of comment. Counting stops past `most`
+    /// bytes, and the first count is kept.
+    pub fn unindented_size(&self, most: usize) -> TextSize {
         *self.0.unindented.get_or_init(|| {
             let mut rest = self.text().unwrap_or_default().as_bytes();
             let mut size = TextSize::default();
-            while !rest.is_empty() {
+            while !rest.is_empty() && size.bytes <= most {
                 let content = &rest[shortcut::spaces(rest)..];
                 rest = shortcut::next_line(content);
                 if !content.starts_with(b"#") {

@@ -172,7 +172,7 @@ impl Job {
 /// Both tools are Go programs that end in a moment, with others running beside them. Left alone, each would spend a
 /// third of that moment on collecting garbage and on waking threads.
 fn economise(command: &mut Command) -> &mut Command {
-    let settings = [("GOGC", "400"), ("GOMAXPROCS", "1")];
+    let settings = [("GOGC", "400"), ("GOMEMLIMIT", "512MiB"), ("GOMAXPROCS", "1")];
     command.envs(settings.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()))
 }
 

@@ -156,6 +156,7 @@ impl HelmRun {
 
 /// A CRD counts as a template only where its source says so.
 pub fn is_in_crds_folder(object: &Object) -> bool {
-    let is_under = |folder: &str| object.template().is_some_and(|path| path.split('/').any(|part| part == folder));
+    let steps = object.template().unwrap_or_default().as_bytes().split(|&byte| byte == b'/');
+    let is_under = |folder: &str| steps.clone().any(|step| step == folder.as_bytes());
     !is_under("templates") && (is_under("crds") || object.kind() == "CustomResourceDefinition")
 }

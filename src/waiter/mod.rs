@@ -28,7 +28,7 @@ pub use helm::must_last;
 pub use kind_tests::own_test;
 
 /// One waiter, with its settings, at work on one release.
-pub trait Behaviour {
+pub trait Behaviour: Sync {
     /// Its verdict on a live object, or `None` where that rests on code of the user's that we cannot run.
     fn judge(&self, object: &Value, entry: Option<&Entry>) -> Option<Judgement>;
 

@@ -6,6 +6,7 @@ use cel::common::ast::{Expr as Node, operators};
 use regex::Regex;
 
 use super::{Expr, ExprError};
+use crate::base::memo::Memo;
 
 /// A string literal or a name, either of which stays as it is, or else a run of comments and white space.
 static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -50,7 +51,10 @@ impl Formula {
 
     /// One expression with no comments. Each part has to parse by itself, and so has the whole.
     pub fn join(&self) -> Result<Expr, ExprError> {
-        let whole = Expr::from(self.text()?);
+        // Each deploy of a repository asks for the same few, and compiling one is slow.
+        static JOINED: LazyLock<Memo<String, Expr>> = LazyLock::new(Memo::default);
+        let text = self.text()?;
+        let whole = JOINED.get(&text, || text.as_str().into());
         whole.check().map(|()| whole)
     }
 

@@ -26,13 +26,17 @@ pub fn judge(release: &Release, needs: &Needs) -> Vec<Finding> {
         trial::vet(trial::Untouched { release, needs, setup, verdicts: &verdicts }, &mut found);
         (setup, found)
     };
-    let setups = &release.unit.setups;
-    merge::merge(if release.is_large() { parallel::map(setups, under) } else { setups.iter().map(under).collect() })
+    merge::merge(each(release, &release.unit.setups, under))
+}
+
+/// On several threads, where the release is large enough for that to pay.
+fn each<'a, T: Sync, R: Send>(release: &Release, items: &'a [T], work: impl Fn(&'a T) -> R + Send + Sync) -> Vec<R> {
+    if release.is_large() { parallel::map(items, work) } else { items.iter().map(work).collect() }
 }
 
 fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup, verdicts: &Verdicts) -> Vec<Draft> {
     let simulation = Simulation::new(release, needs, setup, verdicts);
-    let found = RULES.iter().flat_map(|(_, check)| match check {
+    let found = each(release, RULES, |(_, check)| match check {
         Check::Waiter(check) => check(&simulation),
         _ => Vec::new(),
     });
@@ -41,5 +45,5 @@ fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup, verdicts: &Verdic
         Operation::Install => Operation::Upgrade,
         _ => Operation::Install,
     });
-    found.filter(|draft| other.is_none() || draft.finding.only_on != other).collect()
+    found.into_iter().flatten().filter(|draft| other.is_none() || draft.finding.only_on != other).collect()
 }

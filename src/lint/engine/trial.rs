@@ -13,6 +13,7 @@ use super::{Draft, Verdicts};
 use crate::manifest::{Change, Edit, FieldPath, Object, OriginKey, field};
 use crate::model::finding::{Fix, Safety, Severity};
 use crate::model::needs::Needs;
+use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release, Unit, WaitSetup};
 
 const MOST_ROUNDS: usize = 4;
@@ -123,7 +124,16 @@ struct State {
 struct Changes {
     /// To more of an object than its own annotations. Those speak to a waiter, and never alter what an object needs.
     to_content: bool,
-    to_owner: bool,
+    /// To what may hold the waiter's settings: its owner, or the content of anything but a workload.
+    to_settings: bool,
+}
+
+impl Changes {
+    fn note(&mut self, edit: &Edit, is_of_owner: bool) {
+        let is_of_content = !is_of_owner && !edit.field.0.starts_with(&field!["metadata", "annotations"].0);
+        self.to_content |= is_of_content;
+        self.to_settings |= is_of_owner || is_of_content && Pods::of(&edit.object).is_none();
+    }
 }
 
 struct Trial<'a> {
@@ -161,15 +171,24 @@ impl Trial<'_> {
                 }
             }
             // Where both halves do one harm, it comes of what their fixes share, and not of a single culprit.
-            let is_shared = matches!(&harmful[..], [(_, one), (_, other)] if one[0] == other[0]);
+            let shared = match &harmful[..] {
+                [(_, one), (_, other)] => {
+                    let other: HashSet<&Key> = other.iter().collect();
+                    one.iter().find(|harm| other.contains(harm)).copied()
+                }
+                _ => None,
+            };
             for (part, harms) in harmful {
-                if part.len() == 1 || is_shared && part.len() > self.trials_left {
-                    let ((rule, id), with) = (harms[0], if part.len() == 1 { "" } else { "with others like it, " });
+                let is_alone = part.len() == 1;
+                if let Some((rule, id)) =
+                    if is_alone { Some(harms[0]) } else { shared.filter(|_| part.len() > self.trials_left) }
+                {
+                    let with = if is_alone { "" } else { "with others like it, " };
                     self.withhold(
                         &part,
                         &format!("{with}{} would then be reported for `{rule}`", self.state.unit.objects[id]),
                     );
-                    self.given_up.extend(part.iter().map(|(key, _)| *key).filter(|_| part.len() > 1));
+                    self.given_up.extend(part.iter().map(|(key, _)| *key).filter(|_| !is_alone));
                 } else {
                     splits.push_back(self.split(&part, &harms));
                 }
@@ -260,9 +279,7 @@ impl Trial<'_> {
                 if earlier.iter().all(|(change, _)| **change != edit.change) && !is_there {
                     earlier.push((&edit.change, fix));
                     edit.apply_to(value);
-                    changes.to_owner |= position == owner;
-                    changes.to_content |=
-                        position != owner && !edit.field.0.starts_with(&field!["metadata", "annotations"].0);
+                    changes.note(edit, position == owner);
                 }
             }
         }
@@ -278,11 +295,12 @@ impl Trial<'_> {
 
     fn drafts(&self, unit: &Unit, setup: &WaitSetup, changes: Changes) -> Vec<Draft> {
         let (Untouched { release, needs, verdicts, .. }, anew) = (self.untouched, Verdicts::default());
+        let verdicts = if changes.to_settings { &anew } else { verdicts };
         if changes.to_content {
             let release = Release::new(unit, release.settings);
-            return super::drafts(&release, &Needs::of(&release), setup, &anew);
+            return super::drafts(&release, &Needs::of(&release), setup, verdicts);
         }
-        super::drafts(&release.annotated(unit), needs, setup, if changes.to_owner { &anew } else { verdicts })
+        super::drafts(&release.annotated(unit), needs, setup, verdicts)
     }
 }
 

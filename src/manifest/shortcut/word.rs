@@ -37,7 +37,7 @@ impl Word {
             _ if starts_plain(written) => (Style::Plain, after_plain(written, parent)?),
             _ => return None,
         };
-        let end = text[..text.len() - rest.len()].trim_end_matches(' ').len();
+        let end = start + written[..written.len() - rest.len()].iter().rposition(|&byte| byte != b' ')? + 1;
         Some(Self { style, start, end, block: None })
     }
 

@@ -36,7 +36,7 @@ pub fn overflows_annotation(object: &Object) -> bool {
         if text.len() + 4 * SLACK < MOST_ANNOTATION_BYTES {
             return false;
         }
-        let size = object.unindented_size();
+        let size = object.unindented_size(MOST_ANNOTATION_BYTES + SLACK);
         // JSON has no indentation, and adds a few quotes and commas to each line.
         if size.bytes > MOST_ANNOTATION_BYTES + SLACK || size.bytes + 6 * size.lines + SLACK < MOST_ANNOTATION_BYTES {
             return size.bytes > MOST_ANNOTATION_BYTES;

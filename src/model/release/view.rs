@@ -154,6 +154,12 @@ impl<'a> Release<'a> {
             .filter(move |(_, object)| object.group() == group)
     }
 
+    /// The first object of this one's kind, in whichever version.
+    pub fn first_of_kind(&self, id: Id) -> Id {
+        let object = self.object(id);
+        self.of_kind(object.group(), object.kind()).next().map_or(id, |(first, _)| first)
+    }
+
     /// The objects of a kind whose namespace is this one, or is as unknown as it is.
     pub fn in_namespace(&self, group: &str, kind: &str, namespace: Option<&str>) -> Vec<Id> {
         let mut found = self.index.by_kind.get(&kind, namespace);

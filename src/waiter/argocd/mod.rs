@@ -5,9 +5,8 @@ mod project;
 mod script;
 mod waves;
 
-use std::cell::{OnceCell, RefCell};
+use std::sync::OnceLock;
 
-use foldhash::HashMap;
 pub use project::Project;
 use serde_json::Value;
 pub use waves::sync_wave;
@@ -15,6 +14,7 @@ use waves::{Phase, Position, WAVE};
 
 use super::kind_tests::{KindTests, Names};
 use super::{Behaviour, Habits, Remedy, Step, Want, safety_of_skipping};
+use crate::base::memo::Memo;
 use crate::catalog::Entry;
 use crate::manifest::{Edit, Object};
 use crate::model::finding::Safety;
@@ -26,8 +26,8 @@ use crate::waiter::readiness::{self, IGNORE_HEALTH, Judgement, Verdict};
 
 const PRUNES: &str = "the sync prunes something, since `PruneLast` then adds a later wave";
 
-/// By group, kind and whether the script honours [`IGNORE_HEALTH`].
-type Scripts<'r> = HashMap<(&'r str, &'r str, bool), Option<String>>;
+/// By the first object of a kind, and whether the script honours [`IGNORE_HEALTH`].
+type Scripts = Memo<(Id, bool), Option<String>>;
 
 /// How an upgrade differs from a first sync.
 struct Upgrade {
@@ -45,11 +45,11 @@ pub struct ArgoCd<'r> {
     release: &'r Release<'r>,
     application: Option<&'r Object>,
     settings: Option<&'r Object>,
-    has_waited_wave: OnceCell<bool>,
-    upgrade: OnceCell<Upgrade>,
-    without_pruning: OnceCell<Schedule>,
+    has_waited_wave: OnceLock<bool>,
+    upgrade: OnceLock<Upgrade>,
+    without_pruning: OnceLock<Schedule>,
     /// One script serves every object of a kind, so it is worked out once.
-    scripts: RefCell<Scripts<'r>>,
+    scripts: Scripts,
 }
 
 impl<'r> ArgoCd<'r> {
@@ -58,24 +58,23 @@ impl<'r> ArgoCd<'r> {
             release,
             application: setup.owner.as_ref(),
             settings: release.look_up("", "ConfigMap", "argocd-cm", None),
-            has_waited_wave: OnceCell::new(),
-            upgrade: OnceCell::new(),
-            without_pruning: OnceCell::new(),
-            scripts: RefCell::default(),
+            has_waited_wave: OnceLock::new(),
+            upgrade: OnceLock::new(),
+            without_pruning: OnceLock::new(),
+            scripts: Memo::default(),
         }
     }
 
     fn with_script(&self, id: Id, help: String, heeds_annotation: bool) -> Remedy {
-        let object = self.release.object(id);
+        let (object, first) = (self.release.object(id), self.release.first_of_kind(id));
         let write = || {
             let names = Names::of_kind(self.release, id, true);
-            let tests = KindTests::of(self.release.meaning(id)?)?.with_own_tests(&names, &names.members).ok()?;
+            let tests = KindTests::of(self.release.meaning(first)?)?.with_own_tests(&names, &names.members).ok()?;
             script::entry(object, &tests, heeds_annotation)
         };
-        let mut scripts = self.scripts.borrow_mut();
-        let script = scripts.entry((object.group(), object.kind(), heeds_annotation)).or_insert_with(write);
+        let script = self.scripts.get(&(first, heeds_annotation), write);
         Remedy {
-            snippet: script.clone().filter(|_| !self.is_customised(id)),
+            snippet: script.filter(|_| !self.is_customised(id)),
             ..Remedy::advice(format!("{help} That then judges each {} of every application.", object.kind()))
         }
     }

@@ -1,19 +1,18 @@
 //! The Flux object behind a deploy: its health expressions, and the edits that go to it.
 
-use std::cell::RefCell;
-
-use foldhash::HashMap;
 use serde_json::{Value, json};
 
 use super::controller::{Controller, EXPRESSIONS_SINCE, last_to_serve};
 use super::expression::{self, HealthCheck, Standard};
+use crate::base::memo::Memo;
 use crate::manifest::{Change, Edit, Object, field, to_yaml};
 use crate::model::finding::Safety;
 use crate::model::release::{Id, Release, WaitSetup, Waiter};
 use crate::waiter::Remedy;
 use crate::waiter::readiness::{HealthExprs, Judgement};
 
-type Checks<'r> = HashMap<(&'r str, &'r str, Standard), Result<HealthCheck, String>>;
+/// By the first object of a kind.
+type Checks = Memo<(Id, Standard), Result<HealthCheck, String>>;
 
 pub struct Owner<'r> {
     pub release: &'r Release<'r>,
@@ -23,7 +22,7 @@ pub struct Owner<'r> {
     expressions: HealthExprs,
     pub controller: Controller,
     /// One entry serves every object of a kind, so it is worked out once.
-    checks: RefCell<Checks<'r>>,
+    checks: Checks,
 }
 
 /// What a HelmRelease's `waitStrategy` needs for an expression to count.
@@ -45,7 +44,7 @@ impl<'r> Owner<'r> {
             object,
             expressions: HealthExprs::new(object.map_or(&Value::Null, |owner| &owner["spec"]["healthCheckExprs"])),
             controller,
-            checks: RefCell::default(),
+            checks: Memo::default(),
         }
     }
 
@@ -139,11 +138,7 @@ impl<'r> Owner<'r> {
     }
 
     fn check(&self, id: Id, standard: Standard) -> Result<HealthCheck, String> {
-        let object = self.release.object(id);
-        let mut checks = self.checks.borrow_mut();
-        checks
-            .entry((object.group(), object.kind(), standard))
-            .or_insert_with(|| expression::for_kind(self.release, self.waiter, id, standard))
-            .clone()
+        let first = self.release.first_of_kind(id);
+        self.checks.get(&(first, standard), || expression::for_kind(self.release, self.waiter, first, standard))
     }
 }

@@ -3,7 +3,7 @@
 mod graph;
 mod order;
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use order::Batch;
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ const CHANGE_RULE: &str = "kapp.k14s.io/change-rule";
 pub struct Kapp<'r> {
     release: &'r Release<'r>,
     configs: Vec<Object>,
-    order: OnceCell<Result<Vec<Batch>, Vec<Id>>>,
+    order: OnceLock<Result<Vec<Batch>, Vec<Id>>>,
 }
 
 /// The `Config` that an object is, or that it holds as a labelled ConfigMap.
@@ -45,7 +45,7 @@ fn is_left_alone(object: &Object) -> bool {
 
 impl<'r> Kapp<'r> {
     pub fn new(release: &'r Release<'r>) -> Self {
-        Self { release, configs: release.objects().iter().filter_map(config_in).collect(), order: OnceCell::new() }
+        Self { release, configs: release.objects().iter().filter_map(config_in).collect(), order: OnceLock::new() }
     }
 
     fn order(&self) -> &Result<Vec<Batch>, Vec<Id>> {
