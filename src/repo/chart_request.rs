@@ -27,6 +27,8 @@ pub struct ChartRequest {
     pub is_upgrade: bool,
     /// These are known not to be all the values that it is deployed with, so a refusal by its templates is no news.
     pub lacks_values: bool,
+    /// Helm's refusal is final. Getting past one takes several more runs.
+    pub as_it_is: bool,
 }
 
 /// What a chart gave.

@@ -13,7 +13,7 @@ use super::{ChartDeployment, Provenance, Request, paths, walk};
 use crate::base::parallel;
 use crate::manifest::Object;
 use crate::model::release::{Operation, Unit};
-use crate::model::unchecked::Unchecked;
+use crate::model::unchecked::{Cause, Unchecked};
 
 /// A unit that has no owner, and what it takes to give it its waiters.
 pub struct Found {
@@ -48,10 +48,18 @@ pub struct Variant {
 }
 
 /// A unit for each way that the chart is deployed. `owner` is the object of `--flux-object`.
-pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Files) -> Rendered {
+///
+/// With `as_it_is`, there is nothing if Helm refuses one of them.
+pub fn chart(
+    path: &Path,
+    request: &Request,
+    owner: Option<&Object>,
+    files: &Files,
+    as_it_is: bool,
+) -> Option<Rendered> {
     let metadata = Metadata::of(files, path);
     if metadata.is_library() {
-        return Rendered::default();
+        return Some(Rendered::default());
     }
     let release = owner.filter(|owner| owner.kind() == "HelmRelease");
     let call = |deployment: Option<&ChartDeployment>, values: &[PathBuf]| {
@@ -74,6 +82,7 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
             kube_version: stated(&request.kube_version, |it| &it.kube_version),
             api_versions: deployment.map(|it| it.api_versions.clone()).unwrap_or_default(),
             lacks_values: deployment.is_none() && request.values.is_empty(),
+            as_it_is,
             ..ChartRequest::default()
         }
     };
@@ -114,6 +123,10 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
         }
         (variant, outcome)
     });
+    let is_refused = |(_, outcome): &Outcome| outcome.as_ref().is_err_and(|it| it.cause == Cause::Malformed);
+    if as_it_is && outcomes.iter().chain(&defaults).any(is_refused) {
+        return None;
+    }
     match defaults {
         Some(defaults) if !is_true(&defaults) && outcomes.iter().any(is_true) => {}
         Some(defaults) if !is_true(&defaults) && defaults.1.is_ok() && is_unstated => {
@@ -128,7 +141,7 @@ pub fn chart(path: &Path, request: &Request, owner: Option<&Object>, files: &Fil
     let mut rendered = Rendered::default();
     outcomes.into_iter().for_each(|(variant, outcome)| rendered.add(variant, outcome, exhaustive, files));
     files.unload(path);
-    rendered
+    Some(rendered)
 }
 
 type Outcome = (Variant, Result<Rendering, Unchecked>);
@@ -140,7 +153,7 @@ fn with_idle_hooks(outcomes: &[Outcome], files: &Files) -> Option<Outcome> {
     let switches = chart::switches::of_idle_hooks(files, &first.call.chart, objects);
     let set: Vec<String> = switches.iter().map(|path| format!("{path}=true")).collect();
     let stand_in = (!set.is_empty()).then(|| format!("the values `{}`", set.join(",")))?;
-    let call = ChartRequest { set, ..first.call.clone() };
+    let call = ChartRequest { set, as_it_is: false, ..first.call.clone() };
     let mut rendering = files.render(&call).ok().filter(|it| it.stand_ins.len() <= plain.stand_ins.len())?;
     rendering.stand_ins.push(stand_in);
     let rendering = Rendering { has_made_up_values: true, refusal: None, gaps: plain.gaps.clone(), ..rendering };
@@ -188,7 +201,9 @@ impl Files {
     /// The chart as an upgrade renders it, where that is not what the `install` gave.
     pub fn render_upgrade(&self, call: &ChartRequest, install: &Rendering) -> Option<Rendering> {
         // Charts refuse an upgrade whose passwords they cannot look up, which is no fault of the values.
-        let upgrade = || self.render(&ChartRequest { is_upgrade: true, lacks_values: true, ..call.clone() }).ok();
+        let upgrade = || {
+            self.render(&ChartRequest { is_upgrade: true, lacks_values: true, as_it_is: false, ..call.clone() }).ok()
+        };
         install.reads_operation.then(upgrade).flatten().filter(|upgrade| {
             upgrade.objects.len() != install.objects.len()
                 || upgrade.objects.iter().zip(&install.objects).any(|(new, old)| !is_alike(new.value(), old.value()))

@@ -6,6 +6,7 @@ use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::repository::*;
+use crate::support::run;
 use crate::support::tools::{Helm, tool};
 use crate::{NEEDS_KUSTOMIZE, report_with, reported};
 
@@ -103,4 +104,29 @@ fn runs_that_overlap_or_are_killed_leave_it_sound() {
     for report in [&first, &others[1], &others[2], report_with(&repository, Helm::V4, &["."]).stdout.as_bytes()] {
         assert_eq!(String::from_utf8_lossy(report), fresh);
     }
+}
+
+#[test]
+fn a_chart_that_another_deploys_is_not_rendered_by_itself_as_well() {
+    let repository = Repository::new();
+    let application = |name: &str| {
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata:\n  name: {name}\nspec:\n  project: default\n  \
+             destination: {{name: in-cluster, namespace: shop}}\n  source: {{repoURL: 'https://example.com/fleet', path: {name}, \
+             helm: {{values: 'given: true'}}}}\n"
+        )
+    };
+    repository
+        .chart("top", "top", "")
+        .write("top/templates/middle.yaml", application("middle"))
+        .chart("middle", "middle", "")
+        .write("middle/templates/web.yaml", application("web") + "# {{ required \"it\" .Values.given }}\n")
+        .chart("web", "web", "")
+        .write("web/templates/edge.yaml", load_balancer("edge"));
+    repository.tool("helm", &format!("echo $2 >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
+    let report = run(&mut repository.command(Helm::V4, &["--format", "json", "--no-cache", "."]), "");
+    assert_eq!(reported(&report).len(), 1, "{report:#?}");
+    // `top`, one try of `middle`, and then the two that are deployed.
+    let namespaces = repository.read(".git/runs").replace("--namespace=", "");
+    assert_eq!(namespaces.lines().collect::<Vec<_>>(), ["default", "default", "shop", "shop"]);
 }

@@ -148,7 +148,7 @@ impl Files {
         let mut objects = loop {
             match self.tools.objects(Tool::Helm, &job, &name) {
                 Ok(objects) => break objects,
-                Err(Failure::Refused(said)) if repairs.answer(&said, request) => {
+                Err(Failure::Refused(said)) if !request.as_it_is && repairs.answer(&said, request) => {
                     job.chart = Some(Parcel::new(repairs.bundle.clone()));
                 }
                 Err(failure) => return Err(unchecked(request, failure)),

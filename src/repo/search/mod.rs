@@ -80,14 +80,14 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
     search.add_streams();
     search.follow(inventory.objects().cloned().chain(search.objects(0)).collect());
     // A chart or an overlay may itself give Applications or HelmReleases. Such charts go first, since what they deploy
-    // need not be rendered by itself.
+    // need not be rendered by itself. One that Helm refuses is likely to be among those, and waits.
     let releases = search.helmfile_releases();
     let [tops, others] = search.loose_charts(&releases);
     let first_top = search.found.len();
-    search.add_charts(&tops);
+    let refused = search.add_charts(&tops, true);
     search.follow(search.objects(first_top).chain(search.unnamed_tops()).collect());
     let first_other = search.found.len();
-    search.add_charts(&others);
+    search.add_charts(&[refused, others].concat(), false);
     let after_charts = search.found.len();
     search.add_releases(&releases);
     search.add_overlays(&overlays);
@@ -167,15 +167,22 @@ impl<'a> Search<'a> {
         charts.into_iter().partition(|_| has_owners.next() == Some(true)).into()
     }
 
-    fn add_charts(&mut self, charts: &[&PathBuf]) {
+    /// Gives back those that Helm refuses, if each is to be rendered `as_it_is`.
+    fn add_charts(&mut self, charts: &[&'a PathBuf], as_it_is: bool) -> Vec<&'a PathBuf> {
         let charts: Vec<&PathBuf> = charts.iter().copied().filter(|chart| !self.is_claimed(chart)).collect();
         let (request, owner, files, progress) = (self.request, self.owner(), self.files, &self.progress);
         progress.expect(charts.len());
-        let render =
-            |chart: &&PathBuf| progress.step(&paths::name(chart), || render::chart(chart, request, owner, files));
-        for (chart, rendered) in charts.iter().zip(parallel::map(&charts, render)) {
-            self.add_rendered(chart, rendered);
+        let render = |chart: &&PathBuf| {
+            progress.step(&paths::name(chart), || render::chart(chart, request, owner, files, as_it_is))
+        };
+        let mut refused = Vec::new();
+        for (&chart, rendered) in charts.iter().zip(parallel::map(&charts, render)) {
+            match rendered {
+                Some(rendered) => self.add_rendered(chart, rendered),
+                None => refused.push(chart),
+            }
         }
+        refused
     }
 
     fn add_releases(&mut self, releases: &[helmfile::Release]) {
@@ -199,8 +206,8 @@ impl<'a> Search<'a> {
             return Vec::new();
         }
         let [tops, _] = self.by_owners(self.inventory.other_charts.iter().filter(|it| !self.is_claimed(it)).collect());
-        let found =
-            parallel::map(&tops, |chart| render::chart(chart, request, None, files).found).into_iter().flatten();
+        let rendered = parallel::map(&tops, |chart| render::chart(chart, request, None, files, false));
+        let found = rendered.into_iter().flatten().flat_map(|rendered| rendered.found);
         found.filter(|found| !found.has_made_up_values).flat_map(|found| found.unit.objects).collect()
     }
 
