@@ -6,13 +6,18 @@ use super::cursor;
 use super::malformed::Malformed;
 use super::tree::{Kind, NodeId, ROOT, Style, Tree};
 
+const CHUNK: usize = 128;
+
+/// Line feeds count, and tabs do not.
+pub fn is_printable_ascii(bytes: &[u8]) -> bool {
+    // Folding, unlike `all`, has no early exit and so compiles to vector instructions.
+    bytes.chunks(CHUNK).all(|chunk| chunk.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n')))
+}
+
 /// Looks for characters that YAML 1.1 forbids, or takes for line breaks.
 pub fn check_characters(text: &str) -> Result<(), Malformed> {
-    const CHUNK: usize = 128;
-    let is_unusual = |byte: u8| !matches!(byte, b' '..=b'~' | b'\n');
     for (index, chunk) in text.as_bytes().chunks(CHUNK).enumerate() {
-        // Folding, unlike `any`, has no early exit and so compiles to vector instructions.
-        if chunk.iter().fold(false, |found, &byte| found | is_unusual(byte)) {
+        if !is_printable_ascii(chunk) {
             let start = text.floor_char_boundary(index * CHUNK);
             let part = &text[start..text.ceil_char_boundary(start + CHUNK)];
             if let Some((at, character)) = part.char_indices().find(|&(_, character)| is_forbidden(character)) {

@@ -46,18 +46,21 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(text: &'a str, cut_key: Option<&'a str>) -> Option<Self> {
         let bytes = text.as_bytes();
+        let is_simple = dialect::is_printable_ascii(bytes);
+        let is_readable = || {
+            memchr(b'\r', bytes).is_none()
+                && memmem::find(bytes, BYTE_ORDER_MARK.as_bytes()).is_none()
+                && dialect::check_characters(text).is_ok()
+        };
         // A node takes a byte at least, so a shorter text is within the limit on nodes.
-        let is_usual = text.len() < limits::NODES
-            && memchr(b'\r', bytes).is_none()
-            && (text.is_ascii() || memmem::find(bytes, BYTE_ORDER_MARK.as_bytes()).is_none())
-            && dialect::check_characters(text).is_ok();
+        let is_usual = text.len() < limits::NODES && (is_simple || is_readable());
         is_usual.then(|| Self {
             text,
             at: 0,
             column: None,
             depth: 0,
             builder: Builder::new(text),
-            has_tabs: memchr(b'\t', bytes).is_some(),
+            has_tabs: !is_simple && memchr(b'\t', bytes).is_some(),
             cut_key,
             cuts: Vec::new(),
             is_in_cut: false,

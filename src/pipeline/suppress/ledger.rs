@@ -99,8 +99,11 @@ impl<'a> Ledger<'a> {
 
     fn accounts(&self, found: &Discovery) -> IndexMap<Place, Account> {
         let mut accounts: IndexMap<Place, Account> = IndexMap::new();
-        for (index, (unit, provenance)) in found.units.iter().zip(&found.provenances).enumerate() {
-            for (place, ignore) in unit.objects.iter().flat_map(|object| self.ignores_of(object)) {
+        let of_unit = |unit: &Unit| Vec::from_iter(unit.objects.iter().flat_map(|object| self.ignores_of(object)));
+        for (index, (ignores, provenance)) in
+            parallel::map(&found.units, of_unit).into_iter().zip(&found.provenances).enumerate()
+        {
+            for (place, ignore) in ignores {
                 let file = repo::file_of(&ignore.label);
                 let object = &ignore.label.object;
                 if !file.as_ref().map_or_else(|| found.tracer.is_piped(object), |file| found.scope.covers(file)) {
