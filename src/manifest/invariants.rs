@@ -11,12 +11,14 @@ use super::{field, parse, parse_values, reader, schema, shortcut, splice};
 pub fn takes_shortcut(document: &str) -> bool {
     let parsed = reader::read_with_parser(document, Syntax::Yaml).ok();
     let (whole, cut) = (shortcut::read(document), shortcut::read_without_schemas(document));
-    assert!(whole.is_none() || whole == parsed, "in\n{document}");
+    // A key may be `.nan`, which is not equal to itself.
+    let is_parsed = |tree: &Option<Tree>| *tree == parsed || format!("{tree:?}") == format!("{parsed:?}");
+    assert!(whole.is_none() || is_parsed(&whole), "in\n{document}");
     let outline = |tree: &Tree| tree.value_without(ROOT, &schema::nodes(tree, ROOT)).to_string();
     let has_schemas = |tree: &Tree| !schema::nodes(tree, ROOT).is_empty();
     match &cut {
         Some(cut) if has_schemas(cut) => assert_eq!(Some(outline(cut)), parsed.as_ref().map(outline), "in\n{document}"),
-        Some(_) => assert!(cut == parsed, "in\n{document}"),
+        Some(_) => assert!(is_parsed(&cut), "in\n{document}"),
         None => {}
     }
     cut.is_some()

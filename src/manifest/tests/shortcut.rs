@@ -19,6 +19,7 @@ fn what_templates_print_takes_the_shortcut() {
         "a: >-\n  one\n  two\n\n    three\n  four\nb: |+\n  five\n\n",
         "- op: add\n  value: last line with no break",
         "# nothing but a comment\n",
+        ".nan: as a key\n",
     ] {
         assert!(takes_shortcut(text), "{text}");
     }
