@@ -218,6 +218,18 @@ fn helm4_gets_no_post_renderer_that_would_change_a_folded_scalar() {
 }
 
 #[test]
+fn helm4_gets_no_post_renderer_that_would_drop_aliased_annotations() {
+    let site = Site::new(Helm::V4);
+    let aliased =
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: run\n  labels: &all {team: shop}\n  annotations: *all\n";
+    let chart = format!("shop ./shop {}", site.more(aliased));
+    site.sh(&format!("$WAITLINT helm install {chart} --set web=1 --policy Deployment=skip"))
+        .expect_code(0)
+        .says("an alias");
+    assert_eq!(site.live("configmap/run")["metadata"]["annotations"]["team"], "shop");
+}
+
+#[test]
 fn a_post_renderer_that_reads_the_cluster_knows_an_install_from_an_upgrade() {
     let site = Site::new(Helm::V4);
     let deploy = format!(

@@ -7,7 +7,7 @@ use super::hook_fix::HookFix;
 use super::overrides::Overrides;
 use super::{HOOK_ANNOTATION, Invocation, Verb, Version, WEBHOOK_ORDER, adopted, folded};
 use crate::live::cluster::{Cluster, Driver, Record};
-use crate::manifest::{Object, Replacement};
+use crate::manifest::{Object, Replacement, field};
 use crate::model::finding::{Finding, Safety, Severity};
 use crate::model::release::{Operation, Release, Settings, Unit, WaitSetup, Waiter};
 use crate::pipeline::config::Config;
@@ -57,15 +57,29 @@ impl Rendered {
         !self.replacements.is_empty()
     }
 
-    /// A remark on each folded scalar that Helm 4 changes under any post-renderer.
-    pub(super) fn changed_scalars(&self) -> Vec<String> {
-        let remark = |line| {
+    /// A remark on each thing that Helm 4 changes under any post-renderer.
+    pub(super) fn changes_by_helm4(&self) -> Vec<String> {
+        let text = self.stream.text();
+        let folded = folded::changed_by_helm4(text).into_iter().map(|line| {
             format!(
                 "warning: {STDIN}:{line}: under any post-renderer, Helm 4 adds line breaks to a folded (>) scalar \
                  that has an indented line. Write this one as a literal (|) scalar."
             )
+        });
+        let has_alias = |object: &&Object| {
+            let may_have =
+                object["metadata"]["annotations"].is_object() && object.text().is_some_and(|it| it.contains('&'));
+            let place = may_have.then(|| object.locate(&field!["metadata", "annotations"])).flatten();
+            let from_key = place.and_then(|place| text.get(place.span.start..)?.split_once(':'));
+            from_key.is_some_and(|(_, value)| value.trim_start().starts_with('*'))
         };
-        folded::changed_by_helm4(self.stream.text()).into_iter().map(remark).collect()
+        let aliased = self.stream.unit.objects.iter().filter(has_alias).map(|object| {
+            format!(
+                "warning: under any post-renderer, Helm 4 drops the annotations of {object}, which are an alias (*). \
+                 Write them out."
+            )
+        });
+        folded.chain(aliased).collect()
     }
 }
 
@@ -121,7 +135,7 @@ impl PostRenderer<'_> {
             meets_own_webhook,
         };
         if is_helm4 && !self.in_front {
-            let remarks = rendered.changed_scalars();
+            let remarks = rendered.changes_by_helm4();
             rendered.report.remarks.extend(remarks);
         }
         Ok(rendered)

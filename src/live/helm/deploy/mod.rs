@@ -157,7 +157,7 @@ impl Deploy<'_> {
         self.conclude(&helm.line, succeeded?)
     }
 
-    /// A post-renderer is added only to change something, and never at the price of a folded scalar's value.
+    /// A post-renderer is added only to change something, and never where Helm 4 would then change more.
     fn chooses_to_rewrite(&self, rendered: &mut Rendered) -> miette::Result<bool> {
         let is_theirs = self.asked.line.value("post-renderer").is_some_and(|name| !name.is_empty());
         let only_helm_runs_it = is_theirs && self.theirs.is_none();
@@ -170,7 +170,7 @@ impl Deploy<'_> {
             return Ok(false);
         }
         let changed =
-            if self.helm.version == Version::V4 && !is_theirs { rendered.changed_scalars() } else { Vec::new() };
+            if self.helm.version == Version::V4 && !is_theirs { rendered.changes_by_helm4() } else { Vec::new() };
         let rewrites = changed.is_empty() || rendered.needs_rewrite;
         rendered.report.remarks.extend(changed);
         if !rewrites {
