@@ -101,7 +101,12 @@ impl Change {
             item.cause == Cause::Malformed
                 && !self.unbuilt.contains(&(repo::absolute(Path::new(&item.path)), item.object.clone()))
         };
-        unchecked.iter().filter(is_new).map(|item| format!("the change breaks the build of {}", item.path)).collect()
+        let sentence = |item: &Unchecked| {
+            let owner =
+                item.object.as_ref().map(|it| format!("{}/{} in ", it.kind, it.name.as_deref().unwrap_or_default()));
+            format!("the change breaks the build of {}{}", owner.unwrap_or_default(), item.path)
+        };
+        unchecked.iter().filter(is_new).map(sentence).collect()
     }
 
     fn is_news(&self, path: &str, object: Option<ObjectRef>) -> bool {

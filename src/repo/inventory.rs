@@ -74,12 +74,16 @@ impl Inventory {
         let settings: HashSet<&PathBuf> =
             overlays.all().flat_map(|read| read.patches.iter().chain([&read.file])).collect();
         let data: HashSet<&PathBuf> = overlays.all().flat_map(|read| &read.data).collect();
+        // A template that is a link is judged with its chart, wherever its text lies.
+        let templates =
+            parts.iter().filter(|(path, part)| *part == Some(Part::Body) && path.iter().any(|it| it == "templates"));
+        let templates: HashSet<PathBuf> = templates.map(|(path, _)| files.real(path)).collect();
         let read = |&(path, part): &(&Path, Option<Part>)| {
             let real = files.real(path);
             let role = match part {
                 _ if resources.contains(&real) => Role::Included,
                 _ if settings.contains(&real) || settings.contains(&path.to_owned()) => Role::Settings,
-                _ if data.contains(&real) => return None,
+                _ if data.contains(&real) || templates.contains(&real) => return None,
                 Some(Part::Body) => return None,
                 Some(Part::Settings) => Role::Settings,
                 Some(Part::Definitions) => Role::Included,

@@ -23,6 +23,8 @@ pub struct Listing {
     /// The checkout, or else the folder that holds all that was named.
     pub root: PathBuf,
     pub files: BTreeSet<PathBuf>,
+    /// To files and folders of any kind.
+    links: Vec<PathBuf>,
     /// Folders that could not be read.
     pub problems: Vec<Problem>,
 }
@@ -104,6 +106,24 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Listing {
+    /// Adds, and gives, the other paths that links give to the files that were named. Git stages only a link's target.
+    pub fn add_aliases(&mut self, targets: &[PathBuf], files: &Files) -> Vec<PathBuf> {
+        let is_named = |path: &Path| targets.iter().any(|target| path.starts_with(target));
+        let mut aliases = Vec::new();
+        for link in self.links.iter().filter(|link| !is_named(link)) {
+            let Ok(real) = files.admit(link) else { continue };
+            if files.disk.is_file(&real) {
+                aliases.extend(is_named(&real).then(|| link.clone()));
+            } else {
+                let inside = targets.iter().filter_map(|target| target.strip_prefix(&real).ok());
+                aliases.extend(inside.map(|rest| link.join(rest)).filter(|alias| files.disk.is_file(alias)));
+            }
+        }
+        self.files
+            .extend(aliases.iter().filter(|alias| is_candidate(alias) || chart::around(alias).is_some()).cloned());
+        aliases
+    }
+
     pub fn add(&mut self, folder: &Path, depth: Option<usize>, filter: &Filter) {
         let in_checkout = paths::checkout(folder).is_some();
         let pruning = filter.clone();
@@ -119,6 +139,7 @@ impl Listing {
             })
             .build();
         for entry in walk {
+            self.links.extend(entry.iter().filter(|it| it.path_is_symlink()).map(|it| it.path().to_owned()));
             match entry {
                 Ok(entry) if is_candidate(entry.path()) && !filter.excludes(entry.path()) => {
                     // Opening a pipe would block. A link that leads nowhere stays, to be reported.

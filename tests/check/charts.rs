@@ -192,3 +192,25 @@ fn piped_output_is_traced_where_its_chart_is_in_the_repository() {
     let elsewhere = findings(&Repository::new().pipe(&args, &output));
     assert!(matches!(elsewhere.as_slice(), [only] if only.ends_with("optional-status web")), "{elsewhere:?}");
 }
+
+#[test]
+fn the_target_of_a_link_brings_in_the_chart_that_links_to_it() {
+    let repository = Repository::new();
+    let name = "{{ .Values.name }}{{ include \"own\" . }}{{ .Files.Get \"files/end\" }}";
+    repository
+        .chart("web", "web", "")
+        .write("shared/edge.yaml", load_balancer(name) + "  ports: [{port: {{ 80 }}}]\n")
+        .write("shared/defaults.yaml", "name: e")
+        .write("shared/own.tpl", "{{ define \"own\" }}dg{{ end }}")
+        .write("shared/files/end", "e")
+        .link("web/templates/edge.yaml", "../../shared/edge.yaml")
+        .link("web/values.yaml", "../shared/defaults.yaml")
+        .link("web/templates/_own.tpl", "../../shared/own.tpl")
+        .link("web/files", "../shared/files");
+    let whole = repository.findings(&["--waiter=helm3", "web"]);
+    assert_eq!(whole.len(), 1);
+    for named in [".", "shared", "shared/edge.yaml", "shared/defaults.yaml", "shared/own.tpl", "shared/files/end"] {
+        assert_eq!(repository.findings(&["--waiter=helm3", named]), whole, "{named}");
+        repository.check(&["--strict", "--waiter=helm3", named]).expect_code(0);
+    }
+}

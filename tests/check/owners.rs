@@ -79,3 +79,15 @@ fn an_ignore_for_the_tree_is_not_unused_where_the_tree_was_not_followed() {
     assert!(unused(&["."]));
     assert!(!unused(&["--waiter", "helm4", "."]));
 }
+
+#[test]
+fn a_named_template_that_breaks_its_deploy_leaves_that_unchecked() {
+    let repository = Repository::new();
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  \
+                       project: default\n  source: {repoURL: 'https://example.com/fleet', path: web}\n";
+    repository.write("apps/web.yaml", application).chart("web", "web", "");
+    repository.write("web/templates/edge.yaml", config_map("edge")).write("web/templates/_own.tpl", "");
+    repository.check(&["--strict", "web/templates/_own.tpl"]).expect_code(0);
+    repository.write("web/templates/_own.tpl", "{{ broken");
+    assert_says(&repository.check(&["--strict", "web/templates/_own.tpl"]).expect_code(2).stdout, "Application/web");
+}

@@ -46,10 +46,11 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
     let progress = Progress::start();
     let (readable, writable) = bounds(request);
     let files = Arc::new(Files::new(request, readable));
-    let listing = walk::list(&request.targets, request.project.as_deref(), &request.filter, &files);
+    let mut listing = walk::list(&request.targets, request.project.as_deref(), &request.filter, &files);
     let setup =
         request.flux_object.as_deref().map(|file| follow::flux_object(file, &request.demanded, &files)).transpose()?;
-    let mut scope = Scope::new(request.targets.iter().cloned(), request.filter.clone());
+    let aliases = listing.add_aliases(&request.targets, &files);
+    let mut scope = Scope::new(request.targets.iter().cloned().chain(aliases), request.filter.clone());
     progress.expect(1);
     let mut inventory = progress.step("reading files", || Inventory::take(&listing.files, &scope, &files));
     let has_named_values = |chart: &PathBuf| {

@@ -26,6 +26,8 @@ enum Extent {
 
 pub struct Reach {
     extents: Vec<Extent>,
+    /// For each node, whether it is made of a named file, which may then be why a part of it cannot be checked.
+    has_named_input: Vec<bool>,
     /// For each cluster, whether a named file goes into it.
     touched: Vec<bool>,
 }
@@ -63,7 +65,8 @@ impl Reach {
         for (node, _) in forest.nodes.iter().zip(&extents).filter(|(_, extent)| **extent > Extent::None) {
             (touched[node.home], touched[node.target]) = (true, true);
         }
-        let mut reach = Self { extents, touched };
+        let has_named_input = forest.nodes.iter().map(|node| has_named_input(&node.deployed)).collect();
+        let mut reach = Self { extents, has_named_input, touched };
         reach.add_users(tree, is_named, has_named_settings);
         reach
     }
@@ -117,7 +120,8 @@ impl Reach {
     }
 
     pub fn unchecked(&self, tree: &Tree, scope: &Scope) -> Vec<Unchecked> {
-        let mut unchecked = tree.unchecked_in(tree.forest.ids().filter(|&id| self.extents[id] == Extent::Whole));
+        let is_concerned = |&id: &NodeId| self.extents[id] == Extent::Whole || self.has_named_input[id];
+        let mut unchecked = tree.unchecked_in(tree.forest.ids().filter(is_concerned));
         unchecked.retain(|unchecked| !scope.filter.excludes(&paths::absolute(Path::new(&unchecked.path))));
         unchecked
     }
