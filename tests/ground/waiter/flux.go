@@ -30,6 +30,8 @@ var (
 	timeoutField  = regexp.MustCompile(`(?m)^  timeout: .*\n`)
 	intervalField = regexp.MustCompile(`(?m)^  interval: .*\n`)
 	timedOut      = regexp.MustCompile(`timeout waiting|context deadline|timed out waiting`)
+	// Flux says this, and names no object, when its timeout falls within a poll.
+	cutShort = regexp.MustCompile(`rate limiter .* would exceed context deadline`)
 )
 
 func (f *Flux) Deploy(ctx context.Context, revision Revision) (Outcome, error) {
@@ -54,7 +56,7 @@ func (f *Flux) Deploy(ctx context.Context, revision Revision) (Outcome, error) {
 		now := f.look(revision.Number)
 		// Twice alike, since an object that another has just made may not have reached the watch.
 		if now.Result != "" && now == last {
-			if now.Result == Sticks && !wasQuiet {
+			if now.Result == Sticks && (!wasQuiet || cutShort.MatchString(now.Said)) {
 				return now, ErrTooSlow
 			}
 			return now, nil
