@@ -31,7 +31,7 @@ type Outcome struct {
 	Said   string `json:"said,omitempty"`
 }
 
-// ErrTooSlow means that a tool gave up while things were still moving, which says nothing about the deploy.
+// ErrTooSlow means that a tool gave up while things, or its own poll, were still moving. That says nothing of the deploy.
 var ErrTooSlow = errors.New("the deploy timed out before the cluster was quiet")
 
 // Revision is one state of a release, already moved to its site.
