@@ -44,8 +44,9 @@ impl Reach {
         let has_named_input = |deployed: &Deployed| {
             deployed.inputs.iter().chain(&deployed.settings_files).any(|input: &PathBuf| scope.covers(input))
         };
+        let named_inputs: Vec<bool> = forest.nodes.iter().map(|node| has_named_input(&node.deployed)).collect();
         let mut extents: Vec<Extent> = Vec::with_capacity(forest.nodes.len());
-        for node in &forest.nodes {
+        for (node, &is_made_of_named) in forest.nodes.iter().zip(&named_inputs) {
             let above = node.parent.map_or_else(
                 || has_named_settings(&forest.seeds[node.seed].deployed),
                 |parent| extents[parent] == Extent::Whole,
@@ -54,7 +55,7 @@ impl Reach {
                 || is_named(&node.owner.object)
                 || has_named_settings(&node.deployed)
                 || node.deployed.reads.iter().any(is_named);
-            extents.push(match has_named_input(&node.deployed) {
+            extents.push(match is_made_of_named {
                 _ if is_whole => Extent::Whole,
                 true => Extent::Part,
                 false => Extent::None,
@@ -65,8 +66,7 @@ impl Reach {
         for (node, _) in forest.nodes.iter().zip(&extents).filter(|(_, extent)| **extent > Extent::None) {
             (touched[node.home], touched[node.target]) = (true, true);
         }
-        let has_named_input = forest.nodes.iter().map(|node| has_named_input(&node.deployed)).collect();
-        let mut reach = Self { extents, has_named_input, touched };
+        let mut reach = Self { extents, has_named_input: named_inputs, touched };
         reach.add_users(tree, is_named, has_named_settings);
         reach
     }
