@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use base64::Engine;
@@ -16,6 +16,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::error::{Error, one_line};
+use crate::base::memo::locked;
 
 /// What each plugin last gave, shared by every connection of this process.
 static GIVEN: Mutex<BTreeMap<String, Credential>> = Mutex::new(BTreeMap::new());
@@ -33,7 +34,7 @@ impl Credential {
     /// The plugin's last credential, or a new one if that has expired or is the one that the server `refused`.
     pub fn from_plugin(plugin: &ExecConfig, refused: Option<&Self>) -> Result<Self, Error> {
         let key = json!([plugin.command, plugin.args, plugin.env, plugin.cluster]).to_string();
-        let mut given = GIVEN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut given = locked(&GIVEN);
         if let Some(last) = given.get(&key).filter(|last| !last.has_expired() && Some(*last) != refused) {
             return Ok(last.clone());
         }

@@ -1,7 +1,7 @@
 //! How far Helm has come, as the proxy has seen it.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -10,6 +10,7 @@ use tokio::sync::{oneshot, watch};
 
 use super::request::Step;
 use super::{Plan, Question, disguise};
+use crate::base::memo::locked;
 use crate::catalog::State as Readiness;
 use crate::live::cluster::ObjectKey;
 use crate::live::helm::overrides::Passes;
@@ -52,7 +53,7 @@ impl Shared {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.state)
     }
 
     /// Takes note of a request. If it is Helm's first step after a wait that passed, gives the time that the wait took.
