@@ -1,17 +1,21 @@
-//! The door to the disk: which paths a checkout may lead to, and the one way to replace a file.
+//! The door to the disk: which paths a checkout may lead to, what a run sees there, and the one way to replace a file.
 
-mod resolver;
+mod past;
+mod view;
+mod walk;
 mod write;
 
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use resolver::Resolver;
+pub use past::Past;
+pub use view::Disk;
+pub use walk::Walk;
 pub use write::{replace, replace_all};
 
 /// The folders and files that may be reached. A checkout is unvetted, so each path that it names is held to these.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bounds(Vec<PathBuf>);
 
 #[derive(Debug, thiserror::Error)]
@@ -25,9 +29,13 @@ pub enum Refusal {
 }
 
 impl Bounds {
-    /// Those that do not exist are left out.
     pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        Self(paths.into_iter().filter_map(|path| path.as_ref().canonicalize().ok()).collect())
+        Self::on(&Disk::default(), paths)
+    }
+
+    /// Those that do not exist are left out.
+    pub fn on(disk: &Disk, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self(paths.into_iter().filter_map(|path| disk.real(path.as_ref())).collect())
     }
 
     /// The path with its links resolved, if it exists within the bounds.
@@ -48,10 +56,6 @@ impl Bounds {
     /// Whether writing to `path`, which need not exist, would land within the bounds.
     pub fn admits_write(&self, path: &Path) -> bool {
         write::target_of(path).is_ok_and(|target| self.holds(&target))
-    }
-
-    pub fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, Refusal> {
-        read_regular(&self.admit(path)?, limit)
     }
 
     fn holds(&self, real: &Path) -> bool {

@@ -40,11 +40,6 @@ impl PathGlobs {
         Self::new(path.parent()?, [format!("./{name}").as_str()]).ok()?
     }
 
-    /// The same globs, counted from another folder.
-    pub fn moved(self, to: impl Fn(&Path) -> PathBuf) -> Self {
-        Self { base: to(&self.base), ..self }
-    }
-
     /// Git matches nothing with `./apps` or a full path, though people who write them mean `/apps`.
     fn anchor(base: &Path, glob: &str) -> Result<String, String> {
         let (negation, body) = glob.strip_prefix('!').map_or(("", glob), |body| ("!", body));

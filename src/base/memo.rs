@@ -30,7 +30,10 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
         locked(&self.0).entry(key.to_owned()).or_insert(made).clone()
     }
 
-    pub fn peek(&self, key: &K) -> Option<V> {
+    pub fn peek<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> Option<V>
+    where
+        K: Borrow<Q>,
+    {
         locked(&self.0).get(key).cloned()
     }
 

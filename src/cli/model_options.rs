@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use miette::miette;
 
+use crate::base::disk::Disk;
 use crate::base::text::printable;
 use crate::catalog::Catalog;
 use crate::manifest::{self, Object, Source};
@@ -14,7 +15,6 @@ use crate::model::policy::{Policies, PolicyRule};
 use crate::model::release::{OtherObjects, Settings, Waiter};
 use crate::pipeline::Model;
 use crate::pipeline::config::{self, Config, without_outside_text};
-use crate::pipeline::revision::Revision;
 use crate::repo;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -62,45 +62,43 @@ impl ModelOptions {
 
     /// Looks for the configuration from `folder` first, and then from the working folder.
     pub fn load_near(&self, folder: Option<&Path>) -> miette::Result<Model> {
-        let load = |file: PathBuf| {
-            let found = self.config.is_none().then_some(file.as_path());
-            without_outside_text(&repo::absolute(&file), found, "--config", Config::load(&file))
-        };
-        self.load_with(self.config_file(folder).map(load).transpose()?.unwrap_or_default())
+        let disk = Disk::default();
+        let config = self.config_file(&disk, folder).map(|file| self.configuration(&disk, &file)).transpose()?;
+        self.load_with(&disk, config.unwrap_or_default())
     }
 
-    /// The model as the base commit has it. Today's files stand in for those that it lacks, or has broken.
-    pub fn load_at(&self, revision: &Revision, folder: &Path, today: &Model) -> miette::Result<Model> {
-        let file = self.config_file(Some(folder)).map(|file| repo::absolute(&file));
-        let old =
-            file.as_ref().map_or_else(|| Config::find(&revision.copy_of(folder)), |file| Some(revision.nearest(file)));
-        let home =
-            file.as_ref().or(old.as_ref()).and_then(|file| file.parent()).map(|it| revision.copy_of(&repo::real(it)));
-        let config = || {
-            let read = |file: &PathBuf| Config::parse_in(&Source::from_file(file).ok()?, home.as_ref()?).ok();
-            let mut config = old.iter().chain(&file).find_map(read).unwrap_or_default();
-            config.paths_mut().for_each(|path| *path = revision.nearest(path));
-            config
-        };
-        let mut options = self.clone();
-        let named = options.facts.iter_mut().chain(&mut options.rules).chain(&mut options.crds);
-        named.for_each(|path| *path = revision.nearest(path));
-        options.load_with(config()).or_else(|_| Ok(self.model(config(), today.settings.clone())))
+    /// The files and folders that `model` was loaded from, or has a run read.
+    pub fn paths(&self, folder: &Path, model: &Model) -> Vec<PathBuf> {
+        let named = self.facts.iter().chain(&self.rules).chain(&self.crds).chain(model.config.paths());
+        named.cloned().chain(self.config_file(&Disk::default(), Some(folder))).collect()
     }
 
-    fn config_file(&self, folder: Option<&Path>) -> Option<PathBuf> {
-        let nearest = || folder.and_then(Config::find).or_else(|| Config::find(repo::working_folder()));
+    /// The model as the `past` has it. What is broken there is taken from today.
+    pub fn load_at(&self, past: &Disk, folder: &Path, today: &Model) -> Model {
+        let disks = [past, &Disk::default()];
+        let read = |disk: &&Disk| self.configuration(disk, &self.config_file(disk, Some(folder))?).ok();
+        let config = || disks.iter().find_map(read).unwrap_or_default();
+        self.load_with(past, config()).unwrap_or_else(|_| self.model(config(), today.settings.clone()))
+    }
+
+    fn config_file(&self, disk: &Disk, folder: Option<&Path>) -> Option<PathBuf> {
+        let nearest = || folder.into_iter().chain([repo::working_folder()]).find_map(|it| Config::find(disk, it));
         self.config.clone().or_else(|| Some(repo::shown(&nearest()?)))
     }
 
-    fn load_with(&self, config: Config) -> miette::Result<Model> {
+    fn configuration(&self, disk: &Disk, file: &Path) -> miette::Result<Config> {
+        let config = Source::on(disk, file).map_err(Into::into).and_then(|source| Config::parse(&source));
+        without_outside_text(&repo::absolute(file), self.config.is_none().then_some(file), "--config", config)
+    }
+
+    fn load_with(&self, disk: &Disk, config: Config) -> miette::Result<Model> {
         let folder = config.folder.clone().unwrap_or_default();
-        let catalog = read_all(&config.rules, &self.rules, (&folder, "--rules"), Catalog::with_files)?;
-        let crds = read_all(&config.crds, &self.crds, (&folder, "--crds"), definitions)?;
+        let catalog = read_all(disk, &config.rules, &self.rules, (&folder, "--rules"), Catalog::with_files)?;
+        let crds = read_all(disk, &config.crds, &self.crds, (&folder, "--crds"), definitions)?;
         let facts = match (&self.facts, config.facts.as_deref().map(repo::shown)) {
-            (Some(path), _) => Facts::read(&Source::from_file(path)?)?,
+            (Some(path), _) => Facts::read(&Source::on(disk, path)?)?,
             (None, Some(path)) => {
-                without_outside_text(&folder, [path.as_path()], "--facts", Facts::read(&Source::from_file(&path)?))?
+                without_outside_text(&folder, [path.as_path()], "--facts", Facts::read(&Source::on(disk, &path)?))?
             }
             (None, None) => Facts::default(),
         };
@@ -123,6 +121,7 @@ impl ModelOptions {
 
 /// Parses the files that the configuration in `folder` and then `flag` name, with the YAML in each folder among them.
 fn read_all<T>(
+    disk: &Disk,
     configured: &[PathBuf],
     flagged: &[PathBuf],
     (folder, flag): (&Path, &str),
@@ -130,9 +129,9 @@ fn read_all<T>(
 ) -> miette::Result<T> {
     let mut sources = Vec::new();
     for path in configured.iter().map(|path| repo::shown(path)).chain(flagged.iter().cloned()) {
-        let files = if path.is_dir() { repo::yaml_files(&path)? } else { vec![path] };
+        let files = if disk.is_dir(&path) { repo::yaml_files(disk, &path)? } else { vec![path] };
         for file in files {
-            sources.push(Source::from_file(&file)?);
+            sources.push(Source::on(disk, &file)?);
         }
     }
     let files = sources.iter().filter_map(|source| source.path());

@@ -10,6 +10,7 @@ use serde_json::json;
 use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
+use crate::base::disk::Disk;
 use crate::base::text::{printable, write_json};
 use crate::manifest::{self, Location, Object, Source};
 use crate::model::release::Waiter;
@@ -103,7 +104,8 @@ impl Input {
     fn add_folder(&mut self, folder: &Path, filter: &Filter) {
         let (files, problems) = repo::manifest_files(folder);
         self.errors.extend(problems.iter().map(|it| format!("{}: {}", it.location.source.name(), it.message)));
-        let is_read = |file: &Path| filter.admits(file) && !repo::is_in_templates(file);
+        let disk = Disk::default();
+        let is_read = |file: &Path| filter.admits(file) && !repo::is_in_templates(&disk, file);
         let sources = files.iter().filter(|file| is_read(&repo::absolute(file))).map(|file| Source::from_file(file));
         let mut manifests =
             sources.filter(|read| read.as_ref().map_or(true, |it| it.text().contains("apiVersion"))).peekable();

@@ -11,6 +11,7 @@ use miette::{Context, IntoDiagnostic, miette};
 use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
+use crate::base::disk::Disk;
 use crate::base::text::printable;
 use crate::live::cluster::{Cluster, End, Interrupt, Mask, Outcome, Target, WaitOptions};
 use crate::live::helm::why::wait_for_release;
@@ -225,7 +226,7 @@ fn sources_at(path: &Path) -> miette::Result<Vec<Arc<Source>>> {
         return Ok(vec![Source::from_file(path)?]);
     }
     let mut sources = Vec::new();
-    for file in repo::all_files(path)? {
+    for file in repo::all_files(&Disk::default(), path)? {
         let cure = match file.file_name().and_then(OsStr::to_str) {
             Some("Chart.yaml") => Some("use `--release NAME`"),
             Some("kustomization.yaml" | "kustomization.yml") => Some("pipe in the output of `kubectl kustomize`"),

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use serde_json::Value;
+
 use super::malformed::Malformed;
 use super::reader;
 use super::split::{Piece, Syntax};
@@ -45,12 +47,28 @@ impl Document {
         reader::read_without_schemas(self.text(), self.syntax)
     }
 
-    /// Keeps the first reading's tree, where reading the document again would mean going through long schemas.
+    /// Keeps the first reading's tree, where reading the document again would mean going through long schemas. One
+    /// with aliases comes from the slow parser, which leaves nothing out.
     pub fn keep(&self, tree: Tree) {
         const BYTES_PER_NODE: usize = 100;
-        if self.span.len() > BYTES_PER_NODE * tree.nodes.len() + tree.strings.len() {
+        if tree.aliased > 0 {
+            self.tree.get_or_init(|| Some(Box::new(tree)));
+        } else if self.span.len() > BYTES_PER_NODE * tree.nodes.len() + tree.strings.len() {
             self.without_schemas.get_or_init(|| Some(Box::new(tree)));
         }
+    }
+
+    pub fn has_aliases(&self) -> bool {
+        self.kept().is_some_and(|tree| tree.aliased > 0)
+    }
+
+    fn kept(&self) -> Option<&Tree> {
+        self.tree.get()?.as_deref()
+    }
+
+    /// With nothing left out.
+    pub fn value(&self, node: NodeId) -> Option<Value> {
+        self.kept().map(|tree| tree.value(node)).or_else(|| Some(self.read().ok()?.value(node)))
     }
 
     /// `span` counts from the document's start.
@@ -60,11 +78,12 @@ impl Document {
 
     /// Where `field` of the object at `root` is written, or else its nearest ancestor.
     pub fn locate(&self, root: NodeId, field: &FieldPath) -> Location {
-        let tree = if field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY)) {
-            self.tree.get_or_init(|| self.read().ok().map(Box::new))
-        } else {
-            self.without_schemas.get_or_init(|| self.read_without_schemas().ok().map(Box::new))
-        };
+        let tree =
+            if self.has_aliases() || field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY)) {
+                self.tree.get_or_init(|| self.read().ok().map(Box::new))
+            } else {
+                self.without_schemas.get_or_init(|| self.read_without_schemas().ok().map(Box::new))
+            };
         let Some(tree) = tree else {
             return self.location(self.first_line(0..self.span.len()));
         };

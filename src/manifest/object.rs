@@ -140,8 +140,8 @@ impl Object {
         let (Some(full), Some(origin)) = (&self.0.full, self.origin()) else { return self.value() };
         full.get_or_init(|| {
             let mut value = self.value().clone();
-            if let Ok(tree) = origin.document.read() {
-                schema::restore(&mut value, tree.value(origin.node));
+            if let Some(written) = origin.document.value(origin.node) {
+                schema::restore(&mut value, written);
             }
             Box::new(value)
         })
@@ -226,6 +226,11 @@ impl Object {
     /// As it is written, before any patch.
     pub fn text(&self) -> Option<&str> {
         self.source()?.text().get(self.extent()?)
+    }
+
+    /// Whether its text may stand for much more than it shows.
+    pub fn has_aliases(&self) -> bool {
+        self.origin().is_some_and(|origin| origin.document.has_aliases())
     }
 
     /// The size of [`Object::text`] without its indentation and its lines of comment. Counting stops past `most`

@@ -129,6 +129,7 @@ impl Reading {
                 Found::Postponed(document, tree) => {
                     *allowance -= tree.aliased;
                     self.gather(self.contents(&document, &tree), manifest, allowance);
+                    document.keep(*tree);
                 }
             }
         }

@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock};
 use super::encoding::Encoding;
 use super::limits;
 use super::lines::LineIndex;
+use crate::base::disk::Disk;
 
 const SMALL_INPUT: u64 = 1 << 20;
 
@@ -41,8 +42,14 @@ impl Source {
     }
 
     pub fn from_file(path: &Path) -> Result<Arc<Self>, ReadError> {
+        Self::on(&Disk::default(), path)
+    }
+
+    /// The file as `disk` has it.
+    pub fn on(disk: &Disk, path: &Path) -> Result<Arc<Self>, ReadError> {
         let name = path.display().to_string();
-        let bytes = File::open(path).and_then(|file| read_limited(&file, file.metadata()?.len()));
+        let location = disk.location(path).map_err(|error| ReadError::new(&name, error))?;
+        let bytes = File::open(location).and_then(|file| read_limited(&file, file.metadata()?.len()));
         let bytes = bytes.map_err(|error| ReadError::new(&name, error))?;
         Self::decode(&name, Some(path), bytes).map_err(|(error, _)| error)
     }

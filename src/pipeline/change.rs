@@ -2,6 +2,8 @@
 //!
 //! Both revisions are judged whole. A guess at what a file reaches could miss the deploy that relied on it.
 
+use std::cell::OnceCell;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
@@ -10,6 +12,8 @@ use super::previous::{Earlier, inherit_stand_ins};
 use super::revision::Revision;
 use super::suppress::Baseline;
 use super::{Model, Report, judge};
+use crate::base::disk::Past;
+use crate::base::parallel;
 use crate::base::text::count;
 use crate::lint;
 use crate::lint::tree::Scene;
@@ -19,8 +23,16 @@ use crate::model::release::{Release, Unit};
 use crate::model::unchecked::{Cause, Unchecked};
 use crate::repo::{self, Discovery, Provenance, Request};
 
-pub struct Change {
+/// The base commit, and how to check it.
+pub struct Base {
     revision: Revision,
+    request: Request,
+    model: Model,
+    change: OnceCell<Change>,
+}
+
+pub struct Change {
+    past: Past,
     earlier: Earlier,
     findings: Baseline,
     /// What could not be checked or read at the base.
@@ -39,43 +51,63 @@ pub struct Effect {
     pub refusals: Vec<String>,
 }
 
+impl Base {
+    pub fn new(revision: Revision, request: Request, model: Model) -> Self {
+        Self { revision, request, model, change: OnceCell::new() }
+    }
+
+    pub fn remarks(&self) -> &[String] {
+        &self.revision.remarks
+    }
+
+    /// The first call checks the commit, and so has to come before any file is fixed.
+    pub fn change(&self, today: &Discovery) -> miette::Result<&Change> {
+        if let Some(known) = self.change.get() {
+            return Ok(known);
+        }
+        // Freeing each value of a large repository would only delay the report.
+        let found = ManuallyDrop::new(repo::discover_past(&self.request, today)?);
+        Ok(self.change.get_or_init(|| Change::since(&found, &self.model, self.revision.past.clone())))
+    }
+}
+
 impl Change {
-    /// `request` and `model` are those of the revision's copy.
-    pub fn from_base(revision: Revision, request: &Request, model: &Model) -> miette::Result<Self> {
-        let found = repo::discover(request)?;
-        let findings = judge::repository(&found, &Scene::new(&found.tree, &model.settings), model, lint::run);
-        let original = |name: &str| revision.original_of(&repo::absolute(Path::new(name)));
-        let gap = |item: &Unchecked| (original(&item.path), item.object.clone());
-        let malformed = found.problems.iter().map(|problem| (original(problem.location.source.name()), None));
-        Ok(Self {
-            earlier: Earlier::new(&found, &revision.copy),
-            findings: Baseline::of(&findings, &revision.copy),
+    fn since(found: &Discovery, model: &Model, past: Past) -> Self {
+        let findings = judge::repository(found, &Scene::new(&found.tree, &model.settings), model, lint::run);
+        let place = |name: &str| repo::absolute(Path::new(name));
+        let gap = |item: &Unchecked| (place(&item.path), item.object.clone());
+        let malformed = found.problems.iter().map(|problem| (place(problem.location.source.name()), None));
+        Self {
+            earlier: Earlier::new(found, &past.top),
+            findings: Baseline::of(&findings, &past.top),
             unseen: found.unchecked.iter().map(gap).chain(malformed).collect(),
             unbuilt: found.unchecked.iter().filter(|item| item.cause == Cause::Malformed).map(gap).collect(),
-            revision,
-        })
+            past,
+        }
     }
 
     /// Finds which units the change has altered, and gives those what they replace.
     pub fn precede(&self, found: &mut Discovery) -> Effect {
-        let predecessors = self.earlier.predecessors(found, &self.revision.top);
+        let predecessors = self.earlier.predecessors(found, &self.past.top);
         let refused = found.units.iter().zip(&predecessors).filter_map(|(unit, old)| {
             let said = unit.refusal.as_ref().filter(|_| old.is_some_and(|old| old.stand_ins.is_empty()))?;
             Some(format!("the change breaks {}, which Helm now refuses: {said}", unit.name))
         });
         let refusals = refused.collect();
         let owners: HashSet<&ObjectRef> = self.unseen.iter().filter_map(|(_, object)| object.as_ref()).collect();
-        let units = found.units.iter_mut().zip(&found.provenances).zip(predecessors);
-        let precede = units.map(|((unit, provenance), old)| {
-            let was_unseen = provenance.folder().is_some_and(|folder| self.unseen.contains(&(folder.into(), None)))
-                || owners_of(unit).any(|owner| owners.contains(&owner.reference()));
-            let is_kept = old.is_some_and(|old| {
+        let kept = parallel::map(&Vec::from_iter(found.units.iter().zip(&predecessors)), |(unit, old)| {
+            old.is_some_and(|old| {
                 are_alike(old.objects.iter(), unit.objects.iter())
                     && are_alike(owners_of(old), owners_of(unit))
                     && old.refusal.is_some() == unit.refusal.is_some()
-            });
+            })
+        });
+        let units = found.units.iter_mut().zip(&found.provenances).zip(predecessors).zip(kept);
+        let precede = units.map(|(((unit, provenance), old), is_kept)| {
+            let was_unseen = provenance.folder().is_some_and(|folder| self.unseen.contains(&(folder.into(), None)))
+                || owners_of(unit).any(|owner| owners.contains(&owner.reference()));
             if !is_kept && !is_left_out(unit, provenance) {
-                // The copy's paths would mean nothing in a report.
+                // A place in the old text would mislead in a report.
                 let detached = |object: &Object| Object::from_value(object.full_value().clone());
                 let objects = old.map(|old| old.objects.iter().map(detached).collect());
                 unit.previous = objects.or_else(|| (!was_unseen).then(|| [].into()));
@@ -111,13 +143,13 @@ impl Change {
 
     fn is_news(&self, path: &str, object: Option<ObjectRef>) -> bool {
         let path = repo::absolute(Path::new(path));
-        self.revision.touches(&path) || !self.unseen.contains(&(path, object))
+        self.past.touches(&path) || !self.unseen.contains(&(path, object))
     }
 
     /// Leaves in the report only what is new.
     pub fn narrow(&self, report: &mut Report, found: &Discovery) {
         let before = report.findings.len();
-        self.findings.clone().subtract(&mut report.findings, &self.revision.top, Some(&found.tracer));
+        self.findings.clone().subtract(&mut report.findings, &self.past.top, Some(&found.tracer));
         let old = before - report.findings.len();
         report.remarks.extend((old > 0).then(|| format!("not shown: {} that the base has too", count(old, "finding"))));
         self.narrow_gaps(report, found);
@@ -167,8 +199,9 @@ fn owners_of(unit: &Unit) -> impl Iterator<Item = &Object> + Clone {
 fn are_alike<'a>(old: impl Iterator<Item = &'a Object> + Clone, new: impl Iterator<Item = &'a Object> + Clone) -> bool {
     // Reading all of a CRD is slow, and the same text spares it.
     let is_alike = |(old, new): (&'a Object, &'a Object)| {
-        old.value() == new.value()
-            && (old.text().is_some() && old.text() == new.text() || old.full_value() == new.full_value())
+        old.address() == new.address()
+            || old.value() == new.value()
+                && (old.text().is_some() && old.text() == new.text() || old.full_value() == new.full_value())
     };
     old.clone().count() == new.clone().count() && old.zip(new).all(is_alike)
 }

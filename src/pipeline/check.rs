@@ -4,7 +4,7 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::change::{self, Change};
+use super::change::{self, Base};
 use super::coverage::Coverage;
 use super::suppress::BaselineFile;
 use super::{Input, Model, Report, judge};
@@ -20,7 +20,7 @@ pub struct Check<'a> {
     pub baseline: Option<&'a Path>,
     pub writes_baseline: bool,
     /// From `--base`.
-    pub change: Option<Change>,
+    pub base: Option<Base>,
 }
 
 pub struct Pass {
@@ -31,14 +31,16 @@ pub struct Pass {
 impl Check<'_> {
     pub fn run(&self, input: &Input) -> miette::Result<Pass> {
         let mut found = input.discover()?;
-        let effect = self.change.as_ref().map(|change| change.precede(&mut found));
+        let change = self.base.as_ref().map(|base| base.change(&found)).transpose()?;
+        found.remarks.extend(self.base.iter().flat_map(Base::remarks).cloned());
+        let effect = change.map(|change| change.precede(&mut found));
         let mut left_out =
             Report { unchecked: found.unchecked.clone(), problems: found.problems.clone(), ..Report::default() };
-        let lint = if self.change.is_some() { change::lint } else { lint::run };
+        let lint = if change.is_some() { change::lint } else { lint::run };
         let mut report = Report {
             findings: judge::repository(&found, &Scene::new(&found.tree, &self.model.settings), self.model, lint),
             remarks: found.remarks.clone(),
-            is_of_change: self.change.is_some(),
+            is_of_change: change.is_some(),
             ..left_out.clone()
         };
         let baseline = BaselineFile::locate(self.baseline, &self.model.config, &found);
@@ -47,7 +49,7 @@ impl Check<'_> {
         } else {
             baseline.subtract(&mut report, &found)?;
         }
-        if let Some((change, effect)) = self.change.as_ref().zip(effect.as_ref()) {
+        if let Some((change, effect)) = change.zip(effect.as_ref()) {
             let mut breaks = [change.broken_builds(&report.unchecked), effect.refusals.clone()].concat();
             breaks.dedup();
             report.breaks_a_build = !breaks.is_empty();

@@ -44,7 +44,11 @@ pub fn repository(found: &Discovery, scene: &Scene, model: &Model, lint: fn(&Rel
             rest_on(finding, &found.units[unit].stand_ins);
         }
     }
-    parallel::change(&mut raw.iter_mut().flatten().collect::<Vec<_>>(), |finding| tracer.trace(finding));
+    parallel::change(&mut raw.iter_mut().flatten().collect::<Vec<_>>(), |finding| {
+        tracer.trace(finding);
+        // The merger asks for each place in turn, and the first asking reads the document again.
+        finding.subject.location();
+    });
     let mut merger = Merger::new(found);
     for (unit, (findings, provenance)) in raw.into_iter().zip(&found.provenances).enumerate() {
         let wanted = findings.into_iter().filter(|finding| found.concerns(provenance, finding));

@@ -1,35 +1,37 @@
-//! A copy of the commit that a change starts from, for `--base`. The checkout and its `.git` are only read.
+//! The commit that a change starts from, for `--base`. The checkout and its `.git` are only read.
+//!
+//! Just the files that have changed are copied. The rest are seen where they lie, and so is what no commit holds, such
+//! as the dependencies that Helm has downloaded.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
-use std::{fs, io};
 
 use miette::miette;
 use tempfile::TempDir;
 
-use crate::base::globs::PathGlobs;
+use crate::base::disk::{Disk, Past};
 use crate::base::process;
 use crate::base::text::printable;
-use crate::repo::{self, Filter, Request};
+use crate::repo::{self, is_checkout};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
+/// So many of the longest paths fit on any system's command line.
+const PATHS_AT_ONCE: usize = 200;
 
 pub struct Revision {
-    /// The top of the checkout.
-    pub top: PathBuf,
-    /// The top of the copy.
-    pub copy: PathBuf,
-    /// The files of the checkout that differ from the commit's, those that are new or gone included.
-    changed: BTreeSet<PathBuf>,
-    _scratch: TempDir,
+    pub past: Past,
+    /// Where the comparison is not all that was asked for.
+    pub remarks: Vec<String>,
+    scratch: TempDir,
 }
 
 impl Revision {
-    /// Copies the last commit that `reference` shares with `HEAD`, so that later work on that branch is not counted
+    /// Takes the last commit that `reference` shares with `HEAD`, so that later work on that branch is not counted
     /// as undone. Where a shallow clone cannot tell, it is `reference` itself.
     pub fn export(reference: &str, within: &Path) -> miette::Result<Self> {
         let found = Git::new(within).run(&["rev-parse", "--show-toplevel"])?;
@@ -37,108 +39,108 @@ impl Revision {
         let git = Git::new(&top);
         let named = git.line(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")]);
         let named = named.map_err(|_| {
-            let help = "in a shallow clone, fetch it first: `git fetch --depth 1 origin REF`";
+            let help = "if the clone is shallow, fetch it first: `git fetch origin BRANCH:refs/remotes/origin/BRANCH`";
             miette!(help = help, "--base: this checkout has no commit `{}`", printable(reference))
         })?;
-        let commit = git.line(&["merge-base", &named, "HEAD"]).unwrap_or(named);
+        // A shallow clone hides the parents of HEAD, though its text still names them.
+        let head = || git.line(&["cat-file", "commit", "HEAD"]).unwrap_or_default();
+        let as_parent = || head().contains(&format!("\nparent {named}\n")).then(|| named.clone());
+        let shared = git.line(&["merge-base", &named, "HEAD"]).ok().or_else(as_parent);
+        let remarks = Vec::from_iter(shared.is_none().then(|| {
+            let name = printable(reference);
+            format!(
+                "this clone shows no commit that {name} shares with HEAD, so any later work on {name} counts as undone: \
+                 fetch more of the history"
+            )
+        }));
 
-        let failed = |error: io::Error| miette!("--base: cannot copy the commit to a temporary folder: {error}");
+        let failed = |error: io::Error| miette!("--base: cannot make a temporary folder: {error}");
         let scratch = TempDir::with_prefix("waitlint-base-").map_err(failed)?;
-        let folder = scratch.path().canonicalize().map_err(failed)?;
-        // The folder's name and the remotes tell which source a checkout is.
-        let copy = folder.join("commit").join(top.file_name().unwrap_or(OsStr::new("checkout")));
-        fs::create_dir_all(&copy).map_err(failed)?;
-        let apart = Git { index: Some(folder.join("index")), ..Git::new(&top) };
-        apart.run(&["read-tree", &commit])?;
-        apart.run(&[
-            "-c",
-            "checkout.workers=0",
-            "checkout-index",
-            "--all",
-            &format!("--prefix={}/", copy.display()),
-        ])?;
-        std::os::unix::fs::symlink(top.join(".git"), copy.join(".git")).map_err(failed)?;
-
-        let mut changed = git.paths(&["diff", "-z", "--name-only", "--no-renames", &commit, "--"])?;
-        changed.extend(git.paths(&["ls-files", "-z", "--others", "--exclude-standard"])?);
-        // No commit holds the files of submodules, or the dependencies that Helm has downloaded.
-        let mut uncommitted = git.paths(&["ls-files", "-z", "--recurse-submodules"])?;
-        let downloaded = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", ":(glob)**/charts/**"];
-        uncommitted.extend(git.paths(&downloaded)?);
-        let revision = Self { top, copy, changed, _scratch: scratch };
-        uncommitted.iter().try_for_each(|file| revision.lend(file)).map_err(failed)?;
+        let copy = scratch.path().join("commit");
+        let past = Past { top: top.clone(), changed: BTreeSet::new(), copy: copy.clone(), lent: Vec::new() };
+        let mut revision = Self { past, remarks, scratch };
+        revision.compare(&top, &shared.unwrap_or(named), &copy)?;
         Ok(revision)
     }
 
-    /// Gives the copy a file that it lacks and that the change has left alone.
-    fn lend(&self, file: &Path) -> io::Result<()> {
-        let copy = self.copy_of(file);
-        let is_due = copy.symlink_metadata().is_err()
-            && !file.ancestors().any(|path| self.changed.contains(path))
-            && file.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
-        match copy.parent() {
-            Some(folder) if is_due => fs::create_dir_all(folder).and_then(|()| fs::copy(file, &copy)).map(drop),
-            _ => Ok(()),
+    /// Notes how the checkout or submodule at `top` differs from `commit`, and copies the old files to `copy`.
+    fn compare(&mut self, top: &Path, commit: &str, copy: &Path) -> miette::Result<()> {
+        let git = Git { is_submodule: top != self.past.top, ..Git::new(top) };
+        let apart = Git { index: Some(self.scratch.path().join("index")), ..git.clone() };
+        let (differing, (untracked, committed)) = rayon::join(
+            || git.paths(&["diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", commit, "--"]),
+            || {
+                let committed = apart.run(&["read-tree", commit]).and_then(|_| apart.paths(&["ls-files", "-z"]));
+                (git.paths(&["ls-files", "-z", "--others", "--exclude-standard"]), committed)
+            },
+        );
+        let (mut changed, committed) = (differing?, committed?);
+        // Another checkout within this one, such as a worktree, is no part of the change.
+        changed.extend(untracked?.into_iter().filter(|path| !is_checkout(path)));
+        let old: Vec<&Path> = committed.iter().filter(|path| changed.contains(*path)).map(PathBuf::as_path).collect();
+        let prefix = PathBuf::from(format!("--prefix={}/", copy.display()));
+        for files in old.chunks(PATHS_AT_ONCE) {
+            apart.run(&[&["checkout-index".as_ref(), prefix.as_path(), "--".as_ref()], files].concat())?;
         }
-    }
 
-    /// Whether the change has touched this file of the checkout, or anything in this folder.
-    pub fn touches(&self, path: &Path) -> bool {
-        self.changed.range(path.to_owned()..).next().is_some_and(|changed| changed.starts_with(path))
-    }
-
-    /// Where the copy has, or would have, an absolute path of the checkout. Any other path stays.
-    pub fn copy_of(&self, path: &Path) -> PathBuf {
-        match path.strip_prefix(&self.top) {
-            Ok(inside) if !path.starts_with(&self.copy) => self.copy.join(inside),
-            _ => path.to_owned(),
+        for (path, inside) in old.iter().filter_map(|path| Some((*path, path.strip_prefix(top).ok()?))) {
+            // For a submodule, Git has made an empty folder.
+            if !copy.join(inside).symlink_metadata().is_ok_and(|it| it.is_dir()) {
+                continue;
+            }
+            let pinned = git.line(&["rev-parse", &format!("{commit}:{}", inside.display())]).ok();
+            if pinned.is_some_and(|it| is_checkout(path) && self.compare(path, &it, &copy.join(inside)).is_ok()) {
+                changed.remove(path);
+            } else {
+                let name = printable(&repo::shown(path).to_string_lossy()).into_owned();
+                self.remarks
+                    .push(format!("the submodule {name} is taken to have been empty, as its old commit is not here"));
+            }
         }
+
+        let is_new = |folder: &&Path| {
+            let first = committed.range(folder.to_path_buf()..).next();
+            folder.starts_with(top) && *folder != top && !first.is_some_and(|file| file.starts_with(folder))
+        };
+        let new_folders = changed.iter().filter_map(|file| file.ancestors().take_while(is_new).last());
+        self.past.changed.extend(new_folders.map(Path::to_owned));
+        self.past.changed.extend(changed);
+        Ok(())
     }
 
-    /// The reverse of [`Revision::copy_of`].
-    pub fn original_of(&self, path: &Path) -> PathBuf {
-        path.strip_prefix(&self.copy).map_or_else(|_| path.to_owned(), |inside| self.top.join(inside))
-    }
-
-    /// A file that a setting names, as the commit has it, or else as it is now.
-    pub fn nearest(&self, path: &Path) -> PathBuf {
-        let original = repo::absolute(&self.original_of(path));
-        Some(self.copy_of(&original)).filter(|copy| copy.exists()).unwrap_or(original)
-    }
-
-    /// The same request, made of the copy.
-    pub fn moved(&self, request: Request) -> Request {
-        let moved = |globs: PathGlobs| globs.moved(|base| self.copy_of(base));
-        let Filter { include, exclude } = request.filter;
-        Request {
-            targets: request.targets.iter().map(|path| self.copy_of(path)).filter(|path| path.exists()).collect(),
-            filter: Filter { include: include.map(moved), exclude: exclude.into_iter().map(moved).collect() },
-            values: request.values.iter().map(|file| self.nearest(file)).collect(),
-            flux_object: request.flux_object.map(|file| self.nearest(&file)),
-            ..request
-        }
+    /// Has today's stand in for those of these files and folders that the commit lacks.
+    pub fn lend<'a>(&mut self, paths: impl Iterator<Item = &'a PathBuf>) {
+        let disk = Disk::at(self.past.clone());
+        let lacking = paths.filter(|path| !disk.exists(path) && path.exists());
+        self.past.lent = lacking.flat_map(|path| [repo::absolute(path), repo::real(path)]).collect();
     }
 }
 
+#[derive(Clone)]
 struct Git {
     folder: PathBuf,
     /// An index in place of the checkout's own.
     index: Option<PathBuf>,
+    is_submodule: bool,
 }
 
 impl Git {
     fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), index: None }
+        Self { folder: folder.to_owned(), index: None, is_submodule: false }
     }
 
     /// Runs no hook, downloads nothing and refreshes no index.
-    fn run(&self, arguments: &[&str]) -> miette::Result<Vec<u8>> {
+    fn run(&self, arguments: &[impl AsRef<OsStr>]) -> miette::Result<Vec<u8>> {
         let mut command = Command::new("git");
         for setting in ["hooksPath=/dev/null", "fsmonitor=false", "sparseCheckout=false", "splitIndex=false"] {
             command.args(["-c", &format!("core.{setting}")]);
         }
         command.args(["-c", "submodule.recurse=false"]).args(arguments).current_dir(&self.folder);
         command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_LFS_SKIP_SMUDGE", "1")]);
+        // A hook is given the outer checkout's, which would not do in a submodule.
+        if self.is_submodule {
+            ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"].iter().for_each(|name| _ = command.env_remove(name));
+        }
         let output =
             process::capture(command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index))), TIME_LIMIT)?;
         if !output.status.success() {

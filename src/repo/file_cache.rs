@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -11,9 +12,10 @@ use serde_json::Value;
 use super::chart::{ChartCache, outline};
 use super::fetch::Downloads;
 use super::file::{File, unreadable};
+use super::kustomize::Builds;
 use super::tool::Tools;
 use super::{Request, paths, walk};
-use crate::base::disk::{self, Bounds, Refusal, Resolver};
+use crate::base::disk::{self, Bounds, Disk, Refusal};
 use crate::base::memo::{Memo, locked};
 use crate::manifest::{Object, Problem, Source, parse_values};
 use crate::model::unchecked::{Cause, Unchecked};
@@ -35,13 +37,17 @@ pub fn place_of(object: &Object) -> Option<Place> {
 #[derive(Default)]
 pub struct Files {
     pub bounds: Bounds,
-    pub disk: Resolver,
+    pub disk: Disk,
+    /// Where these are the files of the past: today's, which have been read already.
+    today: Option<Arc<Files>>,
     pub tools: Tools,
     pub charts: ChartCache,
+    pub builds: Builds,
     pub downloads: Downloads,
     drafts: Drafts,
     /// By the bytes of a path, which hash faster than its steps.
     real: Memo<OsString, Result<PathBuf, Arc<Refusal>>>,
+    unchanged: Memo<OsString, bool>,
     sources: Memo<OsString, Result<Arc<Source>, (String, String)>>,
     manifests: Memo<OsString, Arc<File>>,
     values: Memo<OsString, Documents>,
@@ -58,12 +64,15 @@ impl Files {
     }
 
     /// `areas` are what the user's paths allow to be read, besides the folders that the configuration maps.
-    pub fn new(request: &Request, areas: BTreeSet<PathBuf>) -> Self {
+    pub fn new(request: &Request, areas: BTreeSet<PathBuf>, today: Option<Arc<Files>>) -> Self {
         let options = &request.gitops;
         let downloads = Downloads::new(options.chart_cache.as_deref(), options.fetch_charts);
         let mapped = options.sources.values().chain(options.charts.values()).chain(&downloads.folder);
+        let disk = request.past.clone().map(Disk::at).unwrap_or_default();
         Self {
-            bounds: Bounds::new(areas.iter().chain(mapped)),
+            bounds: Bounds::on(&disk, areas.iter().chain(mapped)),
+            disk,
+            today,
             tools: Tools::new(request.time_limit, request.cache.as_deref()),
             charts: ChartCache::new(request),
             downloads,
@@ -80,7 +89,24 @@ impl Files {
 
     /// [`paths::real`], for a path that may be met again.
     pub fn real(&self, path: &Path) -> PathBuf {
-        self.disk.resolve(path).map_or_else(|_| paths::absolute(path), |it| it.real.clone())
+        self.disk.real(path).unwrap_or_else(|| paths::absolute(path))
+    }
+
+    /// Today's files, if `path` leads to the same there.
+    pub fn today_for(&self, path: &Path) -> Option<&Files> {
+        let today = self.today.as_deref()?;
+        let is_same = || match (self.admit(path), today.admit(path)) {
+            (Ok(then), Ok(now)) => then == now && self.disk.is_current(&then),
+            // A link that led nowhere may now lead out of the checkout.
+            (Err(then), Err(now)) => discriminant(&*then) == discriminant(&*now),
+            _ => false,
+        };
+        self.unchanged.get(path.as_os_str(), is_same).then_some(today)
+    }
+
+    /// Today's files, if they reach as far and have the same downloads.
+    pub fn today_with_same_settings(&self) -> Option<&Files> {
+        self.today.as_deref().filter(|it| (&it.bounds, &it.downloads.folder) == (&self.bounds, &self.downloads.folder))
     }
 
     /// The file that an object is written in.
@@ -99,10 +125,13 @@ impl Files {
         }
     }
 
-    /// The places of the patches that some build has applied to an object.
+    /// The places of the patches that some build has applied to an object, today's builds included.
     pub fn patches_of(&self, object: &Object) -> Vec<Place> {
-        let patched = locked(&self.patched);
-        place_of(object).and_then(|place| patched.get(&place)).into_iter().flatten().copied().collect()
+        let mut patches: Vec<Place> = self.today.iter().flat_map(|today| today.patches_of(object)).collect();
+        patches.extend(
+            place_of(object).and_then(|place| locked(&self.patched).get(&place).cloned()).into_iter().flatten(),
+        );
+        patches
     }
 
     pub fn get(&self, path: &Path) -> Arc<File> {
@@ -111,6 +140,9 @@ impl Files {
             admitted => admitted.unwrap_or_else(|_| paths::absolute(path)),
         };
         self.manifests.get(real.as_os_str(), || {
+            if let Some(known) = self.today_for(&real).and_then(|today| today.manifests.peek(real.as_os_str())) {
+                return known;
+            }
             Arc::new(match self.read(&real) {
                 Ok(source) if walk::is_yaml(path) || source.text().contains("apiVersion") => File::parse(source),
                 Ok(source) => File::empty(source),
@@ -141,6 +173,9 @@ impl Files {
     /// The file's documents, whatever they hold.
     pub fn values(&self, path: &Path) -> Documents {
         self.values.get(path.as_os_str(), || {
+            if let Some(Ok(known)) = self.today_for(path).and_then(|today| today.values.peek(path.as_os_str())) {
+                return Ok(known);
+            }
             let source = self.source(path)?;
             parse_values(&source).map(Arc::from).map_err(|problem| {
                 if outline::is_template(source.text()) {
@@ -159,14 +194,16 @@ impl Files {
 
     /// The contents of a file that need not be text, by its real path.
     pub fn bytes(&self, real: &Path, limit: u64) -> Result<Vec<u8>, Refusal> {
-        self.drafts.get(real).map_or_else(|| disk::read_regular(real, limit), |draft| Ok(draft.text().into()))
+        let read = || disk::read_regular(&self.disk.location(real).map_err(Refusal::Unreadable)?, limit);
+        self.drafts.get(real).map_or_else(read, |draft| Ok(draft.text().into()))
     }
 
     /// The error is the file's name and the cause.
     fn read(&self, real: &Path) -> Result<Arc<Source>, (String, String)> {
-        self.sources.get(real.as_os_str(), || match self.drafts.get(real) {
-            Some(draft) => Ok(draft.clone()),
-            None => Source::from_file(&paths::shown(real)).map_err(|error| (error.name, error.cause)),
+        self.sources.get(real.as_os_str(), || match (self.drafts.get(real), self.today_for(real)) {
+            (Some(draft), _) => Ok(draft.clone()),
+            (None, Some(today)) => today.read(real),
+            (None, None) => Source::on(&self.disk, &paths::shown(real)).map_err(|error| (error.name, error.cause)),
         })
     }
 

@@ -13,6 +13,7 @@ use super::file_cache::Files;
 use super::overlay::Overlays;
 use super::scope::Scope;
 use super::{helmfile, kustomize};
+use crate::base::disk::Disk;
 use crate::base::parallel;
 use crate::manifest::{Fields, Object};
 
@@ -46,14 +47,15 @@ pub struct Inventory {
 impl Inventory {
     pub fn take(listed: &BTreeSet<PathBuf>, scope: &Scope, files: &Files) -> Self {
         let folders = Vec::from_iter(listed.iter().filter_map(|path| path.parent()).collect::<HashSet<&Path>>());
-        let around: HashMap<_, _> = parallel::map(&folders, |&it| (it, chart::around(it))).into_iter().collect();
+        let around: HashMap<_, _> =
+            parallel::map(&folders, |&it| (it, chart::around(&files.disk, it))).into_iter().collect();
         let mut charts = BTreeSet::new();
         let mut parts: Vec<(&Path, Option<Part>)> = Vec::new();
         let (mut kustomized, mut helmfiles) = (Vec::new(), Vec::new());
         for path in listed {
             let Some(folder) = path.parent() else { continue };
             let chart = around.get(folder).and_then(Option::as_ref);
-            let part = chart.and_then(|chart| chart::part(chart, path));
+            let part = chart.and_then(|chart| chart::part(&files.disk, chart, path));
             if matches!(part, None | Some(Part::Guest)) && helmfile::is_helmfile(path) {
                 helmfiles.push(path.clone());
                 continue;
@@ -103,7 +105,7 @@ impl Inventory {
     fn add_borrowers(&mut self, files: &Files) {
         let mut borrowers: HashMap<PathBuf, Vec<PathBuf>> = HashMap::default();
         for chart in self.other_charts.iter().filter(|_| !self.charts.is_empty()) {
-            for lender in chart::borrowed(files, chart).iter().filter_map(|folder| chart::around(folder)) {
+            for lender in chart::borrowed(files, chart).iter().filter_map(|folder| chart::around(&files.disk, folder)) {
                 borrowers.entry(lender).or_default().push(chart.clone());
             }
         }
@@ -135,8 +137,8 @@ impl Inventory {
     }
 
     /// The overlays to build: the outermost in each folder that was named, and those that take in any other named part.
-    pub fn named_overlays(&self, targets: &[PathBuf], scope: &Scope) -> Vec<&Path> {
-        let folders: Vec<&PathBuf> = targets.iter().filter(|target| target.is_dir()).collect();
+    pub fn named_overlays(&self, disk: &Disk, targets: &[PathBuf], scope: &Scope) -> Vec<&Path> {
+        let folders: Vec<&PathBuf> = targets.iter().filter(|target| disk.is_dir(target)).collect();
         let mut chosen = self
             .overlays
             .tops(|read| scope.names(&read.file) && folders.iter().any(|folder| read.file.starts_with(folder)));

@@ -35,13 +35,13 @@ pub use file::unreadable;
 pub use file_cache::Drafts;
 use foldhash::HashMap;
 pub use helmfile::is_helmfile;
-pub use paths::{absolute, common_folder, file_of, real, relative, shown, working_folder};
+pub use paths::{absolute, common_folder, file_of, is_checkout, real, relative, shown, working_folder};
 pub use scope::{Filter, Scope};
-pub use search::discover;
+pub use search::{discover, discover_past};
 pub use trace::Tracer;
 pub use walk::{all_files, manifest_files, yaml_files};
 
-use crate::base::disk::Bounds;
+use crate::base::disk::{Bounds, Past};
 use crate::base::globs::PathGlobs;
 use crate::manifest::{Problem, Source};
 use crate::model::facts::Facts;
@@ -56,6 +56,8 @@ pub struct Request {
     /// Piped text. Each is a deploy with nothing else in sight.
     pub streams: Vec<Arc<Source>>,
     pub drafts: Drafts,
+    /// To look at the checkout as it was.
+    pub past: Option<Past>,
     /// The folder of the configuration, which bounds what is in sight.
     pub project: Option<PathBuf>,
     pub filter: Filter,

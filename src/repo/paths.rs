@@ -60,7 +60,11 @@ pub fn common_folder<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Option<
 
 /// The top of the git checkout that holds `path`.
 pub fn checkout(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists()).filter(|top| !is_catch_all(top))
+    path.ancestors().find(|folder| is_checkout(folder)).filter(|top| !is_catch_all(top))
+}
+
+pub fn is_checkout(folder: &Path) -> bool {
+    folder.join(".git").exists()
 }
 
 /// A folder such as `/tmp` or the home folder, whose files have nothing to do with each other.

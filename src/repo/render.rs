@@ -99,7 +99,7 @@ pub fn chart(
     let mut variants: Vec<Variant> = configured.collect();
     let defaults = variants.is_empty().then(|| Variant { call: call(None, &[]), label: None, values: None });
     let is_unstated = defaults.is_some() && request.values.is_empty() && release.is_none();
-    let tests = if is_unstated { chart::test_values(path) } else { Vec::new() };
+    let tests = if is_unstated { chart::test_values(&files.disk, path) } else { Vec::new() };
     let is_used =
         |file: &PathBuf| request.values.contains(file) || variants.iter().any(|it| it.call.value_files.contains(file));
     let named: Vec<&PathBuf> =
@@ -130,7 +130,7 @@ pub fn chart(
     match defaults {
         Some(defaults) if !is_true(&defaults) && outcomes.iter().any(is_true) => {}
         Some(defaults) if !is_true(&defaults) && defaults.1.is_ok() && is_unstated => {
-            let example = chart::fullest_values(path).map(|file| render(with(&file))).filter(is_true);
+            let example = chart::fullest_values(&files.disk, path).map(|file| render(with(&file))).filter(is_true);
             outcomes.insert(0, example.unwrap_or(defaults));
         }
         defaults => drop(outcomes.splice(..0, defaults)),
@@ -235,7 +235,8 @@ pub fn deployments<'a>(
     request: &'a Request,
     files: &'a Files,
 ) -> impl Iterator<Item = (&'a ChartDeployment, Vec<PathBuf>)> {
-    let matching = request.deployments.iter().filter(|deployment| deployment.charts.matches(chart, chart.is_dir()));
+    let matching =
+        request.deployments.iter().filter(|deployment| deployment.charts.matches(chart, files.disk.is_dir(chart)));
     matching.filter_map(|deployment| {
         let values: Vec<PathBuf> =
             deployment.values.iter().flat_map(|pattern| matches(files, &chart.join(pattern))).collect();
@@ -246,15 +247,15 @@ pub fn deployments<'a>(
 /// The files that a path or a glob stands for.
 pub fn matches(files: &Files, pattern: &Path) -> Vec<PathBuf> {
     let pattern = paths::absolute(pattern);
-    if pattern.is_file() {
+    if files.disk.is_file(&pattern) {
         return vec![pattern];
     }
-    let folder = pattern.ancestors().find(|folder| folder.is_dir()).unwrap_or(&pattern);
+    let folder = pattern.ancestors().find(|folder| files.disk.is_dir(folder)).unwrap_or(&pattern);
     let rest =
         pattern.strip_prefix(folder).ok().and_then(Path::to_str).filter(|rest| rest.contains(['*', '?', '[', '{']));
     let glob = rest.and_then(|rest| GlobBuilder::new(rest).literal_separator(true).build().ok());
     let Some(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
-    let mut found = files.admit(folder).map(|_| walk::files_under(folder)).unwrap_or_default();
+    let mut found = files.admit(folder).map(|_| walk::files_under(&files.disk, folder)).unwrap_or_default();
     found.retain(|file| file.strip_prefix(folder).is_ok_and(|inside| glob.is_match(inside)));
     found
 }

@@ -48,6 +48,11 @@ impl RenderCache {
         self.is_private.get_or_init(is_private).then_some(&self.folder)
     }
 
+    /// The folder, if this run has passed it over for its owner or its mode.
+    pub fn shunned(&self) -> Option<&Path> {
+        (self.is_private.get() == Some(&false) && self.folder.is_dir()).then_some(&self.folder)
+    }
+
     pub fn get(&self, key: &str) -> Option<Outcome> {
         let file = File::open(self.folder()?.join(key)).ok()?;
         let mut bytes = Vec::new();
@@ -132,6 +137,6 @@ mod tests {
         let cache = RenderCache::new(folder.path());
         assert_eq!(cache.folder.join("key").metadata().unwrap().mode() & 0o077, 0);
         std::fs::set_permissions(&cache.folder, PermissionsExt::from_mode(0o755)).unwrap();
-        assert_eq!(cache.get("key"), None);
+        assert_eq!((cache.get("key"), cache.shunned()), (None, Some(cache.folder.as_path())));
     }
 }

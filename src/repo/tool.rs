@@ -8,13 +8,14 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
 use super::chart::Parcel;
-use super::render_cache::RenderCache;
+use super::render_cache::{Outcome, RenderCache};
+use crate::base::memo::{Memo, locked};
 use crate::base::process::{self, RunError};
 use crate::manifest::{self, Object, Source};
 
@@ -54,6 +55,8 @@ pub enum Failure {
 pub struct Tools {
     limit: Duration,
     cache: Option<RenderCache>,
+    /// By key, so that of two threads with one job, the second finds it cached.
+    turns: Memo<String, Arc<Mutex<()>>>,
     /// For each [`Tool`], what tells one release of it from another.
     versions: [OnceLock<Option<Vec<u8>>>; 2],
 }
@@ -83,18 +86,14 @@ impl Tools {
         Self { limit, cache: cache.map(RenderCache::new), ..Self::default() }
     }
 
+    pub fn remark_on_cache(&self) -> Option<String> {
+        let folder = self.cache.as_ref()?.shunned()?.display();
+        Some(format!("renders were not cached, since {folder} is not yours alone (mode 700)"))
+    }
+
     /// The objects that the tool prints, in a source called `name`.
     pub fn objects(&self, tool: Tool, job: &Job, name: &str) -> Result<Vec<Object>, Failure> {
-        let entry = self.cache.as_ref().and_then(|cache| Some((cache, self.key(tool, job)?)));
-        let outcome = match entry.as_ref().and_then(|(cache, key)| cache.get(key)) {
-            Some(known) => known,
-            None => {
-                let outcome = self.run(tool, job)?;
-                entry.inspect(|(cache, key)| cache.put(key, &outcome));
-                outcome
-            }
-        };
-        let source = Source::from_bytes(name, outcome.map_err(Failure::Refused)?);
+        let source = Source::from_bytes(name, self.outcome(tool, job)?.map_err(Failure::Refused)?);
         let source = source.map_err(|(error, _)| Failure::Refused(error.cause))?;
         let manifest = manifest::parse(&source);
         let Some(problem) = manifest.problems.first() else { return Ok(manifest.objects) };
@@ -104,8 +103,17 @@ impl Tools {
         Err(Failure::Refused(format!("YAML parse error on {place}: {}", problem.message)))
     }
 
+    fn outcome(&self, tool: Tool, job: &Job) -> Result<Outcome, Failure> {
+        let Some((cache, key)) = self.cache.as_ref().and_then(|cache| Some((cache, self.key(tool, job)?))) else {
+            return self.run(tool, job);
+        };
+        let turn = self.turns.get(&key, Arc::default);
+        let _until_kept = locked(&turn);
+        cache.get(&key).map_or_else(|| self.run(tool, job).inspect(|outcome| cache.put(&key, outcome)), Ok)
+    }
+
     /// The inner error is the tool's verdict on the job, which would be the same another time.
-    fn run(&self, tool: Tool, job: &Job) -> Result<Result<Vec<u8>, String>, Failure> {
+    fn run(&self, tool: Tool, job: &Job) -> Result<Outcome, Failure> {
         let interrupted = |reason: String| Failure::Interrupted { reason, cure: None };
         let mut command = tool.command().ok_or(Failure::NotInstalled)?;
         let archive = match job.chart.as_ref().map(|chart| chart.archive().as_deref()).transpose() {
@@ -171,8 +179,12 @@ impl Job {
 
 /// Both tools are Go programs that end in a moment, with others running beside them. Left alone, each would spend a
 /// third of that moment on collecting garbage and on waking threads.
+///
+/// Helm would spend another third on loading the English help of kubectl, which it links in and never shows. The Korean
+/// is a small file. With an encoding that no system has, nothing else takes it for a locale.
 fn economise(command: &mut Command) -> &mut Command {
     let settings = [("GOGC", "400"), ("GOMEMLIMIT", "512MiB"), ("GOMAXPROCS", "1")];
+    command.env_remove("LC_ALL").env("LC_MESSAGES", "ko_KR.none");
     command.envs(settings.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()))
 }
 

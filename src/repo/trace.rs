@@ -39,6 +39,7 @@ impl Tracer {
             let mut own: Vec<usize> =
                 self.files.patches_of(object).iter().filter_map(|it| order.get(it).copied()).collect();
             own.sort_unstable();
+            own.dedup();
             let own = own.into_iter().rev().map(|index| patches[index].clone()).collect();
             self.patches.insert(object.address(), (object.clone(), own));
         }
@@ -144,8 +145,8 @@ fn nearby_charts(files: &Files) -> Vec<(String, PathBuf)> {
     const REACH: usize = 4;
     let mut listing = Listing::default();
     match paths::checkout(paths::working_folder()) {
-        Some(top) => listing.add(top, None, &Filter::default()),
-        None => listing.add(paths::working_folder(), Some(REACH), &Filter::default()),
+        Some(top) => listing.add(&files.disk, top, None, &Filter::default()),
+        None => listing.add(&files.disk, paths::working_folder(), Some(REACH), &Filter::default()),
     }
     let charts = listing.files.iter().filter(|file| file.ends_with(chart::CHART_FILE)).filter_map(|file| file.parent());
     charts.map(|chart| (Metadata::of(files, chart).name().to_owned(), chart.to_owned())).collect()

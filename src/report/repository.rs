@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::Style;
 use super::entry::{Mark, Place, is_stdin};
+use crate::repo::is_checkout;
 
 /// The files that stand for a folder, where nothing more exact is known.
 const FOLDER_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -78,7 +79,7 @@ impl Repository {
             return known.clone();
         }
         let absolute = path.canonicalize().unwrap_or_else(|_| without_dots(&self.here.join(path)));
-        let root = if absolute.starts_with(&self.root) && self.root.join(".git").exists() {
+        let root = if absolute.starts_with(&self.root) && is_checkout(&self.root) {
             &self.root
         } else {
             git_root(&absolute).unwrap_or(&self.root)
@@ -108,7 +109,7 @@ fn folder_of(name: &str) -> &Path {
 }
 
 fn git_root(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists())
+    path.ancestors().find(|folder| is_checkout(folder))
 }
 
 fn without_dots(path: &Path) -> PathBuf {

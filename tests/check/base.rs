@@ -9,14 +9,14 @@ use crate::coverage::remote_release;
 use crate::repository::*;
 use crate::support::{self, Ran};
 
-fn git(repository: &Repository, arguments: &str) -> String {
+pub fn git(repository: &Repository, arguments: &str) -> String {
     let mut command = Command::new("git");
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments.split(' '));
     command.current_dir(repository.path("")).env("GIT_CONFIG_GLOBAL", "/dev/null");
     support::run(&mut command, "").expect_code(0).stdout
 }
 
-fn commit(repository: &Repository) {
+pub fn commit(repository: &Repository) {
     git(repository, "add --all");
     git(repository, "commit --quiet --allow-empty --message change");
 }

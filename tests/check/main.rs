@@ -5,6 +5,7 @@
 mod support;
 
 mod base;
+mod base_edits;
 mod baseline;
 mod charts;
 mod configuration;

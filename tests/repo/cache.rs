@@ -130,3 +130,14 @@ fn a_chart_that_another_deploys_is_not_rendered_by_itself_as_well() {
     let namespaces = repository.read(".git/runs").replace("--namespace=", "");
     assert_eq!(namespaces.lines().collect::<Vec<_>>(), ["default", "default", "shop", "shop"]);
 }
+
+#[test]
+fn two_deploys_that_ask_for_one_render_at_once_share_it() {
+    let repository = Repository::new();
+    for folder in ["one", "other"] {
+        repository.chart(folder, "web", "").write(&format!("{folder}/templates/edge.yaml"), load_balancer("edge"));
+    }
+    repository.tool("helm", &format!("[ $1 = template ] && echo >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
+    assert_eq!(reported(&report_with(&repository, Helm::V4, &["."])).len(), 2);
+    assert_eq!(repository.read(".git/runs").len(), 1);
+}

@@ -28,3 +28,19 @@ fn each_module_imports_only_those_above_it() {
         }
     }
 }
+
+/// `--base` looks at the same paths as they were, which only a `Disk` can show.
+#[test]
+fn a_checkout_is_seen_only_through_its_view() {
+    const NOT_OF_A_REVISION: [&str; 5] = ["fetch.rs", "parity.rs", "paths.rs", "render_cache.rs", "tool.rs"];
+    let direct =
+        r"[\w()]*\.(canonicalize|exists|is_dir|is_file|metadata|read_dir|symlink_metadata)\(\)|fs::read|from_file\(";
+    let direct = regex::Regex::new(direct).unwrap();
+    for (path, text) in sources(&project("src/repo")) {
+        let calls = direct.find_iter(&text).map(|call| call.as_str());
+        let calls: Vec<_> =
+            calls.filter(|call| !["kind.", "entry_type()."].iter().any(|known| call.contains(known))).collect();
+        let is_exempt = NOT_OF_A_REVISION.iter().any(|name| path.ends_with(name));
+        assert!(is_exempt || calls.is_empty(), "{}: {calls:?}", path.display());
+    }
+}

@@ -93,6 +93,10 @@ impl Formula {
 
 /// The text of an expression with no comment or line break outside its strings.
 fn bare(text: &str) -> Result<String, ExprError> {
+    // Most have none, and the pattern is slow to compile.
+    if !text.contains("//") && text.split(' ').all(|word| !word.is_empty() && !word.contains(char::is_whitespace)) {
+        return Ok(text.to_owned());
+    }
     let token = TOKEN.as_ref().ok_or_else(|| ExprError::CannotTell("its comments cannot be found".into()))?;
     let kept = token.replace_all(text, |found: &regex::Captures| found.get(1).map_or(" ", |it| it.as_str()).to_owned());
     Ok(kept.trim().to_owned())

@@ -11,11 +11,12 @@ use miette::miette;
 
 use super::live::LiveOptions;
 use super::previous::{self, PreviousOption};
+use crate::base::disk::Disk;
 use crate::base::globs::PathGlobs;
 use crate::base::text::printable;
 use crate::cli::model_options::ModelOptions;
 use crate::manifest::{self, Source};
-use crate::pipeline::change::Change;
+use crate::pipeline::change::Base;
 use crate::pipeline::revision::Revision;
 use crate::pipeline::{Input, Model, STDIN};
 use crate::repo::{self, Request};
@@ -107,22 +108,24 @@ impl InputOptions {
         Ok((model, input))
     }
 
-    /// Checks the same paths as the commit `reference` has them.
-    pub fn since(
-        &self,
-        reference: &str,
-        options: &ModelOptions,
-        model: &Model,
-        input: &Input,
-    ) -> miette::Result<Change> {
-        let Request { targets, streams, .. } = &input.request;
+    /// How to check the same paths as the commit `reference` has them.
+    pub fn since(&self, reference: &str, options: &ModelOptions, model: &Model, input: &Input) -> miette::Result<Base> {
+        let Request { targets, streams, values, flux_object, .. } = &input.request;
+        if let Some(problem) = input.problems.first().filter(|_| targets.is_empty()) {
+            let (name, help) =
+                (printable(problem.location.source.name()), "to check a deletion, name a folder above it");
+            return Err(miette!(help = help, "{name}: {}", printable(&problem.message)));
+        }
         let Some(folder) = common_folder(targets).filter(|_| streams.is_empty()) else {
             return Err(miette!(help = "for piped input, use --previous", "--base needs files or folders to compare"));
         };
-        let revision = Revision::export(reference, folder)?;
-        let model = options.load_at(&revision, folder, model)?;
-        let request = revision.moved(self.request(&model, targets.clone())?);
-        Change::from_base(revision, &request, &model)
+        let mut revision = Revision::export(reference, folder)?;
+        revision.lend(options.paths(folder, model).iter().chain(values).chain(flux_object));
+        let disk = Disk::at(revision.past.clone());
+        let model = options.load_at(&disk, folder, model);
+        let mut request = Request { past: Some(revision.past.clone()), ..self.request(&model, targets.clone())? };
+        request.targets.retain(|target| disk.exists(target));
+        Ok(Base::new(revision, request, model))
     }
 
     fn paths(&self, will_write: bool) -> miette::Result<Input> {

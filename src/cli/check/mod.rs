@@ -51,7 +51,7 @@ pub struct Args {
     /// The comparison is with the last commit that REF and HEAD share. A finding counts if it is new or worse, and so
     /// does an error that the change brings but only a later deploy would meet. Coverage counts the changed deploys,
     /// and what is unchecked or malformed counts once it is touched. A change that breaks a chart or an overlay
-    /// exits with 2. Each revision is judged by its own configuration.
+    /// exits with 2. Each revision is judged by its own configuration, or by today's if it has none.
     #[arg(long, value_name = "REF", conflicts_with_all = ["previous", "live", "write_baseline"], help_heading = "Change")]
     base: Option<String>,
     /// The file of accepted findings [default: .waitlint-baseline.json at the top of the repository]
@@ -89,7 +89,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         model: &model,
         baseline: args.baseline.as_deref(),
         writes_baseline: args.write_baseline,
-        change: args.base.as_ref().map(|base| args.input.since(base, &args.model, &model, &input)).transpose()?,
+        base: args.base.as_ref().map(|base| args.input.since(base, &args.model, &model, &input)).transpose()?,
     };
     let (mut report, is_stdout_taken) = if args.fix || args.diff {
         args.fix(&check, &mut input)?

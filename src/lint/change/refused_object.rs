@@ -38,10 +38,15 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         invalid.map(|found| super::failure(simulation, &RULE, found.id, &found.items).only_on(found.only_on)).collect();
     let mut reported: foldhash::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
     let project = simulation.setup.owner.as_ref().and_then(|owner| Project::of(simulation.release, owner));
-    for id in simulation.install.schedule.tasks.iter().map(|task| task.id).filter(|&id| reported.insert(id)) {
+    let tasks = simulation.install.schedule.tasks.iter();
+    let others: Vec<Id> = tasks.map(|task| task.id).filter(|&id| reported.insert(id)).collect();
+    // Boxed, since a draft is large and nearly every object has none.
+    let refusal = |at: usize| {
+        let id = others[at];
         let forbidden = project.as_ref().and_then(|project| forbidden(simulation, project, id));
-        drafts.extend(forbidden.or_else(|| too_large(simulation, id)).or_else(|| out_of_bounds(simulation, id)));
-    }
+        forbidden.or_else(|| too_large(simulation, id)).or_else(|| out_of_bounds(simulation, id)).map(Box::new)
+    };
+    drafts.extend(simulation.release.spread().each(others.len(), refusal).into_iter().flatten().map(|draft| *draft));
     drafts
 }
 

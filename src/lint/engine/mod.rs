@@ -14,7 +14,6 @@ pub use simulation::{Simulation, StatusReading};
 pub use verdicts::Verdicts;
 
 use super::registry::{Check, RULES};
-use crate::base::parallel;
 use crate::model::finding::Finding;
 use crate::model::needs::Needs;
 use crate::model::release::{Operation, Release, WaitSetup};
@@ -26,17 +25,12 @@ pub fn judge(release: &Release, needs: &Needs) -> Vec<Finding> {
         trial::vet(trial::Untouched { release, needs, setup, verdicts: &verdicts }, &mut found);
         (setup, found)
     };
-    merge::merge(each(release, &release.unit.setups, under))
-}
-
-/// On several threads, where the release is large enough for that to pay.
-fn each<'a, T: Sync, R: Send>(release: &Release, items: &'a [T], work: impl Fn(&'a T) -> R + Send + Sync) -> Vec<R> {
-    if release.is_large() { parallel::map(items, work) } else { items.iter().map(work).collect() }
+    merge::merge(release.spread().map(&release.unit.setups, under))
 }
 
 fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup, verdicts: &Verdicts) -> Vec<Draft> {
     let simulation = Simulation::new(release, needs, setup, verdicts);
-    let found = each(release, RULES, |(_, check)| match check {
+    let found = release.spread().map(RULES, |(_, check)| match check {
         Check::Waiter(check) => check(&simulation),
         _ => Vec::new(),
     });

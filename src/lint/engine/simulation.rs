@@ -64,8 +64,9 @@ pub enum StatusReading {
 impl<'r> Simulation<'r> {
     pub fn new(release: &'r Release<'r>, needs: &'r Needs, setup: &'r WaitSetup, verdicts: &'r Verdicts) -> Self {
         let behaviour = waiter::behaviour(release, setup);
-        let install = behaviour.schedule(Operation::Install);
-        let mut upgrade = behaviour.schedule(Operation::Upgrade);
+        let spread = release.spread();
+        let (install, mut upgrade) =
+            spread.both(|| behaviour.schedule(Operation::Install), || behaviour.schedule(Operation::Upgrade));
         let writing = Writing::new(release, setup);
         for task in install.tasks.iter().filter(|task| task.deleted_after.is_none()) {
             // What no upgrade applies, as in a chart's `crds/`, is in no record of the previous revision either.
@@ -74,7 +75,6 @@ impl<'r> Simulation<'r> {
             upgrade.present[task.id] |= !release.is_upgrade() || is_unrecorded || was_left();
         }
         let unplayed = |schedule| Play { schedule, stalls: Vec::new(), refusals: Vec::new() };
-        let uninstall = Removal { release, setup }.schedule(&install);
         let [install, upgrade] = [install, upgrade].map(unplayed);
         let mut simulation = Self {
             release,
@@ -88,14 +88,19 @@ impl<'r> Simulation<'r> {
             stalled: HashSet::default(),
             verdicts,
         };
-        (simulation.install.stalls, simulation.install.refusals) = simulation.play(&simulation.install.schedule);
-        // With everything there from the start, nothing can come too late.
-        let upgrade = &simulation.upgrade.schedule;
-        if upgrade.present.contains(&false) || upgrade.removal.is_some() || needs.may_stall_upgrade() {
-            (simulation.upgrade.stalls, simulation.upgrade.refusals) = simulation.play(&simulation.upgrade.schedule);
-        }
-        simulation.uninstall =
-            uninstall.map(|schedule| Play { stalls: simulation.play(&schedule).0, ..unplayed(schedule) });
+        let later = || {
+            let upgrade = &simulation.upgrade.schedule;
+            // With everything there from the start, nothing can come too late.
+            let may_stall = upgrade.present.contains(&false) || upgrade.removal.is_some() || needs.may_stall_upgrade();
+            let uninstall = Removal { release, setup }.schedule(&simulation.install.schedule);
+            let uninstall =
+                uninstall.map(|schedule| Play { stalls: simulation.play(&schedule).0, ..unplayed(schedule) });
+            (if may_stall { simulation.play(upgrade) } else { Default::default() }, uninstall)
+        };
+        let (install, (upgrade, uninstall)) = spread.both(|| simulation.play(&simulation.install.schedule), later);
+        (simulation.install.stalls, simulation.install.refusals) = install;
+        (simulation.upgrade.stalls, simulation.upgrade.refusals) = upgrade;
+        simulation.uninstall = uninstall;
         let certain = simulation.install.stalls.iter().filter(|stall| stall.condition().is_none());
         simulation.stalled = certain.map(|stall| simulation.install.schedule.tasks[stall.chain[0].task].id).collect();
         simulation

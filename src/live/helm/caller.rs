@@ -13,7 +13,8 @@ pub struct Caller {
 impl Caller {
     /// The nearest Helm that was given a post-renderer, with or without wrapper scripts between.
     pub fn find() -> Option<Self> {
-        let (helm, line) = lineage(std::os::unix::process::parent_id()).find_map(|process| {
+        let may_be = |process: &Ancestor| process.args.iter().any(|word| word.starts_with("--post-renderer"));
+        let (helm, line) = lineage(std::os::unix::process::parent_id()).filter(may_be).find_map(|process| {
             let line = CommandLine::parse(process.args.iter().cloned());
             let renders = line.verb().is_some() && line.has("post-renderer") && !is_helmfile(&process);
             renders.then_some((process, line))

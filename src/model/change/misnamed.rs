@@ -159,7 +159,9 @@ impl<'a> Inspector<'_, 'a> {
 /// Each text in `value` that could be a name, and the name in each `--flag=name` and `namespace/name`.
 fn words<'v>(value: &'v Value, found: &mut HashSet<&'v str>) {
     match value {
-        Value::String(text) => found.extend(text.rsplit(['=', '/']).next()),
+        Value::String(text) => {
+            found.insert(&text[memchr::memrchr2(b'=', b'/', text.as_bytes()).map_or(0, |at| at + 1)..]);
+        }
         Value::Array(items) => items.iter().for_each(|item| words(item, found)),
         Value::Object(fields) => fields.values().for_each(|field| words(field, found)),
         _ => {}

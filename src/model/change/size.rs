@@ -6,6 +6,10 @@ use crate::manifest::{Fields, Object, field};
 /// The most bytes of all the annotations of one object.
 pub const MOST_ANNOTATION_BYTES: usize = 256 * 1024;
 const MOST_DATA_BYTES: usize = 1024 * 1024;
+/// How far a CRD's text, less its indentation, may be from its JSON at that size.
+const SLACK: usize = MOST_ANNOTATION_BYTES / 32;
+/// The quotes and commas that JSON adds to a line of YAML, at most.
+const BYTES_PER_LINE: usize = 6;
 
 pub(super) fn too_much_data(object: &Object) -> Option<Obstacle> {
     let bytes = |key: &str| object[key].entries().map(|(_, value)| value.text().len()).sum::<usize>();
@@ -29,16 +33,16 @@ pub(super) fn too_much_data(object: &Object) -> Option<Obstacle> {
 
 /// Whether the object as JSON is more than an annotation can hold.
 pub fn overflows_annotation(object: &Object) -> bool {
-    let text = object.text();
+    let text = object.text().filter(|_| !object.has_aliases());
     // Parsing the schemas of a CRD takes longer than all the rest of a run, and its text mostly settles the matter.
     if let Some(text) = text.filter(|_| object.kind() == "CustomResourceDefinition") {
-        const SLACK: usize = MOST_ANNOTATION_BYTES / 32;
         if text.len() + 4 * SLACK < MOST_ANNOTATION_BYTES {
             return false;
         }
         let size = object.unindented_size(MOST_ANNOTATION_BYTES + SLACK);
-        // JSON has no indentation, and adds a few quotes and commas to each line.
-        if size.bytes > MOST_ANNOTATION_BYTES + SLACK || size.bytes + 6 * size.lines + SLACK < MOST_ANNOTATION_BYTES {
+        if size.bytes > MOST_ANNOTATION_BYTES + SLACK
+            || size.bytes + BYTES_PER_LINE * size.lines + SLACK < MOST_ANNOTATION_BYTES
+        {
             return size.bytes > MOST_ANNOTATION_BYTES;
         }
     } else if text.is_some_and(|text| text.len() * 2 < MOST_ANNOTATION_BYTES)
@@ -47,4 +51,41 @@ pub fn overflows_annotation(object: &Object) -> bool {
         return false;
     }
     object.json_bytes() > MOST_ANNOTATION_BYTES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::manifest::{Source, parse};
+
+    #[test]
+    fn an_alias_counts_for_all_that_it_repeats() {
+        for kind in ["CustomResourceDefinition", "Widget"] {
+            let overflows = |aliases: usize| {
+                let (words, more) = ("word ".repeat(10_000), ", *a".repeat(aliases));
+                let text = format!("apiVersion: apiextensions.k8s.io/v1\nkind: {kind}\nspec: [&a {words}{more}]\n");
+                overflows_annotation(&parse(&Source::new("text", text)).objects[0])
+            };
+            assert_eq!([overflows(4), overflows(5)], [false, true]);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs WAITLINT_CORPUS"]
+    fn the_text_of_each_large_real_crd_is_within_the_slack_of_its_json() {
+        let corpus = std::path::PathBuf::from(std::env::var_os("WAITLINT_CORPUS").unwrap());
+        let files = ["crds", "rendered"].into_iter().flat_map(|folder| corpus.join(folder).read_dir().unwrap());
+        let objects = files.flat_map(|file| parse(&Source::from_file(&file.unwrap().path()).unwrap()).objects);
+        let is_large = |it: &Object| it.kind() == "CustomResourceDefinition" && it.json_bytes() > 4 * SLACK;
+        let crds: Vec<Object> = objects.filter(|it| is_large(it) && !it.has_aliases()).collect();
+        assert!(crds.len() > 50);
+        for crd in crds {
+            let (text, json) = (crd.unindented_size(usize::MAX), crd.json_bytes());
+            // In proportion, as if it were of just the size at which that matters.
+            let slack = SLACK * json / MOST_ANNOTATION_BYTES;
+            let bounds = text.bytes - slack..=text.bytes + BYTES_PER_LINE * text.lines + slack;
+            assert!(bounds.contains(&json), "{crd}: {json} is not in {bounds:?}");
+            assert!(json <= crd.text().unwrap().len() + 4 * slack, "{crd}");
+        }
+    }
 }

@@ -176,16 +176,11 @@ struct Finder<'r, 'a> {
 
 impl<'r, 'a> Finder<'r, 'a> {
     fn new(release: &'r Release<'a>) -> Self {
-        Self {
-            release,
-            products: declared::Products::of(release),
-            writers: Writers::of(release),
-            setup_jobs: work::setup_jobs(release),
-            access: access::Access::of(release),
-            consumers: claims::Consumers::of(release),
-            webhooks: webhooks::Webhooks::of(release),
-            definitions: Memo::default(),
-        }
+        let ((products, writers, setup_jobs), (access, consumers, webhooks)) = release.spread().both(
+            || (declared::Products::of(release), Writers::of(release), work::setup_jobs(release)),
+            || (access::Access::of(release), claims::Consumers::of(release), webhooks::Webhooks::of(release)),
+        );
+        Self { release, products, writers, setup_jobs, access, consumers, webhooks, definitions: Memo::default() }
     }
 
     fn all(&self, id: Id, inspector: &Inspector<'_, 'a>) -> OfObject {

@@ -1,27 +1,28 @@
 //! Objects that are in sight but deployed by someone else: CRDs, classes, issuers, `argocd-cm`, Flux's controllers.
 
 use foldhash::HashMap;
+use smol_str::SmolStr;
 
 use crate::manifest::Object;
 
 #[derive(Debug, Default)]
 pub struct OtherObjects {
-    by_kind: HashMap<String, Vec<Object>>,
-    by_name: HashMap<String, Vec<Object>>,
+    by_kind: HashMap<SmolStr, Vec<Object>>,
+    by_name: HashMap<SmolStr, Vec<Object>>,
     /// By kind, and then by namespace.
-    by_namespace: HashMap<String, HashMap<String, Vec<Object>>>,
+    by_namespace: HashMap<SmolStr, HashMap<SmolStr, Vec<Object>>>,
 }
 
 impl OtherObjects {
     pub fn new(objects: impl IntoIterator<Item = Object>) -> Self {
         let mut other_objects = Self::default();
         for object in objects {
-            other_objects.by_name.entry(object.name().to_owned()).or_default().push(object.clone());
+            other_objects.by_name.entry(object.name().into()).or_default().push(object.clone());
             if let Some(namespace) = object.namespace() {
-                let of_kind = other_objects.by_namespace.entry(object.kind().to_owned()).or_default();
-                of_kind.entry(namespace.to_owned()).or_default().push(object.clone());
+                let of_kind = other_objects.by_namespace.entry(object.kind().into()).or_default();
+                of_kind.entry(namespace.into()).or_default().push(object.clone());
             }
-            other_objects.by_kind.entry(object.kind().to_owned()).or_default().push(object);
+            other_objects.by_kind.entry(object.kind().into()).or_default().push(object);
         }
         other_objects
     }

@@ -3,11 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 use serde_json::Value;
 
 use super::pods::Pods;
 use super::{Scoped, Settings, Unit, selector};
+use crate::base::parallel::Spread;
 use crate::catalog::{self, Entry, Fault, Scope, Trait};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Decision};
@@ -130,15 +130,13 @@ impl<'a> Release<'a> {
         self.unit.objects.iter().enumerate()
     }
 
-    /// Whether it has so many objects that starting threads saves time.
-    pub fn is_large(&self) -> bool {
-        self.objects().len() >= 200
+    pub fn spread(&self) -> Spread {
+        Spread::over(self.objects().len())
     }
 
     /// A result for each object.
     pub fn map<R: Send>(&self, work: impl Fn(Id) -> R + Send + Sync) -> Vec<R> {
-        let ids = 0..self.objects().len();
-        if self.is_large() { ids.into_par_iter().map(work).collect() } else { ids.map(work).collect() }
+        self.spread().each(self.objects().len(), work)
     }
 
     /// The object's own namespace, or else the unit's.

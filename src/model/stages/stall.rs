@@ -4,6 +4,7 @@
 //! ended by force so that later faults show too, and only the first of the objects that one fault holds up is reported.
 
 use super::{Schedule, Task};
+use crate::base::parallel::Spread;
 use crate::model::change::{Obstacle, Occasion};
 use crate::model::cycles::cycles;
 use crate::model::needs::{Cause, Milestone, Need, Needs};
@@ -54,11 +55,16 @@ impl Stall<'_> {
 }
 
 /// `holds` says whether the waiter would hold its wait for a task's object while that is not ready.
-pub fn stalls<'n>(schedule: &Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool) -> Vec<Stall<'n>> {
+pub fn stalls<'n>(schedule: &Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool + Sync) -> Vec<Stall<'n>> {
     // Asking the waiter costs more than a play, and if nothing sticks when it holds for all, its answers cannot matter.
     let mut strictest = Play::new(schedule, needs, |_| true);
     let stalls = run(&mut strictest);
-    if strictest.tasks.iter().any(|task| task.stuck) { run(&mut Play::new(schedule, needs, holds)) } else { stalls }
+    let tasks = &strictest.tasks;
+    if !tasks.iter().any(|task| task.stuck) {
+        return stalls;
+    }
+    let held = Spread::over(tasks.len()).each(tasks.len(), |task| tasks[task].waited && holds(task));
+    run(&mut Play::new(schedule, needs, |task| held[task]))
 }
 
 fn run<'n>(play: &mut Play<'_, 'n>) -> Vec<Stall<'n>> {

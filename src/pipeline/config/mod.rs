@@ -8,7 +8,7 @@ mod read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::disk::{Bounds, Refusal};
+use crate::base::disk::{Bounds, Disk, Refusal};
 use crate::base::globs::PathGlobs;
 use crate::base::text::printable;
 use crate::manifest::Source;
@@ -16,7 +16,7 @@ use crate::manifest::own_format::OwnFile;
 use crate::model::finding::Severity;
 use crate::model::policy::{ObjectPattern, PolicyRule};
 use crate::model::release::Waiter;
-use crate::repo::{ChartDeployment, tree};
+use crate::repo::{self, ChartDeployment, tree};
 
 const SCHEMA: &str = include_str!("../../../schemas/configuration.schema.json");
 const FILE_NAMES: [&str; 2] = [".waitlint.yaml", ".waitlint.yml"];
@@ -52,39 +52,30 @@ pub struct Selector {
 
 impl Config {
     /// The nearest file at or above `folder`, within its git checkout.
-    pub fn find(folder: &Path) -> Option<PathBuf> {
+    pub fn find(disk: &Disk, folder: &Path) -> Option<PathBuf> {
         for folder in folder.ancestors() {
-            let found = FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| path.symlink_metadata().is_ok());
-            if found.is_some() || folder.join(".git").exists() {
+            let found = FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| disk.kind_of(path).is_ok());
+            if found.is_some() || repo::is_checkout(folder) {
                 return found;
             }
         }
         None
     }
 
-    pub fn load(path: &Path) -> miette::Result<Self> {
-        Self::parse(&Source::from_file(path)?)
-    }
-
     /// Opens none of the files that the text names.
     pub fn parse(source: &Arc<Source>) -> miette::Result<Self> {
         let folder = source.path().and_then(Path::parent).filter(|folder| !folder.as_os_str().is_empty());
         let folder = folder.unwrap_or(Path::new("."));
-        Self::parse_in(source, &folder.canonicalize().unwrap_or_else(|_| folder.to_owned()))
-    }
-
-    /// As if the file lay in `folder`.
-    pub fn parse_in(source: &Arc<Source>, folder: &Path) -> miette::Result<Self> {
         let document = OwnFile::parse(source, "the configuration")?;
         document.check(SCHEMA)?;
-        Ok(read::config(&document, folder)?)
+        Ok(read::config(&document, &repo::real(folder))?)
     }
 
     /// The files and folders that it has a run read.
-    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
-        let tree::Options { charts, sources, chart_cache, .. } = &mut self.gitops;
-        let model = self.facts.iter_mut().chain(&mut self.rules).chain(&mut self.crds);
-        model.chain(charts.values_mut()).chain(sources.values_mut()).chain(chart_cache)
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        let tree::Options { charts, sources, chart_cache, .. } = &self.gitops;
+        let model = self.facts.iter().chain(&self.rules).chain(&self.crds);
+        model.chain(charts.values()).chain(sources.values()).chain(chart_cache)
     }
 }
 
@@ -103,7 +94,7 @@ pub fn without_outside_text<'a, T>(
     outcome: miette::Result<T>,
 ) -> miette::Result<T> {
     outcome.map_err(|error| {
-        let Some(top) = folder.ancestors().find(|folder| folder.join(".git").exists()) else { return error };
+        let Some(top) = folder.ancestors().find(|folder| repo::is_checkout(folder)) else { return error };
         let bounds = Bounds::new([top]);
         let Some(file) = files.into_iter().find(|file| matches!(bounds.admit(file), Err(Refusal::Outside))) else {
             return error;

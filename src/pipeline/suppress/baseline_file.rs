@@ -29,7 +29,7 @@ impl BaselineFile {
         let named = flag.map(repo::absolute).or_else(|| config.baseline.clone());
         // Outside a checkout the root is only what was named, and an earlier run may have named more.
         let above = || {
-            let reach = if found.root.join(".git").exists() { 1 } else { usize::MAX };
+            let reach = if repo::is_checkout(&found.root) { 1 } else { usize::MAX };
             found.root.ancestors().take(reach).find(|folder| folder.join(FILE_NAME).exists())
         };
         let default = || config.folder.as_deref().or_else(above).unwrap_or(&found.root).join(FILE_NAME);

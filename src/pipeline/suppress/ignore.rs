@@ -4,7 +4,7 @@ use super::comments;
 use crate::base::spelling::did_you_mean;
 use crate::lint::ignores::{MALFORMED_IGNORE, UNUSED_IGNORE};
 use crate::lint::registry;
-use crate::manifest::{FieldPath, Fields, Object, field};
+use crate::manifest::{FieldPath, Object, field};
 use crate::model::finding::{Finding, Label, Rule, Severity};
 
 const ANNOTATION: &str = "waitlint/ignore";
@@ -21,8 +21,9 @@ pub struct Ignore {
 
 impl Ignore {
     pub fn all_of(object: &Object) -> Vec<Self> {
-        let annotation = object["metadata"]["annotations"].get(ANNOTATION).map(|value| {
-            Self::parse(Label::new(object, field!["metadata", "annotations", ANNOTATION], ""), value.text(), false)
+        let annotation = object.has_annotation(ANNOTATION).then(|| {
+            let text = object.annotation(ANNOTATION).unwrap_or_default();
+            Self::parse(Label::new(object, field!["metadata", "annotations", ANNOTATION], ""), text, false)
         });
         annotation.into_iter().chain(Self::comments(object, object)).collect()
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use flate2::read::GzDecoder;
@@ -97,21 +97,24 @@ pub struct Reader<'a> {
     room: u64,
     /// The files that were left out.
     pub gaps: Vec<Unchecked>,
+    /// The paths on which the outcome depends, with all that is below them, whether or not they exist.
+    pub sought: Vec<PathBuf>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(files: &'a Files) -> Self {
-        Self { files, room: MOST_BYTES, gaps: Vec::new() }
+        Self { files, room: MOST_BYTES, gaps: Vec::new(), sought: Vec::new() }
     }
 
     /// A folder or an archive.
     pub fn read(&mut self, chart: &Path) -> Result<Bundle, Unchecked> {
         let mut contents = Contents::new();
-        let read = if chart.is_dir() {
-            let ignore = self.files.bounds.read(&chart.join(".helmignore"), MOST_BYTES).unwrap_or_default();
+        self.sought.push(chart.to_owned());
+        let read = if self.files.disk.is_dir(chart) {
+            let ignore = self.file(&chart.join(".helmignore")).unwrap_or_default();
             self.add_folder(chart, "", &HelmIgnore::new(&String::from_utf8_lossy(&ignore)), &mut contents)
         } else {
-            let archive = self.files.bounds.read(chart, MOST_BYTES).map_err(|refusal| refused(chart, &refusal))?;
+            let archive = self.file(chart)?;
             self.unpack(&archive).map(|unpacked| contents = unpacked)
         };
         read.and_then(|()| self.nest(contents, 0)).map_err(|error| {
@@ -119,6 +122,17 @@ impl<'a> Reader<'a> {
             let cause = if is_limit { Cause::Unsupported } else { Cause::Malformed };
             Unchecked::new(cause, shown(chart), format!("cannot read the chart: {error}"))
         })
+    }
+
+    /// [`Files::admit`], with a note of where the path leads if that is elsewhere.
+    fn admit(&mut self, path: &Path) -> Result<PathBuf, Unchecked> {
+        let real = self.files.admit(path);
+        self.sought.extend(real.as_ref().map_or(true, |real| real != path).then(|| path.to_owned()));
+        real.map_err(|refusal| refused(path, &refusal))
+    }
+
+    fn file(&mut self, path: &Path) -> Result<Vec<u8>, Unchecked> {
+        self.files.bytes(&self.admit(path)?, MOST_BYTES).map_err(|refusal| refused(path, &refusal))
     }
 
     fn take(&mut self, bytes: u64) -> io::Result<()> {
@@ -138,14 +152,14 @@ impl<'a> Reader<'a> {
         if prefix.matches('/').count() > MOST_NESTING {
             return Err(io::Error::other("its links form a loop"));
         }
-        for path in super::entries(folder) {
+        for path in self.files.disk.entries(folder) {
             let (name, is_folder) = (format!("{prefix}{}", paths::file_name(&path)), self.files.disk.is_dir(&path));
             if matches!(paths::file_name(&path), "" | ".git") || ignore.matches(&name, is_folder) {
                 continue;
             }
-            self.take(path.metadata().map_or(0, |file| file.len()))?;
-            match self.files.admit(&path) {
-                Err(refusal) => self.gaps.push(refused(&path, &refusal)),
+            self.take(self.files.disk.size(&path).unwrap_or(0))?;
+            match self.admit(&path) {
+                Err(gap) => self.gaps.push(gap),
                 Ok(real) if is_folder => self.add_folder(&real, &format!("{name}/"), ignore, contents)?,
                 Ok(real) => match self.files.bytes(&real, MOST_BYTES) {
                     Ok(bytes) => drop(contents.insert(name, bytes.into())),

@@ -30,6 +30,8 @@ pub struct Complete {
     missing: Vec<Missing>,
     /// Dependencies that a chart of the checkout stands in for, though its version is another.
     pub namesakes: Vec<String>,
+    /// As [`Reader::sought`].
+    pub sought: Vec<PathBuf>,
 }
 
 impl Complete {
@@ -37,7 +39,8 @@ impl Complete {
         let mut loader =
             Loader { reader: Reader::new(files), open: Vec::new(), missing: Vec::new(), namesakes: Vec::new() };
         let bundle = loader.load(chart)?;
-        Ok(Self { bundle, gaps: loader.reader.gaps, missing: loader.missing, namesakes: loader.namesakes })
+        let Loader { reader: Reader { gaps, sought, .. }, missing, namesakes, .. } = loader;
+        Ok(Self { bundle, gaps, missing, namesakes, sought })
     }
 
     /// Takes the markers out of Helm's output, and gives the dependencies that are wanted and missing.
@@ -79,7 +82,7 @@ impl Loader<'_> {
         for dependency in dependencies.iter_mut().filter(|dependency| dependency["name"].is_string()) {
             let name = dependency["name"].text().to_owned();
             let local = dependency["repository"].text().strip_prefix("file://").map(|path| home.join(path));
-            if present.contains(&name) || is_vendored && !local.is_some_and(|folder| is_chart(&folder)) {
+            if present.contains(&name) || is_vendored && !local.is_some_and(|folder| self.is_chart(&folder)) {
                 continue;
             }
             if !added.iter().any(|(other, _)| *other == name) {
@@ -105,7 +108,9 @@ impl Loader<'_> {
         let found = match (wanted.repository.strip_prefix("file://"), files.charts.mapped(wanted)) {
             (_, Some(mapped)) => Ok(mapped.clone()),
             (Some(path), None) => {
-                files.admit(&home.join(path)).map_err(|refusal| Some(format!("{} {refusal}", shown(&home.join(path)))))
+                let path = home.join(path);
+                self.reader.sought.push(path.clone());
+                files.admit(&path).map_err(|refusal| Some(format!("{} {refusal}", shown(&path))))
             }
             (None, None) => {
                 files.downloads.chart(wanted).or_else(|failure| self.neighbour(wanted, home).ok_or(failure))
@@ -132,10 +137,16 @@ impl Loader<'_> {
         Ok(empty)
     }
 
+    fn is_chart(&mut self, folder: &Path) -> bool {
+        self.reader.sought.push(folder.join(CHART_FILE));
+        is_chart(&self.reader.files.disk, folder)
+    }
+
     /// A repository that publishes charts has them side by side, and each names the others by their published address.
     fn neighbour(&mut self, wanted: &RemoteChart, home: &Path) -> Option<PathBuf> {
         let files = self.reader.files;
-        let folder = files.admit(&home.parent()?.join(&wanted.name)).ok().filter(|folder| is_chart(folder))?;
+        let folder = Some(home.parent()?.join(&wanted.name)).filter(|folder| self.is_chart(folder))?;
+        let folder = files.admit(&folder).ok()?;
         let metadata = Metadata::of(files, &folder);
         let is_same = wanted.pinned() == Some(metadata.version().trim_start_matches('v'));
         if !metadata.is_the_chart(&wanted.name) || self.open.contains(&folder) || !is_same && !metadata.is_library() {

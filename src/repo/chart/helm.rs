@@ -32,6 +32,9 @@ pub struct ChartCache {
     /// Each `GROUP/VERSION` and `GROUP/VERSION/Kind` that the cluster is known to serve.
     pub api_versions: OnceLock<BTreeSet<String>>,
     loaded: Memo<PathBuf, Result<Arc<Loaded>, Unchecked>>,
+    /// The paths that each chart was put together from.
+    sought: Memo<PathBuf, Arc<[PathBuf]>>,
+    renderings: Memo<ChartRequest, Result<Rendering, Unchecked>>,
     /// By the address of the output, which the entry keeps from being used again.
     rendered: Memo<usize, (Arc<Source>, PathBuf)>,
     origins: Memo<(PathBuf, String), Option<Origin>>,
@@ -85,6 +88,7 @@ impl Files {
     fn load(&self, path: &Path) -> Result<Arc<Loaded>, Unchecked> {
         self.charts.loaded.get(path, || {
             let chart = Complete::load(self, path)?;
+            self.charts.sought.set(path.to_owned(), chart.sought.as_slice().into());
             let family = chart.bundle.family();
             let templates = || family.iter().flat_map(|chart| chart.templates()).map(|(_, text)| text);
             let asks = templates().any(|text| text.contains("APIVersions"));
@@ -138,10 +142,29 @@ impl Files {
 impl Files {
     pub fn render(&self, request: &ChartRequest) -> Result<Rendering, Unchecked> {
         let path = self.real(&request.chart);
-        let loaded = self.load(&path)?;
+        let render = || self.as_today(request, &path).unwrap_or_else(|| self.render_anew(request, &path));
+        let rendering = self.charts.renderings.get(request, render)?;
+        if let Some(source) = rendering.objects.first().and_then(Object::source) {
+            self.charts.rendered.set(Arc::as_ptr(source).addr(), (source.clone(), path));
+        }
+        Ok(rendering)
+    }
+
+    /// What the same request gave for today's files, if nothing that bears on it has changed.
+    fn as_today(&self, request: &ChartRequest, chart: &Path) -> Option<Result<Rendering, Unchecked>> {
+        let (theirs, ours) = (&self.today_with_same_settings()?.charts, &self.charts);
+        let sought = theirs.sought.peek(chart)?;
+        let mut paths = sought.iter().chain(&request.value_files).chain([&request.chart]);
+        let is_same = (&theirs.mappings, &theirs.api_versions) == (&ours.mappings, &ours.api_versions)
+            && paths.all(|path| self.today_for(path).is_some());
+        is_same.then(|| theirs.renderings.peek(request))?
+    }
+
+    fn render_anew(&self, request: &ChartRequest, path: &Path) -> Result<Rendering, Unchecked> {
+        let loaded = self.load(path)?;
         let name = match request.value_files.last() {
-            Some(file) => format!("{} ({})", shown(&path), shown(&paths::absolute(file))),
-            None => shown(&path),
+            Some(file) => format!("{} ({})", shown(path), shown(&paths::absolute(file))),
+            None => shown(path),
         };
         let mut job = self.job(request, loaded.parcel.clone(), &loaded.api_versions)?;
         let mut repairs = Repairs::new(loaded.chart.bundle.clone());
@@ -154,9 +177,6 @@ impl Files {
                 Err(failure) => return Err(unchecked(request, failure)),
             }
         };
-        if let Some(source) = objects.first().and_then(Object::source) {
-            self.charts.rendered.set(Arc::as_ptr(source).addr(), (source.clone(), path.clone()));
-        }
         let missing = loaded.chart.take_missing(&mut objects);
         let has_made_up_values = !repairs.stand_ins.is_empty();
         let mut stand_ins = repairs.stand_ins;
@@ -174,7 +194,7 @@ impl Files {
             }
             (None, _) => {}
         }
-        gaps.extend(without(&path, &missing));
+        gaps.extend(without(path, &missing));
         Ok(Rendering { objects, stand_ins, has_made_up_values, refusal, gaps, reads_operation: loaded.reads_operation })
     }
 

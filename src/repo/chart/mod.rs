@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 use super::file_cache::Files;
 use super::paths;
 use super::tree::owner::Kind;
+use crate::base::disk::Disk;
 use crate::manifest::{Fields, Location, Object, field};
 
 pub const CHART_FILE: &str = "Chart.yaml";
@@ -38,8 +39,8 @@ pub enum Part {
     Guest,
 }
 
-pub fn is_chart(folder: &Path) -> bool {
-    folder.join(CHART_FILE).is_file()
+pub fn is_chart(disk: &Disk, folder: &Path) -> bool {
+    disk.is_file(&folder.join(CHART_FILE))
 }
 
 pub fn is_archive(file: &Path) -> bool {
@@ -47,25 +48,19 @@ pub fn is_archive(file: &Path) -> bool {
 }
 
 /// Whether a file lies in the `templates` folder of a chart.
-pub fn is_in_templates(file: &Path) -> bool {
-    file.ancestors().any(|folder| folder.ends_with("templates") && folder.parent().is_some_and(is_chart))
+pub fn is_in_templates(disk: &Disk, file: &Path) -> bool {
+    file.ancestors().any(|folder| folder.ends_with("templates") && folder.parent().is_some_and(|it| is_chart(disk, it)))
 }
 
 /// The chart that is installed when `path` is deployed: for a subchart, its parent.
-pub fn around(path: &Path) -> Option<PathBuf> {
-    let mut chart = None;
-    for folder in path.ancestors().take_while(|folder| !paths::is_catch_all(folder)) {
-        if is_chart(folder) {
-            chart = Some(folder);
-            break;
-        }
-        if folder.join(".git").exists() {
-            break;
-        }
+pub fn around(disk: &Disk, path: &Path) -> Option<PathBuf> {
+    let is_end = |folder: &&Path| is_chart(disk, folder) || disk.exists(&folder.join(".git"));
+    let mut chart = path.ancestors().find(is_end).filter(|folder| is_chart(disk, folder))?;
+    if path.ancestors().take_while(|folder| folder.starts_with(chart)).any(paths::is_catch_all) {
+        return None;
     }
-    let mut chart = chart?;
     while let Some(parent) =
-        chart.parent().filter(|up| up.ends_with("charts")).and_then(Path::parent).filter(|up| is_chart(up))
+        chart.parent().filter(|up| up.ends_with("charts")).and_then(Path::parent).filter(|up| is_chart(disk, up))
     {
         chart = parent;
     }
@@ -73,7 +68,7 @@ pub fn around(path: &Path) -> Option<PathBuf> {
 }
 
 /// `None` for a file in another folder of a repository that is one chart, such as `deploy/`.
-pub fn part(chart: &Path, file: &Path) -> Option<Part> {
+pub fn part(disk: &Disk, chart: &Path, file: &Path) -> Option<Part> {
     let inside = file.strip_prefix(chart).ok()?;
     let name = paths::file_name(file);
     let top = inside.iter().next()?;
@@ -83,7 +78,7 @@ pub fn part(chart: &Path, file: &Path) -> Option<Part> {
         "ci" if is_test_values(name) => Some(Part::Settings),
         "crds" => Some(Part::Definitions),
         "templates" | "charts" | "ci" | "files" | "tests" => Some(Part::Body),
-        _ => (!chart.join(".git").exists()).then_some(Part::Body),
+        _ => (!disk.exists(&chart.join(".git"))).then_some(Part::Body),
     }
 }
 
@@ -98,22 +93,22 @@ pub fn is_optional_values(chart: &Path, file: &Path) -> bool {
 }
 
 /// The files that chart-testing would install the chart with, each in turn.
-pub fn test_values(chart: &Path) -> Vec<PathBuf> {
-    let mut files = entries(&chart.join("ci"));
-    files.retain(|file| is_test_values(paths::file_name(file)) && file.is_file());
+pub fn test_values(disk: &Disk, chart: &Path) -> Vec<PathBuf> {
+    let mut files = disk.entries(&chart.join("ci"));
+    files.retain(|file| is_test_values(paths::file_name(file)) && disk.is_file(file));
     files
 }
 
 /// The largest of its optional values files, which as a rule switches the most on.
-pub fn fullest_values(chart: &Path) -> Option<PathBuf> {
-    let files = entries(chart).into_iter().filter(|file| is_optional_values(chart, file));
-    files.max_by_key(|file| file.metadata().map(|file| file.len()).ok())
+pub fn fullest_values(disk: &Disk, chart: &Path) -> Option<PathBuf> {
+    let files = disk.entries(chart).into_iter().filter(|file| is_optional_values(chart, file));
+    files.max_by_key(|file| disk.size(file))
 }
 
 /// Whether its defaults leave a value blank for each of its optional values files to fill in.
 pub fn leaves_blanks(files: &Files, chart: &Path) -> bool {
     let read = |file: &Path| files.values(file).ok()?.first().cloned();
-    let optional = entries(chart).into_iter().filter(|file| is_optional_values(chart, file));
+    let optional = files.disk.entries(chart).into_iter().filter(|file| is_optional_values(chart, file));
     let optional: Vec<Object> = optional.filter_map(|file| read(&file)).collect();
     let is_filled_in = |key: &str| !optional.is_empty() && optional.iter().all(|values| !values[key].text().is_empty());
     let is_blank = |value: &Value| value.is_null() || value == "";
@@ -126,7 +121,7 @@ pub fn has_owners(files: &Files, chart: &Path) -> bool {
     let is_owner = |head: &outline::Head| {
         Kind::of(&Object::from_value(json!({"apiVersion": head.api_version, "kind": head.kind}))).is_some()
     };
-    let templates = super::walk::all_files(&chart.join("templates")).unwrap_or_default();
+    let templates = super::walk::all_files(&files.disk, &chart.join("templates")).unwrap_or_default();
     let mut sources = templates.iter().filter_map(|file| files.source(file).ok());
     let may_have = |text: &str| ["argoproj.io/v", "fluxcd."].iter().any(|group| text.contains(group));
     sources.any(|source| may_have(source.text()) && outline::heads(source.text()).iter().any(is_owner))
@@ -136,15 +131,8 @@ pub fn has_owners(files: &Files, chart: &Path) -> bool {
 pub fn borrowed(files: &Files, chart: &Path) -> Vec<PathBuf> {
     let metadata = Metadata::of(files, chart);
     let named = metadata.dependencies().iter().filter_map(|it| it["repository"].text().strip_prefix("file://"));
-    let paths = named.map(|path| chart.join(path)).chain(entries(&chart.join("charts")));
-    paths.filter_map(|path| files.admit(&path).ok()).filter(|path| is_chart(path)).collect()
-}
-
-pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<PathBuf> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    entries.sort();
-    entries
+    let paths = named.map(|path| chart.join(path)).chain(files.disk.entries(&chart.join("charts")));
+    paths.filter_map(|path| files.admit(&path).ok()).filter(|path| is_chart(&files.disk, path)).collect()
 }
 
 /// A chart's `Chart.yaml`. It is empty if that cannot be read, which Helm will report.
@@ -208,15 +196,18 @@ fn origin(files: &Files, chart: &Path, template: &str) -> Option<Origin> {
     }
     let Some(below) = inside.strip_prefix("charts/") else {
         let file = chart.join(inside);
-        return file.is_file().then_some(Origin::Template(file));
+        return files.disk.is_file(&file).then_some(Origin::Template(file));
     };
     let (alias, _) = below.split_once('/')?;
     let metadata = Metadata::of(files, chart);
     let dependency = metadata.dependency(alias);
     let name = dependency.map_or(alias, |(_, dependency)| dependency["name"].text());
     let linked = dependency.and_then(|(_, dependency)| dependency["repository"].text().strip_prefix("file://"));
-    let folders = entries(&chart.join("charts")).into_iter().chain(linked.map(|path| paths::real(&chart.join(path))));
-    let unpacked = folders.filter(|folder| is_chart(folder)).find(|folder| Metadata::of(files, folder).name() == name);
+    let folders =
+        files.disk.entries(&chart.join("charts")).into_iter().chain(linked.map(|path| files.real(&chart.join(path))));
+    let unpacked = folders
+        .filter(|folder| is_chart(&files.disk, folder))
+        .find(|folder| Metadata::of(files, folder).name() == name);
     unpacked.and_then(|folder| origin(files, &folder, below)).or_else(|| {
         let entry = dependency.map_or(field!["name"], |(index, _)| field!["dependencies", index, "name"]);
         metadata.0.locate(&entry).map(Origin::Packed)

@@ -38,12 +38,18 @@ impl Line<'_> {
 }
 
 fn key_and_value(text: &str) -> Option<(&str, &str)> {
-    let (key, value) = text.split_once(": ").or_else(|| Some((text.strip_suffix(':')?, "")))?;
-    Some((key.trim().trim_matches(['"', '\'']), value.trim()))
+    let colon =
+        memchr::memchr_iter(b':', text.as_bytes()).find(|at| matches!(text.as_bytes()[at + 1..], [] | [b' ', ..]))?;
+    Some((text[..colon].trim().trim_matches(['"', '\'']), text[colon + 1..].trim()))
 }
 
-/// The lines of each document, without comments and the insides of block scalars.
+/// [`documents_without`] the schemas of CRDs, which may be thousands of lines that no finding points into.
 fn documents(text: &str) -> Vec<Vec<Line<'_>>> {
+    documents_without(text, Some("openAPIV3Schema:"))
+}
+
+/// The lines of each document, without comments, the insides of block scalars, and what is under the line `closed`.
+fn documents_without<'a>(text: &'a str, closed: Option<&str>) -> Vec<Vec<Line<'a>>> {
     let mut documents = Vec::new();
     let mut lines = Vec::new();
     // The keys and items that are open. An item counts half a column deeper, since its dash may be level with its key.
@@ -53,8 +59,8 @@ fn documents(text: &str) -> Vec<Vec<Line<'_>>> {
     for raw in text.split_inclusive('\n') {
         let line_start = offset;
         offset += raw.len();
-        let mut rest = raw.trim_start_matches([' ', '\u{feff}']).trim_end();
-        let mut column = raw.len() - raw.trim_start_matches([' ', '\u{feff}']).len();
+        let unindented = raw.trim_start_matches([' ', '\u{feff}']);
+        let (mut rest, mut column) = (unindented.trim_end(), raw.len() - unindented.len());
         if raw.starts_with("---") {
             documents.push(std::mem::take(&mut lines));
             (open, scalar_indent) = (Vec::new(), None);
@@ -79,7 +85,8 @@ fn documents(text: &str) -> Vec<Vec<Line<'_>>> {
         open.extend(key_and_value(rest).map(|(key, _)| (2 * column, key)));
         let line =
             Line { text: rest, start: line_start + column, path: open.iter().map(|(_, key)| *key).collect(), opens };
-        scalar_indent = open.last().filter(|_| opens_block_scalar(line.value())).map(|(depth, _)| depth / 2);
+        let is_closed = closed == Some(rest) || opens_block_scalar(line.value());
+        scalar_indent = open.last().filter(|_| is_closed).map(|(depth, _)| depth / 2);
         lines.push(line);
     }
     documents.push(lines);
@@ -97,7 +104,7 @@ fn opens_block_scalar(value: &str) -> bool {
 /// Whether a template action stands where YAML needs a key or a value. One inside a string is data.
 pub fn is_template(text: &str) -> bool {
     (text.contains("{{") || text.contains("{%"))
-        && documents(text)
+        && documents_without(text, None)
             .iter()
             .flatten()
             .any(|line| starts_with_action(line.text) || starts_with_action(line.value()))
@@ -197,7 +204,8 @@ fn best_document<'a>(documents: &'a [Vec<Line<'a>>], output: &[Line]) -> Option<
     let shared = |lines: &&[Line]| -> usize {
         output.iter().take(LINES_COMPARED).map(|written| agreement_with(lines, written)).sum()
     };
-    fitted.into_iter().rev().filter(|(fit, _)| *fit == best).map(|(_, lines)| lines).max_by_key(shared)
+    let fittest: Vec<_> = fitted.into_iter().rev().filter(|(fit, _)| *fit == best).map(|(_, lines)| lines).collect();
+    if let [only] = fittest[..] { Some(only) } else { fittest.into_iter().max_by_key(shared) }
 }
 
 /// Of the lines at `field`, which differ by branch or by list item, the one most like the output around `written`.

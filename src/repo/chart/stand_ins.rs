@@ -11,6 +11,7 @@ use regex::Regex;
 use super::actions::{self, STAND_IN};
 use super::bundle::Bundle;
 use super::{CHART_FILE, outline};
+use crate::base::memo::Memo;
 use crate::model::unchecked::Cause;
 use crate::repo::chart_request::ChartRequest;
 
@@ -21,6 +22,9 @@ const MOST_TEMPLATES: usize = 8;
 /// A template in one of Helm's errors, perhaps with a line and a column.
 static PLACE: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"([^\s("]+/templates/[^\s:)"]+)(?::(\d+))?(?::(\d+))?"#).ok());
+
+/// Many charts of a checkout may hold the same library.
+static TOLERANT: LazyLock<Memo<String, String>> = LazyLock::new(Memo::default);
 
 pub struct Repairs {
     pub bundle: Bundle,
@@ -94,7 +98,7 @@ impl Repairs {
 
     /// Also defines the helpers that a missing library would have.
     fn lift_checks(&mut self, request: &ChartRequest) {
-        self.bundle.rewrite(&|_, text| actions::tolerant(text));
+        self.bundle.rewrite(&|_, text| TOLERANT.get(text, || actions::tolerant(text)));
         let family = self.bundle.family();
         let names = |verbs: &[&str]| -> BTreeSet<&str> {
             let templates = family.iter().flat_map(|chart| chart.templates());

@@ -21,7 +21,7 @@ pub fn of_idle_hooks<'a>(files: &Files, chart: &Path, rendered: impl Iterator<It
     let is_off = |path: &&str| path.split('.').fold(defaults.value(), |values, key| &values[key]) == false;
     let used: HashSet<&str> = rendered.filter_map(|object| Some(object.template()?.split_once('/')?.1)).collect();
     let mut switches = BTreeSet::new();
-    for file in walk::all_files(&chart.join("templates")).unwrap_or_default() {
+    for file in walk::all_files(&files.disk, &chart.join("templates")).unwrap_or_default() {
         let name = file.strip_prefix(chart).ok().and_then(Path::to_str).unwrap_or_default();
         if let Some(source) = (!used.contains(name)).then(|| files.source(&file).ok()).flatten()
             && runs_in_a_deploy(source.text())

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 pub use owner::FixTargets;
 
 use super::file_cache::{Files, Place, place_of};
-use super::{Discovery, Provenance, chart, paths};
+use super::{Discovery, Provenance, chart};
 use crate::base::memo::locked;
 use crate::manifest::{Change, Edit, FieldPath, Object, Source, Step};
 use crate::model::finding::Finding;
@@ -117,13 +117,13 @@ impl Discovery {
             });
         };
         let file = self.tracer.files.get(path);
-        let real = paths::real(path);
+        let real = self.tracer.files.real(path);
         let is_plain_owner = || WaitSetup::owned_by(object).is_some() && !source.text().contains("{{");
         Err(match () {
             () if self.writable.admit(&real).is_err() => format!("{name} is outside the checkout"),
             () if !Arc::ptr_eq(source, &file.source) => format!("{name} has changed since it was read"),
             () if file.is_encrypted => encrypted(),
-            () if chart::is_in_templates(&real) && !is_plain_owner() => {
+            () if chart::is_in_templates(&self.tracer.files.disk, &real) && !is_plain_owner() => {
                 format!("{name} is a template, which is never edited")
             }
             () if self.scope.filter.excludes(&real) => format!("{name} is excluded"),

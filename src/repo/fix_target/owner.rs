@@ -79,7 +79,7 @@ fn place(context: &Context, forest: &Forest, id: NodeId, edits: &[&Edit]) -> Res
     let source = source_of(forest, id);
     let rebuild = |swap: &[Object]| match node.parent {
         Some(parent) => forest.deploy(context, parent, false, Swap(swap)).objects,
-        None => kustomize::build(&context.files, &seed.folder, None, &Value::Null, Swap(swap)).objects,
+        None => kustomize::build(&context.files, &seed.folder, None, &Value::Null, Swap(swap)).objects.clone(),
     };
     // Only a patch or a variable can change an edit on its way, and with neither the costly trial is spared.
     let has_variable = edited(&serde_json::json!({}), edits).to_string().contains('$');

@@ -83,7 +83,8 @@ impl Release {
             return Err((Cause::Malformed, "names no chart".to_owned()));
         }
         let local = state.files.admit(&state.beside(&chart)).ok();
-        if local.as_ref().is_some_and(|folder| folder.is_dir() && !is_chart(folder)) {
+        if local.as_ref().is_some_and(|folder| state.files.disk.is_dir(folder) && !is_chart(&state.files.disk, folder))
+        {
             return Err((Cause::Unsupported, "is a folder that helmfile makes a chart of".to_owned()));
         }
         let remote = local.is_none().then(|| entry.remote(&chart)).transpose()?;
@@ -127,7 +128,7 @@ impl Release {
             let file = entry.state.beside(&entry.expand(name)?);
             match entry.state.values_in(&file, &entry.scope()) {
                 Ok(values) => overlay(&mut self.call.values, &values),
-                Err(_) if may_lack && !file.exists() => {}
+                Err(_) if may_lack && !entry.state.files.disk.exists(&file) => {}
                 Err(_) => self.lacking.push(format!("the values in {}", shown(&file))),
             }
             self.inputs.push(file);

@@ -135,7 +135,7 @@ impl<'a> Copy<'a> {
     }
 
     fn resource(&mut self, path: &Path, home: &str) -> Vec<String> {
-        if !path.is_dir() {
+        if !self.builder.files.disk.is_dir(path) {
             let objects = self.builder.objects_in(path);
             return self.objects(&objects, home);
         }

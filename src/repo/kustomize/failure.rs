@@ -3,6 +3,7 @@
 use crate::base::disk::Refusal;
 use crate::model::unchecked::{Cause, Unchecked};
 
+#[derive(Clone)]
 pub struct Failure {
     pub cause: Cause,
     pub reason: String,

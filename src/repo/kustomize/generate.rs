@@ -23,7 +23,8 @@ impl Builder<'_> {
         for (key, kind) in [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")] {
             for entry in kustomization[key].items() {
                 let data = self.data(folder, entry);
-                let resource = generated(folder, kind, entry, &kustomization["generatorOptions"], data);
+                let file = kustomization_in(&self.files.disk, folder).unwrap_or_default();
+                let resource = generated(&file, kind, entry, &kustomization["generatorOptions"], data);
                 let names = names.get_or_insert_with(|| Names::of(built));
                 let absorbed = absorb(resource, entry["behavior"].text(), built, names);
                 self.doubt(if self.is_partial() { Ok(()) } else { absorbed });
@@ -71,10 +72,10 @@ pub fn key_and_file(entry: &str) -> (&str, &str) {
     entry.split_once('=').unwrap_or((entry.rsplit('/').next().unwrap_or(entry), entry))
 }
 
-fn generated(folder: &Path, kind: &str, entry: &Value, shared: &Value, data: BTreeMap<String, Vec<u8>>) -> Resource {
+fn generated(file: &Path, kind: &str, entry: &Value, shared: &Value, data: BTreeMap<String, Vec<u8>>) -> Resource {
     let mut value = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": entry["name"]}});
     // It is placed in a text of its own that has the kustomization's name, which a report can show but no fix can edit.
-    let source = Source::new(shown(&kustomization_in(folder).unwrap_or_default()), value.to_string());
+    let source = Source::new(shown(file), value.to_string());
     let origin = parse(&source).objects.pop().unwrap_or_else(|| Object::from_value(Value::Null));
     if entry["namespace"].is_string() {
         value["metadata"]["namespace"] = entry["namespace"].clone();

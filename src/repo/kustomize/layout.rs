@@ -1,12 +1,16 @@
 //! Which files a folder stands for.
 
+use std::collections::BTreeSet;
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::base::disk::{Disk, Walk};
 use crate::manifest::Fields;
+use crate::repo::chart::is_chart;
 use crate::repo::file_cache::Files;
-use crate::repo::{paths, walk};
+use crate::repo::paths;
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
@@ -19,8 +23,8 @@ const FIELDS: &[&str] = &[
     "secretGenerator", "sortOptions", "transformers", "validators", "vars",
 ];
 
-pub fn kustomization_in(folder: &Path) -> Option<PathBuf> {
-    FILE_NAMES.into_iter().map(|name| folder.join(name)).find(|file| file.is_file())
+pub fn kustomization_in(disk: &Disk, folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.into_iter().map(|name| folder.join(name)).find(|file| disk.is_file(file))
 }
 
 pub fn is_kustomization_name(file: &Path) -> bool {
@@ -42,23 +46,22 @@ pub(super) fn read(files: &Files, file: &Path) -> Result<(Value, Option<String>)
 
 /// The resources of the kustomization that Flux writes for a folder without one: each YAML file at any depth, and each
 /// folder that has a kustomization of its own.
-pub fn scan(folder: &Path) -> Vec<PathBuf> {
-    let top = folder.to_owned();
-    let mut walk = walk::walker(folder);
-    walk.git_global(false).add_custom_ignore_filename(".sourceignore").filter_entry(move |entry| {
-        let in_overlay =
-            entry.path().parent().is_some_and(|parent| parent != top && kustomization_in(parent).is_some());
+pub fn scan(disk: &Disk, folder: &Path) -> Vec<PathBuf> {
+    let is_overlay = |path: &Path| path != folder && kustomization_in(disk, path).is_some();
+    let admits = |path: &Path, kind: FileType| {
         // A chart would fail Flux's build, so in a repository that works the source's `ignore` must leave it out.
-        let left_out = [".git", ".github", ".circleci"].iter().any(|name| entry.file_name() == *name)
-            || entry.path().join("Chart.yaml").is_file();
-        !in_overlay && !left_out
-    });
+        let is_left_out =
+            [".github", ".circleci"].iter().any(|name| path.ends_with(name)) || !kind.is_file() && is_chart(disk, path);
+        !is_left_out && !path.parent().is_some_and(is_overlay)
+    };
+    let top = Some(paths::checkout(folder).unwrap_or(Path::new("/")));
+    let walk = Walk { heeds_git: true, own_list: Some(".sourceignore"), top, admits: &admits, ..Walk::EVERYTHING };
     let is_resource = |path: &PathBuf| {
         let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
-        if path.is_dir() { path != folder && kustomization_in(path).is_some() } else { is_yaml && path.is_file() }
+        if disk.is_dir(path) { is_overlay(path) } else { is_yaml && disk.is_file(path) }
     };
-    let paths = walk.build().flatten().map(ignore::DirEntry::into_path);
-    paths.filter(is_resource).filter_map(|path| path.canonicalize().ok()).collect()
+    let paths = walk.run(disk, folder).entries.into_iter().map(|(path, _)| path).filter(is_resource);
+    BTreeSet::from_iter(paths).iter().filter_map(|path| disk.real(path)).collect()
 }
 
 /// What one kustomization names, as far as that is in the checkout.
@@ -80,7 +83,7 @@ pub struct Inputs {
 impl Inputs {
     /// `None` if the file is a manifest that only has this name, as one of Flux's Kustomizations may be.
     pub fn of(files: &Files, folder: &Path) -> Option<Self> {
-        let mut inputs = Self { file: kustomization_in(folder)?, ..Self::default() };
+        let mut inputs = Self { file: kustomization_in(&files.disk, folder)?, ..Self::default() };
         let Ok((settings, _)) = read(files, &inputs.file) else { return Some(inputs) };
         if settings["apiVersion"].as_str().is_some_and(|it| !it.starts_with("kustomize.config.k8s.io/")) {
             return None;

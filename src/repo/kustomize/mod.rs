@@ -17,6 +17,7 @@ mod resource;
 mod transform;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use external::Start;
 pub use failure::{Failure, Lack};
@@ -27,6 +28,7 @@ use resource::Resource;
 pub use resource::add_pairs;
 use serde_json::{Value, json};
 
+use crate::base::memo::Memo;
 use crate::manifest::{Fields, Object};
 use crate::model::unchecked::Cause;
 use crate::repo::file_cache::Files;
@@ -56,7 +58,14 @@ pub struct Build {
     pub stand_ins: Vec<String>,
     /// The names of the charts in `helmCharts` that gave nothing.
     pub unrendered_charts: Vec<String>,
+    /// The paths that it looked at, as it spelt them, whether or not they exist.
+    sought: Vec<PathBuf>,
+    /// It has charts, which depend on more than those paths.
+    has_charts: bool,
 }
+
+/// By the arguments of [`build`].
+pub type Builds = Memo<(PathBuf, Option<Vec<PathBuf>>, Value), Arc<Build>>;
 
 /// Objects to use in place of those with the same origin, to see what an edit to their files would lead to.
 #[derive(Clone, Copy, Default)]
@@ -70,11 +79,28 @@ impl Swap<'_> {
 
 /// Builds `folder` with the fields of `extra` added to its kustomization, as Flux and Argo CD add theirs. With
 /// `resources`, those are built in place of a kustomization in the folder.
-pub fn build(files: &Files, folder: &Path, resources: Option<&[PathBuf]>, extra: &Value, swap: Swap) -> Build {
+pub fn build(files: &Files, folder: &Path, resources: Option<&[PathBuf]>, extra: &Value, swap: Swap) -> Arc<Build> {
+    let anew = || Arc::new(build_anew(files, folder, resources, extra, swap));
+    if !swap.0.is_empty() {
+        return anew();
+    }
+    let request = (folder.to_owned(), resources.map(<[_]>::to_vec), extra.clone());
+    // Reading a malformed file is what reports it, so a build that failed is made again.
+    let still_holds = |build: &Arc<Build>| {
+        !build.has_charts
+            && build.failure.as_ref().is_none_or(|failure| failure.lack != Lack::Unknown)
+            && build.sought.iter().all(|path| files.today_for(path).is_some())
+    };
+    let as_today = || files.today_with_same_settings()?.builds.peek(&request).filter(still_holds);
+    files.builds.get(&request, || as_today().unwrap_or_else(anew))
+}
+
+fn build_anew(files: &Files, folder: &Path, resources: Option<&[PathBuf]>, extra: &Value, swap: Swap) -> Build {
     let mut builder = Builder::new(files, swap);
     let mut built = Vec::new();
     match resources {
         Some(resources) => {
+            builder.build.sought.extend_from_slice(resources);
             resources.iter().for_each(|path| builder.include(path, &mut built));
             builder.apply(folder, extra, &mut built);
         }
@@ -131,7 +157,7 @@ impl<'a> Builder<'a> {
     /// The objects of a remote resource. They go by the name of the kustomization that takes them in, as generated
     /// ones do, since nobody edits the cache.
     fn remote(&mut self, folder: &Path, address: &str) -> Vec<Object> {
-        let name = shown(&kustomization_in(folder).unwrap_or_default());
+        let name = shown(&kustomization_in(&self.files.disk, folder).unwrap_or_default());
         let read = self.files.downloads.base(address).and_then(|file| self.files.copy_of(&file, &name).map_err(Some));
         let objects = read.map_err(|failure| self.fall_short(Failure::unfetched(&redacted(address), failure)));
         objects.unwrap_or_default().to_vec()
@@ -155,6 +181,7 @@ impl<'a> Builder<'a> {
             return Err(Failure { cure, ..Failure::unfetched(&redacted(name), None) });
         }
         let path = folder.join(name).components().collect::<PathBuf>();
+        self.build.sought.push(path.clone());
         let real = self.files.admit(&path).map_err(|refusal| Failure::refused(&shown(&path), &refusal))?;
         if self.files.disk.is_file(&real) {
             self.build.inputs.push(real.clone());
@@ -195,7 +222,9 @@ impl<'a> Builder<'a> {
     }
 
     fn kustomization(&mut self, folder: &Path) -> Option<Value> {
-        let file = kustomization_in(folder).ok_or_else(|| format!("{} has no kustomization.yaml", shown(folder)));
+        let file = kustomization_in(&self.files.disk, folder)
+            .ok_or_else(|| format!("{} has no kustomization.yaml", shown(folder)));
+        self.build.sought.extend([folder.to_owned()].into_iter().chain(file.iter().cloned()));
         self.build.inputs.extend(file.iter().flat_map(|file| [folder.to_owned(), file.clone()]));
         let (settings, unknown) =
             file.and_then(|file| layout::read(self.files, &file)).map_err(|it| self.fail(it)).ok()?;
@@ -211,7 +240,7 @@ impl<'a> Builder<'a> {
         if self.open.iter().any(|open| open == folder) {
             return self.fail(format!(
                 "{} includes itself, through a cycle of bases",
-                shown(&kustomization_in(folder).unwrap_or_default())
+                shown(&kustomization_in(&self.files.disk, folder).unwrap_or_default())
             ));
         }
         if self.open.len() >= MAX_NESTING || self.opened > MAX_KUSTOMIZATIONS {
@@ -275,6 +304,7 @@ impl<'a> Builder<'a> {
             let copy = external::Copy::new(Builder::new(self.files, self.swap));
             let (outcome, reading) = copy.build(folder, start, extra, &doubt);
             self.build.inputs.extend(reading.inputs);
+            self.build.sought.extend(reading.sought);
             match outcome {
                 Ok(objects) => (self.build.objects, self.build.external) = (objects, true),
                 // kustomize fails on whatever refers to an object that is absent.

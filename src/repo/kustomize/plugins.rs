@@ -24,7 +24,7 @@ pub fn local_chart(files: &Files, folder: &Path, home: &Value, chart: &Value) ->
     let home = folder.join(chart["chartHome"].as_str().or(home.as_str()).unwrap_or("charts"));
     let name = chart["name"].text();
     let pulled = home.join(format!("{name}-{}", chart["version"].text())).join(name);
-    [pulled, home.join(name)].iter().filter_map(|path| files.admit(path).ok()).find(|path| is_chart(path))
+    [pulled, home.join(name)].iter().filter_map(|path| files.admit(path).ok()).find(|path| is_chart(&files.disk, path))
 }
 
 impl Builder<'_> {
@@ -74,6 +74,7 @@ impl Builder<'_> {
         for entry in kustomization["generators"].texts() {
             charts.extend(self.plugins(folder, entry).into_iter().filter(|plugin| plugin["kind"] == INFLATOR));
         }
+        self.build.has_charts |= !charts.is_empty();
         let inflate = |chart: &Value| {
             self.chart(folder, home, chart, kustomization["namespace"].text()).unwrap_or_else(|failure| {
                 self.build.unrendered_charts.push(chart["name"].text().to_owned());

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::resource::{Resource, visit};
+use super::resource::Resource;
 use crate::manifest::Fields;
 
 /// A field of `holder` that names an object of the kind `target`. An empty holder is any kind.
@@ -125,7 +125,7 @@ pub fn update(built: &mut [Resource], configured: &[Reference]) -> Result<(), St
     for holder in built.iter_mut().filter(|_| !by_former_name.is_empty()) {
         let reach = reach(holder);
         for (kind, path) in fields(holder, configured) {
-            visit(holder.value_mut(), &path, false, &mut |field| {
+            holder.change(&path, &mut |field| {
                 let references = match field {
                     Value::Array(items) => items.as_mut_slice(),
                     single => std::slice::from_mut(single),

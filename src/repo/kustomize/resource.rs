@@ -1,5 +1,6 @@
 //! An object on its way through a build.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
@@ -71,20 +72,20 @@ impl Resource {
     }
 
     pub fn kind(&self) -> &str {
-        self.value()["kind"].text()
+        self.value().at("kind").text()
     }
 
     pub fn group_and_version(&self) -> (&str, &str) {
-        let api_version = self.value()["apiVersion"].text();
+        let api_version = self.value().at("apiVersion").text();
         api_version.split_once('/').unwrap_or(("", api_version))
     }
 
     pub fn name(&self) -> &str {
-        self.value()["metadata"]["name"].text()
+        self.value().at("metadata").at("name").text()
     }
 
     pub fn stated_namespace(&self) -> &str {
-        self.value()["metadata"]["namespace"].text()
+        self.value().at("metadata").at("namespace").text()
     }
 
     /// The namespace by which kustomize compares it with others.
@@ -112,13 +113,16 @@ impl Resource {
 
     /// It is there for other steps to read, and is left out of the result.
     pub fn is_local(&self) -> bool {
-        self.value()["metadata"]["annotations"]["config.kubernetes.io/local-config"]
+        self.value()
+            .at("metadata")
+            .at("annotations")
+            .at("config.kubernetes.io/local-config")
             .as_str()
             .is_some_and(|v| v != "false")
     }
 
     pub fn identity(&self) -> [&str; 4] {
-        [self.value()["apiVersion"].text(), self.kind(), self.namespace(), self.name()]
+        [self.value().at("apiVersion").text(), self.kind(), self.namespace(), self.name()]
     }
 
     /// The namespace and the name that it came with.
@@ -142,6 +146,13 @@ impl Resource {
     pub fn set(&mut self, path: &str, new: impl Into<Value>) {
         let new = new.into();
         visit(self.value_mut(), path, true, &mut |value| *value = new.clone());
+    }
+
+    /// [`visit`], which copies the object only if it has something at the path.
+    pub fn change(&mut self, path: &str, action: &mut dyn FnMut(&mut Value)) {
+        if holds(self.value(), path) {
+            visit(self.value_mut(), path, false, action);
+        }
     }
 
     pub fn rename(&mut self, name: String) {
@@ -184,8 +195,28 @@ impl Names {
     }
 }
 
-/// Calls `action` on each value at a path such as `spec/volumes/name`, which passes through every item of a list. With
-/// `create`, a missing field is made, as null if it is the last one. A slash in a key is written `\/`.
+/// The first key of a path such as `spec/volumes/name`, and the rest. A slash in a key is written `\/`.
+fn first_key(path: &str) -> (Cow<'_, str>, &str) {
+    let slash = path.match_indices('/').map(|(at, _)| at).find(|&at| !path[..at].ends_with('\\'));
+    let (step, rest) = slash.map_or((path, ""), |at| (&path[..at], &path[at + 1..]));
+    let key = step.trim_end_matches("[]");
+    (if key.contains('\\') { key.replace("\\/", "/").into() } else { key.into() }, rest)
+}
+
+/// Whether there is any value at a path, which passes through every item of a list.
+fn holds(value: &Value, path: &str) -> bool {
+    match value {
+        Value::Null => false,
+        _ if path.is_empty() => true,
+        Value::Array(items) => items.iter().any(|item| holds(item, path)),
+        _ => {
+            let (key, rest) = first_key(path);
+            holds(value.at(&key), rest)
+        }
+    }
+}
+
+/// Calls `action` on each value at a path. With `create`, a missing field is made, as null if it is the last one.
 pub fn visit(value: &mut Value, path: &str, create: bool, action: &mut dyn FnMut(&mut Value)) {
     if path.is_empty() {
         return action(value);
@@ -196,12 +227,10 @@ pub fn visit(value: &mut Value, path: &str, create: bool, action: &mut dyn FnMut
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| visit(item, path, create, action)),
         Value::Object(fields) => {
-            let slash = path.match_indices('/').map(|(at, _)| at).find(|&at| !path[..at].ends_with('\\'));
-            let (step, rest) = slash.map_or((path, ""), |at| (&path[..at], &path[at + 1..]));
-            let key = step.trim_end_matches("[]").replace("\\/", "/");
+            let (key, rest) = first_key(path);
             if create {
                 visit(fields.entry(key).or_insert(Value::Null), rest, create, action);
-            } else if let Some(field) = fields.get_mut(&key).filter(|field| !field.is_null()) {
+            } else if let Some(field) = fields.get_mut(&*key).filter(|field| !field.is_null()) {
                 visit(field, rest, create, action);
             }
         }
@@ -215,7 +244,7 @@ pub fn add_pairs(value: &mut Value, path: &str, create: bool, pairs: &Value) {
         return;
     }
     visit(value, path, create, &mut |target| {
-        let mut fields = target.as_object().cloned().unwrap_or_default();
+        let mut fields = target.as_object_mut().map(std::mem::take).unwrap_or_default();
         fields.extend(pairs.entries().map(|(key, value)| (key.clone(), value.clone())));
         *target = Value::Object(fields);
     });

@@ -1,5 +1,6 @@
 //! The transformers that a kustomization names by a field: namespace, prefix, labels, replicas and images.
 
+use regex::Regex;
 use serde_json::Value;
 
 use super::regexes;
@@ -33,7 +34,7 @@ fn set_namespace(resource: &mut Resource, namespace: &str) {
         ("apiregistration.k8s.io", "APIService") => resource.set("spec/service/namespace", namespace),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => {
             let path = "spec/conversion/webhook/clientConfig/service/namespace";
-            visit(resource.value_mut(), path, false, &mut |value| *value = namespace.into());
+            resource.change(path, &mut |value| *value = namespace.into());
         }
         (_, "ClusterRoleBinding" | "RoleBinding") => visit(resource.value_mut(), "subjects", false, &mut |subjects| {
             for subject in subjects.as_array_mut().into_iter().flatten().filter(|subject| subject["name"] == "default")
@@ -152,13 +153,21 @@ pub fn set_images(kustomization: &Value, built: &mut [Resource]) -> Result<(), S
             }
         };
         for resource in built.iter_mut().filter(|resource| resource.kind() != "CustomResourceDefinition") {
-            visit_images(resource.value_mut(), &mut replace);
+            if has_image(resource.value(), &matcher) {
+                visit_images(resource.value_mut(), &mut replace);
+            }
             for path in ["spec/volumes/image/reference", "spec/template/spec/volumes/image/reference"] {
-                visit(resource.value_mut(), path, false, &mut replace);
+                resource.change(path, &mut replace);
             }
         }
     }
     Ok(())
+}
+
+fn has_image(value: &Value, matcher: &Regex) -> bool {
+    let is_or_has =
+        |(key, field): (&String, &Value)| key == "image" && matcher.is_match(field.text()) || has_image(field, matcher);
+    value.entries().any(is_or_has) || value.items().iter().any(|item| has_image(item, matcher))
 }
 
 /// kustomize takes any list named `containers` or `initContainers` for one, at any depth and in any kind.

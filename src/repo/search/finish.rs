@@ -102,15 +102,15 @@ impl Search<'_> {
             unchecked.path = paths::name(Path::new(&unchecked.path));
         }
 
-        let mut remarks = Vec::new();
+        let mut remarks = Vec::from_iter(self.files.tools.remark_on_cache());
         if self.inventory.charts.is_empty() && !(self.request.values.is_empty() && self.request.set.is_empty()) {
             remarks.push("--values and --set had no chart to apply to".to_owned());
         }
         let problems = self.problems();
         let is_tree_complete = self.is_tree_complete(&units);
         // Files go unmentioned, since pre-commit names every YAML file that changed.
-        let expects_some =
-            !self.request.streams.is_empty() || self.request.targets.iter().any(|target| target.is_dir());
+        let expects_some = !self.request.streams.is_empty()
+            || self.request.targets.iter().any(|target| self.files.disk.is_dir(target));
         if expects_some && units.is_empty() && unchecked.is_empty() && problems.is_empty() {
             remarks.push("found no Kubernetes objects to check".to_owned());
         }

@@ -43,9 +43,18 @@ struct Search<'a> {
 }
 
 pub fn discover(request: &Request) -> miette::Result<Discovery> {
+    search(request, None)
+}
+
+/// For a request with a past. What has not changed since is taken from `today`, and not read or rendered again.
+pub fn discover_past(request: &Request, today: &Discovery) -> miette::Result<Discovery> {
+    search(request, Some(today.tracer.files.clone()))
+}
+
+fn search(request: &Request, today: Option<Arc<Files>>) -> miette::Result<Discovery> {
     let progress = Progress::start();
     let (readable, writable) = bounds(request);
-    let files = Arc::new(Files::new(request, readable));
+    let files = Arc::new(Files::new(request, readable, today));
     let mut listing = walk::list(&request.targets, request.project.as_deref(), &request.filter, &files);
     let setup =
         request.flux_object.as_deref().map(|file| follow::flux_object(file, &request.demanded, &files)).transpose()?;
@@ -77,7 +86,7 @@ pub fn discover(request: &Request) -> miette::Result<Discovery> {
         unchecked: Vec::new(),
         problems: listing.problems,
     };
-    let overlays = inventory.named_overlays(&request.targets, &search.scope);
+    let overlays = inventory.named_overlays(&files.disk, &request.targets, &search.scope);
     search.add_streams();
     search.follow(inventory.objects().cloned().chain(search.objects(0)).collect());
     // A chart or an overlay may itself give Applications or HelmReleases. Such charts go first, since what they deploy
@@ -217,7 +226,7 @@ impl<'a> Search<'a> {
         let mut pending: Vec<PathBuf> = self.inventory.helmfiles.iter().rev().cloned().collect();
         let (mut seen, mut releases) = (HashSet::default(), Vec::new());
         while let Some(path) = pending.pop() {
-            if !seen.insert(paths::real(&path)) {
+            if !seen.insert(self.files.real(&path)) {
                 continue;
             }
             let Helmfile { releases: own, nested, unchecked } = helmfile::read(self.files, &path);
@@ -242,7 +251,7 @@ impl<'a> Search<'a> {
         let builds = parallel::map(&folders, build);
         for (folder, build) in folders.into_iter().zip(builds) {
             let (name, lack) = (paths::name(folder), build.failure.as_ref().map(|failure| failure.lack));
-            self.unchecked.extend(build.failure.map(|failure| {
+            self.unchecked.extend(build.failure.clone().map(|failure| {
                 (
                     folder.to_owned(),
                     Unchecked { cure: failure.cure, ..Unchecked::new(failure.cause, &name, failure.reason) },
@@ -250,7 +259,8 @@ impl<'a> Search<'a> {
             }));
             if lack != Some(Lack::Unknown) {
                 self.tracer.add_build(&build.objects, &build.patches);
-                let (objects, stand_ins, is_partial) = (build.objects, build.stand_ins, lack == Some(Lack::Objects));
+                let (objects, stand_ins, is_partial) =
+                    (build.objects.clone(), build.stand_ins.clone(), lack == Some(Lack::Objects));
                 let unit = Unit { name, objects, stand_ins, is_partial, ..Unit::default() };
                 self.found.push(Found::new(unit, Provenance::Overlay { folder: folder.to_owned() }));
             }

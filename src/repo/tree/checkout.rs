@@ -4,14 +4,17 @@
 //! a subfolder all have other ones. So a source is taken to be the folder from which its paths resolve.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use globset::GlobBuilder;
 
-use crate::base::disk::Resolver;
 use crate::base::memo::Memo;
-use crate::repo::walk::walker;
+use crate::manifest::Source;
+use crate::repo::chart::CHART_FILE;
+use crate::repo::file_cache::Files;
+use crate::repo::kustomize::is_kustomization_name;
+use crate::repo::walk::unignored;
 
 /// A path that some object wants from a source.
 #[derive(Clone, Debug)]
@@ -43,7 +46,7 @@ pub struct Folders {
 }
 
 /// What a glob looks for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Wanted {
     Folders,
     Files,
@@ -58,25 +61,28 @@ pub struct Checkout {
     demands: HashMap<String, Vec<Demand>>,
     folders: OnceLock<Folders>,
     git_config: OnceLock<String>,
-    disk: Resolver,
+    files: Arc<Files>,
     votes: Memo<(String, PathBuf), usize>,
+    /// By what is asked for: the folders anywhere in the checkout that have it.
+    holders: Memo<PathBuf, Arc<[PathBuf]>>,
+    matches: Memo<(PathBuf, String, Wanted), Vec<PathBuf>>,
 }
 
 impl Checkout {
-    pub fn new<'a>(root: &Path, sources: impl Iterator<Item = &'a PathBuf>) -> Self {
-        let root = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        let mapped = sources
-            .filter_map(|folder| folder.canonicalize().ok())
-            .filter(|folder| !folder.starts_with(&root))
-            .collect();
+    pub fn new<'a>(files: Arc<Files>, root: &Path, sources: impl Iterator<Item = &'a PathBuf>) -> Self {
+        let root = files.real(root);
+        let mapped =
+            sources.filter_map(|folder| files.disk.real(folder)).filter(|folder| !folder.starts_with(&root)).collect();
         Self {
             root,
             mapped,
             demands: HashMap::default(),
             folders: OnceLock::new(),
             git_config: OnceLock::new(),
-            disk: Resolver::default(),
+            files,
             votes: Memo::default(),
+            holders: Memo::default(),
+            matches: Memo::default(),
         }
     }
 
@@ -89,25 +95,25 @@ impl Checkout {
     pub fn folders(&self) -> &Folders {
         self.folders.get_or_init(|| {
             let mut folders = Folders::default();
-            let mut walk = walker(&self.root);
-            for folder in &self.mapped {
-                walk.add(folder);
-            }
-            for entry in walk.require_git(false).build().flatten() {
-                let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-                folders.files.extend((!is_folder).then(|| entry.path().to_owned()));
-                let parent = || entry.path().parent().map(Path::to_owned);
-                match entry.file_name().to_str() {
-                    _ if is_folder => folders.all.push(entry.into_path()),
-                    Some("kustomization.yaml" | "kustomization.yml" | "Kustomization") => {
-                        folders.overlays.extend(parent());
-                    }
-                    Some("Chart.yaml") => folders.charts.extend(parent()),
-                    _ => {}
+            for top in std::iter::once(&self.root).chain(&self.mapped) {
+                folders.all.push(top.clone());
+                for (path, kind) in unignored(top).run(&self.files.disk, top).entries {
+                    if kind.is_dir() { &mut folders.all } else { &mut folders.files }.push(path);
                 }
             }
             folders.all.sort();
             folders.files.sort();
+            let holding = |is_mark: fn(&Path) -> bool| {
+                folders
+                    .files
+                    .iter()
+                    .filter(|file| is_mark(file))
+                    .filter_map(|file| file.parent())
+                    .map(Path::to_owned)
+                    .collect()
+            };
+            (folders.overlays, folders.charts) =
+                (holding(is_kustomization_name), holding(|file| file.ends_with(CHART_FILE)));
             folders
         })
     }
@@ -141,34 +147,39 @@ impl Checkout {
     /// Whether a path that is not on disk may be in the repository all the same: in a submodule, which Git leaves as
     /// an empty folder, or outside a sparse checkout.
     pub fn may_hide(&self, path: &Path) -> bool {
-        let nearest = path.ancestors().find(|above| above.exists());
+        let nearest = path.ancestors().find(|above| self.files.disk.exists(above));
         nearest.is_some_and(|folder| below(&self.folders().files, folder).next().is_none())
-            || self.root.join(".git/info/sparse-checkout").exists()
+            || self.files.disk.exists(&self.root.join(".git/info/sparse-checkout"))
     }
 
     /// The files or folders that fit a glob, which counts from `base`, in order.
-    pub fn matching(&self, base: &Path, pattern: &str, wanted: Wanted) -> Vec<&Path> {
-        let pattern = within(pattern).to_string_lossy().into_owned();
-        let glob = GlobBuilder::new(&pattern).literal_separator(wanted != Wanted::FilesAtAnyDepth).build();
-        let Ok(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
-        let listed = if wanted == Wanted::Folders { &self.folders().all } else { &self.folders().files };
-        let fits = |path: &&Path| *path != base && path.strip_prefix(base).is_ok_and(|inside| glob.is_match(inside));
-        below(listed, &base.join(fixed_part(&pattern))).filter(fits).collect()
+    pub fn matching(&self, base: &Path, pattern: &str, wanted: Wanted) -> Vec<PathBuf> {
+        self.matches.get(&(base.to_owned(), pattern.to_owned(), wanted), || {
+            let pattern = within(pattern).to_string_lossy().into_owned();
+            let glob = GlobBuilder::new(&pattern).literal_separator(wanted != Wanted::FilesAtAnyDepth).build();
+            let Ok(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
+            let listed = if wanted == Wanted::Folders { &self.folders().all } else { &self.folders().files };
+            let fits =
+                |path: &&Path| *path != base && path.strip_prefix(base).is_ok_and(|inside| glob.is_match(inside));
+            below(listed, &base.join(fixed_part(&pattern))).filter(fits).map(Path::to_owned).collect()
+        })
     }
 
     /// Whether the checkout has `url` as a remote, or has none and is named after it.
     pub fn is_clone_of(&self, url: &str) -> bool {
         let mut steps = url.trim_end_matches('/').trim_end_matches(".git").rsplit(['/', ':']);
         let (Some(name), Some(account)) = (steps.next(), steps.next()) else { return false };
-        let remotes =
-            self.git_config.get_or_init(|| std::fs::read_to_string(self.root.join(".git/config")).unwrap_or_default());
+        let remotes = self.git_config.get_or_init(|| {
+            let config = Source::on(&self.files.disk, &self.root.join(".git/config"));
+            config.map(|it| it.text().to_owned()).unwrap_or_default()
+        });
         let tail = format!("{account}/{name}");
         self.root.ends_with(name) && !remotes.contains("[remote ")
             || remotes.lines().any(|line| line.trim_end().trim_end_matches(".git").ends_with(&tail))
     }
 
     fn holds(&self, base: &Path, demand: &Demand) -> bool {
-        self.disk.resolve(&base.join(&demand.path)).is_ok_and(|it| it.real.starts_with(&self.root))
+        self.files.disk.resolve(&base.join(&demand.path)).is_ok_and(|it| it.real.starts_with(&self.root))
     }
 
     fn votes(&self, source: &str, base: &Path) -> usize {
@@ -179,18 +190,19 @@ impl Checkout {
     }
 
     fn base_elsewhere(&self, demand: &Demand) -> Option<PathBuf> {
-        let depth = demand.path.components().count();
-        // Comparing bytes rules most folders out in less time than comparing steps.
-        let tail = demand.path.as_os_str().as_encoded_bytes();
-        let is_end =
-            |folder: &&PathBuf| folder.as_os_str().as_encoded_bytes().ends_with(tail) && folder.ends_with(&demand.path);
-        let ends = self.folders().all.iter().filter(is_end);
+        let holders = self.holders.get(&demand.path, || {
+            let depth = demand.path.components().count();
+            // Comparing bytes rules most folders out in less time than comparing steps.
+            let tail = demand.path.as_os_str().as_encoded_bytes();
+            let is_end =
+                |it: &&PathBuf| it.as_os_str().as_encoded_bytes().ends_with(tail) && it.ends_with(&demand.path);
+            let bases = self.folders().all.iter().filter(is_end).filter_map(|folder| folder.ancestors().nth(depth));
+            bases.filter(|base| base.starts_with(&self.root)).map(Path::to_owned).collect()
+        });
         let neighbours =
             || self.demands.get(&demand.source).into_iter().flatten().filter(|other| other.from == demand.from);
-        let mut bases = ends
-            .filter_map(|folder| folder.ancestors().nth(depth))
-            .filter(|base| base.starts_with(&self.root) && neighbours().all(|other| self.holds(base, other)));
-        bases.next().filter(|_| bases.next().is_none()).map(Path::to_owned)
+        let mut bases = holders.iter().filter(|base| neighbours().all(|other| self.holds(base, other)));
+        bases.next().filter(|_| bases.next().is_none()).cloned()
     }
 }
 

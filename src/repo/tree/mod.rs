@@ -173,11 +173,11 @@ impl Tree {
 
     /// The entries of the folder in which a path that does not exist would begin, and its step that is none of them.
     pub fn neighbours(&self, path: &Path) -> Option<(String, Vec<String>)> {
-        let lacking = path.ancestors().take_while(|above| !above.exists()).last()?;
+        let lacking = path.ancestors().take_while(|above| !self.context.disk().exists(above)).last()?;
         let listed = [checkout::Wanted::Folders, checkout::Wanted::Files];
         let (folder, name) = (lacking.parent()?, |path: &Path| Some(path.file_name()?.to_str()?.to_owned()));
         let entries = listed.into_iter().flat_map(|wanted| self.context.checkout.matching(folder, "*", wanted));
-        Some((name(lacking)?, entries.filter_map(name).collect()))
+        Some((name(lacking)?, entries.filter_map(|entry| name(&entry)).collect()))
     }
 
     /// Whether the template of an object may leave it out where the cluster does not serve its kind.

@@ -16,6 +16,7 @@ use super::forest::{Forest, Seed};
 use super::owner::{Key, Kind};
 use crate::base::parallel;
 use crate::manifest::Object;
+use crate::repo::chart::is_chart;
 use crate::repo::file_cache::{Place, place_of};
 use crate::repo::kustomize::{self, Swap, inclusions, kustomization_in};
 
@@ -104,9 +105,8 @@ impl Roots {
         for output in objects.chunk_by(same_source) {
             let mut owners = output.iter().filter(|object| Kind::of(object).is_some());
             let template = owners.find_map(|owner| context.files.admit(&context.files.template_of(owner)?).ok());
-            let chart = template
-                .as_deref()
-                .and_then(|file| file.ancestors().find(|folder| folder.join("Chart.yaml").is_file()));
+            let chart =
+                template.as_deref().and_then(|file| file.ancestors().find(|folder| is_chart(context.disk(), folder)));
             if let Some(chart) = chart {
                 self.candidates.push(Candidate {
                     path: chart.to_owned(),
@@ -162,12 +162,12 @@ impl Candidate {
         let mut deployed = Deployed { complete: true, ..Deployed::default() };
         match &self.objects {
             Some(objects) => {
-                deployed.complete = !self.path.is_file() || context.files.manifest(&self.path).is_ok();
+                deployed.complete = !context.disk().is_file(&self.path) || context.files.manifest(&self.path).is_ok();
                 (deployed.objects, deployed.inputs) = (objects.to_vec(), vec![self.path.clone()]);
             }
             None => deployed.absorb(&kustomize::build(&context.files, &self.path, None, &Value::Null, Swap::default())),
         }
-        let folder = if self.path.is_dir() { &self.path } else { folder_of(&self.path) };
+        let folder = if context.disk().is_dir(&self.path) { &self.path } else { folder_of(&self.path) };
         Seed { folder: folder.to_owned(), is_overlay: self.objects.is_none(), deployed, cluster: 0, is_left_out: false }
     }
 }
@@ -211,7 +211,7 @@ fn includers(context: &Context) -> HashMap<PathBuf, Vec<&PathBuf>> {
 /// The outermost overlays that include `file`, or the file itself if none does.
 fn tops(context: &Context, file: &Path, includers: &HashMap<PathBuf, Vec<&PathBuf>>) -> BTreeSet<PathBuf> {
     let is_component = |folder: &Path| {
-        let documents = kustomization_in(folder).and_then(|file| context.files.values(&file).ok());
+        let documents = kustomization_in(context.disk(), folder).and_then(|file| context.files.values(&file).ok());
         documents.is_some_and(|documents| documents.iter().any(|document| document.kind() == "Component"))
     };
     let (mut tops, mut seen, mut pending) = (BTreeSet::new(), HashSet::default(), vec![file]);

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use super::application_chart::remote_chart;
 use super::source::Repository;
 use super::{Deployed, Gap, STAND_IN, Site, kustomization_of};
+use crate::base::disk::Disk;
 use crate::manifest::Fields;
+use crate::repo::chart::is_chart;
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize::kustomization_in;
 use crate::repo::tree::checkout::below;
@@ -63,8 +65,10 @@ impl Site<'_> {
         let folder = self.resolve(&Repository::of_application(source), source["path"].text(), deployed)?;
         let source = self.overridden(source, &folder, deployed)?;
         let stated = ["kustomize", "helm", "directory"].into_iter().find(|tool| source[tool].is_object());
-        let found =
-            || kustomization_in(&folder).map(|_| "kustomize").or(folder.join("Chart.yaml").is_file().then_some("helm"));
+        let disk = self.context.disk();
+        let found = || {
+            kustomization_in(disk, &folder).map(|_| "kustomize").or_else(|| is_chart(disk, &folder).then_some("helm"))
+        };
         let tool = stated.or_else(found);
         // Most plugins run the folder's own tool, with a flag or a filter of their own.
         if source["plugin"].is_object() {
@@ -73,7 +77,7 @@ impl Site<'_> {
         }
         match tool {
             Some("helm") => self.helm(folder, &source, deployed)?,
-            Some("kustomize") => self.build(&folder, None, overrides(&source["kustomize"], &folder), deployed),
+            Some("kustomize") => self.build(&folder, None, overrides(disk, &source["kustomize"], &folder), deployed),
             _ => self.build(&folder, Some(self.directory(&folder, &source["directory"])?), Value::Null, deployed),
         }
         Ok(())
@@ -133,12 +137,12 @@ fn is_default(settings: &Value) -> bool {
     }
 }
 
-fn overrides(settings: &Value, folder: &Path) -> Value {
+fn overrides(disk: &Disk, settings: &Value, folder: &Path) -> Value {
     let same = ["commonAnnotations", "namePrefix", "nameSuffix", "namespace", "patches"];
     let mut extra = kustomization_of(settings, &same.map(|field| (field, field)));
     let may_lack = settings["ignoreMissingComponents"].is_true();
     extra["components"] =
-        settings["components"].texts().filter(|name| !may_lack || folder.join(name).exists()).collect();
+        settings["components"].texts().filter(|name| !may_lack || disk.exists(&folder.join(name))).collect();
     if settings["commonLabels"].is_object() {
         extra["labels"] = json!([{
             "pairs": settings["commonLabels"],

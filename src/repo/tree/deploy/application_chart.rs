@@ -51,7 +51,7 @@ impl Site<'_> {
                     value_files.extend(files);
                 }
                 Err(_) if settings["ignoreMissingValueFiles"].is_true() || name.contains(STAND_IN) => {}
-                Err(_) if chart.is_file() && !name.starts_with('$') => {
+                Err(_) if self.context.disk().is_file(&chart) && !name.starts_with('$') => {
                     let packaged = Some(within(name)).filter(|name| name.as_os_str() != "values.yaml");
                     value_files.extend(self.packaged_values(&chart, packaged.into_iter(), deployed));
                 }
@@ -135,8 +135,7 @@ impl Site<'_> {
         };
         let base = base.ok_or_else(|| repository.elsewhere(written))?;
         let matching = || self.context.checkout.matching(&base, &path.to_string_lossy(), Wanted::Files);
-        let mut places: Vec<PathBuf> =
-            is_glob(&name).then(matching).into_iter().flatten().map(Path::to_owned).collect();
+        let mut places: Vec<PathBuf> = is_glob(&name).then(matching).into_iter().flatten().collect();
         // Each file that fits a stand-in is another cluster's.
         places.truncate(if written.contains(STAND_IN) { 1 } else { usize::MAX });
         if places.is_empty() {

@@ -36,11 +36,14 @@ impl Site<'_> {
             };
             let Content::Whole(real) = self.content(&source, from, deployed)? else { continue };
             match wanted.strip_prefix(&to) {
-                Ok(rest) if real.is_dir() => folders.extend(self.context.files.admit(&real.join(rest))),
+                Ok(rest) if self.context.disk().is_dir(&real) => {
+                    folders.extend(self.context.files.admit(&real.join(rest)))
+                }
                 _ => pieces.push(real),
             }
         }
-        let has_kustomization = |path: &PathBuf| crate::repo::kustomize::kustomization_in(path).is_some();
+        let has_kustomization =
+            |path: &PathBuf| crate::repo::kustomize::kustomization_in(self.context.disk(), path).is_some();
         match (folders.as_slice(), pieces.is_empty()) {
             ([], true) => Err(unclear(format!("its path {path} is not in {artifact}"))),
             ([only], true) => Ok(Content::Whole(only.clone())),

@@ -6,18 +6,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Gap;
+use crate::base::disk::Disk;
 use crate::base::memo::Memo;
 use crate::manifest::Object;
-use crate::model::unchecked::Unchecked;
 use crate::repo::file_cache::Files;
-use crate::repo::kustomize::Build;
+use crate::repo::tree::Options;
 use crate::repo::tree::checkout::Checkout;
 use crate::repo::tree::cluster::Readable;
 use crate::repo::tree::owner::Key;
-use crate::repo::tree::{ChartRequest, Options, Rendering};
-
-/// The arguments of [`crate::repo::kustomize::build`].
-type BuildRequest = (PathBuf, Option<Vec<PathBuf>>, Value);
 
 pub struct Context {
     pub options: Options,
@@ -27,23 +23,23 @@ pub struct Context {
     pub written: Vec<(PathBuf, Arc<[Object]>)>,
     /// Those of `written` that an owner may read.
     pub readable: Readable,
-    pub(super) builds: Memo<BuildRequest, Arc<Build>>,
-    renders: Memo<ChartRequest, Result<Arc<Rendering>, Unchecked>>,
     evaluations: Memo<(String, Value), Result<Object, Gap>>,
 }
 
 impl Context {
     pub fn new(options: Options, files: Arc<Files>) -> Self {
         Self {
-            checkout: Checkout::new(&options.root, options.sources.values()),
+            checkout: Checkout::new(files.clone(), &options.root, options.sources.values()),
             files,
             options,
             written: Vec::new(),
             readable: Readable::default(),
-            builds: Memo::default(),
-            renders: Memo::default(),
             evaluations: Memo::default(),
         }
+    }
+
+    pub fn disk(&self) -> &Disk {
+        &self.files.disk
     }
 
     /// The file or the template that an object comes from.
@@ -62,10 +58,6 @@ impl Context {
         let written = self.files.manifest(&template).ok()?;
         let mut same = written.iter().filter(|written| Key::of(written, None) == Key::of(object, None));
         same.next().filter(|_| same.next().is_none()).cloned()
-    }
-
-    pub(super) fn render(&self, request: &ChartRequest) -> Result<Arc<Rendering>, Gap> {
-        Ok(self.renders.get(request, || self.files.render(request).map(Arc::new))?)
     }
 
     /// The one object that Helm makes of a template.

@@ -10,6 +10,7 @@ use super::source::Content;
 use super::substitute::Variables;
 use super::{Deployed, Gap, PATCH_FIELDS, Site, data_of, kustomization_of};
 use crate::manifest::{Fields, Object};
+use crate::repo::chart::is_chart;
 use crate::repo::file_cache::shown;
 use crate::repo::kustomize::{kustomization_in, scan};
 use crate::repo::tree::owner::{Key, target_namespace};
@@ -18,28 +19,30 @@ const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 impl Site<'_> {
     pub(super) fn kustomization(&self, deployed: &mut Deployed) -> Result<(), Gap> {
-        let spec = self.owner.spec();
+        let (spec, disk) = (self.owner.spec(), self.context.disk());
         deployed.namespace = target_namespace(&self.owner.object).map(str::to_owned);
         let (folder, resources) =
             match self.content(&self.owner.key.refer(&spec["sourceRef"]), spec["path"].text(), deployed)? {
-                Content::Whole(path) if !path.is_dir() => {
+                Content::Whole(path) if !disk.is_dir(&path) => {
                     return Err(Gap::malformed(format!("{} is no folder", shown(&path))));
                 }
-                Content::Whole(folder)
-                    if folder.join("Chart.yaml").is_file() && kustomization_in(&folder).is_none() =>
-                {
+                Content::Whole(folder) if is_chart(disk, &folder) && kustomization_in(disk, &folder).is_none() => {
                     return Err(Gap::malformed(format!(
                         "{} is a chart, which a Kustomization cannot build",
                         shown(&folder)
                     )));
                 }
                 Content::Whole(folder) => {
-                    let resources = kustomization_in(&folder).is_none().then(|| scan(&folder));
+                    let resources = kustomization_in(disk, &folder).is_none().then(|| scan(disk, &folder));
                     (folder, resources)
                 }
                 Content::Pieces(pieces) => {
                     let expand = |piece: PathBuf| {
-                        if piece.is_dir() && kustomization_in(&piece).is_none() { scan(&piece) } else { vec![piece] }
+                        if disk.is_dir(&piece) && kustomization_in(disk, &piece).is_none() {
+                            scan(disk, &piece)
+                        } else {
+                            vec![piece]
+                        }
                     };
                     (self.anchor.to_owned(), Some(pieces.into_iter().flat_map(expand).collect()))
                 }
@@ -48,7 +51,7 @@ impl Site<'_> {
         let mut extra = kustomization_of(spec, &[&own[..], &PATCH_FIELDS].concat());
         let may_lack = spec["ignoreMissingComponents"].is_true();
         extra["components"] =
-            spec["components"].texts().filter(|name| !may_lack || folder.join(name).exists()).collect();
+            spec["components"].texts().filter(|name| !may_lack || disk.exists(&folder.join(name))).collect();
         self.build(&folder, resources, extra, deployed);
         self.substitute(&spec["postBuild"], deployed);
         deployed.add_common_metadata(&spec["commonMetadata"]);

@@ -106,23 +106,20 @@ impl Site<'_> {
     }
 
     fn build(&self, folder: &Path, resources: Option<Vec<PathBuf>>, extra: Value, deployed: &mut Deployed) {
-        let make = || Arc::new(kustomize::build(&self.context.files, folder, resources.as_deref(), &extra, self.swap));
-        let build = match self.swap.0 {
-            [] => self.context.builds.get(&(folder.to_owned(), resources.clone(), extra.clone()), make),
-            _ => make(),
-        };
-        deployed.absorb(&build);
+        deployed.absorb(&kustomize::build(&self.context.files, folder, resources.as_deref(), &extra, self.swap));
         // A folder that does not build may not be the one that was meant, so its other files are left to be judged apart.
         if resources.is_some() && deployed.is_unsound {
             let holds_owner = |objects: Arc<[Object]>| objects.iter().any(|object| Kind::of(object).is_some());
-            deployed.inputs.retain(|path| path.is_file() && self.context.files.manifest(path).is_ok_and(holds_owner));
+            deployed.inputs.retain(|path| {
+                self.context.disk().is_file(path) && self.context.files.manifest(path).is_ok_and(holds_owner)
+            });
         }
     }
 
-    fn render(&self, request: &ChartRequest, deployed: &mut Deployed) -> Result<Arc<Rendering>, Gap> {
+    fn render(&self, request: &ChartRequest, deployed: &mut Deployed) -> Result<Rendering, Gap> {
         deployed.inputs.extend(std::iter::once(&request.chart).chain(&request.value_files).cloned());
         deployed.chart = Some(request.chart.clone());
-        let rendering = self.context.render(request)?;
+        let rendering = self.context.files.render(request)?;
         self.take(&rendering, deployed);
         deployed.refusal = deployed.refusal.take().or(rendering.refusal.clone().filter(|_| !request.lacks_values));
         if !rendering.gaps.is_empty() {

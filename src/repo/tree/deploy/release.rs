@@ -104,7 +104,7 @@ impl Site<'_> {
         let chart = self.local_chart(&source, name, deployed)?;
         let base = deployed.base.as_ref().map_or(&chart, |(_, base)| base);
         let mut value_files: Vec<PathBuf> = listed.map(|file| base.join(within(file))).collect();
-        value_files.retain(|file| file.is_file() || !template["ignoreMissingValuesFiles"].is_true());
+        value_files.retain(|file| self.context.disk().is_file(file) || !template["ignoreMissingValuesFiles"].is_true());
         Ok(Origin::Local { chart, value_files })
     }
 
@@ -116,7 +116,7 @@ impl Site<'_> {
                 Gap::unsupported(format!("{source} puts its chart together from several places")).cure(cure)
             })?,
         };
-        let is_chart = chart.is_file() || chart.join("Chart.yaml").is_file();
+        let is_chart = self.context.disk().is_file(&chart) || crate::repo::chart::is_chart(self.context.disk(), &chart);
         if is_chart { Ok(chart) } else { Err(Gap::malformed(format!("{} has no Chart.yaml", shown(&chart)))) }
     }
 
@@ -141,7 +141,8 @@ impl Site<'_> {
         names: impl Iterator<Item = PathBuf>,
         deployed: &mut Deployed,
     ) -> Vec<PathBuf> {
-        let (present, absent): (Vec<_>, Vec<_>) = names.partition(|name| chart.join(name).is_file());
+        let (present, absent): (Vec<_>, Vec<_>) =
+            names.partition(|name| self.context.disk().is_file(&chart.join(name)));
         for name in absent {
             deployed.lacks_values = true;
             let reason = format!("it is judged without {}, which is not on disk", name.display());

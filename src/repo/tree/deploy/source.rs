@@ -106,7 +106,7 @@ impl Site<'_> {
         let inherited = inherited.filter(|(source, _)| source == repository.name).map(|(_, base)| base);
         let is_checkout = || demand.is_whole() && repository.is_bootstraps || checkout.is_clone_of(repository.url);
         mapped
-            .or_else(|| inherited.filter(|base| base.join(&demand.path).exists()).cloned())
+            .or_else(|| inherited.filter(|base| self.context.disk().exists(&base.join(&demand.path))).cloned())
             .or_else(|| checkout.base(&demand))
             .or_else(|| inherited.cloned())
             .or_else(|| is_checkout().then(|| checkout.root.clone()))

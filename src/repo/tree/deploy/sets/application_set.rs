@@ -74,7 +74,7 @@ impl Site<'_> {
                 is_telling.then(|| self.context.checkout.root.clone())
             });
             gap = match pattern == path {
-                true if base.as_ref().is_some_and(|base| base.join(within(path)).exists()) => {
+                true if base.as_ref().is_some_and(|base| self.context.disk().exists(&base.join(within(path)))) => {
                     found.push(application.clone());
                     continue;
                 }

@@ -1,7 +1,7 @@
 //! An ApplicationSet's Git generator.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 
@@ -28,7 +28,7 @@ impl Generators<'_> {
         let base = included.iter().find_map(|pattern| site.base(&repository, &fixed_part(pattern).to_string_lossy()));
         let base = base.ok_or_else(|| repository.elsewhere(included.first().map_or("", String::as_str)))?;
         self.deployed.base = Some((repository.name.to_owned(), base.clone()));
-        let matching = |patterns: &[String]| -> BTreeSet<&Path> {
+        let matching = |patterns: &[String]| -> BTreeSet<PathBuf> {
             patterns.iter().flat_map(|pattern| site.context.checkout.matching(&base, pattern, wanted)).collect()
         };
         let mut sets = Vec::new();

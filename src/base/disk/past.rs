@@ -1,0 +1,55 @@
+//! A checkout as it was, told by how it differs from today's.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::FileType;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::view::read_folder;
+
+/// Every path is real.
+#[derive(Clone, Debug)]
+pub struct Past {
+    pub top: PathBuf,
+    /// The files and folders that are new, gone or altered.
+    pub changed: BTreeSet<PathBuf>,
+    /// A folder that stands for `top`, and holds just those of `changed` that there were.
+    pub copy: PathBuf,
+    /// New files and folders that are shown all the same.
+    pub lent: Vec<PathBuf>,
+}
+
+impl Past {
+    /// Whether the change has touched this file, or anything in this folder.
+    pub fn touches(&self, path: &Path) -> bool {
+        self.changed.range(path.to_owned()..).next().is_some_and(|changed| changed.starts_with(path))
+    }
+
+    pub(super) fn differs_at(&self, path: &Path) -> bool {
+        self.touches(path) || self.replacement(path).is_some()
+    }
+
+    /// The path in the copy, where what is there today does not count.
+    pub(super) fn replacement(&self, path: &Path) -> Option<PathBuf> {
+        let is_lent = || self.lent.iter().any(|lent| path.starts_with(lent) || lent.starts_with(path));
+        let is_changed = path.ancestors().any(|path| self.changed.contains(path));
+        (is_changed && !is_lent()).then(|| self.in_copy(path))?
+    }
+
+    fn in_copy(&self, path: &Path) -> Option<PathBuf> {
+        path.strip_prefix(&self.top).ok().map(|inside| self.copy.join(inside))
+    }
+
+    pub(super) fn kind_of(&self, path: &Path) -> io::Result<FileType> {
+        // A folder that is gone is not among the changes, though its files are.
+        let kept = || self.in_copy(path).filter(|copy| copy.is_dir());
+        Ok(self.replacement(path).or_else(kept).as_deref().unwrap_or(path).symlink_metadata()?.file_type())
+    }
+
+    pub(super) fn list(&self, folder: &Path) -> Vec<(OsString, FileType)> {
+        let both = self.in_copy(folder).into_iter().chain([folder.to_owned()]);
+        let names: BTreeSet<OsString> = both.flat_map(|it| read_folder(&it)).flatten().map(|(name, _)| name).collect();
+        names.into_iter().filter_map(|name| self.kind_of(&folder.join(&name)).ok().map(|kind| (name, kind))).collect()
+    }
+}
