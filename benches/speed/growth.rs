@@ -110,12 +110,13 @@ const ONE_FILE: Shape = ("one file of findings", one_file);
 const FLUX: Shape = ("Kustomizations in one file", flux_tree);
 const OVERLAY: Shape = ("an overlay that patches each", patched_overlay);
 
-const CASES: [(&str, Shape); 17] = [
+const CASES: [(&str, Shape); 18] = [
     ("render --waiter helm4", PLATFORM),
     ("render --waiter argocd", PLATFORM),
     ("render --waiter all", PLATFORM),
     ("plan --waiter argocd .", PLATFORM),
     ("status .", PLATFORM),
+    ("facts --from all.yaml", ONE_FILE),
     ("check --waiter all .", PLATFORM),
     ("check --waiter argocd --diff .", ONE_FILE),
     ("check --waiter argocd --format sarif .", ONE_FILE),

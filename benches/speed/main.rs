@@ -5,6 +5,7 @@ mod growth;
 mod helm;
 mod incidents;
 mod inputs;
+mod live;
 mod measure;
 mod repositories;
 mod streams;

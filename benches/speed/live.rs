@@ -1,0 +1,81 @@
+//! What ten times the objects cost the commands that talk to a cluster, on a real API server.
+
+use std::process::Command;
+use std::time::Instant;
+
+use crate::support::cluster::{Cluster, Namespace};
+use crate::support::tools::Helm;
+use crate::support::{BINARY, run};
+use crate::{table, write};
+
+const SIZES: [usize; 2] = [100, 1_000];
+
+/// Its status is written with the rest, so no controller is needed.
+const CRD: &str = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions:
+    - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+";
+
+const TEMPLATE: &str = "{{ range until (int .Values.count) }}
+---
+apiVersion: example.com/v1
+kind: Widget
+metadata:
+  name: {{ $.Release.Name }}-{{ . }}
+  annotations:
+    waitlint/ready: status.conditions[0].status == 'True'
+status:
+  conditions:
+    - {type: Ready, status: {{ eq $.Release.Name \"ready\" | toString | title | quote }}, reason: Seen}
+{{ end }}
+";
+
+/// Each with what it meets, and its exit status.
+const COMMANDS: [(&str, &str, i32); 4] = [
+    ("wait --release ready", "all are ready", 0),
+    ("why stuck", "none is ready", 1),
+    ("helm upgrade ready chart --reuse-values", "all are ready", 0),
+    ("check --live --release-name ready --set count=# chart", "an upgrade", 0),
+];
+
+fn milliseconds(command: &mut Command, code: i32) -> f64 {
+    let mut times = [(); 3].map(|()| {
+        let started = Instant::now();
+        run(command, "").expect_code(code);
+        started.elapsed()
+    });
+    times.sort();
+    times[1].as_secs_f64() * 1000.0
+}
+
+#[test]
+fn releases_in_a_cluster() {
+    let (cluster, scratch) = (Cluster::start(&[]), tempfile::tempdir().unwrap());
+    write(scratch.path(), "chart/Chart.yaml", "{apiVersion: v2, name: widgets, version: 1.0.0}");
+    write(scratch.path(), "chart/templates/all.yaml", TEMPLATE);
+    let namespaces = SIZES.map(|count| {
+        let namespace = cluster.namespace("growth");
+        namespace.apply(CRD);
+        for release in ["ready", "stuck"] {
+            let mut install = namespace.helm(Helm::V4, &["install", release, "chart", &format!("--set=count={count}")]);
+            run(install.current_dir(&scratch), "").expect_code(0);
+        }
+        (count, namespace)
+    });
+    table("Ten times the objects of a release", &["Command", "Input", "100: ms", "1,000: ms", "Time grows"]);
+    for (words, input, code) in COMMANDS {
+        let time = |(count, namespace): &(usize, Namespace)| {
+            let mut command = namespace.with_helm(Helm::V4, BINARY);
+            milliseconds(command.args(words.replace('#', &count.to_string()).split(' ')).current_dir(&scratch), code)
+        };
+        let [small, large] = namespaces.each_ref().map(time);
+        println!("| `{}` | {input} | {small:.0} | {large:.0} | {:.1} |", words.replace('#', "N"), large / small);
+    }
+}
