@@ -60,7 +60,8 @@ pub struct Forest {
 }
 
 impl Forest {
-    pub fn grow(context: &Context, seeds: Vec<Seed>) -> Self {
+    /// It stops short once a node `spoils` it, since the caller will then grow another.
+    pub fn grow(context: &Context, seeds: Vec<Seed>, spoils: &dyn Fn(&Node) -> bool) -> Self {
         let mut forest = Self::default();
         let mut others = Vec::new();
         for (at, seed) in seeds.iter().enumerate() {
@@ -79,20 +80,21 @@ impl Forest {
             first.into_iter().for_each(|owner| forest.add(context, owner, None, at, seed.cluster, &seed.folder));
             others.extend(rest.into_iter().map(|owner| (at, owner)));
         }
-        forest.follow(context, 0);
-        others.retain(|(at, owner)| forest.find(seeds[*at].cluster, &owner.key).next().is_none());
-        let followed = forest.nodes.len();
-        others
-            .into_iter()
-            .for_each(|(at, owner)| forest.add(context, owner, None, at, seeds[at].cluster, &seeds[at].folder));
-        forest.follow(context, followed);
+        if forest.follow(context, 0, spoils) {
+            others.retain(|(at, owner)| forest.find(seeds[*at].cluster, &owner.key).next().is_none());
+            let followed = forest.nodes.len();
+            for (at, owner) in others {
+                forest.add(context, owner, None, at, seeds[at].cluster, &seeds[at].folder);
+            }
+            forest.follow(context, followed, spoils);
+        }
         forest.seeds = seeds;
         forest
     }
 
     /// Works out what the nodes from `first` on deploy. An owner may read a source or a ConfigMap that any other one
-    /// deploys, so each waits until it has those, or until nothing else is left to do.
-    fn follow(&mut self, context: &Context, first: NodeId) {
+    /// deploys, so each waits until it has those, or until nothing else is left to do. False if it stops short.
+    fn follow(&mut self, context: &Context, first: NodeId, spoils: &dyn Fn(&Node) -> bool) -> bool {
         let mut pending: Vec<NodeId> = (first..self.nodes.len()).collect();
         while !pending.is_empty() {
             let mut done = self.attempt(context, &pending, true);
@@ -103,9 +105,13 @@ impl Forest {
             let finished: HashSet<NodeId> = done.iter().map(|(id, _)| *id).collect();
             let known = self.nodes.len();
             done.into_iter().for_each(|(id, deployed)| self.record(context, id, deployed));
+            if finished.iter().any(|&id| spoils(&self[id])) {
+                return false;
+            }
             pending.retain(|id| !finished.contains(id));
             pending.extend(known..self.nodes.len());
         }
+        true
     }
 
     fn found_cluster(&mut self, context: &Context, seed: &Seed) {

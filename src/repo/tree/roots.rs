@@ -12,7 +12,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::deploy::{Context, Deployed, demands};
-use super::forest::{Forest, Seed};
+use super::forest::{Forest, Node, Seed};
 use super::owner::{Key, Kind};
 use crate::base::parallel;
 use crate::manifest::Object;
@@ -140,7 +140,12 @@ impl Roots {
                     .collect();
             }
             let seeds = parallel::map(&chosen, |candidate| candidate.seed(context));
-            forest = Forest::grow(context, clustered(seeds));
+            // A root that an earlier one deploys is sure to be given up, and what lies below it need not be rendered.
+            let last: HashMap<&Path, usize> = chosen.iter().map(|root| root.path.as_path()).zip(0..).collect();
+            let deploys_later_root = |node: &Node| {
+                node.deployed.inputs.iter().any(|input| last.get(input.as_path()).is_some_and(|at| *at > node.seed))
+            };
+            forest = Forest::grow(context, clustered(seeds), &deploys_later_root);
         }
     }
 
