@@ -4,6 +4,7 @@ pub mod disk;
 pub mod globs;
 pub mod memo;
 pub mod parallel;
+pub mod path_set;
 pub mod process;
 pub mod spelling;
 pub mod text;

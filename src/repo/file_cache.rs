@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::chart::{ChartCache, outline};
 use super::fetch::Downloads;
 use super::file::{File, unreadable};
-use super::kustomize::Builds;
+use super::kustomize::OverlayCache;
 use super::tool::Tools;
 use super::{Request, paths, walk};
 use crate::base::disk::{self, Bounds, Disk, Refusal};
@@ -40,9 +40,9 @@ pub struct Files {
     pub disk: Disk,
     /// Where these are the files of the past: today's, which have been read already.
     today: Option<Arc<Files>>,
-    pub tools: Tools,
+    pub tools: Arc<Tools>,
     pub charts: ChartCache,
-    pub builds: Builds,
+    pub overlays: OverlayCache,
     pub downloads: Downloads,
     drafts: Drafts,
     /// By the bytes of a path, which hash faster than its steps.
@@ -69,11 +69,12 @@ impl Files {
         let downloads = Downloads::new(options.chart_cache.as_deref(), options.fetch_charts);
         let mapped = options.sources.values().chain(options.charts.values()).chain(&downloads.folder);
         let disk = request.past.clone().map(Disk::at).unwrap_or_default();
+        let tools = || Arc::new(Tools::new(request.time_limit, request.cache.as_deref()));
         Self {
             bounds: Bounds::on(&disk, areas.iter().chain(mapped)),
             disk,
+            tools: today.as_ref().map_or_else(tools, |today| today.tools.clone()),
             today,
-            tools: Tools::new(request.time_limit, request.cache.as_deref()),
             charts: ChartCache::new(request),
             downloads,
             drafts: request.drafts.clone(),

@@ -15,6 +15,7 @@ use super::scope::Scope;
 use super::{helmfile, kustomize};
 use crate::base::disk::Disk;
 use crate::base::parallel;
+use crate::base::path_set::PathSet;
 use crate::manifest::{Fields, Object};
 
 pub struct Entry {
@@ -72,19 +73,18 @@ impl Inventory {
         }
 
         let overlays = Overlays::read(files, kustomized);
-        let resources: HashSet<&PathBuf> = overlays.all().flat_map(|read| &read.resources).collect();
-        let settings: HashSet<&PathBuf> =
-            overlays.all().flat_map(|read| read.patches.iter().chain([&read.file])).collect();
-        let data: HashSet<&PathBuf> = overlays.all().flat_map(|read| &read.data).collect();
+        let resources: PathSet = overlays.all().flat_map(|read| &read.resources).collect();
+        let settings: PathSet = overlays.all().flat_map(|read| read.patches.iter().chain([&read.file])).collect();
+        let data: PathSet = overlays.all().flat_map(|read| &read.data).collect();
         // A template that is a link is judged with its chart, wherever its text lies.
         let templates =
             parts.iter().filter(|(path, part)| *part == Some(Part::Body) && path.iter().any(|it| it == "templates"));
-        let templates: HashSet<PathBuf> = templates.map(|(path, _)| files.real(path)).collect();
+        let templates: PathSet = templates.map(|(path, _)| files.real(path)).collect();
         let read = |&(path, part): &(&Path, Option<Part>)| {
             let real = files.real(path);
             let role = match part {
                 _ if resources.contains(&real) => Role::Included,
-                _ if settings.contains(&real) || settings.contains(&path.to_owned()) => Role::Settings,
+                _ if settings.contains(&real) || settings.contains(path) => Role::Settings,
                 _ if data.contains(&real) || templates.contains(&real) => return None,
                 Some(Part::Body) => return None,
                 Some(Part::Settings) => Role::Settings,
@@ -132,7 +132,10 @@ impl Inventory {
     /// The whole objects that files hold as they stand.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
         let mut seen = HashSet::default();
-        let whole = self.entries.iter().filter(move |entry| entry.role != Role::Settings && seen.insert(&entry.real));
+        let whole = self
+            .entries
+            .iter()
+            .filter(move |entry| entry.role != Role::Settings && seen.insert(entry.real.as_os_str()));
         whole.flat_map(|entry| &entry.file.objects)
     }
 
@@ -142,10 +145,10 @@ impl Inventory {
         let mut chosen = self
             .overlays
             .tops(|read| scope.names(&read.file) && folders.iter().any(|folder| read.file.starts_with(folder)));
-        let built: HashSet<&PathBuf> = chosen.iter().flat_map(|top| self.overlays.inputs(top)).collect();
-        let files: HashSet<&PathBuf> = targets.iter().collect();
+        let built: PathSet = chosen.iter().flat_map(|top| self.overlays.inputs(top)).collect();
+        let files: PathSet = targets.iter().collect();
         let is_named = |input: &PathBuf| scope.names(input) || self.charts.contains(input);
-        let is_left = |input: &&PathBuf| is_named(input) && (files.contains(input) || !built.contains(input));
+        let is_left = |input: &&PathBuf| (files.contains(input) || !built.contains(input)) && is_named(input);
         let users = self.outermost_overlays(scope).into_iter();
         chosen.extend(users.filter(|top| self.overlays.inputs(top).iter().any(is_left)).collect::<Vec<_>>());
         chosen.sort();

@@ -1,6 +1,7 @@
 //! Which kustomization takes in which files and folders.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
@@ -17,7 +18,7 @@ pub struct Overlays {
 #[derive(Debug)]
 struct Overlay {
     folder: PathBuf,
-    inputs: Inputs,
+    inputs: Arc<Inputs>,
     /// The positions of its bases and components.
     children: Vec<usize>,
 }
@@ -44,7 +45,7 @@ impl Overlays {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Inputs> {
-        self.all.iter().map(|overlay| &overlay.inputs)
+        self.all.iter().map(|overlay| &*overlay.inputs)
     }
 
     fn position(&self, folder: &Path) -> Option<usize> {

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
-
 use crate::base::globs::PathGlobs;
+use crate::base::path_set::PathSet;
 
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
@@ -30,26 +29,26 @@ impl Filter {
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     pub filter: Filter,
-    named: HashSet<PathBuf>,
+    named: PathSet,
     /// Whole charts and overlays' inputs, which came in with a part that was named.
-    implied: HashSet<PathBuf>,
+    implied: PathSet,
 }
 
 impl Scope {
     pub fn new(named: impl IntoIterator<Item = PathBuf>, filter: Filter) -> Self {
-        Self { filter, named: named.into_iter().collect(), implied: HashSet::default() }
+        Self { filter, named: named.into_iter().collect(), implied: PathSet::default() }
     }
 
     pub fn imply(&mut self, path: &Path) {
-        self.implied.insert(path.to_owned());
+        self.implied.insert(path);
     }
 
     /// Whether the user named this file, or a folder above it.
     pub fn names(&self, file: &Path) -> bool {
-        file.ancestors().any(|path| self.named.contains(path)) && self.filter.admits(file)
+        self.named.covers(file) && self.filter.admits(file)
     }
 
     pub fn covers(&self, file: &Path) -> bool {
-        self.names(file) || (file.ancestors().any(|path| self.implied.contains(path)) && !self.filter.excludes(file))
+        self.names(file) || (self.implied.covers(file) && !self.filter.excludes(file))
     }
 }

@@ -57,6 +57,11 @@ pub trait Behaviour: Sync {
         false
     }
 
+    /// Whether it judges the object's kind as it does in any release, with no setting of the user's having a say.
+    fn judges_as_anywhere(&self, _id: Id) -> bool {
+        false
+    }
+
     /// Whether it comes with a health check of its own for the object's custom kind.
     fn knows_kind(&self, _id: Id) -> bool {
         false

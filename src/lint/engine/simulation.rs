@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
-use super::verdicts::{Ask, Verdicts};
+use super::verdicts::{Ask, Verdicts, usual_reading};
 use super::{Draft, states};
 use crate::catalog::{Entry, Fault, Sample, State};
 use crate::manifest::Fields;
@@ -230,8 +230,12 @@ impl<'r> Simulation<'r> {
     }
 
     pub fn status_reading(&self, id: Id) -> StatusReading {
-        let of_kind = |entry| self.verdicts.reading(entry, || self.status_reading_of(entry));
-        self.release.meaning(id).map_or(StatusReading::Nothing, of_kind)
+        let Some(entry) = self.release.meaning(id) else { return StatusReading::Nothing };
+        let read = || self.status_reading_of(entry);
+        self.verdicts.reading(entry, || match !entry.inferred && self.behaviour.judges_as_anywhere(id) {
+            true => usual_reading(self.setup.waiter, entry, read),
+            false => read(),
+        })
     }
 
     fn status_reading_of(&self, entry: &Entry) -> StatusReading {

@@ -1,11 +1,12 @@
 //! What one waiter has made of each object. Asking costs more than the rules do, and a trial changes few objects.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::StatusReading;
 use crate::base::memo::Memo;
 use crate::catalog::Entry;
 use crate::manifest::Object;
+use crate::model::release::Waiter;
 use crate::waiter::readiness::Judgement;
 
 /// Where it matters, each says whether the object is waited on as a hook.
@@ -43,4 +44,10 @@ impl Verdicts {
     pub fn reading(&self, entry: &Arc<Entry>, work: impl FnOnce() -> StatusReading) -> StatusReading {
         self.readings.get(&Arc::as_ptr(entry).addr(), || (entry.clone(), work())).1
     }
+}
+
+/// [`Verdicts::reading`], where that is the same for all the releases of a run.
+pub fn usual_reading(waiter: Waiter, entry: &Arc<Entry>, work: impl FnOnce() -> StatusReading) -> StatusReading {
+    static BY_WAITER: LazyLock<Memo<Waiter, Arc<Verdicts>>> = LazyLock::new(Memo::default);
+    BY_WAITER.get(&waiter, Arc::default).reading(entry, work)
 }

@@ -54,7 +54,7 @@ impl<'a> Copy<'a> {
         doubt: &str,
     ) -> (Result<Vec<Object>, Failure>, Build) {
         let own = matches!(start, Start::Overlay).then(|| self.builder.kustomization(folder)).flatten();
-        let mut settings = extended(&own.unwrap_or_default(), extra);
+        let mut settings = extended(own.as_ref().map_or(&Value::Null, Object::value), extra);
         settings["buildMetadata"] = json!(["originAnnotations"]);
         let top = self.kustomization(folder, &settings, start);
         self.job.arguments.push(format!("{FOLDER}/{top}"));
@@ -140,8 +140,9 @@ impl<'a> Copy<'a> {
             return self.objects(&objects, home);
         }
         // The build itself has been through the same folders, so they hold no cycle.
-        let settings = self.builder.kustomization(path).unwrap_or_default();
-        vec![format!("../{}", self.kustomization(path, &settings, Start::Overlay))]
+        let settings = self.builder.kustomization(path);
+        let settings = settings.as_ref().map_or(&Value::Null, Object::value);
+        vec![format!("../{}", self.kustomization(path, settings, Start::Overlay))]
     }
 
     /// Each gets a file of its own, so that kustomize's note of an object's origin tells which one it was.

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fs::FileType;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::base::disk::{Disk, Walk};
-use crate::manifest::Fields;
+use crate::manifest::{Fields, Object};
 use crate::repo::chart::is_chart;
 use crate::repo::file_cache::Files;
 use crate::repo::paths;
@@ -32,8 +33,12 @@ pub fn is_kustomization_name(file: &Path) -> bool {
 }
 
 /// A kustomization's fields, which kustomize takes in any case, and the first one that it would refuse.
-pub(super) fn read(files: &Files, file: &Path) -> Result<(Value, Option<String>), String> {
+pub(super) fn read(files: &Files, file: &Path) -> Result<(Object, Option<String>), String> {
     let documents = files.values(file)?;
+    let is_usual = |it: &&Object| it.value().as_object().is_some_and(|it| it.keys().all(|it| FIELDS.contains(&&**it)));
+    if let Some(document) = documents.first().filter(is_usual) {
+        return Ok((document.clone(), None));
+    }
     let (mut settings, mut unknown) = (serde_json::Map::new(), None);
     for (key, value) in documents.iter().take(1).flat_map(|document| document.value().entries()) {
         match FIELDS.iter().find(|field| field.eq_ignore_ascii_case(key)) {
@@ -41,7 +46,7 @@ pub(super) fn read(files: &Files, file: &Path) -> Result<(Value, Option<String>)
             None => drop(unknown.get_or_insert(key.clone())),
         }
     }
-    Ok((settings.into(), unknown))
+    Ok((Object::from_value(settings.into()), unknown))
 }
 
 /// The resources of the kustomization that Flux writes for a folder without one: each YAML file at any depth, and each
@@ -82,7 +87,11 @@ pub struct Inputs {
 
 impl Inputs {
     /// `None` if the file is a manifest that only has this name, as one of Flux's Kustomizations may be.
-    pub fn of(files: &Files, folder: &Path) -> Option<Self> {
+    pub fn of(files: &Files, folder: &Path) -> Option<Arc<Self>> {
+        files.overlays.inputs.get(folder.as_os_str(), || Self::read(files, folder).map(Arc::new))
+    }
+
+    fn read(files: &Files, folder: &Path) -> Option<Self> {
         let mut inputs = Self { file: kustomization_in(&files.disk, folder)?, ..Self::default() };
         let Ok((settings, _)) = read(files, &inputs.file) else { return Some(inputs) };
         if settings["apiVersion"].as_str().is_some_and(|it| !it.starts_with("kustomize.config.k8s.io/")) {
@@ -116,11 +125,6 @@ impl Inputs {
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.resources.iter().chain(&self.patches).chain(&self.data).chain(&self.charts).chain([&self.file])
     }
-}
-
-/// The files and folders that the kustomization in `folder` names as resources, components or patches.
-pub fn inclusions(files: &Files, folder: &Path) -> Vec<PathBuf> {
-    Inputs::of(files, folder).map(|it| [it.children, it.resources, it.patches].concat()).unwrap_or_default()
 }
 
 pub(super) fn is_remote(name: &str) -> bool {

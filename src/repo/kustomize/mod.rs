@@ -16,13 +16,14 @@ mod regexes;
 mod resource;
 mod transform;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use external::Start;
 pub use failure::{Failure, Lack};
 use foldhash::HashSet;
-pub use layout::{Inputs, inclusions, is_kustomization_name, kustomization_in, redacted, scan};
+pub use layout::{Inputs, is_kustomization_name, kustomization_in, redacted, scan};
 use references::Reference;
 use resource::Resource;
 pub use resource::add_pairs;
@@ -64,8 +65,13 @@ pub struct Build {
     has_charts: bool,
 }
 
-/// By the arguments of [`build`].
-pub type Builds = Memo<(PathBuf, Option<Vec<PathBuf>>, Value), Arc<Build>>;
+#[derive(Default)]
+pub struct OverlayCache {
+    /// By the arguments of [`build`].
+    builds: Memo<(PathBuf, Option<Vec<PathBuf>>, Value), Arc<Build>>,
+    /// By folder.
+    inputs: Memo<OsString, Option<Arc<Inputs>>>,
+}
 
 /// Objects to use in place of those with the same origin, to see what an edit to their files would lead to.
 #[derive(Clone, Copy, Default)]
@@ -91,8 +97,8 @@ pub fn build(files: &Files, folder: &Path, resources: Option<&[PathBuf]>, extra:
             && build.failure.as_ref().is_none_or(|failure| failure.lack != Lack::Unknown)
             && build.sought.iter().all(|path| files.today_for(path).is_some())
     };
-    let as_today = || files.today_with_same_settings()?.builds.peek(&request).filter(still_holds);
-    files.builds.get(&request, || as_today().unwrap_or_else(anew))
+    let as_today = || files.today_with_same_settings()?.overlays.builds.peek(&request).filter(still_holds);
+    files.overlays.builds.get(&request, || as_today().unwrap_or_else(anew))
 }
 
 fn build_anew(files: &Files, folder: &Path, resources: Option<&[PathBuf]>, extra: &Value, swap: Swap) -> Build {
@@ -221,7 +227,7 @@ impl<'a> Builder<'a> {
         objects.iter().map(|object| self.swap.apply(object)).collect()
     }
 
-    fn kustomization(&mut self, folder: &Path) -> Option<Value> {
+    fn kustomization(&mut self, folder: &Path) -> Option<Object> {
         let file = kustomization_in(&self.files.disk, folder)
             .ok_or_else(|| format!("{} has no kustomization.yaml", shown(folder)));
         self.build.sought.extend([folder.to_owned()].into_iter().chain(file.iter().cloned()));
@@ -248,7 +254,8 @@ impl<'a> Builder<'a> {
         }
         let Some(own) = self.kustomization(folder) else { return };
         self.open.push(folder.to_owned());
-        self.apply(folder, &if extra.is_null() { own } else { extended(&own, extra) }, built);
+        let extended = (!extra.is_null()).then(|| extended(own.value(), extra));
+        self.apply(folder, extended.as_ref().unwrap_or(own.value()), built);
         self.open.pop();
     }
 

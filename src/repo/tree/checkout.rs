@@ -3,6 +3,7 @@
 //! A source is a URL, which says little about what is on disk: a fork, a mirror and an OCI artifact that CI pushes from
 //! a subfolder all have other ones. So a source is taken to be the folder from which its paths resolve.
 
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -62,6 +63,8 @@ pub struct Checkout {
     folders: OnceLock<Folders>,
     git_config: OnceLock<String>,
     files: Arc<Files>,
+    /// By the parts of a demand.
+    bases: Memo<(String, [OsString; 2]), Option<PathBuf>>,
     votes: Memo<(String, PathBuf), usize>,
     /// By what is asked for: the folders anywhere in the checkout that have it.
     holders: Memo<PathBuf, Arc<[PathBuf]>>,
@@ -80,6 +83,7 @@ impl Checkout {
             folders: OnceLock::new(),
             git_config: OnceLock::new(),
             files,
+            bases: Memo::default(),
             votes: Memo::default(),
             holders: Memo::default(),
             matches: Memo::default(),
@@ -121,6 +125,11 @@ impl Checkout {
     /// The folder from which the demand's path resolves: one above the object that asks, or else the only one in the
     /// checkout that has everything that is asked of the source from there.
     pub fn base(&self, demand: &Demand) -> Option<PathBuf> {
+        let key = (demand.source.clone(), [&demand.path, &demand.from].map(|path| path.as_os_str().to_owned()));
+        self.bases.get(&key, || self.find_base(demand))
+    }
+
+    fn find_base(&self, demand: &Demand) -> Option<PathBuf> {
         let above = demand.from.ancestors().take_while(|base| base.starts_with(&self.root));
         let mut fitting: Vec<&Path> = above.filter(|base| self.holds(base, demand)).collect();
         if demand.is_whole() {

@@ -10,6 +10,10 @@ use crate::manifest::{Fields, Object};
 use crate::model::facts::Facts;
 use crate::waiter::flux::Controller;
 
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+/// The kind under which [`Readable`] keeps the Secrets that tell Argo CD of a cluster, apart from all the others.
+pub const REGISTRATION: &str = "cluster Secret";
+
 #[derive(Default)]
 pub struct Cluster {
     pub name: String,
@@ -58,6 +62,10 @@ impl Readable {
             };
             let key = || Key::of(object, namespace);
             match (object.group(), object.kind()) {
+                ("", "Secret") if object.label(SECRET_TYPE) == Some("cluster") => {
+                    store(key());
+                    store(Key { kind: REGISTRATION.to_owned(), ..key() });
+                }
                 ("", "ConfigMap" | "Secret") | ("source.toolkit.fluxcd.io" | "fluxcd.controlplane.io", _) => {
                     store(key())
                 }

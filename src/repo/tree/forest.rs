@@ -11,6 +11,7 @@ use super::deploy::{Context, Deployed, Gap, Site, demands};
 use super::owner::{Key, Kind, Owner};
 use super::roots::cluster_folder;
 use crate::base::parallel;
+use crate::base::path_set::PathSet;
 use crate::manifest::Object;
 use crate::repo::kustomize::Swap;
 use crate::waiter::flux::Controller;
@@ -56,7 +57,7 @@ pub struct Forest {
     pub seeds: Vec<Seed>,
     pub nodes: Vec<Node>,
     pub clusters: Vec<Cluster>,
-    pub claimed: HashSet<PathBuf>,
+    pub claimed: PathSet,
 }
 
 impl Forest {
@@ -179,7 +180,7 @@ impl Forest {
 
     fn record(&mut self, context: &Context, id: NodeId, deployed: Deployed) {
         let Node { seed, home, target, .. } = self[id];
-        self.claimed.extend(deployed.inputs.iter().cloned());
+        deployed.inputs.iter().for_each(|input| self.claimed.insert(input));
         self.clusters[target].readable.add(&deployed.objects, deployed.namespace.as_deref(), Some(id));
         let anchor = self[id].anchor.clone();
         for owner in deployed.objects.iter().filter_map(|object| Owner::new(object, deployed.namespace.as_deref())) {

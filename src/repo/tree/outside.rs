@@ -1,13 +1,16 @@
 //! What a checkout says of the parts of a cluster that its trees do not show.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashSet;
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
 use super::deploy::Context;
-use crate::manifest::{Fields, Object, parse_values};
+use crate::base::path_set::PathSet;
+use crate::manifest::{Fields, Object, Source, parse_values};
 use crate::repo::file_cache::embedded;
 use crate::repo::walk::is_yaml;
 
@@ -18,16 +21,9 @@ const OPERATORS_KEY: &str = "resourceHealthChecks";
 /// An `argocd-cm` with every customization that a YAML file of the checkout sets. They are mostly in the values of
 /// Argo CD's chart or in a patch of its remote manifests, from which no ConfigMap can be built.
 pub fn argocd_settings(context: &Context) -> Option<Object> {
-    let documents = |file: &PathBuf| {
-        parse_values(
-            &context
-                .files
-                .source(file)
-                .ok()
-                .filter(|source| source.text().contains(KEY) || source.text().contains(OPERATORS_KEY))?,
-        )
-        .ok()
-    };
+    let keys = [KEY, OPERATORS_KEY].map(Finder::new);
+    let has_key = |source: &Arc<Source>| keys.iter().any(|key| key.find(source.text().as_bytes()).is_some());
+    let documents = |file: &PathBuf| parse_values(&context.files.source(file).ok().filter(has_key)?).ok();
     let files = context.checkout.folders().files.par_iter().filter(|file| is_yaml(file));
     let mut data = Map::new();
     for document in files.filter_map(documents).flatten().collect::<Vec<Object>>() {
@@ -57,13 +53,13 @@ fn collect(value: &Value, reads_strings: bool, data: &mut Map<String, Value>) {
 
 /// The names in the files that set a cluster up before the deploy tool runs, such as those of operators whose CRDs a
 /// helmfile installs. `claimed` are the files that the trees deploy.
-pub fn bootstrap_words(context: &Context, claimed: &HashSet<PathBuf>) -> HashSet<String> {
+pub fn bootstrap_words(context: &Context, claimed: &PathSet) -> HashSet<String> {
     let sets_up = |file: &Path| {
         let path = file.strip_prefix(&context.checkout.root).unwrap_or(file).to_string_lossy();
         let is_code = is_yaml(file) || path.ends_with(".sh") || path.ends_with(".gotmpl");
         path.ends_with(".tf") || is_code && (path.contains("bootstrap") || path.contains("helmfile"))
     };
-    let files = context.checkout.folders().files.iter().filter(|file| sets_up(file) && !claimed.contains(*file));
+    let files = context.checkout.folders().files.iter().filter(|file| sets_up(file) && !claimed.contains(file));
     let mut words = HashSet::default();
     for source in files.filter_map(|file| context.files.source(file).ok()) {
         words.extend(source.text().split(|c: char| !c.is_alphanumeric() && c != '-').map(str::to_owned));

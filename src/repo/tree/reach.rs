@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
-
 use super::Tree;
 use super::deploy::Deployed;
 use super::forest::NodeId;
 use super::roots::bears_on_all;
+use crate::base::path_set::PathSet;
 use crate::manifest::{Fields, Object};
 use crate::model::finding::{Finding, Severity};
 use crate::model::release::Unit;
@@ -36,9 +35,9 @@ impl Reach {
     pub fn new(tree: &Tree, scope: &Scope) -> Self {
         let (forest, context) = (&tree.forest, &tree.context);
         let is_named = |object: &Object| context.written_in(object).is_some_and(|file| scope.covers(&file));
-        let manifests: HashSet<&Path> = context.written.iter().map(|(file, _)| file.as_path()).collect();
+        let manifests: PathSet = context.written.iter().map(|(file, _)| file).collect();
         let has_named_settings = |deployed: &Deployed| {
-            let mut settings = deployed.inputs.iter().filter(|input| !manifests.contains(input.as_path()));
+            let mut settings = deployed.inputs.iter().filter(|input| !manifests.contains(input));
             settings.any(|input| scope.names(input)) || deployed.settings_files.iter().any(|file| scope.names(file))
         };
         let has_named_input = |deployed: &Deployed| {

@@ -15,10 +15,11 @@ use super::deploy::{Context, Deployed, demands};
 use super::forest::{Forest, Node, Seed};
 use super::owner::{Key, Kind};
 use crate::base::parallel;
+use crate::base::path_set::key;
 use crate::manifest::Object;
 use crate::repo::chart::is_chart;
 use crate::repo::file_cache::{Place, place_of};
-use crate::repo::kustomize::{self, Swap, inclusions, kustomization_in};
+use crate::repo::kustomize::{self, Inputs, Swap, kustomization_in};
 
 /// The order in which candidates are tried.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -141,9 +142,9 @@ impl Roots {
             }
             let seeds = parallel::map(&chosen, |candidate| candidate.seed(context));
             // A root that an earlier one deploys is sure to be given up, and what lies below it need not be rendered.
-            let last: HashMap<&Path, usize> = chosen.iter().map(|root| root.path.as_path()).zip(0..).collect();
+            let last: HashMap<_, usize> = chosen.iter().map(|root| key(&root.path)).zip(0..).collect();
             let deploys_later_root = |node: &Node| {
-                node.deployed.inputs.iter().any(|input| last.get(input.as_path()).is_some_and(|at| *at > node.seed))
+                node.deployed.inputs.iter().any(|input| last.get(&key(input)).is_some_and(|at| *at > node.seed))
             };
             forest = Forest::grow(context, clustered(seeds), &deploys_later_root);
         }
@@ -202,13 +203,15 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
-/// The overlays that name each file or folder.
+/// The overlays that name each file or folder as a resource, a component or a patch.
 fn includers(context: &Context) -> HashMap<PathBuf, Vec<&PathBuf>> {
     let overlays = &context.checkout.folders().overlays;
-    let included = parallel::map(overlays, |overlay| inclusions(&context.files, overlay));
+    let inputs = parallel::map(overlays, |overlay| Inputs::of(&context.files, overlay));
     let mut includers: HashMap<PathBuf, Vec<&PathBuf>> = HashMap::default();
-    for (overlay, paths) in overlays.iter().zip(included) {
-        paths.into_iter().for_each(|path| includers.entry(path).or_default().push(overlay));
+    for (overlay, inputs) in overlays.iter().zip(&inputs) {
+        for path in inputs.iter().flat_map(|it| it.children.iter().chain(&it.resources).chain(&it.patches)) {
+            includers.entry(path.clone()).or_default().push(overlay);
+        }
     }
     includers
 }
@@ -234,16 +237,15 @@ fn tops(context: &Context, file: &Path, includers: &HashMap<PathBuf, Vec<&PathBu
 
 /// The positions of the roots that another one deploys. Of two that deploy each other, the first stays.
 fn deployed_roots(forest: &Forest, chosen: &[&Candidate]) -> HashSet<usize> {
-    let mut claimants: HashMap<&Path, Vec<usize>> =
-        chosen.iter().map(|root| (root.path.as_path(), Vec::new())).collect();
+    let mut claimants: HashMap<_, Vec<usize>> = chosen.iter().map(|root| (key(&root.path), Vec::new())).collect();
     for node in &forest.nodes {
         for input in &node.deployed.inputs {
-            claimants.get_mut(input.as_path()).into_iter().for_each(|seeds| seeds.push(node.seed));
+            claimants.get_mut(&key(input)).into_iter().for_each(|seeds| seeds.push(node.seed));
         }
     }
     let mut given_up = HashSet::default();
     for (at, root) in chosen.iter().enumerate().rev() {
-        let mut others = claimants.get(root.path.as_path()).into_iter().flatten();
+        let mut others = claimants.get(&key(&root.path)).into_iter().flatten();
         if others.any(|other| *other != at && !given_up.contains(other)) {
             given_up.insert(at);
         }

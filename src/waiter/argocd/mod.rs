@@ -241,6 +241,10 @@ impl Behaviour for ArgoCd<'_> {
             .is_some_and(|settings| readiness::health_script(settings, object.group(), object.kind()).is_some())
     }
 
+    fn judges_as_anywhere(&self, id: Id) -> bool {
+        !self.is_customised(id)
+    }
+
     fn knows_kind(&self, id: Id) -> bool {
         let object = self.release.object(id);
         readiness::has_bundled_script(object.group(), object.kind())

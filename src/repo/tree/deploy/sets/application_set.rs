@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::STAND_IN;
 use super::generator::{Generators, kind_of, merged};
 use super::template::{Dialect, fill};
-use crate::manifest::Fields;
+use crate::manifest::{Fields, Object};
 use crate::repo::file_cache::embedded;
 use crate::repo::tree::checkout::{Wanted, fixed_part, within};
 use crate::repo::tree::deploy::source::Repository;
@@ -16,18 +16,19 @@ impl Site<'_> {
         deployed.namespace = Some(self.owner.key.namespace.clone()).filter(|namespace| !namespace.is_empty());
         for generator in self.owner.spec()["generators"].items() {
             match self.applications(generator, deployed) {
-                Ok(applications) => deployed.objects.extend(applications.iter().map(|application| {
-                    self.owner.object.with_value(json!({
-                        "apiVersion": self.owner.object.api_version(),
-                        "kind": "Application",
-                        "metadata": application["metadata"],
-                        "spec": application["spec"],
-                    }))
-                })),
+                Ok(applications) => deployed.objects.extend(applications.into_iter().map(|it| self.as_object(it))),
                 Err(gap) => deployed.fall_short(gap),
             }
         }
         Ok(())
+    }
+
+    fn as_object(&self, mut filled: Value) -> Object {
+        let mut application = json!({"apiVersion": self.owner.object.api_version(), "kind": "Application"});
+        for part in ["metadata", "spec"] {
+            application[part] = filled.get_mut(part).map(Value::take).unwrap_or_default();
+        }
+        self.owner.object.with_value(application)
     }
 
     fn applications(&self, generator: &Value, deployed: &mut Deployed) -> Result<Vec<Value>, Gap> {
@@ -37,23 +38,24 @@ impl Site<'_> {
         if self.is_waiting(deployed) {
             return Ok(Vec::new());
         }
-        let template =
-            json!([merged(&spec["template"], &stated(&kind_of(generator).1["template"])), spec["templatePatch"]]);
+        let template = merged(&spec["template"], &stated(&kind_of(generator).1["template"]));
+        let template = Value::from(vec![template, spec["templatePatch"].clone()]);
         let malformed = |cause| Gap::malformed(format!("its `templatePatch` is malformed: {cause}"));
         let mut applications = Vec::new();
         for mut filled in fill(self.context, dialect, &template, &inputs)? {
             let mut application = filled[0].take();
-            for patch in embedded(filled[1].text()).map_err(malformed)?.iter().filter(|patch| patch.is_object()) {
+            let patches = filled[1].as_str().map(embedded).transpose().map_err(malformed)?;
+            for patch in patches.iter().flatten().filter(|patch| patch.is_object()) {
                 json_patch::merge(&mut application, patch);
             }
             applications.push(application);
         }
-        if deployed.has_stand_in_cluster { self.on_disk(&applications) } else { Ok(applications) }
+        if deployed.has_stand_in_cluster { self.on_disk(applications) } else { Ok(applications) }
     }
 
     /// Those of a stand-in's Applications whose paths the checkout has. One with the stand-in in its path is taken once
     /// for each folder that fits, as each is some cluster's.
-    fn on_disk(&self, applications: &[Value]) -> Result<Vec<Value>, Gap> {
+    fn on_disk(&self, applications: Vec<Value>) -> Result<Vec<Value>, Gap> {
         let unknown =
             |reason: String| Gap::values(reason).cure("list the clusters under `gitops.clusters` in .waitlint.yaml");
         let mut found = Vec::new();
@@ -65,7 +67,7 @@ impl Site<'_> {
                 Some((format!("{pointer}/path"), source, source["path"].as_str()?))
             });
             let Some((pointer, source, path)) = place else {
-                found.push(application.clone());
+                found.push(application);
                 continue;
             };
             let (repository, pattern) = (Repository::of_application(source), path.replace(STAND_IN, "*"));
@@ -75,7 +77,7 @@ impl Site<'_> {
             });
             gap = match pattern == path {
                 true if base.as_ref().is_some_and(|base| self.context.disk().exists(&base.join(within(path)))) => {
-                    found.push(application.clone());
+                    found.push(application);
                     continue;
                 }
                 true => repository.elsewhere(path),

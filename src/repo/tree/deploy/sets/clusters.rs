@@ -9,13 +9,13 @@ use super::generator::{Generators, Nesting};
 use super::template::normalized;
 use crate::manifest::{Fields, Object};
 use crate::model::release::selector;
+use crate::repo::tree::cluster::{REGISTRATION, SECRET_TYPE};
 use crate::repo::tree::deploy::data_of;
 use crate::repo::tree::deploy::values::merge;
 use crate::repo::tree::owner::Key;
 
 /// The name of a cluster that is made up, and the value of its labels and annotations. In a path it matches anything.
 pub const STAND_IN: &str = "stand-in";
-const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 const LOCAL: (&str, &str) = ("in-cluster", "https://kubernetes.default.svc");
 
 /// A label or an annotation that a template reads, in JSON: `metadata.labels.key` or `index .metadata.labels "key"`.
@@ -30,7 +30,7 @@ impl Generators<'_> {
             let label = |key: &str| if key == SECRET_TYPE { Some("cluster") } else { cluster["labels"][key].as_str() };
             selector::matches(wanted, label)
         });
-        let is_registered = self.site.cluster.readable.of_kind("Secret").any(is_cluster);
+        let is_registered = self.site.cluster.readable.of_kind(REGISTRATION).next().is_some();
         if configured.is_empty() && (clusters.is_empty() || !is_registered) {
             // A Secret may yet be deployed. One that only lies in the checkout may be for another Argo CD.
             self.deployed.missing.push(Key::new("Secret", "", STAND_IN));
@@ -54,7 +54,7 @@ impl Generators<'_> {
 
     /// Argo CD's own cluster needs no Secret, but has no labels to select it by.
     fn registered(&mut self, wanted: &Value) -> Vec<Value> {
-        let secrets = self.site.all_of("Secret", is_cluster, self.deployed);
+        let secrets = self.site.all_of(REGISTRATION, |_| true, self.deployed);
         let mut clusters: Vec<Value> = secrets.iter().filter_map(registration).collect();
         let selects =
             wanted["matchLabels"].entries().next().is_some() || !wanted["matchExpressions"].items().is_empty();
@@ -76,10 +76,6 @@ impl Generators<'_> {
         }
         cluster
     }
-}
-
-fn is_cluster(secret: &Object) -> bool {
-    secret.label(SECRET_TYPE) == Some("cluster")
 }
 
 /// `None` where the Secret is encrypted.

@@ -67,7 +67,8 @@ impl Generators<'_> {
         };
         within_limit(sets.len())?;
         if self.dialect == Dialect::Names {
-            sets = sets.iter().map(flattened).collect();
+            let is_flat = |set: &Value| set.as_object().is_some_and(|fields| fields.values().all(Value::is_string));
+            sets.iter_mut().filter(|set| !is_flat(set)).for_each(|set| *set = flattened(set));
         }
         self.add_values(&settings["values"], around.earlier, &mut sets)?;
         if settings["flatList"].is_true() {
@@ -84,8 +85,9 @@ impl Generators<'_> {
 
     fn add_values(&self, values: &Value, earlier: &Value, sets: &mut [Value]) -> Result<(), Gap> {
         if values.is_object() {
-            let inputs: Vec<Value> = sets.iter().map(|set| merged(set, earlier)).collect();
-            let values = fill(self.site.context, self.dialect, &json!({"values": values}), &inputs)?;
+            let inputs = earlier.is_object().then(|| Vec::from_iter(sets.iter().map(|set| merged(set, earlier))));
+            let inputs = inputs.as_deref().unwrap_or(sets);
+            let values = fill(self.site.context, self.dialect, &json!({"values": values}), inputs)?;
             for (set, values) in sets.iter_mut().zip(values) {
                 merge(set, &if self.dialect == Dialect::Names { flattened(&values) } else { values });
             }

@@ -38,12 +38,7 @@ enum Piece<'a> {
 /// `template` once for each of `inputs`, with every string and key filled.
 pub fn fill(context: &Context, dialect: Dialect, template: &Value, inputs: &[Value]) -> Result<Vec<Value>, Gap> {
     let mut texts = IndexSet::new();
-    map_texts(template, &mut |text| {
-        if text.contains(dialect.delimiters().0) {
-            texts.insert(text);
-        }
-        Value::Null
-    });
+    each_text(template, &mut |text| texts.extend(text.contains(dialect.delimiters().0).then_some(text)));
     let mut filled: HashMap<&str, Vec<String>> = HashMap::default();
     let mut programs = Vec::new();
     for text in texts {
@@ -69,12 +64,22 @@ pub fn fill(context: &Context, dialect: Dialect, template: &Value, inputs: &[Val
     Ok((0..inputs.len()).map(instance).collect())
 }
 
+fn each_text<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
+    value.as_str().into_iter().for_each(&mut *visit);
+    value.items().iter().for_each(|item| each_text(item, visit));
+    for (key, field) in value.entries() {
+        visit(key);
+        each_text(field, visit);
+    }
+}
+
 fn map_texts<'a>(value: &'a Value, map: &mut impl FnMut(&'a str) -> Value) -> Value {
     match value {
         Value::String(text) => map(text),
         Value::Array(items) => items.iter().map(|item| map_texts(item, map)).collect(),
         Value::Object(fields) => {
-            fields.iter().map(|(key, field)| (printed(&map(key)), map_texts(field, map))).collect()
+            let name = |key: Value| if let Value::String(text) = key { text } else { key.to_string() };
+            fields.iter().map(|(key, field)| (name(map(key)), map_texts(field, map))).collect()
         }
         other => other.clone(),
     }
@@ -108,7 +113,7 @@ impl Dialect {
         let named = |action: &str| {
             let path = match self {
                 Self::Names => {
-                    return Some(input[action.trim()].as_str().map_or(format!("{{{{{action}}}}}"), Into::into));
+                    return Some(input[action.trim()].as_str().map_or_else(|| format!("{{{{{action}}}}}"), Into::into));
                 }
                 Self::Argocd => action.trim().strip_prefix('.')?,
                 Self::FluxOperator => action.trim().strip_prefix("inputs.")?,
