@@ -8,18 +8,15 @@ use std::ffi::OsStr;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
 
 use miette::miette;
 use tempfile::TempDir;
 
 use crate::base::disk::{Disk, Past};
-use crate::base::process;
+use crate::base::git::Git;
 use crate::base::text::printable;
 use crate::repo::{self, is_checkout};
 
-const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// So many of the longest paths fit on any system's command line.
 const PATHS_AT_ONCE: usize = 200;
 
@@ -34,7 +31,8 @@ impl Revision {
     /// Takes the last commit that `reference` shares with `HEAD`, so that later work on that branch is not counted
     /// as undone. Where a shallow clone cannot tell, it is `reference` itself.
     pub fn export(reference: &str, within: &Path) -> miette::Result<Self> {
-        let found = Git::new(within).run(&["rev-parse", "--show-toplevel"])?;
+        let said = |error| miette!("--base: {error}");
+        let found = Git::new(within).run(&["rev-parse", "--show-toplevel"]).map_err(said)?;
         let top = PathBuf::from(OsStr::from_bytes(found.strip_suffix(b"\n").unwrap_or(&found)));
         let git = Git::new(&top);
         let named = git.line(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")]);
@@ -59,13 +57,13 @@ impl Revision {
         let copy = scratch.path().join("commit");
         let past = Past { top: top.clone(), changed: BTreeSet::new(), copy: copy.clone(), lent: Vec::new() };
         let mut revision = Self { past, remarks, scratch };
-        revision.compare(&top, &shared.unwrap_or(named), &copy)?;
+        revision.compare(&top, &shared.unwrap_or(named), &copy).map_err(said)?;
         Ok(revision)
     }
 
     /// Notes how the checkout or submodule at `top` differs from `commit`, and copies the old files to `copy`.
     fn compare(&mut self, top: &Path, commit: &str, copy: &Path) -> miette::Result<()> {
-        let git = Git { is_submodule: top != self.past.top, ..Git::new(top) };
+        let git = Git { heeds_hook: top == self.past.top, ..Git::new(top) };
         let apart = Git { index: Some(self.scratch.path().join("index")), ..git.clone() };
         let (differing, (untracked, committed)) = rayon::join(
             || git.paths(&["diff", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", commit, "--"]),
@@ -113,49 +111,5 @@ impl Revision {
         let disk = Disk::at(self.past.clone());
         let lacking = paths.filter(|path| !disk.exists(path) && path.exists());
         self.past.lent = lacking.flat_map(|path| [repo::absolute(path), repo::real(path)]).collect();
-    }
-}
-
-#[derive(Clone)]
-struct Git {
-    folder: PathBuf,
-    /// An index in place of the checkout's own.
-    index: Option<PathBuf>,
-    is_submodule: bool,
-}
-
-impl Git {
-    fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), index: None, is_submodule: false }
-    }
-
-    /// Runs no hook, downloads nothing and refreshes no index.
-    fn run(&self, arguments: &[impl AsRef<OsStr>]) -> miette::Result<Vec<u8>> {
-        let mut command = Command::new("git");
-        for setting in ["hooksPath=/dev/null", "fsmonitor=false", "sparseCheckout=false", "splitIndex=false"] {
-            command.args(["-c", &format!("core.{setting}")]);
-        }
-        command.args(["-c", "submodule.recurse=false"]).args(arguments).current_dir(&self.folder);
-        command.envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_LFS_SKIP_SMUDGE", "1")]);
-        // A hook is given the outer checkout's, which would not do in a submodule.
-        if self.is_submodule {
-            ["GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE"].iter().for_each(|name| _ = command.env_remove(name));
-        }
-        let output =
-            process::capture(command.envs(self.index.iter().map(|index| ("GIT_INDEX_FILE", index))), TIME_LIMIT)?;
-        if !output.status.success() {
-            miette::bail!("--base: git says: {}", printable(String::from_utf8_lossy(&output.stderr).trim()));
-        }
-        Ok(output.stdout)
-    }
-
-    fn line(&self, arguments: &[&str]) -> miette::Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(arguments)?).trim().to_owned())
-    }
-
-    fn paths(&self, arguments: &[&str]) -> miette::Result<BTreeSet<PathBuf>> {
-        let listing = self.run(arguments)?;
-        let names = listing.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-        Ok(names.map(|name| self.folder.join(OsStr::from_bytes(name))).collect())
     }
 }

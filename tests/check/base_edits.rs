@@ -137,6 +137,9 @@ fn it_reports_just_what_a_whole_check_has_gained_through_random_edits() {
             states[at] = !states[at];
             set(&repository, SWITCHES[at], states[at]);
         }
+        if repository.path(".gitignore").exists() {
+            git(&repository, "rm --quiet --cached --ignore-unmatch hidden/edge.yaml");
+        }
         if step % 3 == 0 {
             git(&repository, "add --all");
         }
@@ -207,4 +210,42 @@ fn a_link_that_led_nowhere_is_not_read_for_the_base_once_it_leads_out() {
     fs::remove_file(repository.path("a/link.yaml")).unwrap();
     repository.link("a/link.yaml", outside.path("web.yaml").to_str().unwrap()).write("a/web.yaml", deployment("web"));
     assert_eq!(findings(&repository.report(&["--base=HEAD", "."])), NONE);
+}
+
+#[test]
+fn a_tracked_file_counts_in_both_revisions_though_git_is_told_to_ignore_it() {
+    let repository = committed(&[(".gitignore", "secret*\nbuilt/\n"), (".ignore", "secret-passed.yaml\n")]);
+    let tracked = ["a/secret.yaml", "a/secret-passed.yaml", "built/deep/edge.yaml", "built/gone/edge.yaml"];
+    let untracked = ["a/secret-local.yaml", "built/deep/local.yaml", "built/local/edge.yaml"];
+    for (number, path) in tracked.iter().chain(&untracked).enumerate() {
+        repository.write(path, load_balancer(&format!("edge-{number}")));
+    }
+    git(&repository, &format!("add --force {}", tracked.join(" ")));
+    commit(&repository);
+    let reported = |path: &str, name: &str| format!("{path}:6 optional-status {name}");
+    assert_eq!(repository.findings(&["."]), [0, 2, 3].map(|at| reported(tracked[at], &format!("edge-{at}"))));
+
+    git(&repository, "rm --quiet built/gone/edge.yaml");
+    repository.write("a/secret.yaml", load_balancer("renamed"));
+    assert_eq!(repository.findings(&["--base=HEAD", "."]), [reported("a/secret.yaml", "renamed")]);
+}
+
+#[test]
+fn an_ignored_file_that_flux_deploys_is_missed_once_it_is_deleted() {
+    let form = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: NAME, namespace: flux-system},
+      spec: {interval: 10m, path: ./PATH, sourceRef: {kind: GitRepository, name: flux-system}, MORE}}";
+    let owner = |name, path, more| form.replace("NAME", name).replace("PATH", path).replace("MORE", more);
+    let repository = committed(&[
+        (".gitignore", "local*\n"),
+        ("clusters/prod/root.yaml", &owner("flux-system", "clusters/prod", "prune: true")),
+        ("clusters/prod/web.yaml", &owner("web", "apps/web", "dependsOn: [{name: db}]")),
+        ("clusters/prod/local-db.yaml", &owner("db", "apps/db", "prune: true")),
+        ("apps/db/map.yaml", &config_map("db")),
+        ("apps/web/map.yaml", &config_map("web")),
+    ]);
+    git(&repository, "add --force clusters/prod/local-db.yaml");
+    commit(&repository);
+    repository.check(&["--fail-on=warning", "."]).expect_code(0);
+    git(&repository, "rm --quiet clusters/prod/local-db.yaml");
+    assert_says(&repository.check(&["--base=HEAD", "."]).expect_code(1).stdout, "Kustomization/flux-system/db");
 }

@@ -37,6 +37,10 @@ impl Past {
         (is_changed && !is_lent()).then(|| self.in_copy(path))?
     }
 
+    pub(super) fn has_copy_of(&self, path: &Path) -> bool {
+        self.in_copy(path).is_some_and(|copy| copy.symlink_metadata().is_ok())
+    }
+
     fn in_copy(&self, path: &Path) -> Option<PathBuf> {
         path.strip_prefix(&self.top).ok().map(|inside| self.copy.join(inside))
     }

@@ -2,6 +2,7 @@
 //!
 //! The system is asked about each just once, so a view takes the disk to stay as it first saw it.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::FileType;
 use std::io;
@@ -12,6 +13,7 @@ use ignore::gitignore::Gitignore;
 use rustix::io::Errno;
 
 use super::Past;
+use crate::base::git::Git;
 use crate::base::memo::Memo;
 
 /// No system opens a longer path. It also bounds the recursion.
@@ -36,6 +38,8 @@ pub struct Disk {
     listed: Memo<OsString, Outcome<Listing>>,
     /// By the folder that each holds in, and its file.
     pub(super) ignore_lists: Memo<(PathBuf, PathBuf), Arc<Gitignore>>,
+    /// What Git tracks in each checkout.
+    tracked: Memo<PathBuf, Arc<BTreeSet<PathBuf>>>,
 }
 
 impl Disk {
@@ -128,6 +132,14 @@ impl Disk {
     /// Whether a real path, and all that is below it, is today as this view has it.
     pub fn is_current(&self, real: &Path) -> bool {
         self.past.as_ref().is_none_or(|past| !past.differs_at(real))
+    }
+
+    /// Whether Git tracks this file of `checkout`, or any in this folder. Where Git cannot say, it tracks none.
+    pub(super) fn is_tracked(&self, checkout: &Path, path: &Path) -> bool {
+        let listed = || Git { heeds_hook: false, ..Git::new(checkout) }.paths(&["ls-files", "-z"]);
+        let tracked = self.tracked.get(checkout, || Arc::new(listed().unwrap_or_default()));
+        tracked.range(path.to_owned()..).next().is_some_and(|first| first.starts_with(path))
+            || self.past.as_ref().is_some_and(|past| past.has_copy_of(path))
     }
 
     pub fn real(&self, path: &Path) -> Option<PathBuf> {

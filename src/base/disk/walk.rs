@@ -16,7 +16,8 @@ use crate::base::parallel::Spread;
 /// Git's own folder is never listed, and a link to a folder is not entered.
 #[derive(Clone, Copy)]
 pub struct Walk<'a> {
-    /// Leaves out what `.gitignore` names and, in a checkout, what its `info/exclude` does.
+    /// Leaves out what `.gitignore` names and, in a checkout, what its `info/exclude` does. A file that Git
+    /// tracks all the same is deployed like any other, and stays.
     pub heeds_git: bool,
     /// In a checkout, also what the user's `core.excludesFile` names.
     pub heeds_user: bool,
@@ -40,12 +41,26 @@ pub struct Walked {
 struct Lists {
     git: Vec<Arc<Gitignore>>,
     own: Vec<Arc<Gitignore>>,
+    checkout: Option<PathBuf>,
+    /// Git's lists name this folder or one above it, which was entered only for what Git tracks there.
+    is_ignored: bool,
 }
 
 impl Lists {
-    fn ignore(&self, path: &Path, kind: FileType) -> bool {
-        let mut verdicts = self.git.iter().chain(&self.own).rev().map(|list| list.matched(path, kind.is_dir()));
-        verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    /// Whether they name a path, by the word of the innermost that has any.
+    fn name(lists: &[Arc<Gitignore>], path: &Path, is_dir: bool) -> Option<bool> {
+        let mut verdicts = lists.iter().rev().map(|list| list.matched(path, is_dir));
+        verdicts.find(|verdict| !verdict.is_none()).map(|verdict| verdict.is_ignore())
+    }
+
+    fn ignore_unless_tracked(&self, path: &Path, is_dir: bool) -> bool {
+        (self.is_ignored || Self::name(&self.git, path, is_dir) == Some(true))
+            && Self::name(&self.own, path, is_dir).is_none()
+    }
+
+    fn ignore(&self, disk: &Disk, path: &Path, is_dir: bool) -> bool {
+        let is_tracked = || self.checkout.as_ref().is_some_and(|checkout| disk.is_tracked(checkout, path));
+        Self::name(&self.own, path, is_dir) == Some(true) || self.ignore_unless_tracked(path, is_dir) && !is_tracked()
     }
 }
 
@@ -64,9 +79,11 @@ impl Walk<'_> {
         let inherit = |lists, above: &Path| self.within(disk, above, lists, |name| disk.exists(&above.join(name)));
         let lists = Vec::from_iter(above).into_iter().rev().fold(Lists::default(), inherit);
         let (mut walked, mut level) = (Walked::default(), vec![(folder.to_owned(), Arc::new(lists))]);
-        for _ in 0..self.depth {
-            let read = |(folder, lists): &(PathBuf, Arc<Lists>)| {
-                disk.list(folder).map(|listing| self.admitted(disk, folder, lists, &listing))
+        for depth in 0..self.depth {
+            let read = |(folder, above): &(PathBuf, Arc<Lists>)| {
+                let is_ignored = depth > 0 && above.ignore_unless_tracked(folder, true);
+                let above = Lists { is_ignored, ..Lists::clone(above) };
+                disk.list(folder).map(|listing| self.admitted(disk, folder, above, &listing))
             };
             let mut next = Vec::new();
             for (read, (folder, _)) in Spread::if_outermost().map(&level, read).into_iter().zip(level) {
@@ -91,12 +108,14 @@ impl Walk<'_> {
         &self,
         disk: &Disk,
         folder: &Path,
-        above: &Lists,
+        above: Lists,
         listing: &Listing,
     ) -> (Vec<(PathBuf, FileType)>, Arc<Lists>) {
-        let lists = self.within(disk, folder, above.clone(), |name| listing.iter().any(|(own, _)| own == name));
+        let lists = self.within(disk, folder, above, |name| listing.iter().any(|(own, _)| own == name));
         let entries = listing.iter().filter(|(name, _)| name != ".git").map(|(name, kind)| (folder.join(name), *kind));
-        let entries = entries.filter(|(path, kind)| !lists.ignore(path, *kind) && (self.admits)(path, *kind)).collect();
+        let entries = entries
+            .filter(|(path, kind)| (self.admits)(path, *kind) && !lists.ignore(disk, path, kind.is_dir()))
+            .collect();
         (entries, Arc::new(lists))
     }
 
@@ -106,6 +125,7 @@ impl Walk<'_> {
         if self.heeds_git && has(".git") {
             let of_user = self.heeds_user.then(|| Arc::new(GitignoreBuilder::new(folder).build_global().0));
             lists.git = of_user.into_iter().chain([read(git_folder(folder).join("info/exclude"))]).collect();
+            (lists.checkout, lists.is_ignored) = (Some(folder.to_owned()), false);
         }
         lists.git.extend((self.heeds_git && has(".gitignore")).then(|| read(folder.join(".gitignore"))));
         lists.own.extend(self.own_list.filter(|name| has(name)).map(|name| read(folder.join(name))));

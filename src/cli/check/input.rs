@@ -25,8 +25,8 @@ use crate::repo::{self, Request};
 pub struct InputOptions {
     /// Files, charts, overlays or folders; `-` is stdin [default: stdin if something is piped, else .]
     ///
-    /// A folder is searched for *.yaml, *.yml and *.json, less what .gitignore and .ignore name, node_modules and links
-    /// to folders. YAML that is no manifest is passed over, and so is a stray patch.
+    /// A folder is searched for *.yaml, *.yml and *.json, less what Git ignores and does not track, what .ignore
+    /// names, node_modules and links to folders. YAML that is no manifest is passed over, and so is a stray patch.
     ///
     /// A named file brings in its chart, each outermost overlay that reaches it, and the Flux or Argo CD deploys that
     /// hold it, read it or depend on it. Plain manifests are judged with the rest of their folder, but two files that
