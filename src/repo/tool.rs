@@ -55,8 +55,8 @@ pub enum Failure {
 pub struct Tools {
     limit: Duration,
     cache: Option<RenderCache>,
-    /// By key, so that of two threads with one job, the second finds it cached.
-    turns: Memo<String, Arc<Mutex<()>>>,
+    /// By key, so that of two threads with one job, the second finds it done. With no cache, it is kept here.
+    turns: Memo<String, Arc<Mutex<Option<Outcome>>>>,
     /// For each [`Tool`], what tells one release of it from another.
     versions: [OnceLock<Option<Vec<u8>>>; 2],
 }
@@ -104,12 +104,18 @@ impl Tools {
     }
 
     fn outcome(&self, tool: Tool, job: &Job) -> Result<Outcome, Failure> {
-        let Some((cache, key)) = self.cache.as_ref().and_then(|cache| Some((cache, self.key(tool, job)?))) else {
-            return self.run(tool, job);
-        };
+        let version = || self.versions[tool as usize].get_or_init(|| self.version(tool)).as_deref();
+        let cache = self.cache.as_ref().and_then(|cache| Some((cache, version()?)));
+        let key = job.key(cache.map(|(_, version)| version).unwrap_or_default());
         let turn = self.turns.get(&key, Arc::default);
-        let _until_kept = locked(&turn);
-        cache.get(&key).map_or_else(|| self.run(tool, job).inspect(|outcome| cache.put(&key, outcome)), Ok)
+        let mut kept = locked(&turn);
+        if let Some(outcome) = kept.clone().or_else(|| cache?.0.get(&key)) {
+            return Ok(outcome);
+        }
+        self.run(tool, job).inspect(|outcome| match cache {
+            Some((cache, _)) => cache.put(&key, outcome),
+            None => *kept = Some(outcome.clone()),
+        })
     }
 
     /// The inner error is the tool's verdict on the job, which would be the same another time.
@@ -137,18 +143,6 @@ impl Tools {
         }
     }
 
-    fn key(&self, tool: Tool, job: &Job) -> Option<String> {
-        let version = self.versions[tool as usize].get_or_init(|| self.version(tool)).as_deref()?;
-        let files = job.files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
-        let mut hash = Sha256::new_with_prefix(job.arguments.len().to_le_bytes());
-        let chart = job.chart.as_deref().map(Parcel::digest).unwrap_or_default();
-        for part in [version, chart].into_iter().chain(job.arguments.iter().map(String::as_bytes)).chain(files) {
-            hash.update(part.len().to_le_bytes());
-            hash.update(part);
-        }
-        Some(hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
-    }
-
     /// The file alone would not do, since a version manager's shim stays the same. Nor would the version alone, which
     /// a build from source may leave blank.
     fn version(&self, tool: Tool) -> Option<Vec<u8>> {
@@ -163,6 +157,17 @@ impl Tools {
 }
 
 impl Job {
+    fn key(&self, version: &[u8]) -> String {
+        let files = self.files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
+        let mut hash = Sha256::new_with_prefix(self.arguments.len().to_le_bytes());
+        let chart = self.chart.as_deref().map(Parcel::digest).unwrap_or_default();
+        for part in [version, chart].into_iter().chain(self.arguments.iter().map(String::as_bytes)).chain(files) {
+            hash.update(part.len().to_le_bytes());
+            hash.update(part);
+        }
+        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
     /// A folder that only the user can read, since values and manifests may hold passwords.
     fn write(&self, archive: Option<&[u8]>) -> io::Result<tempfile::TempDir> {
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);

@@ -106,16 +106,40 @@ fn runs_that_overlap_or_are_killed_leave_it_sound() {
     }
 }
 
+fn application(name: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata:\n  name: {name}\nspec:\n  project: default\n  \
+         destination: {{name: in-cluster, namespace: shop}}\n  source: {{repoURL: 'https://example.com/fleet', path: {name}, \
+         helm: {{values: 'given: true'}}}}\n"
+    )
+}
+
+#[test]
+fn nothing_far_below_a_root_is_rendered_once_another_is_seen_to_deploy_it() {
+    for top in ["a-top", "z-top"] {
+        let repository = Repository::new();
+        let passing_on = |name: &str| application(name).replace("given: true", "given: {{ .Values.given }}");
+        repository
+            .chart(top, top, "")
+            .write(&format!("{top}/templates/middle.yaml"), application("middle"))
+            .chart("middle", "middle", "")
+            .write("middle/values.yaml", "given: false\n")
+            .write("middle/templates/lower.yaml", passing_on("lower"))
+            .chart("lower", "lower", "")
+            .write("lower/templates/web.yaml", passing_on("web") + "# {{ required \"it\" .Values.given }}\n")
+            .chart("web", "web", "")
+            .write("web/templates/edge.yaml", load_balancer("edge-{{ .Values.given }}"));
+        repository.tool("helm", &format!("echo \"$@\" >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
+        let report = run(&mut repository.command(Helm::V4, &["--format", "json", "--no-cache", "."]), "");
+        assert_eq!(reported(&report).len(), 1, "{report:#?}");
+        assert!(report.stdout.contains("edge-true"), "{report:#?}");
+        assert_eq!(repository.read(".git/runs").matches(" -- web ").count(), 1, "{top}");
+    }
+}
+
 #[test]
 fn a_chart_that_another_deploys_is_not_rendered_by_itself_as_well() {
     let repository = Repository::new();
-    let application = |name: &str| {
-        format!(
-            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata:\n  name: {name}\nspec:\n  project: default\n  \
-             destination: {{name: in-cluster, namespace: shop}}\n  source: {{repoURL: 'https://example.com/fleet', path: {name}, \
-             helm: {{values: 'given: true'}}}}\n"
-        )
-    };
     repository
         .chart("top", "top", "")
         .write("top/templates/middle.yaml", application("middle"))
@@ -138,6 +162,8 @@ fn two_deploys_that_ask_for_one_render_at_once_share_it() {
         repository.chart(folder, "web", "").write(&format!("{folder}/templates/edge.yaml"), load_balancer("edge"));
     }
     repository.tool("helm", &format!("[ $1 = template ] && echo >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
-    assert_eq!(reported(&report_with(&repository, Helm::V4, &["."])).len(), 2);
-    assert_eq!(repository.read(".git/runs").len(), 1);
+    for args in [&["."][..], &["--no-cache", "."]] {
+        assert_eq!(reported(&report_with(repository.write(".git/runs", ""), Helm::V4, args)).len(), 2);
+        assert_eq!(repository.read(".git/runs").len(), 1, "{args:?}");
+    }
 }

@@ -4,6 +4,7 @@
 //! not as it is written. Which those are shows only once the others have been followed. So the likeliest roots are
 //! followed first, what they leave unclaimed comes next, and a root that turns out to be deployed is given up.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -141,12 +142,10 @@ impl Roots {
                     .collect();
             }
             let seeds = parallel::map(&chosen, |candidate| candidate.seed(context));
-            // A root that an earlier one deploys is sure to be given up, and what lies below it need not be rendered.
-            let last: HashMap<_, usize> = chosen.iter().map(|root| key(&root.path)).zip(0..).collect();
-            let deploys_later_root = |node: &Node| {
-                node.deployed.inputs.iter().any(|input| last.get(&key(input)).is_some_and(|at| *at > node.seed))
-            };
-            forest = Forest::grow(context, clustered(seeds), &deploys_later_root);
+            // Once one root deploys another, the forest is grown anew, and any further render may be in vain.
+            let roots = Places::of(&chosen);
+            let deploys_root = |node: &Node| roots.deployed_by(node).next().is_some();
+            forest = Forest::grow(context, clustered(seeds), &deploys_root);
         }
     }
 
@@ -235,18 +234,32 @@ fn tops(context: &Context, file: &Path, includers: &HashMap<PathBuf, Vec<&PathBu
     tops
 }
 
-/// The positions of the roots that another one deploys. Of two that deploy each other, the first stays.
+/// The positions of the chosen roots, by path. A chart has one for each set of its values.
+struct Places<'a>(HashMap<Cow<'a, [u8]>, Vec<usize>>);
+
+impl<'a> Places<'a> {
+    fn of(chosen: &[&'a Candidate]) -> Self {
+        let mut places: HashMap<_, Vec<usize>> = HashMap::default();
+        chosen.iter().enumerate().for_each(|(at, root)| places.entry(key(&root.path)).or_default().push(at));
+        Self(places)
+    }
+
+    /// Those that a node deploys, other than its own.
+    fn deployed_by(&self, node: &Node) -> impl Iterator<Item = usize> {
+        let places = node.deployed.inputs.iter().filter_map(|input| self.0.get(&*key(input)));
+        places.flatten().copied().filter(|at| *at != node.seed)
+    }
+}
+
+/// The positions of the roots that another one deploys. Of two that are seen to deploy each other, the first stays.
 fn deployed_roots(forest: &Forest, chosen: &[&Candidate]) -> HashSet<usize> {
-    let mut claimants: HashMap<_, Vec<usize>> = chosen.iter().map(|root| (key(&root.path), Vec::new())).collect();
+    let (roots, mut claimants) = (Places::of(chosen), vec![Vec::new(); chosen.len()]);
     for node in &forest.nodes {
-        for input in &node.deployed.inputs {
-            claimants.get_mut(&key(input)).into_iter().for_each(|seeds| seeds.push(node.seed));
-        }
+        roots.deployed_by(node).for_each(|at| claimants[at].push(node.seed));
     }
     let mut given_up = HashSet::default();
-    for (at, root) in chosen.iter().enumerate().rev() {
-        let mut others = claimants.get(&key(&root.path)).into_iter().flatten();
-        if others.any(|other| *other != at && !given_up.contains(other)) {
+    for (at, others) in claimants.iter().enumerate().rev() {
+        if others.iter().any(|other| !given_up.contains(other)) {
             given_up.insert(at);
         }
     }
