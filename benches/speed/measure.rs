@@ -48,6 +48,15 @@ impl Job {
         Self { may_find: true, ..self }
     }
 
+    /// Runs a fresh copy of its program. Linux maps one that a linker has just written, or that it has long held, in
+    /// smaller pieces, and that alone can be a fifth of a short run.
+    pub fn installed_in(mut self, folder: &Path) -> Self {
+        let copy = folder.join(self.words[0].file_name().unwrap());
+        fs::copy(&self.words[0], &copy).unwrap();
+        self.words[0] = copy;
+        self
+    }
+
     fn run_under(&self, wrapper: &[&OsStr]) -> Duration {
         let mut words = wrapper.iter().copied().chain(self.words.iter().map(|word| word.as_os_str()));
         let mut command = Command::new(words.next().unwrap());

@@ -11,7 +11,9 @@ const WAITERS: [&str; 6] = ["helm3", "helm4", "flux-helm", "flux-kustomize", "ar
 
 /// The first job is the peer.
 fn race(title: &str, entrants: Vec<(String, Job)>, rounds: usize) {
-    let (names, jobs): (Vec<_>, Vec<_>) = entrants.into_iter().unzip();
+    let scratch = tempfile::tempdir().unwrap();
+    let (names, jobs): (Vec<_>, Vec<_>) =
+        entrants.into_iter().map(|(name, job)| (name, job.installed_in(scratch.path()))).unzip();
     table(title, &["Command", "ms", "Times as fast", "Peak MB"]);
     let times = medians(&jobs, rounds);
     for ((name, job), time) in names.iter().zip(&jobs).zip(&times) {

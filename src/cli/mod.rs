@@ -14,6 +14,7 @@ mod status;
 mod wait;
 mod why;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -120,12 +121,24 @@ pub fn run() -> ExitCode {
 }
 
 fn command() -> Result<Command, clap::Error> {
-    // Most deploys pass no option, and building the parser would be a twentieth of their run.
-    let words: Vec<_> = std::env::args_os().skip(1).take(2).collect();
-    if words.is_empty() || words == ["render"] {
-        return Ok(Command::Render(render::Args::default()));
+    // Building the whole parser would be a tenth of a small run. It is left to word the help and the errors.
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let alone = match words.first().map(|word| word.to_str()) {
+        None => Some(Command::Render(render::Args::default())),
+        Some(Some("render")) if words.len() == 1 => Some(Command::Render(render::Args::default())),
+        Some(Some("render")) => parse_alone(&words).map(Command::Render),
+        Some(Some("check")) => parse_alone(&words).map(Command::Check),
+        Some(_) => None,
+    };
+    if let Some(command) = alone {
+        return Ok(command);
     }
     Cli::try_parse().map(|cli| cli.command.unwrap_or(Command::Render(cli.render)))
+}
+
+/// `words` begin with the name of the command.
+fn parse_alone<A: clap::Args>(words: &[OsString]) -> Option<A> {
+    A::from_arg_matches_mut(&mut A::augment_args(clap::Command::new("waitlint")).try_get_matches_from(words).ok()?).ok()
 }
 
 #[cfg(test)]
@@ -135,5 +148,17 @@ mod tests {
     #[test]
     fn no_option_means_the_defaults() {
         assert_eq!(format!("{:?}", Cli::parse_from(["waitlint"]).render), format!("{:?}", render::Args::default()));
+    }
+
+    #[test]
+    fn a_command_is_parsed_alone_as_by_the_whole_parser() {
+        let words = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
+        let whole = |line: &str| Cli::try_parse_from(words(&format!("waitlint {line}"))).ok().and_then(|it| it.command);
+        for rest in ["--waiter argocd", "-v --fail-on=never", "--fix -- a -", "--live --previous a", "--help", "-V"] {
+            let (render, check) = (format!("render {rest}"), format!("check {rest}"));
+            let alone =
+                [parse_alone(&words(&render)).map(Command::Render), parse_alone(&words(&check)).map(Command::Check)];
+            assert_eq!(format!("{alone:?}"), format!("{:?}", [whole(&render), whole(&check)]), "{rest}");
+        }
     }
 }

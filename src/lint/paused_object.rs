@@ -40,7 +40,8 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 }
 
 fn check_object(simulation: &Simulation, id: Id, object: &Object) -> Option<Draft> {
-    let key = ["paused", "suspend"].into_iter().find(|key| object["spec"][key].is_true())?;
+    let spec = &object["spec"];
+    let key = ["paused", "suspend"].into_iter().find(|key| spec.at(key).is_true())?;
     simulation.watch(id).filter(|watch| watch.blocks)?;
     let judgement = simulation.sticks(id, &idle(simulation, id)?)?;
     // A custom resource that was ready before it was suspended keeps that status.

@@ -20,10 +20,10 @@ impl<'a> Access<'a> {
     pub fn of(release: &Release<'a>) -> Self {
         let mut access = Self { bindings: Scoped::default(), writers: HashMap::default() };
         for (id, binding) in release.of_kind(RBAC, "RoleBinding").chain(release.of_kind(RBAC, "ClusterRoleBinding")) {
-            for subject in binding["subjects"].items().iter().filter(|subject| subject["kind"] == "ServiceAccount") {
+            for subject in binding["subjects"].items().iter().filter(|subject| subject.at("kind") == "ServiceAccount") {
                 access.bindings.insert(
-                    subject["name"].text(),
-                    subject["namespace"].as_str().or(release.namespace(id)),
+                    subject.at("name").text(),
+                    subject.at("namespace").as_str().or(release.namespace(id)),
                     id,
                 );
             }
@@ -35,11 +35,11 @@ impl<'a> Access<'a> {
             let bindings = access.bindings.get(&pods.service_account(), release.namespace(id));
             let roles = bindings.into_iter().flat_map(|binding| roles(release, binding));
             for rule in roles.flat_map(|role| release.object(role)["rules"].items()) {
-                if !rule["verbs"].texts().any(|verb| matches!(verb, "update" | "patch" | "*")) {
+                if !rule.at("verbs").texts().any(|verb| matches!(verb, "update" | "patch" | "*")) {
                     continue;
                 }
-                for resource in rule["resources"].texts() {
-                    for group in rule["apiGroups"].texts() {
+                for resource in rule.at("resources").texts() {
+                    for group in rule.at("apiGroups").texts() {
                         access.writers.entry((group, resource)).or_default().push(id);
                     }
                 }

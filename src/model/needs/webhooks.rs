@@ -116,7 +116,7 @@ impl<'a> Webhooks<'a> {
             group: object.group(),
             resource: &plural(release, id),
             object: object.value(),
-            labels: &object["metadata"]["labels"],
+            labels: object["metadata"].at("labels"),
             cluster_scoped,
             namespace: if object.is("", "Namespace") {
                 Some(object.name())
@@ -184,13 +184,14 @@ impl<'a> Webhooks<'a> {
 impl Webhook<'_> {
     fn takes(&self, request: &Request, namespace_labels: &Value) -> bool {
         // A chart that leaves the namespace off an object puts it beside its own webhook.
-        let namespace = request.namespace.unwrap_or(self.definition["clientConfig"]["service"]["namespace"].text());
+        let namespace =
+            request.namespace.unwrap_or(self.definition.at("clientConfig").at("service").at("namespace").text());
         let namespace_label =
-            |key: &str| if key == NAME_LABEL { Some(namespace) } else { namespace_labels[key].as_str() };
+            |key: &str| if key == NAME_LABEL { Some(namespace) } else { namespace_labels.at(key).as_str() };
         let has_no_namespace = request.cluster_scoped && request.namespace.is_none();
         self.rules.items().iter().any(|rule| covers(rule, request))
-            && selector::matches(&self.definition["objectSelector"], |key| request.labels[key].as_str())
-            && (has_no_namespace || selector::matches(&self.definition["namespaceSelector"], namespace_label))
+            && selector::matches(self.definition.at("objectSelector"), |key| request.labels.at(key).as_str())
+            && (has_no_namespace || selector::matches(self.definition.at("namespaceSelector"), namespace_label))
             && self.conditions.iter().all(|condition| holds(condition, request, namespace))
     }
 }
@@ -207,16 +208,16 @@ fn holds(condition: &Expr, request: &Request, namespace: &str) -> bool {
 }
 
 fn on_create(rule: &Value) -> bool {
-    rule["operations"].texts().any(|operation| matches!(operation, "CREATE" | "*"))
+    rule.at("operations").texts().any(|operation| matches!(operation, "CREATE" | "*"))
 }
 
 fn covers(rule: &Value, request: &Request) -> bool {
     let other_scope = if request.cluster_scoped { "Namespaced" } else { "Cluster" };
     let lists = |key: &str, wanted: &str| {
-        rule[key].texts().map(|listed| listed.trim_end_matches("/*")).any(|listed| listed == "*" || listed == wanted)
+        rule.at(key).texts().map(|listed| listed.trim_end_matches("/*")).any(|listed| listed == "*" || listed == wanted)
     };
     on_create(rule)
-        && rule["scope"] != other_scope
+        && rule.at("scope") != other_scope
         && lists("apiGroups", request.group)
         && lists("resources", request.resource)
 }

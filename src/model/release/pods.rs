@@ -40,20 +40,21 @@ impl<'a> Pods<'a> {
 
     /// How many are asked for. Where that is left open, one.
     pub fn replicas(self) -> u64 {
-        self.owner["spec"]["replicas"].as_u64().unwrap_or(1)
+        self.owner["spec"].at("replicas").as_u64().unwrap_or(1)
     }
 
     /// One of their labels, with those that the Job controller adds.
     pub fn label(self, key: &str) -> Option<&'a str> {
         let is_added = self.owner.kind() == "Job" && matches!(key, "job-name" | "batch.kubernetes.io/job-name");
-        self.labels()[key].as_str().or(is_added.then(|| self.owner.name()))
+        self.labels().at(key).as_str().or(is_added.then(|| self.owner.name()))
     }
 
     /// The name of each claim among their volumes, with the volume's position.
     pub fn claims(self) -> impl Iterator<Item = (usize, &'a str)> {
-        let volumes = self.spec()["volumes"].items().iter().enumerate();
-        volumes
-            .filter_map(|(position, volume)| Some((position, volume["persistentVolumeClaim"]["claimName"].as_str()?)))
+        let volumes = self.spec().at("volumes").items().iter().enumerate();
+        volumes.filter_map(|(position, volume)| {
+            Some((position, volume.at("persistentVolumeClaim").at("claimName").as_str()?))
+        })
     }
 
     pub fn labels(self) -> &'a Value {
@@ -82,7 +83,7 @@ impl<'a> Pods<'a> {
     }
 
     pub fn service_account(self) -> &'a str {
-        let named = [&self.spec()["serviceAccountName"], &self.spec()["serviceAccount"]];
+        let named = [self.spec().at("serviceAccountName"), self.spec().at("serviceAccount")];
         named.into_iter().map(Value::text).find(|name| !name.is_empty()).unwrap_or("default")
     }
 
@@ -90,14 +91,14 @@ impl<'a> Pods<'a> {
     pub fn start_at_once(self) -> bool {
         let spec = &self.owner["spec"];
         self.owner.kind() != "CronJob"
-            && spec["replicas"] != 0
-            && !spec["suspend"].is_true()
-            && !spec["paused"].is_true()
+            && spec.at("replicas") != 0
+            && !spec.at("suspend").is_true()
+            && !spec.at("paused").is_true()
     }
 
     /// Whether they run to completion, where others serve.
     pub fn run_once(self) -> bool {
-        matches!(self.spec()["restartPolicy"].text(), "Never" | "OnFailure")
+        matches!(self.spec().at("restartPolicy").text(), "Never" | "OnFailure")
     }
 }
 

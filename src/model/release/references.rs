@@ -26,37 +26,38 @@ impl<'a> Pods<'a> {
             found.push(Reference { field, verb: "runs as", kind: "ServiceAccount", name, keys: Vec::new() });
         }
         let mut add = |place: &dyn Fn() -> FieldPath, verb, kind, source: &'a Value, name_key: &str| {
-            let name = source[name_key].text();
-            if !name.is_empty() && !source["optional"].is_true() {
-                let keys = source["items"].items().iter().chain([source]).filter_map(|it| it["key"].as_str()).collect();
+            let name = source.at(name_key).text();
+            if !name.is_empty() && !source.at("optional").is_true() {
+                let keys =
+                    source.at("items").items().iter().chain([source]).filter_map(|it| it.at("key").as_str()).collect();
                 found.push(Reference { field: self.path(place()), verb, kind, name, keys });
             }
         };
-        let mounts = self.containers().flat_map(|(_, _, container)| container["volumeMounts"].items());
-        let mounted: HashSet<&str> = mounts.map(|mount| mount["name"].text()).collect();
-        for (index, volume) in self.spec()["volumes"].items().iter().enumerate() {
+        let mounts = self.containers().flat_map(|(_, _, container)| container.at("volumeMounts").items());
+        let mounted: HashSet<&str> = mounts.map(|mount| mount.at("name").text()).collect();
+        for (index, volume) in self.spec().at("volumes").items().iter().enumerate() {
             let place = || field!["volumes", index];
-            add(&place, "mounts", "PersistentVolumeClaim", &volume["persistentVolumeClaim"], "claimName");
+            add(&place, "mounts", "PersistentVolumeClaim", volume.at("persistentVolumeClaim"), "claimName");
             // The scheduler wants every claim, but the kubelet skips any other volume that the containers pass over.
-            if !mounted.is_empty() && !mounted.contains(volume["name"].text()) {
+            if !mounted.is_empty() && !mounted.contains(volume.at("name").text()) {
                 continue;
             }
-            add(&place, "mounts", "Secret", &volume["secret"], "secretName");
-            add(&place, "mounts", "ConfigMap", &volume["configMap"], "name");
-            for source in volume["projected"]["sources"].items() {
-                add(&place, "mounts", "Secret", &source["secret"], "name");
-                add(&place, "mounts", "ConfigMap", &source["configMap"], "name");
+            add(&place, "mounts", "Secret", volume.at("secret"), "secretName");
+            add(&place, "mounts", "ConfigMap", volume.at("configMap"), "name");
+            for source in volume.at("projected").at("sources").items() {
+                add(&place, "mounts", "Secret", source.at("secret"), "name");
+                add(&place, "mounts", "ConfigMap", source.at("configMap"), "name");
             }
         }
         for (list, position, container) in self.containers() {
             for (section, secret, config_map) in
                 [("env", "secretKeyRef", "configMapKeyRef"), ("envFrom", "secretRef", "configMapRef")]
             {
-                for (index, item) in container[section].items().iter().enumerate() {
+                for (index, item) in container.at(section).items().iter().enumerate() {
                     let (source, place) =
                         (item.get("valueFrom").unwrap_or(item), || field![list, position, section, index]);
-                    add(&place, "reads its environment from", "Secret", &source[secret], "name");
-                    add(&place, "reads its environment from", "ConfigMap", &source[config_map], "name");
+                    add(&place, "reads its environment from", "Secret", source.at(secret), "name");
+                    add(&place, "reads its environment from", "ConfigMap", source.at(config_map), "name");
                 }
             }
         }

@@ -24,23 +24,23 @@ impl<'a> Live<'a> {
     pub fn new(object: &'a Value) -> Self {
         Self {
             group: group_of(object),
-            kind: object["kind"].text(),
-            metadata: &object["metadata"],
-            spec: &object["spec"],
-            status: &object["status"],
+            kind: object.at("kind").text(),
+            metadata: object.at("metadata"),
+            spec: object.at("spec"),
+            status: object.at("status"),
         }
     }
 
     pub fn is_deleting(self) -> bool {
-        !self.metadata["deletionTimestamp"].text().is_empty()
+        !self.metadata.at("deletionTimestamp").text().is_empty()
     }
 
     pub fn annotation(self, key: &str) -> Option<&'a str> {
-        self.metadata["annotations"][key].as_str()
+        self.metadata.at("annotations").at(key).as_str()
     }
 
     pub fn generation(self) -> Option<i64> {
-        self.metadata["generation"].as_i64()
+        self.metadata.at("generation").as_i64()
     }
 
     /// A count in the status. The API server leaves out those that are zero.
