@@ -140,7 +140,7 @@ impl Inventory {
     }
 
     /// The overlays to build: the outermost in each folder that was named, and those that take in any other named part.
-    pub fn named_overlays(&self, disk: &Disk, targets: &[PathBuf], scope: &Scope) -> Vec<&Path> {
+    pub fn named_overlays<'a>(&'a self, disk: &Disk, targets: &[PathBuf], scope: &Scope) -> Vec<&'a Path> {
         let folders: Vec<&PathBuf> = targets.iter().filter(|target| disk.is_dir(target)).collect();
         let mut chosen = self
             .overlays
@@ -149,8 +149,8 @@ impl Inventory {
         let files: PathSet = targets.iter().collect();
         let is_named = |input: &PathBuf| scope.names(input) || self.charts.contains(input);
         let is_left = |input: &&PathBuf| (files.contains(input) || !built.contains(input)) && is_named(input);
-        let users = self.outermost_overlays(scope).into_iter();
-        chosen.extend(users.filter(|top| self.overlays.inputs(top).iter().any(is_left)).collect::<Vec<_>>());
+        let takes_in = |&top: &&'a Path| self.overlays.inputs(top).iter().any(is_left).then_some(top);
+        chosen.extend(parallel::map(&self.outermost_overlays(scope), takes_in).into_iter().flatten());
         chosen.sort();
         chosen.dedup();
         chosen

@@ -103,9 +103,19 @@ impl Tools {
         Err(Failure::Refused(format!("YAML parse error on {place}: {}", problem.message)))
     }
 
+    /// Asks a tool its version meanwhile, which every thread would else wait for at its first job.
+    pub fn expect(self: &Arc<Self>, tool: Tool) {
+        let tools = self.clone();
+        std::thread::Builder::new().spawn(move || tools.cache_for(tool).is_some()).ok();
+    }
+
+    /// With the version that its keys hold.
+    fn cache_for(&self, tool: Tool) -> Option<(&RenderCache, &[u8])> {
+        Some((self.cache.as_ref()?, self.versions[tool as usize].get_or_init(|| self.version(tool)).as_deref()?))
+    }
+
     fn outcome(&self, tool: Tool, job: &Job) -> Result<Outcome, Failure> {
-        let version = || self.versions[tool as usize].get_or_init(|| self.version(tool)).as_deref();
-        let cache = self.cache.as_ref().and_then(|cache| Some((cache, version()?)));
+        let cache = self.cache_for(tool);
         let key = job.key(cache.map(|(_, version)| version).unwrap_or_default());
         let turn = self.turns.get(&key, Arc::default);
         let mut kept = locked(&turn);

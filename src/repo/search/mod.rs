@@ -16,6 +16,7 @@ use super::inventory::{Entry, Inventory, Role};
 use super::kustomize::{self, Lack, Swap};
 use super::progress::Progress;
 use super::render::{Found, Rendered};
+use super::tool::Tool;
 use super::tree::{self, Tree};
 use super::{Discovery, Provenance, Request, Scope, Tracer, chart, folder, follow, helmfile, paths, render, walk};
 use crate::base::disk::Bounds;
@@ -66,6 +67,9 @@ fn search(request: &Request, today: Option<Arc<Files>>) -> miette::Result<Discov
         render::deployments(chart, request, &files).any(|(_, values)| values.iter().any(|file| scope.names(file)))
     };
     inventory.charts.extend(inventory.other_charts.iter().filter(|chart| has_named_values(chart)).cloned());
+    if !inventory.charts.is_empty() || inventory.overlays.all().any(|inputs| !inputs.charts.is_empty()) {
+        files.tools.expect(Tool::Helm);
+    }
     files.charts.api_versions.get_or_init(|| inventory.api_versions().chain(request.facts.api_versions()).collect());
     let links: Vec<&Entry> =
         inventory.entries.iter().filter(|entry| entry.path != entry.real && scope.names(&entry.path)).collect();

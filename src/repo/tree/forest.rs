@@ -7,9 +7,9 @@ use foldhash::HashSet;
 
 use super::Options;
 use super::cluster::{Cluster, Readable};
-use super::deploy::{Context, Deployed, Gap, Site, demands};
+use super::deploy::{Context, Deployed, Gap, Site};
 use super::owner::{Key, Kind, Owner};
-use super::roots::cluster_folder;
+use super::roots::{Places, cluster_folder};
 use crate::base::parallel;
 use crate::base::path_set::PathSet;
 use crate::manifest::Object;
@@ -61,17 +61,19 @@ pub struct Forest {
 }
 
 impl Forest {
-    /// It stops short once a node `spoils` it, since the caller will then grow another.
-    pub fn grow(context: &Context, seeds: Vec<Seed>, spoils: &dyn Fn(&Node) -> bool) -> Self {
+    /// It stops short once a node deploys another of the `roots` than its own. The caller then grows a new forest, so
+    /// any further render might be in vain.
+    pub fn grow(context: &Context, seeds: Vec<Seed>, roots: &Places) -> Self {
         let mut forest = Self::default();
         let mut others = Vec::new();
         for (at, seed) in seeds.iter().enumerate() {
             forest.found_cluster(context, seed);
             // Where an owner deploys its own seed, the others are judged as they come out of that, with its variables.
             let deploys_seed = |owner: &Owner| {
-                let demands = demands(&owner.object, &seed.folder).into_iter();
-                let mut folders = demands.filter_map(|demand| Some(context.checkout.base(&demand)?.join(demand.path)));
-                folders.any(|folder| seed.folder.starts_with(folder))
+                context
+                    .folders_wanted_by(&owner.object, &seed.folder)
+                    .iter()
+                    .any(|folder| seed.folder.starts_with(folder))
             };
             let owners = seed.deployed.objects.iter().filter_map(|object| Owner::new(object, None));
             let (mut first, mut rest): (Vec<_>, Vec<_>) = owners.filter(Owner::names_source).partition(deploys_seed);
@@ -81,13 +83,13 @@ impl Forest {
             first.into_iter().for_each(|owner| forest.add(context, owner, None, at, seed.cluster, &seed.folder));
             others.extend(rest.into_iter().map(|owner| (at, owner)));
         }
-        if forest.follow(context, 0, spoils) {
+        if forest.follow(context, 0, roots) {
             others.retain(|(at, owner)| forest.find(seeds[*at].cluster, &owner.key).next().is_none());
             let followed = forest.nodes.len();
             for (at, owner) in others {
                 forest.add(context, owner, None, at, seeds[at].cluster, &seeds[at].folder);
             }
-            forest.follow(context, followed, spoils);
+            forest.follow(context, followed, roots);
         }
         forest.seeds = seeds;
         forest
@@ -95,18 +97,22 @@ impl Forest {
 
     /// Works out what the nodes from `first` on deploy. An owner may read a source or a ConfigMap that any other one
     /// deploys, so each waits until it has those, or until nothing else is left to do. False if it stops short.
-    fn follow(&mut self, context: &Context, first: NodeId, spoils: &dyn Fn(&Node) -> bool) -> bool {
+    fn follow(&mut self, context: &Context, first: NodeId, roots: &Places) -> bool {
         let mut pending: Vec<NodeId> = (first..self.nodes.len()).collect();
         while !pending.is_empty() {
-            let mut done = self.attempt(context, &pending, true);
-            done.retain(|(_, deployed)| deployed.missing.is_empty());
+            let deploys_root = |(id, it): &(NodeId, Deployed)| roots.among(&it.inputs, self[*id].seed).next().is_some();
+            let mut done = self.ready(context, &self.asking_for_roots(context, &pending, roots));
+            if !done.iter().any(deploys_root) {
+                done = self.ready(context, &pending);
+            }
             if done.is_empty() {
                 done = self.not_worth_waiting(context, &pending);
             }
+            let is_spoilt = done.iter().any(deploys_root);
             let finished: HashSet<NodeId> = done.iter().map(|(id, _)| *id).collect();
             let known = self.nodes.len();
             done.into_iter().for_each(|(id, deployed)| self.record(context, id, deployed));
-            if finished.iter().any(|&id| spoils(&self[id])) {
+            if is_spoilt {
                 return false;
             }
             pending.retain(|id| !finished.contains(id));
@@ -134,6 +140,19 @@ impl Forest {
             cluster.is_named = named.is_some();
         }
         self.clusters[seed.cluster].readable.add(&seed.deployed.objects, None, None);
+    }
+
+    fn asking_for_roots(&self, context: &Context, ids: &[NodeId], roots: &Places) -> Vec<NodeId> {
+        let asking = |&id: &NodeId| {
+            let Node { owner, anchor, seed, .. } = &self[id];
+            roots.among(&context.folders_wanted_by(&owner.object, anchor), *seed).next().map(|_| id)
+        };
+        parallel::map(ids, asking).into_iter().flatten().collect()
+    }
+
+    /// What those deploy that have all that they read.
+    fn ready(&self, context: &Context, ids: &[NodeId]) -> Vec<(NodeId, Deployed)> {
+        self.attempt(context, ids, true).into_iter().filter(|(_, deployed)| deployed.missing.is_empty()).collect()
     }
 
     fn attempt(&self, context: &Context, ids: &[NodeId], patient: bool) -> Vec<(NodeId, Deployed)> {

@@ -12,7 +12,7 @@ pub mod owner;
 mod reach;
 mod roots;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -28,6 +28,7 @@ pub use reach::Reach;
 use roots::Roots;
 use sha2::{Digest, Sha256};
 
+use crate::base::parallel;
 use crate::manifest::{Object, Problem};
 use crate::model::facts::Facts;
 use crate::model::finding::{Finding, Unchecked};
@@ -100,17 +101,24 @@ impl Tree {
             && (claimed.contains(path) || self.context.files.admit(path).is_ok_and(|real| claimed.contains(&real)))
     }
 
-    pub fn units(&self) -> Vec<Unit> {
+    /// Those of the nodes that are `wanted`, each with its position among all.
+    pub fn units(&self, wanted: impl Fn(NodeId) -> bool) -> Vec<(usize, Unit)> {
+        let units: Vec<_> = self.units.iter().enumerate().filter(|(_, (id, _))| wanted(*id)).collect();
         let loose =
             self.roots.as_ref().map(|roots| roots.shared_by_all(&self.context, &self.forest)).unwrap_or_default();
-        let others = |cluster: usize| {
+        let with_settings = |cluster: usize| {
             let mut deployers = self.forest.clusters[cluster].deployers.iter().map(|&id| &self.forest[id]);
             // Argo CD's settings hold for every cluster that it deploys to.
             let hub = deployers.find(|node| node.owner.kind == Kind::Application).map(|node| node.home);
-            let own = self.forest.objects_in(cluster).map(|(_, object)| object).chain(&loose).cloned();
-            Arc::new(OtherObjects::new(hub.and_then(|hub| self.argocd_settings(Some(hub))).into_iter().chain(own)))
+            (cluster, hub.and_then(|hub| self.argocd_settings(Some(hub))))
         };
-        let other_objects: Vec<_> = (0..self.forest.clusters.len()).map(others).collect();
+        let targets: BTreeSet<usize> = units.iter().map(|(_, (id, _))| self.forest[*id].target).collect();
+        let others = |(cluster, settings): &(usize, Option<Object>)| {
+            let own = self.forest.objects_in(*cluster).map(|(_, object)| object).chain(&loose);
+            (*cluster, Arc::new(OtherObjects::new(settings.iter().chain(own).cloned())))
+        };
+        let other_objects =
+            BTreeMap::from_iter(parallel::map(&Vec::from_iter(targets.into_iter().map(with_settings)), others));
         let unit = |&(id, operation): &(NodeId, Option<Operation>)| {
             let node = &self.forest[id];
             let controller = self.forest.controller(id, &self.context.options).version;
@@ -122,7 +130,7 @@ impl Tree {
                 objects: upgrade.cloned().unwrap_or_else(|| node.judged().cloned().collect()),
                 namespace: node.deployed.namespace.clone(),
                 setups: setup.into_iter().collect(),
-                other_objects: other_objects[node.target].clone(),
+                other_objects: other_objects[&node.target].clone(),
                 stand_ins: node.deployed.stand_ins.clone(),
                 refusal: node.deployed.refusal.clone(),
                 release: node.deployed.release.clone(),
@@ -131,7 +139,7 @@ impl Tree {
                 ..Unit::default()
             }
         };
-        self.units.iter().map(unit).collect()
+        units.into_iter().map(|(at, own)| (at, unit(own))).collect()
     }
 
     /// The `argocd-cm` of a cluster, or else one with the health checks that the checkout's values and patches give.

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::Tree;
 use super::deploy::Deployed;
-use super::forest::NodeId;
+use super::forest::{Node, NodeId};
 use super::roots::bears_on_all;
+use crate::base::parallel;
 use crate::base::path_set::PathSet;
 use crate::manifest::{Fields, Object};
 use crate::model::finding::{Finding, Severity};
@@ -43,19 +44,16 @@ impl Reach {
         let has_named_input = |deployed: &Deployed| {
             deployed.inputs.iter().chain(&deployed.settings_files).any(|input: &PathBuf| scope.covers(input))
         };
-        let named_inputs: Vec<bool> = forest.nodes.iter().map(|node| has_named_input(&node.deployed)).collect();
+        let named_inputs = parallel::map(&forest.nodes, |node| has_named_input(&node.deployed));
+        let set_by_named = parallel::map(&forest.nodes, |Node { owner, deployed, .. }| {
+            is_named(&owner.object) || has_named_settings(deployed) || deployed.reads.iter().any(is_named)
+        });
+        let named_seeds = parallel::map(&forest.seeds, |seed| has_named_settings(&seed.deployed));
         let mut extents: Vec<Extent> = Vec::with_capacity(forest.nodes.len());
-        for (node, &is_made_of_named) in forest.nodes.iter().zip(&named_inputs) {
-            let above = node.parent.map_or_else(
-                || has_named_settings(&forest.seeds[node.seed].deployed),
-                |parent| extents[parent] == Extent::Whole,
-            );
-            let is_whole = above
-                || is_named(&node.owner.object)
-                || has_named_settings(&node.deployed)
-                || node.deployed.reads.iter().any(is_named);
-            extents.push(match is_made_of_named {
-                _ if is_whole => Extent::Whole,
+        for (id, node) in forest.nodes.iter().enumerate() {
+            let above = node.parent.map_or(named_seeds[node.seed], |parent| extents[parent] == Extent::Whole);
+            extents.push(match named_inputs[id] {
+                _ if above || set_by_named[id] => Extent::Whole,
                 true => Extent::Part,
                 false => Extent::None,
             });
@@ -111,11 +109,9 @@ impl Reach {
     }
 
     pub fn units(&self, tree: &Tree) -> Vec<(Unit, Provenance)> {
-        let reached = |(index, unit): (usize, Unit)| {
-            let extent = self.extents[tree.node_of(index)];
-            (extent > Extent::None).then_some((unit, Provenance::Tree { index, whole: extent == Extent::Whole }))
-        };
-        tree.units().into_iter().enumerate().filter_map(reached).collect()
+        let provenance = |index| Provenance::Tree { index, whole: self.extents[tree.node_of(index)] == Extent::Whole };
+        let units = tree.units(|id| self.extents[id] > Extent::None);
+        units.into_iter().map(|(index, unit)| (unit, provenance(index))).collect()
     }
 
     pub fn unchecked(&self, tree: &Tree, scope: &Scope) -> Vec<Unchecked> {

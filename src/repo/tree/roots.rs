@@ -13,7 +13,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::deploy::{Context, Deployed, demands};
-use super::forest::{Forest, Node, Seed};
+use super::forest::{Forest, Seed};
 use super::owner::{Key, Kind};
 use crate::base::parallel;
 use crate::base::path_set::key;
@@ -57,16 +57,15 @@ impl Roots {
         if with_owners.is_empty() {
             return Self { candidates: Vec::new(), rendered: Vec::new() };
         }
-        let asked = |(path, objects): &&(PathBuf, Arc<[Object]>)| {
-            objects.iter().flat_map(|object| demands(object, folder_of(path))).collect::<Vec<_>>()
-        };
-        with_owners.iter().flat_map(asked).for_each(|demand| context.checkout.note(demand));
+        for (path, objects) in &with_owners {
+            objects.iter().flat_map(|object| demands(object, folder_of(path))).for_each(|it| context.checkout.note(it));
+        }
         let context = &*context;
-        let resolved =
-            |file| asked(file).into_iter().filter_map(|demand| Some(context.checkout.base(&demand)?.join(demand.path)));
-        let deployed: Vec<Vec<PathBuf>> = parallel::map(&with_owners, |file| resolved(file).collect());
-        let named: HashSet<&Path> = deployed.iter().flatten().map(PathBuf::as_path).collect();
         let includers = includers(context);
+        let deployed: Vec<Vec<PathBuf>> = parallel::map(&with_owners, |(path, objects)| {
+            objects.iter().flat_map(|object| context.folders_wanted_by(object, folder_of(path))).collect()
+        });
+        let named: HashSet<&Path> = deployed.iter().flatten().map(PathBuf::as_path).collect();
 
         let mut candidates: BTreeMap<PathBuf, Candidate> = BTreeMap::new();
         for ((file, objects), folders) in with_owners.iter().zip(&deployed) {
@@ -142,10 +141,7 @@ impl Roots {
                     .collect();
             }
             let seeds = parallel::map(&chosen, |candidate| candidate.seed(context));
-            // Once one root deploys another, the forest is grown anew, and any further render may be in vain.
-            let roots = Places::of(&chosen);
-            let deploys_root = |node: &Node| roots.deployed_by(node).next().is_some();
-            forest = Forest::grow(context, clustered(seeds), &deploys_root);
+            forest = Forest::grow(context, clustered(seeds), &Places::of(&chosen));
         }
     }
 
@@ -235,7 +231,7 @@ fn tops(context: &Context, file: &Path, includers: &HashMap<PathBuf, Vec<&PathBu
 }
 
 /// The positions of the chosen roots, by path. A chart has one for each set of its values.
-struct Places<'a>(HashMap<Cow<'a, [u8]>, Vec<usize>>);
+pub struct Places<'a>(HashMap<Cow<'a, [u8]>, Vec<usize>>);
 
 impl<'a> Places<'a> {
     fn of(chosen: &[&'a Candidate]) -> Self {
@@ -244,10 +240,9 @@ impl<'a> Places<'a> {
         Self(places)
     }
 
-    /// Those that a node deploys, other than its own.
-    fn deployed_by(&self, node: &Node) -> impl Iterator<Item = usize> {
-        let places = node.deployed.inputs.iter().filter_map(|input| self.0.get(&*key(input)));
-        places.flatten().copied().filter(|at| *at != node.seed)
+    /// Those that lie at one of `paths`, less the root at `own`.
+    pub fn among(&self, paths: &[PathBuf], own: usize) -> impl Iterator<Item = usize> {
+        paths.iter().filter_map(|path| self.0.get(&*key(path))).flatten().copied().filter(move |at| *at != own)
     }
 }
 
@@ -255,7 +250,7 @@ impl<'a> Places<'a> {
 fn deployed_roots(forest: &Forest, chosen: &[&Candidate]) -> HashSet<usize> {
     let (roots, mut claimants) = (Places::of(chosen), vec![Vec::new(); chosen.len()]);
     for node in &forest.nodes {
-        roots.deployed_by(node).for_each(|at| claimants[at].push(node.seed));
+        roots.among(&node.deployed.inputs, node.seed).for_each(|at| claimants[at].push(node.seed));
     }
     let mut given_up = HashSet::default();
     for (at, others) in claimants.iter().enumerate().rev() {

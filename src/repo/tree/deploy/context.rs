@@ -1,11 +1,11 @@
 //! The checkout, and all that is worth working out just once for its trees.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Gap;
+use super::{Gap, demands};
 use crate::base::disk::Disk;
 use crate::base::memo::Memo;
 use crate::manifest::Object;
@@ -40,6 +40,14 @@ impl Context {
 
     pub fn disk(&self) -> &Disk {
         &self.files.disk
+    }
+
+    /// What an owner, written in the folder `from`, seems to ask of the checkout.
+    pub fn folders_wanted_by(&self, owner: &Object, from: &Path) -> Vec<PathBuf> {
+        demands(owner, from)
+            .into_iter()
+            .filter_map(|demand| Some(self.checkout.base(&demand)?.join(demand.path)))
+            .collect()
     }
 
     /// The file or the template that an object comes from.
