@@ -79,9 +79,16 @@ fn report(scene: &Scene, id: NodeId, path: &AbsentPath) -> Finding {
     }))
 }
 
+/// A namespace or a name is often spelt like the path, so only the fields that hold paths count.
 fn place_of(text: &str, value: &Value, at: FieldPath) -> Option<FieldPath> {
-    let in_fields = || value.entries().find_map(|(key, field)| place_of(text, field, at.join(field![key.as_str()])));
-    let in_items =
-        || value.items().iter().enumerate().find_map(|(index, item)| place_of(text, item, at.join(field![index])));
-    (*value == text).then(|| at.clone()).or_else(in_fields).or_else(in_items)
+    let in_field = |(key, field): (&String, &Value)| {
+        let at = at.join(field![key.as_str()]);
+        match key.as_str() {
+            "chart" | "path" if field == text => Some(at),
+            "valueFiles" => field.items().iter().position(|file| file == text).map(|index| at.join(field![index])),
+            _ => place_of(text, field, at),
+        }
+    };
+    let in_item = |(index, item): (usize, &Value)| place_of(text, item, at.join(field![index]));
+    value.entries().find_map(in_field).or_else(|| value.items().iter().enumerate().find_map(in_item))
 }

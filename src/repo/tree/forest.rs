@@ -32,6 +32,8 @@ pub struct Seed {
     pub cluster: usize,
     /// It may be deployed by nothing: it lies in a hidden folder, or in that of an overlay which is deployed without it.
     pub is_left_out: bool,
+    /// The owner of its own by way of which it is deployed in turn.
+    pub way_back: Option<Key>,
 }
 
 pub struct Node {
@@ -70,10 +72,8 @@ impl Forest {
             forest.found_cluster(context, seed);
             // Where an owner deploys its own seed, the others are judged as they come out of that, with its variables.
             let deploys_seed = |owner: &Owner| {
-                context
-                    .folders_wanted_by(&owner.object, &seed.folder)
-                    .iter()
-                    .any(|folder| seed.folder.starts_with(folder))
+                let folders = context.folders_wanted_by(&owner.object, &seed.folder);
+                seed.way_back.as_ref() == Some(&owner.key) || folders.iter().any(|it| seed.folder.starts_with(it))
             };
             let owners = seed.deployed.objects.iter().filter_map(|object| Owner::new(object, None));
             let (mut first, mut rest): (Vec<_>, Vec<_>) = owners.filter(Owner::names_source).partition(deploys_seed);
@@ -248,6 +248,17 @@ impl Forest {
             self.clusters.push(Cluster { name, ..Cluster::default() });
         }
         cluster
+    }
+
+    /// Each seed that a node far below it deploys with other owners than it was taken with, and its [`Seed::way_back`].
+    pub fn rings(&self) -> impl Iterator<Item = (usize, &Key)> {
+        let has_twin_in_seed = |&id: &NodeId| {
+            let Node { home, owner, seed, .. } = &self[id];
+            self.find(*home, &owner.key).any(|twin| self[twin].parent.is_none() && self[twin].seed == *seed)
+        };
+        let closing =
+            self.ids().filter(move |&id| self[id].deploys_itself && self[id].children.iter().any(has_twin_in_seed));
+        closing.filter_map(|id| Some((self[id].seed, &self[self.lineage(id).last()?].owner.key)))
     }
 
     pub fn ids(&self) -> Range<NodeId> {

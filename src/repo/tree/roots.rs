@@ -123,24 +123,24 @@ impl Roots {
         let mut forest = Forest::default();
         let mut waiting: Vec<&Candidate> = self.candidates.iter().collect();
         let mut chosen: Vec<&Candidate> = Vec::new();
+        let mut ways_back: HashMap<&Path, Key> = HashMap::default();
         loop {
-            let given_up = deployed_roots(&forest, &chosen);
-            if given_up.is_empty() {
+            let (given_up, known_rings) = (deployed_roots(&forest, &chosen), ways_back.len());
+            for (seed, owner) in forest.rings() {
+                ways_back.entry(&chosen[seed].path).or_insert_with(|| owner.clone());
+            }
+            if !given_up.is_empty() {
+                let kept = chosen.into_iter().enumerate().filter(|(at, _)| !given_up.contains(at));
+                chosen = kept.map(|(_, root)| root).collect();
+            } else if ways_back.len() == known_rings {
                 waiting.retain(|candidate| !forest.claimed.contains(&candidate.path));
                 let Some(rank) = waiting.iter().map(|candidate| candidate.rank).min() else {
                     mark_left_out(&mut forest, &chosen, &context.checkout.root);
                     return forest;
                 };
                 chosen.extend(waiting.extract_if(.., |candidate| candidate.rank == rank));
-            } else {
-                chosen = chosen
-                    .into_iter()
-                    .enumerate()
-                    .filter(|(at, _)| !given_up.contains(at))
-                    .map(|(_, root)| root)
-                    .collect();
             }
-            let seeds = parallel::map(&chosen, |candidate| candidate.seed(context));
+            let seeds = parallel::map(&chosen, |root| root.seed(context, ways_back.get(&*root.path).cloned()));
             forest = Forest::grow(context, clustered(seeds), &Places::of(&chosen));
         }
     }
@@ -159,7 +159,7 @@ impl Roots {
 }
 
 impl Candidate {
-    fn seed(&self, context: &Context) -> Seed {
+    fn seed(&self, context: &Context, way_back: Option<Key>) -> Seed {
         let mut deployed = Deployed { complete: true, ..Deployed::default() };
         match &self.objects {
             Some(objects) => {
@@ -169,7 +169,14 @@ impl Candidate {
             None => deployed.absorb(&kustomize::build(&context.files, &self.path, None, &Value::Null, Swap::default())),
         }
         let folder = if context.disk().is_dir(&self.path) { &self.path } else { folder_of(&self.path) };
-        Seed { folder: folder.to_owned(), is_overlay: self.objects.is_none(), deployed, cluster: 0, is_left_out: false }
+        Seed {
+            folder: folder.to_owned(),
+            is_overlay: self.objects.is_none(),
+            deployed,
+            cluster: 0,
+            is_left_out: false,
+            way_back,
+        }
     }
 }
 

@@ -77,3 +77,39 @@ fn flux_substitutes_without_any_variable_only_when_told_to() {
     assert_eq!(gateways("postBuild: {substituteStrategy: Always}"), ["filled"]);
     assert_eq!(gateways("postBuild: {substitute: {}}"), ["${NAME:=filled}"]);
 }
+
+#[test]
+fn a_missing_path_is_shown_in_its_own_field_though_another_is_spelt_alike() {
+    let source = format!(
+        "info: [{{name: folder, value: chart}}]\nsource:\n  {URL}\n  path: chart\n  helm:\n    releaseName: gone\n    valueFiles:\n    - gone"
+    );
+    let shown = |repository: Repository| {
+        let report = repository.check();
+        let missing = report.findings.iter().find(|finding| finding["rule"] == "missing-path").unwrap();
+        let line = missing["location"]["line"].as_u64().unwrap() as usize;
+        repository.read("argocd/web.yaml").lines().nth(line - 1).unwrap().trim().to_owned()
+    };
+    let others = application("one", &format!("source: {{{URL}, path: kept}}"))
+        + &application("two", &format!("source: {{{URL}, path: kept}}"));
+    let owners = application("web", &source) + &others;
+    let repository = || Repository::new(&[("argocd/web.yaml", &owners), ("kept/it.yaml", CONFIG_MAP)]);
+    assert_eq!(shown(repository()), "path: chart");
+    assert_eq!(shown(repository().with_chart("chart", CONFIG_MAP)), "- gone");
+}
+
+#[test]
+fn folders_that_deploy_each_other_are_judged_as_the_other_gives_them_whatever_their_names() {
+    for [patching, patched] in [["a", "b"], ["b", "a"]] {
+        let patch = "patches: [{target: {name: leaf}, patch: '[{op: remove, path: /spec/dependsOn}]'}]";
+        let leaf = kustomization("leaf", "./leaf", "wait: true\ndependsOn: [{name: leaf}]");
+        let repository = Repository::new(&[
+            (&format!("{patching}/kustomization.yaml"), "resources: [it.yaml]\n"),
+            (&format!("{patching}/it.yaml"), &kustomization("there", &format!("./{patched}"), patch)),
+            (&format!("{patched}/kustomization.yaml"), "resources: [it.yaml]\n"),
+            (&format!("{patched}/it.yaml"), &(kustomization("back", &format!("./{patching}"), "") + &leaf)),
+            ("leaf/it.yaml", GATEWAY),
+        ]);
+        let report = repository.check();
+        assert_eq!((report.gateways(), report.findings.len()), (vec!["edge".to_owned()], 1), "{report:#?}");
+    }
+}
