@@ -179,6 +179,7 @@ fn a_chart_is_checked_as_each_entry_or_the_flags_deploy_it() {
         .write("charts/web/values-prod.yaml", "tier: gold\n");
     let flags = ["--release-name=a", "--namespace=b", "--set=tier=c", "--kube-version=1.31.0", "--no-cache", "."];
     assert_eq!(repository.findings(&flags), ["charts/web/templates/edge.yaml:6 optional-status a-b-c-31"]);
+    assert_says(&repository.check(&["--kube-version=latest", "."]).expect_code(2).stderr, "a version such as 1.31");
     repository.write(
         ".waitlint.yaml",
         "charts:

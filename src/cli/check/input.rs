@@ -46,7 +46,7 @@ pub struct InputOptions {
     #[arg(long, short, value_name = "NAME", help_heading = "Input")]
     namespace: Option<String>,
     /// The Kubernetes version to render charts for
-    #[arg(long, value_name = "VERSION", help_heading = "Input")]
+    #[arg(long, value_name = "VERSION", value_parser = version, help_heading = "Input")]
     kube_version: Option<String>,
     /// An API version that the cluster serves, for charts that ask
     ///
@@ -241,6 +241,12 @@ fn is_piped() -> bool {
 
 fn assignment(text: &str) -> Result<String, &'static str> {
     text.contains('=').then(|| text.to_owned()).ok_or("write KEY=VALUE, such as service.type=LoadBalancer")
+}
+
+/// Helm would refuse every chart, and the run would pass. An empty one, as from an unset variable, it takes for none.
+fn version(text: &str) -> Result<String, &'static str> {
+    let is_version = text.is_empty() || text.trim().trim_start_matches('v').starts_with(|it: char| it.is_ascii_digit());
+    is_version.then(|| text.to_owned()).ok_or("write a version such as 1.31")
 }
 
 /// A mistake here would leave every chart unchecked, and the run would pass.

@@ -65,10 +65,12 @@ pub struct Build {
     has_charts: bool,
 }
 
+/// Those of [`build`].
+type Arguments = (PathBuf, Option<Vec<PathBuf>>, Value);
+
 #[derive(Default)]
 pub struct OverlayCache {
-    /// By the arguments of [`build`].
-    builds: Memo<(PathBuf, Option<Vec<PathBuf>>, Value), Arc<Build>>,
+    builds: Memo<Arguments, Arc<Build>>,
     /// By folder.
     inputs: Memo<OsString, Option<Arc<Inputs>>>,
 }
