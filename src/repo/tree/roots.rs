@@ -124,14 +124,21 @@ impl Roots {
         let mut waiting: Vec<&Candidate> = self.candidates.iter().collect();
         let mut chosen: Vec<&Candidate> = Vec::new();
         let mut ways_back: HashMap<&Path, Key> = HashMap::default();
+        let mut retried = HashSet::default();
         loop {
             let (given_up, known_rings) = (deployed_roots(&forest, &chosen), ways_back.len());
             for (seed, owner) in forest.rings() {
                 ways_back.entry(&chosen[seed].path).or_insert_with(|| owner.clone());
             }
             if !given_up.is_empty() {
-                let kept = chosen.into_iter().enumerate().filter(|(at, _)| !given_up.contains(at));
-                chosen = kept.map(|(_, root)| root).collect();
+                for (at, root) in std::mem::take(&mut chosen).into_iter().enumerate() {
+                    if !given_up.contains(&at) {
+                        chosen.push(root);
+                    } else if retried.insert(std::ptr::from_ref(root)) {
+                        // What deploys it may be given up in turn, and then get a patch or values with which it does not.
+                        waiting.push(root);
+                    }
+                }
             } else if ways_back.len() == known_rings {
                 waiting.retain(|candidate| !forest.claimed.contains(&candidate.path));
                 let Some(rank) = waiting.iter().map(|candidate| candidate.rank).min() else {

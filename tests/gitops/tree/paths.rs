@@ -113,3 +113,18 @@ fn folders_that_deploy_each_other_are_judged_as_the_other_gives_them_whatever_th
         assert_eq!((report.gateways(), report.findings.len()), (vec!["edge".to_owned()], 1), "{report:#?}");
     }
 }
+
+#[test]
+fn a_root_is_followed_after_all_where_values_turn_off_the_application_that_deploys_it() {
+    for [lower, middle] in [["a", "b"], ["b", "a"]] {
+        let deploying = |path: &str, more: &str| application(path, &format!("source: {{{URL}, path: {path}, {more}}}"));
+        let repository = Repository::new(&[("web/it.yaml", &ingress("web"))])
+            .with_chart("top", &deploying(middle, "helm: {values: 'isOff: true'}"))
+            .with_chart(middle, &format!("{{{{ if not .Values.isOff }}}}\n{}{{{{ end }}}}", deploying(lower, "")))
+            .with_chart(lower, &deploying("web", ""));
+        let report = repository.check();
+        let found = report.findings.iter().find(|finding| finding["rule"] == "optional-status").unwrap();
+        assert_eq!(found["waiters"], serde_json::json!(["argocd"]));
+        assert!(repository.waitlint(&["plan", "."]).stdout.contains("Application/argocd/web"), "{lower}");
+    }
+}
