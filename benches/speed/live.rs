@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::time::Instant;
 
+use crate::measure::median;
 use crate::support::cluster::{Cluster, Namespace};
 use crate::support::tools::Helm;
 use crate::support::{BINARY, run};
@@ -51,8 +52,7 @@ fn milliseconds(command: &mut Command, code: i32) -> f64 {
         run(command, "").expect_code(code);
         started.elapsed()
     });
-    times.sort();
-    times[1].as_secs_f64() * 1000.0
+    median(&mut times)
 }
 
 #[test]

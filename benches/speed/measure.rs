@@ -95,9 +95,11 @@ pub fn medians(jobs: &[Job], rounds: usize) -> Vec<f64> {
             times.push(if first < SHORT { job.run() } else { first });
         }
     }
-    let median = |mut times: Vec<Duration>| {
-        times.sort();
-        times[times.len() / 2].as_secs_f64() * 1000.0
-    };
-    times.into_iter().map(median).collect()
+    times.iter_mut().map(|times| median(times)).collect()
+}
+
+/// In milliseconds.
+pub fn median(times: &mut [Duration]) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64() * 1000.0
 }

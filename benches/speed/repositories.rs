@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::measure::{Job, medians};
+use crate::measure::{Job, median, medians};
 use crate::support::tools::{Helm, tool};
 use crate::support::{BINARY, run};
 use crate::{table, write};
@@ -113,8 +113,7 @@ fn row(original: &Path) {
             fs::write(file, text + &added).unwrap();
             job.run()
         });
-        times.sort();
-        times[1].as_secs_f64()
+        median(&mut times) / 1000.0
     };
     let hook = after_edit(check("kept").arg(file));
     let base = after_edit(check("kept").arg("--base=HEAD").arg("."));

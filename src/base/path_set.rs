@@ -1,6 +1,7 @@
 //! Sets of paths that are quick to ask. A [`Path`] hashes step by step, which takes ten times as long as its bytes do.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,11 @@ pub fn key(path: &Path) -> Cow<'_, [u8]> {
     } else {
         bytes.into()
     }
+}
+
+/// Whether any of `paths` is `top`, or lies in it.
+pub fn any_within(paths: &BTreeSet<PathBuf>, top: &Path) -> bool {
+    paths.range(top.to_owned()..).next().is_some_and(|first| first.starts_with(top))
 }
 
 #[derive(Clone, Debug, Default)]

@@ -121,7 +121,8 @@ pub fn run() -> ExitCode {
 }
 
 fn command() -> Result<Command, clap::Error> {
-    // Building the whole parser would be a tenth of a small run. It is left to word the help and the errors.
+    // Most deploys pass no option, and need no parser. One command's is a little quicker to build than the whole, which
+    // is left to word the help and the errors.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let alone = match words.first().map(|word| word.to_str()) {
         None => Some(Command::Render(render::Args::default())),

@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use crate::base::disk::{Disk, Past};
 use crate::base::git::Git;
+use crate::base::path_set::any_within;
 use crate::base::text::printable;
 use crate::repo::{self, is_checkout};
 
@@ -96,10 +97,7 @@ impl Revision {
             }
         }
 
-        let is_new = |folder: &&Path| {
-            let first = committed.range(folder.to_path_buf()..).next();
-            folder.starts_with(top) && *folder != top && !first.is_some_and(|file| file.starts_with(folder))
-        };
+        let is_new = |folder: &&Path| folder.starts_with(top) && *folder != top && !any_within(&committed, folder);
         let new_folders = changed.iter().filter_map(|file| file.ancestors().take_while(is_new).last());
         self.past.changed.extend(new_folders.map(Path::to_owned));
         self.past.changed.extend(changed);

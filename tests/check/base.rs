@@ -31,7 +31,7 @@ pub fn committed(files: &[(&str, &str)]) -> Repository {
     repository
 }
 
-fn kustomization(name: &str, more: &str) -> String {
+pub fn kustomization(name: &str, more: &str) -> String {
     format!(
         "apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization

@@ -6,7 +6,7 @@ use std::fs;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use crate::base::{commit, committed, git};
+use crate::base::{commit, committed, git, kustomization};
 use crate::repository::*;
 use crate::support::tools::tool;
 
@@ -232,14 +232,14 @@ fn a_tracked_file_counts_in_both_revisions_though_git_is_told_to_ignore_it() {
 
 #[test]
 fn an_ignored_file_that_flux_deploys_is_missed_once_it_is_deleted() {
-    let form = "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: NAME, namespace: flux-system},
-      spec: {interval: 10m, path: ./PATH, sourceRef: {kind: GitRepository, name: flux-system}, MORE}}";
-    let owner = |name, path, more| form.replace("NAME", name).replace("PATH", path).replace("MORE", more);
     let repository = committed(&[
         (".gitignore", "local*\n"),
-        ("clusters/prod/root.yaml", &owner("flux-system", "clusters/prod", "prune: true")),
-        ("clusters/prod/web.yaml", &owner("web", "apps/web", "dependsOn: [{name: db}]")),
-        ("clusters/prod/local-db.yaml", &owner("db", "apps/db", "prune: true")),
+        (
+            "clusters/prod/root.yaml",
+            &kustomization("flux-system", "prune: true").replace("apps/flux-system", "clusters/prod"),
+        ),
+        ("clusters/prod/web.yaml", &kustomization("web", "dependsOn: [{name: db}]")),
+        ("clusters/prod/local-db.yaml", &kustomization("db", "prune: true")),
         ("apps/db/map.yaml", &config_map("db")),
         ("apps/web/map.yaml", &config_map("web")),
     ]);

@@ -7,6 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::view::read_folder;
+use crate::base::path_set::any_within;
 
 /// Every path is real.
 #[derive(Clone, Debug)]
@@ -23,7 +24,7 @@ pub struct Past {
 impl Past {
     /// Whether the change has touched this file, or anything in this folder.
     pub fn touches(&self, path: &Path) -> bool {
-        self.changed.range(path.to_owned()..).next().is_some_and(|changed| changed.starts_with(path))
+        any_within(&self.changed, path)
     }
 
     pub(super) fn differs_at(&self, path: &Path) -> bool {

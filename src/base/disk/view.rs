@@ -15,6 +15,7 @@ use rustix::io::Errno;
 use super::Past;
 use crate::base::git::Git;
 use crate::base::memo::Memo;
+use crate::base::path_set::any_within;
 
 /// No system opens a longer path. It also bounds the recursion.
 const LONGEST_PATH: usize = 4096;
@@ -138,8 +139,7 @@ impl Disk {
     pub(super) fn is_tracked(&self, checkout: &Path, path: &Path) -> bool {
         let listed = || Git { heeds_hook: false, ..Git::new(checkout) }.paths(&["ls-files", "-z"]);
         let tracked = self.tracked.get(checkout, || Arc::new(listed().unwrap_or_default()));
-        tracked.range(path.to_owned()..).next().is_some_and(|first| first.starts_with(path))
-            || self.past.as_ref().is_some_and(|past| past.has_copy_of(path))
+        any_within(&tracked, path) || self.past.as_ref().is_some_and(|past| past.has_copy_of(path))
     }
 
     pub fn real(&self, path: &Path) -> Option<PathBuf> {

@@ -60,6 +60,8 @@ pub struct Forest {
     pub nodes: Vec<Node>,
     pub clusters: Vec<Cluster>,
     pub claimed: PathSet,
+    /// Each seed that a node of another deploys, with that other. Where there is any, the forest has stopped short.
+    pub deployed_seeds: Vec<(usize, usize)>,
 }
 
 impl Forest {
@@ -83,7 +85,8 @@ impl Forest {
             first.into_iter().for_each(|owner| forest.add(context, owner, None, at, seed.cluster, &seed.folder));
             others.extend(rest.into_iter().map(|owner| (at, owner)));
         }
-        if forest.follow(context, 0, roots) {
+        forest.follow(context, 0, roots);
+        if forest.deployed_seeds.is_empty() {
             others.retain(|(at, owner)| forest.find(seeds[*at].cluster, &owner.key).next().is_none());
             let followed = forest.nodes.len();
             for (at, owner) in others {
@@ -96,10 +99,10 @@ impl Forest {
     }
 
     /// Works out what the nodes from `first` on deploy. An owner may read a source or a ConfigMap that any other one
-    /// deploys, so each waits until it has those, or until nothing else is left to do. False if it stops short.
-    fn follow(&mut self, context: &Context, first: NodeId, roots: &Places) -> bool {
+    /// deploys, so each waits until it has those, or until nothing else is left to do.
+    fn follow(&mut self, context: &Context, first: NodeId, roots: &Places) {
         let mut pending: Vec<NodeId> = (first..self.nodes.len()).collect();
-        while !pending.is_empty() {
+        while !pending.is_empty() && self.deployed_seeds.is_empty() {
             let deploys_root = |(id, it): &(NodeId, Deployed)| roots.among(&it.inputs, self[*id].seed).next().is_some();
             let mut done = self.ready(context, &self.asking_for_roots(context, &pending, roots));
             if !done.iter().any(deploys_root) {
@@ -108,17 +111,16 @@ impl Forest {
             if done.is_empty() {
                 done = self.not_worth_waiting(context, &pending);
             }
-            let is_spoilt = done.iter().any(deploys_root);
             let finished: HashSet<NodeId> = done.iter().map(|(id, _)| *id).collect();
             let known = self.nodes.len();
-            done.into_iter().for_each(|(id, deployed)| self.record(context, id, deployed));
-            if is_spoilt {
-                return false;
+            for (id, deployed) in done {
+                let seed = self[id].seed;
+                self.deployed_seeds.extend(roots.among(&deployed.inputs, seed).map(|other| (other, seed)));
+                self.record(context, id, deployed);
             }
             pending.retain(|id| !finished.contains(id));
             pending.extend(known..self.nodes.len());
         }
-        true
     }
 
     fn found_cluster(&mut self, context: &Context, seed: &Seed) {

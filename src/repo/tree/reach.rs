@@ -64,17 +64,12 @@ impl Reach {
             (touched[node.home], touched[node.target]) = (true, true);
         }
         let mut reach = Self { extents, has_named_input: named_inputs, touched };
-        reach.add_users(tree, is_named, has_named_settings);
+        reach.add_users(tree, is_named, &named_seeds);
         reach
     }
 
     /// Adds those that depend on what is reached, that read what it generates, or that a CRD or a class bears on.
-    fn add_users(
-        &mut self,
-        tree: &Tree,
-        is_named: impl Fn(&Object) -> bool,
-        has_named_settings: impl Fn(&Deployed) -> bool,
-    ) {
+    fn add_users(&mut self, tree: &Tree, is_named: impl Fn(&Object) -> bool, named_seeds: &[bool]) {
         let forest = &tree.forest;
         let is_shared = |object: &Object| {
             bears_on_all(object) || object.kind().ends_with("Class") || object.kind().starts_with("Cluster")
@@ -82,8 +77,11 @@ impl Reach {
         let mut changed = self.extents.clone();
         for (at, cluster) in forest.clusters.iter().enumerate().filter(|(at, _)| self.touched[*at]) {
             let bears_on_each = forest.objects_in(at).any(|(_, object)| is_shared(object) && is_named(object));
-            let is_root_changed =
-                forest.seeds.iter().any(|seed| seed.cluster == at && has_named_settings(&seed.deployed));
+            let is_root_changed = forest
+                .seeds
+                .iter()
+                .zip(named_seeds)
+                .any(|(seed, &is_set_by_named)| seed.cluster == at && is_set_by_named);
             for &id in &cluster.deployers {
                 let (node, home) = (&forest[id], &forest.clusters[forest[id].home]);
                 let is_changed =

@@ -126,7 +126,7 @@ impl Roots {
         let mut ways_back: HashMap<&Path, Key> = HashMap::default();
         let mut retried = HashSet::default();
         loop {
-            let (given_up, known_rings) = (deployed_roots(&forest, &chosen), ways_back.len());
+            let (given_up, known_rings) = (deployed_roots(&forest), ways_back.len());
             for (seed, owner) in forest.rings() {
                 ways_back.entry(&chosen[seed].path).or_insert_with(|| owner.clone());
             }
@@ -261,11 +261,9 @@ impl<'a> Places<'a> {
 }
 
 /// The positions of the roots that another one deploys. Of two that are seen to deploy each other, the first stays.
-fn deployed_roots(forest: &Forest, chosen: &[&Candidate]) -> HashSet<usize> {
-    let (roots, mut claimants) = (Places::of(chosen), vec![Vec::new(); chosen.len()]);
-    for node in &forest.nodes {
-        roots.among(&node.deployed.inputs, node.seed).for_each(|at| claimants[at].push(node.seed));
-    }
+fn deployed_roots(forest: &Forest) -> HashSet<usize> {
+    let mut claimants = vec![Vec::new(); forest.seeds.len()];
+    forest.deployed_seeds.iter().for_each(|&(at, by)| claimants[at].push(by));
     let mut given_up = HashSet::default();
     for (at, others) in claimants.iter().enumerate().rev() {
         if others.iter().any(|other| !given_up.contains(other)) {

@@ -78,8 +78,7 @@ fn map_texts<'a>(value: &'a Value, map: &mut impl FnMut(&'a str) -> Value) -> Va
         Value::String(text) => map(text),
         Value::Array(items) => items.iter().map(|item| map_texts(item, map)).collect(),
         Value::Object(fields) => {
-            let name = |key: Value| if let Value::String(text) = key { text } else { key.to_string() };
-            fields.iter().map(|(key, field)| (name(map(key)), map_texts(field, map))).collect()
+            fields.iter().map(|(key, field)| (printed(&map(key)), map_texts(field, map))).collect()
         }
         other => other.clone(),
     }
