@@ -103,6 +103,7 @@ func (m *Move) Objects(text string) ([]Object, error) {
 			object.Set("false", "metadata", "annotations", defaultClass)
 		}
 		object.Walk(m.references)
+		object.Walk(spread)
 		if object.isWebhookConfiguration() {
 			for _, webhook := range object.Object["webhooks"].([]any) {
 				m.webhook(Object{Unstructured: &unstructured.Unstructured{Object: webhook.(map[string]any)}})
