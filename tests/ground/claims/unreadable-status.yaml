@@ -14,6 +14,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web, namespace: shop}
 spec:
+  # Flux first sees the Rollout with no status, which passes. It looks again only if something outlasts its 5 s poll.
+  minReadySeconds: 5
   selector: {matchLabels: {app: web}}
   template:
     metadata: {labels: {app: web}}
