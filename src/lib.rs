@@ -6,8 +6,9 @@
 mod base;
 mod catalog;
 mod cli;
+mod cluster;
+mod helm;
 mod lint;
-mod live;
 mod manifest;
 mod model;
 mod pipeline;

@@ -11,7 +11,7 @@ use super::report_options::{printed, replace_file};
 use super::wait::{ClusterOptions, duration};
 use crate::base::text::printable;
 use crate::catalog::Catalog;
-use crate::live::cluster::{Cluster, Survey};
+use crate::cluster::{Cluster, Survey};
 use crate::manifest::{self, Object, Source};
 
 #[derive(Debug, clap::Args)]

@@ -11,8 +11,8 @@ use super::model_options::ModelOptions;
 use super::report_options::ReportOptions;
 use super::wait::WatchOptions;
 use super::{Exit, render};
-use crate::live::cluster::WaitOptions;
-use crate::live::helm::{CommandLine, PostRenderer, Program, Rendered, Verb, deploy};
+use crate::cluster::WaitOptions;
+use crate::helm::{CommandLine, PostRenderer, Program, Rendered, Verb, deploy};
 use crate::model::finding::Safety;
 
 #[derive(Debug, clap::Args)]

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::Exit;
 use super::report_options::printed;
-use crate::live::helm::{Program, Version, plugin};
+use crate::helm::{Program, Version, plugin};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

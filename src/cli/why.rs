@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use super::Exit;
 use super::report_options::printed;
 use super::wait::{ClusterOptions, LogOptions, PolicyOptions};
-use crate::live::cluster::Cluster;
-use crate::live::helm::why::Latest;
+use crate::cluster::Cluster;
+use crate::helm::why::Latest;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::support::project;
 
-const LAYERS: [&str; 11] =
-    ["base", "manifest", "catalog", "model", "waiter", "repo", "lint", "pipeline", "report", "live", "cli"];
+const LAYERS: [&str; 12] =
+    ["base", "manifest", "catalog", "model", "waiter", "repo", "lint", "pipeline", "report", "cluster", "helm", "cli"];
 
 fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     let files = ignore::Walk::new(folder).map(|entry| entry.unwrap().into_path());

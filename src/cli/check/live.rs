@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::live::cluster::{Cluster, Driver, Target};
+use crate::cluster::{Cluster, Driver, Target};
 use crate::manifest::Object;
 use crate::model::facts::Facts;
 use crate::model::release::Unit;

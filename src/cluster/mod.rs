@@ -1,0 +1,105 @@
+//! Reads a live cluster. The only writes are Helm's own, which an [`Upstream`] passes on.
+//!
+//! The interface blocks. Each [`Cluster`] has a runtime of its own on the calling thread, so a command that never
+//! connects pays nothing for this module.
+
+mod api;
+mod credentials;
+mod error;
+mod http_proxy;
+mod interrupt;
+mod key;
+mod mask;
+mod record;
+mod resource;
+mod snapshot;
+mod survey;
+mod target;
+mod wait;
+mod watch;
+
+use std::mem::ManuallyDrop;
+
+pub use error::{Error, one_line};
+pub use interrupt::Interrupt;
+pub use key::ObjectKey;
+use kube::client::Body;
+pub use mask::Mask;
+pub use record::{Driver, Record, Revision};
+pub use survey::Survey;
+pub use target::Target;
+use tokio::runtime::Runtime;
+pub use wait::{End, HelmView, Outcome, RunningHelm, WaitOptions, claims_mounted_by};
+
+/// Marks an object that the hook fix turned into a hook. It belongs to its release, though not to the manifest.
+pub const CONVERTED_ANNOTATION: &str = "waitlint/converted";
+
+use self::api::{Api, Detail};
+use crate::manifest::{Fields, Object};
+
+pub struct Cluster {
+    api: Api,
+    namespace: String,
+    /// Never dropped: that would wait for its blocking work, and a name lookup or a credential plugin may not end.
+    runtime: ManuallyDrop<Runtime>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Lookup {
+    Found(Object),
+    Absent,
+    UnknownKind,
+}
+
+/// A second connection to a cluster, for another thread.
+pub struct Upstream(Api);
+
+impl Upstream {
+    /// Sends a request as it is, with our credentials.
+    pub async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Error> {
+        self.0.send(request).await
+    }
+}
+
+impl Cluster {
+    /// Reads the kubeconfig and runs its credential plugin, if any. No request is sent yet.
+    pub fn connect(target: &Target) -> Result<Self, Error> {
+        let config = target.config()?;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)?;
+        let namespace = config.default_namespace.clone();
+        let api = runtime.block_on(async { Api::new(config) })?;
+        Ok(Self { api, namespace, runtime: ManuallyDrop::new(runtime) })
+    }
+
+    /// The result must be called inside the runtime that is to drive the connection.
+    pub fn upstream(&self) -> impl FnOnce() -> Result<Upstream, Error> + Send + use<> {
+        let config = self.api.config.clone();
+        move || Api::new(config).map(Upstream)
+    }
+
+    /// The cluster's version, and each API version that it serves.
+    pub fn capabilities(&self) -> Result<(String, Vec<String>), Error> {
+        let read = |path| self.runtime.block_on(self.api.patiently(|| self.api.discover(path)));
+        let (version, served) = (read("/version")?.unwrap_or_default(), read("/apis")?.unwrap_or_default());
+        let versions = served["groups"].items().iter().flat_map(|group| group["versions"].items());
+        let versions = versions.map(|version| version["groupVersion"].text().to_owned());
+        Ok((version["gitVersion"].text().to_owned(), versions.collect()))
+    }
+
+    /// The namespace of objects that name none.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// The live counterpart of `object`, with its `managedFields`.
+    pub fn get(&self, object: &Object) -> Result<Lookup, Error> {
+        self.runtime.block_on(async {
+            let found =
+                self.api.patiently(|| self.api.resolve(object.group(), object.version(), object.kind())).await?;
+            let Some(resource) = found else { return Ok(Lookup::UnknownKind) };
+            let scope = resource.within(Some(object.namespace().unwrap_or(&self.namespace)));
+            let live = self.api.patiently(|| self.api.get(&scope, object.name(), Detail::Whole)).await?;
+            Ok(live.map_or(Lookup::Absent, |live| Lookup::Found(Object::from_value(live))))
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! A release as Helm sees it: its hooks count, and Helm's verdict stands wherever no policy overrules it.
+
+use std::time::SystemTime;
+
+use futures::FutureExt;
+use serde_json::Value;
+
+use super::judge::{Stand, Standing, being_deleted};
+use super::related::time;
+use super::subject::{Live, Sighting, Subject, hook_events};
+use super::{Message, Post, Task};
+use crate::catalog::State;
+use crate::cluster::Record;
+use crate::cluster::api::{Api, Detail};
+use crate::cluster::watch::{Change, Watch};
+use crate::manifest::{Fields, Object};
+use crate::model::policy::Policy;
+use crate::model::release::{WaitSetup, Waiter, is_built_in};
+use crate::waiter::helm_verdict;
+use crate::waiter::readiness::Verdict;
+
+#[derive(Clone, Copy)]
+pub struct HelmView<'a> {
+    pub record: &'a Record,
+    /// What the events of the hooks in play end in: `install`, `upgrade`, `rollback` or `delete`.
+    pub operation: &'a str,
+    pub setup: &'a WaitSetup,
+    /// Whether an object is held to its policy, and not to Helm's verdict.
+    pub goes_by_policy: &'a dyn Fn(&Object) -> bool,
+    /// The Helm that is at work, and so decides when the wait is over.
+    pub running: Option<&'a dyn RunningHelm>,
+}
+
+pub trait RunningHelm {
+    /// It has ended, or needs an answer of ours.
+    fn needs_attention(&self) -> bool;
+    /// Whether it has applied this generation of the object and is waiting, so that its wait can be ended.
+    fn awaits(&self, live: &Value) -> bool;
+}
+
+/// What an object is held to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standard {
+    Policy,
+    Helm {
+        legacy: bool,
+        waits_for_jobs: bool,
+    },
+    /// It must run to its end. One that was created before this time is left from an earlier revision.
+    Hook(Option<SystemTime>),
+    Removal,
+}
+
+impl HelmView<'_> {
+    /// Nothing for an object that cannot hold Helm up.
+    pub(super) fn standard(&self, subject: &Subject) -> Option<Standard> {
+        let (object, setup) = (&subject.manifest, self.setup);
+        if let Some(mut events) = hook_events(object) {
+            let runs = !setup.no_hooks && events.any(|event| event.ends_with(self.operation));
+            let is_awaited = subject.is("batch", "Job") || subject.is("", "Pod");
+            return (runs && is_awaited).then_some(Standard::Hook(self.record.created));
+        }
+        if self.operation == "delete" {
+            return (object.annotation("helm.sh/resource-policy") != Some("keep")).then_some(Standard::Removal);
+        }
+        if !setup.waits {
+            return None;
+        }
+        if (self.goes_by_policy)(object) {
+            return (subject.decision().policy != Policy::Skip).then_some(Standard::Policy);
+        }
+        let legacy = setup.legacy || setup.waiter == Waiter::Helm3;
+        let is_passed_over = if is_built_in(object.group()) { subject.is_data() } else { legacy };
+        (!is_passed_over).then_some(Standard::Helm { legacy, waits_for_jobs: setup.waits_for_jobs })
+    }
+
+    /// Says when Helm has recorded how the revision ended, which it does before it undoes anything.
+    pub(super) fn follow_record<'a>(&self, api: &'a Api, post: Post) -> Option<Task<'a>> {
+        let scope = self.running.filter(|_| self.operation != "delete").map(|_| self.record.stored.clone())?;
+        let keep = |stored: Value| Some(stored["metadata"]["labels"]["status"].text().starts_with("pending"));
+        let report = move |change: Change<bool>| match change {
+            Change::Lost(_) | Change::Applied(true) => {}
+            Change::Listed(pending) if pending == [true] => {}
+            _ => post.send(Message::RevisionEnded),
+        };
+        Some(Watch { api, scope, detail: Detail::Metadata, keep, report }.run().map(drop).boxed_local())
+    }
+}
+
+/// Helm's verdict, in the words of `ours` where the two agree.
+pub fn by_helm(live: &Value, legacy: bool, waits_for_jobs: bool, ours: Standing) -> Standing {
+    let helm = helm_verdict(live, legacy, waits_for_jobs);
+    match helm.verdict {
+        Verdict::Pass => Standing::new(Stand::Passed, &helm.reason),
+        _ if ours.blocks() => ours,
+        _ => Standing::new(Stand::Waiting, &helm.reason),
+    }
+}
+
+pub fn hook(subject: &Subject, since: Option<SystemTime>) -> Standing {
+    let Some(Sighting { object, truth, .. }) = subject.last_seen() else { return not_there(subject) };
+    if time(&object["metadata"]["creationTimestamp"]) < since {
+        let is_stuck = subject.present().is_some() && object["metadata"]["finalizers"].is_array();
+        return being_deleted(object).filter(|_| is_stuck).unwrap_or_else(|| not_there(subject));
+    }
+    match (truth.state, object["status"]["phase"].as_str()) {
+        (State::Failed, _) => Standing::new(Stand::Failed, &format!("this hook failed: {}", truth.reason)),
+        (State::Ready, None | Some("Succeeded")) => Standing::new(Stand::Passed, "this hook has finished"),
+        _ => Standing::new(Stand::Waiting, "this hook has not finished"),
+    }
+}
+
+pub fn removal(subject: &Subject) -> Standing {
+    let Some(Sighting { object, .. }) = subject.present() else { return not_there(subject) };
+    being_deleted(object).unwrap_or_else(|| Standing::new(Stand::Waiting, "it has not been deleted"))
+}
+
+fn not_there(subject: &Subject) -> Standing {
+    match subject.live {
+        Live::Unread => Standing::unread(),
+        _ => Standing::new(Stand::Passed, "it is not there"),
+    }
+}

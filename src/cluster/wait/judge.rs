@@ -1,0 +1,325 @@
+//! Holds one object to its policy. What its status means comes from [`crate::waiter::readiness::truth`]; this adds what only a
+//! wait has to decide: absence, deletion, and the states that are unready by design.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::helm_view::{self, Standard};
+use super::logs::LogSource;
+use super::related::Related;
+use super::subject::{Live, Sighting, Subject};
+use super::trouble::Trouble;
+use crate::catalog::{Fault, State};
+use crate::cluster::error::one_line;
+use crate::manifest::Fields;
+use crate::model::policy::Policy;
+use crate::model::release::is_built_in;
+use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
+
+/// How long a status that names no generation is distrusted after the spec changes. A controller that finds nothing
+/// to change writes nothing, so to insist on a new status would hang.
+const SETTLING: Duration = Duration::from_secs(5);
+const UNREAD: &str = "it has not been read yet";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stand {
+    Passed,
+    /// It passes without being ready, which is worth a line.
+    Excused,
+    Waiting,
+    Failed,
+    /// It is not watched at all.
+    Skipped,
+}
+
+/// The text in it is fit to print.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Standing {
+    pub stand: Stand,
+    pub reason: String,
+    pub cause: Option<Cause>,
+}
+
+/// What a blocker's pods and events add to the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    /// Empty where the reason has said it all.
+    pub text: String,
+    pub is_of_earlier_rollout: bool,
+    pub restarts: u64,
+    pub log: Option<LogSource>,
+}
+
+impl Stand {
+    /// The word in logs and in JSON.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Passed | Self::Excused => "passed",
+            Self::Waiting => "waiting",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+        }
+    }
+}
+
+impl Standing {
+    pub fn new(stand: Stand, reason: &str) -> Self {
+        Self { stand, reason: one_line(reason), cause: None }
+    }
+
+    pub fn unread() -> Self {
+        waiting(UNREAD)
+    }
+
+    pub fn is_unread(&self) -> bool {
+        self.reason == UNREAD
+    }
+
+    pub fn cause_text(&self) -> Option<&str> {
+        self.cause.as_ref().map(|cause| cause.text.as_str()).filter(|text| !text.is_empty())
+    }
+
+    pub fn trouble(&self) -> Option<&'static Trouble> {
+        self.cause_text().and_then(Trouble::named_in).or_else(|| Trouble::named_in(&self.reason))
+    }
+
+    pub fn blocks(&self) -> bool {
+        matches!(self.stand, Stand::Waiting | Stand::Failed)
+    }
+}
+
+fn waiting(reason: &str) -> Standing {
+    Standing::new(Stand::Waiting, reason)
+}
+
+fn excused(reason: &str) -> Standing {
+    Standing::new(Stand::Excused, reason)
+}
+
+pub fn judge(subject: &Subject, related: &Related) -> Standing {
+    if !subject.is_watched() {
+        return subject.standing.clone();
+    }
+    let standing = match (subject.standard, subject.present()) {
+        (Standard::Hook(since), _) => helm_view::hook(subject, since),
+        (Standard::Removal, _) => helm_view::removal(subject),
+        (Standard::Helm { legacy, waits_for_jobs }, Some(now)) => {
+            helm_view::by_helm(&now.object, legacy, waits_for_jobs, by_policy(subject, related))
+        }
+        _ => by_policy(subject, related),
+    };
+    match &subject.lost {
+        Some(why) if standing.stand == Stand::Waiting && !standing.is_unread() => {
+            waiting(&format!("{}, when last seen; {why}", standing.reason))
+        }
+        Some(why) => waiting(why),
+        None => standing,
+    }
+}
+
+fn by_policy(subject: &Subject, related: &Related) -> Standing {
+    match &subject.live {
+        Live::Unread => Standing::unread(),
+        Live::Unserved | Live::Absent if subject.may_be_absent => excused("this hook is not in the cluster"),
+        Live::Unserved => waiting(&format!("the cluster serves no such kind in {}", subject.manifest.api_version())),
+        Live::Absent => collected(subject, related).unwrap_or_else(|| waiting("it does not exist")),
+        Live::Gone(last) => departed(subject, last, related),
+        Live::Present(now) if now.object["metadata"]["deletionTimestamp"].is_string() => {
+            departed(subject, now, related)
+        }
+        Live::Present(now) => present(subject, now, related),
+    }
+}
+
+/// Whether its trouble will last until the user changes something.
+pub fn is_hopeless(subject: &Subject) -> bool {
+    let Standing { reason, cause: Some(cause), .. } = &subject.standing else { return false };
+    // Until the controller has seen this spec, the trouble may be what the spec mends.
+    let is_seen =
+        subject.is("", "Pod") || subject.is("batch", "Job") || subject.present().is_some_and(|it| it.truth.observed);
+    let (text, lasted) = (format!("{reason}; {}", cause.text), subject.troubled_since.elapsed());
+    is_seen
+        && !cause.is_of_earlier_rollout
+        && subject.lost.is_none()
+        && subject.standing.trouble().is_some_and(|trouble| trouble.will_not_clear(&text, cause.restarts, lasted))
+}
+
+fn present(subject: &Subject, now: &Sighting, related: &Related) -> Standing {
+    let Sighting { object, truth, .. } = now;
+    let policy = subject.decision().policy;
+    if policy == Policy::Skip {
+        return excused("its policy is skip, by the annotation on the live object");
+    }
+    if let Some(why) = idle_by_design(subject, object, related).filter(|_| !subject.is_insisted_on()) {
+        return excused(why);
+    }
+    if owes_first_status(subject, object) {
+        return waiting("its controller has not reported");
+    }
+    if now.lagging_since.is_some_and(|since| since.elapsed() < SETTLING)
+        && is_custom(subject)
+        && !names_generation(object)
+    {
+        return waiting("its status is older than its spec");
+    }
+    if let Some(kind) = stale_condition(object, truth.state).filter(|_| policy == Policy::Ready && !subject.is_data()) {
+        return waiting(&format!("its {kind} condition is about an earlier generation"));
+    }
+    let heeds_failure = policy == Policy::Ready || subject.has_test(FAILED_ANNOTATION);
+    let has_a_test = subject.has_tests() || subject.entry.is_some() && !subject.is_data();
+    match (truth.state, truth.observed) {
+        (State::Failed, true) if heeds_failure => Standing::new(Stand::Failed, &truth.reason),
+        (State::Ready, true) => Standing::new(Stand::Passed, &truth.reason),
+        (_, true) if policy == Policy::Observed => excused(&format!("its policy is observed; {}", truth.reason)),
+        _ if policy == Policy::Observed && gives_no_receipt(subject) => {
+            excused("its policy is observed, and it exists")
+        }
+        (State::Unknown, _) if !has_a_test && !has_reported(object) => Standing::new(Stand::Passed, "it exists"),
+        (State::Unknown, true) if !has_a_test => excused("its status says nothing that we know how to read"),
+        (State::Ready | State::Failed, false) => waiting("its controller has not reported on this generation"),
+        _ => waiting(&truth.reason),
+    }
+}
+
+/// Why an object that is not ready is already all that its manifest asks for.
+fn idle_by_design(subject: &Subject, object: &Value, related: &Related) -> Option<&'static str> {
+    let spec = &object["spec"];
+    if subject.is("apps", "Deployment") && spec["paused"].is_true() {
+        return Some("it is paused, so nothing will roll out");
+    }
+    // A queue such as Kueue suspends a Job only until its turn comes.
+    if subject.is("batch", "Job") && spec["suspend"].is_true() && subject.manifest["spec"]["suspend"].is_true() {
+        return Some("it is suspended, so it will not run");
+    }
+    let unclaimed = awaits_binding(subject) && (subject.known_to_wait || related.waits_for_consumer(subject, object));
+    unclaimed.then_some("its class binds a claim only once a pod mounts it, and none does")
+}
+
+/// A Pending claim that nothing is about to mount.
+pub fn awaits_binding(subject: &Subject) -> bool {
+    let Some(Sighting { object, .. }) = subject.present() else { return false };
+    subject.is("", "PersistentVolumeClaim")
+        && !subject.mounted
+        && object["status"]["phase"] == "Pending"
+        && object["spec"]["volumeName"].text().is_empty()
+        && object["metadata"]["annotations"]["volume.kubernetes.io/selected-node"].is_null()
+}
+
+/// An object that is gone or going. One that runs once has done its work if it finished first.
+fn departed(subject: &Subject, last: &Sighting, related: &Related) -> Standing {
+    let has_finished = subject.is("batch", "Job") && last.truth.state == State::Ready
+        || subject.is("", "Pod") && last.object["status"]["phase"] == "Succeeded";
+    let is_gone = matches!(subject.live, Live::Gone(_));
+    if has_finished {
+        return Standing::new(Stand::Passed, "it finished before it was deleted");
+    }
+    // Any other failed object that is being deleted is likely being replaced.
+    if last.truth.state == State::Failed && has_ttl(subject) && subject.decision().policy == Policy::Ready {
+        return Standing::new(Stand::Failed, &last.truth.reason);
+    }
+    if is_gone && subject.may_be_absent {
+        return excused("this hook has been deleted");
+    }
+    if is_gone {
+        // It may have finished and been collected while we were out of touch.
+        let ending = related.job_ending(subject, last.object["metadata"]["uid"].as_str()).filter(|_| has_ttl(subject));
+        return ending
+            .map_or_else(|| waiting("it was deleted, and has not come back"), |ending| ended(subject, ending));
+    }
+    being_deleted(&last.object).unwrap_or_else(|| waiting("it is being deleted"))
+}
+
+/// For an object on its way out: each finalizer that holds it, and whose that is.
+pub fn being_deleted(object: &Value) -> Option<Standing> {
+    let metadata = &object["metadata"];
+    metadata["deletionTimestamp"].as_str()?;
+    let describe = |finalizer: &str| {
+        let owns = |manager: &&Value| {
+            manager["fieldsV1"]["f:metadata"]["f:finalizers"].get(format!("v:{}", Value::from(finalizer))).is_some()
+        };
+        match (finalizer, metadata["managedFields"].items().iter().find(owns)) {
+            ("kubernetes.io/pvc-protection", _) => format!("{finalizer} (Kubernetes' own, until no pod mounts it)"),
+            (_, Some(manager)) => format!("{finalizer} (set by {})", manager["manager"].text()),
+            (_, None) => finalizer.to_owned(),
+        }
+    };
+    Some(match metadata["finalizers"].texts().map(describe).collect::<Vec<_>>().join(", ").as_str() {
+        "" => waiting("it is being deleted"),
+        held => waiting(&format!("it is being deleted, and is held by {held}")),
+    })
+}
+
+pub fn has_ttl(subject: &Subject) -> bool {
+    subject.is("batch", "Job") && subject.manifest["spec"]["ttlSecondsAfterFinished"].is_number()
+}
+
+/// A Job with a time to live that was gone before we looked. Only its events can say how it ended.
+fn collected(subject: &Subject, related: &Related) -> Option<Standing> {
+    if !has_ttl(subject) || !related.has_read_events_of(subject) {
+        return None;
+    }
+    Some(match related.job_ending(subject, None) {
+        Some(ending) => ended(subject, ending),
+        None => excused("it is absent and has a time to live, so it is taken to have run; its result is not on record"),
+    })
+}
+
+fn ended(subject: &Subject, ending: Result<(), &str>) -> Standing {
+    match ending {
+        Ok(()) => Standing::new(Stand::Passed, "it completed, and was collected"),
+        Err(why) if subject.decision().policy != Policy::Ready => excused(&format!("its policy is observed; {why}")),
+        Err(why) => Standing::new(Stand::Failed, &format!("it failed, and was collected: {why}")),
+    }
+}
+
+/// Kinds whose controller shows that it has seen a spec only by fulfilling it, or whose status is no evidence at all.
+fn gives_no_receipt(subject: &Subject) -> bool {
+    let mut traits = subject.entry.iter().flat_map(|entry| &entry.traits);
+    subject.is("", "Service")
+        || subject.is("", "PersistentVolumeClaim")
+        || subject.is("networking.k8s.io", "Ingress")
+        || traits.any(|each| each.fault == Fault::ClasslessStatus && each.when.is_none())
+}
+
+fn owes_first_status(subject: &Subject, object: &Value) -> bool {
+    subject.expects_status && is_custom(subject) && !subject.has_test(READY_ANNOTATION) && !has_reported(object)
+}
+
+/// Whether a blocker would pass under the policy `observed`.
+pub fn would_pass_observed(subject: &Subject) -> bool {
+    let Some(Sighting { object, truth, .. }) = subject.present() else { return false };
+    let fails_own_test = truth.state == State::Failed && subject.has_test(FAILED_ANNOTATION);
+    object["metadata"]["deletionTimestamp"].is_null()
+        && !fails_own_test
+        && !owes_first_status(subject, object)
+        && (truth.observed || gives_no_receipt(subject))
+}
+
+/// The condition behind a verdict, if it was written for an earlier spec. As with `kubectl wait`, its own
+/// `observedGeneration` counts even where the rest of the status has moved on.
+fn stale_condition(object: &Value, state: State) -> Option<&'static str> {
+    let deciding: &[&str] = match state {
+        State::Ready => &["Ready", "Programmed", "Available", "Accepted"],
+        State::Failed => &["Stalled", "Failed", "Ready", "Accepted"],
+        State::Pending | State::Unknown => &[],
+    };
+    let conditions = object["status"]["conditions"].items();
+    let (kind, condition) =
+        deciding.iter().find_map(|kind| Some((*kind, conditions.iter().find(|each| each["type"] == *kind)?)))?;
+    let written_for = condition["observedGeneration"].as_i64().filter(|generation| *generation > 0)?;
+    (written_for < object["metadata"]["generation"].as_i64()?).then_some(kind)
+}
+
+fn is_custom(subject: &Subject) -> bool {
+    !is_built_in(subject.manifest.group())
+}
+
+fn has_reported(object: &Value) -> bool {
+    object["status"].entries().next().is_some()
+}
+
+fn names_generation(object: &Value) -> bool {
+    let status = &object["status"];
+    std::iter::once(status).chain(status["conditions"].items()).any(|part| !part["observedGeneration"].is_null())
+}

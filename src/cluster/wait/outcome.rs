@@ -1,0 +1,199 @@
+//! How a wait ended, as a summary for people and as JSON.
+
+use std::fmt::{self, Write};
+use std::time::Duration;
+
+use foldhash::{HashMap, HashSet};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::helm_view::Standard;
+use super::judge::{Stand, Standing, would_pass_observed};
+use super::logs::{Log, Logs};
+use super::subject::Subject;
+use crate::cluster::error::one_line;
+use crate::manifest::ObjectRef;
+use crate::model::policy::{Authority, Policy, WAIT_ANNOTATION};
+use crate::model::release::pods::Pods;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum End {
+    Ready,
+    Failed,
+    TimedOut,
+    Interrupted,
+    /// The Helm that was being watched has moved on.
+    Overtaken,
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub end: End,
+    elapsed: Duration,
+    /// Why it ended so, where that is not for its objects' sake.
+    headline: Option<String>,
+    objects: Vec<Account>,
+}
+
+#[derive(Debug)]
+struct Account {
+    object: ObjectRef,
+    label: String,
+    policy: Policy,
+    standing: Standing,
+    /// What to do, if it blocks.
+    help: Option<String>,
+    log: Option<Log>,
+    is_hook: bool,
+    /// It is in the cluster or has been, and we are in touch with it.
+    was_seen: bool,
+}
+
+impl Outcome {
+    pub(super) fn new(end: End, elapsed: Duration, subjects: &[Subject], logs: &Logs) -> Self {
+        let mut groups: HashMap<&str, HashSet<&str>> = HashMap::default();
+        for subject in subjects {
+            groups.entry(subject.manifest.kind()).or_default().insert(subject.manifest.group());
+        }
+        let account = |(id, subject): (usize, &Subject)| {
+            let blocks = subject.standing.blocks() && subject.lost.is_none();
+            let shares_kind = groups.get(subject.manifest.kind()).is_some_and(|groups| groups.len() > 1);
+            // Nothing has told us whether the kind of an object that is left out has namespaces.
+            let namespace = subject.namespace.clone();
+            let object = subject.manifest.reference();
+            Account {
+                object: if subject.is_watched() { ObjectRef { namespace, ..object } } else { object },
+                label: subject.label(),
+                policy: subject.decision().policy,
+                standing: subject.standing.clone(),
+                help: blocks.then(|| help(subject, shares_kind)).flatten(),
+                log: logs.of(id).filter(|_| blocks).cloned(),
+                is_hook: subject.is_hook(),
+                was_seen: subject.last_seen().is_some() && subject.lost.is_none(),
+            }
+        };
+        Self { end, elapsed, headline: None, objects: subjects.iter().enumerate().map(account).collect() }
+    }
+
+    /// `headline` must be fit to print.
+    pub fn overruled(self, end: End, headline: String) -> Self {
+        Self { end, headline: Some(headline), ..self }
+    }
+
+    pub fn to_text(&self) -> String {
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = self.write_text(&mut text);
+        text
+    }
+
+    fn write_text(&self, out: &mut String) -> fmt::Result {
+        if let Some(headline) = &self.headline {
+            return write!(out, "{headline}\n{}", self.blockers(true));
+        }
+        let with = |stand| self.objects.iter().filter(move |account| account.standing.stand == stand);
+        let (skipped, waiting) = (with(Stand::Skipped).count(), with(Stand::Waiting).count());
+        let (watched, elapsed) = (count(self.objects.len() - skipped), seconds(self.elapsed));
+        match self.end {
+            End::Ready if skipped == 0 => writeln!(out, "Ready: {watched} passed in {elapsed}.")?,
+            End::Ready => writeln!(out, "Ready: {watched} passed in {elapsed}, and {skipped} skipped.")?,
+            End::Failed => {
+                writeln!(out, "Failed after {elapsed}: {} of {watched} failed.", with(Stand::Failed).count())?
+            }
+            End::TimedOut => writeln!(out, "Timed out after {elapsed}, waiting for {waiting} of {watched}.")?,
+            End::Interrupted | End::Overtaken => {
+                writeln!(out, "Interrupted after {elapsed}, waiting for {waiting} of {watched}.")?
+            }
+        }
+        let others = with(Stand::Waiting).filter(|_| self.end != End::Failed);
+        with(Stand::Failed).chain(others).try_for_each(|account| account.write(out))?;
+        if self.end == End::Failed && waiting > 0 {
+            writeln!(out, "\nThe wait stopped there, with {waiting} more still in progress.")?;
+        }
+        Ok(())
+    }
+
+    /// The blockers alone, as a list. Where a hook is one, the rest have not had their turn and are left out.
+    pub fn blockers(&self, absent_too: bool) -> String {
+        let blocking = || self.objects.iter().filter(|it| it.standing.blocks() && (absent_too || it.was_seen));
+        let only_hooks = blocking().any(|account| account.is_hook);
+        let mut text = String::new();
+        for account in blocking().filter(|account| account.is_hook || !only_hooks) {
+            let _ = account.write(&mut text);
+        }
+        text
+    }
+
+    pub fn to_json(&self) -> Value {
+        let describe = |Account { object, policy, standing, help, log, .. }: &Account| {
+            let (state, reason, cause) = (standing.stand.word(), &standing.reason, standing.cause_text());
+            json!({
+                "object": object, "policy": policy, "state": state, "reason": reason, "cause": cause, "help": help,
+                "log": log.as_ref().map(|log| &log.lines),
+            })
+        };
+        json!({
+            "version": 1,
+            "result": self.end,
+            "seconds": (self.elapsed.as_secs_f64() * 1000.0).round() / 1000.0,
+            "objects": self.objects.iter().map(describe).collect::<Vec<_>>(),
+        })
+    }
+}
+
+impl Account {
+    fn write(&self, out: &mut String) -> fmt::Result {
+        writeln!(out, "\n- {}: {}", self.label, self.standing.reason)?;
+        self.standing.cause_text().iter().try_for_each(|cause| writeln!(out, "  cause: {cause}"))?;
+        if let Some(Log { source, lines }) = &self.log {
+            writeln!(out, "  log of {}:", one_line(&format!("Pod/{}, container {}", source.pod, source.container)))?;
+            lines.iter().try_for_each(|line| writeln!(out, "    | {line}"))?;
+        }
+        self.help.iter().try_for_each(|help| writeln!(out, "  help: {help}"))
+    }
+}
+
+/// A policy is offered only where nothing is known to be broken, and where one would have any effect.
+fn help(subject: &Subject, shares_kind: bool) -> Option<String> {
+    match (subject.standing.trouble(), subject.standard) {
+        (Some(trouble), _) => Some(trouble.help.to_owned()),
+        (None, Standard::Hook(_) | Standard::Removal) => None,
+        // To let a workload or a failure pass would only hide what is wrong.
+        (None, _) if subject.standing.stand == Stand::Failed || Pods::of(&subject.manifest).is_some() => {
+            let (kind, name) = (subject.manifest.kind().to_lowercase(), subject.manifest.name());
+            let within = subject.namespace.as_ref().map(|namespace| format!(" -n {namespace}")).unwrap_or_default();
+            let setting = releasing_setting(subject, shares_kind);
+            Some(one_line(&format!(
+                "`kubectl describe {kind} {name}{within}` may say why. If that is as meant, {setting}"
+            )))
+        }
+        (None, _) => Some(releasing_setting(subject, shares_kind)),
+    }
+}
+
+/// The mildest policy under which the object would pass as it is, and where to state it.
+fn releasing_setting(subject: &Subject, shares_kind: bool) -> String {
+    let (object, decision) = (&subject.manifest, subject.decision());
+    let policy = if would_pass_observed(subject) { Policy::Observed } else { Policy::Skip };
+    let group = if shares_kind { format!(".{}", object.group()) } else { String::new() };
+    let flag = format!("--policy {}{group}/{}={policy}", object.kind(), globset::escape(object.name()));
+    one_line(&match decision.by {
+        Authority::Catalogue | Authority::Annotation => {
+            format!("to let it pass, use `{flag}` or annotate it `{WAIT_ANNOTATION}: {policy}`")
+        }
+        Authority::Configuration => format!("to let it pass, use `{flag}` or change its policy in the configuration"),
+        Authority::Flag => format!("to let it pass, use `{flag}`"),
+    })
+}
+
+pub(super) fn count(objects: usize) -> String {
+    format!("{objects} object{}", if objects == 1 { "" } else { "s" })
+}
+
+pub(super) fn seconds(elapsed: Duration) -> String {
+    match elapsed.as_secs() {
+        0..10 => format!("{:.1}s", elapsed.as_secs_f64()),
+        whole => humantime::format_duration(Duration::from_secs(whole)).to_string(),
+    }
+}

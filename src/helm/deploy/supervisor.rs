@@ -1,0 +1,243 @@
+//! Stays beside a running Helm: explains what it waits for, and answers the proxy's questions.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use serde_json::Value;
+
+use super::Access;
+use super::launch::{Launch, Rewrite};
+use super::proxy::{Plan, Proxy, Question, WEBHOOK_DOWN};
+use crate::cluster::CONVERTED_ANNOTATION;
+use crate::cluster::{End, Error, HelmView, Lookup, Mask, Record, RunningHelm, WaitOptions};
+use crate::helm::overrides::Overrides;
+use crate::helm::why::overrides_of;
+use crate::helm::{HOOK_ANNOTATION, Invocation, is_long_running, say, show};
+use crate::manifest::{Fields, Object};
+use crate::model::release::{Id, Release, Settings, Unit};
+
+/// How often to ask whether Helm has begun a revision.
+const LOOK_GAP: Duration = Duration::from_millis(200);
+
+pub struct Supervisor<'a> {
+    pub access: &'a Access,
+    pub name: &'a str,
+    pub helm: &'a Invocation,
+    pub launch: &'a Launch<'a>,
+    pub proxy: Option<&'a Proxy>,
+    pub plan: &'a Plan,
+    /// The manifests were known before Helm started.
+    pub was_judged: bool,
+    pub settings: &'a Settings,
+    pub options: &'a WaitOptions,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// The last revision that needs no more explaining.
+    explained: u64,
+    /// Whether each set of webhook backends came up.
+    backends: HashMap<BTreeSet<Id>, bool>,
+    /// Why a policy went unchecked.
+    trouble: Option<Error>,
+}
+
+impl RunningHelm for Supervisor<'_> {
+    fn needs_attention(&self) -> bool {
+        self.launch.child.poll().is_some() || self.proxy.is_some_and(Proxy::has_question)
+    }
+
+    fn awaits(&self, live: &Value) -> bool {
+        self.proxy.is_some_and(|proxy| proxy.awaits(live))
+    }
+}
+
+impl Supervisor<'_> {
+    /// Whether Helm succeeded and every policy was met. It returns only once Helm has ended, whatever goes wrong here.
+    pub fn run(&self, rewrite: Rewrite) -> miette::Result<bool> {
+        let (mut progress, mut looked) =
+            (Progress { explained: self.last_before(), ..Progress::default() }, Instant::now());
+        let succeeded = self.launch.child.finish(|| {
+            self.launch.serve(rewrite);
+            while let Some(question) = self.proxy.and_then(Proxy::next_question) {
+                self.answer(question, &mut progress);
+            }
+            if looked.elapsed() > LOOK_GAP {
+                self.explain(&mut progress);
+                looked = Instant::now();
+            }
+        });
+        if !succeeded {
+            self.explain(&mut progress);
+        }
+        match progress.trouble {
+            _ if !succeeded => Ok(false),
+            Some(error) => {
+                Err(miette::Report::new(error)
+                    .wrap_err("Helm has deployed the release, but its policies went unchecked"))
+            }
+            None => self.check_afterwards(),
+        }
+    }
+
+    fn last_before(&self) -> u64 {
+        self.access.before.last().map_or(0, |latest| latest.number)
+    }
+
+    /// The first revision after `known`.
+    fn record_after(&self, known: u64) -> Result<Option<Record>, Error> {
+        let Access { cluster, driver, .. } = self.access;
+        match cluster.history(self.name, *driver)?.iter().find(|revision| revision.number > known) {
+            Some(next) => cluster.revision(self.name, next.number, *driver),
+            None => Ok(None),
+        }
+    }
+
+    fn own_record(&self) -> Result<Record, Error> {
+        let gone = || Error::Record { release: self.name.to_owned(), cause: "its new revision is gone".to_owned() };
+        self.record_after(self.last_before())?.ok_or_else(gone)
+    }
+
+    /// Follows the next revision, if there is one, until it ends or Helm needs us.
+    fn explain(&self, progress: &mut Progress) {
+        let Ok(Some(record)) = self.record_after(progress.explained) else { return };
+        let (operation, overrides) = match self.plan {
+            plan if progress.explained > self.last_before() => ("rollback", &plan.for_undo),
+            plan if !plan.can_hold => ("rollback", &plan.overrides),
+            plan => (if plan.is_install { "install" } else { "upgrade" }, &plan.overrides),
+        };
+        let goes_by_policy = |object: &Object| overrides.get(object.value()).is_some();
+        let setup = self.helm.setup();
+        let view = HelmView {
+            record: &record,
+            operation,
+            setup: &setup,
+            goes_by_policy: &goes_by_policy,
+            running: Some(self),
+        };
+        let Access { cluster, driver, .. } = self.access;
+        // A pod of the old revision may be the one that crashes, with the old Secrets in its log.
+        let replaced = cluster.replaced(self.name, *driver).ok().flatten().map(|old| old.readable_objects());
+        let options = WaitOptions {
+            mask: Mask::of(record.readable_objects().iter().chain(replaced.iter().flatten())),
+            ..self.options.clone()
+        };
+        let Ok(outcome) = cluster.follow(view, self.settings, &options) else { return };
+        let history = cluster.history(self.name, *driver).unwrap_or_default();
+        let status = history.iter().find(|revision| revision.number == record.revision).map_or("", |it| &it.status);
+        let (blockers, number) = (outcome.blockers(false), record.revision);
+        if let Some(proxy) = self.proxy.filter(|_| outcome.end == End::Failed) {
+            show(&format!("waitlint: ending the wait for revision {number}. {}", outcome.to_text()));
+            proxy.fail_wait();
+        } else if status.starts_with("pending") && self.launch.child.poll().is_none() {
+            return;
+        } else if !blockers.is_empty() && !matches!(status, "deployed" | "superseded") {
+            show(&format!("waitlint: not ready in revision {number}:\n{blockers}\n"));
+        }
+        progress.explained = number;
+    }
+
+    fn answer(&self, question: Question, progress: &mut Progress) {
+        match question {
+            Question::MayFinish { waited, answer } => {
+                let is_failing = self.proxy.is_some_and(Proxy::is_failing);
+                match (!is_failing).then(|| self.hold(waited)) {
+                    None | Some(Ok(false)) => {
+                        progress.explained = progress.explained.max(self.last_before() + 1);
+                        self.launch.child.cancel();
+                    }
+                    // Trouble of our own is no reason to undo a deploy.
+                    Some(held) => {
+                        progress.trouble = held.err();
+                        let _ = answer.send(());
+                    }
+                }
+            }
+            Question::MayRetry { complaint, answer } => {
+                if self.wait_for_webhook(&complaint, progress).unwrap_or(false) {
+                    let _ = answer.send(());
+                }
+            }
+        }
+    }
+
+    /// Helm's own wait is over after `waited`. What is left of the timeout goes to the objects that it does not decide on.
+    fn hold(&self, waited: Duration) -> Result<bool, Error> {
+        let is_held = |object: &Object| self.plan.overrides.holds(object.value());
+        self.wait_for(&self.own_record()?, &is_held, self.options.timeout.saturating_sub(waited))
+    }
+
+    fn wait_for(&self, record: &Record, wanted: &dyn Fn(&Object) -> bool, timeout: Duration) -> Result<bool, Error> {
+        let mut objects = record.readable_objects();
+        let options = WaitOptions { timeout, mask: Mask::of(&objects), ..self.options.clone() };
+        objects.retain(wanted);
+        if objects.is_empty() {
+            return Ok(true);
+        }
+        let outcome = self.access.cluster.wait(&objects, self.settings, &options)?;
+        show(&outcome.to_text());
+        Ok(outcome.end == End::Ready)
+    }
+
+    /// True if the webhook that Helm's write was refused for is this release's own, and is up now.
+    fn wait_for_webhook(&self, complaint: &str, progress: &mut Progress) -> Result<bool, Error> {
+        let (cluster, record) = (&self.access.cluster, self.own_record()?);
+        let namespace = Some(cluster.namespace().to_owned());
+        let unit = Unit { objects: record.readable_objects(), namespace, ..Unit::default() };
+        let release = Release::new(&unit, self.settings);
+        let webhooks = unit.objects.iter().flat_map(|object| object["webhooks"].items());
+        let ids: BTreeSet<Id> = webhooks
+            .filter(|webhook| complaint.contains(&format!("{WEBHOOK_DOWN} \"{}\"", webhook["name"].text())))
+            .flat_map(|webhook| release.serving(&webhook["clientConfig"]["service"]).1)
+            .filter(|id| is_long_running(release.object(*id)))
+            .collect();
+        if let Some(known) = progress.backends.get(&ids) {
+            return Ok(*known);
+        }
+        let backends: Vec<&Object> = ids.iter().map(|id| release.object(*id)).collect();
+        // Helm applies nothing more until it has its answer, so a backend that is not there yet will not come.
+        let mut is_up = !backends.is_empty();
+        for backend in &backends {
+            is_up &= matches!(cluster.get(backend)?, Lookup::Found(_));
+        }
+        if is_up {
+            let names: Vec<_> = backends.iter().map(ToString::to_string).collect();
+            say(&format!("a webhook of this release is not up yet: holding Helm back for {}", names.join(", ")));
+            let is_backend = |object: &Object| backends.iter().any(|backend| backend.reference() == object.reference());
+            is_up = self.wait_for(&record, &is_backend, self.options.timeout)?;
+        }
+        progress.backends.insert(ids, is_up);
+        Ok(is_up)
+    }
+
+    /// The policies that Helm could not be held back for: those of hooks, and all of a rollback's.
+    fn check_afterwards(&self) -> miette::Result<bool> {
+        if !self.was_judged {
+            say("Helm could not render this revision beforehand, so it was not checked before it was applied");
+        }
+        let setup = self.helm.setup();
+        let Some(record) = self.record_after(self.last_before())?.filter(|_| setup.waits) else { return Ok(true) };
+        let unchecked = match self.plan {
+            _ if !self.was_judged => {
+                overrides_of(record.readable_objects(), &self.access.cluster, self.settings, &setup)
+            }
+            plan if plan.can_hold => Overrides::default(),
+            plan => plan.overrides.clone(),
+        };
+        let is_due = |object: &Object| match object.annotation(HOOK_ANNOTATION) {
+            Some(_) if matches!(object.kind(), "Job" | "Pod") => false,
+            Some(_) => {
+                object.annotation(CONVERTED_ANNOTATION).is_some() || self.settings.policies.stated(object).is_some()
+            }
+            None => unchecked.holds(object.value()),
+        };
+        let is_ready = self.wait_for(&record, &is_due, self.options.timeout)?;
+        if is_ready {
+            say(&format!("Ready: the release {} is deployed", self.name));
+        } else {
+            say(&format!("Helm lists the release {} as deployed, since its own wait passed", self.name));
+        }
+        Ok(is_ready)
+    }
+}

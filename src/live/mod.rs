@@ -1,4 +1,0 @@
-//! All that talks to a cluster.
-
-pub mod cluster;
-pub mod helm;
