@@ -11,7 +11,7 @@ use super::report_options::{printed, replace_file};
 use super::wait::{ClusterOptions, duration};
 use crate::base::text::printable;
 use crate::catalog::Catalog;
-use crate::cluster::{Cluster, Survey};
+use crate::cluster::{ClusterClient, Survey};
 use crate::manifest::{self, Object, Source};
 
 #[derive(Debug, clap::Args)]
@@ -36,7 +36,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> miette::Result<Exit> {
     let survey = if args.from.is_empty() {
-        Cluster::connect(&args.cluster.into())?.survey(&Catalog::default(), args.settled)?
+        ClusterClient::connect(&args.cluster.into())?.survey(&Catalog::default(), args.settled)?
     } else {
         Survey::of_dump(&dump(&args.from)?, &Catalog::default(), args.settled)?
     };

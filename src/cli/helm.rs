@@ -12,7 +12,7 @@ use super::report_options::ReportOptions;
 use super::wait::WatchOptions;
 use super::{Exit, render};
 use crate::cluster::WaitOptions;
-use crate::helm::{CommandLine, PostRenderer, Program, Rendered, Verb, deploy};
+use crate::helm::{CommandLine, HelmProgram, PostRendered, PostRenderer, Verb, deploy};
 use crate::model::finding::Safety;
 
 #[derive(Debug, clap::Args)]
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     let (ours, helms) = sort(std::env::args().skip(2));
     let options = Options::parse_from(ours);
     let line = CommandLine::parse(helms);
-    let helm = Program::find()?;
+    let helm = HelmProgram::find()?;
     if matches!(line.verb(), None | Some(Verb::Template)) || line.has("help") {
         return Err(miette!("cannot run Helm: {}", helm.command().args(line.to_args()).exec()));
     }
@@ -74,7 +74,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         cluster: None,
         previous: None,
     };
-    let review = |rendered: &Rendered| {
+    let review = |rendered: &PostRendered| {
         options.report.print(&rendered.report, io::stderr())?;
         Ok(render::stops(&options.report, rendered).then(|| render::stop_summary(&options.report, "")))
     };

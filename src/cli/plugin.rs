@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::Exit;
 use super::report_options::printed;
-use crate::helm::{Program, Version, plugin};
+use crate::helm::{HelmProgram, HelmVersion, plugin};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -21,12 +21,12 @@ enum Action {
 }
 
 pub fn run(Args { action: Action::Install }: Args) -> miette::Result<Exit> {
-    let helm = Program::find()?;
+    let helm = HelmProgram::find()?;
     let installed = plugin::install(&helm)?;
     let folder = installed.folder.display();
     let (version, renderer) = match helm.version {
-        Version::V3 => ("Helm 3", "waitlint    (needs no plugin: a name on PATH, or a path)"),
-        Version::V4 => ("Helm 4", "waitlint"),
+        HelmVersion::V3 => ("Helm 3", "waitlint    (needs no plugin: a name on PATH, or a path)"),
+        HelmVersion::V4 => ("Helm 4", "waitlint"),
     };
     printed(writeln!(
         io::stdout(),

@@ -10,8 +10,8 @@ use super::check::PreviousOption;
 use super::model_options::ModelOptions;
 use super::report_options::{ReportOptions, printed};
 use super::{Cli, Exit};
-use crate::cluster::Cluster;
-use crate::helm::{Caller, PostRenderer, Rendered, Text, deploy};
+use crate::cluster::ClusterClient;
+use crate::helm::{Caller, PostRendered, PostRenderer, Text, deploy};
 use crate::manifest;
 use crate::model::finding::{Safety, Severity};
 use crate::pipeline::{Report, STDIN};
@@ -62,12 +62,12 @@ pub fn refuse_arguments(error: clap::Error) -> Exit {
     stop(&caller, "waitlint could not run", &|_| error.to_string(), Exit::Trouble).unwrap_or(Exit::Trouble)
 }
 
-fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<Rendered> {
+fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<PostRendered> {
     let input = manifest::read_input(STDIN, io::stdin().lock())?;
     let model = args.model.load()?;
     let previous = args.previous.objects(&model)?;
     let outer = deploy::outer_waiter();
-    let connect = || Cluster::connect(&caller.map(|caller| caller.invocation.target()).unwrap_or_default());
+    let connect = || ClusterClient::connect(&caller.map(|caller| caller.invocation.target()).unwrap_or_default());
     let cluster = args.live.then(connect).transpose()?;
     let renderer = PostRenderer {
         settings: &model.settings,
@@ -82,7 +82,7 @@ fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<Rendered> {
     renderer.run(input)
 }
 
-fn deliver(options: &ReportOptions, rendered: Rendered, caller: Option<&Caller>) -> miette::Result<Exit> {
+fn deliver(options: &ReportOptions, rendered: PostRendered, caller: Option<&Caller>) -> miette::Result<Exit> {
     let report = &rendered.report;
     options.save(report)?;
     let full = |out: Option<&File>| text(report, &options.applied_to(out.map(Style::on).unwrap_or_default()));
@@ -105,7 +105,7 @@ fn deliver(options: &ReportOptions, rendered: Rendered, caller: Option<&Caller>)
 }
 
 /// Unless `--fail-on` says otherwise, only a deploy that is certain to stick is stopped.
-pub fn stops(options: &ReportOptions, rendered: &Rendered) -> bool {
+pub fn stops(options: &ReportOptions, rendered: &PostRendered) -> bool {
     options.fail_on.map_or(rendered.certain, |level| level.is_reached(&rendered.report))
 }
 

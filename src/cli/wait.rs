@@ -13,7 +13,7 @@ use super::model_options::ModelOptions;
 use super::report_options::printed;
 use crate::base::disk::Disk;
 use crate::base::text::printable;
-use crate::cluster::{Cluster, End, Interrupt, Mask, Outcome, Target, WaitOptions};
+use crate::cluster::{ClusterClient, ClusterTarget, Interrupt, Mask, WaitEnd, WaitOptions, WaitOutcome};
 use crate::helm::why::wait_for_release;
 use crate::manifest::{self, Object, Source};
 use crate::model::policy::PolicyRule;
@@ -127,14 +127,14 @@ pub struct ClusterOptions {
 
 impl ClusterOptions {
     /// Helm's own variables say where a release lives, and are all that Helm passes on to a plugin.
-    pub fn for_release(self) -> Target {
+    pub fn for_release(self) -> ClusterTarget {
         let namespace = self.namespace.or_else(|| std::env::var("HELM_NAMESPACE").ok());
         let context = self.context.or_else(|| std::env::var("HELM_KUBECONTEXT").ok());
         Self { namespace, context, ..self }.into()
     }
 }
 
-impl From<ClusterOptions> for Target {
+impl From<ClusterOptions> for ClusterTarget {
     fn from(ClusterOptions { namespace, context, kubeconfig }: ClusterOptions) -> Self {
         Self { namespace, context, kubeconfig, ..Self::default() }
     }
@@ -153,23 +153,23 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     };
     let outcome = match &args.release {
         Some(name) => {
-            let cluster = Cluster::connect(&args.cluster.for_release())?;
+            let cluster = ClusterClient::connect(&args.cluster.for_release())?;
             wait_for_release(&cluster, name, &settings, options(Mask::default())?)?
         }
         None => {
             let objects = manifest_objects(&args.paths)?;
-            Cluster::connect(&args.cluster.into())?.wait(&objects, &settings, &options(Mask::of(&objects))?)?
+            ClusterClient::connect(&args.cluster.into())?.wait(&objects, &settings, &options(Mask::of(&objects))?)?
         }
     };
     printed(print(&outcome, args.format))?;
     Ok(match outcome.end {
-        End::Ready => Exit::Fine,
-        End::Failed | End::TimedOut => Exit::Findings,
-        End::Interrupted | End::Overtaken => Exit::Trouble,
+        WaitEnd::Ready => Exit::Fine,
+        WaitEnd::Failed | WaitEnd::TimedOut => Exit::Findings,
+        WaitEnd::Interrupted | WaitEnd::Overtaken => Exit::Trouble,
     })
 }
 
-fn print(outcome: &Outcome, format: Format) -> io::Result<()> {
+fn print(outcome: &WaitOutcome, format: Format) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     match format {
         Format::Pretty => write!(out, "{}", outcome.to_text())?,

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::Exit;
 use super::report_options::printed;
 use super::wait::{ClusterOptions, LogOptions, PolicyOptions};
-use crate::cluster::Cluster;
+use crate::cluster::ClusterClient;
 use crate::helm::why::Latest;
 
 #[derive(Debug, clap::Args)]
@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> miette::Result<Exit> {
     let settings = args.policies.load()?;
-    let cluster = Cluster::connect(&args.cluster.for_release())?;
+    let cluster = ClusterClient::connect(&args.cluster.for_release())?;
     let latest = Latest::read(&cluster, &args.release)?;
     printed(writeln!(io::stdout(), "{}", latest.describe()))?;
     let blockers = latest.blockers(&settings, !args.logs.no_logs)?;

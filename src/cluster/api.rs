@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::credentials::Credential;
 use super::error::{Error, one_line};
-use super::resource::{Resource, Scope, encode};
+use super::resource::{ApiResource, ApiScope, encode};
 use crate::manifest::Fields;
 
 const PAGE_SIZE: usize = 500;
@@ -50,7 +50,7 @@ pub(super) struct Purpose<'a> {
 }
 
 impl<'a> Purpose<'a> {
-    pub fn of(verb: &'static str, scope: &'a Scope) -> Self {
+    pub fn of(verb: &'static str, scope: &'a ApiScope) -> Self {
         Self { verb, resource: scope.resource.name(), namespace: scope.namespace.as_deref() }
     }
 }
@@ -109,7 +109,7 @@ impl Api {
         unless_absent(self.fetch(path, "application/json", &purpose).await)
     }
 
-    pub async fn get(&self, scope: &Scope, name: &str, detail: Detail) -> Result<Option<Value>, Error> {
+    pub async fn get(&self, scope: &ApiScope, name: &str, detail: Detail) -> Result<Option<Value>, Error> {
         if name.is_empty() {
             return Ok(None);
         }
@@ -121,7 +121,7 @@ impl Api {
     /// What `keep` makes of each object, a page at a time, and the resource version to watch from.
     pub async fn list<T>(
         &self,
-        scope: &Scope,
+        scope: &ApiScope,
         detail: Detail,
         keep: impl Fn(Value) -> Option<T>,
     ) -> Result<(Vec<T>, String), Error> {
@@ -140,7 +140,7 @@ impl Api {
         }
     }
 
-    pub async fn may_list(&self, scope: &Scope) -> bool {
+    pub async fn may_list(&self, scope: &ApiScope) -> bool {
         let path = format!("{}?limit=1", scope.path());
         let purpose = Purpose::of("list", scope);
         self.patiently(|| self.fetch(&path, Detail::Metadata.accept_list(), &purpose)).await.is_ok()
@@ -149,7 +149,7 @@ impl Api {
     /// The changes after `version`, one JSON event a line, which the server ends after `length`.
     pub async fn watch(
         &self,
-        scope: &Scope,
+        scope: &ApiScope,
         detail: Detail,
         version: &str,
         length: Duration,
@@ -186,7 +186,7 @@ impl Api {
     }
 
     /// A subresource of one of `scope` that is no JSON, such as a log.
-    pub async fn text(&self, path: &str, scope: &Scope) -> Result<String, Error> {
+    pub async fn text(&self, path: &str, scope: &ApiScope) -> Result<String, Error> {
         let body = self.fetch_bytes(path, "*/*", &Purpose::of("get", scope)).await?;
         Ok(String::from_utf8_lossy(&body).into_owned())
     }
@@ -292,7 +292,7 @@ fn unless_absent(result: Result<Value, Error>) -> Result<Option<Value>, Error> {
 }
 
 /// The items of a built-in list have no kind, and metadata comes as a kind of its own.
-pub(super) fn typed(mut object: Value, resource: &Resource) -> Value {
+pub(super) fn typed(mut object: Value, resource: &ApiResource) -> Value {
     if let Some(fields) = object.as_object_mut() {
         fields.insert("apiVersion".to_owned(), resource.api_version().into());
         fields.insert("kind".to_owned(), resource.kind.as_str().into());

@@ -1,6 +1,6 @@
 //! Reads a live cluster. The only writes are Helm's own, which an [`Upstream`] passes on.
 //!
-//! The interface blocks. Each [`Cluster`] has a runtime of its own on the calling thread, so a command that never
+//! The interface blocks. Each [`ClusterClient`] has a runtime of its own on the calling thread, so a command that never
 //! connects pays nothing for this module.
 
 mod api;
@@ -25,11 +25,11 @@ pub use interrupt::Interrupt;
 pub use key::ObjectKey;
 use kube::client::Body;
 pub use mask::Mask;
-pub use record::{Driver, Record, Revision};
+pub use record::{Driver, Record, ReleaseRevision};
 pub use survey::Survey;
-pub use target::Target;
+pub use target::ClusterTarget;
 use tokio::runtime::Runtime;
-pub use wait::{End, HelmView, Outcome, RunningHelm, WaitOptions, claims_mounted_by};
+pub use wait::{HelmView, RunningHelm, WaitEnd, WaitOptions, WaitOutcome, claims_mounted_by};
 
 /// Marks an object that the hook fix turned into a hook. It belongs to its release, though not to the manifest.
 pub const CONVERTED_ANNOTATION: &str = "waitlint/converted";
@@ -37,7 +37,7 @@ pub const CONVERTED_ANNOTATION: &str = "waitlint/converted";
 use self::api::{Api, Detail};
 use crate::manifest::{Fields, Object};
 
-pub struct Cluster {
+pub struct ClusterClient {
     api: Api,
     namespace: String,
     /// Never dropped: that would wait for its blocking work, and a name lookup or a credential plugin may not end.
@@ -45,7 +45,7 @@ pub struct Cluster {
 }
 
 #[derive(Clone, Debug)]
-pub enum Lookup {
+pub enum LiveLookup {
     Found(Object),
     Absent,
     UnknownKind,
@@ -61,9 +61,9 @@ impl Upstream {
     }
 }
 
-impl Cluster {
+impl ClusterClient {
     /// Reads the kubeconfig and runs its credential plugin, if any. No request is sent yet.
-    pub fn connect(target: &Target) -> Result<Self, Error> {
+    pub fn connect(target: &ClusterTarget) -> Result<Self, Error> {
         let config = target.config()?;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Runtime)?;
         let namespace = config.default_namespace.clone();
@@ -92,14 +92,14 @@ impl Cluster {
     }
 
     /// The live counterpart of `object`, with its `managedFields`.
-    pub fn get(&self, object: &Object) -> Result<Lookup, Error> {
+    pub fn get(&self, object: &Object) -> Result<LiveLookup, Error> {
         self.runtime.block_on(async {
             let found =
                 self.api.patiently(|| self.api.resolve(object.group(), object.version(), object.kind())).await?;
-            let Some(resource) = found else { return Ok(Lookup::UnknownKind) };
+            let Some(resource) = found else { return Ok(LiveLookup::UnknownKind) };
             let scope = resource.within(Some(object.namespace().unwrap_or(&self.namespace)));
             let live = self.api.patiently(|| self.api.get(&scope, object.name(), Detail::Whole)).await?;
-            Ok(live.map_or(Lookup::Absent, |live| Lookup::Found(Object::from_value(live))))
+            Ok(live.map_or(LiveLookup::Absent, |live| LiveLookup::Found(Object::from_value(live))))
         })
     }
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::api::Detail;
 use super::error::one_line;
-use super::resource::{Resource, Scope};
-use super::{Cluster, Error};
+use super::resource::{ApiResource, ApiScope};
+use super::{ClusterClient, Error};
 use crate::manifest::{self, Fields, Object, Source};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -25,7 +25,7 @@ pub enum Driver {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Revision {
+pub struct ReleaseRevision {
     pub number: u64,
     pub status: String,
 }
@@ -44,13 +44,13 @@ pub struct Record {
     /// `ssa` or `csa`. Helm 3 records none, and applies client-side.
     pub apply_method: Option<String>,
     pub manifest: String,
-    pub hooks: Vec<Hook>,
+    pub hooks: Vec<StoredHook>,
     /// Where to watch it.
-    pub(super) stored: Scope,
+    pub(super) stored: ApiScope,
 }
 
 #[derive(Clone)]
-pub struct Hook {
+pub struct StoredHook {
     pub name: String,
     pub kind: String,
     /// `Running`, `Succeeded` or `Failed`, once it has been started in this revision.
@@ -58,7 +58,7 @@ pub struct Hook {
     pub manifest: String,
 }
 
-impl Revision {
+impl ReleaseRevision {
     /// The one that an upgrade starts from, in a history that is oldest first. With none, Helm installs.
     pub fn replaced(history: &[Self]) -> Option<&Self> {
         let latest = history.last().filter(|latest| latest.status != "uninstalled")?;
@@ -75,9 +75,9 @@ impl Driver {
         }
     }
 
-    fn records(self, namespace: &str) -> Scope {
+    fn records(self, namespace: &str) -> ApiScope {
         let (kind, plural) = if self == Self::Secret { ("Secret", "secrets") } else { ("ConfigMap", "configmaps") };
-        Resource::built_in("", kind, plural, true).within(Some(namespace))
+        ApiResource::built_in("", kind, plural, true).within(Some(namespace))
     }
 
     fn unpack(self, stored: &Value) -> Result<Value, &'static str> {
@@ -99,7 +99,7 @@ impl Driver {
     }
 }
 
-impl Cluster {
+impl ClusterClient {
     /// The latest revision of a release in this namespace.
     pub fn release(&self, name: &str, driver: Driver) -> Result<Option<Record>, Error> {
         match self.history(name, driver)?.last() {
@@ -110,14 +110,14 @@ impl Cluster {
 
     /// The revision that an upgrade would replace.
     pub fn replaced(&self, name: &str, driver: Driver) -> Result<Option<Record>, Error> {
-        match Revision::replaced(&self.history(name, driver)?) {
+        match ReleaseRevision::replaced(&self.history(name, driver)?) {
             Some(replaced) => self.revision(name, replaced.number, driver),
             None => Ok(None),
         }
     }
 
     /// Oldest first. It is read from labels, so no record is downloaded.
-    pub fn history(&self, name: &str, driver: Driver) -> Result<Vec<Revision>, Error> {
+    pub fn history(&self, name: &str, driver: Driver) -> Result<Vec<ReleaseRevision>, Error> {
         // A name that no label can hold would make the selector malformed, and no release has it.
         if name.len() > 63 || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte)) {
             return Ok(Vec::new());
@@ -125,7 +125,7 @@ impl Cluster {
         let scope = driver.records(&self.namespace).labelled(&format!("owner=helm,name={name}"));
         let keep = |stored: Value| {
             let labels = &stored["metadata"]["labels"];
-            Some(Revision {
+            Some(ReleaseRevision {
                 number: labels["version"].text().parse().ok()?,
                 status: labels["status"].text().to_owned(),
             })
@@ -144,7 +144,7 @@ impl Cluster {
             .unpack(&stored)
             .map_err(|cause| Error::Record { release: one_line(name), cause: cause.to_owned() })?;
         let text = |value: &Value| value.text().to_owned();
-        let hook = |hook: &Value| Hook {
+        let hook = |hook: &Value| StoredHook {
             name: text(&hook["name"]),
             kind: text(&hook["kind"]),
             phase: text(&hook["last_run"]["phase"]),

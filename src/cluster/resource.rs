@@ -9,7 +9,7 @@ use super::api::Api;
 use crate::manifest::Fields;
 
 #[derive(Clone, Debug)]
-pub(super) struct Resource {
+pub(super) struct ApiResource {
     pub group: String,
     pub version: String,
     pub kind: String,
@@ -20,14 +20,14 @@ pub(super) struct Resource {
 
 /// Some objects of one kind: those of one namespace or of all, perhaps narrowed by selectors.
 #[derive(Clone, Debug)]
-pub(super) struct Scope {
-    pub resource: Resource,
+pub(super) struct ApiScope {
+    pub resource: ApiResource,
     pub namespace: Option<String>,
     /// Query parameters, each led by `&`.
     pub selectors: String,
 }
 
-impl Resource {
+impl ApiResource {
     /// A kind that every cluster serves at `v1`, and that so needs no discovery.
     pub fn built_in(group: &str, kind: &str, plural: &str, namespaced: bool) -> Self {
         let (group, kind, plural) = (group.to_owned(), kind.to_owned(), plural.to_owned());
@@ -51,13 +51,13 @@ impl Resource {
         if self.group.is_empty() { self.plural.clone() } else { format!("{}.{}", self.plural, self.group) }
     }
 
-    pub fn within(&self, namespace: Option<&str>) -> Scope {
+    pub fn within(&self, namespace: Option<&str>) -> ApiScope {
         let namespace = namespace.filter(|_| self.namespaced).map(str::to_owned);
-        Scope { resource: self.clone(), namespace, selectors: String::new() }
+        ApiScope { resource: self.clone(), namespace, selectors: String::new() }
     }
 }
 
-impl Scope {
+impl ApiScope {
     pub fn named(mut self, name: &str) -> Self {
         let name = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
         self.selectors += &format!("&fieldSelector={}", encode(&format!("metadata.name={name}")));
@@ -70,7 +70,7 @@ impl Scope {
     }
 
     pub fn path(&self) -> String {
-        let Resource { group, version, plural, .. } = &self.resource;
+        let ApiResource { group, version, plural, .. } = &self.resource;
         let namespace = self.namespace.as_ref().map_or(String::new(), |name| format!("/namespaces/{}", encode(name)));
         format!("{}{namespace}/{}", root(group, version), encode(plural))
     }
@@ -78,7 +78,7 @@ impl Scope {
 
 impl Api {
     /// Finds a kind at `version`, or else at any version that the cluster serves: it is the same object under each.
-    pub async fn resolve(&self, group: &str, version: &str, kind: &str) -> Result<Option<Resource>, Error> {
+    pub async fn resolve(&self, group: &str, version: &str, kind: &str) -> Result<Option<ApiResource>, Error> {
         if let Some(resource) = self.resolve_exactly(group, version, kind).await? {
             return Ok(Some(resource));
         }
@@ -95,12 +95,12 @@ impl Api {
         Ok(None)
     }
 
-    async fn resolve_exactly(&self, group: &str, version: &str, kind: &str) -> Result<Option<Resource>, Error> {
+    async fn resolve_exactly(&self, group: &str, version: &str, kind: &str) -> Result<Option<ApiResource>, Error> {
         let find = |listing: &Value| {
             let all = listing["resources"].items();
             let found = all.iter().find(|each| each["kind"] == kind && !each["name"].text().contains('/'))?;
             let status = format!("{}/status", found["name"].text());
-            Some(Resource {
+            Some(ApiResource {
                 group: group.to_owned(),
                 version: version.to_owned(),
                 kind: kind.to_owned(),

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Cluster, Error, Lookup};
+use super::{ClusterClient, Error, LiveLookup};
 use crate::manifest::{Fields, Object};
 
-impl Cluster {
+impl ClusterClient {
     /// The live counterpart of each of `objects` that has one, as it was last applied. `namespace` is that of the
     /// objects that name none.
     pub fn applied(&self, objects: &[Object], namespace: Option<&str>) -> Result<Vec<Object>, Error> {
@@ -14,7 +14,7 @@ impl Cluster {
             let metadata = serde_json::json!({"name": object.name(), "namespace": object.namespace().or(namespace)});
             let identity =
                 serde_json::json!({"apiVersion": object.api_version(), "kind": object.kind(), "metadata": metadata});
-            if let Lookup::Found(live) = self.get(&Object::from_value(identity))? {
+            if let LiveLookup::Found(live) = self.get(&Object::from_value(identity))? {
                 found.push(Object::from_value(as_applied(&live, object)));
             }
         }

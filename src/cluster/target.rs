@@ -14,7 +14,7 @@ const POD_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 /// Overrides of the kubeconfig. The default is its current context.
 #[derive(Clone, Default)]
-pub struct Target {
+pub struct ClusterTarget {
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
     pub namespace: Option<String>,
@@ -28,7 +28,7 @@ pub struct Target {
 }
 
 /// Leaves the token out.
-impl fmt::Debug for Target {
+impl fmt::Debug for ClusterTarget {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { kubeconfig, context, namespace, .. } = self;
         write!(formatter, "Target({kubeconfig:?}, {context:?}, {namespace:?}, ..)")
@@ -43,7 +43,7 @@ struct Selection {
     namespace: Option<String>,
 }
 
-impl Target {
+impl ClusterTarget {
     pub(super) fn config(&self) -> Result<Config, Error> {
         let mut selection = match self.select(self.load()?)? {
             Some(selection) => selection,

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Error;
 use super::api::{Api, Backoff, Detail, Purpose, typed};
-use super::resource::Scope;
+use super::resource::ApiScope;
 use crate::manifest::Fields;
 
 /// A watch is renewed this often, so that a connection that died in silence is noticed.
@@ -17,7 +17,7 @@ const WATCH_OVERRUN: Duration = Duration::from_secs(10);
 /// An API server that is starting refuses everyone until it has loaded its roles, and a token may need renewing.
 const RIGHTS_PATIENCE: Duration = Duration::from_secs(20);
 
-pub(super) enum Change<T> {
+pub(super) enum WatchEvent<T> {
     /// All that there is now. It replaces what was known.
     Listed(Vec<T>),
     Applied(T),
@@ -37,7 +37,7 @@ pub(super) struct Persistence {
 }
 
 impl Persistence {
-    pub async fn bear(&mut self, error: Error) -> Result<(), Error> {
+    pub async fn retry_or_fail(&mut self, error: Error) -> Result<(), Error> {
         if error.is_about_rights() {
             let doubts = self.doubts_refusals || matches!(error, Error::Unauthorized { .. });
             if !doubts || self.refused_since.get_or_insert_with(Instant::now).elapsed() > RIGHTS_PATIENCE {
@@ -58,33 +58,37 @@ impl Persistence {
     }
 }
 
-pub(super) struct Watch<'a, K, R> {
+pub(super) struct Watcher<'a, K, R> {
     pub api: &'a Api,
-    pub scope: Scope,
+    pub scope: ApiScope,
     pub detail: Detail,
     /// Cuts an object down to what is needed, or drops it.
     pub keep: K,
     pub report: R,
 }
 
-impl<T, K: Fn(Value) -> Option<T>, R: Fn(Change<T>)> Watch<'_, K, R> {
+impl<T, K: Fn(Value) -> Option<T>, R: Fn(WatchEvent<T>)> Watcher<'_, K, R> {
     /// Runs until it is dropped, or meets an error that will not clear.
     pub async fn run(self) -> Error {
         let mut persistence = Persistence::default();
         loop {
             let error = match self.api.list(&self.scope, self.detail, &self.keep).await {
                 Ok((objects, version)) => {
-                    (self.report)(Change::Listed(objects));
+                    (self.report)(WatchEvent::Listed(objects));
                     self.follow(version, &mut persistence).await
                 }
                 Err(error) => {
                     // A kind goes with its CRD, and takes its objects along.
                     let gone = error.has_code(404);
-                    (self.report)(if gone { Change::Listed(Vec::new()) } else { Change::Lost(error.to_string()) });
+                    (self.report)(if gone {
+                        WatchEvent::Listed(Vec::new())
+                    } else {
+                        WatchEvent::Lost(error.to_string())
+                    });
                     error
                 }
             };
-            if let Err(error) = persistence.bear(error).await {
+            if let Err(error) = persistence.retry_or_fail(error).await {
                 return error;
             }
         }
@@ -111,10 +115,10 @@ impl<T, K: Fn(Value) -> Option<T>, R: Fn(Change<T>)> Watch<'_, K, R> {
             let mut event: Value =
                 serde_json::from_str(&line).map_err(|_| self.api.unreachable("a watch broke off"))?;
             let object = event.get_mut("object").map(Value::take).unwrap_or_default();
-            let change: fn(T) -> Change<T> = match event["type"].text() {
+            let change: fn(T) -> WatchEvent<T> = match event["type"].text() {
                 "ERROR" => return Err(self.error_in(&object)),
-                "DELETED" => Change::Deleted,
-                _ => Change::Applied,
+                "DELETED" => WatchEvent::Deleted,
+                _ => WatchEvent::Applied,
             };
             if let Some(reached) = object["metadata"]["resourceVersion"].as_str() {
                 reached.clone_into(version);

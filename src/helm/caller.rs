@@ -3,7 +3,7 @@
 //! Helm tells a post-renderer nothing about the deploy, so its command line is read from the process table.
 
 use super::ancestors::{Ancestor, lineage};
-use super::{CommandLine, Invocation, Version};
+use super::{CommandLine, HelmVersion, Invocation};
 
 pub struct Caller {
     pub invocation: Invocation,
@@ -21,7 +21,7 @@ impl Caller {
         })?;
         // Helm 4 runs a post-renderer as the plugin of that name. Helm 3 runs a file, and sets no such variable.
         let as_plugin = std::env::var("HELM_PLUGIN_NAME").is_ok_and(|name| line.value("post-renderer") == Some(&name));
-        let version = if as_plugin { Version::V4 } else { Version::V3 };
+        let version = if as_plugin { HelmVersion::V4 } else { HelmVersion::V3 };
         Some(Self { invocation: Invocation { version, program: helm.program, line }, pid: helm.pid })
     }
 

@@ -30,7 +30,7 @@ pub enum Verb {
 
 /// What Helm waits for once it has applied the release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wait {
+pub enum WaitStrategy {
     Nothing,
     /// This version's usual wait.
     Default,
@@ -39,7 +39,7 @@ pub enum Wait {
 }
 
 #[derive(Clone, Debug)]
-enum Word {
+enum CommandWord {
     Positional(String),
     Flag {
         name: String,
@@ -54,7 +54,7 @@ enum Word {
 /// Everything after the program's name. It may hold passwords and tokens, so it is never printed.
 #[derive(Clone, Default)]
 pub struct CommandLine {
-    words: Vec<Word>,
+    words: Vec<CommandWord>,
     /// Beside [`VALUE_FLAGS`].
     value_flags: Vec<String>,
 }
@@ -73,15 +73,15 @@ impl CommandLine {
         let (mut line, mut args) = (self, args.into_iter());
         while let Some(arg) = args.next() {
             if arg == "--" {
-                line.words.push(Word::Terminator);
-                line.words.extend(args.by_ref().map(Word::Positional));
+                line.words.push(CommandWord::Terminator);
+                line.words.extend(args.by_ref().map(CommandWord::Positional));
             } else if let Some(long) = arg.strip_prefix("--") {
                 let (name, value) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
                 line.push_flag(name, value, arg.clone(), &mut args);
             } else if let Some(letters) = arg.strip_prefix('-').filter(|letters| !letters.is_empty()) {
                 line.push_short_flags(letters, &mut args);
             } else {
-                line.words.push(Word::Positional(arg));
+                line.words.push(CommandWord::Positional(arg));
             }
         }
         line
@@ -106,7 +106,11 @@ impl CommandLine {
     ) {
         let next = (joined.is_none() && self.takes_value(name)).then(|| rest.next()).flatten();
         let spelling = std::iter::once(written).chain(next.clone()).collect();
-        self.words.push(Word::Flag { name: name.to_owned(), value: joined.map(str::to_owned).or(next), spelling });
+        self.words.push(CommandWord::Flag {
+            name: name.to_owned(),
+            value: joined.map(str::to_owned).or(next),
+            spelling,
+        });
     }
 
     /// One word such as `-n`, `-nshop`, `-n=shop` or `-in`.
@@ -124,17 +128,17 @@ impl CommandLine {
     }
 
     pub fn to_args(&self) -> Vec<String> {
-        let spell = |word: &Word| match word {
-            Word::Positional(text) => vec![text.clone()],
-            Word::Flag { spelling, .. } => spelling.clone(),
-            Word::Terminator => vec!["--".to_owned()],
+        let spell = |word: &CommandWord| match word {
+            CommandWord::Positional(text) => vec![text.clone()],
+            CommandWord::Flag { spelling, .. } => spelling.clone(),
+            CommandWord::Terminator => vec!["--".to_owned()],
         };
         self.words.iter().flat_map(spell).collect()
     }
 
     /// Only the flags that `keep` accepts, by their long names.
     pub fn keeping(&self, keep: impl Fn(&str) -> bool) -> Self {
-        let kept = |word: &&Word| !matches!(word, Word::Flag { name, .. } if !keep(name));
+        let kept = |word: &&CommandWord| !matches!(word, CommandWord::Flag { name, .. } if !keep(name));
         Self { words: self.words.iter().filter(kept).cloned().collect(), ..Self::default() }
     }
 
@@ -145,45 +149,46 @@ impl CommandLine {
     /// The same flags, after another verb and other arguments.
     pub fn with_positionals(&self, positionals: &[&str]) -> Self {
         let needs_terminator = positionals.iter().any(|text| text.starts_with('-'));
-        let mut words: Vec<_> = positionals.iter().map(|&text| Word::Positional(text.to_owned())).collect();
-        let flags = self.words.iter().filter(|word| matches!(word, Word::Flag { .. })).cloned();
+        let mut words: Vec<_> = positionals.iter().map(|&text| CommandWord::Positional(text.to_owned())).collect();
+        let flags = self.words.iter().filter(|word| matches!(word, CommandWord::Flag { .. })).cloned();
         let after_verb = words.len().min(1);
-        words.splice(after_verb..after_verb, flags.chain(needs_terminator.then_some(Word::Terminator)));
+        words.splice(after_verb..after_verb, flags.chain(needs_terminator.then_some(CommandWord::Terminator)));
         Self { words, ..Self::default() }
     }
 
     pub fn with_flag(self, name: &str, value: &str) -> Self {
         let spelling = vec![format!("--{name}={value}")];
-        self.with(Word::Flag { name: name.to_owned(), value: Some(value.to_owned()), spelling })
+        self.with(CommandWord::Flag { name: name.to_owned(), value: Some(value.to_owned()), spelling })
     }
 
     pub fn with_switch(self, name: &str) -> Self {
-        self.with(Word::Flag { name: name.to_owned(), value: None, spelling: vec![format!("--{name}")] })
+        self.with(CommandWord::Flag { name: name.to_owned(), value: None, spelling: vec![format!("--{name}")] })
     }
 
-    fn with(mut self, flag: Word) -> Self {
-        let end = self.words.iter().position(|word| matches!(word, Word::Terminator)).unwrap_or(self.words.len());
+    fn with(mut self, flag: CommandWord) -> Self {
+        let end =
+            self.words.iter().position(|word| matches!(word, CommandWord::Terminator)).unwrap_or(self.words.len());
         self.words.insert(end, flag);
         self
     }
 
     /// Whether the next word would be a flag's value, or stand after `--`.
     pub fn takes_next_word_as_is(&self) -> bool {
-        matches!(self.words.last(), Some(Word::Flag { name, value: None, .. }) if self.takes_value(name))
-            || self.words.iter().any(|word| matches!(word, Word::Terminator))
+        matches!(self.words.last(), Some(CommandWord::Flag { name, value: None, .. }) if self.takes_value(name))
+            || self.words.iter().any(|word| matches!(word, CommandWord::Terminator))
     }
 
     /// The verb, then its arguments.
     pub fn positionals(&self) -> Vec<&str> {
         self.words
             .iter()
-            .filter_map(|word| if let Word::Positional(text) = word { Some(&**text) } else { None })
+            .filter_map(|word| if let CommandWord::Positional(text) = word { Some(&**text) } else { None })
             .collect()
     }
 
     fn occurrences<'a>(&'a self, flag: &str) -> impl Iterator<Item = Option<&'a str>> {
         self.words.iter().filter_map(move |word| match word {
-            Word::Flag { name, value, .. } if name == flag => Some(value.as_deref()),
+            CommandWord::Flag { name, value, .. } if name == flag => Some(value.as_deref()),
             _ => None,
         })
     }
@@ -238,13 +243,13 @@ impl CommandLine {
         self.is_on("atomic") || self.is_on("rollback-on-failure")
     }
 
-    pub fn wait(&self) -> Wait {
+    pub fn wait(&self) -> WaitStrategy {
         match self.value("wait") {
-            Some("legacy") => Wait::Legacy,
-            _ if self.undoes_failure() => Wait::Default,
-            Some("hookOnly") => Wait::Nothing,
-            _ if self.is_on("wait") => Wait::Default,
-            _ => Wait::Nothing,
+            Some("legacy") => WaitStrategy::Legacy,
+            _ if self.undoes_failure() => WaitStrategy::Default,
+            Some("hookOnly") => WaitStrategy::Nothing,
+            _ if self.is_on("wait") => WaitStrategy::Default,
+            _ => WaitStrategy::Nothing,
         }
     }
 }
@@ -300,16 +305,16 @@ mod tests {
     #[test]
     fn reads_the_wait() {
         for (flags, wait) in [
-            ("", Wait::Nothing),
-            ("--wait-for-jobs", Wait::Nothing),
-            ("--set --wait", Wait::Nothing),
-            ("--wait --wait=false", Wait::Nothing),
-            ("--wait=hookOnly --atomic=false", Wait::Nothing),
-            ("--wait", Wait::Default),
-            ("--wait=watcher", Wait::Default),
-            ("--atomic", Wait::Default),
-            ("--wait=hookOnly --rollback-on-failure", Wait::Default),
-            ("--wait=legacy --rollback-on-failure", Wait::Legacy),
+            ("", WaitStrategy::Nothing),
+            ("--wait-for-jobs", WaitStrategy::Nothing),
+            ("--set --wait", WaitStrategy::Nothing),
+            ("--wait --wait=false", WaitStrategy::Nothing),
+            ("--wait=hookOnly --atomic=false", WaitStrategy::Nothing),
+            ("--wait", WaitStrategy::Default),
+            ("--wait=watcher", WaitStrategy::Default),
+            ("--atomic", WaitStrategy::Default),
+            ("--wait=hookOnly --rollback-on-failure", WaitStrategy::Default),
+            ("--wait=legacy --rollback-on-failure", WaitStrategy::Legacy),
         ] {
             assert_eq!(line(&format!("upgrade shop chart {flags}")).wait(), wait, "{flags}");
         }

@@ -1,17 +1,17 @@
 //! One run of Helm, and what it means for the model.
 
 use super::command_line::is_true;
-use super::{CommandLine, Verb, Wait};
-use crate::cluster::Target;
+use super::{CommandLine, Verb, WaitStrategy};
+use crate::cluster::ClusterTarget;
 use crate::model::release::{Operation, WaitSetup, Waiter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Version {
+pub enum HelmVersion {
     V3,
     V4,
 }
 
-impl Version {
+impl HelmVersion {
     pub fn waiter(self) -> Waiter {
         match self {
             Self::V3 => Waiter::Helm3,
@@ -22,7 +22,7 @@ impl Version {
 
 #[derive(Clone)]
 pub struct Invocation {
-    pub version: Version,
+    pub version: HelmVersion,
     /// The program's file name, which Helm uses as its field manager.
     pub program: String,
     pub line: CommandLine,
@@ -39,15 +39,15 @@ impl Invocation {
         WaitSetup {
             operation,
             // Nothing says how a template's output will be deployed, so it is judged as `--waiter` would have it.
-            waits: line.wait() != Wait::Nothing || line.verb() == Some(Verb::Template),
+            waits: line.wait() != WaitStrategy::Nothing || line.verb() == Some(Verb::Template),
             waits_for_jobs: line.is_on("wait-for-jobs"),
-            legacy: line.wait() == Wait::Legacy,
+            legacy: line.wait() == WaitStrategy::Legacy,
             no_hooks: line.is_on("no-hooks"),
             server_side: match self.version {
-                Version::V3 => Some(false),
-                Version::V4 if line.value("server-side") == Some("auto") => None,
-                Version::V4 if line.has("server-side") => Some(line.is_on("server-side")),
-                Version::V4 => (operation == Some(Operation::Install)).then_some(true),
+                HelmVersion::V3 => Some(false),
+                HelmVersion::V4 if line.value("server-side") == Some("auto") => None,
+                HelmVersion::V4 if line.has("server-side") => Some(line.is_on("server-side")),
+                HelmVersion::V4 => (operation == Some(Operation::Install)).then_some(true),
             },
             replaces: line.is_on("force") || line.is_on("force-replace"),
             ..WaitSetup::named(self.version.waiter())
@@ -66,7 +66,7 @@ impl Invocation {
     }
 
     /// The cluster, the user and the namespace that this Helm works with.
-    pub fn target(&self) -> Target {
+    pub fn target(&self) -> ClusterTarget {
         let mut as_groups: Vec<_> = self.line.values("kube-as-group").map(str::to_owned).collect();
         if as_groups.is_empty() {
             let listed = std::env::var("HELM_KUBEASGROUPS").unwrap_or_default();
@@ -77,7 +77,7 @@ impl Invocation {
         } else {
             std::env::var("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").is_ok_and(|value| is_true(&value))
         };
-        Target {
+        ClusterTarget {
             kubeconfig: self.line.value("kubeconfig").filter(|path| !path.is_empty()).map(Into::into),
             context: self.setting("kube-context", "HELM_KUBECONTEXT"),
             namespace: self.namespace(),

@@ -18,10 +18,10 @@ pub mod why;
 use std::io::Write;
 
 pub use caller::Caller;
-pub use command_line::{CommandLine, Verb, Wait};
-pub use invocation::{Invocation, Version};
-pub use post_render::{PostRenderer, Rendered};
-pub use program::Program;
+pub use command_line::{CommandLine, Verb, WaitStrategy};
+pub use invocation::{HelmVersion, Invocation};
+pub use post_render::{PostRendered, PostRenderer};
+pub use program::HelmProgram;
 pub use report_channel::Text;
 
 const HOOK_ANNOTATION: &str = "helm.sh/hook";

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{HOOK_ANNOTATION, is_long_running};
 use crate::base::text::listed;
 use crate::catalog::Entry;
-use crate::cluster::{Cluster, Lookup, ObjectKey, claims_mounted_by};
+use crate::cluster::{ClusterClient, LiveLookup, ObjectKey, claims_mounted_by};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Policy};
 use crate::model::release::{Id, Release, WaitSetup, Waiter, is_built_in};
@@ -43,7 +43,7 @@ pub struct Overrides {
 }
 
 impl Overrides {
-    pub fn of(release: &Release, helm: &WaitSetup, cluster: Option<&Cluster>) -> Self {
+    pub fn of(release: &Release, helm: &WaitSetup, cluster: Option<&ClusterClient>) -> Self {
         let mut all = Self { namespace: release.unit.namespace.clone().unwrap_or_default(), ..Self::default() };
         let is_legacy = helm.legacy || helm.waiter == Waiter::Helm3;
         let mounted = mounted_claims(release);
@@ -133,12 +133,12 @@ impl Override {
     }
 }
 
-fn live_class_binds_on_first_use(claim: &Object, cluster: Option<&Cluster>) -> bool {
+fn live_class_binds_on_first_use(claim: &Object, cluster: Option<&ClusterClient>) -> bool {
     let metadata = json!({"name": claim["spec"]["storageClassName"].text()});
     let class =
         Object::from_value(json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": metadata}));
     let live = cluster.map(|cluster| cluster.get(&class));
-    matches!(live, Some(Ok(Lookup::Found(class))) if class["volumeBindingMode"] == "WaitForFirstConsumer")
+    matches!(live, Some(Ok(LiveLookup::Found(class))) if class["volumeBindingMode"] == "WaitForFirstConsumer")
 }
 
 /// The names of the claims that a pod of this deploy is about to mount.

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use miette::{bail, miette};
 
-use super::{Program, Version};
+use super::{HelmProgram, HelmVersion};
 use crate::base::disk;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -26,21 +26,21 @@ pub struct Installed {
     pub broken: Vec<PathBuf>,
 }
 
-pub fn install(helm: &Program) -> miette::Result<Installed> {
+pub fn install(helm: &HelmProgram) -> miette::Result<Installed> {
     let folders = helm.plugin_folders()?;
     let Some(folder) = folders.first() else { bail!("Helm has no plugin folder: HELM_PLUGINS is empty") };
     let renderer = folder.join(RENDERER_FOLDER);
     let broken = match helm.version {
-        Version::V3 if renderer.join(MANIFEST).exists() => bail!(
+        HelmVersion::V3 if renderer.join(MANIFEST).exists() => bail!(
             help = "Give Helm 3 a folder of its own in HELM_PLUGINS, and run this again.",
             "{} holds waitlint's Helm 4 plugin, so Helm 3 can load nothing from it",
             folder.display()
         ),
-        Version::V3 => {
+        HelmVersion::V3 => {
             write(&folder.join(COMMAND_FOLDER), &helm3_command())?;
             Vec::new()
         }
-        Version::V4 => {
+        HelmVersion::V4 => {
             write(&folder.join(COMMAND_FOLDER), &helm4_command())?;
             write_renderer(&renderer, "waitlint")?;
             helm3_reading(folder)
@@ -101,9 +101,9 @@ fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
 fn helm3_reading(folder: &Path) -> Vec<PathBuf> {
     let mut found: Vec<PathBuf> = Vec::new();
     for path in ["helm", "helm3", "helm-3"].into_iter().flat_map(on_path) {
-        let Ok(helm) = Program::at(path.clone().into()) else { continue };
+        let Ok(helm) = HelmProgram::at(path.clone().into()) else { continue };
         let shares =
-            helm.version == Version::V3 && helm.plugin_folders().is_ok_and(|its| its.iter().any(|it| it == folder));
+            helm.version == HelmVersion::V3 && helm.plugin_folders().is_ok_and(|its| its.iter().any(|it| it == folder));
         if shares && !found.contains(&path) {
             found.push(path);
         }

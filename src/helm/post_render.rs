@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::hook_fix::HookFix;
 use super::overrides::Overrides;
-use super::{HOOK_ANNOTATION, Invocation, Verb, Version, WEBHOOK_ORDER, adopted, folded};
-use crate::cluster::{Cluster, Driver, Record};
+use super::{HOOK_ANNOTATION, HelmVersion, Invocation, Verb, WEBHOOK_ORDER, adopted, folded};
+use crate::cluster::{ClusterClient, Driver, Record};
 use crate::manifest::{Object, Replacement, field};
 use crate::model::finding::{Finding, Safety, Severity};
 use crate::model::release::{Operation, Release, Settings, Unit, WaitSetup, Waiter};
@@ -26,12 +26,12 @@ pub struct PostRenderer<'a> {
     /// That Helm is run by `waitlint helm`, which holds objects to their policies and gets past a webhook that is not up.
     pub in_front: bool,
     /// Where to read the facts, and the revision that Helm replaces.
-    pub cluster: Option<&'a Cluster>,
+    pub cluster: Option<&'a ClusterClient>,
     /// The objects that are being replaced, where the user has given them.
     pub previous: Option<&'a Arc<[Object]>>,
 }
 
-pub struct Rendered {
+pub struct PostRendered {
     stream: Stream,
     replacements: Vec<Replacement>,
     pub report: Report,
@@ -47,7 +47,7 @@ pub struct Rendered {
     pub(super) needs_rewrite: bool,
 }
 
-impl Rendered {
+impl PostRendered {
     /// In parts, to be joined.
     pub fn manifests(&self) -> Vec<Cow<'_, [u8]>> {
         self.stream.manifests(&self.replacements)
@@ -84,7 +84,7 @@ impl Rendered {
 }
 
 impl PostRenderer<'_> {
-    pub fn run(&self, input: Vec<u8>) -> miette::Result<Rendered> {
+    pub fn run(&self, input: Vec<u8>) -> miette::Result<PostRendered> {
         let is_empty = input.trim_ascii().is_empty();
         let mut stream = Stream::read(input);
         let mut helm = self.helm.map(Invocation::setup);
@@ -121,10 +121,10 @@ impl PostRenderer<'_> {
         let mut replacements = stream.fix(&release, &mut report, self.allowed, kept)?;
         drop(release);
 
-        let is_helm4 = self.helm.is_some_and(|helm| helm.version == Version::V4);
+        let is_helm4 = self.helm.is_some_and(|helm| helm.version == HelmVersion::V4);
         // Helm 4 installs a chart that renders nothing, yet refuses a post-renderer that prints nothing.
         replacements.extend((is_helm4 && is_empty).then(|| (0..stream.text().len(), "# empty\n".to_owned())));
-        let mut rendered = Rendered {
+        let mut rendered = PostRendered {
             stream,
             replacements,
             certain: helm.is_some_and(|helm| self.is_certain(&helm, &report.findings)),
@@ -153,7 +153,7 @@ impl PostRenderer<'_> {
 
     /// Helm 3 shows a post-renderer no hooks, so those of the old revision would seem to have been dropped.
     fn comparable(&self, record: &Record) -> Vec<Object> {
-        let sees_hooks = self.in_front || self.helm.is_some_and(|helm| helm.version == Version::V4);
+        let sees_hooks = self.in_front || self.helm.is_some_and(|helm| helm.version == HelmVersion::V4);
         let mut objects = record.readable_objects();
         objects.retain(|object| sees_hooks || object.annotation(HOOK_ANNOTATION).is_none());
         objects

@@ -7,19 +7,19 @@ use std::time::Duration;
 
 use miette::{bail, miette};
 
-use super::{CommandLine, Invocation, Version};
+use super::{CommandLine, HelmVersion, Invocation};
 use crate::base::process;
 use crate::base::text::printable;
 
 /// For a question that Helm answers without a cluster.
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
 
-pub struct Program {
+pub struct HelmProgram {
     path: OsString,
-    pub version: Version,
+    pub version: HelmVersion,
 }
 
-impl Program {
+impl HelmProgram {
     pub fn find() -> miette::Result<Self> {
         Self::at(process::helm_program())
     }
@@ -27,8 +27,8 @@ impl Program {
     pub fn at(path: OsString) -> miette::Result<Self> {
         let answer = ask(Command::new(&path).args(["version", "--short"]))?;
         let version = match answer.trim_start_matches('v').split('.').next() {
-            Some("3") => Version::V3,
-            Some("4") => Version::V4,
+            Some("3") => HelmVersion::V3,
+            Some("4") => HelmVersion::V4,
             _ => bail!("`{}` is neither Helm 3 nor Helm 4: its version is `{}`", path.display(), printable(&answer)),
         };
         Ok(Self { path, version })

@@ -10,7 +10,7 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use rustix::fs::OFlags;
 use serde_json::json;
 
-use super::{Caller, Version};
+use super::{Caller, HelmVersion};
 
 /// Room for what Helm 3 may still write to a log that it does not append to, which would overwrite the report.
 const ROOM_FOR_HELM: usize = 2048;
@@ -26,7 +26,7 @@ impl Caller {
         let reader = helmfile.unwrap_or(self.pid);
         if let Some(log) = shared_stderr(reader) {
             show(log, message);
-        } else if self.invocation.version == Version::V4 && helmfile.is_none() && !only_terminal_is_known(reader) {
+        } else if self.invocation.version == HelmVersion::V4 && helmfile.is_none() && !only_terminal_is_known(reader) {
             return notices(lines);
         } else if let Some(mut log) = overwritten_stderr(reader) {
             let _ = writeln!(log, "{:ROOM_FOR_HELM$}", "");
@@ -42,7 +42,7 @@ impl Caller {
     /// What is printed is a document that Helm refuses, in an error that quotes it. Printing nothing would be no safer:
     /// behind a wrapper script that loses the exit status, Helm 3 would deploy an empty release and delete everything.
     pub fn stop(&self, summary: &str, message: Text) -> (String, bool) {
-        let fail = self.invocation.version == Version::V3;
+        let fail = self.invocation.version == HelmVersion::V3;
         let log = if fail || self.helmfile().is_some() { None } else { shared_stderr(self.pid) };
         let text = match log {
             Some(log) => {

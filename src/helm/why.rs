@@ -8,7 +8,9 @@ use miette::miette;
 use super::overrides::Overrides;
 use super::say;
 use crate::base::text::printable;
-use crate::cluster::{Cluster, Driver, End, HelmView, Mask, Outcome, Record, Revision, WaitOptions, one_line};
+use crate::cluster::{
+    ClusterClient, Driver, HelmView, Mask, Record, ReleaseRevision, WaitEnd, WaitOptions, WaitOutcome, one_line,
+};
 use crate::manifest::Object;
 use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
 
@@ -16,13 +18,13 @@ const POLL: Duration = Duration::from_millis(250);
 
 /// The latest revision of a release, and the history up to it.
 pub struct Latest<'a> {
-    cluster: &'a Cluster,
-    history: Vec<Revision>,
+    cluster: &'a ClusterClient,
+    history: Vec<ReleaseRevision>,
     pub record: Record,
 }
 
 impl<'a> Latest<'a> {
-    pub fn read(cluster: &'a Cluster, name: &str) -> miette::Result<Self> {
+    pub fn read(cluster: &'a ClusterClient, name: &str) -> miette::Result<Self> {
         let driver = Driver::from_env()?;
         let history = cluster.history(name, driver)?;
         let record = history.last().map(|latest| cluster.revision(name, latest.number, driver)).transpose()?.flatten();
@@ -43,7 +45,7 @@ impl<'a> Latest<'a> {
     }
 
     /// A rollback that fails leaves the failed revision `superseded` too, so that status alone proves little.
-    fn last_good(&self) -> Option<&Revision> {
+    fn last_good(&self) -> Option<&ReleaseRevision> {
         let last = |status: &str| self.history.iter().rfind(|earlier| earlier.status == status);
         last("deployed").or_else(|| last("superseded"))
     }
@@ -107,7 +109,7 @@ impl<'a> Latest<'a> {
 
 pub(super) fn overrides_of(
     objects: Vec<Object>,
-    cluster: &Cluster,
+    cluster: &ClusterClient,
     settings: &Settings,
     helm: &WaitSetup,
 ) -> Overrides {
@@ -120,11 +122,11 @@ pub(super) fn overrides_of(
 
 /// Waits for Helm to finish the latest revision, and then for its objects. One that Helm gave up on is never ready.
 pub fn wait_for_release(
-    cluster: &Cluster,
+    cluster: &ClusterClient,
     name: &str,
     settings: &Settings,
     options: WaitOptions,
-) -> miette::Result<Outcome> {
+) -> miette::Result<WaitOutcome> {
     let (started, mut latest) = (Instant::now(), Latest::read(cluster, name)?);
     if latest.record.status.starts_with("pending") {
         say(&format!("revision {} of {name} is {}: waiting for Helm", latest.record.revision, latest.record.status));
@@ -144,9 +146,9 @@ pub fn wait_for_release(
             let (name, status) = (printable(name), printable(status));
             return Err(miette!("the Helm release {name} is {status}, so there is nothing to wait for"));
         }
-        "failed" => Some(End::Failed),
-        _ if latest.is_locked() && options.interrupt.is_raised() => Some(End::Interrupted),
-        _ => latest.is_locked().then_some(End::TimedOut),
+        "failed" => Some(WaitEnd::Failed),
+        _ if latest.is_locked() && options.interrupt.is_raised() => Some(WaitEnd::Interrupted),
+        _ => latest.is_locked().then_some(WaitEnd::TimedOut),
     };
     let objects = [record.objects()?, record.hook_objects()?].concat();
     let timeout = if end.is_some() { Duration::ZERO } else { options.timeout.saturating_sub(started.elapsed()) };

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
-use crate::cluster::{Cluster, Driver, Target};
+use crate::cluster::{ClusterClient, ClusterTarget, Driver};
 use crate::manifest::Object;
 use crate::model::facts::Facts;
 use crate::model::release::Unit;
@@ -49,14 +49,14 @@ impl LiveOptions {
         Ok(())
     }
 
-    fn connect(&self, namespace: Option<String>) -> miette::Result<Cluster> {
+    fn connect(&self, namespace: Option<String>) -> miette::Result<ClusterClient> {
         let (context, kubeconfig) = (self.context.clone(), self.kubeconfig.clone());
-        Ok(Cluster::connect(&Target { namespace, context, kubeconfig, ..Target::default() })?)
+        Ok(ClusterClient::connect(&ClusterTarget { namespace, context, kubeconfig, ..ClusterTarget::default() })?)
     }
 
-    fn precede(&self, cluster: &Cluster, found: &mut Discovery) -> miette::Result<()> {
+    fn precede(&self, cluster: &ClusterClient, found: &mut Discovery) -> miette::Result<()> {
         // A release is looked up in the namespace of the connection.
-        let mut others: HashMap<String, Cluster> = HashMap::default();
+        let mut others: HashMap<String, ClusterClient> = HashMap::default();
         for (unit, provenance) in found.units.iter_mut().zip(&found.provenances) {
             let namespace = unit.namespace.get_or_insert_with(|| cluster.namespace().to_owned()).clone();
             let objects = if !matches!(provenance, Provenance::Chart { .. }) {
@@ -75,7 +75,7 @@ impl LiveOptions {
 }
 
 /// The objects and hooks of the unit's Helm release. None, if it has yet to be installed.
-fn released(cluster: &Cluster, unit: &Unit) -> miette::Result<Vec<Object>> {
+fn released(cluster: &ClusterClient, unit: &Unit) -> miette::Result<Vec<Object>> {
     let name = unit.release.as_deref().unwrap_or_default();
     let Some(record) = cluster.release(name, Driver::from_env()?)? else { return Ok(Vec::new()) };
     Ok([record.objects()?, record.hook_objects()?].concat())

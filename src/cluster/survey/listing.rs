@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::Surveyor;
 use crate::cluster::Error;
 use crate::cluster::api::{Api, Detail};
-use crate::cluster::resource::Scope;
+use crate::cluster::resource::ApiScope;
 use crate::manifest::Object;
 
-pub enum Origin<'a> {
+pub enum SurveySource<'a> {
     /// The whole cluster, or else whichever of the `fallbacks` namespaces may be read.
     Cluster {
         api: &'a Api,
@@ -25,7 +25,7 @@ pub enum Origin<'a> {
 }
 
 /// The objects that could be listed, and whether those are all in the cluster.
-pub struct Listing<T> {
+pub struct ObjectList<T> {
     pub objects: Vec<T>,
     pub is_whole: bool,
 }
@@ -37,26 +37,26 @@ impl Surveyor<'_> {
         group: &str,
         kind: &str,
         keep: impl Fn(Value) -> Option<T>,
-    ) -> Result<Listing<T>, Error> {
+    ) -> Result<ObjectList<T>, Error> {
         let (api, namespaces, is_narrow) = match &self.origin {
-            Origin::Dump(dump) => {
+            SurveySource::Dump(dump) => {
                 let mut of_kind = dump.iter().filter(|object| object.is(group, kind)).peekable();
                 let is_whole = of_kind.peek().is_some();
                 let objects = of_kind.filter_map(|object| keep(object.full_value().clone())).collect();
-                return Ok(Listing { objects, is_whole });
+                return Ok(ObjectList { objects, is_whole });
             }
-            Origin::Cluster { api, fallbacks } => (*api, fallbacks, false),
-            Origin::Deploy { api, namespaces } => (*api, namespaces, true),
+            SurveySource::Cluster { api, fallbacks } => (*api, fallbacks, false),
+            SurveySource::Deploy { api, namespaces } => (*api, namespaces, true),
         };
         let Some(resource) = api.patiently(|| api.resolve(group, "v1", kind)).await? else {
             // A kind that the cluster does not serve has, for certain, no objects.
-            return Ok(Listing { objects: Vec::new(), is_whole: true });
+            return Ok(ObjectList { objects: Vec::new(), is_whole: true });
         };
-        let list = async |scope: Scope| api.patiently(|| api.list(&scope, Detail::Whole, &keep)).await;
+        let list = async |scope: ApiScope| api.patiently(|| api.list(&scope, Detail::Whole, &keep)).await;
         let is_per_namespace = resource.namespaced || kind == "Namespace";
         if !(is_narrow && is_per_namespace) {
             match list(resource.within(None)).await {
-                Ok((objects, _)) => return Ok(Listing { objects, is_whole: true }),
+                Ok((objects, _)) => return Ok(ObjectList { objects, is_whole: true }),
                 Err(refusal @ Error::Forbidden { .. }) => {
                     self.survey.gaps.push(format!("{refusal} across the cluster"))
                 }
@@ -77,6 +77,6 @@ impl Surveyor<'_> {
                 Err(error) => return Err(error),
             }
         }
-        Ok(Listing { objects, is_whole: false })
+        Ok(ObjectList { objects, is_whole: false })
     }
 }

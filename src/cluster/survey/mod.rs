@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use self::listing::Origin;
-use super::{Cluster, Error};
+use self::listing::SurveySource;
+use super::{ClusterClient, Error};
 use crate::catalog::{Catalog, Fault};
 use crate::manifest::{Fields, Object};
 use crate::model::facts::{Class, Facts, FactsFile, Outline, kind_key};
@@ -26,17 +26,17 @@ pub struct Survey {
 }
 
 struct Surveyor<'a> {
-    origin: Origin<'a>,
+    origin: SurveySource<'a>,
     survey: Survey,
     /// The kind of each IngressClass and GatewayClass, and the controller that it names.
     class_controllers: Vec<(String, String)>,
 }
 
-impl Cluster {
+impl ClusterClient {
     /// An object that has gone without an address for `settled` is taken as proof that its class publishes none.
     pub fn survey(&self, catalog: &Catalog, settled: Duration) -> Result<Survey, Error> {
         let fallbacks = [self.namespace.as_str(), flux::FLUX_NAMESPACE].into();
-        let surveyor = Surveyor::new(Origin::Cluster { api: &self.api, fallbacks }, FactsFile::default());
+        let surveyor = Surveyor::new(SurveySource::Cluster { api: &self.api, fallbacks }, FactsFile::default());
         self.runtime.block_on(async {
             self.api.greet().await?;
             surveyor.everything(catalog, settled).await
@@ -48,7 +48,8 @@ impl Cluster {
     /// It runs before each deploy, so it reads little, and whatever goes wrong only leaves a fact unknown.
     pub fn snapshot(&self, objects: &[Object], settings: &Settings) -> Facts {
         let namespaces = objects.iter().map(|object| object.namespace().unwrap_or(&self.namespace)).collect();
-        let mut surveyor = Surveyor::new(Origin::Deploy { api: &self.api, namespaces }, settings.facts.file().clone());
+        let mut surveyor =
+            Surveyor::new(SurveySource::Deploy { api: &self.api, namespaces }, settings.facts.file().clone());
         let _ = self.runtime.block_on(surveyor.placement());
         let mut facts = surveyor.survey.facts;
         // Without a default class, claims are served by volumes made by hand, which may come at any time.
@@ -63,12 +64,12 @@ impl Survey {
     /// The facts that a dump shows. It is taken to hold every object of a kind, or else none.
     pub fn of_dump(objects: &[Object], catalog: &Catalog, settled: Duration) -> Result<Self, Error> {
         let runtime = tokio::runtime::Builder::new_current_thread().build().map_err(Error::Runtime)?;
-        runtime.block_on(Surveyor::new(Origin::Dump(objects), FactsFile::default()).everything(catalog, settled))
+        runtime.block_on(Surveyor::new(SurveySource::Dump(objects), FactsFile::default()).everything(catalog, settled))
     }
 }
 
 impl<'a> Surveyor<'a> {
-    fn new(origin: Origin<'a>, facts: FactsFile) -> Self {
+    fn new(origin: SurveySource<'a>, facts: FactsFile) -> Self {
         Self { origin, survey: Survey { facts, gaps: Vec::new() }, class_controllers: Vec::new() }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Origin, Surveyor};
+use super::{SurveySource, Surveyor};
 use crate::cluster::Error;
 use crate::manifest::Fields;
 use crate::model::change::mutates_pods;
@@ -25,7 +25,7 @@ impl Surveyor<'_> {
         .await?;
         let facts = &mut self.survey.facts;
         // A dump that describes the storage and has no volume says that there is none.
-        let is_described = matches!(self.origin, Origin::Dump(_)) && facts.classes.contains_key("StorageClass");
+        let is_described = matches!(self.origin, SurveySource::Dump(_)) && facts.classes.contains_key("StorageClass");
         if volumes.is_whole || is_described {
             facts.volume_classes = Some(volumes.objects.into_iter().collect());
         }
@@ -35,7 +35,7 @@ impl Surveyor<'_> {
     async fn admission(&mut self) -> Result<(), Error> {
         let keep = |configuration: Value| mutates_pods(&configuration).then_some(());
         let webhooks = self.list_kind("admissionregistration.k8s.io", "MutatingWebhookConfiguration", keep).await?;
-        let is_hidden = !webhooks.is_whole && !matches!(self.origin, Origin::Dump(_));
+        let is_hidden = !webhooks.is_whole && !matches!(self.origin, SurveySource::Dump(_));
         self.survey.facts.mutates_pods = is_hidden || !webhooks.objects.is_empty();
         Ok(())
     }

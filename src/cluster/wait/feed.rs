@@ -10,13 +10,13 @@ use futures::FutureExt;
 use futures::future::join_all;
 use serde_json::Value;
 
-use super::subject::{Id, Live, Subject};
-use super::{Message, Post, Task};
+use super::subject::{LiveObject, SubjectId, WaitSubject};
+use super::{EventSender, WaitEvent, WatchTask};
 use crate::catalog::{self, Entry};
 use crate::cluster::Error;
 use crate::cluster::api::{Api, Detail};
-use crate::cluster::resource::{Resource, Scope};
-use crate::cluster::watch::{Change, Persistence, Watch};
+use crate::cluster::resource::{ApiResource, ApiScope};
+use crate::cluster::watch::{Persistence, WatchEvent, Watcher};
 use crate::manifest::{Fields, Object};
 use crate::model::release::is_built_in;
 
@@ -25,51 +25,51 @@ const MOST_NAMESPACES: usize = 8;
 /// A spec that changed longer ago has had its chance of a new status.
 const RECENT: Duration = Duration::from_secs(60);
 
-pub struct News {
+pub struct SubjectUpdate {
     /// The subjects that the watch covers.
-    about: Rc<[Id]>,
-    what: What,
+    about: Rc<[SubjectId]>,
+    what: UpdateKind,
 }
 
-enum What {
+enum UpdateKind {
     Unserved,
-    Resolved { namespaced: bool, meaning: Meaning },
-    Changed(Change<Seen>),
+    Resolved { namespaced: bool, meaning: StatusMeaning },
+    Changed(WatchEvent<SeenObject>),
 }
 
 /// What is known of a kind's status.
 #[derive(Clone)]
-struct Meaning {
+struct StatusMeaning {
     entry: Option<Arc<Entry>>,
     expects_status: bool,
 }
 
-struct Seen {
-    ids: Vec<Id>,
+struct SeenObject {
+    ids: Vec<SubjectId>,
     object: Rc<Value>,
     status_lags: bool,
 }
 
 /// The subjects of one kind and version.
-struct Kind {
+struct KindFeed {
     example: Object,
     entry: Option<Arc<Entry>>,
     crd: Option<Object>,
     has_tests: bool,
-    members: Vec<Member>,
+    members: Vec<KindMember>,
 }
 
-struct Member {
-    id: Id,
+struct KindMember {
+    id: SubjectId,
     namespace: String,
     name: String,
 }
 
-pub fn start<'a>(api: &'a Api, subjects: &[Subject], post: Post) -> Task<'a> {
+pub fn start<'a>(api: &'a Api, subjects: &[WaitSubject], post: EventSender) -> WatchTask<'a> {
     let mut kinds = BTreeMap::new();
     for (id, subject) in subjects.iter().enumerate().filter(|(_, subject)| subject.is_watched()) {
         let manifest = &subject.manifest;
-        let kind = kinds.entry((manifest.api_version(), manifest.kind())).or_insert_with(|| Kind {
+        let kind = kinds.entry((manifest.api_version(), manifest.kind())).or_insert_with(|| KindFeed {
             example: manifest.clone(),
             entry: subject.entry.clone(),
             crd: subject.crd.clone(),
@@ -78,33 +78,33 @@ pub fn start<'a>(api: &'a Api, subjects: &[Subject], post: Post) -> Task<'a> {
         });
         kind.has_tests |= subject.has_tests();
         let namespace = subject.namespace.clone().unwrap_or_default();
-        kind.members.push(Member { id, namespace, name: manifest.name().to_owned() });
+        kind.members.push(KindMember { id, namespace, name: manifest.name().to_owned() });
     }
-    let kinds: Vec<Kind> = kinds.into_values().collect();
+    let kinds: Vec<KindFeed> = kinds.into_values().collect();
     async move {
         match api.greet().await {
             // A server that throttles is there, and has until the timeout to relent.
-            Err(error) if !error.has_code(429) => post.send(Message::Fatal(error)),
+            Err(error) if !error.has_code(429) => post.send(WaitEvent::Fatal(error)),
             _ => drop(join_all(kinds.iter().map(|kind| kind.follow(api, &post))).await),
         }
     }
     .boxed_local()
 }
 
-impl Kind {
-    async fn follow(&self, api: &Api, post: &Post) {
-        let about: Rc<[Id]> = self.members.iter().map(|member| member.id).collect();
-        let tell = |what| post.send(Message::Subjects(News { about: about.clone(), what }));
+impl KindFeed {
+    async fn follow(&self, api: &Api, post: &EventSender) {
+        let about: Rc<[SubjectId]> = self.members.iter().map(|member| member.id).collect();
+        let tell = |what| post.send(WaitEvent::Subjects(SubjectUpdate { about: about.clone(), what }));
         let resource = match self.resolve(api, &tell).await {
             Ok(resource) => resource,
-            Err(error) => return post.send(Message::Fatal(error)),
+            Err(error) => return post.send(WaitEvent::Fatal(error)),
         };
         let meaning = self.meaning(api, &resource).await;
         let is_data = meaning.entry.as_ref().is_some_and(|entry| entry.ready.is_none() && !entry.inferred);
         let detail = if is_data && !self.has_tests { Detail::Metadata } else { Detail::Whole };
-        tell(What::Resolved { namespaced: resource.namespaced, meaning });
+        tell(UpdateKind::Resolved { namespaced: resource.namespaced, meaning });
 
-        let mut groups: BTreeMap<Option<&str>, Vec<&Member>> = BTreeMap::new();
+        let mut groups: BTreeMap<Option<&str>, Vec<&KindMember>> = BTreeMap::new();
         for member in &self.members {
             groups.entry(resource.namespaced.then_some(member.namespace.as_str())).or_default().push(member);
         }
@@ -117,32 +117,32 @@ impl Kind {
     }
 
     /// Asks until the kind is served, since its CRD may be on its way.
-    async fn resolve(&self, api: &Api, tell: &impl Fn(What)) -> Result<Resource, Error> {
+    async fn resolve(&self, api: &Api, tell: &impl Fn(UpdateKind)) -> Result<ApiResource, Error> {
         let mut persistence = Persistence::default();
         loop {
             match api.resolve(self.example.group(), self.example.version(), self.example.kind()).await {
                 Ok(Some(resource)) => return Ok(resource),
                 Ok(None) => {
-                    tell(What::Unserved);
+                    tell(UpdateKind::Unserved);
                     persistence.pause().await;
                 }
                 Err(error) => {
-                    tell(What::Changed(Change::Lost(error.to_string())));
-                    persistence.bear(error).await?;
+                    tell(UpdateKind::Changed(WatchEvent::Lost(error.to_string())));
+                    persistence.retry_or_fail(error).await?;
                 }
             }
         }
     }
 
     /// By the catalogue, or else the live CRD, or else a CRD in sight and what discovery tells every user.
-    async fn meaning(&self, api: &Api, resource: &Resource) -> Meaning {
+    async fn meaning(&self, api: &Api, resource: &ApiResource) -> StatusMeaning {
         if self.entry.as_ref().is_some_and(|entry| !entry.inferred) || is_built_in(&resource.group) {
-            return Meaning { entry: self.entry.clone(), expects_status: false };
+            return StatusMeaning { entry: self.entry.clone(), expects_status: false };
         }
-        let (crds, name) = (Resource::crds().within(None), resource.name());
+        let (crds, name) = (ApiResource::crds().within(None), resource.name());
         let live = api.patiently(|| api.get(&crds, &name, Detail::Whole)).await.ok().flatten().map(Object::from_value);
         let crd = live.or_else(|| self.crd.clone());
-        Meaning {
+        StatusMeaning {
             entry: crd.as_ref().and_then(|crd| catalog::infer(crd, &resource.version)).map(Arc::new),
             expects_status: resource.has_status && crd.is_none_or(|crd| has_room_for_status(&crd, &resource.version)),
         }
@@ -160,9 +160,9 @@ fn has_room_for_status(crd: &Object, version: &str) -> bool {
     }
 }
 
-async fn watch(api: &Api, scope: Scope, detail: Detail, members: &[&Member], post: &Post) {
+async fn watch(api: &Api, scope: ApiScope, detail: Detail, members: &[&KindMember], post: &EventSender) {
     let namespaced = scope.resource.namespaced;
-    let mut wanted: HashMap<(String, String), Vec<Id>> = HashMap::default();
+    let mut wanted: HashMap<(String, String), Vec<SubjectId>> = HashMap::default();
     for member in members {
         let namespace = if namespaced { member.namespace.clone() } else { String::new() };
         wanted.entry((namespace, member.name.clone())).or_default().push(member.id);
@@ -181,13 +181,15 @@ async fn watch(api: &Api, scope: Scope, detail: Detail, members: &[&Member], pos
         if !metadata.contains_key("deletionTimestamp") {
             metadata.remove("managedFields");
         }
-        Some(Seen { ids, object: Rc::new(object), status_lags })
+        Some(SeenObject { ids, object: Rc::new(object), status_lags })
     };
-    let about: Rc<[Id]> = members.iter().map(|member| member.id).collect();
-    let report = |change| post.send(Message::Subjects(News { about: about.clone(), what: What::Changed(change) }));
-    let error = Watch { api, scope, detail, keep, report }.run().await;
-    report(Change::Lost(error.to_string()));
-    post.send(Message::Fatal(error));
+    let about: Rc<[SubjectId]> = members.iter().map(|member| member.id).collect();
+    let report = |change| {
+        post.send(WaitEvent::Subjects(SubjectUpdate { about: about.clone(), what: UpdateKind::Changed(change) }))
+    };
+    let error = Watcher { api, scope, detail, keep, report }.run().await;
+    report(WatchEvent::Lost(error.to_string()));
+    post.send(WaitEvent::Fatal(error));
 }
 
 /// Whether the spec changed a moment ago, and the status has not been written since.
@@ -200,14 +202,14 @@ fn status_lags(managers: &[Value]) -> bool {
     status < spec && SystemTime::now().duration_since(spec).unwrap_or_default() < RECENT
 }
 
-impl News {
+impl SubjectUpdate {
     /// Whether it tells of a change, and not of a first look.
     pub fn is_update(&self) -> bool {
-        matches!(self.what, What::Changed(Change::Applied(_) | Change::Deleted(_)))
+        matches!(self.what, UpdateKind::Changed(WatchEvent::Applied(_) | WatchEvent::Deleted(_)))
     }
 
-    pub fn apply(self, subjects: &mut [Subject], changed: &mut BTreeSet<Id>) {
-        let mut each = |ids: &[Id], update: &dyn Fn(&mut Subject)| {
+    pub fn apply(self, subjects: &mut [WaitSubject], changed: &mut BTreeSet<SubjectId>) {
+        let mut each = |ids: &[SubjectId], update: &dyn Fn(&mut WaitSubject)| {
             for id in ids {
                 if let Some(subject) = subjects.get_mut(*id) {
                     update(subject);
@@ -216,22 +218,26 @@ impl News {
             }
         };
         match self.what {
-            What::Unserved => each(&self.about, &|subject| (subject.live, subject.lost) = (Live::Unserved, None)),
-            What::Resolved { namespaced, meaning } => each(&self.about, &|subject| {
-                Meaning { entry: subject.entry, expects_status: subject.expects_status } = meaning.clone();
+            UpdateKind::Unserved => {
+                each(&self.about, &|subject| (subject.live, subject.lost) = (LiveObject::Unserved, None))
+            }
+            UpdateKind::Resolved { namespaced, meaning } => each(&self.about, &|subject| {
+                StatusMeaning { entry: subject.entry, expects_status: subject.expects_status } = meaning.clone();
                 subject.namespace.take_if(|_| !namespaced);
             }),
-            What::Changed(Change::Lost(why)) => each(&self.about, &|subject| subject.lost = Some(why.clone())),
-            What::Changed(Change::Applied(seen)) => each(&seen.ids, &|subject| seen.show(subject)),
-            What::Changed(Change::Deleted(seen)) => each(&seen.ids, &|subject| {
+            UpdateKind::Changed(WatchEvent::Lost(why)) => {
+                each(&self.about, &|subject| subject.lost = Some(why.clone()))
+            }
+            UpdateKind::Changed(WatchEvent::Applied(seen)) => each(&seen.ids, &|subject| seen.show(subject)),
+            UpdateKind::Changed(WatchEvent::Deleted(seen)) => each(&seen.ids, &|subject| {
                 seen.show(subject);
                 subject.miss();
             }),
-            What::Changed(Change::Listed(all)) => {
-                let found: BTreeSet<Id> = all.iter().flat_map(|seen| &seen.ids).copied().collect();
-                let missing: Vec<Id> = self.about.iter().copied().filter(|id| !found.contains(id)).collect();
+            UpdateKind::Changed(WatchEvent::Listed(all)) => {
+                let found: BTreeSet<SubjectId> = all.iter().flat_map(|seen| &seen.ids).copied().collect();
+                let missing: Vec<SubjectId> = self.about.iter().copied().filter(|id| !found.contains(id)).collect();
                 each(&self.about, &|subject| subject.lost = None);
-                each(&missing, &Subject::miss);
+                each(&missing, &WaitSubject::miss);
                 for seen in all {
                     each(&seen.ids, &|subject| seen.show(subject));
                 }
@@ -240,8 +246,8 @@ impl News {
     }
 }
 
-impl Seen {
-    fn show(&self, subject: &mut Subject) {
+impl SeenObject {
+    fn show(&self, subject: &mut WaitSubject) {
         subject.see(self.object.clone(), self.status_lags);
     }
 }

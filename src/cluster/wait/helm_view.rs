@@ -5,14 +5,14 @@ use std::time::SystemTime;
 use futures::FutureExt;
 use serde_json::Value;
 
-use super::judge::{Stand, Standing, being_deleted};
+use super::judge::{WaitState, WaitStatus, being_deleted};
 use super::related::time;
-use super::subject::{Live, Sighting, Subject, hook_events};
-use super::{Message, Post, Task};
+use super::subject::{LiveObject, Observation, WaitSubject, hook_events};
+use super::{EventSender, WaitEvent, WatchTask};
 use crate::catalog::State;
 use crate::cluster::Record;
 use crate::cluster::api::{Api, Detail};
-use crate::cluster::watch::{Change, Watch};
+use crate::cluster::watch::{WatchEvent, Watcher};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::Policy;
 use crate::model::release::{WaitSetup, Waiter, is_built_in};
@@ -40,7 +40,7 @@ pub trait RunningHelm {
 
 /// What an object is held to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Standard {
+pub enum Criterion {
     Policy,
     Helm {
         legacy: bool,
@@ -53,71 +53,71 @@ pub enum Standard {
 
 impl HelmView<'_> {
     /// Nothing for an object that cannot hold Helm up.
-    pub(super) fn standard(&self, subject: &Subject) -> Option<Standard> {
+    pub(super) fn criterion(&self, subject: &WaitSubject) -> Option<Criterion> {
         let (object, setup) = (&subject.manifest, self.setup);
         if let Some(mut events) = hook_events(object) {
             let runs = !setup.no_hooks && events.any(|event| event.ends_with(self.operation));
             let is_awaited = subject.is("batch", "Job") || subject.is("", "Pod");
-            return (runs && is_awaited).then_some(Standard::Hook(self.record.created));
+            return (runs && is_awaited).then_some(Criterion::Hook(self.record.created));
         }
         if self.operation == "delete" {
-            return (object.annotation("helm.sh/resource-policy") != Some("keep")).then_some(Standard::Removal);
+            return (object.annotation("helm.sh/resource-policy") != Some("keep")).then_some(Criterion::Removal);
         }
         if !setup.waits {
             return None;
         }
         if (self.goes_by_policy)(object) {
-            return (subject.decision().policy != Policy::Skip).then_some(Standard::Policy);
+            return (subject.decision().policy != Policy::Skip).then_some(Criterion::Policy);
         }
         let legacy = setup.legacy || setup.waiter == Waiter::Helm3;
         let is_passed_over = if is_built_in(object.group()) { subject.is_data() } else { legacy };
-        (!is_passed_over).then_some(Standard::Helm { legacy, waits_for_jobs: setup.waits_for_jobs })
+        (!is_passed_over).then_some(Criterion::Helm { legacy, waits_for_jobs: setup.waits_for_jobs })
     }
 
     /// Says when Helm has recorded how the revision ended, which it does before it undoes anything.
-    pub(super) fn follow_record<'a>(&self, api: &'a Api, post: Post) -> Option<Task<'a>> {
+    pub(super) fn follow_record<'a>(&self, api: &'a Api, post: EventSender) -> Option<WatchTask<'a>> {
         let scope = self.running.filter(|_| self.operation != "delete").map(|_| self.record.stored.clone())?;
         let keep = |stored: Value| Some(stored["metadata"]["labels"]["status"].text().starts_with("pending"));
-        let report = move |change: Change<bool>| match change {
-            Change::Lost(_) | Change::Applied(true) => {}
-            Change::Listed(pending) if pending == [true] => {}
-            _ => post.send(Message::RevisionEnded),
+        let report = move |change: WatchEvent<bool>| match change {
+            WatchEvent::Lost(_) | WatchEvent::Applied(true) => {}
+            WatchEvent::Listed(pending) if pending == [true] => {}
+            _ => post.send(WaitEvent::RevisionEnded),
         };
-        Some(Watch { api, scope, detail: Detail::Metadata, keep, report }.run().map(drop).boxed_local())
+        Some(Watcher { api, scope, detail: Detail::Metadata, keep, report }.run().map(drop).boxed_local())
     }
 }
 
 /// Helm's verdict, in the words of `ours` where the two agree.
-pub fn by_helm(live: &Value, legacy: bool, waits_for_jobs: bool, ours: Standing) -> Standing {
+pub fn by_helm(live: &Value, legacy: bool, waits_for_jobs: bool, ours: WaitStatus) -> WaitStatus {
     let helm = helm_verdict(live, legacy, waits_for_jobs);
     match helm.verdict {
-        Verdict::Pass => Standing::new(Stand::Passed, &helm.reason),
+        Verdict::Pass => WaitStatus::new(WaitState::Passed, &helm.reason),
         _ if ours.blocks() => ours,
-        _ => Standing::new(Stand::Waiting, &helm.reason),
+        _ => WaitStatus::new(WaitState::Waiting, &helm.reason),
     }
 }
 
-pub fn hook(subject: &Subject, since: Option<SystemTime>) -> Standing {
-    let Some(Sighting { object, truth, .. }) = subject.last_seen() else { return not_there(subject) };
+pub fn hook(subject: &WaitSubject, since: Option<SystemTime>) -> WaitStatus {
+    let Some(Observation { object, truth, .. }) = subject.last_seen() else { return not_there(subject) };
     if time(&object["metadata"]["creationTimestamp"]) < since {
         let is_stuck = subject.present().is_some() && object["metadata"]["finalizers"].is_array();
         return being_deleted(object).filter(|_| is_stuck).unwrap_or_else(|| not_there(subject));
     }
     match (truth.state, object["status"]["phase"].as_str()) {
-        (State::Failed, _) => Standing::new(Stand::Failed, &format!("this hook failed: {}", truth.reason)),
-        (State::Ready, None | Some("Succeeded")) => Standing::new(Stand::Passed, "this hook has finished"),
-        _ => Standing::new(Stand::Waiting, "this hook has not finished"),
+        (State::Failed, _) => WaitStatus::new(WaitState::Failed, &format!("this hook failed: {}", truth.reason)),
+        (State::Ready, None | Some("Succeeded")) => WaitStatus::new(WaitState::Passed, "this hook has finished"),
+        _ => WaitStatus::new(WaitState::Waiting, "this hook has not finished"),
     }
 }
 
-pub fn removal(subject: &Subject) -> Standing {
-    let Some(Sighting { object, .. }) = subject.present() else { return not_there(subject) };
-    being_deleted(object).unwrap_or_else(|| Standing::new(Stand::Waiting, "it has not been deleted"))
+pub fn removal(subject: &WaitSubject) -> WaitStatus {
+    let Some(Observation { object, .. }) = subject.present() else { return not_there(subject) };
+    being_deleted(object).unwrap_or_else(|| WaitStatus::new(WaitState::Waiting, "it has not been deleted"))
 }
 
-fn not_there(subject: &Subject) -> Standing {
+fn not_there(subject: &WaitSubject) -> WaitStatus {
     match subject.live {
-        Live::Unread => Standing::unread(),
-        _ => Standing::new(Stand::Passed, "it is not there"),
+        LiveObject::Unread => WaitStatus::unread(),
+        _ => WaitStatus::new(WaitState::Passed, "it is not there"),
     }
 }

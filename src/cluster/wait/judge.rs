@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::helm_view::{self, Standard};
+use super::helm_view::{self, Criterion};
 use super::logs::LogSource;
 use super::related::Related;
-use super::subject::{Live, Sighting, Subject};
+use super::subject::{LiveObject, Observation, WaitSubject};
 use super::trouble::Trouble;
 use crate::catalog::{Fault, State};
 use crate::cluster::error::one_line;
@@ -23,7 +23,7 @@ const SETTLING: Duration = Duration::from_secs(5);
 const UNREAD: &str = "it has not been read yet";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stand {
+pub enum WaitState {
     Passed,
     /// It passes without being ready, which is worth a line.
     Excused,
@@ -35,15 +35,15 @@ pub enum Stand {
 
 /// The text in it is fit to print.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Standing {
-    pub stand: Stand,
+pub struct WaitStatus {
+    pub state: WaitState,
     pub reason: String,
-    pub cause: Option<Cause>,
+    pub cause: Option<BlockerCause>,
 }
 
 /// What a blocker's pods and events add to the reason.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Cause {
+pub struct BlockerCause {
     /// Empty where the reason has said it all.
     pub text: String,
     pub is_of_earlier_rollout: bool,
@@ -51,7 +51,7 @@ pub struct Cause {
     pub log: Option<LogSource>,
 }
 
-impl Stand {
+impl WaitState {
     /// The word in logs and in JSON.
     pub fn word(self) -> &'static str {
         match self {
@@ -63,9 +63,9 @@ impl Stand {
     }
 }
 
-impl Standing {
-    pub fn new(stand: Stand, reason: &str) -> Self {
-        Self { stand, reason: one_line(reason), cause: None }
+impl WaitStatus {
+    pub fn new(state: WaitState, reason: &str) -> Self {
+        Self { state, reason: one_line(reason), cause: None }
     }
 
     pub fn unread() -> Self {
@@ -85,56 +85,60 @@ impl Standing {
     }
 
     pub fn blocks(&self) -> bool {
-        matches!(self.stand, Stand::Waiting | Stand::Failed)
+        matches!(self.state, WaitState::Waiting | WaitState::Failed)
     }
 }
 
-fn waiting(reason: &str) -> Standing {
-    Standing::new(Stand::Waiting, reason)
+fn waiting(reason: &str) -> WaitStatus {
+    WaitStatus::new(WaitState::Waiting, reason)
 }
 
-fn excused(reason: &str) -> Standing {
-    Standing::new(Stand::Excused, reason)
+fn excused(reason: &str) -> WaitStatus {
+    WaitStatus::new(WaitState::Excused, reason)
 }
 
-pub fn judge(subject: &Subject, related: &Related) -> Standing {
+pub fn judge(subject: &WaitSubject, related: &Related) -> WaitStatus {
     if !subject.is_watched() {
-        return subject.standing.clone();
+        return subject.status.clone();
     }
-    let standing = match (subject.standard, subject.present()) {
-        (Standard::Hook(since), _) => helm_view::hook(subject, since),
-        (Standard::Removal, _) => helm_view::removal(subject),
-        (Standard::Helm { legacy, waits_for_jobs }, Some(now)) => {
+    let status = match (subject.criterion, subject.present()) {
+        (Criterion::Hook(since), _) => helm_view::hook(subject, since),
+        (Criterion::Removal, _) => helm_view::removal(subject),
+        (Criterion::Helm { legacy, waits_for_jobs }, Some(now)) => {
             helm_view::by_helm(&now.object, legacy, waits_for_jobs, by_policy(subject, related))
         }
         _ => by_policy(subject, related),
     };
     match &subject.lost {
-        Some(why) if standing.stand == Stand::Waiting && !standing.is_unread() => {
-            waiting(&format!("{}, when last seen; {why}", standing.reason))
+        Some(why) if status.state == WaitState::Waiting && !status.is_unread() => {
+            waiting(&format!("{}, when last seen; {why}", status.reason))
         }
         Some(why) => waiting(why),
-        None => standing,
+        None => status,
     }
 }
 
-fn by_policy(subject: &Subject, related: &Related) -> Standing {
+fn by_policy(subject: &WaitSubject, related: &Related) -> WaitStatus {
     match &subject.live {
-        Live::Unread => Standing::unread(),
-        Live::Unserved | Live::Absent if subject.may_be_absent => excused("this hook is not in the cluster"),
-        Live::Unserved => waiting(&format!("the cluster serves no such kind in {}", subject.manifest.api_version())),
-        Live::Absent => collected(subject, related).unwrap_or_else(|| waiting("it does not exist")),
-        Live::Gone(last) => departed(subject, last, related),
-        Live::Present(now) if now.object["metadata"]["deletionTimestamp"].is_string() => {
+        LiveObject::Unread => WaitStatus::unread(),
+        LiveObject::Unserved | LiveObject::Absent if subject.may_be_absent => {
+            excused("this hook is not in the cluster")
+        }
+        LiveObject::Unserved => {
+            waiting(&format!("the cluster serves no such kind in {}", subject.manifest.api_version()))
+        }
+        LiveObject::Absent => collected(subject, related).unwrap_or_else(|| waiting("it does not exist")),
+        LiveObject::Gone(last) => departed(subject, last, related),
+        LiveObject::Present(now) if now.object["metadata"]["deletionTimestamp"].is_string() => {
             departed(subject, now, related)
         }
-        Live::Present(now) => present(subject, now, related),
+        LiveObject::Present(now) => present(subject, now, related),
     }
 }
 
 /// Whether its trouble will last until the user changes something.
-pub fn is_hopeless(subject: &Subject) -> bool {
-    let Standing { reason, cause: Some(cause), .. } = &subject.standing else { return false };
+pub fn is_hopeless(subject: &WaitSubject) -> bool {
+    let WaitStatus { reason, cause: Some(cause), .. } = &subject.status else { return false };
     // Until the controller has seen this spec, the trouble may be what the spec mends.
     let is_seen =
         subject.is("", "Pod") || subject.is("batch", "Job") || subject.present().is_some_and(|it| it.truth.observed);
@@ -142,11 +146,11 @@ pub fn is_hopeless(subject: &Subject) -> bool {
     is_seen
         && !cause.is_of_earlier_rollout
         && subject.lost.is_none()
-        && subject.standing.trouble().is_some_and(|trouble| trouble.will_not_clear(&text, cause.restarts, lasted))
+        && subject.status.trouble().is_some_and(|trouble| trouble.will_not_clear(&text, cause.restarts, lasted))
 }
 
-fn present(subject: &Subject, now: &Sighting, related: &Related) -> Standing {
-    let Sighting { object, truth, .. } = now;
+fn present(subject: &WaitSubject, now: &Observation, related: &Related) -> WaitStatus {
+    let Observation { object, truth, .. } = now;
     let policy = subject.decision().policy;
     if policy == Policy::Skip {
         return excused("its policy is skip, by the annotation on the live object");
@@ -169,13 +173,13 @@ fn present(subject: &Subject, now: &Sighting, related: &Related) -> Standing {
     let heeds_failure = policy == Policy::Ready || subject.has_test(FAILED_ANNOTATION);
     let has_a_test = subject.has_tests() || subject.entry.is_some() && !subject.is_data();
     match (truth.state, truth.observed) {
-        (State::Failed, true) if heeds_failure => Standing::new(Stand::Failed, &truth.reason),
-        (State::Ready, true) => Standing::new(Stand::Passed, &truth.reason),
+        (State::Failed, true) if heeds_failure => WaitStatus::new(WaitState::Failed, &truth.reason),
+        (State::Ready, true) => WaitStatus::new(WaitState::Passed, &truth.reason),
         (_, true) if policy == Policy::Observed => excused(&format!("its policy is observed; {}", truth.reason)),
         _ if policy == Policy::Observed && gives_no_receipt(subject) => {
             excused("its policy is observed, and it exists")
         }
-        (State::Unknown, _) if !has_a_test && !has_reported(object) => Standing::new(Stand::Passed, "it exists"),
+        (State::Unknown, _) if !has_a_test && !has_reported(object) => WaitStatus::new(WaitState::Passed, "it exists"),
         (State::Unknown, true) if !has_a_test => excused("its status says nothing that we know how to read"),
         (State::Ready | State::Failed, false) => waiting("its controller has not reported on this generation"),
         _ => waiting(&truth.reason),
@@ -183,7 +187,7 @@ fn present(subject: &Subject, now: &Sighting, related: &Related) -> Standing {
 }
 
 /// Why an object that is not ready is already all that its manifest asks for.
-fn idle_by_design(subject: &Subject, object: &Value, related: &Related) -> Option<&'static str> {
+fn idle_by_design(subject: &WaitSubject, object: &Value, related: &Related) -> Option<&'static str> {
     let spec = &object["spec"];
     if subject.is("apps", "Deployment") && spec["paused"].is_true() {
         return Some("it is paused, so nothing will roll out");
@@ -197,8 +201,8 @@ fn idle_by_design(subject: &Subject, object: &Value, related: &Related) -> Optio
 }
 
 /// A Pending claim that nothing is about to mount.
-pub fn awaits_binding(subject: &Subject) -> bool {
-    let Some(Sighting { object, .. }) = subject.present() else { return false };
+pub fn awaits_binding(subject: &WaitSubject) -> bool {
+    let Some(Observation { object, .. }) = subject.present() else { return false };
     subject.is("", "PersistentVolumeClaim")
         && !subject.mounted
         && object["status"]["phase"] == "Pending"
@@ -207,16 +211,16 @@ pub fn awaits_binding(subject: &Subject) -> bool {
 }
 
 /// An object that is gone or going. One that runs once has done its work if it finished first.
-fn departed(subject: &Subject, last: &Sighting, related: &Related) -> Standing {
+fn departed(subject: &WaitSubject, last: &Observation, related: &Related) -> WaitStatus {
     let has_finished = subject.is("batch", "Job") && last.truth.state == State::Ready
         || subject.is("", "Pod") && last.object["status"]["phase"] == "Succeeded";
-    let is_gone = matches!(subject.live, Live::Gone(_));
+    let is_gone = matches!(subject.live, LiveObject::Gone(_));
     if has_finished {
-        return Standing::new(Stand::Passed, "it finished before it was deleted");
+        return WaitStatus::new(WaitState::Passed, "it finished before it was deleted");
     }
     // Any other failed object that is being deleted is likely being replaced.
     if last.truth.state == State::Failed && has_ttl(subject) && subject.decision().policy == Policy::Ready {
-        return Standing::new(Stand::Failed, &last.truth.reason);
+        return WaitStatus::new(WaitState::Failed, &last.truth.reason);
     }
     if is_gone && subject.may_be_absent {
         return excused("this hook has been deleted");
@@ -231,7 +235,7 @@ fn departed(subject: &Subject, last: &Sighting, related: &Related) -> Standing {
 }
 
 /// For an object on its way out: each finalizer that holds it, and whose that is.
-pub fn being_deleted(object: &Value) -> Option<Standing> {
+pub fn being_deleted(object: &Value) -> Option<WaitStatus> {
     let metadata = &object["metadata"];
     metadata["deletionTimestamp"].as_str()?;
     let describe = |finalizer: &str| {
@@ -250,12 +254,12 @@ pub fn being_deleted(object: &Value) -> Option<Standing> {
     })
 }
 
-pub fn has_ttl(subject: &Subject) -> bool {
+pub fn has_ttl(subject: &WaitSubject) -> bool {
     subject.is("batch", "Job") && subject.manifest["spec"]["ttlSecondsAfterFinished"].is_number()
 }
 
 /// A Job with a time to live that was gone before we looked. Only its events can say how it ended.
-fn collected(subject: &Subject, related: &Related) -> Option<Standing> {
+fn collected(subject: &WaitSubject, related: &Related) -> Option<WaitStatus> {
     if !has_ttl(subject) || !related.has_read_events_of(subject) {
         return None;
     }
@@ -265,16 +269,16 @@ fn collected(subject: &Subject, related: &Related) -> Option<Standing> {
     })
 }
 
-fn ended(subject: &Subject, ending: Result<(), &str>) -> Standing {
+fn ended(subject: &WaitSubject, ending: Result<(), &str>) -> WaitStatus {
     match ending {
-        Ok(()) => Standing::new(Stand::Passed, "it completed, and was collected"),
+        Ok(()) => WaitStatus::new(WaitState::Passed, "it completed, and was collected"),
         Err(why) if subject.decision().policy != Policy::Ready => excused(&format!("its policy is observed; {why}")),
-        Err(why) => Standing::new(Stand::Failed, &format!("it failed, and was collected: {why}")),
+        Err(why) => WaitStatus::new(WaitState::Failed, &format!("it failed, and was collected: {why}")),
     }
 }
 
 /// Kinds whose controller shows that it has seen a spec only by fulfilling it, or whose status is no evidence at all.
-fn gives_no_receipt(subject: &Subject) -> bool {
+fn gives_no_receipt(subject: &WaitSubject) -> bool {
     let mut traits = subject.entry.iter().flat_map(|entry| &entry.traits);
     subject.is("", "Service")
         || subject.is("", "PersistentVolumeClaim")
@@ -282,13 +286,13 @@ fn gives_no_receipt(subject: &Subject) -> bool {
         || traits.any(|each| each.fault == Fault::ClasslessStatus && each.when.is_none())
 }
 
-fn owes_first_status(subject: &Subject, object: &Value) -> bool {
+fn owes_first_status(subject: &WaitSubject, object: &Value) -> bool {
     subject.expects_status && is_custom(subject) && !subject.has_test(READY_ANNOTATION) && !has_reported(object)
 }
 
 /// Whether a blocker would pass under the policy `observed`.
-pub fn would_pass_observed(subject: &Subject) -> bool {
-    let Some(Sighting { object, truth, .. }) = subject.present() else { return false };
+pub fn would_pass_observed(subject: &WaitSubject) -> bool {
+    let Some(Observation { object, truth, .. }) = subject.present() else { return false };
     let fails_own_test = truth.state == State::Failed && subject.has_test(FAILED_ANNOTATION);
     object["metadata"]["deletionTimestamp"].is_null()
         && !fails_own_test
@@ -311,7 +315,7 @@ fn stale_condition(object: &Value, state: State) -> Option<&'static str> {
     (written_for < object["metadata"]["generation"].as_i64()?).then_some(kind)
 }
 
-fn is_custom(subject: &Subject) -> bool {
+fn is_custom(subject: &WaitSubject) -> bool {
     !is_built_in(subject.manifest.group())
 }
 

@@ -4,12 +4,12 @@
 use foldhash::HashMap;
 use futures::FutureExt;
 
-use super::subject::{Id, Subject};
-use super::{Message, Post, Task};
+use super::subject::{SubjectId, WaitSubject};
+use super::{EventSender, WaitEvent, WatchTask};
 use crate::cluster::Mask;
 use crate::cluster::api::Api;
 use crate::cluster::error::cut_short;
-use crate::cluster::resource::{Resource, encode};
+use crate::cluster::resource::{ApiResource, encode};
 
 const LINES: usize = 20;
 const MOST_BYTES: usize = 256 << 10;
@@ -36,28 +36,34 @@ pub struct Log {
 
 #[derive(Default)]
 pub struct Logs {
-    asked: HashMap<Id, LogSource>,
+    asked: HashMap<SubjectId, LogSource>,
     unanswered: usize,
-    read: HashMap<Id, Log>,
+    read: HashMap<SubjectId, Log>,
 }
 
 impl Logs {
     /// Asks for each log that explains a blocker and has not been asked for.
-    pub fn ask<'a>(&mut self, api: &'a Api, subjects: &[Subject], mask: &'a Mask, post: &Post) -> Vec<Task<'a>> {
-        let blockers = subjects.iter().enumerate().filter(|(_, subject)| subject.standing.blocks());
-        let wanted = blockers.filter_map(|(id, subject)| Some((id, subject.standing.cause.as_ref()?.log.clone()?)));
+    pub fn ask<'a>(
+        &mut self,
+        api: &'a Api,
+        subjects: &[WaitSubject],
+        mask: &'a Mask,
+        post: &EventSender,
+    ) -> Vec<WatchTask<'a>> {
+        let blockers = subjects.iter().enumerate().filter(|(_, subject)| subject.status.blocks());
+        let wanted = blockers.filter_map(|(id, subject)| Some((id, subject.status.cause.as_ref()?.log.clone()?)));
         let mut tasks = Vec::new();
         for (id, source) in wanted.take(MOST_LOGS) {
             if self.asked.insert(id, source.clone()).as_ref() != Some(&source) {
                 let post = post.clone();
-                tasks.push(async move { post.send(Message::Log(id, read(api, source, mask).await)) }.boxed_local());
+                tasks.push(async move { post.send(WaitEvent::Log(id, read(api, source, mask).await)) }.boxed_local());
             }
         }
         self.unanswered += tasks.len();
         tasks
     }
 
-    pub fn receive(&mut self, id: Id, log: Option<Log>) {
+    pub fn receive(&mut self, id: SubjectId, log: Option<Log>) {
         self.unanswered -= 1;
         self.read.extend(log.map(|log| (id, log)));
     }
@@ -66,14 +72,14 @@ impl Logs {
         self.unanswered == 0
     }
 
-    pub fn of(&self, id: Id) -> Option<&Log> {
+    pub fn of(&self, id: SubjectId) -> Option<&Log> {
         self.read.get(&id)
     }
 }
 
 /// Nothing where the log is empty, is gone, or may not be read.
 async fn read(api: &Api, source: LogSource, mask: &Mask) -> Option<Log> {
-    let pods = Resource::built_in("", "Pod", "pods", true).within(Some(&source.namespace));
+    let pods = ApiResource::built_in("", "Pod", "pods", true).within(Some(&source.namespace));
     let (pod, container, previous) = (encode(&source.pod), encode(&source.container), source.previous);
     let query = format!("container={container}&previous={previous}&tailLines={LINES}&limitBytes={MOST_BYTES}");
     let text = api.text(&format!("{}/{pod}/log?{query}", pods.path()), &pods).await.ok()?;

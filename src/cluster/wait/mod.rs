@@ -22,18 +22,18 @@ use futures::StreamExt;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 pub use helm_view::{HelmView, RunningHelm};
-pub use outcome::{End, Outcome};
+pub use outcome::{WaitEnd, WaitOutcome};
 pub use subject::claims_mounted_by;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use self::helm_view::Standard;
-use self::judge::Stand;
+use self::helm_view::Criterion;
+use self::judge::WaitState;
 use self::logs::{Log, Logs};
-use self::progress::{Display, Progress};
+use self::progress::{ProgressDisplay, ProgressMode};
 use self::related::Related;
-use self::subject::{Id, Subject};
+use self::subject::{SubjectId, WaitSubject};
 use super::api::Api;
-use super::{Cluster, Error, Interrupt, Mask};
+use super::{ClusterClient, Error, Interrupt, Mask};
 use crate::manifest::Object;
 use crate::model::release::Settings;
 
@@ -55,68 +55,68 @@ pub struct WaitOptions {
     pub mask: Mask,
 }
 
-enum Message {
-    Subjects(feed::News),
-    Related(Box<related::News>),
-    Log(Id, Option<Log>),
+enum WaitEvent {
+    Subjects(feed::SubjectUpdate),
+    Related(Box<related::RelatedUpdate>),
+    Log(SubjectId, Option<Log>),
     RevisionEnded,
     Fatal(Error),
 }
 
 /// Where the tasks send what they learn. The loop outlives them, so a send cannot fail.
 #[derive(Clone)]
-struct Post(UnboundedSender<Message>);
+struct EventSender(UnboundedSender<WaitEvent>);
 
-impl Post {
-    fn send(&self, message: Message) {
+impl EventSender {
+    fn send(&self, message: WaitEvent) {
         let _ = self.0.send(message);
     }
 }
 
-type Task<'a> = LocalBoxFuture<'a, ()>;
+type WatchTask<'a> = LocalBoxFuture<'a, ()>;
 
-struct Wait<'a> {
+struct WaitLoop<'a> {
     options: &'a WaitOptions,
     helm: Option<HelmView<'a>>,
-    subjects: Vec<Subject>,
+    subjects: Vec<WaitSubject>,
     related: Related,
     logs: Logs,
-    display: Display,
+    display: ProgressDisplay,
     started: Instant,
     reviewed: Instant,
     /// The blockers may have changed since the watches and logs that explain them were last chosen.
     watches_due: bool,
     /// How it will end once that is explained, and since when that is known.
-    ending: Option<(End, Instant)>,
+    ending: Option<(WaitEnd, Instant)>,
 }
 
-impl Cluster {
+impl ClusterClient {
     /// Shows progress on stderr, and leaves the closing summary to the caller.
-    pub fn wait(&self, objects: &[Object], settings: &Settings, options: &WaitOptions) -> Result<Outcome, Error> {
+    pub fn wait(&self, objects: &[Object], settings: &Settings, options: &WaitOptions) -> Result<WaitOutcome, Error> {
         self.run_wait(subject::plan(objects, &self.namespace, settings, None)?, None, options)
     }
 
     /// Follows a revision for as long as its Helm runs. With none running, it is a wait that shows no progress.
-    pub fn follow(&self, helm: HelmView, settings: &Settings, options: &WaitOptions) -> Result<Outcome, Error> {
+    pub fn follow(&self, helm: HelmView, settings: &Settings, options: &WaitOptions) -> Result<WaitOutcome, Error> {
         let subjects = subject::plan(&helm.record.readable_objects(), &self.namespace, settings, Some(&helm))?;
         self.run_wait(subjects, Some(helm), options)
     }
 
     fn run_wait(
         &self,
-        subjects: Vec<Subject>,
+        subjects: Vec<WaitSubject>,
         helm: Option<HelmView>,
         options: &WaitOptions,
-    ) -> Result<Outcome, Error> {
+    ) -> Result<WaitOutcome, Error> {
         let progress = match helm.map(|helm| helm.running) {
-            Some(Some(_)) => Progress::BesideHelm,
-            Some(None) => Progress::Unseen,
-            None => Progress::Alone,
+            Some(Some(_)) => ProgressMode::BesideHelm,
+            Some(None) => ProgressMode::Unseen,
+            None => ProgressMode::Alone,
         };
-        let wait = Wait {
+        let wait = WaitLoop {
             options,
             helm,
-            display: Display::new(&subjects, progress),
+            display: ProgressDisplay::new(&subjects, progress),
             subjects,
             related: Related::default(),
             logs: Logs::default(),
@@ -129,14 +129,14 @@ impl Cluster {
     }
 }
 
-impl<'a> Wait<'a> {
+impl<'a> WaitLoop<'a> {
     fn running_helm(&self) -> Option<&'a dyn RunningHelm> {
         self.helm?.running
     }
 
-    async fn run(mut self, api: &'a Api) -> Result<Outcome, Error> {
+    async fn run(mut self, api: &'a Api) -> Result<WaitOutcome, Error> {
         let (sender, mut inbox) = unbounded_channel();
-        let post = Post(sender);
+        let post = EventSender(sender);
         let mut tasks = FuturesUnordered::from_iter([feed::start(api, &self.subjects, post.clone())]);
         tasks.extend(self.helm.and_then(|helm| helm.follow_record(api, post.clone())));
         let (mut ticks, mut surveyed) = (tokio::time::interval(TICK), Instant::now());
@@ -153,18 +153,18 @@ impl<'a> Wait<'a> {
             for message in first.into_iter().chain(std::iter::from_fn(|| inbox.try_recv().ok())) {
                 match message {
                     // What changes once Helm has given up is the undoing of the deploy, and would hide why it failed.
-                    Message::Subjects(news) if self.is_ending(End::Overtaken) && news.is_update() => {}
-                    Message::Subjects(news) => news.apply(&mut self.subjects, &mut changed),
-                    Message::Related(news) => review |= self.related.receive(*news),
-                    Message::Log(id, log) => self.logs.receive(id, log),
-                    Message::RevisionEnded => review |= self.begin_to_end(End::Overtaken),
+                    WaitEvent::Subjects(news) if self.is_ending(WaitEnd::Overtaken) && news.is_update() => {}
+                    WaitEvent::Subjects(news) => news.apply(&mut self.subjects, &mut changed),
+                    WaitEvent::Related(news) => review |= self.related.receive(*news),
+                    WaitEvent::Log(id, log) => self.logs.receive(id, log),
+                    WaitEvent::RevisionEnded => review |= self.begin_to_end(WaitEnd::Overtaken),
                     // Helm does not need us, and the objects concerned are shown as out of touch.
-                    Message::Fatal(_) if self.running_helm().is_some() => {}
-                    Message::Fatal(error) => return Err(error),
+                    WaitEvent::Fatal(_) if self.running_helm().is_some() => {}
+                    WaitEvent::Fatal(error) => return Err(error),
                 }
             }
             if self.running_helm().is_some_and(RunningHelm::needs_attention) {
-                review |= self.begin_to_end(End::Overtaken);
+                review |= self.begin_to_end(WaitEnd::Overtaken);
             }
             if review {
                 changed.extend(0..self.subjects.len());
@@ -184,79 +184,79 @@ impl<'a> Wait<'a> {
                 self.display.tick(&self.subjects);
             }
         };
-        Ok(Outcome::new(end, self.started.elapsed(), &self.subjects, &self.logs))
+        Ok(WaitOutcome::new(end, self.started.elapsed(), &self.subjects, &self.logs))
     }
 
     /// False if it is ending already.
-    fn begin_to_end(&mut self, end: End) -> bool {
+    fn begin_to_end(&mut self, end: WaitEnd) -> bool {
         let is_first = self.ending.is_none();
         self.ending.get_or_insert_with(|| (end, Instant::now()));
         is_first
     }
 
-    fn is_ending(&self, end: End) -> bool {
+    fn is_ending(&self, end: WaitEnd) -> bool {
         self.ending.is_some_and(|(own, _)| own == end)
     }
 
-    fn judge(&mut self, ids: BTreeSet<Id>) {
+    fn judge(&mut self, ids: BTreeSet<SubjectId>) {
         let helm = self.running_helm();
         for id in ids {
-            let (is_final, is_over) = (self.is_ending(End::Failed), self.ending.is_some());
+            let (is_final, is_over) = (self.is_ending(WaitEnd::Failed), self.ending.is_some());
             let Some(subject) = self.subjects.get_mut(id) else { continue };
             // The failure that ends the wait is final, though what explains it may still be on its way.
-            let mut standing = match subject.standing.stand {
-                Stand::Failed if is_final => subject.standing.clone(),
+            let mut status = match subject.status.state {
+                WaitState::Failed if is_final => subject.status.clone(),
                 _ => judge::judge(subject, &self.related),
             };
-            if standing.blocks() {
+            if status.blocks() {
                 // Its pods may have gone with it, or with a rollback.
-                let is_past = is_over || standing.stand == Stand::Failed || subject.is_hook();
-                let earlier = || subject.standing.cause.clone().filter(|_| is_past);
-                standing.cause = self.related.cause(subject, &standing.reason, &self.options.mask).or_else(earlier);
+                let is_past = is_over || status.state == WaitState::Failed || subject.is_hook();
+                let earlier = || subject.status.cause.clone().filter(|_| is_past);
+                status.cause = self.related.cause(subject, &status.reason, &self.options.mask).or_else(earlier);
             }
-            if standing.trouble().map(|it| it.help) != subject.standing.trouble().map(|it| it.help) {
+            if status.trouble().map(|it| it.help) != subject.status.trouble().map(|it| it.help) {
                 subject.troubled_since = Instant::now();
             }
-            subject.standing = standing;
+            subject.status = status;
             // Beside Helm, a failure is ours to act on only where the user has asked for more than Helm gives.
             let is_ours = helm.is_none_or(|helm| {
-                (self.options.fail_fast || subject.standard == Standard::Policy)
+                (self.options.fail_fast || subject.criterion == Criterion::Policy)
                     && subject.present().is_some_and(|now| helm.awaits(&now.object))
             });
             if is_ours && self.options.fail_fast && judge::is_hopeless(subject) {
-                subject.standing.stand = Stand::Failed;
+                subject.status.state = WaitState::Failed;
             }
             self.display.show(id, subject);
-            if is_ours && subject.standing.stand == Stand::Failed {
-                self.begin_to_end(End::Failed);
+            if is_ours && subject.status.state == WaitState::Failed {
+                self.begin_to_end(WaitEnd::Failed);
             }
         }
     }
 
-    fn end(&self, api: &Api) -> Result<Option<End>, Error> {
+    fn end(&self, api: &Api) -> Result<Option<WaitEnd>, Error> {
         let is_informed = || {
             !self.watches_due
                 && self.related.have_answered()
                 && self.logs.have_answered()
-                && !self.subjects.iter().any(Subject::is_unread)
+                && !self.subjects.iter().any(WaitSubject::is_unread)
         };
         let explained =
-            |(end, since): (End, Instant)| (is_informed() || since.elapsed() > EXPLANATION_LIMIT).then_some(end);
+            |(end, since): (WaitEnd, Instant)| (is_informed() || since.elapsed() > EXPLANATION_LIMIT).then_some(end);
         if self.running_helm().is_some() {
             return Ok(self.ending.and_then(explained));
         }
-        if !self.subjects.iter().any(|subject| subject.standing.blocks()) {
-            return Ok(Some(End::Ready));
+        if !self.subjects.iter().any(|subject| subject.status.blocks()) {
+            return Ok(Some(WaitEnd::Ready));
         }
         if self.options.interrupt.is_raised() {
-            return Ok(Some(End::Interrupted));
+            return Ok(Some(WaitEnd::Interrupted));
         }
         let elapsed = self.started.elapsed();
         Ok(match self.ending {
             Some(ending) => explained(ending),
             None if elapsed < self.options.timeout || elapsed < FIRST_LOOK && !is_informed() => None,
             None if !api.was_reached() => return Err(api.unreachable("it has not answered within the timeout")),
-            None => Some(End::TimedOut),
+            None => Some(WaitEnd::TimedOut),
         })
     }
 }

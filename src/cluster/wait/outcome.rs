@@ -7,10 +7,10 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::helm_view::Standard;
-use super::judge::{Stand, Standing, would_pass_observed};
+use super::helm_view::Criterion;
+use super::judge::{WaitState, WaitStatus, would_pass_observed};
 use super::logs::{Log, Logs};
-use super::subject::Subject;
+use super::subject::WaitSubject;
 use crate::cluster::error::one_line;
 use crate::manifest::ObjectRef;
 use crate::model::policy::{Authority, Policy, WAIT_ANNOTATION};
@@ -18,7 +18,7 @@ use crate::model::release::pods::Pods;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum End {
+pub enum WaitEnd {
     Ready,
     Failed,
     TimedOut,
@@ -28,20 +28,20 @@ pub enum End {
 }
 
 #[derive(Debug)]
-pub struct Outcome {
-    pub end: End,
+pub struct WaitOutcome {
+    pub end: WaitEnd,
     elapsed: Duration,
     /// Why it ended so, where that is not for its objects' sake.
     headline: Option<String>,
-    objects: Vec<Account>,
+    objects: Vec<ObjectOutcome>,
 }
 
 #[derive(Debug)]
-struct Account {
+struct ObjectOutcome {
     object: ObjectRef,
     label: String,
     policy: Policy,
-    standing: Standing,
+    status: WaitStatus,
     /// What to do, if it blocks.
     help: Option<String>,
     log: Option<Log>,
@@ -50,23 +50,23 @@ struct Account {
     was_seen: bool,
 }
 
-impl Outcome {
-    pub(super) fn new(end: End, elapsed: Duration, subjects: &[Subject], logs: &Logs) -> Self {
+impl WaitOutcome {
+    pub(super) fn new(end: WaitEnd, elapsed: Duration, subjects: &[WaitSubject], logs: &Logs) -> Self {
         let mut groups: HashMap<&str, HashSet<&str>> = HashMap::default();
         for subject in subjects {
             groups.entry(subject.manifest.kind()).or_default().insert(subject.manifest.group());
         }
-        let account = |(id, subject): (usize, &Subject)| {
-            let blocks = subject.standing.blocks() && subject.lost.is_none();
+        let account = |(id, subject): (usize, &WaitSubject)| {
+            let blocks = subject.status.blocks() && subject.lost.is_none();
             let shares_kind = groups.get(subject.manifest.kind()).is_some_and(|groups| groups.len() > 1);
             // Nothing has told us whether the kind of an object that is left out has namespaces.
             let namespace = subject.namespace.clone();
             let object = subject.manifest.reference();
-            Account {
+            ObjectOutcome {
                 object: if subject.is_watched() { ObjectRef { namespace, ..object } } else { object },
                 label: subject.label(),
                 policy: subject.decision().policy,
-                standing: subject.standing.clone(),
+                status: subject.status.clone(),
                 help: blocks.then(|| help(subject, shares_kind)).flatten(),
                 log: logs.of(id).filter(|_| blocks).cloned(),
                 is_hook: subject.is_hook(),
@@ -77,7 +77,7 @@ impl Outcome {
     }
 
     /// `headline` must be fit to print.
-    pub fn overruled(self, end: End, headline: String) -> Self {
+    pub fn overruled(self, end: WaitEnd, headline: String) -> Self {
         Self { end, headline: Some(headline), ..self }
     }
 
@@ -92,23 +92,23 @@ impl Outcome {
         if let Some(headline) = &self.headline {
             return write!(out, "{headline}\n{}", self.blockers(true));
         }
-        let with = |stand| self.objects.iter().filter(move |account| account.standing.stand == stand);
-        let (skipped, waiting) = (with(Stand::Skipped).count(), with(Stand::Waiting).count());
+        let with = |state| self.objects.iter().filter(move |account| account.status.state == state);
+        let (skipped, waiting) = (with(WaitState::Skipped).count(), with(WaitState::Waiting).count());
         let (watched, elapsed) = (count(self.objects.len() - skipped), seconds(self.elapsed));
         match self.end {
-            End::Ready if skipped == 0 => writeln!(out, "Ready: {watched} passed in {elapsed}.")?,
-            End::Ready => writeln!(out, "Ready: {watched} passed in {elapsed}, and {skipped} skipped.")?,
-            End::Failed => {
-                writeln!(out, "Failed after {elapsed}: {} of {watched} failed.", with(Stand::Failed).count())?
+            WaitEnd::Ready if skipped == 0 => writeln!(out, "Ready: {watched} passed in {elapsed}.")?,
+            WaitEnd::Ready => writeln!(out, "Ready: {watched} passed in {elapsed}, and {skipped} skipped.")?,
+            WaitEnd::Failed => {
+                writeln!(out, "Failed after {elapsed}: {} of {watched} failed.", with(WaitState::Failed).count())?
             }
-            End::TimedOut => writeln!(out, "Timed out after {elapsed}, waiting for {waiting} of {watched}.")?,
-            End::Interrupted | End::Overtaken => {
+            WaitEnd::TimedOut => writeln!(out, "Timed out after {elapsed}, waiting for {waiting} of {watched}.")?,
+            WaitEnd::Interrupted | WaitEnd::Overtaken => {
                 writeln!(out, "Interrupted after {elapsed}, waiting for {waiting} of {watched}.")?
             }
         }
-        let others = with(Stand::Waiting).filter(|_| self.end != End::Failed);
-        with(Stand::Failed).chain(others).try_for_each(|account| account.write(out))?;
-        if self.end == End::Failed && waiting > 0 {
+        let others = with(WaitState::Waiting).filter(|_| self.end != WaitEnd::Failed);
+        with(WaitState::Failed).chain(others).try_for_each(|account| account.write(out))?;
+        if self.end == WaitEnd::Failed && waiting > 0 {
             writeln!(out, "\nThe wait stopped there, with {waiting} more still in progress.")?;
         }
         Ok(())
@@ -116,7 +116,7 @@ impl Outcome {
 
     /// The blockers alone, as a list. Where a hook is one, the rest have not had their turn and are left out.
     pub fn blockers(&self, absent_too: bool) -> String {
-        let blocking = || self.objects.iter().filter(|it| it.standing.blocks() && (absent_too || it.was_seen));
+        let blocking = || self.objects.iter().filter(|it| it.status.blocks() && (absent_too || it.was_seen));
         let only_hooks = blocking().any(|account| account.is_hook);
         let mut text = String::new();
         for account in blocking().filter(|account| account.is_hook || !only_hooks) {
@@ -126,8 +126,8 @@ impl Outcome {
     }
 
     pub fn to_json(&self) -> Value {
-        let describe = |Account { object, policy, standing, help, log, .. }: &Account| {
-            let (state, reason, cause) = (standing.stand.word(), &standing.reason, standing.cause_text());
+        let describe = |ObjectOutcome { object, policy, status, help, log, .. }: &ObjectOutcome| {
+            let (state, reason, cause) = (status.state.word(), &status.reason, status.cause_text());
             json!({
                 "object": object, "policy": policy, "state": state, "reason": reason, "cause": cause, "help": help,
                 "log": log.as_ref().map(|log| &log.lines),
@@ -142,10 +142,10 @@ impl Outcome {
     }
 }
 
-impl Account {
+impl ObjectOutcome {
     fn write(&self, out: &mut String) -> fmt::Result {
-        writeln!(out, "\n- {}: {}", self.label, self.standing.reason)?;
-        self.standing.cause_text().iter().try_for_each(|cause| writeln!(out, "  cause: {cause}"))?;
+        writeln!(out, "\n- {}: {}", self.label, self.status.reason)?;
+        self.status.cause_text().iter().try_for_each(|cause| writeln!(out, "  cause: {cause}"))?;
         if let Some(Log { source, lines }) = &self.log {
             writeln!(out, "  log of {}:", one_line(&format!("Pod/{}, container {}", source.pod, source.container)))?;
             lines.iter().try_for_each(|line| writeln!(out, "    | {line}"))?;
@@ -155,12 +155,12 @@ impl Account {
 }
 
 /// A policy is offered only where nothing is known to be broken, and where one would have any effect.
-fn help(subject: &Subject, shares_kind: bool) -> Option<String> {
-    match (subject.standing.trouble(), subject.standard) {
+fn help(subject: &WaitSubject, shares_kind: bool) -> Option<String> {
+    match (subject.status.trouble(), subject.criterion) {
         (Some(trouble), _) => Some(trouble.help.to_owned()),
-        (None, Standard::Hook(_) | Standard::Removal) => None,
+        (None, Criterion::Hook(_) | Criterion::Removal) => None,
         // To let a workload or a failure pass would only hide what is wrong.
-        (None, _) if subject.standing.stand == Stand::Failed || Pods::of(&subject.manifest).is_some() => {
+        (None, _) if subject.status.state == WaitState::Failed || Pods::of(&subject.manifest).is_some() => {
             let (kind, name) = (subject.manifest.kind().to_lowercase(), subject.manifest.name());
             let within = subject.namespace.as_ref().map(|namespace| format!(" -n {namespace}")).unwrap_or_default();
             let setting = releasing_setting(subject, shares_kind);
@@ -173,7 +173,7 @@ fn help(subject: &Subject, shares_kind: bool) -> Option<String> {
 }
 
 /// The mildest policy under which the object would pass as it is, and where to state it.
-fn releasing_setting(subject: &Subject, shares_kind: bool) -> String {
+fn releasing_setting(subject: &WaitSubject, shares_kind: bool) -> String {
     let (object, decision) = (&subject.manifest, subject.decision());
     let policy = if would_pass_observed(subject) { Policy::Observed } else { Policy::Skip };
     let group = if shares_kind { format!(".{}", object.group()) } else { String::new() };

@@ -6,19 +6,19 @@ use std::time::{Duration, Instant};
 use foldhash::HashSet;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::judge::{Stand, Standing};
+use super::judge::{WaitState, WaitStatus};
 use super::outcome::{count, seconds};
-use super::subject::{Id, Subject};
+use super::subject::{SubjectId, WaitSubject};
 
 const REDRAW_GAP: Duration = Duration::from_millis(100);
 /// Some CI systems end a job that has been silent for long.
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 const MOST_SHOWN: usize = 8;
 
-pub struct Display {
+pub struct ProgressDisplay {
     medium: Medium,
     /// What was last shown of each subject.
-    shown: Vec<Standing>,
+    shown: Vec<WaitStatus>,
     /// Helm is still applying the objects, so one that is not there is no news.
     beside_helm: bool,
     outages: HashSet<String>,
@@ -33,26 +33,26 @@ enum Medium {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Progress {
+pub enum ProgressMode {
     Alone,
     BesideHelm,
     Unseen,
 }
 
-impl Display {
-    pub fn new(subjects: &[Subject], progress: Progress) -> Self {
+impl ProgressDisplay {
+    pub fn new(subjects: &[WaitSubject], progress: ProgressMode) -> Self {
         let style =
             ProgressStyle::with_template("{spinner} {msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
         // It is hidden unless stderr is a terminal that can move its cursor.
         let medium = match progress {
-            Progress::Unseen => Medium::Nowhere,
+            ProgressMode::Unseen => Medium::Nowhere,
             // Helm writes to the terminal too, and would break a picture that is redrawn.
-            Progress::Alone if !bar.is_hidden() => Medium::Terminal(bar),
+            ProgressMode::Alone if !bar.is_hidden() => Medium::Terminal(bar),
             _ => Medium::Log,
         };
-        let beside_helm = progress == Progress::BesideHelm;
-        let shown = subjects.iter().map(|subject| subject.standing.clone()).collect();
+        let beside_helm = progress == ProgressMode::BesideHelm;
+        let shown = subjects.iter().map(|subject| subject.status.clone()).collect();
         let mut display = Self {
             medium,
             shown,
@@ -72,7 +72,7 @@ impl Display {
     }
 
     /// Writes a line if there is news of the subject. An outage is told once, and not for each object behind it.
-    pub fn show(&mut self, id: Id, subject: &Subject) {
+    pub fn show(&mut self, id: SubjectId, subject: &WaitSubject) {
         if let Some(why) = &subject.lost {
             if self.outages.insert(why.clone()) {
                 self.line(&format!("out of touch, and trying again: {why}"));
@@ -82,16 +82,16 @@ impl Display {
         if self.beside_helm && subject.last_seen().is_none() {
             return;
         }
-        let now = &subject.standing;
+        let now = &subject.status;
         let differs =
-            |old: &Standing| (old.stand, &old.reason, old.cause_text()) != (now.stand, &now.reason, now.cause_text());
+            |old: &WaitStatus| (old.state, &old.reason, old.cause_text()) != (now.state, &now.reason, now.cause_text());
         let Some(shown) = self.shown.get_mut(id).filter(|shown| differs(shown)) else { return };
-        let before = std::mem::replace(shown, subject.standing.clone());
-        let is_news = match (subject.standing.stand, &self.medium) {
-            (Stand::Excused, _) => before.stand != Stand::Excused,
+        let before = std::mem::replace(shown, subject.status.clone());
+        let is_news = match (subject.status.state, &self.medium) {
+            (WaitState::Excused, _) => before.state != WaitState::Excused,
             (_, Medium::Terminal(_)) => false,
             // Most objects pass at first sight, and a log of those would bury the blockers.
-            (Stand::Passed, _) => before.blocks() && !before.is_unread(),
+            (WaitState::Passed, _) => before.blocks() && !before.is_unread(),
             _ => true,
         };
         if is_news {
@@ -99,13 +99,13 @@ impl Display {
         }
     }
 
-    pub fn tick(&mut self, subjects: &[Subject]) {
+    pub fn tick(&mut self, subjects: &[WaitSubject]) {
         if !self.outages.is_empty() && subjects.iter().all(|subject| subject.lost.is_none()) {
             self.outages.clear();
             self.line("back in touch");
         }
         let silence = self.last_output.elapsed();
-        let blockers = || subjects.iter().filter(|subject| subject.standing.blocks());
+        let blockers = || subjects.iter().filter(|subject| subject.status.blocks());
         match &self.medium {
             Medium::Terminal(bar) if silence > REDRAW_GAP => {
                 let (watched, blocking) =
@@ -113,8 +113,8 @@ impl Display {
                 let elapsed = seconds(self.started.elapsed());
                 let mut lines = vec![format!("{} of {} passed, {elapsed}", watched - blocking, count(watched))];
                 for subject in blockers().take(MOST_SHOWN) {
-                    lines.push(format!("  {}: {}", subject.label(), subject.standing.reason));
-                    lines.extend(subject.standing.cause_text().map(|cause| format!("    {cause}")));
+                    lines.push(format!("  {}: {}", subject.label(), subject.status.reason));
+                    lines.extend(subject.status.cause_text().map(|cause| format!("    {cause}")));
                 }
                 lines.extend((blocking > MOST_SHOWN).then(|| format!("  and {} more", blocking - MOST_SHOWN)));
                 bar.set_message(fit(&lines));
@@ -140,7 +140,7 @@ impl Display {
     }
 }
 
-impl Drop for Display {
+impl Drop for ProgressDisplay {
     fn drop(&mut self) {
         if let Medium::Terminal(bar) = &self.medium {
             bar.finish_and_clear();
@@ -148,10 +148,10 @@ impl Drop for Display {
     }
 }
 
-fn describe(subject: &Subject) -> String {
-    let Standing { stand, reason, .. } = &subject.standing;
-    let cause = subject.standing.cause_text().map_or(String::new(), |cause| format!("; {cause}"));
-    format!("{:<7} {}: {reason}{cause}", stand.word(), subject.label())
+fn describe(subject: &WaitSubject) -> String {
+    let WaitStatus { state, reason, .. } = &subject.status;
+    let cause = subject.status.cause_text().map_or(String::new(), |cause| format!("; {cause}"));
+    format!("{:<7} {}: {reason}{cause}", state.word(), subject.label())
 }
 
 /// Cuts each line to the terminal's width, so that the whole stays on one screen.

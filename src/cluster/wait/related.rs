@@ -8,15 +8,15 @@ use futures::FutureExt;
 use futures::future::{AbortHandle, abortable};
 use serde_json::Value;
 
-use super::judge::{Cause, Stand, awaits_binding, has_ttl};
+use super::judge::{BlockerCause, WaitState, awaits_binding, has_ttl};
 use super::pod::{PodTrouble, reason_and_message};
-use super::subject::Subject;
-use super::{Message, Post, Task};
+use super::subject::WaitSubject;
+use super::{EventSender, WaitEvent, WatchTask};
 use crate::cluster::Mask;
 use crate::cluster::api::{Api, Detail};
 use crate::cluster::error::one_line;
-use crate::cluster::resource::{Resource, Scope};
-use crate::cluster::watch::{Change, Watch};
+use crate::cluster::resource::{ApiResource, ApiScope};
+use crate::cluster::watch::{WatchEvent, Watcher};
 use crate::manifest::Fields;
 
 /// Blockers in further namespaces get their turn as these clear.
@@ -31,10 +31,10 @@ enum Topic {
     StorageClasses,
 }
 
-pub struct News(Topic, Option<Change<Digest>>);
+pub struct RelatedUpdate(Topic, Option<WatchEvent<RelatedObject>>);
 
 /// One pod, event or class, cut down to what it says of others.
-struct Digest {
+struct RelatedObject {
     name: String,
     /// What it is filed under: a pod's labels and owners, or the object of an event.
     keys: Vec<String>,
@@ -49,24 +49,29 @@ struct Digest {
 
 /// The digests of one topic, by name and by key.
 #[derive(Default)]
-struct Index {
-    by_name: HashMap<String, Digest>,
+struct RelatedIndex {
+    by_name: HashMap<String, RelatedObject>,
     by_key: HashMap<String, HashSet<String>>,
 }
 
 #[derive(Default)]
 pub struct Related {
     /// A topic is here once it has answered, if only to refuse.
-    indexes: HashMap<Topic, Index>,
+    indexes: HashMap<Topic, RelatedIndex>,
     watches: HashMap<Topic, AbortHandle>,
 }
 
 impl Related {
     /// Starts the watches that the present blockers call for, and stops the others.
-    pub fn update_watches<'a>(&mut self, api: &'a Api, subjects: &[Subject], post: &Post) -> Vec<Task<'a>> {
-        let with = |stand| subjects.iter().filter(move |subject| subject.standing.stand == stand);
+    pub fn update_watches<'a>(
+        &mut self,
+        api: &'a Api,
+        subjects: &[WaitSubject],
+        post: &EventSender,
+    ) -> Vec<WatchTask<'a>> {
+        let with = |state| subjects.iter().filter(move |subject| subject.status.state == state);
         let mut wanted = Vec::new();
-        for subject in with(Stand::Failed).chain(with(Stand::Waiting)) {
+        for subject in with(WaitState::Failed).chain(with(WaitState::Waiting)) {
             if subject.present().is_none() && (!has_ttl(subject) || subject.is_unread()) {
                 continue;
             }
@@ -95,17 +100,17 @@ impl Related {
     }
 
     /// Returns whether this is the topic's first answer, which the wait may be holding on for.
-    pub fn receive(&mut self, News(topic, change): News) -> bool {
+    pub fn receive(&mut self, RelatedUpdate(topic, change): RelatedUpdate) -> bool {
         let is_first = !self.indexes.contains_key(&topic);
         let index = self.indexes.entry(topic).or_default();
         match change {
-            Some(Change::Listed(all)) => {
-                *index = Index::default();
+            Some(WatchEvent::Listed(all)) => {
+                *index = RelatedIndex::default();
                 all.into_iter().for_each(|digest| index.insert(digest));
             }
-            Some(Change::Applied(digest)) => index.insert(digest),
-            Some(Change::Deleted(digest)) => index.remove(&digest.name),
-            Some(Change::Lost(_)) | None => {}
+            Some(WatchEvent::Applied(digest)) => index.insert(digest),
+            Some(WatchEvent::Deleted(digest)) => index.remove(&digest.name),
+            Some(WatchEvent::Lost(_)) | None => {}
         }
         is_first
     }
@@ -114,12 +119,12 @@ impl Related {
         self.watches.keys().all(|topic| self.indexes.contains_key(topic))
     }
 
-    pub fn has_read_events_of(&self, subject: &Subject) -> bool {
+    pub fn has_read_events_of(&self, subject: &WaitSubject) -> bool {
         self.indexes.contains_key(&Topic::Events(home(subject)))
     }
 
     /// By its class, or, for those who may not read classes, by the event that the volume controller leaves.
-    pub fn waits_for_consumer(&self, subject: &Subject, claim: &Value) -> bool {
+    pub fn waits_for_consumer(&self, subject: &WaitSubject, claim: &Value) -> bool {
         let classes = self.indexes.get(&Topic::StorageClasses);
         match classes.and_then(|classes| classes.by_name.get(claim["spec"]["storageClassName"].text())) {
             Some(class) => class.reason == "WaitForFirstConsumer",
@@ -131,7 +136,7 @@ impl Related {
     }
 
     /// How the latest run of a Job ended, by the Job controller's events.
-    pub fn job_ending(&self, job: &Subject, uid: Option<&str>) -> Option<Result<(), &str>> {
+    pub fn job_ending(&self, job: &WaitSubject, uid: Option<&str>) -> Option<Result<(), &str>> {
         const FAILURES: [&str; 5] = [
             "BackoffLimitExceeded",
             "DeadlineExceeded",
@@ -139,13 +144,14 @@ impl Related {
             "MaxFailedIndexesExceeded",
             "FailedIndexes",
         ];
-        let is_ending = |event: &&Digest| event.reason == "Completed" || FAILURES.contains(&event.reason.as_str());
+        let is_ending =
+            |event: &&RelatedObject| event.reason == "Completed" || FAILURES.contains(&event.reason.as_str());
         let last = self.events_of(job, uid).filter(is_ending).max_by_key(|event| (event.time, &event.name))?;
         Some(if last.reason == "Completed" { Ok(()) } else { Err(&last.complaint) })
     }
 
     /// What a blocker's conditions, pods and events add to `reason`.
-    pub fn cause(&self, subject: &Subject, reason: &str, mask: &Mask) -> Option<Cause> {
+    pub fn cause(&self, subject: &WaitSubject, reason: &str, mask: &Mask) -> Option<BlockerCause> {
         let object = &subject.last_seen()?.object;
         let warning = self.latest_warning(self.events_of(subject, object["metadata"]["uid"].as_str()));
         // An event about a Secret is free text from whichever controller handled its values.
@@ -161,7 +167,7 @@ impl Related {
             }
         }
         let pod = pod.map(|(digest, _)| &digest.pod);
-        (pod.is_some() || !causes.is_empty()).then(|| Cause {
+        (pod.is_some() || !causes.is_empty()).then(|| BlockerCause {
             text: causes.join("; "),
             is_of_earlier_rollout: pod.is_some_and(|pod| !pod.is_of_present_rollout(object)),
             restarts: pod.map_or(0, |pod| pod.restarts),
@@ -169,7 +175,11 @@ impl Related {
         })
     }
 
-    fn events_of<'a>(&'a self, subject: &Subject, uid: Option<&str>) -> impl Iterator<Item = &'a Digest> + use<'a> {
+    fn events_of<'a>(
+        &'a self,
+        subject: &WaitSubject,
+        uid: Option<&str>,
+    ) -> impl Iterator<Item = &'a RelatedObject> + use<'a> {
         self.events(home(subject), subject.manifest.kind(), subject.manifest.name(), uid)
     }
 
@@ -179,7 +189,7 @@ impl Related {
         kind: &str,
         name: &str,
         uid: Option<&str>,
-    ) -> impl Iterator<Item = &'a Digest> + use<'a> {
+    ) -> impl Iterator<Item = &'a RelatedObject> + use<'a> {
         let all = self.indexes.get(&Topic::Events(namespace)).map(|index| index.under(&format!("{kind}/{name}")));
         let uid = uid.map(str::to_owned);
         all.into_iter()
@@ -187,14 +197,14 @@ impl Related {
             .filter(move |event| event.uid.is_empty() || uid.as_ref().is_none_or(|uid| *uid == event.uid))
     }
 
-    fn latest_warning<'a>(&self, events: impl Iterator<Item = &'a Digest>) -> Option<&'a Digest> {
+    fn latest_warning<'a>(&self, events: impl Iterator<Item = &'a RelatedObject>) -> Option<&'a RelatedObject> {
         let is_fresh = |time: SystemTime| time.elapsed().unwrap_or_default() < STALE;
         let warnings = events.filter(|event| !event.complaint.is_empty() && event.time.is_none_or(is_fresh));
         warnings.max_by_key(|event| (event.time, &event.name))
     }
 
     /// The newest of the object's pods that has something wrong with it, and what that is.
-    fn troubled_pod<'a>(&'a self, subject: &Subject, object: &Value) -> Option<(&'a Digest, &'a String)> {
+    fn troubled_pod<'a>(&'a self, subject: &WaitSubject, object: &Value) -> Option<(&'a RelatedObject, &'a String)> {
         let pods = self.indexes.get(&Topic::Pods(home(subject)))?;
         let selector = &object["spec"]["selector"];
         let labels = selector.get("matchLabels").unwrap_or(selector).entries();
@@ -203,7 +213,7 @@ impl Related {
         let rarest = labels.iter().min_by_key(|label| pods.by_key.get(*label).map_or(0, HashSet::len));
         let selected = rarest.into_iter().flat_map(|label| pods.under(label));
         let selected = selected.filter(|pod| labels.iter().all(|label| pod.keys.contains(label)));
-        let explain = |pod: &'a Digest| {
+        let explain = |pod: &'a RelatedObject| {
             let warning = || self.latest_warning(self.events(home(subject), "Pod", &pod.name, Some(&pod.uid)));
             let own = Some(&pod.pod.complaint).filter(|complaint| !complaint.is_empty());
             let complaint = own.or_else(|| warning().map(|event| &event.complaint))?;
@@ -217,7 +227,7 @@ impl Related {
 }
 
 /// The events of an object with no namespace are kept in `default`.
-fn home(subject: &Subject) -> String {
+fn home(subject: &WaitSubject) -> String {
     subject.namespace.clone().unwrap_or_else(|| "default".to_owned())
 }
 
@@ -236,22 +246,22 @@ fn failing_condition(object: &Value, reason: &str) -> Option<String> {
 }
 
 impl Topic {
-    async fn follow(self, api: &Api, post: Post) {
-        let core = |kind, plural, namespace| Resource::built_in("", kind, plural, true).within(Some(namespace));
-        let (scope, digest): (Scope, fn(&Value) -> Digest) = match &self {
-            Self::Pods(namespace) => (core("Pod", "pods", namespace), Digest::of_pod),
-            Self::Events(namespace) => (core("Event", "events", namespace), Digest::of_event),
-            Self::StorageClasses => (Resource::storage_classes().within(None), Digest::of_class),
+    async fn follow(self, api: &Api, post: EventSender) {
+        let core = |kind, plural, namespace| ApiResource::built_in("", kind, plural, true).within(Some(namespace));
+        let (scope, digest): (ApiScope, fn(&Value) -> RelatedObject) = match &self {
+            Self::Pods(namespace) => (core("Pod", "pods", namespace), RelatedObject::of_pod),
+            Self::Events(namespace) => (core("Event", "events", namespace), RelatedObject::of_event),
+            Self::StorageClasses => (ApiResource::storage_classes().within(None), RelatedObject::of_class),
         };
-        let tell = |change| post.send(Message::Related(Box::new(News(self.clone(), change))));
+        let tell = |change| post.send(WaitEvent::Related(Box::new(RelatedUpdate(self.clone(), change))));
         let keep = |object: Value| Some(digest(&object));
-        Watch { api, scope, detail: Detail::Whole, keep, report: |change| tell(Some(change)) }.run().await;
+        Watcher { api, scope, detail: Detail::Whole, keep, report: |change| tell(Some(change)) }.run().await;
         tell(None);
     }
 }
 
-impl Index {
-    fn insert(&mut self, digest: Digest) {
+impl RelatedIndex {
+    fn insert(&mut self, digest: RelatedObject) {
         self.remove(&digest.name);
         for key in &digest.keys {
             self.by_key.entry(key.clone()).or_default().insert(digest.name.clone());
@@ -265,12 +275,12 @@ impl Index {
         }
     }
 
-    fn under<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Digest> + use<'a> {
+    fn under<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a RelatedObject> + use<'a> {
         self.by_key.get(key).into_iter().flatten().filter_map(|name| self.by_name.get(name))
     }
 }
 
-impl Digest {
+impl RelatedObject {
     fn of(object: &Value) -> Self {
         let metadata = &object["metadata"];
         Self {

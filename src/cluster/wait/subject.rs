@@ -7,8 +7,8 @@ use std::time::Instant;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::helm_view::{HelmView, Standard};
-use super::judge::{Stand, Standing};
+use super::helm_view::{Criterion, HelmView};
+use super::judge::{WaitState, WaitStatus};
 use crate::catalog::Entry;
 use crate::catalog::expr::Expr;
 use crate::cluster::error::one_line;
@@ -21,9 +21,9 @@ use crate::waiter::readiness::{self, FAILED_ANNOTATION, READY_ANNOTATION, Truth}
 const TESTS: [&str; 2] = [READY_ANNOTATION, FAILED_ANNOTATION];
 
 /// A subject's position in the wait.
-pub type Id = usize;
+pub type SubjectId = usize;
 
-pub struct Subject {
+pub struct WaitSubject {
     pub manifest: Object,
     /// `None` once its kind is known to have no namespace.
     pub namespace: Option<String>,
@@ -35,32 +35,32 @@ pub struct Subject {
     pub crd: Option<Object>,
     /// Its kind is not in the catalogue, and is built to be given a status.
     pub expects_status: bool,
-    pub standard: Standard,
+    pub criterion: Criterion,
     /// A hook that was asked for. Its event may not have fired, or its delete policy may have removed it.
     pub may_be_absent: bool,
     /// A claim that a workload of this wait mounts.
     pub mounted: bool,
     /// A claim's class waits for a consumer, by the cluster facts.
     pub known_to_wait: bool,
-    pub live: Live,
+    pub live: LiveObject,
     /// Why `live` may be out of date.
     pub lost: Option<String>,
-    pub standing: Standing,
+    pub status: WaitStatus,
     /// Since when it has had its present kind of trouble.
     pub troubled_since: Instant,
 }
 
-pub enum Live {
+pub enum LiveObject {
     Unread,
     /// The cluster does not serve its kind.
     Unserved,
     Absent,
-    Present(Sighting),
+    Present(Observation),
     /// It was there during this wait. The sighting is the last.
-    Gone(Sighting),
+    Gone(Observation),
 }
 
-pub struct Sighting {
+pub struct Observation {
     pub object: Rc<Value>,
     pub truth: Truth,
     /// Since when we have known this status to be older than the spec.
@@ -73,14 +73,14 @@ pub fn plan(
     namespace: &str,
     settings: &Settings,
     helm: Option<&HelmView>,
-) -> Result<Vec<Subject>, Error> {
+) -> Result<Vec<WaitSubject>, Error> {
     let unit = Unit { objects: objects.to_vec(), namespace: Some(namespace.to_owned()), ..Unit::default() };
     let release = Release::new(&unit, settings);
     let (mut subjects, mut positions) = (Vec::new(), HashMap::default());
     for (id, object) in objects.iter().enumerate() {
         let own_namespace = object.namespace().unwrap_or(namespace);
         let (decision, entry) = (release.policy(id), release.entry(id));
-        let mut subject = Subject {
+        let mut subject = WaitSubject {
             manifest: object.clone(),
             namespace: Some(own_namespace.to_owned()),
             elsewhere: own_namespace != namespace,
@@ -88,19 +88,19 @@ pub fn plan(
             crd: entry.as_ref().filter(|entry| entry.inferred).and_then(|_| release.crd(object.group(), object.kind())),
             entry,
             expects_status: false,
-            standard: Standard::Policy,
+            criterion: Criterion::Policy,
             troubled_since: Instant::now(),
             may_be_absent: hook_events(object).is_some() && object.annotation(CONVERTED_ANNOTATION).is_none(),
             mounted: false,
             known_to_wait: waits_by_facts(object, settings),
-            live: Live::Unread,
+            live: LiveObject::Unread,
             lost: None,
-            standing: Standing::unread(),
+            status: WaitStatus::unread(),
         };
-        match (helm.map(|helm| helm.standard(&subject)), subject.left_out()) {
-            (Some(Some(standard)), _) if !object.name().is_empty() => subject.standard = standard,
+        match (helm.map(|helm| helm.criterion(&subject)), subject.left_out()) {
+            (Some(Some(criterion)), _) if !object.name().is_empty() => subject.criterion = criterion,
             (Some(_), _) => continue,
-            (None, Some(why)) => subject.standing = Standing::new(Stand::Skipped, why),
+            (None, Some(why)) => subject.status = WaitStatus::new(WaitState::Skipped, why),
             (None, None) => subject.check_annotations()?,
         }
         // Of two copies the later is applied last. A hook that shares an object's name does not displace it.
@@ -117,7 +117,7 @@ pub fn plan(
     Ok(subjects)
 }
 
-impl Subject {
+impl WaitSubject {
     pub fn is(&self, group: &str, kind: &str) -> bool {
         self.manifest.is(group, kind)
     }
@@ -128,29 +128,29 @@ impl Subject {
     }
 
     pub fn is_watched(&self) -> bool {
-        self.standing.stand != Stand::Skipped
+        self.status.state != WaitState::Skipped
     }
 
     pub fn is_unread(&self) -> bool {
-        self.is_watched() && matches!(self.live, Live::Unread) && self.lost.is_none()
+        self.is_watched() && matches!(self.live, LiveObject::Unread) && self.lost.is_none()
     }
 
-    pub fn present(&self) -> Option<&Sighting> {
+    pub fn present(&self) -> Option<&Observation> {
         match &self.live {
-            Live::Present(sighting) => Some(sighting),
+            LiveObject::Present(sighting) => Some(sighting),
             _ => None,
         }
     }
 
-    pub fn last_seen(&self) -> Option<&Sighting> {
+    pub fn last_seen(&self) -> Option<&Observation> {
         match &self.live {
-            Live::Present(sighting) | Live::Gone(sighting) => Some(sighting),
+            LiveObject::Present(sighting) | LiveObject::Gone(sighting) => Some(sighting),
             _ => None,
         }
     }
 
     pub fn is_hook(&self) -> bool {
-        matches!(self.standard, Standard::Hook(_))
+        matches!(self.criterion, Criterion::Hook(_))
     }
 
     /// Where nobody has stated a policy, one on the live object counts: a post-renderer may have written it.
@@ -181,7 +181,7 @@ impl Subject {
 
     /// Takes in the object as it now is. `status_lags` says that its status was last written before its spec.
     pub fn see(&mut self, object: Rc<Value>, status_lags: bool) {
-        let same = |field: &str, before: &Sighting| before.object.pointer(field) == object.pointer(field);
+        let same = |field: &str, before: &Observation| before.object.pointer(field) == object.pointer(field);
         let earlier =
             self.present().filter(|before| same("/metadata/uid", before) && same("/metadata/generation", before));
         let lagging_since = match earlier {
@@ -189,13 +189,13 @@ impl Subject {
             None => status_lags.then(Instant::now),
         };
         let truth = self.truth_of(&object);
-        self.live = Live::Present(Sighting { object, truth, lagging_since });
+        self.live = LiveObject::Present(Observation { object, truth, lagging_since });
     }
 
     pub fn miss(&mut self) {
-        self.live = match std::mem::replace(&mut self.live, Live::Absent) {
-            Live::Present(last) | Live::Gone(last) => Live::Gone(last),
-            Live::Unread | Live::Unserved | Live::Absent => Live::Absent,
+        self.live = match std::mem::replace(&mut self.live, LiveObject::Absent) {
+            LiveObject::Present(last) | LiveObject::Gone(last) => LiveObject::Gone(last),
+            LiveObject::Unread | LiveObject::Unserved | LiveObject::Absent => LiveObject::Absent,
         };
     }
 
@@ -304,7 +304,7 @@ pub fn claims_mounted_by(workload: &Object) -> impl Iterator<Item = &str> {
 }
 
 /// Marks the claims that a pod of this wait is about to mount.
-fn mark_mounted(subjects: &mut [Subject]) {
+fn mark_mounted(subjects: &mut [WaitSubject]) {
     let mut claims = HashSet::default();
     for subject in subjects.iter().filter(|subject| subject.is_watched() && subject.decision.policy == Policy::Ready) {
         claims.extend(claims_mounted_by(&subject.manifest).map(|name| (subject.namespace.clone(), name.to_owned())));

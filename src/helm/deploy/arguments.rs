@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use miette::miette;
 
-use crate::helm::{CommandLine, Program, Verb};
+use crate::helm::{CommandLine, HelmProgram, Verb};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 /// What `helm template` does not take.
@@ -47,7 +47,7 @@ pub fn with_wait(line: &CommandLine) -> CommandLine {
 }
 
 /// Words to spare may be the values of flags that are newer than we are. Helm's help says which those are.
-pub fn with_newer_flags(line: &CommandLine, helm: &Program) -> CommandLine {
+pub fn with_newer_flags(line: &CommandLine, helm: &HelmProgram) -> CommandLine {
     match line.positionals()[..] {
         [verb, _, _, ..] if line.release().is_none() || line.is_on("generate-name") => {
             line.rereading(helm.value_flags(verb))

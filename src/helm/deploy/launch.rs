@@ -5,14 +5,14 @@ use std::process::Command;
 
 use miette::Report;
 
-use super::Deploy;
+use super::Wrapper;
 use super::child::HelmChild;
 use super::relay::Relay;
 use super::their_renderer::TheirRenderer;
 use crate::helm::CommandLine;
 
 /// Our own step of the post-rendering.
-pub type Rewrite<'a> = &'a dyn Fn(Vec<u8>) -> miette::Result<Vec<u8>>;
+pub type RewriteStep<'a> = &'a dyn Fn(Vec<u8>) -> miette::Result<Vec<u8>>;
 
 pub struct Launch<'a> {
     pub child: HelmChild,
@@ -22,7 +22,7 @@ pub struct Launch<'a> {
     failure: RefCell<Option<Report>>,
 }
 
-impl Deploy<'_> {
+impl Wrapper<'_> {
     pub(super) fn launch(
         &self,
         line: &CommandLine,
@@ -48,7 +48,7 @@ impl Deploy<'_> {
 
 impl Launch<'_> {
     /// Answers Helm if it is asking for its post-renderer.
-    pub fn serve(&self, rewrite: Rewrite) {
+    pub fn serve(&self, rewrite: RewriteStep) {
         let Some(relay) = self.relay else { return };
         relay.poll(&mut |input| {
             let theirs = match self.theirs {

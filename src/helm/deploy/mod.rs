@@ -21,23 +21,23 @@ pub use relay::carry;
 pub use their_renderer::outer_waiter;
 pub use uninstall::uninstall;
 
-use self::proxy::{Plan, Proxy};
+use self::proxy::{Proxy, ProxyPlan};
 use self::relay::Relay;
 use self::supervisor::Supervisor;
 use self::their_renderer::TheirRenderer;
 use super::overrides::Overrides;
 use super::why::{Latest, overrides_of};
-use super::{CommandLine, Invocation, PostRenderer, Program, Rendered, Verb, Version, say, show};
+use super::{CommandLine, HelmProgram, HelmVersion, Invocation, PostRendered, PostRenderer, Verb, say, show};
 use crate::cluster::CONVERTED_ANNOTATION;
-use crate::cluster::{Cluster, Driver, Error, Interrupt, Revision, WaitOptions};
+use crate::cluster::{ClusterClient, Driver, Error, Interrupt, ReleaseRevision, WaitOptions};
 use crate::model::release::Settings;
 
 /// Shows what the post-renderer found. Gives the reason to stop the deploy, if there is one.
-pub type Review<'a> = &'a dyn Fn(&Rendered) -> miette::Result<Option<String>>;
+pub type Review<'a> = &'a dyn Fn(&PostRendered) -> miette::Result<Option<String>>;
 
 /// Runs an install, an upgrade or a rollback. True if it succeeded. Of `options`, the timeout is Helm's to give.
 pub fn run(
-    helm: &Program,
+    helm: &HelmProgram,
     line: &CommandLine,
     renderer: PostRenderer,
     review: Review,
@@ -47,10 +47,10 @@ pub fn run(
     let timeout = arguments::timeout(line)?;
     let line = arguments::with_wait(&arguments::with_newer_flags(line, helm));
     let asked = helm.invocation(arguments::with_rereadable_values(&line, folder.path())?);
-    let deploy = Deploy {
+    let deploy = Wrapper {
         helm,
         theirs: TheirRenderer::find(&asked.line, helm)?,
-        access: Access::open(&asked),
+        access: ReleaseAccess::open(&asked),
         asked,
         folder: folder.path(),
         relay: OnceCell::new(),
@@ -60,11 +60,11 @@ pub fn run(
     deploy.run(review)
 }
 
-struct Deploy<'a> {
-    helm: &'a Program,
+struct Wrapper<'a> {
+    helm: &'a HelmProgram,
     asked: Invocation,
     /// Helm may reach a cluster or a store of releases that we cannot.
-    access: Result<Access, Error>,
+    access: Result<ReleaseAccess, Error>,
     folder: &'a Path,
     theirs: Option<TheirRenderer>,
     relay: OnceCell<Relay>,
@@ -72,16 +72,16 @@ struct Deploy<'a> {
     renderer: PostRenderer<'a>,
 }
 
-struct Access {
-    cluster: Cluster,
+struct ReleaseAccess {
+    cluster: ClusterClient,
     driver: Driver,
     /// The release's history when this began.
-    before: Vec<Revision>,
+    before: Vec<ReleaseRevision>,
 }
 
-impl Access {
+impl ReleaseAccess {
     fn open(helm: &Invocation) -> Result<Self, Error> {
-        let (cluster, driver) = (Cluster::connect(&helm.target())?, Driver::from_env()?);
+        let (cluster, driver) = (ClusterClient::connect(&helm.target())?, Driver::from_env()?);
         let before = helm.line.release().map(|name| cluster.history(name, driver)).transpose()?;
         Ok(Self { cluster, driver, before: before.unwrap_or_default() })
     }
@@ -94,13 +94,13 @@ impl Access {
     }
 }
 
-impl Deploy<'_> {
-    fn cluster(&self) -> Option<&Cluster> {
+impl Wrapper<'_> {
+    fn cluster(&self) -> Option<&ClusterClient> {
         self.access.as_ref().ok().map(|access| &access.cluster)
     }
 
     fn is_install(&self) -> bool {
-        let is_new = self.access.as_ref().is_ok_and(|access| Revision::replaced(&access.before).is_none());
+        let is_new = self.access.as_ref().is_ok_and(|access| ReleaseRevision::replaced(&access.before).is_none());
         self.asked.line.verb() == Some(Verb::Install) || is_new && self.asked.line.is_on("install")
     }
 
@@ -159,7 +159,7 @@ impl Deploy<'_> {
     }
 
     /// A post-renderer is added only to change something, and never where Helm 4 would then change more.
-    fn chooses_to_rewrite(&self, rendered: &mut Rendered) -> miette::Result<bool> {
+    fn chooses_to_rewrite(&self, rendered: &mut PostRendered) -> miette::Result<bool> {
         let is_theirs = self.asked.line.value("post-renderer").is_some_and(|name| !name.is_empty());
         let only_helm_runs_it = is_theirs && self.theirs.is_none();
         if only_helm_runs_it && rendered.needs_rewrite {
@@ -171,7 +171,7 @@ impl Deploy<'_> {
             return Ok(false);
         }
         let changed =
-            if self.helm.version == Version::V4 && !is_theirs { rendered.changes_by_helm4() } else { Vec::new() };
+            if self.helm.version == HelmVersion::V4 && !is_theirs { rendered.changes_by_helm4() } else { Vec::new() };
         let rewrites = changed.is_empty() || rendered.needs_rewrite;
         rendered.report.remarks.extend(changed);
         if !rewrites {
@@ -194,14 +194,19 @@ impl Deploy<'_> {
             return Some("interrupted before anything was applied".to_owned());
         }
         let (access, name) = (self.access.as_ref().ok()?, self.asked.line.release()?);
-        let latest = |history: &[Revision]| history.last().map(|revision| revision.number);
+        let latest = |history: &[ReleaseRevision]| history.last().map(|revision| revision.number);
         let now = access.cluster.history(name, access.driver).ok()?;
         (self.asked.line.deploys() && latest(&now) > latest(&access.before))
             .then(|| format!("another deploy of {name} began meanwhile, so this one has applied nothing"))
     }
 
-    fn plan(&self, helm: &Invocation, rendered: Option<&Rendered>, settings: &Settings) -> Result<Plan, Error> {
-        let mut plan = Plan {
+    fn plan(
+        &self,
+        helm: &Invocation,
+        rendered: Option<&PostRendered>,
+        settings: &Settings,
+    ) -> Result<ProxyPlan, Error> {
+        let mut plan = ProxyPlan {
             is_install: self.is_install(),
             // Helm cannot be made to fail a rollback: a signal would leave the release locked.
             can_hold: helm.line.verb() != Some(Verb::Rollback),

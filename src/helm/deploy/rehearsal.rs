@@ -7,7 +7,7 @@ use std::process::Stdio;
 use miette::IntoDiagnostic;
 use serde_json::Value;
 
-use super::{Deploy, arguments};
+use super::{Wrapper, arguments};
 use crate::helm::CommandLine;
 use crate::manifest::Fields;
 
@@ -17,7 +17,7 @@ pub struct Rehearsal {
     pub manifests: String,
 }
 
-impl Deploy<'_> {
+impl Wrapper<'_> {
     /// Nothing where Helm fails. It will then fail again in earnest, and say why.
     pub(super) fn rehearse(&self, is_install: bool) -> miette::Result<Option<Rehearsal>> {
         let printed = self.capture(&arguments::dry_run(&self.asked.line))?;

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use miette::{IntoDiagnostic, WrapErr};
 use tempfile::TempDir;
 
-use crate::helm::{CommandLine, Program, Version, plugin};
+use crate::helm::{CommandLine, HelmProgram, HelmVersion, plugin};
 use crate::manifest;
 use crate::pipeline::STDIN;
 
@@ -39,11 +39,11 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn open(helm: &Program, folder: &Path) -> miette::Result<Self> {
+    pub fn open(helm: &HelmProgram, folder: &Path) -> miette::Result<Self> {
         let socket = folder.join("socket");
         let listen = || UnixListener::bind(&socket).and_then(|it| it.set_nonblocking(true).map(|()| it));
         let listener = listen().into_diagnostic().wrap_err_with(|| format!("cannot listen on {}", socket.display()))?;
-        if helm.version == Version::V3 {
+        if helm.version == HelmVersion::V3 {
             let renderer = std::env::current_exe().into_diagnostic()?.display().to_string();
             return Ok(Self { listener, socket, renderer, plugins: None });
         }

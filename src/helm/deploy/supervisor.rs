@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::Access;
-use super::launch::{Launch, Rewrite};
-use super::proxy::{Plan, Proxy, Question, WEBHOOK_DOWN};
+use super::ReleaseAccess;
+use super::launch::{Launch, RewriteStep};
+use super::proxy::{Proxy, ProxyPlan, ProxyQuestion, WEBHOOK_DOWN};
 use crate::cluster::CONVERTED_ANNOTATION;
-use crate::cluster::{End, Error, HelmView, Lookup, Mask, Record, RunningHelm, WaitOptions};
+use crate::cluster::{Error, HelmView, LiveLookup, Mask, Record, RunningHelm, WaitEnd, WaitOptions};
 use crate::helm::overrides::Overrides;
 use crate::helm::why::overrides_of;
 use crate::helm::{HOOK_ANNOTATION, Invocation, is_long_running, say, show};
@@ -21,12 +21,12 @@ use crate::model::release::{Id, Release, Settings, Unit};
 const LOOK_GAP: Duration = Duration::from_millis(200);
 
 pub struct Supervisor<'a> {
-    pub access: &'a Access,
+    pub access: &'a ReleaseAccess,
     pub name: &'a str,
     pub helm: &'a Invocation,
     pub launch: &'a Launch<'a>,
     pub proxy: Option<&'a Proxy>,
-    pub plan: &'a Plan,
+    pub plan: &'a ProxyPlan,
     /// The manifests were known before Helm started.
     pub was_judged: bool,
     pub settings: &'a Settings,
@@ -34,7 +34,7 @@ pub struct Supervisor<'a> {
 }
 
 #[derive(Default)]
-struct Progress {
+struct SupervisorState {
     /// The last revision that needs no more explaining.
     explained: u64,
     /// Whether each set of webhook backends came up.
@@ -55,9 +55,9 @@ impl RunningHelm for Supervisor<'_> {
 
 impl Supervisor<'_> {
     /// Whether Helm succeeded and every policy was met. It returns only once Helm has ended, whatever goes wrong here.
-    pub fn run(&self, rewrite: Rewrite) -> miette::Result<bool> {
+    pub fn run(&self, rewrite: RewriteStep) -> miette::Result<bool> {
         let (mut progress, mut looked) =
-            (Progress { explained: self.last_before(), ..Progress::default() }, Instant::now());
+            (SupervisorState { explained: self.last_before(), ..SupervisorState::default() }, Instant::now());
         let succeeded = self.launch.child.finish(|| {
             self.launch.serve(rewrite);
             while let Some(question) = self.proxy.and_then(Proxy::next_question) {
@@ -87,7 +87,7 @@ impl Supervisor<'_> {
 
     /// The first revision after `known`.
     fn record_after(&self, known: u64) -> Result<Option<Record>, Error> {
-        let Access { cluster, driver, .. } = self.access;
+        let ReleaseAccess { cluster, driver, .. } = self.access;
         match cluster.history(self.name, *driver)?.iter().find(|revision| revision.number > known) {
             Some(next) => cluster.revision(self.name, next.number, *driver),
             None => Ok(None),
@@ -100,7 +100,7 @@ impl Supervisor<'_> {
     }
 
     /// Follows the next revision, if there is one, until it ends or Helm needs us.
-    fn explain(&self, progress: &mut Progress) {
+    fn explain(&self, progress: &mut SupervisorState) {
         let Ok(Some(record)) = self.record_after(progress.explained) else { return };
         let (operation, overrides) = match self.plan {
             plan if progress.explained > self.last_before() => ("rollback", &plan.for_undo),
@@ -116,7 +116,7 @@ impl Supervisor<'_> {
             goes_by_policy: &goes_by_policy,
             running: Some(self),
         };
-        let Access { cluster, driver, .. } = self.access;
+        let ReleaseAccess { cluster, driver, .. } = self.access;
         // A pod of the old revision may be the one that crashes, with the old Secrets in its log.
         let replaced = cluster.replaced(self.name, *driver).ok().flatten().map(|old| old.readable_objects());
         let options = WaitOptions {
@@ -127,7 +127,7 @@ impl Supervisor<'_> {
         let history = cluster.history(self.name, *driver).unwrap_or_default();
         let status = history.iter().find(|revision| revision.number == record.revision).map_or("", |it| &it.status);
         let (blockers, number) = (outcome.blockers(false), record.revision);
-        if let Some(proxy) = self.proxy.filter(|_| outcome.end == End::Failed) {
+        if let Some(proxy) = self.proxy.filter(|_| outcome.end == WaitEnd::Failed) {
             show(&format!("waitlint: ending the wait for revision {number}. {}", outcome.to_text()));
             proxy.fail_wait();
         } else if status.starts_with("pending") && self.launch.child.poll().is_none() {
@@ -138,9 +138,9 @@ impl Supervisor<'_> {
         progress.explained = number;
     }
 
-    fn answer(&self, question: Question, progress: &mut Progress) {
+    fn answer(&self, question: ProxyQuestion, progress: &mut SupervisorState) {
         match question {
-            Question::MayFinish { waited, answer } => {
+            ProxyQuestion::MayFinish { waited, answer } => {
                 let is_failing = self.proxy.is_some_and(Proxy::is_failing);
                 match (!is_failing).then(|| self.hold(waited)) {
                     None | Some(Ok(false)) => {
@@ -154,7 +154,7 @@ impl Supervisor<'_> {
                     }
                 }
             }
-            Question::MayRetry { complaint, answer } => {
+            ProxyQuestion::MayRetry { complaint, answer } => {
                 if self.wait_for_webhook(&complaint, progress).unwrap_or(false) {
                     let _ = answer.send(());
                 }
@@ -177,11 +177,11 @@ impl Supervisor<'_> {
         }
         let outcome = self.access.cluster.wait(&objects, self.settings, &options)?;
         show(&outcome.to_text());
-        Ok(outcome.end == End::Ready)
+        Ok(outcome.end == WaitEnd::Ready)
     }
 
     /// True if the webhook that Helm's write was refused for is this release's own, and is up now.
-    fn wait_for_webhook(&self, complaint: &str, progress: &mut Progress) -> Result<bool, Error> {
+    fn wait_for_webhook(&self, complaint: &str, progress: &mut SupervisorState) -> Result<bool, Error> {
         let (cluster, record) = (&self.access.cluster, self.own_record()?);
         let namespace = Some(cluster.namespace().to_owned());
         let unit = Unit { objects: record.readable_objects(), namespace, ..Unit::default() };
@@ -199,7 +199,7 @@ impl Supervisor<'_> {
         // Helm applies nothing more until it has its answer, so a backend that is not there yet will not come.
         let mut is_up = !backends.is_empty();
         for backend in &backends {
-            is_up &= matches!(cluster.get(backend)?, Lookup::Found(_));
+            is_up &= matches!(cluster.get(backend)?, LiveLookup::Found(_));
         }
         if is_up {
             let names: Vec<_> = backends.iter().map(ToString::to_string).collect();

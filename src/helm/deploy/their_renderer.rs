@@ -11,7 +11,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::base::text::printable;
-use crate::helm::{CommandLine, Program, Version};
+use crate::helm::{CommandLine, HelmProgram, HelmVersion};
 use crate::manifest::Fields;
 use crate::model::release::Waiter;
 
@@ -32,17 +32,19 @@ pub struct TheirRenderer {
 
 impl TheirRenderer {
     /// `None` too where only Helm can run it or say what is wrong: a WebAssembly plugin, or one that is not installed.
-    pub fn find(line: &CommandLine, helm: &Program) -> miette::Result<Option<Self>> {
+    pub fn find(line: &CommandLine, helm: &HelmProgram) -> miette::Result<Option<Self>> {
         let Some(name) = line.value("post-renderer").filter(|name| !name.is_empty()) else { return Ok(None) };
         let command = match helm.version {
-            Version::V3 => Some(Command::new(name)),
-            Version::V4 => helm.plugin_folders()?.iter().flat_map(fs::read_dir).flatten().flatten().find_map(|entry| {
-                let folder = entry.path();
-                let manifest: Value =
-                    serde_saphyr::from_str(&fs::read_to_string(folder.join("plugin.yaml")).ok()?).ok()?;
-                let fits = manifest["name"] == name && manifest["type"] == "postrenderer/v1";
-                fits.then(|| plugin_command(name, &folder, &manifest["runtimeConfig"]["platformCommand"]))?
-            }),
+            HelmVersion::V3 => Some(Command::new(name)),
+            HelmVersion::V4 => {
+                helm.plugin_folders()?.iter().flat_map(fs::read_dir).flatten().flatten().find_map(|entry| {
+                    let folder = entry.path();
+                    let manifest: Value =
+                        serde_saphyr::from_str(&fs::read_to_string(folder.join("plugin.yaml")).ok()?).ok()?;
+                    let fits = manifest["name"] == name && manifest["type"] == "postrenderer/v1";
+                    fits.then(|| plugin_command(name, &folder, &manifest["runtimeConfig"]["platformCommand"]))?
+                })
+            }
         };
         let Some(mut command) = command else { return Ok(None) };
         command.args(line.values("post-renderer-args")).env(OUTER_HELM, helm.version.waiter().id());

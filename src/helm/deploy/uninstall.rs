@@ -5,17 +5,17 @@ use std::time::{Duration, Instant};
 use miette::IntoDiagnostic;
 
 use super::child::HelmChild;
-use crate::cluster::{Cluster, Interrupt};
+use crate::cluster::{ClusterClient, Interrupt};
 use crate::helm::why::Latest;
-use crate::helm::{CommandLine, Program, show};
+use crate::helm::{CommandLine, HelmProgram, show};
 use crate::model::release::Settings;
 
 /// An uninstall that takes longer is waiting for something.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// True if Helm succeeded.
-pub fn uninstall(helm: &Program, line: &CommandLine, settings: &Settings, logs: bool) -> miette::Result<bool> {
-    let cluster = Cluster::connect(&helm.invocation(line.clone()).target()).ok().filter(|_| line.deploys());
+pub fn uninstall(helm: &HelmProgram, line: &CommandLine, settings: &Settings, logs: bool) -> miette::Result<bool> {
+    let cluster = ClusterClient::connect(&helm.invocation(line.clone()).target()).ok().filter(|_| line.deploys());
     // Helm deletes its record of a release even where the objects stay.
     let names = line.positionals().into_iter().skip(1);
     let mut releases: Vec<_> = names.filter_map(|name| Latest::read(cluster.as_ref()?, name).ok()).collect();

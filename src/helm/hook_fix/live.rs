@@ -3,23 +3,23 @@
 use miette::bail;
 use serde_json::json;
 
-use super::ownership::{Shared, others_keep, shared_fields};
+use super::ownership::{SharedField, others_keep, shared_fields};
 use super::recipe::{RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY, holds_data, is_kept};
 use crate::base::text::printable;
-use crate::cluster::{CONVERTED_ANNOTATION, Cluster, Driver, Error, Lookup, ObjectKey};
-use crate::helm::{Invocation, Verb, Version};
+use crate::cluster::{CONVERTED_ANNOTATION, ClusterClient, Driver, Error, LiveLookup, ObjectKey};
+use crate::helm::{HelmVersion, Invocation, Verb};
 use crate::manifest::Object;
 
 pub struct LiveRelease<'a> {
     pub helm: &'a Invocation,
     pub name: String,
-    cluster: Cluster,
+    cluster: ClusterClient,
     /// The converted hooks of the revisions that Helm upgrades from and would roll back to.
     converted: Vec<Object>,
     was_client_side: bool,
 }
 
-pub enum Standing {
+pub enum Convertibility {
     Convertible {
         pinned: bool,
     },
@@ -32,7 +32,7 @@ pub enum Standing {
 
 impl<'a> LiveRelease<'a> {
     pub fn read(helm: &'a Invocation, name: &str) -> Result<Self, Error> {
-        let (cluster, driver) = (Cluster::connect(&helm.target())?, Driver::from_env()?);
+        let (cluster, driver) = (ClusterClient::connect(&helm.target())?, Driver::from_env()?);
         let history = cluster.history(name, driver)?;
         let latest = history.last().filter(|latest| latest.status != "uninstalled");
         let deployed = history.iter().rfind(|revision| revision.status == "deployed");
@@ -68,17 +68,17 @@ impl<'a> LiveRelease<'a> {
     }
 
     /// Fails where the object can neither stay a hook nor safely stop being one.
-    pub fn standing(&self, object: &Object) -> miette::Result<Standing> {
+    pub fn convertibility(&self, object: &Object) -> miette::Result<Convertibility> {
         let live = match self.cluster.get(object) {
-            Ok(Lookup::Found(live)) => live,
-            Ok(Lookup::Absent | Lookup::UnknownKind) => return Ok(self.standing_of_absent(object)),
+            Ok(LiveLookup::Found(live)) => live,
+            Ok(LiveLookup::Absent | LiveLookup::UnknownKind) => return Ok(self.convertibility_of_absent(object)),
             Err(error) if self.lists_as_converted(object) => {
                 bail!("cannot read {}, which was converted to a hook: {error}", printable(&object.to_string()))
             }
-            Err(error) => return Ok(Standing::Refused(format!("the live object cannot be read: {error}."))),
+            Err(error) => return Ok(Convertibility::Refused(format!("the live object cannot be read: {error}."))),
         };
         if let Some(why) = self.foreign_owner(&live) {
-            return Ok(Standing::Refused(why));
+            return Ok(Convertibility::Refused(why));
         }
         let pinned = is_kept(&live) && (is_kept(object) || others_keep(&live, &self.helm.program));
         let converted = is_kept(&live) && is_marked(&live);
@@ -87,32 +87,32 @@ impl<'a> LiveRelease<'a> {
         let obstacle = self.mode_obstacle().map(str::to_owned).or(conflict);
         Ok(match obstacle {
             // Under `--no-hooks` a hook is left as it is, which is safe.
-            None if converted && !(pinned && self.skips_hooks()) => Standing::Converted { pinned },
+            None if converted && !(pinned && self.skips_hooks()) => Convertibility::Converted { pinned },
             Some(why) if converted && !pinned => bail!(
                 help = printable(&self.pin_advice("Pin it first", object)).into_owned(),
                 "{} was converted to a hook and cannot stay one: {}",
                 printable(&object.to_string()),
                 printable(&why)
             ),
-            Some(why) => Standing::Refused(why),
-            None if self.skips_hooks() => Standing::Refused(NO_HOOKS.to_owned()),
-            None if pinned => Standing::Convertible { pinned },
-            None => Standing::Refused(format!(
+            Some(why) => Convertibility::Refused(why),
+            None if self.skips_hooks() => Convertibility::Refused(NO_HOOKS.to_owned()),
+            None if pinned => Convertibility::Convertible { pinned },
+            None => Convertibility::Refused(format!(
                 "Helm would delete it as it leaves the manifest. Pin it, then run this again: {}",
                 self.pin_command(object)
             )),
         })
     }
 
-    fn standing_of_absent(&self, object: &Object) -> Standing {
+    fn convertibility_of_absent(&self, object: &Object) -> Convertibility {
         if let Some(why) = self.mode_obstacle().or(self.skips_hooks().then_some(NO_HOOKS)) {
-            Standing::Refused(why.to_owned())
+            Convertibility::Refused(why.to_owned())
         } else if holds_data(object) && !is_kept(object) {
-            Standing::Refused(format!(
+            Convertibility::Refused(format!(
                 "it holds data, and nothing pins it. Give it `{RESOURCE_POLICY}: keep` in the chart."
             ))
         } else {
-            Standing::Convertible { pinned: is_kept(object) }
+            Convertibility::Convertible { pinned: is_kept(object) }
         }
     }
 
@@ -133,7 +133,7 @@ impl<'a> LiveRelease<'a> {
     /// Only server-side apply updates a hook in place.
     fn mode_obstacle(&self) -> Option<&'static str> {
         let line = &self.helm.line;
-        if self.helm.version == Version::V3 {
+        if self.helm.version == HelmVersion::V3 {
             Some(HELM_3)
         } else if line.is_on("force-replace") || line.is_on("force") {
             Some("--force-replace applies client-side, where a hook that exists fails.")
@@ -195,6 +195,6 @@ fn is_marked(object: &Object) -> bool {
     object.annotation(CONVERTED_ANNOTATION).is_some()
 }
 
-fn conflict(Shared { manager, field, .. }: &Shared) -> String {
+fn conflict(SharedField { manager, field, .. }: &SharedField) -> String {
     format!("`{manager}` manages its {field}, which the chart sets too, and --force-conflicts does not reach a hook.")
 }

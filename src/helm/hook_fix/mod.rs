@@ -12,8 +12,8 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 use miette::bail;
 
-use self::live::{LiveRelease, Standing};
-use super::{Invocation, Verb, Version, WEBHOOK_ORDER, Wait};
+use self::live::{Convertibility, LiveRelease};
+use super::{HelmVersion, Invocation, Verb, WEBHOOK_ORDER, WaitStrategy};
 use crate::base::text::printable;
 use crate::cluster::Error;
 use crate::lint;
@@ -37,13 +37,13 @@ pub struct HookFix<'a> {
 }
 
 /// An object that Helm's wait or a webhook would stick on.
-struct Candidate {
+struct HookCandidate {
     object: Object,
     /// Positions in the report.
     findings: Vec<usize>,
 }
 
-impl Candidate {
+impl HookCandidate {
     fn note(&self, report: &mut Report, line: &str) {
         for index in &self.findings {
             report.findings[*index].details.push(line.to_owned());
@@ -71,7 +71,7 @@ impl HookFix<'_> {
     pub fn run(&self, report: &mut Report, allowed: Safety) -> miette::Result<Vec<Edit>> {
         let mut candidates = if self.in_front { Vec::new() } else { self.candidates(&report.findings) };
         if allowed == Safety::Safe && !self.in_front {
-            let is_helm4 = self.helm.is_some_and(|helm| helm.version == Version::V4);
+            let is_helm4 = self.helm.is_some_and(|helm| helm.version == HelmVersion::V4);
             let offered = candidates.iter().filter(|it| is_helm4 && recipe::unsuitable(&it.object).is_none());
             offered.for_each(|candidate| candidate.note(report, OFFER));
             return Ok(Vec::new());
@@ -93,7 +93,7 @@ impl HookFix<'_> {
         }
         for object in self.release.objects().iter().filter(|object| live.lists_as_converted(object)) {
             if !candidates.iter().any(|candidate| candidate.object.same_origin(object)) {
-                candidates.push(Candidate { object: object.clone(), findings: Vec::new() });
+                candidates.push(HookCandidate { object: object.clone(), findings: Vec::new() });
             }
         }
 
@@ -106,25 +106,25 @@ impl HookFix<'_> {
                 continue;
             }
             let edits = recipe::edits(object, self.release.objects(), &live.name, live.namespace());
-            match live.standing(object)? {
-                Standing::Converted { pinned } => {
+            match live.convertibility(object)? {
+                Convertibility::Converted { pinned } => {
                     candidate.fix(report, &edits);
                     kept.extend(edits);
                     report.remarks.extend(live.remarks_on_converted(object, pinned));
                 }
-                Standing::Refused(why) if candidate.findings.is_empty() => {
+                Convertibility::Refused(why) if candidate.findings.is_empty() => {
                     report.remarks.push(format!("{object} is no longer made a hook: {why}"));
                 }
-                Standing::Refused(why) => candidate.refuse(report, &why),
-                Standing::Convertible { .. } if candidate.findings.is_empty() => kept.extend(edits),
-                Standing::Convertible { pinned } => new.push((candidate, edits, pinned)),
+                Convertibility::Refused(why) => candidate.refuse(report, &why),
+                Convertibility::Convertible { .. } if candidate.findings.is_empty() => kept.extend(edits),
+                Convertibility::Convertible { pinned } => new.push((candidate, edits, pinned)),
             }
         }
         self.convert(new, &kept, &live, report);
         Ok(kept)
     }
 
-    fn candidates(&self, findings: &[Finding]) -> Vec<Candidate> {
+    fn candidates(&self, findings: &[Finding]) -> Vec<HookCandidate> {
         let open = |finding: &Finding| {
             finding.severity > Severity::Note
                 && matches!(finding.waiters[..], [waiter] if waiter.is_plain_helm())
@@ -138,7 +138,7 @@ impl HookFix<'_> {
                 by_object.entry(id).or_default().push(index);
             }
         }
-        let candidate = |(id, findings)| Candidate { object: self.release.object(id).clone(), findings };
+        let candidate = |(id, findings)| HookCandidate { object: self.release.object(id).clone(), findings };
         by_object.into_iter().map(candidate).collect()
     }
 
@@ -148,7 +148,7 @@ impl HookFix<'_> {
             return Ok(Err("the release is unknown, since Helm 4 did not run waitlint as its post-renderer.".into()));
         };
         let name = match (helm.version, helm.line.verb(), helm.line.release()) {
-            (Version::V3, ..) if !self.in_front => Err(live::HELM_3),
+            (HelmVersion::V3, ..) if !self.in_front => Err(live::HELM_3),
             (_, Some(Verb::Template), _) => Err("`helm template` says nothing of the live object."),
             (.., None) => Err("Helm's command line does not give the release's name."),
             (.., Some(name)) => Ok(name),
@@ -168,7 +168,13 @@ impl HookFix<'_> {
     }
 
     /// Converts those for which the model finds that it helps and does no harm.
-    fn convert(&self, new: Vec<(Candidate, Vec<Edit>, bool)>, kept: &[Edit], live: &LiveRelease, report: &mut Report) {
+    fn convert(
+        &self,
+        new: Vec<(HookCandidate, Vec<Edit>, bool)>,
+        kept: &[Edit],
+        live: &LiveRelease,
+        report: &mut Report,
+    ) {
         if new.is_empty() {
             return;
         }
@@ -185,7 +191,7 @@ impl HookFix<'_> {
             let remains = |index: &usize| after.iter().any(|finding| is_repeat(finding, &report.findings[*index]));
             if let Some(message) = harm(after) {
                 candidate.refuse(report, &format!("as a hook it would come too late. {message}"));
-            } else if live.helm.line.wait() == Wait::Nothing {
+            } else if live.helm.line.wait() == WaitStrategy::Nothing {
                 candidate.refuse(report, "without --wait, Helm runs hooks before anything is ready.");
             } else if candidate.findings.iter().all(remains) {
                 candidate.refuse(report, "that would not cure this.");

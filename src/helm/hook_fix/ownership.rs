@@ -7,7 +7,7 @@ use crate::manifest::{Fields, Object};
 
 /// A field that the chart sets and that someone other than Helm owns.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Shared {
+pub struct SharedField {
     pub manager: String,
     pub field: String,
     /// The live value is not the chart's, so applying fails now and not just once it changes.
@@ -27,12 +27,16 @@ pub fn others_keep(live: &Object, helm: &str) -> bool {
         .any(|entry| entry["manager"] != "helm" && entry["fieldsV1"]["f:metadata"]["f:annotations"].get(&key).is_some())
 }
 
-pub fn shared_fields(chart: &Object, live: &Object, helm: &str) -> Vec<Shared> {
+pub fn shared_fields(chart: &Object, live: &Object, helm: &str) -> Vec<SharedField> {
     let mut shared = Vec::new();
     for entry in other_managers(live, helm) {
         walk(&entry["fieldsV1"], chart.value(), live.value(), "", &mut |field, differs| {
             if !field.ends_with(RESOURCE_POLICY) {
-                shared.push(Shared { manager: entry["manager"].text().to_owned(), field: field.to_owned(), differs });
+                shared.push(SharedField {
+                    manager: entry["manager"].text().to_owned(),
+                    field: field.to_owned(),
+                    differs,
+                });
             }
         });
     }
@@ -87,7 +91,7 @@ mod tests {
         });
         assert_eq!(
             shared_fields(&Object::from_value(chart), &Object::from_value(live), "helm"),
-            [Shared { manager: "edit".into(), field: ".spec.ports[].name".into(), differs: true }]
+            [SharedField { manager: "edit".into(), field: ".spec.ports[].name".into(), differs: true }]
         );
     }
 }

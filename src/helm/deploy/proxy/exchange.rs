@@ -18,9 +18,9 @@ use kube::client::Body;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::request::Step;
-use super::state::{Phase, Shared};
-use super::{Question, WEBHOOK_DOWN, disguise};
+use super::request::HelmRequest;
+use super::state::{HelmPhase, ProxyShared};
+use super::{ProxyQuestion, WEBHOOK_DOWN, disguise};
 use crate::cluster::Upstream;
 use crate::manifest::Fields;
 
@@ -28,19 +28,19 @@ use crate::manifest::Fields;
 const ROUTING_LAG: Duration = Duration::from_millis(500);
 const MOST_RETRIES: usize = 30;
 
-type Failure = Box<dyn std::error::Error + Send + Sync>;
-type Chunks = LocalBoxStream<'static, Result<Bytes, Failure>>;
-type Answer = Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>, Failure>>>>;
+type ProxyError = Box<dyn std::error::Error + Send + Sync>;
+type Chunks = LocalBoxStream<'static, Result<Bytes, ProxyError>>;
+type ProxyResponse = Response<StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>, ProxyError>>>>;
 
 pub struct Exchange {
     pub upstream: Upstream,
-    pub shared: Arc<Shared>,
+    pub shared: Arc<ProxyShared>,
     /// The header that Helm must send.
     pub authorization: String,
 }
 
 impl Exchange {
-    pub async fn answer(self: Rc<Self>, request: Request<Incoming>) -> Result<Answer, Infallible> {
+    pub async fn answer(self: Rc<Self>, request: Request<Incoming>) -> Result<ProxyResponse, Infallible> {
         let given = request.headers().get(AUTHORIZATION).map_or(&[][..], HeaderValue::as_bytes);
         // The time that it takes to compare two digests says nothing of the password.
         let response = if Sha256::digest(given) == Sha256::digest(&self.authorization) {
@@ -59,30 +59,32 @@ impl Exchange {
         Ok(Response::from_parts(head, StreamBody::new(chunks.map_ok(Frame::data).boxed_local())))
     }
 
-    async fn pass_on(&self, request: Request<Incoming>) -> Result<Response<Chunks>, Failure> {
+    async fn pass_on(&self, request: Request<Incoming>) -> Result<Response<Chunks>, ProxyError> {
         let (mut head, body) = request.into_parts();
         let body = body.collect().await?.to_bytes();
-        let (step, shared) = (Step::of(&head, &body), &self.shared);
+        let (step, shared) = (HelmRequest::of(&head, &body), &self.shared);
         for name in [ACCEPT_ENCODING, AUTHORIZATION, CONNECTION, HOST, TRANSFER_ENCODING] {
             head.headers.remove(name);
         }
         if let Some(waited) = shared.advance(&step)
-            && !shared.ask(|answer| Question::MayFinish { waited, answer }).await
+            && !shared.ask(|answer| ProxyQuestion::MayFinish { waited, answer }).await
         {
             // Were this request to fail, Helm would go on without it.
             return std::future::pending().await;
         }
-        let (path, is_rendering) = (head.uri.path().to_owned(), shared.state().phase == Phase::Rendering);
+        let (path, is_rendering) = (head.uri.path().to_owned(), shared.state().phase == HelmPhase::Rendering);
         match step {
             _ if is_rendering => Ok(self.send(&head, &body).await?.map(chunks)),
-            Step::Applies => self.apply(&head, &body).await,
-            Step::Polls if shared.must_fail() => Ok(refusal(StatusCode::UNPROCESSABLE_ENTITY, disguise::FAILURE)),
-            Step::Polls => {
+            HelmRequest::Applies => self.apply(&head, &body).await,
+            HelmRequest::Polls if shared.must_fail() => {
+                Ok(refusal(StatusCode::UNPROCESSABLE_ENTITY, disguise::FAILURE))
+            }
+            HelmRequest::Polls => {
                 head.headers.insert(ACCEPT, HeaderValue::from_static("application/json"));
                 rewrite(self.send(&head, &body).await?, |live| shared.show(live)).await
             }
-            Step::Lists => rewrite(self.send(&head, &body).await?, |list| show_list(shared, &path, list)).await,
-            Step::Watches => {
+            HelmRequest::Lists => rewrite(self.send(&head, &body).await?, |list| show_list(shared, &path, list)).await,
+            HelmRequest::Watches => {
                 let response = self.send(&head, &body).await?.map(chunks);
                 let is_stream = response.status().is_success();
                 Ok(response.map(|events| if is_stream { show_watch(shared.clone(), path, events) } else { events }))
@@ -91,14 +93,14 @@ impl Exchange {
         }
     }
 
-    async fn send(&self, head: &Parts, body: &Bytes) -> Result<Response<Body>, Failure> {
+    async fn send(&self, head: &Parts, body: &Bytes) -> Result<Response<Body>, ProxyError> {
         let mut request = Request::builder().method(&head.method).uri(&head.uri).body(Body::from(body.clone()))?;
         request.headers_mut().clone_from(&head.headers);
         Ok(self.upstream.send(request).await?)
     }
 
     /// The answer goes back byte for byte.
-    async fn apply(&self, head: &Parts, body: &Bytes) -> Result<Response<Chunks>, Failure> {
+    async fn apply(&self, head: &Parts, body: &Bytes) -> Result<Response<Chunks>, ProxyError> {
         let (shared, mut retries) = (&self.shared, 0);
         loop {
             let (answer, bytes) = self.send(head, body).await?.into_parts();
@@ -106,17 +108,17 @@ impl Exchange {
             let value: Value = serde_json::from_slice(&bytes).unwrap_or_default();
             let complaint = value["message"].text().to_owned();
             let may_retry =
-                shared.plan.retries_webhooks && retries < MOST_RETRIES && shared.state().phase == Phase::Deploying;
+                shared.plan.retries_webhooks && retries < MOST_RETRIES && shared.state().phase == HelmPhase::Deploying;
             if answer.status.is_success() {
                 shared.note_applied(&value);
             } else if may_retry
                 && complaint.contains(WEBHOOK_DOWN)
-                && shared.ask(|answer| Question::MayRetry { complaint, answer }).await
+                && shared.ask(|answer| ProxyQuestion::MayRetry { complaint, answer }).await
             {
                 retries += 1;
                 tokio::time::sleep(ROUTING_LAG).await;
                 // An interrupt may have ended the revision meanwhile.
-                if shared.state().phase == Phase::Deploying {
+                if shared.state().phase == HelmPhase::Deploying {
                     continue;
                 }
             }
@@ -125,7 +127,7 @@ impl Exchange {
     }
 }
 
-async fn rewrite(response: Response<Body>, change: impl FnOnce(&mut Value)) -> Result<Response<Chunks>, Failure> {
+async fn rewrite(response: Response<Body>, change: impl FnOnce(&mut Value)) -> Result<Response<Chunks>, ProxyError> {
     if !response.status().is_success() {
         return Ok(response.map(chunks));
     }
@@ -135,7 +137,7 @@ async fn rewrite(response: Response<Body>, change: impl FnOnce(&mut Value)) -> R
     Ok(Response::from_parts(head, whole(value.to_string())))
 }
 
-fn show_list(shared: &Shared, path: &str, list: &mut Value) {
+fn show_list(shared: &ProxyShared, path: &str, list: &mut Value) {
     // The items of a built-in list have no kind.
     let kind = json!({"apiVersion": list["apiVersion"], "kind": list["kind"].text().strip_suffix("List")});
     for item in list.get_mut("items").and_then(Value::as_array_mut).into_iter().flatten() {
@@ -147,7 +149,7 @@ fn show_list(shared: &Shared, path: &str, list: &mut Value) {
 }
 
 /// A watch has one event a line. Once the wait is to fail, an event is added for each object that it still waits on.
-fn show_watch(shared: Arc<Shared>, path: String, events: Chunks) -> Chunks {
+fn show_watch(shared: Arc<ProxyShared>, path: String, events: Chunks) -> Chunks {
     let failures = {
         let (shared, path, mut failing) = (shared.clone(), path.clone(), shared.failing.subscribe());
         let event = |object| format!("{}\n", json!({"type": "MODIFIED", "object": object}));
@@ -168,7 +170,7 @@ fn show_watch(shared: Arc<Shared>, path: String, events: Chunks) -> Chunks {
     merged.scan((), |(), chunk| std::future::ready(chunk)).boxed_local()
 }
 
-fn show_event(shared: &Shared, path: &str, line: &[u8]) -> Vec<u8> {
+fn show_event(shared: &ProxyShared, path: &str, line: &[u8]) -> Vec<u8> {
     let Ok(mut event) = serde_json::from_slice::<Value>(line) else { return line.to_vec() };
     let is_deleted = event["type"] == "DELETED";
     if matches!(event["type"].text(), "ADDED" | "MODIFIED" | "DELETED")

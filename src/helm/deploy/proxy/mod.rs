@@ -32,9 +32,9 @@ use tokio::sync::oneshot;
 use tokio::task::{LocalSet, spawn_local};
 
 use self::exchange::Exchange;
-use self::state::Shared;
+use self::state::ProxyShared;
 use crate::base::disk;
-use crate::cluster::{Cluster, Upstream};
+use crate::cluster::{ClusterClient, Upstream};
 use crate::helm::CommandLine;
 use crate::helm::overrides::Overrides;
 
@@ -42,7 +42,7 @@ use crate::helm::overrides::Overrides;
 pub const WEBHOOK_DOWN: &str = "failed calling webhook";
 
 #[derive(Clone)]
-pub struct Plan {
+pub struct ProxyPlan {
     pub overrides: Overrides,
     /// Those of the revision that Helm would roll back to.
     pub for_undo: Overrides,
@@ -51,14 +51,14 @@ pub struct Plan {
     pub retries_webhooks: bool,
 }
 
-impl Plan {
+impl ProxyPlan {
     pub fn needs_proxy(&self) -> bool {
         !self.overrides.is_empty() || self.for_undo.changes_helms_wait() || self.retries_webhooks
     }
 }
 
 /// A request of Helm's is waiting for `answer`. To drop that is to say no.
-pub enum Question {
+pub enum ProxyQuestion {
     /// Helm's wait has passed, `waited` after the last object was applied. After a no, Helm waits until it is cancelled.
     MayFinish {
         waited: Duration,
@@ -71,17 +71,17 @@ pub enum Question {
 }
 
 pub struct Proxy {
-    shared: Arc<Shared>,
+    shared: Arc<ProxyShared>,
     kubeconfig: PathBuf,
 }
 
 impl Proxy {
     /// It serves until the process ends.
-    pub fn start(cluster: &Cluster, plan: Plan, folder: &Path) -> miette::Result<Self> {
+    pub fn start(cluster: &ClusterClient, plan: ProxyPlan, folder: &Path) -> miette::Result<Self> {
         let mut random = [0; 32];
         getrandom::fill(&mut random).map_err(|error| miette::miette!("cannot make a password for Helm: {error}"))?;
         let login = format!("waitlint:{}", URL_SAFE_NO_PAD.encode(random));
-        let (authorization, shared) = (format!("Basic {}", STANDARD.encode(&login)), Arc::new(Shared::new(plan)));
+        let (authorization, shared) = (format!("Basic {}", STANDARD.encode(&login)), Arc::new(ProxyShared::new(plan)));
         let (connect, for_thread, (started, start)) = (cluster.upstream(), shared.clone(), mpsc::channel());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().into_diagnostic()?;
         let listen = async move || {
@@ -134,7 +134,7 @@ impl Proxy {
         !self.shared.state().questions.is_empty()
     }
 
-    pub fn next_question(&self) -> Option<Question> {
+    pub fn next_question(&self) -> Option<ProxyQuestion> {
         self.shared.state().questions.pop_front()
     }
 
@@ -153,7 +153,7 @@ impl Proxy {
     }
 }
 
-async fn serve(listener: TcpListener, upstream: Upstream, shared: Arc<Shared>, authorization: String) {
+async fn serve(listener: TcpListener, upstream: Upstream, shared: Arc<ProxyShared>, authorization: String) {
     let exchange = Rc::new(Exchange { upstream, shared, authorization });
     loop {
         let Ok((stream, _)) = listener.accept().await else {

@@ -13,7 +13,7 @@ static STATUS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum HelmRequest {
     BeginsRevision,
     /// It saves a record with a status that starts so.
     Records(String),
@@ -27,7 +27,7 @@ pub enum Step {
     Other,
 }
 
-impl Step {
+impl HelmRequest {
     pub fn of(request: &Parts, body: &[u8]) -> Self {
         let segments: Vec<&str> = request.uri.path().split('/').skip(1).collect();
         let (is_core, rest) = match segments.as_slice() {

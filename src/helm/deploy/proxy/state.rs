@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use serde_json::Value;
 use tokio::sync::{oneshot, watch};
 
-use super::request::Step;
-use super::{Plan, Question, disguise};
+use super::request::HelmRequest;
+use super::{ProxyPlan, ProxyQuestion, disguise};
 use crate::base::memo::locked;
 use crate::catalog::State as Readiness;
 use crate::cluster::ObjectKey;
@@ -17,7 +17,7 @@ use crate::helm::overrides::Passes;
 use crate::waiter::readiness::truth;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Phase {
+pub enum HelmPhase {
     /// A chart's `lookup` must see the cluster as it is.
     #[default]
     Rendering,
@@ -26,16 +26,16 @@ pub enum Phase {
     Undoing,
 }
 
-pub struct Shared {
-    pub plan: Plan,
+pub struct ProxyShared {
+    pub plan: ProxyPlan,
     pub failing: watch::Sender<bool>,
-    state: Mutex<State>,
+    state: Mutex<ProxyState>,
 }
 
 #[derive(Default)]
-pub struct State {
-    pub phase: Phase,
-    pub questions: VecDeque<Question>,
+pub struct ProxyState {
+    pub phase: HelmPhase,
+    pub questions: VecDeque<ProxyQuestion>,
     /// Each object's generation, and the value of `waits` when it was applied.
     applied: HashMap<ObjectKey, (Option<i64>, u64)>,
     last_applied: Option<Instant>,
@@ -47,24 +47,24 @@ pub struct State {
     unfinished: HashMap<String, HashMap<ObjectKey, Value>>,
 }
 
-impl Shared {
-    pub fn new(plan: Plan) -> Self {
+impl ProxyShared {
+    pub fn new(plan: ProxyPlan) -> Self {
         Self { plan, failing: watch::Sender::new(false), state: Mutex::default() }
     }
 
-    pub fn state(&self) -> MutexGuard<'_, State> {
+    pub fn state(&self) -> MutexGuard<'_, ProxyState> {
         locked(&self.state)
     }
 
     /// Takes note of a request. If it is Helm's first step after a wait that passed, gives the time that the wait took.
-    pub fn advance(&self, step: &Step) -> Option<Duration> {
+    pub fn advance(&self, step: &HelmRequest) -> Option<Duration> {
         let mut state = self.state();
         match (step, state.phase) {
-            (Step::BeginsRevision, Phase::Rendering) => state.phase = Phase::Deploying,
-            (Step::BeginsRevision, _) => state.phase = Phase::Undoing,
-            (Step::Polls | Step::Lists | Step::Watches, _) => state.waits += 1,
-            (Step::Records(status), Phase::Deploying) => match status.as_str() {
-                "failed" | "uninstall" => state.phase = Phase::Undoing,
+            (HelmRequest::BeginsRevision, HelmPhase::Rendering) => state.phase = HelmPhase::Deploying,
+            (HelmRequest::BeginsRevision, _) => state.phase = HelmPhase::Undoing,
+            (HelmRequest::Polls | HelmRequest::Lists | HelmRequest::Watches, _) => state.waits += 1,
+            (HelmRequest::Records(status), HelmPhase::Deploying) => match status.as_str() {
+                "failed" | "uninstall" => state.phase = HelmPhase::Undoing,
                 // A failed upgrade first saves the old revision, as deployed as it was. One that passed supersedes it.
                 "deployed" if !self.plan.is_install => {}
                 // A hook begins or the revision ends, so what has been applied is no longer waited for.
@@ -80,7 +80,7 @@ impl Shared {
     }
 
     /// False for a no.
-    pub async fn ask(&self, question: impl FnOnce(oneshot::Sender<()>) -> Question) -> bool {
+    pub async fn ask(&self, question: impl FnOnce(oneshot::Sender<()>) -> ProxyQuestion) -> bool {
         let (sender, answer) = oneshot::channel();
         self.state().questions.push_back(question(sender));
         answer.await.is_ok()
@@ -88,7 +88,7 @@ impl Shared {
 
     pub fn note_applied(&self, live: &Value) {
         let mut state = self.state();
-        if state.phase == Phase::Deploying {
+        if state.phase == HelmPhase::Deploying {
             let applied = (live["metadata"]["generation"].as_i64(), state.waits);
             state.applied.insert(self.plan.overrides.identify(live), applied);
             state.last_applied = Some(Instant::now());
@@ -101,20 +101,20 @@ impl Shared {
         let is_awaited = |(generation, waits): &(Option<i64>, u64)| {
             live["metadata"]["generation"].as_i64() >= *generation && state.waits > *waits
         };
-        state.phase == Phase::Deploying
+        state.phase == HelmPhase::Deploying
             && state.applied.get(&self.plan.overrides.identify(live)).is_some_and(is_awaited)
     }
 
     pub fn must_fail(&self) -> bool {
-        *self.failing.borrow() && self.state().phase == Phase::Deploying
+        *self.failing.borrow() && self.state().phase == HelmPhase::Deploying
     }
 
     /// Turns a live object into what Helm's wait is to see.
     pub fn show(&self, live: &mut Value) {
         let overrides = match self.state().phase {
-            Phase::Rendering => return,
-            Phase::Deploying => &self.plan.overrides,
-            Phase::Undoing => &self.plan.for_undo,
+            HelmPhase::Rendering => return,
+            HelmPhase::Deploying => &self.plan.overrides,
+            HelmPhase::Undoing => &self.plan.for_undo,
         };
         match overrides.get(live).map(|own| &own.passes) {
             None | Some(Passes::ByHelm) => {}
