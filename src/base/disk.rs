@@ -70,7 +70,10 @@ pub fn read_regular(real: &Path, limit: u64) -> Result<Vec<u8>, Refusal> {
     let read = real.metadata().and_then(|metadata| match metadata.len() {
         _ if !metadata.is_file() => Err(io::Error::other("it is no regular file")),
         length if length > limit => Err(io::Error::other(format!("it is larger than {} MiB", limit >> 20))),
-        _ => std::fs::read(real),
+        _ => {
+            super::files_read::note(&metadata);
+            std::fs::read(real)
+        }
     });
     read.map_err(|error| Refusal::Unreadable(error.into()))
 }

@@ -1,11 +1,14 @@
 //! What any part may need: text, and the ways to the disk and to other programs.
 
 pub mod disk;
+pub mod files_read;
 pub mod git;
 pub mod globs;
 pub mod memo;
 pub mod parallel;
 pub mod path_set;
 pub mod process;
+pub mod scratch;
+pub mod secrets;
 pub mod spelling;
 pub mod text;

@@ -1,7 +1,8 @@
-//! The door to other programs: runs the user's own tools, such as `helm` and `kustomize`, with a deadline.
+//! Runs the user's own tools, such as `helm` and `kustomize`, with a deadline.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -9,9 +10,10 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use rustix::fs::Access;
+use rustix::process::{Pid, Signal, kill_process_group};
 
 /// As much as is read of any input.
-const MOST_OUTPUT: u64 = 256 << 20;
+const MAX_OUTPUT: u64 = 256 << 20;
 
 /// The standard library cannot wait for a child with a deadline, so it is asked this often, and more often once it has
 /// closed its output and is about to end.
@@ -55,16 +57,16 @@ pub fn capture(command: &mut Command, limit: Duration) -> Result<Output, RunErro
     }
 }
 
-/// Nothing if the time ran out.
+/// `None` if the time ran out.
 fn supervise(command: &mut Command, limit: Duration) -> io::Result<Option<Output>> {
     let started = Instant::now();
-    let mut group = group::Group::around(command);
-    let mut child = Running(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?);
+    let mut group = ProcessGroup::around(command);
+    let mut child = ReapedChild(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?);
     let (open, closed) = mpsc::channel();
     let (stdout, stderr) = (drain(child.0.stdout.take(), open.clone())?, drain(child.0.stderr.take(), open)?);
     while started.elapsed() < limit {
         if let Some(status) = child.0.try_wait()? {
-            // What it left running in the background may be holding the pipes open.
+            // What the child left running in the background may be holding the pipes open.
             drop(group.take());
             if stdout.is_finished() && stderr.is_finished() {
                 return Ok(Some(Output { status, stdout: collect(stdout)?, stderr: collect(stderr)? }));
@@ -84,8 +86,8 @@ fn drain(pipe: Option<impl Read + Send + 'static>, open: Sender<()>) -> io::Resu
     thread::Builder::new().spawn(move || {
         let _until_closed = open;
         let mut bytes = Vec::new();
-        if pipe.map_or(Ok(0), |pipe| pipe.take(MOST_OUTPUT + 1).read_to_end(&mut bytes))? as u64 > MOST_OUTPUT {
-            return Err(io::Error::other(format!("its output is larger than the limit of {} MiB", MOST_OUTPUT >> 20)));
+        if pipe.map_or(Ok(0), |pipe| pipe.take(MAX_OUTPUT + 1).read_to_end(&mut bytes))? as u64 > MAX_OUTPUT {
+            return Err(io::Error::other(format!("its output is larger than the limit of {} MiB", MAX_OUTPUT >> 20)));
         }
         Ok(bytes)
     })
@@ -96,65 +98,53 @@ fn collect(draining: Draining) -> io::Result<Vec<u8>> {
 }
 
 /// Kills and reaps a child on every way out.
-struct Running(Child);
+struct ReapedChild(Child);
 
-impl Drop for Running {
+impl Drop for ReapedChild {
     fn drop(&mut self) {
         // Both fail only for a child that is already gone.
         self.0.kill().and_then(|()| self.0.wait()).ok();
     }
 }
 
-#[cfg(unix)]
-mod group {
-    use std::os::unix::process::CommandExt;
-    use std::process::{Command, Stdio};
+/// A shell that runs a script if waitlint dies before this is dropped.
+///
+/// The shell waits for a pipe from us to close. That covers every signal, SIGKILL too, and leaves our own handling of
+/// signals as it is. It leads a process group of its own, so a signal to our group does not reach it.
+pub struct Watchdog(ReapedChild);
 
-    use rustix::process::{Pid, Signal, kill_process_group};
-
-    use super::Running;
-
-    /// Waits for its input to close, and then kills its process group.
-    const WATCHDOG: &str = "trap '' HUP INT TERM TTIN TTOU; read -r _; kill -s KILL 0";
-
-    /// A process group that is killed when this is dropped, or when waitlint dies.
-    ///
-    /// A child in a group of its own no longer gets the terminal's Ctrl-C. So the group is led by a shell that holds a
-    /// pipe from us: that covers every signal, SIGKILL too, and leaves our own handling of signals as it is.
-    pub struct Group(Running);
-
-    impl Group {
-        /// Has `command` start in a new group. With no shell it stays in ours, and only it can be killed.
-        pub fn around(command: &mut Command) -> Option<Self> {
-            let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", WATCHDOG]).env_clear().process_group(0);
-            let leader = Running(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?);
-            command.process_group(leader.0.id().try_into().ok()?);
-            Some(Self(leader))
-        }
-    }
-
-    impl Drop for Group {
-        fn drop(&mut self) {
-            // The leader has not been reaped, so the id cannot have passed to another group.
-            kill_process_group(Pid::from_child(&self.0.0), Signal::KILL).ok();
-        }
+impl Watchdog {
+    /// None where there is no shell.
+    pub fn start(script: &str, arguments: &[&OsStr]) -> Option<Self> {
+        let script = format!("trap '' HUP INT TERM TTIN TTOU; read -r _; {script}");
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &script, "sh"]).args(arguments).env_clear().process_group(0);
+        Some(Self(ReapedChild(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok()?)))
     }
 }
 
-/// Elsewhere a child shares our console and its interrupts, and only the child itself is killed at the deadline.
-#[cfg(not(unix))]
-mod group {
-    pub struct Group;
+/// A process group that is killed when this is dropped, or when waitlint dies. A child in a group of its own no longer
+/// gets the terminal's Ctrl-C.
+struct ProcessGroup(Watchdog);
 
-    impl Group {
-        pub fn around(_: &mut std::process::Command) -> Option<Self> {
-            None
-        }
+impl ProcessGroup {
+    /// Has `command` start in a new group. With no shell it stays in ours, and its children cannot be killed.
+    fn around(command: &mut Command) -> Option<Self> {
+        let leader = Watchdog::start("kill -s KILL 0", &[])?;
+        command.process_group(leader.0.0.id().try_into().ok()?);
+        Some(Self(leader))
     }
 }
 
-#[cfg(all(test, unix))]
+impl Drop for ProcessGroup {
+    fn drop(&mut self) {
+        let Watchdog(ReapedChild(leader)) = &self.0;
+        // The leader has not been reaped, so the id cannot have passed to another group.
+        kill_process_group(Pid::from_child(leader), Signal::KILL).ok();
+    }
+}
+
+#[cfg(test)]
 mod tests {
     use super::*;
 

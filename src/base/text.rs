@@ -1,15 +1,51 @@
-//! Keeps text from manifests and clusters from acting on whatever shows it.
+//! Makes text from manifests and clusters fit to show: with secrets masked, and unable to act on whatever shows it.
+//!
+//! Every report and error passes through [`printable`] or [`write_json`].
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io;
 
 use serde::Serialize;
+use serde_json::Value;
+
+use super::secrets;
+
+/// The keys of JSON and SARIF under which there are only waitlint's own words and paths, which programs rely on.
+const UNMASKED_KEYS: [&str; 19] = [
+    "$schema",
+    "columnKind",
+    "kind",
+    "level",
+    "partialFingerprints",
+    "path",
+    "policy",
+    "result",
+    "rule",
+    "ruleId",
+    "safety",
+    "severity",
+    "state",
+    "tool",
+    "uri",
+    "uriBaseId",
+    "version",
+    "waiters",
+    "when",
+];
+
+/// `text` with its secrets masked, and then [`escaped`].
+pub fn printable(text: &str) -> Cow<'_, str> {
+    match secrets::mask(text) {
+        Cow::Borrowed(text) => escaped(text),
+        Cow::Owned(masked) => escaped(&masked).into_owned().into(),
+    }
+}
 
 /// `text` with control characters spelt out, so that a name from a manifest cannot drive a terminal or a CI log.
 ///
 /// A backslash also goes into what a CI runner would take for a command: `::error::`, `##[error]`, `##vso[task]`.
-pub fn printable(text: &str) -> Cow<'_, str> {
+pub fn escaped(text: &str) -> Cow<'_, str> {
     if !needs_a_look(text) {
         return text.into();
     }
@@ -52,10 +88,31 @@ fn opens_workflow_command(text: &str, offset: usize) -> bool {
         && before.chars().next_back().is_none_or(char::is_whitespace)
 }
 
-/// Writes indented JSON that is as harmless in a terminal or a log as [`printable`] text, yet parses to the same value.
+/// Writes indented JSON that is as harmless in a terminal or a log as [`printable`] text. Only masking changes a value.
 pub fn write_json(value: &impl Serialize, out: &mut dyn io::Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(JsonEscaper(&mut *out), value)?;
+    let mut value = serde_json::to_value(value)?;
+    mask_strings(&mut value);
+    serde_json::to_writer_pretty(JsonEscaper(&mut *out), &value)?;
     out.write_all(b"\n")
+}
+
+fn mask_strings(value: &mut Value) {
+    match value {
+        Value::String(text) => {
+            if let Cow::Owned(masked) = secrets::mask(text) {
+                *text = masked;
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(mask_strings),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                if !UNMASKED_KEYS.contains(&key.as_str()) {
+                    mask_strings(field);
+                }
+            }
+        }
+        _ => {}
+    }
 }
 
 /// serde_json hands over each run of a string that it does not escape itself in one piece.
@@ -98,8 +155,8 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The first few of `names`, and how many more there are.
 pub fn listed(mut names: impl Iterator<Item = String>) -> String {
-    const MOST_NAMES: usize = 5;
-    let first = names.by_ref().take(MOST_NAMES).collect::<Vec<_>>().join(", ");
+    const MAX_NAMES: usize = 5;
+    let first = names.by_ref().take(MAX_NAMES).collect::<Vec<_>>().join(", ");
     match names.count() {
         0 => first,
         more => format!("{first} and {more} more"),

@@ -7,7 +7,8 @@ use std::time::Duration;
 use miette::{IntoDiagnostic, miette};
 
 use super::Exit;
-use super::report_options::{printed, replace_file};
+use super::output_file;
+use super::report_options::printed;
 use super::wait::{ClusterOptions, duration};
 use crate::base::text::printable;
 use crate::catalog::Catalog;
@@ -45,7 +46,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         let _ = writeln!(io::stderr(), "left unknown: {gap}");
     }
     match args.output.filter(|path| path != "-") {
-        Some(path) => replace_file(&path, |file| file.write_all(text.as_bytes()))
+        Some(path) => output_file::replace(&path, text.as_bytes())
             .map_err(|error| miette!("cannot write {}: {error}", printable(&path.to_string_lossy())))?,
         None => printed(io::stdout().write_all(text.as_bytes()))?,
     }

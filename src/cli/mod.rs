@@ -6,6 +6,7 @@ mod explain;
 mod facts;
 mod helm;
 mod model_options;
+mod output_file;
 mod plan;
 mod plugin;
 mod render;

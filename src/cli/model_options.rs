@@ -14,7 +14,7 @@ use crate::model::facts::Facts;
 use crate::model::policy::{Policies, PolicyRule};
 use crate::model::release::{OtherObjects, Settings, Waiter};
 use crate::pipeline::Model;
-use crate::pipeline::config::{self, Config, without_outside_text};
+use crate::pipeline::config::{self, AllowedPaths, Config};
 use crate::repo;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -40,6 +40,12 @@ pub struct ModelOptions {
     /// The configuration file [default: the nearest .waitlint.yaml]
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     pub config: Option<PathBuf>,
+    /// A file or folder outside the checkout that the configuration may name
+    ///
+    /// A checkout's own .waitlint.yaml can otherwise name only what is in that checkout. WAITLINT_ALLOW_PATH takes a
+    /// list of such paths, separated by colons.
+    #[arg(long, value_name = "PATH", help_heading = "Model")]
+    pub allow_path: Vec<PathBuf>,
     /// Cluster facts, as written by `waitlint facts`
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     pub facts: Option<PathBuf>,
@@ -56,15 +62,22 @@ fn waiter_names() -> PossibleValuesParser {
 }
 
 impl ModelOptions {
+    /// For a command that follows no Flux or Argo CD object, which a mistake under `gitops` therefore does not stop.
     pub fn load(&self) -> miette::Result<Model> {
-        self.load_near(None)
+        let disk = Disk::default();
+        let mut config = self.configuration(&disk, None)?.unwrap_or_default();
+        if config.admit_gitops_paths(&disk).is_err() {
+            config.gitops = Default::default();
+        }
+        self.load_with(&disk, config)
     }
 
     /// Looks for the configuration from `folder` first, and then from the working folder.
     pub fn load_near(&self, folder: Option<&Path>) -> miette::Result<Model> {
         let disk = Disk::default();
-        let config = self.config_file(&disk, folder).map(|file| self.configuration(&disk, &file)).transpose()?;
-        self.load_with(&disk, config.unwrap_or_default())
+        let config = self.configuration(&disk, folder)?.unwrap_or_default();
+        config.admit_gitops_paths(&disk)?;
+        self.load_with(&disk, config)
     }
 
     /// The files and folders that `model` was loaded from, or has a run read.
@@ -73,10 +86,13 @@ impl ModelOptions {
         named.cloned().chain(self.config_file(&Disk::default(), Some(folder))).collect()
     }
 
-    /// The model as the `past` has it. What is broken there is taken from today.
+    /// The model at the base commit. Where its files are broken there, the working copy's are used.
     pub fn load_at(&self, past: &Disk, folder: &Path, today: &Model) -> Model {
         let disks = [past, &Disk::default()];
-        let read = |disk: &&Disk| self.configuration(disk, &self.config_file(disk, Some(folder))?).ok();
+        let read = |disk: &&Disk| {
+            let config = self.configuration(disk, Some(folder)).ok()??;
+            config.admit_gitops_paths(past).is_ok().then_some(config)
+        };
         let config = || disks.iter().find_map(read).unwrap_or_default();
         self.load_with(past, config()).unwrap_or_else(|_| self.model(config(), today.settings.clone()))
     }
@@ -86,21 +102,43 @@ impl ModelOptions {
         self.config.clone().or_else(|| Some(repo::shown(&nearest()?)))
     }
 
-    fn configuration(&self, disk: &Disk, file: &Path) -> miette::Result<Config> {
-        let config = Source::on(disk, file).map_err(Into::into).and_then(|source| Config::parse(&source));
-        without_outside_text(&repo::absolute(file), self.config.is_none().then_some(file), "--config", config)
+    /// `folder` is the one that is being checked.
+    fn configuration(&self, disk: &Disk, folder: Option<&Path>) -> miette::Result<Option<Config>> {
+        let Some(file) = self.config_file(disk, folder) else { return Ok(None) };
+        let absolute = repo::absolute(&file);
+        let home = repo::real(absolute.parent().unwrap_or(&absolute));
+        // To name a file of the checkout with --config does not vouch for what a pull request wrote in it.
+        let checked = folder.unwrap_or(repo::working_folder());
+        let is_in_checkout = repo::checkout(&home).is_some_and(|top| checked.starts_with(top));
+        let allowed = if self.config.is_none() || is_in_checkout {
+            AllowedPaths::of_checkout(&home, &self.allow_path)
+        } else {
+            AllowedPaths::of_caller(&self.allow_path)
+        };
+        allowed.admit(disk, "the configuration", &file)?;
+        Ok(Some(Config { allowed, ..Config::parse(&Source::on(disk, &file)?)? }))
     }
 
-    fn load_with(&self, disk: &Disk, config: Config) -> miette::Result<Model> {
-        let folder = config.folder.clone().unwrap_or_default();
-        let catalog = read_all(disk, &config.rules, &self.rules, (&folder, "--rules"), Catalog::with_files)?;
-        let crds = read_all(disk, &config.crds, &self.crds, (&folder, "--crds"), definitions)?;
-        let facts = match (&self.facts, config.facts.as_deref().map(repo::shown)) {
-            (Some(path), _) => Facts::read(&Source::on(disk, path)?)?,
-            (None, Some(path)) => {
-                without_outside_text(&folder, [path.as_path()], "--facts", Facts::read(&Source::on(disk, &path)?))?
+    fn load_with(&self, disk: &Disk, mut config: Config) -> miette::Result<Model> {
+        let caller = AllowedPaths::of_caller(&self.allow_path);
+        if config.folder.is_none() {
+            config.allowed = caller.clone();
+        }
+        let read_both = |role: &str, configured: &[PathBuf], flagged: &[PathBuf]| {
+            let configured: Vec<PathBuf> = configured.iter().map(|path| repo::shown(path)).collect();
+            let mut sources = read_all(disk, &config.allowed, role, &configured)?;
+            sources.extend(read_all(disk, &caller, role, flagged)?);
+            miette::Result::<_>::Ok(sources)
+        };
+        let catalog = Catalog::with_files(&read_both("the file of kinds", &config.rules, &self.rules)?)?;
+        let crds = definitions(&read_both("the file of CRDs", &config.crds, &self.crds)?)?;
+        let flagged = self.facts.clone().map(|path| (path, &caller));
+        let facts = match flagged.or_else(|| Some((repo::shown(config.facts.as_ref()?), &config.allowed))) {
+            Some((path, allowed)) => {
+                allowed.admit(disk, "the facts file", &path)?;
+                Facts::read(&Source::on(disk, &path)?)?
             }
-            (None, None) => Facts::default(),
+            None => Facts::default(),
         };
         let settings = Settings {
             catalog,
@@ -119,24 +157,18 @@ impl ModelOptions {
     }
 }
 
-/// Parses the files that the configuration in `folder` and then `flag` name, with the YAML in each folder among them.
-fn read_all<T>(
-    disk: &Disk,
-    configured: &[PathBuf],
-    flagged: &[PathBuf],
-    (folder, flag): (&Path, &str),
-    parse: impl FnOnce(&[Arc<Source>]) -> miette::Result<T>,
-) -> miette::Result<T> {
+/// Reads the files among `paths`, and the YAML in each folder among them.
+fn read_all(disk: &Disk, allowed: &AllowedPaths, role: &str, paths: &[PathBuf]) -> miette::Result<Vec<Arc<Source>>> {
     let mut sources = Vec::new();
-    for path in configured.iter().map(|path| repo::shown(path)).chain(flagged.iter().cloned()) {
-        let files = if disk.is_dir(&path) { repo::yaml_files(disk, &path)? } else { vec![path] };
+    for path in paths {
+        allowed.admit(disk, role, path)?;
+        let files = if disk.is_dir(path) { repo::yaml_files(disk, path)? } else { vec![path.clone()] };
         for file in files {
+            allowed.admit(disk, role, &file)?;
             sources.push(Source::on(disk, &file)?);
         }
     }
-    let files = sources.iter().filter_map(|source| source.path());
-    let unnamed = files.filter(|file| !flagged.iter().any(|named| file.starts_with(named)));
-    without_outside_text(folder, unnamed, flag, parse(&sources))
+    Ok(sources)
 }
 
 fn definitions(sources: &[Arc<Source>]) -> miette::Result<Vec<Object>> {

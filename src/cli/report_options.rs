@@ -1,12 +1,11 @@
 //! The options that shape the report and the exit status, shared by `render` and `check`.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
 use miette::miette;
 
-use crate::base::disk;
+use super::output_file::replace_report;
 use crate::model::finding::Severity;
 use crate::report::{self, Color, Format, Report, Stream, Style};
 
@@ -77,7 +76,7 @@ impl ReportOptions {
     pub fn save(&self, report: &Report) -> miette::Result<()> {
         let Some(path) = &self.report else { return Ok(()) };
         let style = self.applied_to(Style::default());
-        replace_file(path, |file| report::write(report, &style, file))
+        replace_report(path, |file| report::write(report, &style, file))
             .map_err(|error| miette!("cannot write the report to {}: {error}", path.display()))
     }
 
@@ -93,16 +92,4 @@ pub fn printed(outcome: io::Result<()>) -> miette::Result<()> {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(miette!("cannot write the output: {error}")),
         _ => Ok(()),
     }
-}
-
-/// Leaves the old file or the whole new one.
-pub fn replace_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    // A device, a pipe or the file behind `/dev/stderr` is someone's open stream, which a rename would cut off.
-    let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|stream| path.starts_with(stream));
-    if is_stream || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return fill(&mut fs::File::options().append(true).open(path)?);
-    }
-    let mut bytes = Vec::new();
-    fill(&mut bytes)?;
-    disk::replace(path, &bytes)
 }

@@ -12,7 +12,7 @@ use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
 use crate::base::disk::Disk;
-use crate::base::text::printable;
+use crate::base::text::{printable, write_json};
 use crate::cluster::{ClusterClient, ClusterTarget, Interrupt, Mask, WaitEnd, WaitOptions, WaitOutcome};
 use crate::helm::why::wait_for_release;
 use crate::manifest::{self, Object, Source};
@@ -176,7 +176,7 @@ fn print(outcome: &WaitOutcome, format: Format) -> io::Result<()> {
         Format::Json => {
             // The log is still read by people.
             let _ = write!(io::stderr(), "{}", outcome.to_text());
-            writeln!(out, "{:#}", outcome.to_json())?;
+            write_json(&outcome.to_json(), &mut out)?;
         }
     }
     out.flush()

@@ -11,6 +11,7 @@ use smol_str::SmolStr;
 use super::document::Document;
 use super::tree::NodeId;
 use super::{FieldPath, Fields, Location, Source, schema, shortcut};
+use crate::base::secrets;
 
 /// How Helm 4 tells a post-renderer which template an object came from.
 const FILE_NAME_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename";
@@ -106,8 +107,12 @@ pub struct ObjectRef {
 
 impl Object {
     pub(super) fn new(value: Value, origin: Option<Origin>, lacks_schemas: bool) -> Self {
+        let identity = Identity::of(&value);
+        if identity.kind == "Secret" {
+            secrets::remember(&value, false);
+        }
         Self(Arc::new(Content {
-            identity: Identity::of(&value),
+            identity,
             value,
             origin,
             full: lacks_schemas.then(OnceLock::new),
@@ -116,18 +121,37 @@ impl Object {
         }))
     }
 
+    /// Lets reports show its names, even if a Secret repeats one. `are_written` says that they stand in a file.
+    pub(super) fn with_public_names(self, are_written: bool) -> Self {
+        let namespace = self.namespace().unwrap_or_default();
+        secrets::remember_names(&[self.api_version(), self.kind(), namespace, self.name()], are_written);
+        self
+    }
+
+    /// Notes that a render takes this object's data as input. A Secret's values are then masked in rendered names too.
+    pub fn note_as_render_input(&self) {
+        if self.kind() == "Secret" {
+            secrets::remember(self.value(), true);
+        }
+    }
+
     pub(super) fn origin(&self) -> Option<&Origin> {
         self.0.origin.as_ref()
     }
 
     /// An object with no text behind it, such as one read from a cluster.
     pub fn from_value(value: Value) -> Self {
-        Self::new(value, None, false)
+        Self::new(value, None, false).with_public_names(false)
     }
 
     /// The same place in the same text with other content, as after a patch or a trial edit.
     pub fn with_value(&self, value: Value) -> Self {
-        Self::new(value, self.0.origin.clone(), self.0.full.is_some())
+        let new = Self::new(value, self.0.origin.clone(), self.0.full.is_some());
+        if (new.name(), new.namespace()) == (self.name(), self.namespace()) {
+            new
+        } else {
+            new.with_public_names(false)
+        }
     }
 
     /// The content. A CustomResourceDefinition's schemas may be left out: see [`Object::full_value`].

@@ -175,7 +175,8 @@ impl Reading {
             value["apiVersion"] = api_version.into();
             value["kind"] = kind.into();
         }
-        found.push(Found::Object(Object::new(value, Some(origin), !schemas.is_empty())));
+        let is_in_file = origin.document.source.path().is_some();
+        found.push(Found::Object(Object::new(value, Some(origin), !schemas.is_empty()).with_public_names(is_in_file)));
     }
 }
 

@@ -11,6 +11,7 @@ use super::encoding::Encoding;
 use super::limits;
 use super::lines::LineIndex;
 use crate::base::disk::Disk;
+use crate::base::{files_read, secrets};
 
 const SMALL_INPUT: u64 = 1 << 20;
 
@@ -49,7 +50,9 @@ impl Source {
     pub fn on(disk: &Disk, path: &Path) -> Result<Arc<Self>, ReadError> {
         let name = path.display().to_string();
         let location = disk.location(path).map_err(|error| ReadError::new(&name, error))?;
-        let bytes = File::open(location).and_then(|file| read_limited(&file, file.metadata()?.len()));
+        let bytes =
+            File::open(location).and_then(|file| read_limited(&file, file.metadata().inspect(files_read::note)?.len()));
+        secrets::remember_names(&[&name], true);
         let bytes = bytes.map_err(|error| ReadError::new(&name, error))?;
         Self::decode(&name, Some(path), bytes).map_err(|(error, _)| error)
     }

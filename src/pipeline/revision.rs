@@ -10,11 +10,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use miette::miette;
-use tempfile::TempDir;
 
 use crate::base::disk::{Disk, Past};
 use crate::base::git::Git;
 use crate::base::path_set::any_within;
+use crate::base::scratch::ScratchFolder;
 use crate::base::text::printable;
 use crate::repo::{self, is_checkout};
 
@@ -25,7 +25,7 @@ pub struct Revision {
     pub past: Past,
     /// Where the comparison is not all that was asked for.
     pub remarks: Vec<String>,
-    scratch: TempDir,
+    scratch: ScratchFolder,
 }
 
 impl Revision {
@@ -54,7 +54,7 @@ impl Revision {
         }));
 
         let failed = |error: io::Error| miette!("--base: cannot make a temporary folder: {error}");
-        let scratch = TempDir::with_prefix("waitlint-base-").map_err(failed)?;
+        let scratch = ScratchFolder::new().map_err(failed)?;
         let copy = scratch.path().join("commit");
         let past = Past { top: top.clone(), changed: BTreeSet::new(), copy: copy.clone(), lent: Vec::new() };
         let mut revision = Self { past, remarks, scratch };

@@ -14,6 +14,7 @@ use super::tool::{self, Tool};
 use super::tree::digest;
 use crate::base::memo::{Memo, locked};
 use crate::base::process::{RunError, capture};
+use crate::base::scratch::ScratchFolder;
 
 const LIMIT: Duration = Duration::from_secs(120);
 
@@ -127,7 +128,7 @@ impl Downloads {
             let unwritable = |error: std::io::Error| format!("cannot write to {}: {error}", folder.display());
             let once = locked(&self.running).entry(name).or_default().clone();
             let outcome = once.get_or_init(|| {
-                let scratch = tempfile::tempdir_in(folder).map_err(unwritable)?;
+                let scratch = ScratchFolder::new_in(folder).map_err(unwritable)?;
                 std::fs::rename(download(scratch.path())?, &place).map_err(unwritable)
             });
             failure = outcome.clone().err();

@@ -35,7 +35,9 @@ pub use file::unreadable;
 pub use file_cache::Drafts;
 use foldhash::HashMap;
 pub use helmfile::is_helmfile;
-pub use paths::{absolute, common_folder, file_of, is_checkout, real, relative, shown, working_folder};
+pub use paths::{
+    absolute, checkout, common_folder, file_of, is_catch_all, is_checkout, real, relative, shown, working_folder,
+};
 pub use scope::{Filter, Scope};
 pub use search::{discover, discover_past};
 pub use trace::Tracer;

@@ -17,6 +17,7 @@ use super::chart::Parcel;
 use super::render_cache::{Outcome, RenderCache};
 use crate::base::memo::{Memo, locked};
 use crate::base::process::{self, RunError};
+use crate::base::scratch::ScratchFolder;
 use crate::manifest::{self, Object, Source};
 
 pub const MORE_TIME: &str = "allow it longer with --render-timeout";
@@ -178,10 +179,8 @@ impl Job {
         hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
-    /// A folder that only the user can read, since values and manifests may hold passwords.
-    fn write(&self, archive: Option<&[u8]>) -> io::Result<tempfile::TempDir> {
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix("waitlint-").permissions(private).tempdir()?;
+    fn write(&self, archive: Option<&[u8]>) -> io::Result<ScratchFolder> {
+        let folder = ScratchFolder::new()?;
         let files = self.files.iter().map(|(name, bytes)| (name.as_str(), &**bytes));
         for (name, bytes) in files.chain(archive.map(|archive| (CHART, archive))) {
             let file = folder.path().join(name);

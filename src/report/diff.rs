@@ -6,6 +6,7 @@ use std::ops::Range;
 use similar::{DiffOp, DiffTag, TextDiff};
 
 use super::secrets::{holds_secret, secret_documents};
+use crate::base::secrets;
 use crate::base::text::printable;
 
 const CONTEXT: usize = 3;
@@ -16,7 +17,9 @@ pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Wri
     let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
         (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let is_secret = secret_lines(old, &old_lines);
-    let has_secret = |lines: Range<usize>| is_secret[lines].contains(&true);
+    let quotes_secret = |line: &&str| !secrets::spans(line).is_empty();
+    let has_secret =
+        |lines: Range<usize>| is_secret[lines.clone()].contains(&true) || old_lines[lines].iter().any(quotes_secret);
     let diff = TextDiff::configure().diff_slices(&old_lines, &new_lines);
     let mut hunks = diff.grouped_ops(CONTEXT);
     if hunks.iter().flatten().any(|step| has_secret(step.old_range())) {
@@ -33,7 +36,12 @@ pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Wri
             let is_hidden = has_secret(step.old_range());
             let mut print = |sign: char, lines: &[&str]| {
                 lines.iter().try_for_each(|line| {
-                    write_line(sign, if is_hidden || holds_secret(line) { MASK } else { line }, terminal, out)
+                    write_line(
+                        sign,
+                        if is_hidden || holds_secret(line) || quotes_secret(line) { MASK } else { line },
+                        terminal,
+                        out,
+                    )
                 })
             };
             if step.tag() == DiffTag::Equal {

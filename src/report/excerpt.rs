@@ -8,10 +8,13 @@ use std::ops::Range;
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
 use super::entry::Place;
-use crate::base::text::printable;
+use crate::base::secrets;
+use crate::base::text::{escaped, printable};
 
 /// How many bytes of a line are shown on each side of a label, and of the label's own span.
 const REACH: usize = 80;
+/// How far from a label a secret that reaches into the excerpt may begin or end.
+const MAX_SECRET_BYTES: usize = 16 << 10;
 const CUT: &str = "…";
 
 #[derive(Debug)]
@@ -33,6 +36,8 @@ impl Excerpt {
         let source = whole.get(scope.clone())?;
         let start = source.floor_char_boundary(place.location.span.start.checked_sub(scope.start)?);
         let end = source.floor_char_boundary(place.location.span.end.saturating_sub(scope.start)).max(start);
+        let (masked, start, end) = masked_lines(source, start..end, before);
+        let source = masked.as_str();
 
         let near = source.floor_char_boundary(start.saturating_sub(REACH));
         let line_start = source[near..start].rfind('\n').map_or(near, |newline| near + newline + 1);
@@ -63,11 +68,12 @@ impl Excerpt {
         };
         text.push_str(opening);
 
-        let shown = |until: usize| printable(source[line_start..until].trim_start_matches('\u{feff}'));
+        let shown = |until: usize| escaped(source[line_start..until].trim_start_matches('\u{feff}'));
         let (span_start, span_end) = (text.len() + shown(start).len(), text.len() + shown(end).len());
         text.push_str(&shown(line_end));
         let span = text.floor_char_boundary(span_start)..text.floor_char_boundary(span_end);
-        let goes_on = !whole[scope.start + line_end..].chars().next().is_none_or(|next| matches!(next, '\r' | '\n'));
+        let next = source[line_end..].chars().chain(whole[scope.end..].chars()).next();
+        let goes_on = !next.is_none_or(|next| matches!(next, '\r' | '\n'));
         text.push_str(if goes_on { CUT } else { "" });
         text.push('\n');
         if !goes_on && let Some(below) = source[line_end..].lines().nth(1).filter(|line| !is_filler(line)) {
@@ -77,6 +83,33 @@ impl Excerpt {
         let (name, label) = (printable(&place.path).into_owned(), printable(label).into_owned());
         Some(Self { name, text, span, label, lines_before, line: place.line, column: place.column })
     }
+}
+
+/// The lines around `span` with their secrets masked, and where the span starts and ends in them. A line is masked
+/// before it is cut short, since half of a value would not be recognised. It gives one more line above than `before`.
+fn masked_lines(source: &str, span: Range<usize>, before: usize) -> (String, usize, usize) {
+    let floor = source.floor_char_boundary(span.start.saturating_sub(MAX_SECRET_BYTES));
+    let ceiling = source.floor_char_boundary(span.start + MAX_SECRET_BYTES);
+    let from = source[floor..span.start].rmatch_indices('\n').nth(before + 1).map_or(floor, |(at, _)| floor + at);
+    let to = source[span.start..ceiling].match_indices('\n').nth(1).map_or(ceiling, |(at, _)| span.start + at + 1);
+    let (lines, mut hidden) = (&source[from..to], Vec::new());
+    // Each line break stays, so that the lines keep their numbers.
+    for secret in secrets::spans(lines) {
+        let mut start = secret.start;
+        for line in lines.as_bytes()[secret].split(|byte| *byte == b'\n') {
+            hidden.push(start..start + line.len());
+            start += line.len() + 1;
+        }
+    }
+    let masked = secrets::mask_spans(lines, &hidden).into_owned();
+    let moved = |offset: usize| {
+        let offset = offset.min(to) - from;
+        let passed = hidden.iter().filter(|secret| secret.start < offset);
+        let removed: usize = passed.clone().map(|secret| secret.end.min(offset) - secret.start).sum();
+        masked.floor_char_boundary(offset - removed + passed.count() * secrets::MASK.len())
+    };
+    let (start, end) = (moved(span.start), moved(span.end));
+    (masked, start, end)
 }
 
 /// What to show of the end of `outside`, the text before the scope: its indentation and dashes, or that there is more.
@@ -93,7 +126,7 @@ fn is_filler(line: &str) -> bool {
 fn push_context(text: &mut String, line: &str) {
     let line = line.trim_end().trim_start_matches('\u{feff}');
     let shown = &line[..line.floor_char_boundary(REACH + REACH / 2)];
-    text.push_str(&printable(shown));
+    text.push_str(&escaped(shown));
     text.push_str(if shown.len() < line.len() { CUT } else { "" });
     text.push('\n');
 }

@@ -96,7 +96,8 @@ fn a_mapped_folder_is_read_and_never_written() {
         .write("checkout/.git/HEAD", "")
         .write("checkout/.waitlint.yaml", "gitops: {sources: {'https://example.test/fleet.git': ../other}}\n")
         .write("checkout/app.yaml", application(".", ""));
-    assert_says(&around.check(&["--fix", "checkout"]).stdout, "is outside the checkout");
+    assert_says(&around.check(&["--fix", "checkout"]).expect_code(2).stderr, "--allow-path");
+    assert_says(&around.check(&["--fix", "--allow-path=other", "checkout"]).stdout, "is outside the checkout");
     assert_eq!(around.read("other/ingress.yaml"), ingress);
     around.check(&["--fix", "--waiter", "argocd", "checkout", "other"]);
     assert_ne!(around.read("other/ingress.yaml"), ingress);

@@ -90,6 +90,11 @@ impl Disk {
         Err(Errno::LOOP.into())
     }
 
+    /// Where the link at `path` points, if there is one. The folders above it must be no links.
+    pub fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        self.kind_of(path).ok().filter(FileType::is_symlink).and_then(|_| self.stored(path).read_link().ok())
+    }
+
     /// What is at a path, which may be a link. The folders above it must be none.
     pub fn kind_of(&self, path: &Path) -> io::Result<FileType> {
         let listed = || {

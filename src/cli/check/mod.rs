@@ -4,7 +4,6 @@ mod input;
 mod live;
 mod previous;
 
-use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
@@ -14,7 +13,8 @@ pub use self::input::InputOptions;
 pub use self::previous::PreviousOption;
 use super::Exit;
 use super::model_options::ModelOptions;
-use super::report_options::{FailOn, ReportOptions, printed, replace_file};
+use super::output_file::{append_report, replace_report};
+use super::report_options::{FailOn, ReportOptions, printed};
 use crate::model::finding::Safety;
 use crate::pipeline::check::{Check, Pass};
 use crate::pipeline::fix::passes::{self, Fixing};
@@ -130,12 +130,10 @@ impl Args {
         let failed = |path: &PathBuf, error| miette!("cannot write the report to {}: {error}", path.display());
         if let Some(path) = &self.sarif {
             let style = Style { format: Format::Sarif, ..style.clone() };
-            replace_file(path, |file| report::write(report, &style, file)).map_err(|error| failed(path, error))?;
+            replace_report(path, |file| report::write(report, &style, file)).map_err(|error| failed(path, error))?;
         }
         if let Some(path) = &self.summary {
-            let file = File::options().create(true).append(true).open(path);
-            let text = report::markdown(report, &style);
-            file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(|error| failed(path, error))?;
+            append_report(path, &report::markdown(report, &style)).map_err(|error| failed(path, error))?;
         }
         Ok(())
     }

@@ -10,8 +10,8 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 
 use miette::{IntoDiagnostic, WrapErr};
-use tempfile::TempDir;
 
+use crate::base::scratch::ScratchFolder;
 use crate::helm::{CommandLine, HelmProgram, HelmVersion, plugin};
 use crate::manifest;
 use crate::pipeline::STDIN;
@@ -21,11 +21,9 @@ const PLUGIN: &str = "waitlint-relay";
 const LONGEST_FOLDER: usize = 64;
 
 /// A folder that only this user can enter.
-pub fn private_folder() -> miette::Result<TempDir> {
+pub fn private_folder() -> miette::Result<ScratchFolder> {
     let usual = Some(std::env::temp_dir()).filter(|folder| folder.as_os_str().len() <= LONGEST_FOLDER);
-    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    let made =
-        tempfile::Builder::new().prefix("waitlint-").permissions(private).tempdir_in(usual.unwrap_or("/tmp".into()));
+    let made = ScratchFolder::new_in(&usual.unwrap_or("/tmp".into()));
     made.into_diagnostic().wrap_err("cannot make a temporary folder")
 }
 

@@ -3,14 +3,15 @@
 //! `schemas/configuration.schema.json` decides the file's shape. What a schema cannot say, such as whether a glob
 //! compiles or a rule exists, is checked while the values are read.
 
+mod confine;
 mod read;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::base::disk::{Bounds, Disk, Refusal};
+pub use self::confine::{AllowedPaths, LinkRoute};
+use crate::base::disk::Disk;
 use crate::base::globs::PathGlobs;
-use crate::base::text::printable;
 use crate::manifest::Source;
 use crate::manifest::own_format::OwnFile;
 use crate::model::finding::Severity;
@@ -26,6 +27,8 @@ const FILE_NAMES: [&str; 2] = [".waitlint.yaml", ".waitlint.yml"];
 pub struct Config {
     /// The folder of the file, if there is one.
     pub folder: Option<PathBuf>,
+    /// The places that the file may name.
+    pub allowed: AllowedPaths,
     pub waiters: Vec<Waiter>,
     pub policies: Vec<PolicyRule>,
     pub severities: Vec<(Selector, Severity)>,
@@ -71,7 +74,15 @@ impl Config {
         Ok(read::config(&document, &repo::real(folder))?)
     }
 
-    /// The files and folders that it has a run read.
+    /// Fails if `gitops` names a place that is not allowed. A run may read all that is below each such place.
+    pub fn admit_gitops_paths(&self, disk: &Disk) -> miette::Result<()> {
+        let tree::Options { charts, sources, chart_cache, .. } = &self.gitops;
+        charts.values().try_for_each(|path| self.allowed.admit(disk, "the `gitops.charts` entry", path))?;
+        sources.values().try_for_each(|path| self.allowed.admit(disk, "the `gitops.sources` entry", path))?;
+        chart_cache.iter().try_for_each(|path| self.allowed.admit(disk, "the `gitops.chartCache` folder", path))
+    }
+
+    /// The files and folders that the configuration makes a run read.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         let tree::Options { charts, sources, chart_cache, .. } = &self.gitops;
         let model = self.facts.iter().chain(&self.rules).chain(&self.crds);
@@ -82,24 +93,4 @@ impl Config {
 /// The waiters that a list of names, which may include `all`, stands for.
 pub fn waiters_named<'a>(names: impl Iterator<Item = &'a str> + Clone) -> Vec<Waiter> {
     Waiter::ALL.into_iter().filter(|waiter| names.clone().any(|name| name == "all" || name == waiter.id())).collect()
-}
-
-/// Gives `outcome` as it is, unless it is an error that may quote one of `files` from outside the checkout of `folder`.
-///
-/// A pull request can point the configuration at any file, and the log of its check is public.
-pub fn without_outside_text<'a, T>(
-    folder: &Path,
-    files: impl IntoIterator<Item = &'a Path>,
-    flag: &str,
-    outcome: miette::Result<T>,
-) -> miette::Result<T> {
-    outcome.map_err(|error| {
-        let Some(top) = folder.ancestors().find(|folder| repo::is_checkout(folder)) else { return error };
-        let bounds = Bounds::new([top]);
-        let Some(file) = files.into_iter().find(|file| matches!(bounds.admit(file), Err(Refusal::Outside))) else {
-            return error;
-        };
-        let help = format!("it is outside the checkout, so the cause is shown only where {flag} names it");
-        miette::miette!(help = help, "cannot use {}", printable(&file.to_string_lossy()))
-    })
 }

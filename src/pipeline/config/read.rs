@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Config, PathGlobs, Selector, waiters_named};
+use super::{AllowedPaths, Config, PathGlobs, Selector, waiters_named};
 use crate::base::spelling::did_you_mean;
 use crate::lint::registry;
 use crate::manifest::own_format::{FormatError, OwnFile};
@@ -28,6 +28,7 @@ pub fn config(document: &OwnFile, folder: &Path) -> Result<Config> {
     let waiters: Vec<&str> = value["waiters"].texts().collect();
     Ok(Config {
         folder: Some(folder.to_owned()),
+        allowed: AllowedPaths::default(),
         waiters: waiters_named(waiters.into_iter()),
         policies: value["policies"].entries().map(|(key, policy)| reader.policy(key, policy)).collect::<Result<_>>()?,
         severities: reader.each(&field!["severities"], |at| Ok((reader.selector(at)?, reader.severity(at)?)))?,

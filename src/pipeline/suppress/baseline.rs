@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use miette::miette;
 use serde::{Deserialize, Serialize};
 
+use crate::base::secrets::mask;
 use crate::base::text::printable;
 use crate::manifest::{Problem, Source};
 use crate::model::finding::{Finding, Severity};
@@ -44,7 +45,11 @@ struct Gap {
 impl Gap {
     fn of(item: &Unchecked, folder: &Path) -> Option<Self> {
         let object = item.object.as_ref().map(|it| format!("{}/{}", it.kind, it.name.as_deref().unwrap_or_default()));
-        Some(Self { path: stored_path(&item.path, folder)?, object, cause: item.cause })
+        Some(Self { path: stored_path(&item.path, folder)?, object, cause: item.cause }.masked())
+    }
+
+    fn masked(self) -> Self {
+        Self { object: self.object.map(|object| mask(&object).into_owned()), ..self }
     }
 }
 
@@ -84,6 +89,12 @@ impl Entry {
             name: object.name().to_owned(),
             severity: finding.severity,
         }
+        .masked()
+    }
+
+    /// A name may be made from a Secret's value, and a baseline is committed.
+    fn masked(self) -> Self {
+        Self { namespace: mask(&self.namespace).into_owned(), name: mask(&self.name).into_owned(), ..self }
     }
 
     fn at(&self, path: &str) -> Self {
@@ -148,7 +159,7 @@ impl Baseline {
         let text = source.text().trim_start_matches('\u{feff}');
         let value: serde_json::Value = serde_json::from_str(text).map_err(|error| invalid(error.to_string()))?;
         match value["version"].as_u64() {
-            Some(VERSION) => serde_json::from_str(text).map_err(|error| invalid(error.to_string())),
+            Some(VERSION) => serde_json::from_str(text).map(Self::masked).map_err(|error| invalid(error.to_string())),
             Some(version) if version > VERSION => Err(miette!(
                 help = "upgrade waitlint",
                 "{} is version {version} of the baseline, and waitlint reads version {VERSION}",
@@ -156,6 +167,12 @@ impl Baseline {
             )),
             _ => Err(invalid(format!("it lacks `\"version\": {VERSION}`"))),
         }
+    }
+
+    /// An entry that holds a Secret's value in full still matches, and is masked when the file is written again.
+    fn masked(self) -> Self {
+        let findings = self.findings.into_iter().map(Entry::masked).collect();
+        Self { findings, unchecked: self.unchecked.into_iter().map(Gap::masked).collect(), ..self }
     }
 
     pub fn to_text(&self) -> serde_json::Result<String> {

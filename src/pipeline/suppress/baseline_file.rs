@@ -6,22 +6,22 @@ use foldhash::HashSet;
 use miette::{IntoDiagnostic, miette};
 
 use super::Baseline;
-use crate::base::disk::{self, Bounds};
+use crate::base::disk::{self, Bounds, Disk};
 use crate::base::text::count;
 use crate::manifest::Source;
 use crate::pipeline::Report;
-use crate::pipeline::config::{Config, without_outside_text};
+use crate::pipeline::config::{AllowedPaths, Config};
 use crate::repo::{self, Discovery, Provenance};
 
 const FILE_NAME: &str = ".waitlint-baseline.json";
 
 pub struct BaselineFile {
     path: PathBuf,
-    /// Someone named it, so it is a mistake for it to be missing.
+    /// A flag or the configuration names the file, so it must exist.
     is_required: bool,
     /// Only the command line can have it written outside the checkout.
     is_writable: bool,
-    root: PathBuf,
+    allowed: AllowedPaths,
 }
 
 impl BaselineFile {
@@ -36,7 +36,11 @@ impl BaselineFile {
         let (is_required, path) = (named.is_some(), named.unwrap_or_else(default));
         let is_in_home = || Bounds::new(config.folder.as_deref().or_else(above)).admits_write(&path);
         let is_writable = flag.is_some() || found.writable.admits_write(&path) || is_in_home();
-        Self { path, is_required, is_writable, root: found.root.clone() }
+        let allowed = match &config.folder {
+            Some(_) if flag.is_none() => config.allowed.clone(),
+            _ => config.allowed.widened_to_caller(),
+        };
+        Self { path, is_required, is_writable, allowed }
     }
 
     fn folder(&self) -> PathBuf {
@@ -48,9 +52,9 @@ impl BaselineFile {
     }
 
     fn read(&self, must_exist: bool) -> miette::Result<Baseline> {
+        self.allowed.admit(&Disk::default(), "the baseline", &self.path)?;
         if self.path.symlink_metadata().is_ok() {
-            let parsed = Baseline::parse(&*Source::from_file(&repo::shown(&self.path))?);
-            return without_outside_text(&self.root, (!self.is_writable).then_some(&*self.path), "--baseline", parsed);
+            return Baseline::parse(&*Source::from_file(&repo::shown(&self.path))?);
         }
         if must_exist {
             let help = "write it with `waitlint check --write-baseline`";
@@ -59,9 +63,10 @@ impl BaselineFile {
         Ok(Baseline::default())
     }
 
-    /// Drops what it accepts, and remarks on that.
+    /// Removes from the report what the baseline accepts, and adds a remark that says so.
     pub fn subtract(&self, report: &mut Report, found: &Discovery) -> miette::Result<()> {
-        let (mut baseline, name, reach) = (self.read(self.is_required)?, self.name(), Reach::new(self.folder(), found));
+        let (mut baseline, name, reach) =
+            (self.read(self.is_required)?, self.name(), CheckedFiles::new(self.folder(), found));
         let before = sizes(report);
         baseline.subtract(&mut report.findings, &reach.folder, Some(&found.tracer));
         baseline.subtract_gaps(report, &reach.folder);
@@ -83,7 +88,7 @@ impl BaselineFile {
             let help = "create its folder in the checkout, or name it with --baseline";
             return Err(miette!(help = help, "the baseline {name} lies in no folder of the checkout"));
         }
-        let (mut baseline, before, reach) = (self.read(false)?, sizes(report), Reach::new(self.folder(), found));
+        let (mut baseline, before, reach) = (self.read(false)?, sizes(report), CheckedFiles::new(self.folder(), found));
         baseline.record(report, &reach.folder, |entry| reach.checked(entry), |entry| reach.read(entry));
         disk::replace(&self.path, baseline.to_text().into_diagnostic()?.as_bytes())
             .map_err(|error| miette!("cannot write {name}: {error}"))?;
@@ -108,15 +113,15 @@ fn taken(before: [(usize, &str); 3], report: &Report) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
-/// Which entries a run can vouch for.
-struct Reach<'a> {
+/// The files that a run covered. Only their entries can be called stale, or replaced.
+struct CheckedFiles<'a> {
     folder: PathBuf,
     found: &'a Discovery,
     /// The files and folders that are unchecked or malformed.
     missed: HashSet<PathBuf>,
 }
 
-impl<'a> Reach<'a> {
+impl<'a> CheckedFiles<'a> {
     fn new(folder: PathBuf, found: &'a Discovery) -> Self {
         let malformed = found.problems.iter().map(|problem| problem.location.source.name());
         let missed = found.unchecked.iter().map(|unchecked| unchecked.path.as_str()).chain(malformed);

@@ -134,11 +134,3 @@ pub(super) fn is_remote(name: &str) -> bool {
         || has_user
         || ["git::", "github.com/", "github.com:"].iter().any(|host| name.starts_with(host))
 }
-
-/// An address without the credentials that it may carry.
-pub fn redacted(address: &str) -> String {
-    let address = address.split('?').next().unwrap_or_default();
-    let Some((scheme, rest)) = address.split_once("://") else { return address.to_owned() };
-    let host = rest.split('/').next().unwrap_or_default().rfind('@').map_or(0, |at| at + 1);
-    format!("{scheme}://{}", &rest[host..])
-}

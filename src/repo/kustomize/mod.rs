@@ -20,10 +20,11 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use crate::base::secrets::without_credentials as redacted;
 use external::Start;
 pub use failure::{Failure, Lack};
 use foldhash::HashSet;
-pub use layout::{Inputs, is_kustomization_name, kustomization_in, redacted, scan};
+pub use layout::{Inputs, is_kustomization_name, kustomization_in, scan};
 use references::Reference;
 use resource::Resource;
 pub use resource::add_pairs;

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use crate::base::secrets;
 use crate::lint::tree::graph::Bond;
 use crate::model::finding::Severity;
 use crate::pipeline::plan::{Drawing, Outline, Plan};
@@ -76,7 +77,8 @@ fn stages(plans: &[Plan]) -> Vec<String> {
 /// Text that Mermaid shows as it is.
 fn escaped(text: &str) -> String {
     let is_safe = |letter: char| letter.is_alphanumeric() || " -./_,".contains(letter);
-    text.chars()
+    secrets::mask(text)
+        .chars()
         .map(|letter| if is_safe(letter) { letter.into() } else { format!("#{};", u32::from(letter)) })
         .collect()
 }

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::message::Message;
 use super::{artifact, region};
+use crate::base::secrets;
 use crate::manifest::{self, Edit, Location, Object, Source};
 use crate::model::finding::{Fix, Safety};
 use crate::report::Report;
@@ -52,6 +53,9 @@ impl Fixes {
         let change = |(path, edits): &(&Path, Vec<Edit>)| {
             let source = edits.first()?.object.source()?;
             let replacements = manifest::replacements(source, edits).ok().filter(|found| !found.is_empty())?;
+            if replacements.iter().any(|(_, text)| !secrets::spans(text).is_empty()) {
+                return None;
+            }
             let replacements: Vec<_> =
                 replacements.iter().map(|(span, text)| replacement(source, span, text)).collect();
             Some(json!({"artifactLocation": artifact(&repository.relative(path)), "replacements": replacements}))

@@ -15,6 +15,7 @@ use self::message::Message;
 use super::entry::{Contents, Entry, Mark};
 use super::repository::{Region, Repository, Site};
 use super::{Style, rule_page, summary};
+use crate::base::secrets;
 use crate::base::text::write_json;
 use crate::lint::registry;
 use crate::model::finding::{Rule, Severity};
@@ -119,7 +120,11 @@ impl Run {
         let object = &entry.finding.subject.object;
         let namespace = object.namespace().unwrap_or_default();
         let parts = [entry.finding.rule.id, &site.path, object.group(), object.kind(), namespace, object.name()];
-        let hash: String = Sha256::digest(parts.join("\0")).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        let hash: String = Sha256::digest(secrets::mask(&parts.join("\0")).as_bytes())
+            .iter()
+            .take(8)
+            .map(|byte| format!("{byte:02x}"))
+            .collect();
         let occurrence = self.occurrences.entry(hash.clone()).or_default();
         *occurrence += 1;
         format!("{hash}:{occurrence}")

@@ -65,7 +65,12 @@ impl Site<'_> {
             let key = self.owner.key.refer(reference);
             let own = deployed.objects.iter().find(|object| Key::of(object, None).may_be(&key)).cloned();
             deployed.requires.extend((own.is_none() && !reference["optional"].is_true()).then(|| key.clone()));
-            match own.or_else(|| self.look_up(&key, deployed)).as_ref().and_then(data_of) {
+            match own
+                .or_else(|| self.look_up(&key, deployed))
+                .inspect(Object::note_as_render_input)
+                .as_ref()
+                .and_then(data_of)
+            {
                 Some(data) => known.extend(data),
                 None => hidden.push(key.to_string()),
             }

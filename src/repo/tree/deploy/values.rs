@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Deployed, Gap, Site, data_of};
-use crate::manifest::Fields;
+use crate::manifest::{Fields, Object};
 use crate::repo::file_cache::embedded;
 
 /// The limits of Helm's `--set`.
@@ -21,7 +21,7 @@ impl Site<'_> {
             let key = self.owner.key.refer(reference);
             let wanted = reference["valuesKey"].as_str().unwrap_or("values.yaml");
             deployed.requires.extend((!reference["optional"].is_true()).then(|| key.clone()));
-            let holder = self.look_up(&key, deployed);
+            let holder = self.look_up(&key, deployed).inspect(Object::note_as_render_input);
             let data = holder.as_ref().and_then(data_of);
             let encrypted = holder.is_some() && data.is_none();
             let text = data.into_iter().flatten().rfind(|(name, _)| name == wanted).map(|(_, text)| text);
