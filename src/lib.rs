@@ -12,7 +12,11 @@ mod lint;
 mod manifest;
 mod model;
 mod pipeline;
-mod repo;
+mod deploys;
+mod gitops;
+mod locate;
+mod render;
+mod source;
 mod report;
 mod waiter;
 

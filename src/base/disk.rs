@@ -5,6 +5,7 @@ mod view;
 mod walk;
 mod write;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -63,6 +64,11 @@ impl Bounds {
         let is_in = |root: &PathBuf| real.strip_prefix(root).is_ok_and(|rest| rest.iter().all(|name| name != ".git"));
         self.0.iter().any(is_in)
     }
+}
+
+/// Whether any of `paths` is `top`, or lies in it.
+pub fn any_within(paths: &BTreeSet<PathBuf>, top: &Path) -> bool {
+    paths.range(top.to_owned()..).next().is_some_and(|first| first.starts_with(top))
 }
 
 /// A regular file of at most `limit` bytes, by a path that has been admitted. A pipe or a device would block or never end.

@@ -37,10 +37,6 @@ impl<K: Eq + Hash, V: Clone> Memo<K, V> {
         locked(&self.0).get(key).cloned()
     }
 
-    pub fn remove(&self, key: &K) {
-        locked(&self.0).remove(key);
-    }
-
     pub fn set(&self, key: K, value: V) {
         locked(&self.0).entry(key).or_insert(value);
     }

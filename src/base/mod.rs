@@ -6,7 +6,6 @@ pub mod git;
 pub mod globs;
 pub mod memo;
 pub mod parallel;
-pub mod path_set;
 pub mod process;
 pub mod scratch;
 pub mod secrets;

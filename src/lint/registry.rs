@@ -1,8 +1,9 @@
 //! The one list of rules.
 
 use super::engine::{Draft, Simulation};
-use super::tree::Scene;
+use super::tree::TreeView;
 use super::*;
+use crate::gitops::NodeId;
 use crate::model::finding::Rule;
 
 /// What a rule looks at.
@@ -14,7 +15,7 @@ pub enum Check {
     /// The wait settings of the HelmReleases and Kustomizations in a release.
     Owner(fn(&Release) -> Vec<Finding>),
     /// All the deploys of a repository.
-    Tree(fn(&Scene) -> Vec<Finding>),
+    Tree(fn(&TreeView) -> Vec<(NodeId, Finding)>),
     /// The user's ignores, which the pipeline audits once the other rules have run.
     Ignores,
 }

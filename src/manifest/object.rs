@@ -279,6 +279,13 @@ impl Object {
         *self.0.json_bytes.get_or_init(|| self.full_value().to_string().len())
     }
 
+    /// Whether both have the same content. Reading all of a CRD is slow, and the same text spares that.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let has_same_text = || self.text().is_some() && self.text() == other.text();
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.value() == other.value() && (has_same_text() || self.full_value() == other.full_value())
+    }
+
     /// What its clones share with it, and no other object does while one of them lives.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()

@@ -31,6 +31,7 @@ impl ReadError {
 pub struct Source {
     name: String,
     path: Option<PathBuf>,
+    chart: Option<PathBuf>,
     text: String,
     encoding: Encoding,
     lines: OnceLock<LineIndex>,
@@ -39,7 +40,13 @@ pub struct Source {
 impl Source {
     /// Text that is no file of the user's, such as a chart's output.
     pub fn new(name: impl Into<String>, text: String) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), path: None, text, encoding: Encoding::Utf8, lines: OnceLock::new() })
+        Self::rendered(name, None, text)
+    }
+
+    /// A tool's output, with the folder or archive of the chart if the tool is Helm.
+    pub fn rendered(name: impl Into<String>, chart: Option<&Path>, text: String) -> Arc<Self> {
+        let (name, chart) = (name.into(), chart.map(Path::to_owned));
+        Arc::new(Self { name, path: None, chart, text, encoding: Encoding::Utf8, lines: OnceLock::new() })
     }
 
     pub fn from_file(path: &Path) -> Result<Arc<Self>, ReadError> {
@@ -70,13 +77,13 @@ impl Source {
         let encoding = Encoding::of(&bytes);
         let text = encoding.decode(bytes).map_err(|(cause, bytes)| (ReadError::new(name, cause), bytes))?;
         let (name, path) = (name.to_owned(), path.map(Path::to_owned));
-        Ok(Arc::new(Self { name, path, text, encoding, lines: OnceLock::new() }))
+        Ok(Arc::new(Self { name, path, chart: None, text, encoding, lines: OnceLock::new() }))
     }
 
     /// The same name, path and encoding with other text.
     pub fn with_text(&self, text: String) -> Arc<Self> {
         let (name, path) = (self.name.clone(), self.path.clone());
-        Arc::new(Self { name, path, text, encoding: self.encoding, lines: OnceLock::new() })
+        Arc::new(Self { name, path, chart: None, text, encoding: self.encoding, lines: OnceLock::new() })
     }
 
     /// What a report calls it.
@@ -87,6 +94,11 @@ impl Source {
     /// The file that it was read from, if any.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
+    }
+
+    /// The chart that it was rendered from, if any.
+    pub fn chart(&self) -> Option<&Path> {
+        self.chart.as_deref()
     }
 
     pub fn text(&self) -> &str {

@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use super::unchecked::Unchecked;
 use crate::manifest::{Edit, FieldPath, Location, Object};
 use crate::model::release::{Operation, Waiter};
 

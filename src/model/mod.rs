@@ -8,4 +8,4 @@ pub mod needs;
 pub mod policy;
 pub mod release;
 pub mod stages;
-pub mod unchecked;
+pub mod gap;

@@ -20,7 +20,7 @@ use crate::lint::tree::Scene;
 use crate::manifest::{Object, ObjectRef};
 use crate::model::finding::{Finding, Severity};
 use crate::model::release::{Release, Unit};
-use crate::model::unchecked::{Cause, Unchecked};
+use crate::model::gap::{Cause, Gap};
 use crate::repo::{self, Discovery, Provenance, Request};
 
 /// The base commit, and how to check it.
@@ -75,7 +75,7 @@ impl Change {
     fn since(found: &Discovery, model: &Model, past: Past) -> Self {
         let findings = judge::repository(found, &Scene::new(&found.tree, &model.settings), model, lint::run);
         let place = |name: &str| repo::absolute(Path::new(name));
-        let gap = |item: &Unchecked| (place(&item.path), item.object.clone());
+        let gap = |item: &Gap| (place(&item.path), item.object.clone());
         let malformed = found.problems.iter().map(|problem| (place(problem.location.source.name()), None));
         Self {
             earlier: Earlier::new(found, &past.top),
@@ -128,12 +128,12 @@ impl Change {
     }
 
     /// A sentence for each of these that its tool could build at the base, and no longer can.
-    pub fn broken_builds(&self, unchecked: &[Unchecked]) -> Vec<String> {
-        let is_new = |item: &&Unchecked| {
+    pub fn broken_builds(&self, unchecked: &[Gap]) -> Vec<String> {
+        let is_new = |item: &&Gap| {
             item.cause == Cause::Malformed
                 && !self.unbuilt.contains(&(repo::absolute(Path::new(&item.path)), item.object.clone()))
         };
-        let sentence = |item: &Unchecked| {
+        let sentence = |item: &Gap| {
             let owner =
                 item.object.as_ref().map(|it| format!("{}/{} in ", it.kind, it.name.as_deref().unwrap_or_default()));
             format!("the change breaks the build of {}{}", owner.unwrap_or_default(), item.path)

@@ -22,7 +22,7 @@ use std::time::Duration;
 use self::config::Config;
 use self::coverage::Coverage;
 use crate::manifest::Problem;
-use crate::model::finding::{Finding, Safety, Unchecked};
+use crate::model::finding::{Finding, Safety, Gap};
 use crate::model::release::{Settings, Waiter};
 use crate::repo::{self, Discovery, Filter, Request, tree};
 
@@ -91,7 +91,7 @@ impl Input {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub findings: Vec<Finding>,
-    pub unchecked: Vec<Unchecked>,
+    pub unchecked: Vec<Gap>,
     /// Documents that could not be read.
     pub problems: Vec<Problem>,
     /// Lines about the run itself, such as what was rewritten.

@@ -8,7 +8,7 @@ use super::terminal::Ink;
 use super::{Report, Style, groups};
 use crate::base::text::printable;
 use crate::manifest::{Location, Problem, Source};
-use crate::model::finding::{Finding, Fix, Label, Safety, Severity, Unchecked};
+use crate::model::finding::{Finding, Fix, Label, Safety, Severity, Gap};
 
 /// A location as a reader wants it.
 #[derive(Clone, Debug)]
@@ -102,7 +102,7 @@ pub struct Contents<'a> {
     pub report: &'a Report,
     pub entries: Vec<Entry<'a>>,
     pub problems: Vec<(&'a Problem, Place)>,
-    pub unchecked: Vec<&'a Unchecked>,
+    pub unchecked: Vec<&'a Gap>,
 }
 
 impl<'a> Contents<'a> {

@@ -7,9 +7,9 @@ use serde::Serialize;
 use super::entry::{Contents, Entry, Mark, Place};
 use crate::base::text::write_json;
 use crate::manifest::ObjectRef;
-use crate::model::finding::{Fix, Safety, Severity, Unchecked};
+use crate::model::finding::{Fix, Safety, Severity, Gap};
 use crate::model::release::{Operation, Waiter};
-use crate::model::unchecked::Cause;
+use crate::model::gap::Cause;
 use crate::pipeline::coverage::Coverage;
 
 const VERSION: u32 = 1;
@@ -141,7 +141,7 @@ fn fix(fix: &Fix) -> JsonFix<'_> {
     JsonFix { title: &fix.title, safety: fix.safety, applied: fix.applied }
 }
 
-fn unchecked(item: &Unchecked) -> JsonUnchecked<'_> {
+fn unchecked(item: &Gap) -> JsonUnchecked<'_> {
     JsonUnchecked {
         path: &item.path,
         reason: &item.reason,

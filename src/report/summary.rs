@@ -8,7 +8,7 @@ use super::entry::Contents;
 use super::terminal::{Ink, Palette};
 use super::{Format, Style, groups};
 use crate::base::text::{count, printable};
-use crate::model::finding::{Severity, Unchecked};
+use crate::model::finding::{Severity, Gap};
 use crate::pipeline::Report;
 use crate::pipeline::coverage::Coverage;
 
@@ -31,7 +31,7 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
 }
 
 /// A line for each unchecked item. The first stands for many that share its reason, and a few for all of their cause.
-pub fn folded_unchecked<'a>(contents: &Contents<'a>, style: &Style) -> Vec<(&'a Unchecked, String)> {
+pub fn folded_unchecked<'a>(contents: &Contents<'a>, style: &Style) -> Vec<(&'a Gap, String)> {
     const MOST_ALIKE: usize = 3;
     const MOST_OF_A_CAUSE: usize = 5;
     let mut causes: IndexMap<_, IndexMap<_, Vec<_>>> = IndexMap::new();
@@ -41,7 +41,7 @@ pub fn folded_unchecked<'a>(contents: &Contents<'a>, style: &Style) -> Vec<(&'a 
     let mut lines = Vec::new();
     for reasons in causes.into_values() {
         // Each item to show, and how many more it stands for.
-        let mut shown: Vec<(&Unchecked, usize)> = Vec::new();
+        let mut shown: Vec<(&Gap, usize)> = Vec::new();
         for alike in reasons.into_values() {
             let size = if alike.len() > MOST_ALIKE && !style.verbose { alike.len() } else { 1 };
             shown.extend(alike.chunks(size).map(|chunk| (chunk[0], chunk.len() - 1)));
@@ -60,7 +60,7 @@ pub fn folded_unchecked<'a>(contents: &Contents<'a>, style: &Style) -> Vec<(&'a 
 }
 
 /// What was not checked, and why.
-pub fn unchecked(item: &Unchecked) -> String {
+pub fn unchecked(item: &Gap) -> String {
     let object = item.object.as_ref().and_then(|object| Some(format!("{}/{}", object.kind, object.name.as_ref()?)));
     match object.filter(|object| !item.reason.contains(object)) {
         Some(object) => format!("{}: {object}: {}", item.path, item.reason),

@@ -1,4 +1,4 @@
-//! A checkout as it was, told by how it differs from today's.
+//! A checkout as a commit has it, described by how it differs from the work tree.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -6,19 +6,19 @@ use std::fs::FileType;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::any_within;
 use super::view::read_folder;
-use crate::base::path_set::any_within;
 
-/// Every path is real.
+/// No path here has a link in it.
 #[derive(Clone, Debug)]
 pub struct Past {
     pub top: PathBuf,
     /// The files and folders that are new, gone or altered.
     pub changed: BTreeSet<PathBuf>,
-    /// A folder that stands for `top`, and holds just those of `changed` that there were.
+    /// A temporary folder laid out like `top`, with the commit's version of each changed file.
     pub copy: PathBuf,
-    /// New files and folders that are shown all the same.
-    pub lent: Vec<PathBuf>,
+    /// Paths that the commit lacks, and for which the work tree's version is used.
+    pub from_work_tree: Vec<PathBuf>,
 }
 
 impl Past {
@@ -31,11 +31,11 @@ impl Past {
         self.touches(path) || self.replacement(path).is_some()
     }
 
-    /// The path in the copy, where what is there today does not count.
+    /// Where to look for a changed path, in place of the work tree.
     pub(super) fn replacement(&self, path: &Path) -> Option<PathBuf> {
-        let is_lent = || self.lent.iter().any(|lent| path.starts_with(lent) || lent.starts_with(path));
+        let is_kept = || self.from_work_tree.iter().any(|kept| path.starts_with(kept) || kept.starts_with(path));
         let is_changed = path.ancestors().any(|path| self.changed.contains(path));
-        (is_changed && !is_lent()).then(|| self.in_copy(path))?
+        (is_changed && !is_kept()).then(|| self.in_copy(path))?
     }
 
     pub(super) fn has_copy_of(&self, path: &Path) -> bool {

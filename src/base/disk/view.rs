@@ -12,20 +12,19 @@ use std::sync::Arc;
 use ignore::gitignore::Gitignore;
 use rustix::io::Errno;
 
-use super::Past;
+use super::{Past, any_within};
 use crate::base::git::Git;
 use crate::base::memo::Memo;
-use crate::base::path_set::any_within;
 
 /// No system opens a longer path. It also bounds the recursion.
-const LONGEST_PATH: usize = 4096;
+const MAX_PATH: usize = 4096;
 /// As on Linux.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
-type Outcome<T> = Result<Arc<T>, Arc<io::Error>>;
-pub(super) type Listing = [(OsString, FileType)];
+type Shared<T> = Result<Arc<T>, Arc<io::Error>>;
+pub(super) type FolderEntries = [(OsString, FileType)];
 
-pub struct Resolved {
+pub struct ResolvedPath {
     /// With no link in it.
     pub real: PathBuf,
     pub kind: FileType,
@@ -35,8 +34,8 @@ pub struct Resolved {
 #[derive(Default)]
 pub struct Disk {
     past: Option<Past>,
-    resolved: Memo<OsString, Outcome<Resolved>>,
-    listed: Memo<OsString, Outcome<Listing>>,
+    resolved: Memo<OsString, Shared<ResolvedPath>>,
+    listed: Memo<OsString, Shared<FolderEntries>>,
     /// By the folder that each holds in, and its file.
     pub(super) ignore_lists: Memo<(PathBuf, PathBuf), Arc<Gitignore>>,
     /// What Git tracks in each checkout.
@@ -48,9 +47,9 @@ impl Disk {
         Self { past: Some(past), ..Self::default() }
     }
 
-    pub fn resolve(&self, path: &Path) -> Outcome<Resolved> {
+    pub fn resolve(&self, path: &Path) -> Shared<ResolvedPath> {
         self.resolved.get(path.as_os_str(), || {
-            if path.as_os_str().len() >= LONGEST_PATH {
+            if path.as_os_str().len() >= MAX_PATH {
                 return Err(Arc::new(Errno::NAMETOOLONG.into()));
             }
             if path.is_relative() {
@@ -59,16 +58,16 @@ impl Disk {
             let mut steps = path.components();
             let resolved = match (steps.next_back(), steps.as_path()) {
                 (Some(last), above) if above.has_root() => self.descend(&*self.resolve(above)?, last.as_ref())?,
-                _ => Resolved { real: "/".into(), kind: self.kind_of(Path::new("/"))? },
+                _ => ResolvedPath { real: "/".into(), kind: self.kind_of(Path::new("/"))? },
             };
             Ok(Arc::new(resolved))
         })
     }
 
     /// Links are followed in a loop, since a chain of long ones would be too deep to recurse on.
-    fn descend(&self, from: &Resolved, way: &Path) -> io::Result<Resolved> {
+    fn descend(&self, from: &ResolvedPath, way: &Path) -> io::Result<ResolvedPath> {
         let (mut real, mut kind, mut way) = (from.real.clone(), from.kind, way.to_owned());
-        'links: for _ in 0..=MOST_LINKS {
+        'links: for _ in 0..=MAX_LINKS {
             let mut steps = way.components();
             while let Some(step) = steps.next() {
                 match step {
@@ -85,7 +84,7 @@ impl Disk {
                 }
                 kind = found;
             }
-            return Ok(Resolved { real, kind });
+            return Ok(ResolvedPath { real, kind });
         }
         Err(Errno::LOOP.into())
     }
@@ -95,7 +94,7 @@ impl Disk {
         self.kind_of(path).ok().filter(FileType::is_symlink).and_then(|_| self.stored(path).read_link().ok())
     }
 
-    /// What is at a path, which may be a link. The folders above it must be none.
+    /// The type of what is at a path, without following a link there. The folders above it must not be links.
     pub fn kind_of(&self, path: &Path) -> io::Result<FileType> {
         let listed = || {
             let (listing, name) = (self.listed.peek(path.parent()?.as_os_str())?.ok()?, path.file_name()?);
@@ -109,7 +108,7 @@ impl Disk {
     }
 
     /// In order of name.
-    pub(super) fn list(&self, folder: &Path) -> Outcome<Listing> {
+    pub(super) fn list(&self, folder: &Path) -> Shared<FolderEntries> {
         let real = &self.resolve(folder)?.real;
         self.listed.get(real.as_os_str(), || {
             let mut listing = match &self.past {
@@ -126,7 +125,7 @@ impl Disk {
         self.list(folder).iter().flat_map(|listing| listing.iter()).map(|(name, _)| folder.join(name)).collect()
     }
 
-    /// What to open for the contents of a file. Today that is the path itself, which may be a pipe's.
+    /// What to open for the contents of a file. In the work tree that is the path itself, which may be a pipe's.
     pub fn location(&self, file: &Path) -> Result<PathBuf, Arc<io::Error>> {
         if self.past.is_some() { Ok(self.stored(&self.resolve(file)?.real)) } else { Ok(file.to_owned()) }
     }
@@ -135,7 +134,7 @@ impl Disk {
         self.past.as_ref().and_then(|past| past.replacement(real)).unwrap_or_else(|| real.to_owned())
     }
 
-    /// Whether a real path, and all that is below it, is today as this view has it.
+    /// Whether this view agrees with the work tree at a real path and everywhere below it.
     pub fn is_current(&self, real: &Path) -> bool {
         self.past.as_ref().is_none_or(|past| !past.differs_at(real))
     }

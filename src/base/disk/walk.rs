@@ -1,4 +1,4 @@
-//! Lists a tree, less what its ignore files name.
+//! IgnoreFiles a tree, less what its ignore files name.
 //!
 //! The `ignore` crate matches the names. Its own walker cannot be used, since it sees only today's disk.
 
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Disk;
-use super::view::Listing;
+use super::view::FolderEntries;
 use crate::base::parallel::Spread;
 
 /// Git's own folder is never listed, and a link to a folder is not entered.
@@ -38,7 +38,7 @@ pub struct Walked {
 
 /// The ignore files that hold in a folder, outermost first.
 #[derive(Clone, Default)]
-struct Lists {
+struct IgnoreFiles {
     git: Vec<Arc<Gitignore>>,
     own: Vec<Arc<Gitignore>>,
     checkout: Option<PathBuf>,
@@ -46,8 +46,8 @@ struct Lists {
     is_ignored: bool,
 }
 
-impl Lists {
-    /// Whether they name a path, by the word of the innermost that has any.
+impl IgnoreFiles {
+    /// Whether the innermost list that mentions the path ignores it. `None` if none mentions it.
     fn name(lists: &[Arc<Gitignore>], path: &Path, is_dir: bool) -> Option<bool> {
         let mut verdicts = lists.iter().rev().map(|list| list.matched(path, is_dir));
         verdicts.find(|verdict| !verdict.is_none()).map(|verdict| verdict.is_ignore())
@@ -77,12 +77,12 @@ impl Walk<'_> {
     pub fn run(&self, disk: &Disk, folder: &Path) -> Walked {
         let above = folder.ancestors().skip(1).take_while(|above| self.top.is_some_and(|top| above.starts_with(top)));
         let inherit = |lists, above: &Path| self.within(disk, above, lists, |name| disk.exists(&above.join(name)));
-        let lists = Vec::from_iter(above).into_iter().rev().fold(Lists::default(), inherit);
+        let lists = Vec::from_iter(above).into_iter().rev().fold(IgnoreFiles::default(), inherit);
         let (mut walked, mut level) = (Walked::default(), vec![(folder.to_owned(), Arc::new(lists))]);
         for depth in 0..self.depth {
-            let read = |(folder, above): &(PathBuf, Arc<Lists>)| {
+            let read = |(folder, above): &(PathBuf, Arc<IgnoreFiles>)| {
                 let is_ignored = depth > 0 && above.ignore_unless_tracked(folder, true);
-                let above = Lists { is_ignored, ..Lists::clone(above) };
+                let above = IgnoreFiles { is_ignored, ..IgnoreFiles::clone(above) };
                 disk.list(folder).map(|listing| self.admitted(disk, folder, above, &listing))
             };
             let mut next = Vec::new();
@@ -108,9 +108,9 @@ impl Walk<'_> {
         &self,
         disk: &Disk,
         folder: &Path,
-        above: Lists,
-        listing: &Listing,
-    ) -> (Vec<(PathBuf, FileType)>, Arc<Lists>) {
+        above: IgnoreFiles,
+        listing: &FolderEntries,
+    ) -> (Vec<(PathBuf, FileType)>, Arc<IgnoreFiles>) {
         let lists = self.within(disk, folder, above, |name| listing.iter().any(|(own, _)| own == name));
         let entries = listing.iter().filter(|(name, _)| name != ".git").map(|(name, kind)| (folder.join(name), *kind));
         let entries = entries
@@ -120,7 +120,7 @@ impl Walk<'_> {
     }
 
     /// The lists that hold in a folder, given those from above. A checkout takes none of Git's from the one around it.
-    fn within(&self, disk: &Disk, folder: &Path, mut lists: Lists, has: impl Fn(&str) -> bool) -> Lists {
+    fn within(&self, disk: &Disk, folder: &Path, mut lists: IgnoreFiles, has: impl Fn(&str) -> bool) -> IgnoreFiles {
         let read = |file: PathBuf| ignore_list(disk, folder, &file);
         if self.heeds_git && has(".git") {
             let of_user = self.heeds_user.then(|| Arc::new(GitignoreBuilder::new(folder).build_global().0));

@@ -1,15 +1,16 @@
 //! Says of a finding how its object comes to be deployed, and what else it holds up.
 
 use super::graph::Bond;
-use super::{Scene, short_parent_timeout, unwaited_dependency};
+use super::{TreeView, short_parent_timeout, unwaited_dependency};
 use crate::lint::registry::{Check, rules_where};
 use crate::lint::{depends_on_cycle, depends_on_wrong_kind, invalid_annotation};
 use crate::model::finding::{Finding, Severity};
-use crate::repo::tree::forest::NodeId;
+use crate::model::gap::Loss;
+use crate::gitops::NodeId;
 
-const MOST_LINES: usize = 8;
+const MAX_LINES: usize = 8;
 
-/// Whether a finding is about the settings of a Flux or Argo CD object, and so holds whoever deploys that.
+/// Whether a finding is about the settings of a Flux or Argo CD object, and so holds whichever deploy applies that object.
 fn is_about_settings(finding: &Finding) -> bool {
     let rules = rules_where(|check| matches!(check, Check::Owner(_) | Check::Tree(_)));
     rules.chain([&depends_on_cycle::RULE, &depends_on_wrong_kind::RULE]).any(|rule| rule.id == finding.rule.id)
@@ -19,55 +20,54 @@ fn stops_its_subject(finding: &Finding) -> bool {
     finding.severity > Severity::Note && is_about_settings(finding)
 }
 
-impl Scene<'_> {
-    /// For a finding in one of the tree's units.
-    pub fn explain(&self, unit: usize, finding: &mut Finding) {
-        let (forest, id) = (self.forest, self.tree.node_of(unit));
+impl TreeView<'_> {
+    /// For a finding among the objects of the node `id`.
+    pub fn explain(&self, id: NodeId, finding: &mut Finding) {
+        let tree = self.tree;
         if is_about_settings(finding) {
             return;
         }
-        let deployed = &forest[id].deployed;
+        let rendered = tree[id].rendered();
         let has_variable = || {
-            let lacks_variables = forest.lineage(id).any(|above| forest[above].deployed.lacks_variables);
+            let lacks_variables = tree.lineage(id).any(|above| tree[above].rendered().has_lost(Loss::Variables));
             let mut labels = std::iter::once(&finding.subject).chain(&finding.related);
             lacks_variables && labels.any(|label| label.object.value().to_string().contains("${"))
         };
-        if finding.severity == Severity::Error && (deployed.lacks_values || deployed.is_unsound || has_variable()) {
+        if finding.severity == Severity::Error && (rendered.lacks_values() || rendered.has_lost(Loss::Everything) || has_variable()) {
             finding.severity = Severity::Warning;
             finding.details.push("That holds unless what could not be followed or read changes it.".to_owned());
         }
         if finding.severity == Severity::Note || finding.rule.id == invalid_annotation::RULE.id {
             return;
         }
-        let mut chain: Vec<String> = forest.lineage(id).map(|above| forest[above].owner.key.to_string()).collect();
+        let mut chain: Vec<String> = tree.lineage(id).map(|above| tree[above].owner.key.to_string()).collect();
         chain.reverse();
-        finding.details.push(format!("Deployed{} by {}.", forest.in_cluster(id), chain.join(" → ")));
+        finding.details.push(format!("Deployed{} by {}.", tree.in_cluster(id), chain.join(" → ")));
         finding.details.extend(self.consequences(id));
     }
 
-    /// For a finding on the settings of a Flux object, which may be in none of the tree's units.
+    /// For a finding on the settings of a Flux object.
     pub fn explain_owner(&self, finding: &mut Finding) {
         // The steps of a cycle say as much already, and the others name both parties.
         let says_it = [depends_on_cycle::RULE.id, short_parent_timeout::RULE.id, unwaited_dependency::RULE.id]
             .contains(&finding.rule.id);
         if stops_its_subject(finding) && !says_it {
-            let id = self.forest.nodes_of(&finding.subject.object).next();
+            let id = self.tree.nodes_of(&finding.subject.object).next();
             finding.details.extend(id.into_iter().flat_map(|id| self.held_up(id)));
         }
     }
 
-    /// The nodes behind the tree's `units`, and those that one of `findings` keeps from getting ready.
-    pub fn stuck(&self, units: &[usize], findings: &[Finding]) -> Vec<NodeId> {
+    /// The nodes that one of `findings` on their own settings keeps from getting ready.
+    pub fn stuck(&self, findings: &[Finding]) -> Vec<NodeId> {
         let stopped = findings.iter().filter(|finding| stops_its_subject(finding));
-        let stopped = stopped.flat_map(|finding| self.forest.nodes_of(&finding.subject.object));
-        units.iter().map(|&unit| self.tree.node_of(unit)).chain(stopped).collect()
+        stopped.flat_map(|finding| self.tree.nodes_of(&finding.subject.object)).collect()
     }
 
     /// What the node holds up while it is stuck, and who then tries again for ever.
     pub(super) fn consequences(&self, id: NodeId) -> Vec<String> {
         let mut lines = self.held_up(id);
         let waiting = self.graph.held_up_by(&[id]).into_iter().filter(|edge| edge.bond == Bond::Waits);
-        for owner in [id].into_iter().chain(waiting.map(|edge| edge.from)).map(|id| &self.forest[id].owner) {
+        for owner in [id].into_iter().chain(waiting.map(|edge| edge.from)).map(|id| &self.tree[id].owner) {
             if let (Some(setting), Some(timeout)) = (owner.endless_retry(), owner.timeout()) {
                 lines.push(format!(
                     "{} tries again for ever (`{setting}`), and each try holds a helm-controller worker for up to {}.",
@@ -81,8 +81,8 @@ impl Scene<'_> {
 
     fn held_up(&self, id: NodeId) -> Vec<String> {
         let held = self.graph.held_up_by(&[id]);
-        let shown = if held.len() > MOST_LINES { MOST_LINES - 1 } else { held.len() };
-        let key = |id: NodeId| &self.forest[id].owner.key;
+        let shown = if held.len() > MAX_LINES { MAX_LINES - 1 } else { held.len() };
+        let key = |id: NodeId| &self.tree[id].owner.key;
         let mut lines: Vec<String> = held[..shown]
             .iter()
             .map(|edge| format!("It holds up {}, which {} {}.", key(edge.from), edge.verb(), key(edge.to)))

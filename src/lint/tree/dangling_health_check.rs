@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::Scene;
+use super::TreeView;
 use crate::base::spelling::closest;
 use crate::catalog::{Scope, group_of};
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::release::{Waiter, is_built_in};
-use crate::repo::tree::forest::NodeId;
-use crate::repo::tree::owner::{Key, Kind};
+use crate::gitops::NodeId;
+use crate::gitops::{ObjectName, OwnerKind};
 
 pub static RULE: Rule = Rule {
     id: "dangling-health-check",
@@ -51,7 +51,7 @@ spec:
 
 /// How much of what is applied to a cluster is known.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Coverage {
+enum ClusterSight {
     /// A folder or an overlay could not be followed, and may hold anything.
     Partial,
     /// Only charts are lacking.
@@ -60,38 +60,38 @@ enum Coverage {
 }
 
 /// An object that is applied to a cluster.
-struct Applied<'a> {
+struct ClusterMember<'a> {
     by: Option<NodeId>,
     object: &'a Object,
-    key: Key,
+    key: ObjectName,
 }
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
-    let forest = scene.forest;
+pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
+    let tree = view.tree;
     let mut findings = Vec::new();
-    for cluster in 0..forest.clusters.len() {
+    for cluster in 0..tree.clusters.len() {
         let has_checks = |id: &NodeId| {
-            let (node, spec) = (&forest[*id], forest[*id].owner.spec());
-            node.deployed.complete && spec["healthChecks"].is_array() && !spec["wait"].is_true()
+            let (node, spec) = (&tree[*id], tree[*id].owner.spec());
+            node.rendered().is_complete() && spec["healthChecks"].is_array() && !spec["wait"].is_true()
         };
-        let checking: Vec<NodeId> = forest.clusters[cluster].deployers.iter().copied().filter(has_checks).collect();
-        let mut by_kind: HashMap<&str, Vec<Applied>> = HashMap::default();
-        for (by, deployed) in forest.applied_to(cluster).filter(|_| !checking.is_empty()) {
-            for object in &deployed.objects {
-                let key = Key::of(object, deployed.namespace.as_deref());
-                by_kind.entry(object.kind()).or_default().push(Applied { by, object, key });
+        let checking: Vec<NodeId> = tree.clusters[cluster].deployers.iter().copied().filter(has_checks).collect();
+        let mut by_kind: HashMap<&str, Vec<ClusterMember>> = HashMap::default();
+        for (by, rendered) in tree.applied_to(cluster).filter(|_| !checking.is_empty()) {
+            for object in &rendered.objects {
+                let key = ObjectName::of(object, tree.namespace_of(by));
+                by_kind.entry(object.kind()).or_default().push(ClusterMember { by, object, key });
             }
         }
-        let is_chart = |id: Option<NodeId>| id.is_some_and(|id| forest[id].owner.kind == Kind::HelmRelease);
-        let coverage = match scene.is_whole(cluster) {
-            true => Coverage::Whole,
-            false if scene.unseen(cluster).all(is_chart) => Coverage::ButCharts,
-            false => Coverage::Partial,
+        let is_chart = |id: Option<NodeId>| id.is_some_and(|id| tree[id].owner.kind == OwnerKind::HelmRelease);
+        let coverage = match view.is_whole(cluster) {
+            true => ClusterSight::Whole,
+            false if view.unseen(cluster).all(is_chart) => ClusterSight::ButCharts,
+            false => ClusterSight::Partial,
         };
         for id in checking {
-            for (index, entry) in forest[id].owner.spec()["healthChecks"].items().iter().enumerate() {
+            for (index, entry) in tree[id].owner.spec()["healthChecks"].items().iter().enumerate() {
                 let peers = by_kind.get(entry["kind"].text()).map_or(&[][..], Vec::as_slice);
-                findings.extend(report(scene, id, index, entry, peers, coverage));
+                findings.extend(report(view, id, index, entry, peers, coverage).map(|finding| (id, finding)));
             }
         }
     }
@@ -100,27 +100,27 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
 
 /// `peers` are the cluster's objects of the entry's kind.
 fn report(
-    scene: &Scene,
+    view: &TreeView,
     id: NodeId,
     index: usize,
     entry: &Value,
     peers: &[Applied],
-    coverage: Coverage,
+    coverage: ClusterSight,
 ) -> Option<Finding> {
-    let (forest, node) = (scene.forest, &scene.forest[id]);
-    let wanted = Key::new(entry["kind"].text(), entry["namespace"].text(), entry["name"].text());
+    let (tree, node) = (view.tree, &view.tree[id]);
+    let wanted = ObjectName::new(entry["kind"].text(), entry["namespace"].text(), entry["name"].text());
     // kustomize gives a namespace even to custom resources that have none, so it counts only for a kind known to.
     let has_namespace =
-        scene.settings.catalog.entry(group_of(entry), &wanted.kind).is_some_and(|kind| kind.scope == Scope::Namespaced);
+        view.settings.catalog.entry(group_of(entry), &wanted.kind).is_some_and(|kind| kind.scope == Scope::Namespaced);
     let namesakes = || peers.iter().filter(|peer| peer.key.name == wanted.name);
     let fits =
         |peer: &Applied| !has_namespace || peer.key.namespace.is_empty() || peer.key.namespace == wanted.namespace;
     if wanted.is_unresolved() || namesakes().any(fits) || peers.iter().any(|peer| peer.key.is_unresolved()) {
         return None;
     }
-    let below = forest.subtree(id);
+    let below = tree.subtree(id);
     let is_own = |peer: &&Applied| peer.by.is_some_and(|by| below.contains(&by));
-    let subject = |key: &str| scene.label(id, field!["spec", "healthChecks", index, key], "nothing deploys this");
+    let subject = |key: &str| view.label(id, field!["spec", "healthChecks", index, key], "nothing deploys this");
     let message = |condition: &str| {
         format!(
             "{} has a health check on {wanted}, which nothing deploys, so it never gets ready{condition}",
@@ -128,7 +128,7 @@ fn report(
         )
     };
     if let Some(own) = namesakes().find(is_own) {
-        let finding = scene.finding(&RULE, Severity::Error, id, subject("namespace"), message(""));
+        let finding = view.finding(&RULE, Severity::Error, id, subject("namespace"), message(""));
         let related = Label::new(
             own.object,
             field!["metadata", "name"],
@@ -140,9 +140,9 @@ fn report(
     let misspelt = closest(&wanted.name, peers.iter().filter(is_own).map(|peer| peer.key.name.as_str()));
     let is_flux_kind = group_of(entry).ends_with(".toolkit.fluxcd.io")
         && matches!(wanted.kind.as_str(), "HelmRelease" | "Kustomization");
-    let is_chart = |id: NodeId| forest[id].owner.kind == Kind::HelmRelease;
+    let is_chart = |id: NodeId| tree[id].owner.kind == OwnerKind::HelmRelease;
     let may_hide_it = |&id: &NodeId| {
-        (!forest[id].deployed.complete || forest[id].deployed.lacks_values) && !(is_flux_kind && is_chart(id))
+        (!tree[id].rendered().is_complete() || tree[id].rendered().lacks_values()) && !(is_flux_kind && is_chart(id))
     };
     let may_create_it = |object: &Object| match wanted.kind.as_str() {
         _ if is_flux_kind => false,
@@ -154,16 +154,16 @@ fn report(
                 && !object.group().ends_with(".fluxcd.io")
         }
     };
-    let has_creator = below.iter().flat_map(|&id| &forest[id].deployed.objects).any(may_create_it);
-    if below.iter().any(may_hide_it) || misspelt.is_none() && (has_creator || coverage == Coverage::Partial) {
+    let has_creator = below.iter().flat_map(|&id| &tree[id].rendered().objects).any(may_create_it);
+    if below.iter().any(may_hide_it) || misspelt.is_none() && (has_creator || coverage == ClusterSight::Partial) {
         return None;
     }
     let (severity, condition) =
-        match forest.clusters[node.target].is_bootstrapped && coverage == Coverage::Whole && is_flux_kind {
+        match tree.clusters[node.target].is_bootstrapped && coverage == ClusterSight::Whole && is_flux_kind {
             true => (Severity::Error, ""),
             false => (Severity::Warning, " unless something else creates that"),
         };
-    Some(scene.finding(&RULE, severity, id, subject("name"), message(condition)).help(match misspelt {
+    Some(view.finding(&RULE, severity, id, subject("name"), message(condition)).help(match misspelt {
         Some(name) => format!("Did you mean `{name}`?"),
         None => "Name an object that it deploys, or replace `healthChecks` with `wait: true`.".to_owned(),
     }))

@@ -2,12 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Scene;
-use super::order::{Event, applied, ready};
+use super::TreeView;
+use super::order::{OrderEvent, applied, ready};
 use crate::manifest::{Fields, Object, field};
-use crate::model::finding::Label;
+use crate::model::finding::{Finding, Label, Severity};
 use crate::model::release::is_built_in;
-use crate::repo::tree::forest::NodeId;
+use crate::gitops::NodeId;
 
 /// Charts whose name is not the first word of the API group that they define.
 const OPERATORS: [(&str, &str); 12] = [
@@ -26,7 +26,7 @@ const OPERATORS: [(&str, &str); 12] = [
 ];
 
 #[derive(Clone, Copy)]
-pub struct Provider<'a> {
+pub struct CrdProvider<'a> {
     /// `None` for a root.
     pub by: Option<NodeId>,
     /// `None` where the chart could not be had, and only its name tells.
@@ -34,53 +34,55 @@ pub struct Provider<'a> {
 }
 
 /// The first object of a kind that a node applies, and who brings its CRD.
-pub struct Use<'a> {
+pub struct CrdUse<'a> {
     pub id: NodeId,
     pub object: &'a Object,
-    pub providers: Vec<Provider<'a>>,
+    pub providers: Vec<CrdProvider<'a>>,
+    /// A script that sets the cluster up mentions one of the providers, and so may install it first.
+    may_be_preinstalled: bool,
 }
 
 /// Each use of a kind whose CRD the tree brings, and the cluster is not known to have.
-pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
-    let forest = scene.forest;
-    let mut by_kind: HashMap<(&str, &str), Vec<Provider>> = HashMap::default();
-    let mut by_chart: HashMap<&str, Vec<Provider>> = HashMap::default();
-    for (by, deployed) in forest.applied_to(cluster) {
-        for crd in deployed.objects.iter().filter(|object| object.kind() == "CustomResourceDefinition") {
+pub fn uses<'a>(view: &TreeView<'a>, cluster: usize) -> Vec<CrdUse<'a>> {
+    let tree = view.tree;
+    let mut by_kind: HashMap<(&str, &str), Vec<CrdProvider>> = HashMap::default();
+    let mut by_chart: HashMap<&str, Vec<CrdProvider>> = HashMap::default();
+    for (by, rendered) in tree.applied_to(cluster) {
+        for crd in rendered.objects.iter().filter(|object| object.kind() == "CustomResourceDefinition") {
             let kind = (crd["spec"]["group"].text(), crd["spec"]["names"]["kind"].text());
-            by_kind.entry(kind).or_default().push(Provider { by, crd: Some(crd) });
+            by_kind.entry(kind).or_default().push(CrdProvider { by, crd: Some(crd) });
         }
-        for (chart, _) in &deployed.unseen_charts {
-            by_chart.entry(chart.trim_end_matches("-crds")).or_default().push(Provider { by, crd: None });
+        for (chart, _) in &rendered.unseen_charts {
+            by_chart.entry(chart.trim_end_matches("-crds")).or_default().push(CrdProvider { by, crd: None });
         }
     }
-    let may_be_served = after_remote_manifests(scene, cluster);
+    let may_be_served = after_remote_manifests(view, cluster);
     let mut uses = Vec::new();
-    for &id in &forest.clusters[cluster].deployers {
+    for &id in &tree.clusters[cluster].deployers {
         let mut seen = HashSet::default();
-        let custom = forest[id].deployed.objects.iter().filter(|object| needs_crd_at_once(object));
+        let custom = tree[id].rendered().objects.iter().filter(|object| needs_crd_at_once(object));
         for object in custom.filter(|object| seen.insert((object.group(), object.kind()))) {
             let (group, kind) = (object.group(), object.kind());
             let guessed = charts_for(group).filter_map(|chart| by_chart.get(&*chart));
-            let providers: Vec<Provider> =
+            let providers: Vec<CrdProvider> =
                 by_kind.get(&(group, kind)).into_iter().chain(guessed).flatten().copied().collect();
-            let is_installed_first = |by: NodeId| scene.tree.is_named_by_bootstrap(&forest[by].owner.key.name);
-            let is_there = scene.settings.facts.has_crd(group, kind) == Some(true)
-                || providers.iter().filter_map(|provider| provider.by).any(is_installed_first);
+            let is_installed_first = |by: NodeId| view.tree.is_named_by_bootstrap(&tree[by].owner.key.name);
+            let is_there = view.settings.facts.has_crd(group, kind) == Some(true);
+            let may_be_preinstalled = providers.iter().filter_map(|provider| provider.by).any(is_installed_first);
             let is_guess = providers.iter().all(|provider| provider.crd.is_none());
             let is_in_doubt = is_guess && may_be_served.contains(&applied(id));
-            if !(providers.is_empty() || is_there || is_in_doubt || scene.tree.asks_for_capabilities(object)) {
-                uses.push(Use { id, object, providers });
+            if !(providers.is_empty() || is_there || is_in_doubt || view.tree.asks_for_capabilities(object)) {
+                uses.push(CrdUse { id, object, providers, may_be_preinstalled });
             }
         }
     }
     uses
 }
 
-/// What comes with or after manifests that are no chart and could not be followed. CRDs often come so.
-fn after_remote_manifests(scene: &Scene, cluster: usize) -> HashSet<Event> {
-    let remote = scene.unseen(cluster).flatten().filter(|&id| scene.forest[id].deployed.unseen_charts.is_empty());
-    scene.order.after(remote.flat_map(|id| scene.forest.lineage(id).map(ready).chain([applied(id)])))
+/// The events at or after a deploy of remote manifests that could not be followed. CRDs are often deployed that way.
+fn after_remote_manifests(view: &TreeView, cluster: usize) -> HashSet<OrderEvent> {
+    let remote = view.unseen(cluster).flatten().filter(|&id| view.tree[id].rendered().unseen_charts.is_empty());
+    view.order.after(remote.flat_map(|id| view.tree.lineage(id).map(ready).chain([applied(id)])))
 }
 
 /// The names of the charts that bring a group's CRDs, such as `keda` for `keda.sh`.
@@ -100,8 +102,22 @@ fn needs_crd_at_once(object: &Object) -> bool {
     !is_built_in(group) && !is_later_hook && !is_tools
 }
 
-impl Provider<'_> {
-    /// How sure it is that it brings the CRD, to follow "which".
+impl CrdUse<'_> {
+    /// A mention in a script is only a guess, so it never silences an error.
+    pub fn weighed(&self, mut finding: Finding) -> Option<Finding> {
+        if self.may_be_preinstalled {
+            if finding.severity < Severity::Error {
+                return None;
+            }
+            finding.severity = Severity::Warning;
+            finding.details.push("That holds unless the scripts that set the cluster up install the CRD.".to_owned());
+        }
+        Some(finding)
+    }
+}
+
+impl CrdProvider<'_> {
+    /// The words that follow "which" in a message. They say whether the CRD was seen or guessed.
     pub fn claim(&self) -> &'static str {
         if self.crd.is_some() { "brings its CRD" } else { "by its chart's name brings its CRD" }
     }

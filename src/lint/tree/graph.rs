@@ -6,9 +6,8 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::manifest::{FieldPath, Fields, field};
-use crate::repo::tree::Tree;
-use crate::repo::tree::forest::{Forest, NodeId};
-use crate::repo::tree::owner::{Key, Kind};
+use crate::gitops::{NodeId, Tree};
+use crate::gitops::{ObjectName, OwnerKind};
 use crate::waiter::flux;
 use crate::waiter::readiness::{HealthExprs, health_script};
 
@@ -23,30 +22,30 @@ pub enum Bond {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Edge {
+pub struct WaitEdge {
     pub from: NodeId,
     pub to: NodeId,
     pub bond: Bond,
 }
 
-pub struct Graph {
-    pub edges: Vec<Edge>,
+pub struct WaitGraph {
+    pub edges: Vec<WaitEdge>,
     /// The edges that lead to each node.
-    incoming: Vec<Vec<Edge>>,
+    incoming: Vec<Vec<WaitEdge>>,
 }
 
-impl Graph {
+impl WaitGraph {
     pub fn new(tree: &Tree) -> Self {
-        let (forest, mut edges) = (tree.forest(), Vec::new());
-        for from in forest.ids() {
-            let (node, spec) = (&forest[from], forest[from].owner.spec());
-            let mut link = |cluster: usize, key: Key, entry: &Value, bond: Bond| {
-                let targets: Vec<NodeId> = forest.find(cluster, &key).collect();
-                let exact = targets.iter().copied().find(|&to| forest[to].owner.key == key);
+        let mut edges = Vec::new();
+        for from in tree.ids() {
+            let (node, spec) = (&tree[from], tree[from].owner.spec());
+            let mut link = |cluster: usize, key: ObjectName, entry: &Value, bond: Bond| {
+                let targets: Vec<NodeId> = tree.find(cluster, &key).collect();
+                let exact = targets.iter().copied().find(|&to| tree[to].owner.key == key);
                 // Where a namespace is unknown, a name may fit another object, and a guess could close a cycle that is
                 // not there.
                 let is_safe = |to: &NodeId| targets.len() == 1 && (*to != from || entry["namespace"].is_null());
-                edges.extend(exact.or(targets.first().copied().filter(is_safe)).map(|to| Edge { from, to, bond }));
+                edges.extend(exact.or(targets.first().copied().filter(is_safe)).map(|to| WaitEdge { from, to, bond }));
             };
             for (index, entry) in spec["dependsOn"].items().iter().enumerate() {
                 // An expression of its own may well be content with a target that is not ready.
@@ -58,26 +57,26 @@ impl Graph {
             for (index, check) in checks.filter(|(_, check)| check["apiVersion"].text().contains(".fluxcd.io/")) {
                 link(
                     node.target,
-                    Key::new(check["kind"].text(), check["namespace"].text(), check["name"].text()),
+                    ObjectName::new(check["kind"].text(), check["namespace"].text(), check["name"].text()),
                     check,
                     Bond::Checks(index),
                 );
             }
             let waited = node.children.iter().filter(|&&child| waits_for_child(tree, from, child));
-            edges.extend(waited.map(|&to| Edge { from, to, bond: Bond::Waits }));
+            edges.extend(waited.map(|&to| WaitEdge { from, to, bond: Bond::Waits }));
         }
         edges.retain(|edge| match edge.bond {
             Bond::DependsOn(_) => true,
             // Flux leaves a Kustomization out of its own health checks.
-            Bond::Waits | Bond::Checks(_) => edge.from != edge.to && !is_waived(forest, edge),
+            Bond::Waits | Bond::Checks(_) => edge.from != edge.to && !is_waived(tree, edge),
         });
-        let mut incoming = vec![Vec::new(); forest.nodes.len()];
+        let mut incoming = vec![Vec::new(); tree.nodes.len()];
         edges.iter().for_each(|edge| incoming[edge.to].push(*edge));
         Self { edges, incoming }
     }
 
     /// For each node that is held up while the `stuck` ones are not ready, the edge by which it is, nearest first.
-    pub fn held_up_by(&self, stuck: &[NodeId]) -> Vec<Edge> {
+    pub fn held_up_by(&self, stuck: &[NodeId]) -> Vec<WaitEdge> {
         let mut seen: HashSet<NodeId> = stuck.iter().copied().collect();
         let mut pending: VecDeque<NodeId> = stuck.iter().copied().collect();
         let mut held = Vec::new();
@@ -91,13 +90,13 @@ impl Graph {
     }
 }
 
-impl Edge {
+impl WaitEdge {
     /// The field of the waiting object that makes it wait.
-    pub fn field(&self, forest: &Forest) -> FieldPath {
-        match (self.bond, forest[self.from].owner.kind) {
+    pub fn field(&self, tree: &Tree) -> FieldPath {
+        match (self.bond, tree[self.from].owner.kind) {
             (Bond::DependsOn(index), _) => field!["spec", "dependsOn", index, "name"],
             (Bond::Checks(index), _) => field!["spec", "healthChecks", index, "name"],
-            (Bond::Waits, Kind::Kustomization | Kind::ResourceSet) => field!["spec", "wait"],
+            (Bond::Waits, OwnerKind::Kustomization | OwnerKind::ResourceSet) => field!["spec", "wait"],
             (Bond::Waits, _) => field!["metadata", "name"],
         }
     }
@@ -112,29 +111,28 @@ impl Edge {
 }
 
 fn waits_for_child(tree: &Tree, parent: NodeId, child: NodeId) -> bool {
-    let forest = tree.forest();
-    let (node, child) = (&forest[parent], &forest[child].owner);
+    let (node, child) = (&tree[parent], &tree[child].owner);
     match node.owner.kind {
-        Kind::Kustomization | Kind::ResourceSet => {
-            (child.kind.is_flux() || child.kind == Kind::ResourceSet) && node.owner.spec()["wait"].is_true()
+        OwnerKind::Kustomization | OwnerKind::ResourceSet => {
+            (child.kind.is_flux() || child.kind == OwnerKind::ResourceSet) && node.owner.spec()["wait"].is_true()
         }
-        Kind::HelmRelease => {
-            let legacy = forest.controller(parent, tree.options()).legacy_cause(node.owner.spec());
+        OwnerKind::HelmRelease => {
+            let legacy = tree.controller(parent).legacy_cause(node.owner.spec());
             let is_hook = child.object.annotation("helm.sh/hook").is_some();
             child.kind.is_flux() && legacy.is_none() && flux::waits(&node.owner.object) && !is_hook
         }
         // Argo CD has no health check for an Application unless it is given one.
-        Kind::Application => {
+        OwnerKind::Application => {
             let has_script = |settings| health_script(&settings, "argoproj.io", "Application").is_some();
-            child.kind == Kind::Application && tree.argocd_settings(Some(node.home)).is_some_and(has_script)
+            child.kind == OwnerKind::Application && tree.argocd_settings(Some(node.home)).is_some_and(has_script)
         }
-        Kind::ApplicationSet | Kind::FluxInstance => false,
+        OwnerKind::ApplicationSet | OwnerKind::FluxInstance => false,
     }
 }
 
 /// Whether an expression for the other's kind may pass it although it is not ready.
-fn is_waived(forest: &Forest, edge: &Edge) -> bool {
-    let (entries, other) = (&forest[edge.from].owner.spec()["healthCheckExprs"], &forest[edge.to].owner.object);
+fn is_waived(tree: &Tree, edge: &WaitEdge) -> bool {
+    let (entries, other) = (&tree[edge.from].owner.spec()["healthCheckExprs"], &tree[edge.to].owner.object);
     let position = HealthExprs::new(entries).position(other.group(), other.kind());
     position.is_some_and(|position| {
         let current = entries[position]["current"].text();

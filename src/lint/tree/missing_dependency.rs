@@ -1,15 +1,15 @@
 //! `missing-dependency`, and a target of the other kind that only the whole tree shows.
 
-use super::Scene;
+use super::TreeView;
 use super::order::applied;
 use crate::base::spelling::closest;
 use crate::lint::depends_on_wrong_kind;
 use crate::manifest::{Fields, field};
-use crate::model::finding::{Example, Finding, Group, Rule, Severity};
+use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::model::unchecked::Cause;
-use crate::repo::tree::forest::NodeId;
-use crate::repo::tree::owner::{Key, Kind};
+use crate::model::gap::Cause;
+use crate::gitops::NodeId;
+use crate::gitops::{ObjectName, Owner, OwnerKind};
 
 pub static RULE: Rule = Rule {
     id: "missing-dependency",
@@ -46,17 +46,17 @@ metadata: {name: shop}
     source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
 };
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
+pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let mut findings = Vec::new();
-    for id in scene.forest.ids() {
-        let owner = &scene.forest[id].owner;
+    for id in view.tree.ids() {
+        let owner = &view.tree[id].owner;
         for (index, entry) in owner.spec()["dependsOn"].items().iter().enumerate() {
             let target = owner.key.refer(entry);
             // A ResourceSet may depend on an object of any kind.
             let is_followed = matches!(target.kind.as_str(), "Kustomization" | "HelmRelease" | "ResourceSet");
             let is_made_by_bootstrap = target.name == "flux-system" && target.kind == "Kustomization";
-            if is_followed && !is_made_by_bootstrap && !target.name.is_empty() && !may_exist(scene, id, &target) {
-                findings.extend(report(scene, id, index, &target));
+            if is_followed && !is_made_by_bootstrap && !target.name.is_empty() && !may_exist(view, id, &target) {
+                findings.extend(report(view, id, index, &target).map(|finding| (id, finding)));
             }
         }
     }
@@ -64,75 +64,75 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
 }
 
 /// Whether it is there, a variable may make the names meet, or it is in a tree that may be part of the same cluster.
-fn may_exist(scene: &Scene, id: NodeId, target: &Key) -> bool {
-    let (forest, home) = (scene.forest, scene.forest[id].home);
-    let is_left_out = |id: NodeId| forest.seeds[forest[id].seed].is_left_out;
-    let has_it = |cluster: usize| forest.find(cluster, target).any(|other| is_left_out(id) || !is_left_out(other));
+fn may_exist(view: &TreeView, id: NodeId, target: &ObjectName) -> bool {
+    let (tree, home) = (view.tree, view.tree[id].home);
+    let is_left_out = |id: NodeId| tree.roots[tree[id].root].is_left_out;
+    let has_it = |cluster: usize| tree.find(cluster, target).any(|other| is_left_out(id) || !is_left_out(other));
     let may_be_one = |other: usize| {
-        let (ours, theirs) = (&forest.clusters[home], &forest.clusters[other]);
+        let (ours, theirs) = (&tree.clusters[home], &tree.clusters[other]);
         !(ours.is_bootstrapped || ours.is_named && theirs.is_named)
     };
-    let mut keys = forest.clusters[home].members().map(|member| &forest[member].owner.key);
+    let mut keys = tree.clusters[home].members().map(|member| &tree[member].owner.key);
     has_it(home)
         || target.is_unresolved()
         || keys.any(|key| key.kind == target.kind && key.is_unresolved())
-        || (0..forest.clusters.len()).any(|other| may_be_one(other) && has_it(other))
+        || (0..tree.clusters.len()).any(|other| may_be_one(other) && has_it(other))
 }
 
 /// Whether a deploy that could not be followed is where the target would be expected, not just where it could be.
-fn is_likely_home(scene: &Scene, unseen: NodeId, target: &Key) -> bool {
-    let (owner, deployed) = (&scene.forest[unseen].owner, &scene.forest[unseen].deployed);
-    let is_local = deployed.gaps.iter().any(|gap| gap.cause != Cause::Remote || gap.absent.is_some());
+fn is_likely_home(view: &TreeView, unseen: NodeId, target: &ObjectName) -> bool {
+    let (owner, rendered) = (&view.tree[unseen].owner, view.tree[unseen].rendered());
+    let is_local = rendered.gaps.iter().any(|gap| gap.cause != Cause::Remote || gap.absent.is_some());
     match owner.kind {
         // Charts seldom hold Flux's own objects.
-        Kind::HelmRelease => false,
-        Kind::ResourceSet => owner.spec().to_string().contains(&target.kind),
-        _ => is_local || target.kind == "HelmRelease" || deployed.namespace.as_ref() == Some(&target.namespace),
+        OwnerKind::HelmRelease => false,
+        OwnerKind::ResourceSet => owner.spec().to_string().contains(&target.kind),
+        _ => is_local || target.kind == "HelmRelease" || view.tree.namespace_of(Some(unseen)) == Some(&target.namespace),
     }
 }
 
-fn report(scene: &Scene, id: NodeId, index: usize, target: &Key) -> Option<Finding> {
-    let (forest, node) = (scene.forest, &scene.forest[id]);
+fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName) -> Option<Finding> {
+    let (tree, node) = (view.tree, &view.tree[id]);
     // What is applied only after this node cannot bring what it waits for.
-    let later = scene.order.after([applied(id)]);
+    let later = view.order.after([applied(id)]);
     let unseen: Vec<_> =
-        scene.unseen(node.home).filter(|by| by.is_none_or(|by| !later.contains(&applied(by)))).collect();
-    let namesakes = || forest.named(node.home, &target.name).filter(|&other| other != id);
-    let same_kind = namesakes().find(|&other| forest[other].owner.key.kind == target.kind);
-    let other_kind = namesakes().find(|&other| {
-        let owner = &forest[other].owner;
-        owner.kind.is_flux() && owner.key.may_be(&Key { kind: owner.key.kind.clone(), ..target.clone() })
+        view.unseen(node.home).filter(|by| by.is_none_or(|by| !later.contains(&applied(by)))).collect();
+    let namesakes = || tree.named(node.home, &target.name).filter(|&other| other != id).map(|other| &tree[other].owner);
+    let mut left_out = tree.left_out.iter().filter(|owner| owner.key.may_be(target));
+    let same_kind = namesakes().find(|owner| owner.key.kind == target.kind).or_else(|| left_out.next());
+    let other_kind = namesakes().find(|owner| {
+        owner.kind.is_flux() && owner.key.may_be(&ObjectName { kind: owner.key.kind.clone(), ..target.clone() })
     });
     let is_explained = same_kind.or(other_kind).is_some();
-    if !is_explained && unseen.iter().flatten().any(|&by| is_likely_home(scene, by, target)) {
+    if !is_explained && unseen.iter().flatten().any(|&by| is_likely_home(view, by, target)) {
         return None;
     }
     let (severity, condition) = match unseen.is_empty() {
-        true if scene.is_deployed(id) => (Severity::Error, ""),
+        true if view.is_deployed(id) => (Severity::Error, ""),
         true => (Severity::Warning, ", unless that comes from outside this repository"),
         false => (Severity::Warning, ", unless that comes from something unchecked or from outside this repository"),
     };
-    let subject = scene.label(id, field!["spec", "dependsOn", index, "name"], "nothing deploys this");
+    let subject = view.label(id, field!["spec", "dependsOn", index, "name"], "nothing deploys this");
     let message = format!(
         "{} depends on {target}, which is nowhere in the tree, so Flux never applies it{condition}",
         node.owner.object
     );
-    let named = |other: NodeId, text: &str| scene.label(other, field!["metadata", "name"], text);
+    let named = |other: &Owner, text: &str| Label::new(&other.object, field!["metadata", "name"], text);
     let rule = if same_kind.is_none() && other_kind.is_some() { &depends_on_wrong_kind::RULE } else { &RULE };
-    let finding = scene.finding(rule, severity, id, subject, message).group(Group::new(target.to_string()));
+    let finding = view.finding(rule, severity, id, subject, message).group(Group::new(target.to_string()));
     Some(match (same_kind, other_kind) {
-        (Some(other), _) if forest[other].owner.key.may_be(target) => finding
+        (Some(other), _) if other.key.may_be(target) => finding
             .related(named(other, "no kustomization.yaml takes this in"))
             .help("Add its file to `resources` again, or remove the entry."),
         (Some(other), _) => finding
             .related(named(other, "this has the name, in another namespace"))
-            .help(format!("Give the entry `namespace: {}`.", forest[other].owner.key.namespace)),
+            .help(format!("Give the entry `namespace: {}`.", other.key.namespace)),
         (None, Some(other)) => finding
             .related(named(other, "this has the name, but is of the other kind"))
             .help(format!("A {0} can depend only on a {0}. Name the one that goes with it.", target.kind)),
         (None, None) => {
             let peers =
-                forest.clusters[node.home].members().filter(|&other| other != id).map(|other| &forest[other].owner.key);
+                tree.clusters[node.home].members().filter(|&other| other != id).map(|other| &tree[other].owner.key);
             finding.help(
                 match closest(&target.name, peers.filter(|key| key.kind == target.kind).map(|key| key.name.as_str())) {
                     Some(name) => format!("Did you mean `{name}`?"),

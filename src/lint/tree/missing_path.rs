@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::Scene;
+use super::TreeView;
 use crate::base::spelling::closest;
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::repo::tree::AbsentPath;
-use crate::repo::tree::forest::NodeId;
+use crate::model::gap::AbsentPath;
+use crate::gitops::NodeId;
 
 pub static RULE: Rule = Rule {
     id: "missing-path",
@@ -50,15 +50,15 @@ metadata: {name: shop}
     source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
 };
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
+pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let absent =
-        |id: NodeId| scene.forest[id].deployed.gaps.iter().filter_map(move |gap| Some((id, gap.absent.as_ref()?)));
-    scene.forest.ids().flat_map(absent).map(|(id, path)| report(scene, id, path)).collect()
+        |id: NodeId| view.tree[id].rendered().gaps.iter().filter_map(move |gap| Some((id, gap.absent.as_deref()?)));
+    view.tree.ids().flat_map(absent).map(|(id, path)| (id, report(view, id, path))).collect()
 }
 
-fn report(scene: &Scene, id: NodeId, path: &AbsentPath) -> Finding {
-    let (forest, owner) = (scene.forest, &scene.forest[id].owner);
-    let (severity, condition) = match (path.is_certain, scene.is_deployed(id)) {
+fn report(view: &TreeView, id: NodeId, path: &AbsentPath) -> Finding {
+    let (tree, owner) = (view.tree, &view.tree[id].owner);
+    let (severity, condition) = match (path.is_certain, view.is_deployed(id)) {
         (true, true) => (Severity::Error, ""),
         (true, false) => (Severity::Warning, " if it is deployed"),
         (false, _) => (Severity::Warning, " if this checkout is its source"),
@@ -68,11 +68,11 @@ fn report(scene: &Scene, id: NodeId, path: &AbsentPath) -> Finding {
         owner.object, path.written
     );
     let place = place_of(&path.written, owner.spec(), field!["spec"]).unwrap_or(field!["spec"]);
-    let meant = scene.tree.neighbours(&path.place).and_then(|(step, names)| {
+    let meant = view.tree.neighbours(&path.place).and_then(|(step, names)| {
         Some(format!("Did you mean `{}` for `{step}`?", closest(&step, names.iter().map(String::as_str))?))
     });
-    let set = forest[id].parent.map(|parent| &forest[parent].owner).filter(|parent| parent.kind.is_set());
-    let finding = scene.finding(&RULE, severity, id, scene.label(id, place, "there is no such path"), message);
+    let set = tree[id].parent.map(|parent| &tree[parent].owner).filter(|parent| parent.kind.is_set());
+    let finding = view.finding(&RULE, severity, id, view.label(id, place, "there is no such path"), message);
     finding.help(meant.unwrap_or_else(|| match set {
         Some(set) => format!("Commit that path, or have {} leave this one out.", set.object),
         None => "Correct the path, or commit what belongs there.".to_owned(),

@@ -15,32 +15,31 @@ mod supplies;
 pub mod unwaited_dependency;
 mod wait_cycle;
 
-use graph::Graph;
-use order::Order;
+use graph::WaitGraph;
+use order::EventOrder;
 
 use super::registry::{Check, RULES};
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
-use crate::repo::tree::Tree;
-use crate::repo::tree::forest::{Forest, NodeId};
+use crate::gitops::{NodeId, Tree};
 
 /// The tree, with who waits for whom in it.
-pub struct Scene<'a> {
-    tree: &'a Tree,
-    pub forest: &'a Forest,
-    pub graph: Graph,
-    order: Order,
+pub struct TreeView<'a> {
+    pub tree: &'a Tree,
+    pub graph: WaitGraph,
+    order: EventOrder,
     settings: &'a Settings,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> TreeView<'a> {
     pub fn new(tree: &'a Tree, settings: &'a Settings) -> Self {
-        let graph = Graph::new(tree);
-        Self { tree, forest: tree.forest(), order: Order::new(tree.forest(), &graph), graph, settings }
+        let graph = WaitGraph::new(tree);
+        Self { tree, order: EventOrder::new(tree, &graph), graph, settings }
     }
 
-    pub fn findings(&self) -> Vec<Finding> {
+    /// Each with the node that sticks on it.
+    pub fn findings(&self) -> Vec<(NodeId, Finding)> {
         let found = RULES.iter().flat_map(|(_, check)| match check {
             Check::Tree(check) => check(self),
             _ => Vec::new(),
@@ -51,7 +50,7 @@ impl<'a> Scene<'a> {
     /// The deploys to a cluster that may apply more than is known. `None` stands for a root.
     fn unseen(&self, cluster: usize) -> impl Iterator<Item = Option<NodeId>> {
         let lacking =
-            self.forest.applied_to(cluster).filter(|(_, deployed)| !deployed.complete || deployed.lacks_values);
+            self.tree.applied_to(cluster).filter(|(_, rendered)| !rendered.is_complete() || rendered.lacks_values());
         lacking.map(|(id, _)| id)
     }
 
@@ -61,19 +60,19 @@ impl<'a> Scene<'a> {
 
     /// Whether the checkout shows that a node is deployed: it descends from one that deploys itself.
     fn is_deployed(&self, id: NodeId) -> bool {
-        self.forest.lineage(id).any(|above| self.forest[above].deploys_itself)
+        self.tree.lineage(id).any(|above| self.tree[above].deploys_itself)
     }
 
     fn label(&self, id: NodeId, field: FieldPath, text: impl Into<String>) -> Label {
-        Label::new(&self.forest[id].owner.object, field, text)
+        Label::new(&self.tree[id].owner.object, field, text)
     }
 
     /// A finding on which the node `id` sticks.
     fn finding(&self, rule: &'static Rule, severity: Severity, id: NodeId, subject: Label, message: String) -> Finding {
         let mut finding = Finding::new(rule, severity, subject, message);
-        finding.waiters = vec![self.forest[id].owner.kind.waiter()];
-        if self.forest.clusters.len() > 1 {
-            finding.details.push(format!("Seen{}.", self.forest.in_cluster(id)));
+        finding.waiters = vec![self.tree[id].owner.kind.waiter()];
+        if self.tree.clusters.len() > 1 {
+            finding.details.push(format!("Seen{}.", self.tree.in_cluster(id)));
         }
         finding
     }

@@ -4,24 +4,24 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::graph::{Bond, Edge, Graph};
-use crate::repo::tree::forest::{Forest, NodeId};
-use crate::repo::tree::owner::Kind;
+use super::graph::{Bond, WaitEdge, WaitGraph};
+use crate::gitops::{NodeId, Tree};
+use crate::gitops::OwnerKind;
 use crate::waiter::sync_wave;
 
-pub type Event = usize;
+pub type OrderEvent = usize;
 
-pub fn applied(id: NodeId) -> Event {
+pub fn applied(id: NodeId) -> OrderEvent {
     2 * id
 }
 
-pub fn ready(id: NodeId) -> Event {
+pub fn ready(id: NodeId) -> OrderEvent {
     2 * id + 1
 }
 
 /// Why one event comes after another.
 #[derive(Clone, Debug)]
-pub enum Step {
+pub enum Precedence {
     /// It goes without saying, as that a node is applied before it is ready.
     Plain,
     /// The parent must be applied for the child to exist.
@@ -29,7 +29,7 @@ pub enum Step {
         child: NodeId,
         parent: NodeId,
     },
-    Edge(Edge),
+    Edge(WaitEdge),
     /// Its parent syncs it only once the earlier waves are healthy.
     Wave(NodeId),
     /// It needs an object that only `provider` deploys, unless someone has made that by hand.
@@ -40,39 +40,39 @@ pub enum Step {
     },
 }
 
-pub struct Order {
+pub struct EventOrder {
     /// The later event, the earlier one, and the reason.
-    pub steps: Vec<(Event, Event, Step)>,
-    earlier: Vec<Vec<Event>>,
-    later: Vec<Vec<Event>>,
+    pub steps: Vec<(OrderEvent, OrderEvent, Precedence)>,
+    earlier: Vec<Vec<OrderEvent>>,
+    later: Vec<Vec<OrderEvent>>,
 }
 
-impl Order {
-    pub fn new(forest: &Forest, graph: &Graph) -> Self {
+impl EventOrder {
+    pub fn new(tree: &Tree, graph: &WaitGraph) -> Self {
         let mut steps = Vec::new();
         let mut awaited = HashSet::default();
         for &edge in &graph.edges {
             let from = if matches!(edge.bond, Bond::DependsOn(_)) { applied(edge.from) } else { ready(edge.from) };
-            steps.push((from, ready(edge.to), Step::Edge(edge)));
+            steps.push((from, ready(edge.to), Precedence::Edge(edge)));
             awaited.extend((edge.bond == Bond::Waits).then_some(edge.to));
         }
-        let mut events = 2 * forest.nodes.len();
-        for id in forest.ids() {
-            steps.push((ready(id), applied(id), Step::Plain));
+        let mut events = 2 * tree.nodes.len();
+        for id in tree.ids() {
+            steps.push((ready(id), applied(id), Precedence::Plain));
             steps.extend(
-                forest[id].parent.map(|parent| (applied(id), applied(parent), Step::Parent { child: id, parent })),
+                tree[id].parent.map(|parent| (applied(id), applied(parent), Precedence::Parent { child: id, parent })),
             );
             let mut waves: BTreeMap<i64, Vec<NodeId>> = BTreeMap::new();
-            for &child in forest[id].children.iter().filter(|_| forest[id].owner.kind == Kind::Application) {
-                waves.entry(wave(forest, child)).or_default().push(child);
+            for &child in tree[id].children.iter().filter(|_| tree[id].owner.kind == OwnerKind::Application) {
+                waves.entry(wave(tree, child)).or_default().push(child);
             }
             // The end of each wave is an event of its own, so that the steps do not grow by the square.
             let mut last_end = None;
             for (members, end) in waves.values().zip(events..) {
-                steps.extend(last_end.map(|last| (end, last, Step::Plain)));
+                steps.extend(last_end.map(|last| (end, last, Precedence::Plain)));
                 for &child in members {
-                    steps.extend(last_end.map(|last| (applied(child), last, Step::Wave(child))));
-                    steps.extend(awaited.contains(&child).then_some((end, ready(child), Step::Plain)));
+                    steps.extend(last_end.map(|last| (applied(child), last, Precedence::Wave(child))));
+                    steps.extend(awaited.contains(&child).then_some((end, ready(child), Precedence::Plain)));
                 }
                 last_end = Some(end);
             }
@@ -87,12 +87,12 @@ impl Order {
     }
 
     /// The event and all that must come before it.
-    pub fn before(&self, event: Event) -> HashSet<Event> {
+    pub fn before(&self, event: OrderEvent) -> HashSet<OrderEvent> {
         closure(&self.earlier, vec![event])
     }
 
     /// The events and all that must come after one of them.
-    pub fn after(&self, events: impl IntoIterator<Item = Event>) -> HashSet<Event> {
+    pub fn after(&self, events: impl IntoIterator<Item = OrderEvent>) -> HashSet<OrderEvent> {
         closure(&self.later, events.into_iter().collect())
     }
 
@@ -101,12 +101,12 @@ impl Order {
     }
 }
 
-pub fn wave(forest: &Forest, id: NodeId) -> i64 {
-    sync_wave(&forest[id].owner.object)
+pub fn wave(tree: &Tree, id: NodeId) -> i64 {
+    sync_wave(&tree[id].owner.object)
 }
 
-fn closure(next: &[Vec<Event>], mut pending: Vec<Event>) -> HashSet<Event> {
-    let mut seen: HashSet<Event> = pending.iter().copied().collect();
+fn closure(next: &[Vec<OrderEvent>], mut pending: Vec<OrderEvent>) -> HashSet<OrderEvent> {
+    let mut seen: HashSet<OrderEvent> = pending.iter().copied().collect();
     while let Some(event) = pending.pop() {
         pending.extend(next[event].iter().filter(|&&other| seen.insert(other)));
     }

@@ -4,15 +4,15 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
-use super::definitions::{self, Use};
-use super::order::{Event, applied, ready, wave};
-use super::{Scene, resource_beside_its_crd};
+use super::definitions::{self, CrdUse};
+use super::order::{OrderEvent, applied, ready, wave};
+use super::{TreeView, resource_beside_its_crd};
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::repo::tree::STAND_IN;
-use crate::repo::tree::forest::NodeId;
-use crate::repo::tree::owner::{Kind, Owner};
+use crate::gitops::STAND_IN;
+use crate::gitops::NodeId;
+use crate::gitops::{OwnerKind, Owner};
 
 pub static RULE: Rule = Rule {
     id: "resource-before-its-crd",
@@ -21,8 +21,8 @@ pub static RULE: Rule = Rule {
     finds: "A custom resource whose CRD comes from another Flux or Argo CD object. It is an error where that one is \
             applied only after the resource's deploy is ready, by `dependsOn` or a sync wave. Where the two have no \
             order it is a warning, or a note if the deploy is soon tried again. A chart that cannot be rendered \
-            counts by its name, one step less severely. Cluster facts that list the CRD silence it, and so does a \
-            helmfile, Terraform or a `bootstrap` folder that names the operator.",
+            counts by its name, one step less severely. Cluster facts that list the CRD silence it. A helmfile, \
+            Terraform or a `bootstrap` folder that names the operator silences a warning, and lowers an error to one.",
     why: "The API server refuses a kind that it does not know. That goes unnoticed until the cluster is rebuilt: a \
           Kustomization then waits for its `retryInterval`, and a HelmRelease without retries stays failed.",
     example: Example {
@@ -73,18 +73,18 @@ const SOON: Duration = Duration::from_secs(600);
 
 /// What comes before a provider is applied, and what comes after.
 struct Neighbourhood {
-    before: HashSet<Event>,
-    after: HashSet<Event>,
+    before: HashSet<OrderEvent>,
+    after: HashSet<OrderEvent>,
 }
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
+pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let mut findings = Vec::new();
     // Applications of many real clusters meet in a stand-in.
-    for (cluster, _) in scene.forest.clusters.iter().enumerate().filter(|(_, it)| !it.name.contains(STAND_IN)) {
+    for (cluster, _) in view.tree.clusters.iter().enumerate().filter(|(_, it)| !it.name.contains(STAND_IN)) {
         let mut known: HashMap<NodeId, Neighbourhood> = HashMap::default();
         let mut reported = HashSet::default();
         for used in
-            definitions::uses(scene, cluster).iter().filter(|used| !resource_beside_its_crd::is_beside(scene, used))
+            definitions::uses(view, cluster).iter().filter(|used| !resource_beside_its_crd::is_beside(view, used))
         {
             let Some(providers) = used.providers.iter().map(|it| it.by).collect::<Option<Vec<NodeId>>>() else {
                 continue;
@@ -92,14 +92,15 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
             let (mut is_in_time, mut is_deadlock) = (false, true);
             for &by in &providers {
                 let around = known.entry(by).or_insert_with(|| Neighbourhood {
-                    before: scene.order.before(applied(by)),
-                    after: scene.order.after([applied(by)]),
+                    before: view.order.before(applied(by)),
+                    after: view.order.after([applied(by)]),
                 });
-                is_in_time |= around.after.contains(&applied(used.id)) || has_waves_for_it(scene, by, used.id);
+                is_in_time |= around.after.contains(&applied(used.id)) || has_waves_for_it(view, by, used.id);
                 is_deadlock &= around.before.contains(&ready(used.id));
             }
             if !is_in_time && reported.insert((used.id, providers)) {
-                findings.extend(report(scene, used, is_deadlock));
+                let finding = report(view, used, is_deadlock).and_then(|finding| used.weighed(finding));
+                findings.extend(finding.map(|finding| (used.id, finding)));
             }
         }
     }
@@ -108,23 +109,23 @@ pub fn check(scene: &Scene) -> Vec<Finding> {
 
 /// Whether an Application has the provider in an earlier wave than the user. Whether its waves wait is another rule's
 /// matter.
-fn has_waves_for_it(scene: &Scene, provider: NodeId, user: NodeId) -> bool {
-    let forest = scene.forest;
+fn has_waves_for_it(view: &TreeView, provider: NodeId, user: NodeId) -> bool {
+    let tree = view.tree;
     let under_application =
-        |id: &NodeId| forest[*id].parent.is_some_and(|it| forest[it].owner.kind == Kind::Application);
-    forest.lineage(provider).filter(under_application).any(|early| {
+        |id: &NodeId| tree[*id].parent.is_some_and(|it| tree[it].owner.kind == OwnerKind::Application);
+    tree.lineage(provider).filter(under_application).any(|early| {
         let is_later =
-            |late: NodeId| forest[late].parent == forest[early].parent && wave(forest, late) > wave(forest, early);
-        forest[early].parent == Some(user) || forest.lineage(user).any(is_later)
+            |late: NodeId| tree[late].parent == tree[early].parent && wave(tree, late) > wave(tree, early);
+        tree[early].parent == Some(user) || tree.lineage(user).any(is_later)
     })
 }
 
-fn report(scene: &Scene, &Use { id, object, ref providers }: &Use, is_deadlock: bool) -> Option<Finding> {
-    let (forest, provider) = (scene.forest, providers.first()?);
-    let (by, owner, is_seen) = (provider.by?, &forest[id].owner, provider.crd.is_some());
-    let (first, claim) = (&forest[by].owner.object, provider.claim());
+fn report(view: &TreeView, &CrdUse { id, object, ref providers, .. }: &CrdUse, is_deadlock: bool) -> Option<Finding> {
+    let (tree, provider) = (view.tree, providers.first()?);
+    let (by, owner, is_seen) = (provider.by?, &tree[id].owner, provider.crd.is_some());
+    let (first, claim) = (&tree[by].owner.object, provider.claim());
     let (severity, message) = if is_deadlock {
-        let is_certain = is_seen && scene.is_whole(forest[id].target);
+        let is_certain = is_seen && view.is_whole(tree[id].target);
         let message = format!(
             "On a new cluster {} waits for ever to apply {object}: {first}, which {claim}, is applied only once that is ready",
             owner.object
@@ -144,12 +145,12 @@ fn report(scene: &Scene, &Use { id, object, ref providers }: &Use, is_deadlock: 
     };
     let subject = Label::new(object, field!["kind"], "the API server does not know this kind yet");
     let cause = format!("{} {first}", if is_deadlock { "the deadlock with" } else { "no order after" });
-    let mut finding = scene
+    let mut finding = view
         .finding(&RULE, severity, id, subject, message)
-        .related(scene.label(by, field!["metadata", "name"], "this must come first"))
-        .related(scene.label(id, field!["metadata", "name"], "this applies the resource"))
+        .related(view.label(by, field!["metadata", "name"], "this must come first"))
+        .related(view.label(id, field!["metadata", "name"], "this applies the resource"))
         .group(Group::new(cause))
-        .help(help(scene, id, by, is_deadlock));
+        .help(help(view, id, by, is_deadlock));
     finding.related.extend(provider.label());
     Some(finding)
 }
@@ -158,16 +159,16 @@ fn report(scene: &Scene, &Use { id, object, ref providers }: &Use, is_deadlock: 
 fn stall(owner: &Owner) -> Option<String> {
     let spec = owner.spec();
     match owner.kind {
-        Kind::Kustomization => {
+        OwnerKind::Kustomization => {
             let pause = spec["retryInterval"].as_str().unwrap_or(spec["interval"].text());
             let is_long = humantime::parse_duration(pause).is_ok_and(|pause| pause > SOON);
             is_long.then(|| format!(", and try again only after {pause}"))
         }
-        Kind::HelmRelease => {
+        OwnerKind::HelmRelease => {
             let retries = spec["install"]["remediation"]["retries"].as_i64().is_some_and(|retries| retries != 0);
             (!retries && owner.endless_retry().is_none()).then(|| ", and not try again".to_owned())
         }
-        Kind::Application => {
+        OwnerKind::Application => {
             let policy = &spec["syncPolicy"];
             (policy["automated"].is_object() && policy["retry"].is_null())
                 .then(|| ", and give up after five tries".to_owned())
@@ -176,15 +177,15 @@ fn stall(owner: &Owner) -> Option<String> {
     }
 }
 
-fn help(scene: &Scene, id: NodeId, provider: NodeId, is_deadlock: bool) -> String {
-    let (forest, kind) = (scene.forest, scene.forest[id].owner.kind);
-    let (own, first) = (&forest[id].owner.object, &forest[provider].owner.object);
+fn help(view: &TreeView, id: NodeId, provider: NodeId, is_deadlock: bool) -> String {
+    let (tree, kind) = (view.tree, view.tree[id].owner.kind);
+    let (own, first) = (&tree[id].owner.object, &tree[provider].owner.object);
     // `dependsOn` names only objects of its own kind, so the nearest of that kind above the provider must do.
-    match forest.lineage(provider).find(|&above| forest[above].owner.kind == kind) {
+    match tree.lineage(provider).find(|&above| tree[above].owner.kind == kind) {
         _ if !kind.is_flux() => format!("Sync {first} in an earlier wave than {own}."),
         _ if is_deadlock => format!("Turn the order round, or move the resource to a deploy that comes after {first}."),
         Some(peer) if peer == provider => format!("Add `{}` to the `dependsOn` of {own}.", first.name()),
-        Some(peer) => format!("Have {own} depend on {}, and give that `wait: true`.", forest[peer].owner.object),
+        Some(peer) => format!("Have {own} depend on {}, and give that `wait: true`.", tree[peer].owner.object),
         None => format!("Have {own}, or the Kustomization above it, depend on a Kustomization that waits for {first}."),
     }
 }

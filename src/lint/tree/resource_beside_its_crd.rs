@@ -1,11 +1,11 @@
 //! `resource-beside-its-crd`.
 
-use super::Scene;
-use super::definitions::{self, Use};
+use super::TreeView;
+use super::definitions::{self, CrdUse};
 use crate::manifest::field;
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::repo::tree::owner::Kind;
+use crate::gitops::{NodeId, OwnerKind};
 
 pub static RULE: Rule = Rule {
     id: "resource-beside-its-crd",
@@ -66,42 +66,42 @@ spec:
     source: "https://github.com/fluxcd/pkg/blob/main/ssa/manager_apply.go",
 };
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
-    let uses = (0..scene.forest.clusters.len()).flat_map(|cluster| definitions::uses(scene, cluster));
-    uses.filter(|used| is_beside(scene, used)).filter_map(|used| report(scene, &used)).collect()
+pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
+    let uses = (0..view.tree.clusters.len()).flat_map(|cluster| definitions::uses(view, cluster));
+    uses.filter(|used| is_beside(view, used)).filter_map(|used| Some((used.id, used.weighed(report(view, &used)?)?))).collect()
 }
 
-pub fn is_beside(scene: &Scene, used: &Use) -> bool {
-    let is_below = |by| scene.forest.lineage(by).skip(1).any(|above| above == used.id);
-    scene.forest[used.id].owner.kind.is_flux()
+pub fn is_beside(view: &TreeView, used: &CrdUse) -> bool {
+    let is_below = |by| view.tree.lineage(by).skip(1).any(|above| above == used.id);
+    view.tree[used.id].owner.kind.is_flux()
         && used.providers.iter().all(|provider| provider.by.is_some_and(is_below))
 }
 
-fn report(scene: &Scene, &Use { id, object, ref providers }: &Use) -> Option<Finding> {
-    let (forest, provider) = (scene.forest, providers.first()?);
-    let (by, parent) = (provider.by?, &forest[id].owner);
-    let (severity, condition) = match provider.crd.is_some() && scene.is_whole(forest[id].target) {
+fn report(view: &TreeView, &CrdUse { id, object, ref providers, .. }: &CrdUse) -> Option<Finding> {
+    let (tree, provider) = (view.tree, providers.first()?);
+    let (by, parent) = (provider.by?, &tree[id].owner);
+    let (severity, condition) = match provider.crd.is_some() && view.is_whole(tree[id].target) {
         true => (Severity::Error, ""),
         false => (Severity::Warning, ", unless something else has brought the CRD"),
     };
     let message = format!(
         "{object} is applied together with {}, which {}, so on a new cluster {} applies neither{condition}",
-        forest[by].owner.object,
+        tree[by].owner.object,
         provider.claim(),
         parent.object
     );
     let subject = Label::new(object, field!["kind"], "the API server does not know this kind yet");
-    let second = if parent.kind == Kind::HelmRelease { "HelmRelease" } else { "Kustomization" };
-    let mut finding = scene
+    let second = if parent.kind == OwnerKind::HelmRelease { "HelmRelease" } else { "Kustomization" };
+    let mut finding = view
         .finding(&RULE, severity, id, subject, message)
-        .related(scene.label(by, field!["metadata", "name"], "this is created only once the kind is known"))
-        .group(Group::new(forest[by].owner.object.to_string()))
+        .related(view.label(by, field!["metadata", "name"], "this is created only once the kind is known"))
+        .group(Group::new(tree[by].owner.object.to_string()))
         .help(format!(
             "Move each {} to a second {second} that has `{}` in its `dependsOn`.",
             object.kind(),
             parent.key.name
         ));
     finding.related.extend(provider.label());
-    finding.details.extend(scene.consequences(id));
+    finding.details.extend(view.consequences(id));
     Some(finding)
 }

@@ -2,13 +2,13 @@
 
 use humantime::format_duration;
 
-use super::Scene;
-use super::graph::{Bond, Edge};
+use super::TreeView;
+use super::graph::{Bond, WaitEdge};
 use crate::manifest::{FieldPath, Step, field};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::repo::tree::forest::NodeId;
-use crate::repo::tree::owner::{Kind, Timeout};
+use crate::gitops::NodeId;
+use crate::gitops::{OwnerKind, OwnerTimeout};
 use crate::waiter::flux;
 
 pub static RULE: Rule = Rule {
@@ -49,21 +49,21 @@ spec:
     source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/api/v1/kustomization_types.go",
 };
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
+pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     // The edges of one node are next to each other.
-    let by_parent = scene.graph.edges.chunk_by(|one, other| one.from == other.from);
-    by_parent.filter_map(|edges| report(scene, edges)).collect()
+    let by_parent = view.graph.edges.chunk_by(|one, other| one.from == other.from);
+    by_parent.filter_map(|edges| Some((edges.first()?.from, report(view, edges)?))).collect()
 }
 
-fn report(scene: &Scene, edges: &[Edge]) -> Option<Finding> {
-    let (forest, id) = (scene.forest, edges.first()?.from);
-    let own = forest[id].owner.timeout()?;
-    let allowance = |edge: &Edge| -> Option<(NodeId, Timeout)> {
-        let child = &forest[edge.to].owner;
+fn report(view: &TreeView, edges: &[WaitEdge]) -> Option<Finding> {
+    let (tree, id) = (view.tree, edges.first()?.from);
+    let own = tree[id].owner.timeout()?;
+    let allowance = |edge: &WaitEdge| -> Option<(NodeId, OwnerTimeout)> {
+        let child = &tree[edge.to].owner;
         let timeout = child.timeout().filter(|timeout| timeout.duration > own.duration)?;
         // A Kustomization's default comes from its interval, which says nothing of how long it takes.
         let is_meant = match child.kind {
-            Kind::HelmRelease => flux::waits(&child.object),
+            OwnerKind::HelmRelease => flux::waits(&child.object),
             _ => timeout.field.is_some() && flux::waits(&child.object),
         };
         (is_meant && !matches!(edge.bond, Bond::DependsOn(_))).then_some((edge.to, timeout))
@@ -71,18 +71,18 @@ fn report(scene: &Scene, edges: &[Edge]) -> Option<Finding> {
     let (child, longer) =
         edges.iter().filter_map(allowance).max_by_key(|(_, timeout)| (timeout.field.is_some(), timeout.duration))?;
     let (short, long) = (format_duration(own.duration), format_duration(longer.duration));
-    let place = |timeout: &Timeout| {
+    let place = |timeout: &OwnerTimeout| {
         timeout
             .field
             .map_or(field!["metadata", "name"], |steps| FieldPath(steps.iter().copied().map(Step::from).collect()))
     };
-    let by_default = |timeout: &Timeout| if timeout.field.is_some() { "" } else { " by default" };
-    let (parent, slow) = (&forest[id].owner.object, &forest[child].owner.object);
+    let by_default = |timeout: &OwnerTimeout| if timeout.field.is_some() { "" } else { " by default" };
+    let (parent, slow) = (&tree[id].owner.object, &tree[child].owner.object);
     let message =
         format!("{parent} waits {short} for {slow}, which may take {long}, so it fails if that deploy is slow");
     let severity = if longer.field.is_some() { Severity::Warning } else { Severity::Note };
-    let subject = scene.label(id, place(&own), format!("gives up after {short}{}", by_default(&own)));
-    let finding = scene.finding(&RULE, severity, id, subject, message);
-    let related = scene.label(child, place(&longer), format!("allows {long}{}", by_default(&longer)));
+    let subject = view.label(id, place(&own), format!("gives up after {short}{}", by_default(&own)));
+    let finding = view.finding(&RULE, severity, id, subject, message);
+    let related = view.label(child, place(&longer), format!("allows {long}{}", by_default(&longer)));
     Some(finding.related(related).help(format!("Give {parent} a `timeout` of at least {long}.")))
 }

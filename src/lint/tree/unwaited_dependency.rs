@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::Scene;
-use super::graph::{Bond, Edge};
+use super::TreeView;
+use super::graph::{Bond, WaitEdge};
 use crate::manifest::field;
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::Waiter;
 use crate::model::release::pods::Pods;
-use crate::repo::tree::forest::NodeId;
-use crate::repo::tree::owner::Kind;
+use crate::gitops::NodeId;
+use crate::gitops::OwnerKind;
 use crate::waiter::flux;
 
 pub static RULE: Rule = Rule {
@@ -46,26 +46,26 @@ spec:
     source: "https://github.com/fluxcd/helm-controller/blob/main/internal/controller/helmrelease_controller.go",
 };
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
-    let mut first_dependant: BTreeMap<NodeId, &Edge> = BTreeMap::new();
-    for edge in scene.graph.edges.iter().filter(|edge| matches!(edge.bond, Bond::DependsOn(_))) {
+pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
+    let mut first_dependant: BTreeMap<NodeId, &WaitEdge> = BTreeMap::new();
+    for edge in view.graph.edges.iter().filter(|edge| matches!(edge.bond, Bond::DependsOn(_))) {
         first_dependant.entry(edge.to).or_insert(edge);
     }
-    first_dependant.into_values().filter_map(|edge| report(scene, edge)).collect()
+    first_dependant.into_values().filter_map(|edge| Some((edge.to, report(view, edge)?))).collect()
 }
 
-fn report(scene: &Scene, edge: &Edge) -> Option<Finding> {
-    let (forest, id) = (scene.forest, edge.to);
-    let (owner, deployed) = (&forest[id].owner, &forest[id].deployed);
-    let has_pods = deployed.objects.iter().any(|object| Pods::of(object).is_some_and(|pods| pods.start_at_once()));
-    if !has_pods && forest[id].children.is_empty() && (deployed.complete || owner.kind != Kind::HelmRelease) {
+fn report(view: &TreeView, edge: &WaitEdge) -> Option<Finding> {
+    let (tree, id) = (view.tree, edge.to);
+    let (owner, rendered) = (&tree[id].owner, tree[id].rendered());
+    let has_pods = rendered.objects.iter().any(|object| Pods::of(object).is_some_and(|pods| pods.start_at_once()));
+    if !has_pods && tree[id].children.is_empty() && (rendered.is_complete() && !tree[id].is_deferred() || owner.kind != OwnerKind::HelmRelease) {
         return None;
     }
     let (severity, place, help) = match owner.kind {
-        Kind::HelmRelease if owner.spec()["install"]["disableWait"] == true => {
+        OwnerKind::HelmRelease if owner.spec()["install"]["disableWait"] == true => {
             (Severity::Warning, field!["spec", "install", "disableWait"], "Remove `disableWait`.")
         }
-        Kind::Kustomization if !flux::waits(&owner.object) => (
+        OwnerKind::Kustomization if !flux::waits(&owner.object) => (
             Severity::Note,
             field!["spec", "wait"],
             "Give it `wait: true`, or `healthChecks` on what its dependants need.",
@@ -74,8 +74,8 @@ fn report(scene: &Scene, edge: &Edge) -> Option<Finding> {
     };
     let message = format!(
         "{} is ready as soon as it is applied, so {}, which depends on it, may start before what it deploys works",
-        owner.object, forest[edge.from].owner.object
+        owner.object, tree[edge.from].owner.object
     );
-    let finding = scene.finding(&RULE, severity, id, scene.label(id, place, "it does not wait"), message);
-    Some(finding.related(scene.label(edge.from, edge.field(forest), "this counts on it")).help(help))
+    let finding = view.finding(&RULE, severity, id, view.label(id, place, "it does not wait"), message);
+    Some(finding.related(view.label(edge.from, edge.field(tree), "this counts on it")).help(help))
 }

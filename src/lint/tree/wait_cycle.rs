@@ -1,53 +1,53 @@
 //! The cycles of `depends-on-cycle` that only the whole tree shows: across units, or through a parent, a source or a
 //! Secret.
 
-use super::graph::{Bond, Edge};
-use super::order::Step;
-use super::{Scene, supplies};
+use super::graph::{Bond, WaitEdge};
+use super::order::Precedence;
+use super::{TreeView, supplies};
 use crate::lint::depends_on_cycle::RULE;
 use crate::manifest::field;
 use crate::model::cycles::cycles;
 use crate::model::finding::{Finding, Severity};
-use crate::repo::tree::forest::NodeId;
+use crate::gitops::NodeId;
 
-pub fn check(scene: &Scene) -> Vec<Finding> {
-    let certain = cycles(scene.order.steps.iter().cloned(), rank);
-    let all = scene.order.steps.iter().cloned().chain(supplies::steps(scene));
+pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
+    let certain = cycles(view.order.steps.iter().cloned(), rank);
+    let all = view.order.steps.iter().cloned().chain(supplies::steps(view));
     let through_supplies = cycles(all, |step| !is_supply(step)).into_iter().filter(|cycle| cycle.iter().any(is_supply));
-    certain.into_iter().chain(through_supplies).filter_map(|cycle| report(scene, cycle)).collect()
+    certain.into_iter().chain(through_supplies).filter_map(|cycle| report(view, cycle)).collect()
 }
 
-fn is_supply(step: &Step) -> bool {
-    matches!(step, Step::Needs { .. })
+fn is_supply(step: &Precedence) -> bool {
+    matches!(step, Precedence::Needs { .. })
 }
 
 /// A cycle is told from the step that a person would change.
-fn rank(step: &Step) -> u8 {
+fn rank(step: &Precedence) -> u8 {
     match step {
-        Step::Edge(Edge { bond: Bond::DependsOn(_), .. }) => 0,
-        Step::Edge(Edge { bond: Bond::Checks(_), .. }) | Step::Wave(_) => 1,
+        Precedence::Edge(WaitEdge { bond: Bond::DependsOn(_), .. }) => 0,
+        Precedence::Edge(WaitEdge { bond: Bond::Checks(_), .. }) | Precedence::Wave(_) => 1,
         _ => 2,
     }
 }
 
-fn report(scene: &Scene, mut cycle: Vec<Step>) -> Option<Finding> {
-    let forest = scene.forest;
+fn report(view: &TreeView, mut cycle: Vec<Precedence>) -> Option<(NodeId, Finding)> {
+    let tree = view.tree;
     // The `dependsOn` that holds back the provider comes just after the need.
     let first = (0..cycle.len()).min_by_key(|&at| rank(&cycle[at]))?;
     cycle.rotate_left(first);
-    let key = |id: NodeId| &forest[id].owner.key;
+    let key = |id: NodeId| &tree[id].owner.key;
     let name = || field!["metadata", "name"];
     let mut steps = cycle.iter().filter_map(|step| match *step {
-        Step::Plain => None,
-        Step::Parent { child, parent } => {
+        Precedence::Plain => None,
+        Precedence::Parent { child, parent } => {
             Some((child, name(), format!("does not exist until {} is applied", key(parent))))
         }
-        Step::Edge(edge) => Some((edge.from, edge.field(forest), format!("{} {}", edge.verb(), key(edge.to)))),
-        Step::Wave(id) => Some((id, name(), "is synced after the earlier waves".to_owned())),
-        Step::Needs { id, ref what, provider } => Some((id, name(), format!("{what} from {}", key(provider)))),
+        Precedence::Edge(edge) => Some((edge.from, edge.field(tree), format!("{} {}", edge.verb(), key(edge.to)))),
+        Precedence::Wave(id) => Some((id, name(), "is synced after the earlier waves".to_owned())),
+        Precedence::Needs { id, ref what, provider } => Some((id, name(), format!("{what} from {}", key(provider)))),
     });
     let (id, place, text) = steps.next()?;
-    let (owner, is_certain) = (&forest[id].owner, !cycle.iter().any(is_supply));
+    let (owner, is_certain) = (&tree[id].owner, !cycle.iter().any(is_supply));
     let (severity, condition) =
         if is_certain { (Severity::Error, "") } else { (Severity::Warning, " on a new cluster") };
     let message = format!(
@@ -55,19 +55,20 @@ fn report(scene: &Scene, mut cycle: Vec<Step>) -> Option<Finding> {
         owner.object,
         owner.kind.waiter()
     );
-    let mut finding = scene.finding(&RULE, severity, id, scene.label(id, place, text.clone()), message);
+    let mut finding = view.finding(&RULE, severity, id, view.label(id, place, text.clone()), message);
     finding.details.push(format!("{} {text}.", key(id)));
     for (id, place, text) in steps {
         finding.details.push(format!("{} {text}.", key(id)));
-        finding.related.push(scene.label(id, place, text));
+        finding.related.push(view.label(id, place, text));
     }
-    let has_wait = cycle.iter().any(|step| matches!(step, Step::Edge(Edge { bond: Bond::Waits, .. })));
-    Some(finding.help(match (is_certain, has_wait) {
+    let has_wait = cycle.iter().any(|step| matches!(step, Precedence::Edge(WaitEdge { bond: Bond::Waits, .. })));
+    let help = match (is_certain, has_wait) {
         (false, _) => "Remove this step, or move what is needed to a deploy that comes earlier.",
         (true, true) => {
             "Remove this entry, since a parent is applied before its children anyway, or have the parent wait only \
              for what it needs."
         }
         (true, false) => "Remove one step of the cycle.",
-    }))
+    };
+    Some((id, finding.help(help)))
 }

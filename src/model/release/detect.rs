@@ -24,7 +24,7 @@ impl WaitSetup {
     }
 
     /// Marks each guess that nothing points to, where `repository` has the objects of Flux or Argo CD.
-    pub fn mark_unlikely(setups: &mut [Self], objects: &[Object], repository: &OtherObjects) {
+    pub fn mark_unlikely(setups: &mut [Self], is_chart: bool, repository: &OtherObjects) {
         let has = |group: &str, kind: &str| repository.of_kind(group, kind).next().is_some();
         let uses_argocd = has("argoproj.io", "Application") || has("argoproj.io", "ApplicationSet");
         let uses_flux = has("kustomize.toolkit.fluxcd.io", "Kustomization")
@@ -32,7 +32,7 @@ impl WaitSetup {
             || has("fluxcd.controlplane.io", "ResourceSet");
         for setup in setups.iter_mut().filter(|setup| setup.guessed && (uses_argocd || uses_flux)) {
             setup.unlikely = !match setup.waiter {
-                Waiter::Helm3 | Waiter::Helm4 => objects.iter().any(|object| object.template().is_some()),
+                Waiter::Helm3 | Waiter::Helm4 => is_chart,
                 Waiter::FluxHelm | Waiter::FluxKustomize => uses_flux,
                 Waiter::Argocd => uses_argocd,
                 Waiter::Kapp => false,

@@ -15,7 +15,7 @@ mod view;
 
 pub use classes::ClassChoice;
 pub use index::Scoped;
-pub use other_objects::OtherObjects;
+pub use other_objects::{OtherObjects, SoughtObject, SoughtObjects};
 pub use setup::{Operation, WaitSetup, Waiter};
 pub use unit::{Settings, Unit};
 pub use view::{Id, Release, is_built_in};

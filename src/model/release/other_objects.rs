@@ -1,9 +1,22 @@
 //! Objects that are in sight but deployed by someone else: CRDs, classes, issuers, `argocd-cm`, Flux's controllers.
 
-use foldhash::HashMap;
+use std::sync::{Arc, Mutex};
+
+use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
+use crate::base::memo::locked;
 use crate::manifest::Object;
+
+/// What a rule has looked for outside its unit. A chart that has not been rendered may hold it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SoughtObject {
+    pub kind: SmolStr,
+    /// For a Namespace, its own name.
+    pub namespace: Option<SmolStr>,
+}
+
+pub type SoughtObjects = Arc<Mutex<HashSet<SoughtObject>>>;
 
 #[derive(Debug, Default)]
 pub struct OtherObjects {
@@ -11,6 +24,7 @@ pub struct OtherObjects {
     by_name: HashMap<SmolStr, Vec<Object>>,
     /// By kind, and then by namespace.
     by_namespace: HashMap<SmolStr, HashMap<SmolStr, Vec<Object>>>,
+    sought: Option<SoughtObjects>,
 }
 
 impl OtherObjects {
@@ -27,7 +41,19 @@ impl OtherObjects {
         other_objects
     }
 
+    /// Notes in `sought` each look-up whose answer further objects could change.
+    pub fn noting(self, sought: Option<SoughtObjects>) -> Self {
+        Self { sought, ..self }
+    }
+
+    fn note(&self, kind: &str, namespace: Option<&str>) {
+        if let Some(sought) = &self.sought {
+            locked(sought).insert(SoughtObject { kind: kind.into(), namespace: namespace.map(Into::into) });
+        }
+    }
+
     pub fn of_kind<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
+        self.note(kind, None);
         self.by_kind.get(kind).into_iter().flatten().filter(move |object| object.group() == group)
     }
 
@@ -38,14 +64,19 @@ impl OtherObjects {
         kind: &str,
         namespace: &str,
     ) -> impl Iterator<Item = &'a Object> + use<'a> {
+        self.note(kind, Some(namespace));
         let found = self.by_namespace.get(kind).and_then(|of_kind| of_kind.get(namespace));
         found.into_iter().flatten().filter(move |object| object.group() == group)
     }
 
     /// An unknown namespace, on either side, matches any.
     pub fn find(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Option<&Object> {
-        self.by_name.get(name)?.iter().find(|object| {
+        let found = self.by_name.get(name).into_iter().flatten().find(|object| {
             object.is(group, kind) && object.namespace().zip(namespace).is_none_or(|(its, wanted)| its == wanted)
-        })
+        });
+        if found.is_none() {
+            self.note(kind, if kind == "Namespace" { Some(name) } else { namespace });
+        }
+        found
     }
 }

@@ -27,8 +27,6 @@ pub struct Unit {
     /// What was made up to render it, each as a noun phrase such as "the value `global.host`". A finding in it may
     /// rest on those.
     pub stand_ins: Vec<String>,
-    /// Why Helm refused its chart with all the values that there are for it.
-    pub refusal: Option<String>,
     /// The deploy has more objects than these, such as those of a remote base, so nothing follows from one being absent.
     pub is_partial: bool,
     /// Its chart gives other objects for the operation that its setups do not name, and those are a unit of their own.

@@ -13,7 +13,7 @@ use crate::base::secrets::mask;
 use crate::base::text::printable;
 use crate::manifest::{Problem, Source};
 use crate::model::finding::{Finding, Severity};
-use crate::model::unchecked::{Cause, Unchecked};
+use crate::model::gap::{Cause, Gap};
 use crate::pipeline::Report;
 use crate::repo::{self, Tracer};
 
@@ -43,7 +43,7 @@ struct Gap {
 }
 
 impl Gap {
-    fn of(item: &Unchecked, folder: &Path) -> Option<Self> {
+    fn of(item: &Gap, folder: &Path) -> Option<Self> {
         let object = item.object.as_ref().map(|it| format!("{}/{}", it.kind, it.name.as_deref().unwrap_or_default()));
         Some(Self { path: stored_path(&item.path, folder)?, object, cause: item.cause }.masked())
     }

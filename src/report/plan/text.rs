@@ -1,7 +1,7 @@
 //! The trees and the plans, for a terminal.
 
 use crate::base::text::printable;
-use crate::lint::tree::graph::{Bond, Edge};
+use crate::lint::tree::graph::{Bond, WaitEdge};
 use crate::model::finding::Severity;
 use crate::pipeline::plan::{Drawing, Outline, Plan};
 
@@ -19,11 +19,11 @@ pub fn text(Drawing { tree, plans, .. }: &Drawing) -> String {
     clusters.chain(plans.iter().map(stages)).map(paragraph).collect::<Vec<String>>().join("\n")
 }
 
-fn branch(tree: &Outline, ids: &[usize], indent: &str, outgoing: &[Vec<&Edge>], lines: &mut Vec<String>) {
+fn branch(tree: &Outline, ids: &[usize], indent: &str, outgoing: &[Vec<&WaitEdge>], lines: &mut Vec<String>) {
     for (position, &id) in ids.iter().enumerate() {
         let owner = &tree.owners[id];
         let (twig, stem) = if position + 1 == ids.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
-        let (below, named): (Vec<&Edge>, _) = outgoing[id].iter().partition(|edge| edge.bond == Bond::Waits);
+        let (below, named): (Vec<&WaitEdge>, _) = outgoing[id].iter().partition(|edge| edge.bond == Bond::Waits);
         let named = named.iter().map(|edge| format!("{} {}", edge.verb(), tree.owners[edge.to].name));
         let remarks: Vec<String> =
             below.first().map(|_| "waits for those below".to_owned()).into_iter().chain(named).collect();

@@ -1,0 +1,26 @@
+//! Follows Flux and Argo CD objects to what they deploy.
+//!
+//! Such an object is an *owner*. `resolve` turns one owner into recipes, `growth` does so for each owner that comes
+//! out of another, and `roots` finds the files at which the tree begins.
+
+mod apply;
+mod checkout;
+mod cluster;
+mod clustering;
+mod context;
+mod growth;
+mod outside;
+mod owner;
+#[cfg(test)]
+mod parity;
+mod resolve;
+mod roots;
+mod tree;
+
+pub use cluster::NodeId;
+pub use context::{GitopsOptions, TreeContext};
+pub use owner::{ObjectName, Owner, OwnerKind, OwnerTimeout, may_write_owners, release_name, target_namespace};
+pub use resolve::STAND_IN;
+pub use roots::{RootCandidate, RootForm, RootSearch};
+pub use clustering::cluster_folder;
+pub use tree::{Node, Tree};

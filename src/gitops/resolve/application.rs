@@ -1,0 +1,158 @@
+//! What Argo CD applies.
+
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobMatcher};
+use serde_json::{Value, json};
+
+use super::application_chart::remote_chart_of;
+use super::source::PathSource;
+use super::{Resolution, Resolver, STAND_IN, kustomization_of, remote_chart};
+use crate::gitops::context::application_sources;
+use crate::manifest::Fields;
+use crate::model::gap::Gap;
+use crate::render::chart::is_chart;
+use crate::render::kustomize::kustomization_in;
+use crate::render::{ChartRecipe, Recipe};
+use crate::source::Snapshot;
+use crate::source::paths::{self, below};
+
+const PIPE_IT: &str = "pipe its output to `waitlint check --waiter argocd -`";
+
+impl Resolver<'_> {
+    pub(super) fn application(&self, resolution: &mut Resolution) -> Result<(), Gap> {
+        let spec = self.owner.spec();
+        resolution.namespace =
+            spec["destination"]["namespace"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
+        let sources = application_sources(spec);
+        if sources.is_empty() {
+            return Err(Gap::malformed("it names no source"));
+        }
+        if self.parent.is_some_and(|set| set.has_stand_in_cluster) && json!(sources).to_string().contains(STAND_IN) {
+            resolution.stand_ins.push("a cluster's name, labels or annotations".to_owned());
+        }
+        for source in sources {
+            match self.application_source(source, resolution) {
+                Ok(recipe) => resolution.recipes.extend(recipe),
+                Err(gap) => resolution.gaps.push(gap),
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` for a source that only lends its files to the others.
+    fn application_source(&self, source: &Value, resolution: &mut Resolution) -> Result<Option<Recipe>, Gap> {
+        if let Some(chart) = remote_chart_of(source) {
+            return self.helm(remote_chart::recipe(self.context, chart)?, source, resolution).map(Some);
+        }
+        if source["ref"].is_string() && source["path"].text().is_empty() {
+            return Ok(None);
+        }
+        let folder = self.folder(&PathSource::of_application(source), source["path"].text(), resolution)?;
+        let source = self.overridden(source, &folder, resolution)?;
+        let stated = ["kustomize", "helm", "directory"].into_iter().find(|tool| source[tool].is_object());
+        let files = &self.context.files;
+        let found = || {
+            kustomization_in(files, &folder).map(|_| "kustomize").or_else(|| is_chart(files, &folder).then_some("helm"))
+        };
+        let tool = stated.or_else(found);
+        let recipe = match tool {
+            // Most plugins run the folder's own tool, with a flag or a filter of their own.
+            None if source["plugin"].is_object() => Err(Gap::unsupported("a plugin renders it").cure(PIPE_IT)),
+            Some("helm") => self.helm(ChartRecipe { chart: folder.clone(), ..ChartRecipe::default() }, &source, resolution),
+            Some("kustomize") => {
+                let extra = overrides(files, &source["kustomize"], &folder);
+                Ok(Recipe::Kustomize { folder: folder.clone(), resources: None, extra })
+            }
+            _ => self.directory(&folder, &source["directory"]),
+        };
+        if let Some(tool) = tool.filter(|_| source["plugin"].is_object()) {
+            resolution.stand_ins.push(format!("its plugin, in whose place {tool} ran"));
+        }
+        recipe.map(Some).inspect_err(|_| resolution.unfollowed.push(folder))
+    }
+
+    /// The source without the settings of a tool that are all defaults, and with the folder's override files merged in.
+    fn overridden(&self, source: &Value, folder: &Path, resolution: &mut Resolution) -> Result<Value, Gap> {
+        let is_kept = |(key, settings): &(&String, &Value)| *key == "plugin" || !is_default(settings);
+        let mut source: Value =
+            source.entries().filter(is_kept).map(|(key, field)| (key.clone(), field.clone())).collect();
+        for name in [".argocd-source.yaml".to_owned(), format!(".argocd-source-{}.yaml", self.owner.key.name)] {
+            let Ok(file) = self.context.files.admit(&folder.join(name)) else { continue };
+            let patches = self.context.files.values(&file)?;
+            for patch in patches.iter().filter(|patch| patch.value().is_object()) {
+                json_patch::merge(&mut source, patch.value());
+            }
+            resolution.files.push(file);
+        }
+        Ok(source)
+    }
+
+    /// The manifests of a plain directory.
+    fn directory(&self, folder: &Path, settings: &Value) -> Result<Recipe, Gap> {
+        let glob = |field: &str| -> Result<Option<GlobMatcher>, Gap> {
+            let pattern = settings[field].as_str().filter(|pattern| !pattern.is_empty());
+            let glob = pattern
+                .map(Glob::new)
+                .transpose()
+                .map_err(|error| Gap::malformed(format!("`directory.{field}`: {error}")));
+            Ok(glob?.map(|glob| glob.compile_matcher()))
+        };
+        let (include, exclude, files) = (glob("include")?, glob("exclude")?, &self.context.files);
+        let is_skipped =
+            |file: &Path| files.source(file).is_ok_and(|it| it.text().contains("+argocd:skip-file-rendering"));
+        let mut manifests = Vec::new();
+        for file in below(&self.context.checkout.folders().files, folder) {
+            let relative = file.strip_prefix(folder).unwrap_or(file);
+            let is_chosen = (settings["recurse"].is_true() || file.parent() == Some(folder))
+                && include.as_ref().is_none_or(|glob| glob.is_match(relative))
+                && exclude.as_ref().is_none_or(|glob| !glob.is_match(relative));
+            match relative.extension().and_then(|extension| extension.to_str()).filter(|_| is_chosen) {
+                Some("yaml" | "yml" | "json") if !is_skipped(file) => manifests.extend(files.admit(file)),
+                Some("jsonnet") => return Err(Gap::unsupported(format!("{} is Jsonnet", paths::name(file))).cure(PIPE_IT)),
+                _ => {}
+            }
+        }
+        Ok(Recipe::Kustomize { folder: folder.to_owned(), resources: Some(manifests), extra: Value::Null })
+    }
+}
+
+fn is_default(settings: &Value) -> bool {
+    match settings {
+        Value::Object(fields) => fields.values().all(is_default),
+        Value::Array(items) => items.is_empty(),
+        other => other.is_null() || *other == false || *other == "",
+    }
+}
+
+fn overrides(files: &Snapshot, settings: &Value, folder: &Path) -> Value {
+    let same = ["commonAnnotations", "namePrefix", "nameSuffix", "namespace", "patches"];
+    let mut extra = kustomization_of(settings, &same.map(|field| (field, field)));
+    let may_lack = settings["ignoreMissingComponents"].is_true();
+    extra["components"] =
+        settings["components"].texts().filter(|name| !may_lack || files.exists(&folder.join(name))).collect();
+    if settings["commonLabels"].is_object() {
+        extra["labels"] = json!([{
+            "pairs": settings["commonLabels"],
+            "includeSelectors": !settings["labelWithoutSelector"].is_true(),
+            "includeTemplates": settings["labelIncludeTemplates"].is_true(),
+        }]);
+    }
+    let replicas = settings["replicas"].items().iter().map(|entry| {
+        let count = entry["count"].as_i64().or_else(|| entry["count"].text().parse().ok());
+        json!({"name": entry["name"], "count": count})
+    });
+    extra["replicas"] = replicas.collect();
+    extra["images"] = settings["images"].texts().map(image).collect();
+    extra
+}
+
+/// An argument of `kustomize edit set image`: `[old=]name[:tag][@digest]`.
+fn image(argument: &str) -> Value {
+    let (old, new) = argument.split_once('=').map_or((None, argument), |(old, new)| (Some(old), new));
+    let (rest, digest) = new.split_once('@').unwrap_or((new, ""));
+    let (name, tag) = rest.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((rest, ""));
+    let fields =
+        [("name", old.unwrap_or(name)), ("newName", old.map_or("", |_| name)), ("newTag", tag), ("digest", digest)];
+    fields.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+}

@@ -1,0 +1,152 @@
+//! From a path in a source to what is on disk.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Resolution, Resolver, STAND_IN};
+use crate::base::disk::Refusal;
+use crate::gitops::checkout::{SourcePath, within};
+use crate::gitops::owner::ObjectName;
+use crate::manifest::Fields;
+use crate::model::gap::{AbsentPath, Gap};
+use crate::render::kustomize::redacted;
+use crate::source::paths;
+
+/// What a path of a source holds.
+pub enum SourceContent {
+    /// A folder or an archive.
+    Whole(PathBuf),
+    /// Files and folders from several places, which an ArtifactGenerator brings together.
+    Pieces(Vec<PathBuf>),
+}
+
+/// A source that has paths.
+pub struct PathSource<'a> {
+    /// What other objects call it.
+    pub name: &'a str,
+    url: &'a str,
+    /// `flux bootstrap` made it, so it is this checkout.
+    is_from_bootstrap: bool,
+    /// A main branch has no path that the checkout lacks. A tag or a built artifact may hold more.
+    is_main_branch: bool,
+}
+
+impl<'a> PathSource<'a> {
+    /// From an Application's source, or a Git generator.
+    pub fn of_application(source: &'a Value) -> Self {
+        let url = source["repoURL"].text();
+        let is_main_branch = is_main(source["targetRevision"].text()) && !url.starts_with("oci://");
+        Self { name: url, url, is_from_bootstrap: false, is_main_branch }
+    }
+
+    pub fn elsewhere(&self, path: &str) -> Gap {
+        let name = redacted(self.name);
+        let reason = match within(path).as_os_str().is_empty() {
+            true => format!("nothing shows that its source {name} is this checkout"),
+            false => format!("its path {path} is not in this checkout"),
+        };
+        Gap::remote(reason).cure(format!("map {name} to a folder under `gitops.sources` in .waitlint.yaml"))
+    }
+}
+
+fn is_main(revision: &str) -> bool {
+    matches!(revision.trim_start_matches("refs/heads/"), "" | "HEAD" | "main" | "master")
+}
+
+impl Resolver<'_> {
+    pub(super) fn content(&self, source: &ObjectName, path: &str, resolution: &mut Resolution) -> Result<SourceContent, Gap> {
+        if source.name.is_empty() {
+            return Err(Gap::malformed("it names no source"));
+        }
+        resolution.requires.push(source.clone());
+        if source.kind == "ExternalArtifact" && !self.context.options.sources.contains_key(&source.name) {
+            return self.artifact(source, path, resolution);
+        }
+        let object = self.find(source);
+        resolution.found.extend(object.clone());
+        let spec = object.as_ref().map_or(&Value::Null, |object| &object["spec"]);
+        let is_git = source.kind == "GitRepository";
+        let repository = PathSource {
+            name: &source.name,
+            url: spec["url"].text(),
+            is_from_bootstrap: is_git && (object.is_none() || source.name == "flux-system"),
+            is_main_branch: is_git && spec["ref"].entries().all(|(_, revision)| is_main(revision.text())),
+        };
+        self.folder(&repository, path, resolution).map(SourceContent::Whole)
+    }
+
+    /// The folder of the checkout that stands for the source: one that has `path`, or else one that is known to be it.
+    pub(super) fn base(&self, repository: &PathSource, path: &str) -> Option<PathBuf> {
+        let (checkout, demand) = (&self.context.checkout, SourcePath::new(repository.name, path, self.anchor));
+        let mapped =
+            [repository.name, repository.url].into_iter().find_map(|key| self.context.options.sources.get(key));
+        let mapped = mapped.map(|folder| self.context.files.admit(folder).unwrap_or_else(|_| folder.clone()));
+        let inherited = self.parent.and_then(|parent| parent.base.as_ref());
+        let inherited = inherited.filter(|(source, _)| source == repository.name).map(|(_, base)| base);
+        let is_checkout = || demand.is_whole() && repository.is_from_bootstrap || checkout.is_clone_of(repository.url);
+        mapped
+            .or_else(|| inherited.filter(|base| self.context.files.exists(&base.join(&demand.path))).cloned())
+            .or_else(|| checkout.base(&demand))
+            .or_else(|| inherited.cloned())
+            .or_else(|| is_checkout().then(|| checkout.root.clone()))
+    }
+
+    /// Notes that something in the folder before the first variable of `path` is deployed, though not known what.
+    pub(super) fn note_unfollowed(&self, repository: &PathSource, path: &str, resolution: &mut Resolution) {
+        let known: Vec<&str> = path.split('/').take_while(|step| unresolved(step).is_none()).collect();
+        let known = known.join("/");
+        resolution.unfollowed.extend(self.base(repository, &known).map(|base| base.join(within(&known))));
+    }
+
+    /// The real path of a folder in a source.
+    pub(super) fn folder(&self, repository: &PathSource, path: &str, resolution: &mut Resolution) -> Result<PathBuf, Gap> {
+        if unresolved(path).is_some() {
+            self.note_unfollowed(repository, path, resolution);
+        }
+        let known = self.base(repository, path);
+        let usual = || self.context.checkout.usual_base(&SourcePath::new(repository.name, path, self.anchor));
+        let is_certain = known.is_some();
+        let Some(base) = known.or_else(usual) else {
+            return Err(unresolved(path).unwrap_or(repository.elsewhere(path)));
+        };
+        let place = base.join(within(path));
+        resolution.base = Some((repository.name.to_owned(), base));
+        self.admit(repository, AbsentPath { written: path.to_owned(), place, is_certain })
+    }
+
+    /// The real path of what an owner names in a repository.
+    pub(super) fn admit(&self, repository: &PathSource, path: AbsentPath) -> Result<PathBuf, Gap> {
+        self.context.files.admit(&path.place).map_err(|refusal| match (&refusal, unresolved(&path.written)) {
+            (Refusal::Missing, Some(gap)) => gap,
+            (Refusal::Missing, None) if self.may_lack_a_value(&path.written) => {
+                Gap::values(format!("its path {} comes from a chart that lacks some of its values", path.written))
+            }
+            (Refusal::Missing, None) => {
+                let is_absent = repository.is_main_branch && !self.context.checkout.may_hide(&path.place);
+                let gap = repository.elsewhere(&path.written);
+                Gap { absent: is_absent.then(|| Arc::new(path)), ..gap }
+            }
+            (refusal, _) => Gap::remote(format!("{} {refusal}", paths::name(&path.place))),
+        })
+    }
+
+    /// Whether a chart gave the owner without all its values, as a blank in a path such as `values-.yaml` shows.
+    fn may_lack_a_value(&self, path: &str) -> bool {
+        let has_blank = ["-.", "-/", "//", "/.yaml", "/-", "<nil>"]
+            .iter()
+            .any(|mark| format!("{}/", path.trim_end_matches('/')).contains(mark));
+        self.may_lack_values || has_blank && self.owner.object.template().is_some()
+    }
+}
+
+/// The gap for a path that still holds a variable or a stand-in.
+fn unresolved(path: &str) -> Option<Gap> {
+    let setting = if path.contains('$') { "gitops.variables" } else { "gitops.clusters" };
+    let gap = Gap::values(format!("its path {path} holds a variable whose value is not known"));
+    ["$", "{{", STAND_IN]
+        .iter()
+        .any(|mark| path.contains(mark))
+        .then(|| gap.cure(format!("set `{setting}` in .waitlint.yaml")))
+}

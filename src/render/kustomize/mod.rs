@@ -1,0 +1,304 @@
+//! kustomize's common features, in this process.
+//!
+//! Building here is much quicker than a child process for each Kustomization, and each object stays tied to the file
+//! that a person would edit. Whatever is not done here exactly as kustomize v5 does it raises a doubt, and the user's
+//! own kustomize then builds the whole overlay.
+
+mod external;
+mod generate;
+mod layout;
+mod merge;
+mod patch;
+mod plugins;
+mod references;
+mod regexes;
+mod resource;
+mod transform;
+
+use std::path::{Path, PathBuf};
+
+use external::BuildStart;
+use foldhash::HashSet;
+pub use layout::{OverlayInputs, is_kustomization_name, kustomization_in, redacted, scan};
+use references::NameReference;
+use resource::KustomizeResource;
+pub use resource::add_pairs;
+use serde_json::{Value, json};
+
+use super::{Rendered, Renderer};
+use crate::base::disk::Refusal;
+use crate::manifest::{Fields, Object, Source};
+use crate::model::gap::{Gap, Loss};
+use crate::source::{ManifestFile, Snapshot, paths};
+
+/// The fields of a kustomization that only kustomize itself can apply.
+const LEFT_TO_KUSTOMIZE: [&str; 4] = ["crds", "openapi", "replacements", "vars"];
+
+const MAX_NESTING: usize = 64;
+/// Overlays that each include the next one twice would otherwise take exponential time.
+const MAX_KUSTOMIZATIONS: usize = 20_000;
+
+/// Builds `folder` with the fields of `extra` added to its kustomization, as Flux and Argo CD add theirs. With
+/// `resources`, those are built in place of a kustomization in the folder.
+///
+/// The result has at most one gap, the worst. Its objects are what could be built in spite of that.
+pub(super) fn build(renderer: &Renderer, folder: &Path, resources: Option<&[PathBuf]>, extra: &Value) -> Rendered {
+    let mut builder = OverlayBuilder::new(renderer);
+    let mut built = Vec::new();
+    match resources {
+        Some(resources) => {
+            for path in resources {
+                builder.include(path, &mut built);
+            }
+            builder.apply(folder, extra, &mut built);
+        }
+        None => builder.overlay(folder, extra, &mut built),
+    }
+    builder.finish(built, folder, resources.map_or(BuildStart::Overlay, BuildStart::Resources), extra)
+}
+
+/// Applies the transformers of `kustomization` to objects in memory, as a HelmRelease's post-renderer does.
+pub fn transform(renderer: &Renderer, objects: &[Object], kustomization: &Value) -> Rendered {
+    let mut builder = OverlayBuilder::new(renderer);
+    let mut built = objects.iter().cloned().map(KustomizeResource::new).collect();
+    builder.apply(Path::new(""), kustomization, &mut built);
+    builder.finish(built, Path::new(""), BuildStart::Objects(objects), kustomization)
+}
+
+struct OverlayBuilder<'a> {
+    renderer: &'a Renderer,
+    files: &'a Snapshot,
+    build: Rendered,
+    /// Why the result may differ from kustomize's.
+    doubt: Option<String>,
+    /// The kustomizations being built, outermost first.
+    open: Vec<PathBuf>,
+    opened: usize,
+    /// From `configurations`.
+    references: Vec<NameReference>,
+}
+
+impl<'a> OverlayBuilder<'a> {
+    fn new(renderer: &'a Renderer) -> Self {
+        let (build, open, references) = Default::default();
+        Self { renderer, files: &renderer.files, build, doubt: None, open, opened: 0, references }
+    }
+
+    fn fail(&mut self, reason: String) {
+        self.note_gap(Gap::malformed(reason).losing(Loss::Everything));
+    }
+
+    fn note_gap(&mut self, gap: Gap) {
+        if self.build.gaps.first().is_none_or(|worst| worst.loss < gap.loss) {
+            self.build.gaps = vec![gap];
+        }
+    }
+
+    /// Whether some objects are absent, so that a patch or a generator that finds nothing may be meant for them.
+    fn is_partial(&self) -> bool {
+        !self.build.is_complete()
+    }
+
+    fn doubt(&mut self, outcome: Result<(), String>) {
+        self.doubt = self.doubt.take().or(outcome.err());
+    }
+
+    /// The objects of a remote resource. Reports place them at the kustomization that names it, as they do generated
+    /// objects, since nobody edits the download cache.
+    fn remote(&mut self, folder: &Path, address: &str) -> Vec<Object> {
+        let name = paths::name(&kustomization_in(self.files, folder).unwrap_or_default());
+        match self.renderer.settings.downloads.base(address).and_then(|file| self.files.source(&file).map_err(Some)) {
+            Ok(source) => ManifestFile::parse(Source::new(name, source.text().to_owned())).objects,
+            Err(failure) => {
+                self.note_gap(unfetched(&redacted(address), failure));
+                Vec::new()
+            }
+        }
+    }
+
+    fn locate_resource(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
+        self.find(folder, name).map_err(|gap| self.note_gap(gap)).ok()
+    }
+
+    /// The real path of a patch, a component or other settings. Without it, the objects may not be as they are deployed.
+    fn locate(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
+        let found = self.locate_resource(folder, name);
+        if found.is_none() {
+            self.build.stand_ins.push(redacted(name));
+        }
+        found
+    }
+
+    fn find(&mut self, folder: &Path, name: &str) -> Result<PathBuf, Gap> {
+        // kustomize tries a name that looks like an address as one, even where a folder of that name exists.
+        if layout::is_remote(name) {
+            return Err(unfetched(&redacted(name), None).cure("pipe `kustomize build` to `waitlint check -`"));
+        }
+        let path = folder.join(name).components().collect::<PathBuf>();
+        let real = self.files.admit(&path).map_err(|refusal| refused(&path, &refusal))?;
+        if self.files.is_file(&real) {
+            self.build.inputs.push(real.clone());
+        } else if !self.files.is_dir(&real) {
+            return Err(Gap::malformed(format!("{} is no file", paths::name(&path))).losing(Loss::Everything));
+        }
+        Ok(real)
+    }
+
+    fn documents(&mut self, folder: &Path, name: &str) -> Vec<Object> {
+        let read = self.locate(folder, name).and_then(|path| self.files.values(&path).map_err(|gap| self.note_gap(gap)).ok());
+        read.unwrap_or_default().iter().map(|document| self.renderer.as_edited(document)).collect()
+    }
+
+    fn include(&mut self, path: &Path, built: &mut Vec<KustomizeResource>) {
+        if self.files.is_dir(path) {
+            let mut base = Vec::new();
+            self.overlay(path, &Value::Null, &mut base);
+            return built.append(&mut base);
+        }
+        built.extend(self.objects_in(path).into_iter().map(KustomizeResource::new));
+    }
+
+    fn objects_in(&mut self, file: &Path) -> Vec<Object> {
+        self.build.inputs.push(file.to_owned());
+        let read = self.files.admit(file).map_err(|refusal| refused(file, &refusal));
+        let objects = read.and_then(|real| self.files.manifest(&real)).map_err(|gap| self.note_gap(gap)).unwrap_or_default();
+        objects.iter().map(|object| self.renderer.as_edited(object)).collect()
+    }
+
+    fn kustomization(&mut self, folder: &Path) -> Option<Object> {
+        let Some(file) = kustomization_in(self.files, folder) else {
+            self.fail(format!("{} has no kustomization.yaml", paths::name(folder)));
+            return None;
+        };
+        self.build.inputs.extend([folder.to_owned(), file.clone()]);
+        let (settings, unknown) = layout::read(self.files, &file).map_err(|gap| self.note_gap(gap)).ok()?;
+        if let Some(field) = unknown {
+            self.fail(format!("the kustomization of {} has a field `{field}`, which kustomize lacks", paths::name(folder)));
+        }
+        Some(settings)
+    }
+
+    /// Runs the kustomization in `folder` over `built`, which is empty unless it is a component.
+    fn overlay(&mut self, folder: &Path, extra: &Value, built: &mut Vec<KustomizeResource>) {
+        self.opened += 1;
+        if self.open.iter().any(|open| open == folder) {
+            return self.fail(format!(
+                "{} includes itself, through a cycle of bases",
+                paths::name(&kustomization_in(self.files, folder).unwrap_or_default())
+            ));
+        }
+        if self.open.len() >= MAX_NESTING || self.opened > MAX_KUSTOMIZATIONS {
+            return self.fail(format!("its bases nest over {MAX_NESTING} deep or number over {MAX_KUSTOMIZATIONS}"));
+        }
+        let Some(own) = self.kustomization(folder) else { return };
+        self.open.push(folder.to_owned());
+        let extended = (!extra.is_null()).then(|| extended(own.value(), extra));
+        self.apply(folder, extended.as_ref().unwrap_or(own.value()), built);
+        self.open.pop();
+    }
+
+    /// The steps are in kustomize's order.
+    fn apply(&mut self, folder: &Path, kustomization: &Value, built: &mut Vec<KustomizeResource>) {
+        let is_set = |value: &Value| !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty());
+        let other = LEFT_TO_KUSTOMIZE.into_iter().find(|key| is_set(&kustomization[key]));
+        self.doubt(other.map_or(Ok(()), |key| Err(format!("it uses `{key}`"))));
+        self.note_plugins(folder, kustomization);
+        for name in kustomization["resources"].texts().chain(kustomization["bases"].texts()) {
+            if layout::is_remote(name) {
+                built.extend(self.remote(folder, name).into_iter().map(KustomizeResource::new));
+            } else if let Some(path) = self.locate_resource(folder, name) {
+                self.include(&path, built);
+            }
+        }
+        for name in kustomization["configurations"].texts() {
+            for configuration in self.documents(folder, name) {
+                let read = references::configured(configuration.value()).map(|more| self.references.extend(more));
+                self.doubt(read);
+            }
+        }
+        self.generate(folder, kustomization, built);
+        built.extend(self.inflate(folder, kustomization).into_iter().map(KustomizeResource::new));
+        for name in kustomization["components"].texts() {
+            if let Some(path) = self.locate(folder, name) {
+                self.overlay(&path, &Value::Null, built);
+            }
+        }
+        let merged = kustomization["patchesStrategicMerge"].texts();
+        let merged: Vec<Value> = merged.map(|it| json!({ if is_inline(it) { "patch" } else { "path" }: it })).collect();
+        self.patch(folder, &merged, built);
+        self.patch(folder, kustomization["patches"].items(), built);
+        transform::rename(kustomization, built);
+        self.doubt(transform::label(kustomization, built));
+        self.patch(folder, kustomization["patchesJson6902"].items(), built);
+        let replicas = transform::set_replicas(kustomization, built);
+        self.doubt(replicas.or_else(|doubt| if self.is_partial() { Ok(()) } else { Err(doubt) }));
+        self.doubt(transform::set_images(kustomization, built));
+    }
+
+    fn finish(mut self, mut built: Vec<KustomizeResource>, folder: &Path, start: BuildStart, extra: &Value) -> Rendered {
+        built.iter_mut().for_each(generate::add_hash);
+        self.doubt(references::update(&mut built, &self.references));
+        built.retain(|resource| !resource.is_local());
+        let mut seen = HashSet::default();
+        if let Some(twice) = built.iter().find(|resource| !seen.insert(resource.identity())) {
+            self.doubt(Err(format!("it holds {}/{} twice", twice.kind(), twice.name())));
+        }
+        self.build.objects = built.into_iter().map(KustomizeResource::into_object).collect();
+        if let Some(doubt) = self.doubt.take().filter(|_| !self.build.has_lost(Loss::Everything)) {
+            let external = external::ExternalBuild::new(OverlayBuilder::new(self.renderer));
+            let (outcome, reading) = external.build(folder, start, extra, &doubt);
+            self.build.inputs.extend(reading.inputs);
+            match outcome {
+                Ok(objects) => (self.build.objects, self.build.is_external) = (objects, true),
+                // kustomize fails on whatever refers to an object that is absent.
+                Err(_) if self.is_partial() => {
+                    self.build.stand_ins.push(format!("what only kustomize can do ({doubt})"))
+                }
+                Err(gap) => self.note_gap(gap.losing(Loss::Everything)),
+            }
+            for gap in reading.gaps {
+                self.note_gap(gap);
+            }
+        }
+        self.build.stand_ins.dedup();
+        self.build.inputs.sort();
+        self.build.inputs.dedup();
+        self.build
+    }
+}
+
+/// `failure` is why the download failed, if one was tried.
+fn unfetched(what: &str, failure: Option<String>) -> Gap {
+    match failure {
+        Some(cause) => Gap::remote(format!("it includes {what}, which cannot be fetched, so only the rest is judged: {cause}")),
+        None => Gap::remote(format!("it includes {what}, and waitlint does not use the network, so only the rest is judged"))
+            .cure("run with --fetch-charts"),
+    }
+}
+
+fn refused(path: &Path, refusal: &Refusal) -> Gap {
+    let reason = format!("{} {refusal}", paths::name(path));
+    if matches!(refusal, Refusal::Outside) { Gap::remote(reason) } else { Gap::malformed(reason).losing(Loss::Everything) }
+}
+
+/// `own` with the lists of `extra` appended, its mappings merged and its other fields in place of the old ones.
+fn extended(own: &Value, extra: &Value) -> Value {
+    let mut merged = own.as_object().cloned().unwrap_or_default();
+    for (key, added) in extra.entries() {
+        match (merged.get_mut(key), added) {
+            (Some(Value::Array(items)), Value::Array(added)) if key == "images" => {
+                items.retain(|image| added.iter().all(|other| other["name"] != image["name"]));
+                items.extend(added.iter().cloned());
+            }
+            (Some(Value::Array(items)), Value::Array(added)) => items.extend(added.iter().cloned()),
+            (Some(Value::Object(fields)), Value::Object(added)) => fields.extend(added.clone()),
+            _ => _ = merged.insert(key.clone(), added.clone()),
+        }
+    }
+    Value::Object(merged)
+}
+
+/// Whether an entry is the text of a patch or a plugin, and not the name of a file.
+fn is_inline(entry: &str) -> bool {
+    entry.trim().contains('\n') || entry.starts_with('{')
+}

@@ -1,0 +1,210 @@
+//! The entries of `patches`: which objects each selects, and what it does to them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use json_patch::{AddOperation, PatchOperation};
+use regex::Regex;
+use serde_json::Value;
+
+use super::OverlayBuilder;
+use super::merge::merge;
+use super::resource::{ResourceNames, KustomizeResource, visit};
+use crate::manifest::{Fields, Object};
+use crate::source::{embedded, written_at};
+
+impl OverlayBuilder<'_> {
+    pub(super) fn patch(&mut self, folder: &Path, entries: &[Value], built: &mut Vec<KustomizeResource>) {
+        if entries.is_empty() {
+            return;
+        }
+        self.build.is_patched = true;
+        let mut names = ResourceNames::of(built);
+        for entry in entries {
+            let outcome = self.patches_in(folder, entry).and_then(|patches| {
+                patches.iter().try_for_each(|patch| self.apply_patch(patch, entry, built, &mut names))?;
+                let several = patches.len() > 1 && entry["target"].is_object();
+                if several { Err("a patch with a target has several documents".to_owned()) } else { Ok(()) }
+            });
+            self.doubt(outcome);
+        }
+        built.retain(|resource| !resource.value().is_null());
+    }
+
+    fn patches_in(&mut self, folder: &Path, entry: &Value) -> Result<Vec<Object>, String> {
+        let Some(name) = entry["path"].as_str() else {
+            let inline = embedded(entry["patch"].text()).map_err(|cause| format!("a patch is malformed: {cause}"))?;
+            return Ok(inline.into_iter().map(Object::from_value).collect());
+        };
+        Ok(self.documents(folder, name))
+    }
+
+    fn apply_patch(
+        &mut self,
+        written: &Object,
+        entry: &Value,
+        built: &mut [KustomizeResource],
+        names: &mut ResourceNames,
+    ) -> Result<(), String> {
+        if entry["options"].entries().any(|(_, allowed)| allowed.is_true()) {
+            return Err("a patch may change a name or a kind".to_owned());
+        }
+        let patch = written.value();
+        let selector = entry["target"].is_object().then(|| PatchTarget::new(&entry["target"])).transpose()?;
+        let mut chosen: Vec<usize> = match selector.as_ref().map_or(Some(written.name()), PatchTarget::one_name) {
+            Some(name) => names.find(name).collect(),
+            None => (0..built.len()).collect(),
+        };
+        chosen.retain(|&index| match &selector {
+            _ if built[index].value().is_null() => false,
+            Some(selector) => selector.selects(&built[index]),
+            None => built[index].answers_to(patch),
+        });
+        if selector.is_none() && chosen.len() != 1 && !(chosen.is_empty() && self.is_partial()) {
+            return Err(format!("the patch for {written} does not match exactly one object"));
+        }
+        for index in chosen {
+            let resource = &mut built[index];
+            if let Some(place) = written_at(&resource.origin).filter(|_| written.source().is_some()) {
+                self.build.patches.entry(place).or_default().push(written.clone());
+            }
+            resource.load_fully();
+            if patch.is_array() { apply_operations(resource, patch) } else { apply_merge(resource, patch) }?;
+            names.add(index, resource);
+        }
+        Ok(())
+    }
+}
+
+fn apply_merge(resource: &mut KustomizeResource, patch: &Value) -> Result<(), String> {
+    // A merge patch never changes an object's identity, whatever it calls itself.
+    let mut patch = patch.clone();
+    for path in ["apiVersion", "kind", "metadata/name", "metadata/namespace"] {
+        let kept = resource.value().pointer(&format!("/{path}")).cloned().unwrap_or_default();
+        visit(&mut patch, path, true, &mut |value| *value = kept.clone());
+    }
+    let built_in =
+        matches!(resource.group_and_version(), ("" | "admissionregistration.k8s.io" | "apps" | "batch", "v1"));
+    let before = resource.value().clone();
+    merge(resource.value_mut(), &patch, built_in).inspect_err(|_| *resource.value_mut() = before)
+}
+
+fn apply_operations(resource: &mut KustomizeResource, patch: &Value) -> Result<(), String> {
+    let operations: Vec<PatchOperation> =
+        serde_json::from_value(patch.clone()).map_err(|_| "a JSON patch is malformed".to_owned())?;
+    resource.remember_name();
+    for operation in operations {
+        let operation = match operation {
+            // Unlike the standard, kustomize lets `replace` add a key.
+            PatchOperation::Replace(replace) if has_mapping_parent(resource.value(), replace.path.as_str()) => {
+                PatchOperation::Add(AddOperation { path: replace.path, value: replace.value })
+            }
+            other => other,
+        };
+        if json_patch::patch(resource.value_mut(), std::slice::from_ref(&operation)).is_err() {
+            let (kind, name) = (resource.kind(), resource.name());
+            return Err(format!("a JSON patch does not fit {kind}/{name} at {}", operation.path()));
+        }
+    }
+    Ok(())
+}
+
+fn has_mapping_parent(value: &Value, pointer: &str) -> bool {
+    pointer.rsplit_once('/').and_then(|(parent, _)| value.pointer(parent)).is_some_and(Value::is_object)
+}
+
+struct PatchTarget<'a> {
+    target: &'a Value,
+    /// For the group, version, kind, namespace and name.
+    patterns: Vec<Pattern<'a>>,
+}
+
+enum Pattern<'a> {
+    Any,
+    /// Letters, digits, dashes and dots, as nearly all are. Compiling those would take most of a build's time.
+    Plain(&'a str),
+    Regex(Arc<Regex>),
+}
+
+impl<'a> Pattern<'a> {
+    fn new(text: &'a str) -> Result<Self, String> {
+        if text.is_empty() {
+            Ok(Self::Any)
+        } else if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'.') {
+            Ok(Self::Plain(text))
+        } else {
+            super::regexes::compiled(&format!("^(?:{text})$"))
+                .map(Self::Regex)
+                .ok_or_else(|| format!("`{text}` is no regular expression"))
+        }
+    }
+
+    fn matches(&self, text: &str) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Plain(plain) => {
+                plain.len() == text.len() && plain.bytes().zip(text.bytes()).all(|(a, b)| a == b || a == b'.')
+            }
+            Self::Regex(regex) => regex.is_match(text),
+        }
+    }
+}
+
+impl<'a> PatchTarget<'a> {
+    fn new(target: &'a Value) -> Result<Self, String> {
+        if ["labelSelector", "annotationSelector"].iter().any(|key| target[key].text().contains(['<', '>'])) {
+            return Err("a patch selects by a numeric label".to_owned());
+        }
+        let patterns = ["group", "version", "kind", "namespace", "name"].map(|key| Pattern::new(target[key].text()));
+        Ok(Self { target, patterns: patterns.into_iter().collect::<Result<_, _>>()? })
+    }
+
+    /// The name that it wants, unless that is a pattern.
+    fn one_name(&self) -> Option<&'a str> {
+        match self.patterns.last() {
+            Some(Pattern::Plain(name)) if !name.contains('.') => Some(name),
+            _ => None,
+        }
+    }
+
+    fn selects(&self, resource: &KustomizeResource) -> bool {
+        let (group, version) = resource.group_and_version();
+        let (first_namespace, first_name) = resource.original();
+        let kind = resource.kind();
+        let fields = [
+            [group, group],
+            [version, version],
+            [kind, kind],
+            [resource.namespace(), first_namespace],
+            [resource.name(), first_name],
+        ];
+        let metadata = &resource.value()["metadata"];
+        self.patterns.iter().zip(fields).all(|(pattern, texts)| texts.iter().any(|text| pattern.matches(text)))
+            && satisfies(&metadata["labels"], self.target["labelSelector"].text())
+            && satisfies(&metadata["annotations"], self.target["annotationSelector"].text())
+    }
+}
+
+/// Whether a mapping meets a label selector such as `a=b,!c,d in (e,f)`.
+fn satisfies(pairs: &Value, selector: &str) -> bool {
+    let mut in_set = false;
+    let requirements = selector.split(|character| {
+        in_set = character == '(' || (in_set && character != ')');
+        character == ',' && !in_set
+    });
+    requirements.map(str::trim).filter(|requirement| !requirement.is_empty()).all(|requirement| {
+        let has = |key: &str, value: &str| pairs[key.trim()] == value.trim();
+        if let Some((head, set)) = requirement.split_once('(') {
+            let (key, operator) = head.trim().split_once(char::is_whitespace).unwrap_or_default();
+            set.trim_end_matches(')').split(',').any(|value| has(key, value)) == (operator.trim() == "in")
+        } else if let Some((key, value)) = requirement.split_once("!=") {
+            !has(key, value)
+        } else if let Some((key, value)) = requirement.split_once('=') {
+            has(key, value.trim_start_matches('='))
+        } else if let Some(key) = requirement.strip_prefix('!') {
+            pairs[key.trim()].is_null()
+        } else {
+            !pairs[requirement].is_null()
+        }
+    })
+}
