@@ -1,10 +1,10 @@
 //! `waitlint facts`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use miette::{IntoDiagnostic, miette};
+use miette::miette;
 
 use super::Exit;
 use super::output_file;
@@ -14,10 +14,13 @@ use crate::base::text::printable;
 use crate::catalog::Catalog;
 use crate::cluster::{ClusterClient, Survey};
 use crate::manifest::{self, Object, Source};
+use crate::model::facts::FactsText;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Write the facts to this file, once all are read [default: stdout]
+    ///
+    /// Of the facts that the file holds, those that were corrected by hand and those that this run cannot see are kept.
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Read a dump of objects, such as `kubectl get -o yaml` prints, in place of a cluster; - is stdin
@@ -41,13 +44,25 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     } else {
         Survey::of_dump(&dump(&args.from)?, &Catalog::default(), args.settled)?
     };
-    let text = survey.facts.to_yaml().into_diagnostic()?;
+    let output = args.output.filter(|path| path != "-");
+    let failed =
+        |path: &Path, error: io::Error| miette!("cannot write {}: {error}", printable(&path.to_string_lossy()));
+    let mut old = None;
+    if let Some(path) = &output {
+        output_file::route(path).map_err(|error| failed(path, error))?;
+        if path.exists() && !output_file::is_stream(path) {
+            old = Some(Source::from_file(path)?).filter(|source| !source.text().trim().is_empty());
+        }
+    }
+    let FactsText { text, remarks } = FactsText::of(&survey.facts, !survey.gaps.is_empty(), old.as_deref())?;
     for gap in &survey.gaps {
         let _ = writeln!(io::stderr(), "left unknown: {gap}");
     }
-    match args.output.filter(|path| path != "-") {
-        Some(path) => output_file::replace(&path, text.as_bytes())
-            .map_err(|error| miette!("cannot write {}: {error}", printable(&path.to_string_lossy())))?,
+    for remark in &remarks {
+        let _ = writeln!(io::stderr(), "{remark}");
+    }
+    match output {
+        Some(path) => output_file::replace(&path, text.as_bytes()).map_err(|error| failed(&path, error))?,
         None => printed(io::stdout().write_all(text.as_bytes()))?,
     }
     Ok(Exit::Fine)

@@ -8,7 +8,7 @@ use clap::CommandFactory;
 
 use super::check::PreviousOption;
 use super::model_options::ModelOptions;
-use super::report_options::{ReportOptions, printed};
+use super::report_options::{FailOn, ReportOptions, printed};
 use super::{Cli, Exit};
 use crate::cluster::ClusterClient;
 use crate::helm::{Caller, PostRendered, PostRenderer, Text, deploy};
@@ -82,10 +82,18 @@ fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<PostRendered> 
     renderer.run(input)
 }
 
-fn deliver(options: &ReportOptions, rendered: PostRendered, caller: Option<&Caller>) -> miette::Result<Exit> {
+fn deliver(options: &ReportOptions, mut rendered: PostRendered, caller: Option<&Caller>) -> miette::Result<Exit> {
+    let losses = caller.map(|caller| rendered.losses(&caller.invocation)).unwrap_or_default();
+    let stops_for_loss = !losses.is_empty() && options.fail_on != Some(FailOn::Never);
+    rendered.report.remarks.extend(losses);
     let report = &rendered.report;
     options.save(report)?;
     let full = |out: Option<&File>| text(report, &options.applied_to(out.map(Style::on).unwrap_or_default()));
+    if let Some(caller) = caller.filter(|_| stops_for_loss) {
+        let summary = "waitlint stopped this deploy before anything was applied, since Helm 4 seems to have dropped \
+                       annotations (to go on regardless, add --post-renderer-args=--fail-on=never)";
+        return stop(caller, summary, &full, Exit::Findings);
+    }
     if stops(options, &rendered) {
         return match caller {
             Some(caller) => stop(caller, &stop_summary(options, "--post-renderer-args="), &full, Exit::Findings),

@@ -1,6 +1,7 @@
 //! Working with the user's Helm: as its post-renderer, as its plugin, and in front of it.
 
 mod adopted;
+mod aliased;
 mod ancestors;
 mod caller;
 mod command_line;

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use super::hook_fix::HookFix;
 use super::overrides::Overrides;
-use super::{HOOK_ANNOTATION, HelmVersion, Invocation, Verb, WEBHOOK_ORDER, adopted, folded};
+use super::{HOOK_ANNOTATION, HelmVersion, Invocation, Verb, WEBHOOK_ORDER, adopted, aliased, folded};
 use crate::cluster::{ClusterClient, Driver, Record};
 use crate::manifest::{Object, Replacement, field};
 use crate::model::finding::{Finding, Safety, Severity};
 use crate::model::release::{Operation, Release, Settings, Unit, WaitSetup, Waiter};
+use crate::pipeline::Report;
 use crate::pipeline::config::Config;
 use crate::pipeline::render::Stream;
-use crate::pipeline::{Report, STDIN};
 
 #[derive(Clone, Copy)]
 pub struct PostRenderer<'a> {
@@ -60,12 +60,6 @@ impl PostRendered {
     /// A remark on each thing that Helm 4 changes under any post-renderer.
     pub(super) fn changes_by_helm4(&self) -> Vec<String> {
         let text = self.stream.text();
-        let folded = folded::changed_by_helm4(text).into_iter().map(|line| {
-            format!(
-                "warning: {STDIN}:{line}: under any post-renderer, Helm 4 adds line breaks to a folded (>) scalar \
-                 that has an indented line. Write this one as a literal (|) scalar."
-            )
-        });
         let has_alias = |object: &&Object| {
             let may_have =
                 object["metadata"]["annotations"].is_object() && object.text().is_some_and(|it| it.contains('&'));
@@ -79,14 +73,19 @@ impl PostRendered {
                  Write them out."
             )
         });
-        folded.chain(aliased).collect()
+        aliased.collect()
+    }
+
+    /// What Helm 4 has dropped from the input, which cannot be restored.
+    pub fn losses(&self, helm: &Invocation) -> Vec<String> {
+        aliased::lost_annotations(&self.stream.unit.objects, &helm.line)
     }
 }
 
 impl PostRenderer<'_> {
     pub fn run(&self, input: Vec<u8>) -> miette::Result<PostRendered> {
         let is_empty = input.trim_ascii().is_empty();
-        let mut stream = Stream::read(input);
+        let mut stream = Stream::read(folded::restore(input));
         let mut helm = self.helm.map(Invocation::setup);
         stream.unit.previous = self.previous.cloned();
         if let (Some(setup), Some(replaced)) = (&mut helm, self.replaced()) {
@@ -124,7 +123,7 @@ impl PostRenderer<'_> {
         let is_helm4 = self.helm.is_some_and(|helm| helm.version == HelmVersion::V4);
         // Helm 4 installs a chart that renders nothing, yet refuses a post-renderer that prints nothing.
         replacements.extend((is_helm4 && is_empty).then(|| (0..stream.text().len(), "# empty\n".to_owned())));
-        let mut rendered = PostRendered {
+        Ok(PostRendered {
             stream,
             replacements,
             certain: helm.is_some_and(|helm| self.is_certain(&helm, &report.findings)),
@@ -133,12 +132,7 @@ impl PostRenderer<'_> {
             settings,
             overrides,
             meets_own_webhook,
-        };
-        if is_helm4 && !self.in_front {
-            let remarks = rendered.changes_by_helm4();
-            rendered.report.remarks.extend(remarks);
-        }
-        Ok(rendered)
+        })
     }
 
     /// The revision that Helm upgrades from, or none for an install. Unknown where it may not be read.

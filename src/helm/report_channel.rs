@@ -15,12 +15,16 @@ use super::{Caller, HelmVersion};
 /// Room for what Helm 3 may still write to a log that it does not append to, which would overwrite the report.
 const ROOM_FOR_HELM: usize = 2048;
 
+const ERROR_BELOW: &str =
+    "Helm's YAML parse error below is waitlint's way to stop Helm, and no fault in the chart's YAML.";
+const THIS_ERROR: &str = "This parse error is waitlint's way to stop Helm, and no fault in the chart's YAML:";
+
 /// A report as text, in the style that suits where it goes: a file that is open, or a message of Helm's.
 pub type Text<'a> = &'a dyn Fn(Option<&File>) -> String;
 
 impl Caller {
-    /// Shows the report of a deploy that goes on. Returns documents to put before the manifests, if that is the way.
-    /// That way takes `lines`, the report with one plain line for each finding.
+    /// Shows the report of a deploy that goes on. Where only Helm 4's log can carry it, this returns `lines`, the
+    /// report with one plain line for each finding, as documents to put before the manifests.
     pub fn tell(&self, message: Text, lines: &str) -> String {
         let helmfile = self.helmfile();
         let reader = helmfile.unwrap_or(self.pid);
@@ -46,10 +50,10 @@ impl Caller {
         let log = if fail || self.helmfile().is_some() { None } else { shared_stderr(self.pid) };
         let text = match log {
             Some(log) => {
-                show(log, message);
-                summary.to_owned()
+                show(log, &|out| format!("{}{ERROR_BELOW}\n", message(out)));
+                format!("{THIS_ERROR} {summary}")
             }
-            None => format!("{summary}\n{}", message(None)),
+            None => format!("{THIS_ERROR} {summary}\n{}", message(None)),
         };
         (format!("waitlint: !!int {}\n", quoted(&text)), fail)
     }

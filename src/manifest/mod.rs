@@ -30,7 +30,7 @@ mod tree;
 use edit::splice;
 pub use edit::{Change, Edit, Replacement, pieces, replace_all, replacements, to_yaml};
 pub use fields::Fields;
-pub use object::{Object, ObjectRef, OriginKey};
+pub use object::{FILE_NAME_ANNOTATION, Object, ObjectRef, OriginKey};
 pub use parse::{Problem, parse, parse_values};
 pub(crate) use path::field;
 pub use path::{FieldPath, Step};

@@ -14,7 +14,7 @@ use super::{FieldPath, Fields, Location, Source, schema, shortcut};
 use crate::base::secrets;
 
 /// How Helm 4 tells a post-renderer which template an object came from.
-const FILE_NAME_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename";
+pub const FILE_NAME_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename";
 
 /// Cheap to clone.
 #[derive(Clone, Debug)]

@@ -12,6 +12,7 @@ mod in_front;
 mod parity;
 mod plugin;
 mod post_renderer;
+mod restoring;
 mod site;
 mod stuck;
 mod webhook;

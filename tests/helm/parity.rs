@@ -203,18 +203,17 @@ fn a_deploy_that_another_overtakes_leaves_that_one_alone() {
 }
 
 #[test]
-fn helm4_gets_no_post_renderer_that_would_change_a_folded_scalar() {
+fn helm4_deploys_a_folded_scalar_as_it_is_written() {
     let site = Site::new(Helm::V4);
     let (chart, written) = (format!("shop ./shop {}", site.more(FOLDED)), json!("serve \\\n  --port 80\n"));
-    let deployed = || site.live("configmap/run")["data"]["run"].clone();
-    site.sh(&format!("$WAITLINT helm install {chart}")).expect_code(0).never_says("folded");
-    assert_eq!(deployed(), written);
-    site.sh(&format!("$WAITLINT helm upgrade {chart} --set web=1 --policy Deployment=skip"))
-        .expect_code(0)
-        .says("not stored");
-    assert_eq!(deployed(), written);
-    site.sh(&format!("helm upgrade {chart} --post-renderer waitlint")).expect_code(0).says("folded (>) scalar");
-    assert_ne!(deployed(), written);
+    for deploy in [
+        format!("$WAITLINT helm install {chart}"),
+        format!("$WAITLINT helm upgrade {chart} --set web=1 --policy Deployment=skip"),
+        format!("helm upgrade {chart} --post-renderer waitlint"),
+    ] {
+        site.sh(&deploy).expect_code(0);
+        assert_eq!(site.live("configmap/run")["data"]["run"], written, "{deploy}");
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::logs::LogSource;
+use super::logs::{LogSource, PodSecrets};
 use crate::manifest::Fields;
 
 #[derive(Default)]
@@ -30,6 +30,7 @@ impl PodTrouble {
                 container: container["name"].text().to_owned(),
                 restarts,
                 previous: !has_failed,
+                secrets: PodSecrets::of(&pod["spec"]),
             });
             return Self {
                 complaint: format!("container {}: {complaint}", container["name"].text()),

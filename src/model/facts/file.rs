@@ -14,9 +14,8 @@ use crate::manifest::Source;
 const VERSION: u64 = 2;
 const CLASS_KINDS: &[&str] = &["GatewayClass", "IngressClass", "PriorityClass", "RuntimeClass", "StorageClass"];
 const ADDRESS_KINDS: &[&str] = &["Gateway", "Ingress", "Service"];
-const HEADER: &str = "# Cluster facts, from `waitlint facts`. What is not listed here is unknown.\n";
 const WRITE_AGAIN: &str =
-    "correct it, or write the file with `waitlint facts --output FILE`, adding `--from` for a dump of objects";
+    "correct it, or delete it and write it with `waitlint facts --output FILE`, adding `--from` for a dump of objects";
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -169,7 +168,7 @@ impl FactsFile {
             }
             Ok(Some(version)) if !(1..=VERSION).contains(&version) => {
                 let cause = format!("it is of version {version}, and this waitlint reads versions 1 to {VERSION}");
-                return Err(refuse(cause, "upgrade waitlint, or write the file again with this one"));
+                return Err(refuse(cause, "upgrade waitlint, or delete the file and write it again with this one"));
             }
             Ok(Some(_)) | Err(_) => {}
         }
@@ -199,10 +198,6 @@ impl FactsFile {
             Some(key) => Err(format!("`{key}` lacks its group: write KIND.GROUP")),
             None => Ok(()),
         }
-    }
-
-    pub fn to_yaml(&self) -> Result<String, serde_saphyr::SerializeError> {
-        Ok(format!("{HEADER}{}", serde_saphyr::to_string(self)?))
     }
 }
 

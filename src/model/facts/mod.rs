@@ -3,12 +3,14 @@
 mod file;
 mod outline;
 mod placement;
+mod update;
 
 use std::sync::Arc;
 
 pub use file::{Address, Class, FactsFile, Flux, kind_key};
 pub use outline::Outline;
 pub use placement::{Namespace, NodeGroup, PER_NODE, Taint};
+pub use update::FactsText;
 
 use crate::manifest::{Object, Source};
 

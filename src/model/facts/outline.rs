@@ -212,7 +212,9 @@ mod tests {
         let (group, kind) = (spec["group"].text(), spec["names"]["kind"].text());
         let mut file = FactsFile::default();
         file.crds = Some([(kind_key(group, kind), Outline::of(crd.full_value()))].into());
-        let facts = Facts::read(&Source::new("facts", file.to_yaml().unwrap())).unwrap();
+        let facts =
+            Facts::read(&Source::new("facts", crate::model::facts::FactsText::of(&file, false, None).unwrap().text))
+                .unwrap();
         for version in spec["versions"].items().iter().filter(|version| version["served"].is_true()) {
             let inferred = |crd: &Object| {
                 let entry = infer(crd, version["name"].text()).unwrap();
