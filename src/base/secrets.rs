@@ -6,7 +6,9 @@
 
 mod address;
 mod index;
+mod names;
 mod parts;
+mod settings;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -17,6 +19,7 @@ use serde_json::Value;
 
 pub use self::address::without_credentials;
 pub use self::index::ValueIndex;
+use self::names::NameList;
 pub use self::parts::{SecretEntry, entries_of};
 use super::memo::locked;
 
@@ -35,14 +38,30 @@ struct KnownSecrets {
     inputs: ValueIndex,
     /// Any name exempts one of these.
     others: ValueIndex,
-    /// In lower case, a line each.
-    written_names: String,
-    rendered_names: String,
+    written_names: NameList,
+    rendered_names: NameList,
 }
 
 /// Masks the values of a Secret from now on. `is_input` says that a render reads them, as with `valuesFrom`.
 pub fn remember(secret: &Value, is_input: bool) {
-    let entries = entries_of(secret);
+    remember_entries(entries_of(secret), is_input);
+}
+
+/// Masks the passwords among a chart's values. Helm quotes one that fails the chart's schema, and renders no Secret.
+pub fn remember_values(values: &Value) {
+    let mut entries = Vec::new();
+    settings::in_values(values, &mut entries);
+    remember_entries(entries, false);
+}
+
+/// Masks the passwords that a command line gives, as with `--set db.password=x`.
+pub fn remember_arguments(arguments: impl IntoIterator<Item = impl AsRef<str>>) {
+    for argument in arguments {
+        remember_entries(settings::in_argument(argument.as_ref()).collect(), false);
+    }
+}
+
+fn remember_entries(entries: Vec<SecretEntry>, is_input: bool) {
     let mut known = locked(&KNOWN);
     for entry in entries {
         if known.seen.insert((entry.clone(), is_input)) {
@@ -56,8 +75,7 @@ pub fn remember_names(names: &[&str], are_written: bool) {
     let mut known = locked(&KNOWN);
     let list = if are_written { &mut known.written_names } else { &mut known.rendered_names };
     for name in names {
-        list.extend(name.chars().map(|character| character.to_ascii_lowercase()));
-        list.push('\n');
+        list.push(name);
     }
 }
 
@@ -66,17 +84,25 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
     let mut known = locked(&KNOWN);
     for (entry, is_input) in std::mem::take(&mut known.pending) {
         for part in entry.parts() {
-            let index = if is_input || part.is_password { &mut known.inputs } else { &mut known.others };
-            index.insert(&part.bytes);
+            if is_input || part.is_password {
+                known.inputs.insert(&part.bytes);
+            } else if !part.is_short_word() {
+                known.others.insert(&part.bytes);
+            }
         }
     }
-    let is_written = |value: &[u8]| index::holds(known.written_names.as_bytes(), value);
-    let is_rendered = |value: &[u8]| index::holds(known.rendered_names.as_bytes(), value);
+    let is_written = |value: &[u8]| known.written_names.holds(value);
+    let is_rendered = |value: &[u8]| known.rendered_names.holds(value);
     let mut found = known.inputs.find(text, &is_written);
     found.extend(known.others.find(text, &|value| is_written(value) || is_rendered(value)));
     drop(known);
     found.extend(address::credentials(text));
     merged(found)
+}
+
+/// [`spans`], for lines of a manifest or a template. There, a password is also known by its name.
+pub fn spans_in_source(text: &str) -> Vec<Range<usize>> {
+    merged([spans(text), settings::in_source(text)].concat())
 }
 
 pub fn mask(text: &str) -> Cow<'_, str> {

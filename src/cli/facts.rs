@@ -54,7 +54,8 @@ pub fn run(args: Args) -> miette::Result<Exit> {
             old = Some(Source::from_file(path)?).filter(|source| !source.text().trim().is_empty());
         }
     }
-    let FactsText { text, remarks } = FactsText::of(&survey.facts, !survey.gaps.is_empty(), old.as_deref())?;
+    let has_gaps = !survey.gaps.is_empty() || !args.from.is_empty();
+    let FactsText { text, remarks } = FactsText::of(&survey.facts, has_gaps, old.as_deref())?;
     for gap in &survey.gaps {
         let _ = writeln!(io::stderr(), "left unknown: {gap}");
     }

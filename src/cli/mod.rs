@@ -96,6 +96,7 @@ enum Exit {
 /// Runs the `waitlint` command with this process's arguments.
 pub fn run() -> ExitCode {
     crate::report::install_error_hook();
+    crate::base::secrets::remember_arguments(std::env::args_os().filter_map(|word| word.into_string().ok()));
     let command = match command() {
         Ok(command) => command,
         Err(error) => return ExitCode::from(render::refuse_arguments(error) as u8),

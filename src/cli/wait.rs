@@ -66,8 +66,8 @@ pub struct WatchOptions {
 pub struct LogOptions {
     /// Do not show the last log lines of a container that has failed
     ///
-    /// Otherwise the last 20 lines are shown. Values of 4 bytes or more from the Secrets in the release or the input
-    /// are masked, and other secrets are not.
+    /// Otherwise the last 20 lines are shown. The values of the Secrets that the pod reads are masked, and a log is
+    /// left out where one of those Secrets cannot be read.
     #[arg(long)]
     pub no_logs: bool,
 }
@@ -89,6 +89,12 @@ pub struct PolicyOptions {
     /// The configuration file [default: the nearest .waitlint.yaml]
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     config: Option<PathBuf>,
+    /// A file or folder outside the checkout that the configuration may name
+    ///
+    /// A checkout's own .waitlint.yaml can otherwise name only what is in that checkout. WAITLINT_ALLOW_PATH takes a
+    /// list of such paths, separated by colons.
+    #[arg(long, value_name = "PATH", help_heading = "Model")]
+    allow_path: Vec<PathBuf>,
     /// Cluster facts, as written by `waitlint facts`
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     facts: Option<PathBuf>,
@@ -99,8 +105,8 @@ pub struct PolicyOptions {
 
 impl PolicyOptions {
     pub fn load(self) -> miette::Result<Settings> {
-        let Self { policy, config, facts, rules } = self;
-        Ok(ModelOptions { policy, config, facts, rules, ..ModelOptions::default() }.load()?.settings)
+        let Self { policy, config, allow_path, facts, rules } = self;
+        Ok(ModelOptions { policy, config, allow_path, facts, rules, ..ModelOptions::default() }.load()?.settings)
     }
 }
 

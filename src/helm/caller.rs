@@ -19,6 +19,7 @@ impl Caller {
             let renders = line.verb().is_some() && line.has("post-renderer") && !is_helmfile(&process);
             renders.then_some((process, line))
         })?;
+        crate::base::secrets::remember_arguments(&helm.args);
         // Helm 4 runs a post-renderer as the plugin of that name. Helm 3 runs a file, and sets no such variable.
         let as_plugin = std::env::var("HELM_PLUGIN_NAME").is_ok_and(|name| line.value("post-renderer") == Some(&name));
         let version = if as_plugin { HelmVersion::V4 } else { HelmVersion::V3 };

@@ -11,6 +11,7 @@ use super::object::Origin;
 use super::split::{self, Piece};
 use super::tree::{Kind, NodeId, ROOT, Tree};
 use super::{Location, Object, Source, limits, schema};
+use crate::base::secrets;
 
 /// Below this many bytes, starting threads takes longer than they save.
 const PARALLEL_BYTES: usize = 128 << 10;
@@ -141,7 +142,11 @@ impl Reading {
         let mut found = Vec::new();
         match self.wanted {
             _ if tree[ROOT].kind == Kind::Null => {}
-            Wanted::Values => found.push(Found::Object(Object::new(tree.value(ROOT), Some(origin), false))),
+            Wanted::Values => {
+                let values = tree.value(ROOT);
+                secrets::remember_values(&values);
+                found.push(Found::Object(Object::new(values, Some(origin), false)));
+            }
             Wanted::Objects => self.unpack(tree, origin, None, &mut found),
         }
         found

@@ -94,7 +94,7 @@ fn masked_lines(source: &str, span: Range<usize>, before: usize) -> (String, usi
     let to = source[span.start..ceiling].match_indices('\n').nth(1).map_or(ceiling, |(at, _)| span.start + at + 1);
     let (lines, mut hidden) = (&source[from..to], Vec::new());
     // Each line break stays, so that the lines keep their numbers.
-    for secret in secrets::spans(lines) {
+    for secret in secrets::spans_in_source(lines) {
         let mut start = secret.start;
         for line in lines.as_bytes()[secret].split(|byte| *byte == b'\n') {
             hidden.push(start..start + line.len());

@@ -219,3 +219,28 @@ fn an_error_quotes_nothing_from_outside_the_checkout() {
     }
     assert_says(&configured("").check(&["--rules", file, "."]).expect_code(2).stderr, "hunter2");
 }
+
+#[test]
+fn only_the_caller_opens_a_folder_outside_the_checkout() {
+    let outside = Repository::without_git();
+    let folder = outside.write("lent/note.txt", "").path("lent");
+    let folder = folder.to_str().unwrap();
+    for key in ["sources: {other: PLACE}", "charts: {other: PLACE}", "chartCache: PLACE"] {
+        for place in [folder, "link", "link/new", "absent/../link", "..", ".git", "git/hooks"] {
+            let repository = configured(format!("gitops: {{{}}}\n", key.replace("PLACE", place)));
+            repository.link("link", folder).link("git", ".git");
+            for flags in [&["."][..], &["--config=.waitlint.yaml", "."]] {
+                let expected = if place.contains("git") { "leads into .git" } else { "outside the checkout" };
+                assert_says(&repository.check(flags).expect_code(2).stderr, expected);
+            }
+            // A post-renderer follows no source, and so must not stop a deploy for one.
+            support::run(support::waitlint(&["render"]).current_dir(repository.path("")), "").expect_code(0);
+        }
+        let text = format!("gitops: {{{}}}\n", key.replace("PLACE", folder));
+        let repository = configured(&text);
+        repository.check(&["--allow-path", folder, "."]).expect_code(0);
+        support::run(repository.command(Helm::V4, &["."]).env("WAITLINT_ALLOW_PATH", folder), "").expect_code(0);
+        let own = outside.write("own.yaml", text).path("own.yaml");
+        repository.check(&["--config", own.to_str().unwrap(), "."]).expect_code(0);
+    }
+}

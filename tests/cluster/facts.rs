@@ -84,6 +84,7 @@ fn facts_follow_the_cluster() {
         plural: notes
         versions:
         - {names: [v1]}
+    # As written, so that corrections can be kept: classes=654ae535 addresses=afd83136 controllers=e7c06205 flux=44ccd1c6 volumeClasses=4f53cda1 crds=7ba6ec65
     "#);
 
     let user = ns.user("narrow", json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}]));

@@ -127,3 +127,36 @@ fn a_dump_with_a_hole_in_it_is_refused() {
         assert_says(&run(&mut waitlint(&["facts", "--from=-"]), text).expect_code(2), cause);
     }
 }
+
+#[test]
+fn writing_facts_again_renews_them_and_keeps_corrections_and_what_was_not_seen() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("facts.yaml");
+    let write = |objects: &[Value]| run(waitlint(&["facts", "--from=-", "--output"]).arg(&file), stream(objects));
+    let text = || std::fs::read_to_string(&file).unwrap();
+    let storage =
+        |name: &str| json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": name}});
+    let priority =
+        json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "urgent"}});
+
+    write(&[storage("slow"), priority]).expect_code(0);
+    assert_says(&write(&[storage("fast")]).expect_code(0), "could not see");
+    assert!(text().contains("fast") && text().contains("urgent") && !text().contains("slow"), "{}", text());
+
+    let corrected = text().replace("name: fast", "name: faster # by hand") + "# Ask us.\nautoscaled: true\n";
+    std::fs::write(&file, corrected).unwrap();
+    for _ in 0..2 {
+        assert_says(&write(&[storage("slow")]).expect_code(0), "kept `classes` as it was written by hand");
+        assert!(text().contains("faster # by hand") && text().contains("# Ask us.\nautoscaled: true"), "{}", text());
+    }
+
+    // With no digests, a correction cannot be told from an old fact.
+    for other in ["version: 1\nclasses: {StorageClass: [{name: fast}]}\n".to_owned(), stream(&[storage("slow")])] {
+        std::fs::write(&file, &other).unwrap();
+        write(&[storage("slow")]).expect_code(2);
+        assert_eq!(text(), other);
+    }
+    std::fs::write(&file, "{version: 1, classes: {RuntimeClass: [{name: kata}]}}").unwrap();
+    write(&[storage("slow")]).expect_code(0);
+    assert!(text().contains("kata") && text().contains("slow"), "{}", text());
+}

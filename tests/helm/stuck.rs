@@ -8,6 +8,7 @@ use crate::webhook;
 
 crate::under_both_helms!(
     a_crashing_hook_comes_with_its_masked_log,
+    a_log_is_shown_only_with_the_secrets_of_its_pod_masked,
     failing_fast_ends_a_hook_that_cannot_start,
     failing_fast_takes_helms_own_way_out_of_a_rollout,
     a_locked_release_is_explained,
@@ -53,6 +54,29 @@ fn a_crashing_hook_comes_with_its_masked_log(helm: Helm) {
     why("").says("Revision 1 of shop is failed").says("- Pod/migrate").says("app:***").says("helm uninstall shop");
     why("--no-logs").says("exited with 3").never_says("no such table");
     site.sh("$WAITLINT wait --release shop >&2").expect_code(1).says("is failed").never_says("Ready");
+}
+
+fn a_log_is_shown_only_with_the_secrets_of_its_pod_masked(helm: Helm) {
+    let site = Site::new(helm);
+    webhook::serve_logs(&site, "refused: by%2Fenv-1 Ynktdm9sdW1lLTI= on port 5432\n");
+    site.sh("kubectl -n $NS create secret generic env --from-literal=a=by/env-1 --from-literal=port=5432")
+        .expect_code(0);
+    site.sh("kubectl -n $NS create secret generic file --from-literal=b=by-volume-2").expect_code(0);
+    let sources = json!([{"secretRef": {"name": "env"}}, {"secretRef": {"name": "absent", "optional": true}}]);
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "app"}, "spec": {
+        "nodeName": site.namespace.name, "restartPolicy": "Never",
+        "containers": [{"name": "main", "image": "app", "envFrom": sources}],
+        "volumes": [{"name": "all", "projected": {"sources": [{"secret": {"name": "file"}}]}}],
+    }});
+    site.sh(&format!("helm install shop ./shop {}", site.more(&pod.to_string()))).expect_code(0);
+    let mut failed = container(json!({"terminated": {"exitCode": 3}}));
+    failed["phase"] = "Failed".into();
+    site.namespace.set_status("pod/app", failed);
+
+    let wait = || site.sh("$WAITLINT wait --release shop --timeout 20s --fail-fast >&2").expect_code(1);
+    wait().says("| refused: *** *** on port 5432");
+    site.sh("kubectl -n $NS delete secret file").expect_code(0);
+    wait().says("Secret/file is gone").says("kubectl logs app -c main").never_says("refused:");
 }
 
 fn failing_fast_ends_a_hook_that_cannot_start(helm: Helm) {

@@ -8,6 +8,7 @@ mod explain;
 mod formats;
 mod groups;
 mod help;
+mod masking;
 mod recipes;
 mod sarif;
 mod streams;

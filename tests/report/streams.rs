@@ -54,3 +54,60 @@ fn a_full_disk_is_an_error() {
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("No space left"), "{output:?}");
 }
+
+#[test]
+fn a_report_replaces_an_old_report_and_never_an_input() {
+    let inputs = [
+        ("ingress.yaml", INGRESS),
+        ("other/values.yml", "replicas: 2\n"),
+        ("other/manifest", INGRESS),
+        ("other/web.json", &crate::ingress("web").to_string()),
+        ("private.txt", "replicas: 2\n"),
+    ];
+    let folder = repository(&inputs);
+    symlink("ingress.yaml", folder.path().join("link.sarif")).unwrap();
+    for flag in ["--report", "--sarif", "--summary"] {
+        for path in inputs.iter().map(|(path, _)| *path).chain(["link.sarif"]) {
+            let ran = check(folder.path(), "concise", &[flag, path, "--values=private.txt", "ingress.yaml"], "");
+            assert!(ran.code == 2 && ran.stderr.contains("is an input"), "{flag} {path}: {ran:?}");
+        }
+    }
+    for (path, text) in inputs {
+        assert_eq!(fs::read_to_string(folder.path().join(path)).unwrap(), text);
+    }
+    for format in FORMATS.iter().chain(&FORMATS) {
+        check(folder.path(), format, &["--report=report.txt", "--sarif=sarif.json", "--summary=all.md", "."], "")
+            .expect_code(0);
+    }
+}
+
+#[test]
+fn no_output_follows_a_link_out_of_the_checkout() {
+    let (folder, outside) =
+        (repository(&[("ingress.yaml", INGRESS), (".git/config", "kept")]), tempfile::tempdir().unwrap());
+    fs::write(outside.path().join("old"), "kept").unwrap();
+    for (link, target) in [("file", "old"), ("dangling", "new"), ("folder", "")] {
+        symlink(outside.path().join(target), folder.path().join(link)).unwrap();
+    }
+    symlink(".git/config", folder.path().join("git")).unwrap();
+    symlink("file", folder.path().join("chain")).unwrap();
+    let commands: [&[&str]; 6] = [
+        &["check", "--waiter=argocd", ".", "--report"],
+        &["check", "--waiter=argocd", ".", "--sarif"],
+        &["check", "--waiter=argocd", ".", "--summary"],
+        &["check", "--waiter=argocd", ".", "--write-baseline", "--baseline"],
+        &["render", "--report"],
+        &["facts", "--from=ingress.yaml", "--output"],
+    ];
+    for command in commands {
+        for path in ["file", "dangling", "folder/new", "git", "chain"] {
+            crate::support::run(waitlint(command).arg(path).current_dir(&folder), INGRESS).expect_code(2);
+        }
+    }
+    assert_eq!(fs::read_dir(&outside).unwrap().count(), 1);
+    for file in [outside.path().join("old"), folder.path().join(".git/config")] {
+        assert_eq!(fs::read_to_string(file).unwrap(), "kept");
+    }
+    let named = outside.path().join("new");
+    check(folder.path(), "json", &["--report", named.to_str().unwrap(), "."], "").expect_code(0);
+}

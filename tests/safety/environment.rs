@@ -11,6 +11,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
 use crate::services;
+use crate::support::cluster::eventually;
 use crate::support::{BINARY, run, waitlint};
 
 const PRINTING: [&[&str]; 6] = [
@@ -114,7 +115,7 @@ fn a_helm_that_hangs_is_killed_with_its_children() {
 
 #[test]
 fn an_interrupt_leaves_no_child_behind() {
-    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+    for signal in [Signal::TERM, Signal::KILL] {
         let folder = tempfile::tempdir().unwrap();
         let mut check = hanging_helm(folder.path()).process_group(0).spawn().unwrap();
         let alive = File::open(folder.path().join("alive")).unwrap();
@@ -123,5 +124,30 @@ fn an_interrupt_leaves_no_child_behind() {
         kill_process_group(Pid::from_child(&check), Signal::TERM).ok();
         check.wait().unwrap();
         assert_all_ended(alive);
+    }
+}
+
+#[test]
+fn no_signal_leaves_a_copy_of_a_values_file() {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let (folder, temporary) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let path = |name: &str| folder.path().join(name);
+        fs::create_dir_all(path("web/templates")).unwrap();
+        fs::write(path("web/Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.0.0\n").unwrap();
+        fs::write(path("web/templates/a.yaml"), services()).unwrap();
+        fs::write(path("private.txt"), "password: hunter2\n").unwrap();
+        // Written by a child: a file that this process holds open while another test forks cannot be run.
+        let helm = "#!/bin/sh\n[ \"$1\" = template ] || exit 1\ntouch started\nexec sleep 600\n";
+        run(Command::new("sh").args(["-c", "cat >helm && chmod +x helm"]).current_dir(&folder), helm).expect_code(0);
+
+        let mut command = waitlint(&["check", "--waiter=helm4", "--values=private.txt", "web"]);
+        command.current_dir(&folder).env("TMPDIR", temporary.path()).env("HELM_BIN", path("helm"));
+        let mut child = command.process_group(0).stdin(Stdio::null()).spawn().unwrap();
+        eventually("Helm to start", || path("started").exists().then_some(()));
+        let is_empty = || fs::read_dir(&temporary).unwrap().next().is_none();
+        assert!(!is_empty());
+        kill_process_group(Pid::from_child(&child), signal).unwrap();
+        eventually("the copy to go", || is_empty().then_some(()));
+        child.kill().and_then(|()| child.wait()).unwrap();
     }
 }

@@ -123,7 +123,7 @@ mod tests {
             "https://a.test/@scope/x",
             "me@a.test",
         ] {
-            assert_eq!(credentials(text), [], "{text}");
+            assert!(credentials(text).is_empty(), "{text}");
         }
     }
 }

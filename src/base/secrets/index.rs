@@ -11,6 +11,8 @@ use super::parts::{MIN_BYTES, is_word};
 
 /// A shorter piece of base64 would match by chance.
 const MIN_BASE64_BYTES: usize = 7;
+/// A longer value is a file, whose lines are indexed apart.
+const MAX_ENCODED_BYTES: usize = 8 << 10;
 
 /// Values arrive while text is being searched, and an automaton would have to be built again for each.
 #[derive(Clone, Default)]
@@ -78,6 +80,9 @@ fn stands_alone(text: &[u8], span: &Range<usize>) -> bool {
 
 fn forms(value: &[u8]) -> Vec<Vec<u8>> {
     let text = String::from_utf8_lossy(value);
+    if value.len() > MAX_ENCODED_BYTES {
+        return vec![value.to_vec()];
+    }
     let mut forms = vec![
         text.to_string(),
         text.split_whitespace().collect::<Vec<_>>().join(" "),
@@ -118,6 +123,10 @@ fn decode(text: &str, decoder: Decoder) -> (Vec<u8>, Vec<usize>) {
     }
     offsets.push(text.len());
     (decoded, offsets)
+}
+
+pub(super) fn percent_decoded(text: &str) -> String {
+    String::from_utf8_lossy(&decode(text, percent_escape).0).into_owned()
 }
 
 fn percent_escape(text: &str) -> Option<(Vec<u8>, usize)> {

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use serde_json::Value;
 
-use super::address;
+use super::{address, index};
 
 /// To mask a shorter value would garble every line, and so give the value away.
 pub(super) const MIN_BYTES: usize = 4;
@@ -28,6 +28,13 @@ pub struct SecretPart {
     pub is_password: bool,
 }
 
+impl SecretPart {
+    /// Samples and tests are full of passwords such as `test` and `value`, which are words of reports too.
+    pub(super) fn is_short_word(&self) -> bool {
+        self.bytes.len() < MIN_WORD_BYTES && is_word(&self.bytes)
+    }
+}
+
 pub fn entries_of(secret: &Value) -> Vec<SecretEntry> {
     let mut entries = Vec::new();
     for field in ["data", "stringData"] {
@@ -41,6 +48,14 @@ pub fn entries_of(secret: &Value) -> Vec<SecretEntry> {
 }
 
 impl SecretEntry {
+    /// A password from outside any Secret. `None` for a stand-in, such as `changeme`, `$(NAME)` or a template's action.
+    pub(super) fn password(text: &str) -> Option<Self> {
+        let is_reference = ["{{", "${", "$("].iter().any(|sign| text.contains(sign)) || text.starts_with(['/', '<']);
+        let is_stand_in =
+            text.len() < MIN_BYTES || is_word(text.trim_end_matches([',', '}']).as_bytes()) || is_reference;
+        (!is_stand_in).then(|| Self { key: "secret".to_owned(), value: text.into() })
+    }
+
     /// The value, and what may be quoted of it alone: the settings of a file, and the password of an address.
     pub fn parts(&self) -> Vec<SecretPart> {
         let Ok(text) = str::from_utf8(&self.value) else {
@@ -77,6 +92,7 @@ fn add_lines(parts: &mut Vec<SecretPart>, key: &str, text: &str) {
     for line in text.lines().map(|line| line.trim().trim_start_matches("- ")) {
         for password in address::passwords(line) {
             add(parts, "password", password, MIN_WORD_BYTES);
+            add(parts, "password", &index::percent_decoded(password), MIN_WORD_BYTES);
         }
         let setting = line.trim_end_matches('=').split_once(['=', ':']);
         match setting {

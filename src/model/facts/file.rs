@@ -11,7 +11,7 @@ use crate::base::text::printable;
 use crate::manifest::Source;
 
 /// Version 2 adds sections to version 1, and changes none.
-const VERSION: u64 = 2;
+pub(super) const VERSION: u64 = 2;
 const CLASS_KINDS: &[&str] = &["GatewayClass", "IngressClass", "PriorityClass", "RuntimeClass", "StorageClass"];
 const ADDRESS_KINDS: &[&str] = &["Gateway", "Ingress", "Service"];
 const WRITE_AGAIN: &str =

@@ -5,10 +5,10 @@
 use std::collections::BTreeMap;
 
 use miette::{IntoDiagnostic, miette};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use super::FactsFile;
+use super::file::{FactsFile, VERSION};
 use crate::manifest::Source;
 
 const HEADER: &str = "# Cluster facts, from `waitlint facts`. What is not listed here is unknown.\n";
@@ -114,15 +114,18 @@ impl StoredFacts {
     fn section_text(&self, name: &str, value: Option<Value>) -> miette::Result<String> {
         let Some(value) = value else { return Ok(self.comments(name)) };
         let still_holds = |text: &&String| {
-            let alone = if name == "version" { (*text).clone() } else { format!("version: 2\n{text}") };
+            let alone = if name == "version" { (*text).clone() } else { format!("version: {VERSION}\n{text}") };
             let read = FactsFile::read(&Source::new("", alone)).ok().and_then(|file| sections(&file).ok());
             read.is_some_and(|read| read.get(name) == Some(&value))
         };
         if let Some(text) = self.texts.get(name).filter(still_holds) {
             return Ok(text.clone());
         }
-        let section = Map::from_iter([(name.to_owned(), value)]);
-        Ok(self.comments(name) + &serde_saphyr::to_string(&section).into_diagnostic()?)
+        // The typed form knows which parts to write on one line. It always begins with the version.
+        let alone: FactsFile = serde_json::from_value(json!({"version": VERSION, name: value})).into_diagnostic()?;
+        let text = serde_saphyr::to_string(&alone).into_diagnostic()?;
+        let skipped = usize::from(name != "version");
+        Ok(self.comments(name) + &text.split_inclusive('\n').skip(skipped).collect::<String>())
     }
 
     fn comments(&self, name: &str) -> String {
