@@ -17,9 +17,7 @@ pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Wri
     let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
         (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let is_secret = secret_lines(old, &old_lines);
-    let quotes_secret = |line: &&str| !secrets::spans(line).is_empty();
-    let has_secret =
-        |lines: Range<usize>| is_secret[lines.clone()].contains(&true) || old_lines[lines].iter().any(quotes_secret);
+    let has_secret = |lines: Range<usize>| is_secret[lines].contains(&true);
     let diff = TextDiff::configure().diff_slices(&old_lines, &new_lines);
     let mut hunks = diff.grouped_ops(CONTEXT);
     if hunks.iter().flatten().any(|step| has_secret(step.old_range())) {
@@ -38,7 +36,11 @@ pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Wri
                 lines.iter().try_for_each(|line| {
                     write_line(
                         sign,
-                        if is_hidden || holds_secret(line) || quotes_secret(line) { MASK } else { line },
+                        if is_hidden || holds_secret(line) || !secrets::spans_in_source(line).is_empty() {
+                            MASK
+                        } else {
+                            line
+                        },
                         terminal,
                         out,
                     )
@@ -55,11 +57,16 @@ pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Wri
     Ok(())
 }
 
+/// For each line, whether it is part of a Secret or holds a secret.
 fn secret_lines(text: &str, lines: &[&str]) -> Vec<bool> {
-    let documents = secret_documents(text);
-    let starts = lines.iter().scan(0, |offset, line| Some(std::mem::replace(offset, *offset + line.len())));
-    let document_at = |start: usize| documents.get(documents.partition_point(|document| document.end <= start));
-    starts.map(|start| document_at(start).is_some_and(|document| document.contains(&start))).collect()
+    let spans = secrets::merged([secret_documents(text), secrets::spans_in_source(text)].concat());
+    let mut offset = 0;
+    let overlaps_span = |line: &&str| {
+        let next = spans.get(spans.partition_point(|span| span.end <= offset));
+        offset += line.len();
+        next.is_some_and(|span| span.start < offset)
+    };
+    lines.iter().map(overlaps_span).collect()
 }
 
 /// An empty range is numbered by the line before it.

@@ -17,7 +17,9 @@ fn secret(data: &str) -> String {
 
 /// `more` is on the line below `kind`, which an excerpt shows.
 fn ingress(name: &str, more: &str) -> String {
-    format!("apiVersion: networking.k8s.io/v1\nkind: Ingress\nspec: {{ingressClassName: edge{more}}}\nmetadata:\n  name: {name}\n")
+    format!(
+        "apiVersion: networking.k8s.io/v1\nkind: Ingress\nspec: {{ingressClassName: edge{more}}}\nmetadata:\n  name: {name}\n"
+    )
 }
 
 fn output(folder: &Path, args: &[&str]) -> String {
@@ -105,6 +107,10 @@ fn what_helm_quotes_of_its_values_is_masked() {
         let cluster = format!("{}---\n{}", release(reference), secret(data));
         assert_masked(&[CHART, failing, ("clusters/one/web.yaml", &cluster)], &[], "bad: {");
     }
+    let failing = (
+        failing.0,
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}{{ include (print \"bad: \" (toJson .Values.db)) . }}",
+    );
     let files = [CHART, failing, ("private.txt", "db: {adminPassword: canary-value}\n")];
     assert_masked(&files, &["--values=private.txt"], "bad: {");
     assert_masked(&files, &["--set=db.user=app,db.password=canary-value"], "bad: {");
