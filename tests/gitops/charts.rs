@@ -120,14 +120,14 @@ valuesFrom:
   - {kind: Secret, name: absent, optional: true}";
     let holders = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: first, namespace: flux-system}\n\
                    data: {values.yaml: '{a: mapped, b: mapped}'}\n---\n\
-                   apiVersion: v1\nkind: Secret\nmetadata: {name: second, namespace: flux-system}\ndata: {one: dGFyZ2V0ZWQ=}\n";
+                   apiVersion: v1\nkind: Secret\nmetadata: {name: second, namespace: flux-system}\ndata: {one: c2V0}\n";
     let repository = Repository::new(&[
         ("cluster/all.yaml", &(kustomization("apps", "./apps", "") + &kustomization("values", "./values", ""))),
         ("apps/web.yaml", &release("web", "./charts/edge", more)),
         ("values/holders.yaml", holders),
     ]);
     let report = repository.with_chart("charts/edge", SHOWS_VALUES).check();
-    assert_eq!(report.gateways(), ["shop-web.shop.mapped.inline.targeted"]);
+    assert_eq!(report.gateways(), ["shop-web.shop.mapped.inline.set"]);
     assert!(report.unchecked.is_empty(), "{report:#?}");
 }
 

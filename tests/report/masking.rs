@@ -107,13 +107,16 @@ fn what_helm_quotes_of_its_values_is_masked() {
         let cluster = format!("{}---\n{}", release(reference), secret(data));
         assert_masked(&[CHART, failing, ("clusters/one/web.yaml", &cluster)], &[], "bad: {");
     }
-    let failing = (
-        failing.0,
-        "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}{{ include (print \"bad: \" (toJson .Values.db)) . }}",
-    );
-    let files = [CHART, failing, ("private.txt", "db: {adminPassword: canary-value}\n")];
-    assert_masked(&files, &["--values=private.txt"], "bad: {");
-    assert_masked(&files, &["--set=db.user=app,db.password=canary-value"], "bad: {");
+    let schema = r#"{"properties": {"db": {"additionalProperties": {"pattern": "^[A-Z]"}}}}"#;
+    let web = ingress("web", "");
+    let files = [
+        CHART,
+        ("web/values.schema.json", schema),
+        ("web/templates/a.yaml", &web),
+        ("private.txt", "db: {adminPassword: canary-value}\n"),
+    ];
+    assert_masked(&files, &["--values=private.txt"], "'***' does not match");
+    assert_masked(&files, &["--set=db.user=App,db.password=canary-value"], "'***' does not match");
 }
 
 #[test]
