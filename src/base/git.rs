@@ -17,7 +17,7 @@ pub struct Git {
     pub folder: PathBuf,
     /// An index in place of the checkout's own.
     pub index: Option<PathBuf>,
-    /// A hook is told of its checkout by variables, which would not do for another, such as a submodule.
+    /// Whether to keep GIT_DIR and the like, which Git sets for a hook. They are wrong for a submodule or another checkout.
     pub heeds_hook: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What any part may need: text, and the ways to the disk and to other programs.
+//! What every module may need: printable text, masking, and access to the disk and to other programs.
 
 pub mod disk;
 pub mod files_read;

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-/// The results in order. Items may differ a thousandfold in cost, so none is tied to its neighbours. For a single one
-/// no thread is started, which would be a tenth of a small run.
+/// Maps in parallel and keeps the order. Items may differ a thousandfold in cost, so each is a task of its own. A single
+/// item runs on this thread, since starting threads takes a tenth of a small run.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Send + Sync) -> Vec<R> {
     if items.len() < 2 {
         items.iter().map(work).collect()
@@ -21,7 +21,7 @@ pub fn change<T: Send>(items: &mut [T], work: impl Fn(&mut T) + Send + Sync) {
 pub struct Spread(bool);
 
 impl Spread {
-    /// For work on so many objects, which may be too few to pay for starting threads.
+    /// Parallel only if there are enough objects to pay for starting threads.
     pub fn over(objects: usize) -> Self {
         Self(objects >= 200)
     }

@@ -1,6 +1,6 @@
 //! Suggestions for a mistyped name.
 
-/// The one of `known` that `word` is a slip of the fingers for: one wrong letter in four, and at most three.
+/// The name in `known` that `word` is a typo of: up to one wrong letter in four, and at most three.
 pub fn closest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let lower = word.to_lowercase();
     let distance = |name: &'a str| (strsim::damerau_levenshtein(&lower, &name.to_lowercase()), name);

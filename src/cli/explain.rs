@@ -11,7 +11,7 @@ use super::report_options::printed;
 use crate::base::spelling::did_you_mean;
 use crate::base::text::printable;
 use crate::lint::registry;
-use crate::report::{self, Color, Style, status};
+use crate::report::{self, Color, ReportStyle, status};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -39,7 +39,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> miette::Result<Exit> {
     args.color.install();
-    let style = Style::on(&io::stdout());
+    let style = ReportStyle::on(&io::stdout());
     let mut rules: Vec<_> = registry::rules().collect();
     rules.sort_by_key(|rule| rule.id);
     let page = match args.name.as_deref() {

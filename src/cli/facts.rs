@@ -17,7 +17,7 @@ use crate::manifest::{self, Object, Source};
 use crate::model::facts::FactsText;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct FactsArgs {
     /// Write the facts to this file, once all are read [default: stdout]
     ///
     /// Of the facts that the file holds, those that were corrected by hand and those that this run cannot see are kept.
@@ -38,7 +38,7 @@ pub struct Args {
     cluster: ClusterOptions,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: FactsArgs) -> miette::Result<Exit> {
     let survey = if args.from.is_empty() {
         ClusterClient::connect(&args.cluster.into())?.survey(&Catalog::default(), args.settled)?
     } else {

@@ -30,7 +30,7 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    render: render::Args,
+    render: render::RenderArgs,
 }
 
 #[derive(Debug, Subcommand)]
@@ -40,7 +40,7 @@ enum Command {
     ///
     /// Stdout gets all the manifests or none, and stderr gets the report. A document that cannot be read is passed on
     /// with a remark, since Helm may accept it.
-    Render(render::Args),
+    Render(render::RenderArgs),
     /// Report what will stick in files, charts, overlays and GitOps repositories
     ///
     /// It exits with 1 for a finding at or above --fail-on. It exits with 2 for a malformed file, though the other
@@ -79,7 +79,7 @@ enum Command {
     /// The file holds no credential, server address or node name. Each section needs the right to list its kinds, and
     /// `flux` that to list Deployments. A missing right leaves the section out, with a `left unknown:` line on stderr
     /// and exit status 0.
-    Facts(facts::Args),
+    Facts(facts::FactsArgs),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -127,8 +127,8 @@ fn command() -> Result<Command, clap::Error> {
     // is left to word the help and the errors.
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let alone = match words.first().map(|word| word.to_str()) {
-        None => Some(Command::Render(render::Args::default())),
-        Some(Some("render")) if words.len() == 1 => Some(Command::Render(render::Args::default())),
+        None => Some(Command::Render(render::RenderArgs::default())),
+        Some(Some("render")) if words.len() == 1 => Some(Command::Render(render::RenderArgs::default())),
         Some(Some("render")) => parse_alone(&words).map(Command::Render),
         Some(Some("check")) => parse_alone(&words).map(Command::Check),
         Some(_) => None,
@@ -150,7 +150,10 @@ mod tests {
 
     #[test]
     fn no_option_means_the_defaults() {
-        assert_eq!(format!("{:?}", Cli::parse_from(["waitlint"]).render), format!("{:?}", render::Args::default()));
+        assert_eq!(
+            format!("{:?}", Cli::parse_from(["waitlint"]).render),
+            format!("{:?}", render::RenderArgs::default())
+        );
     }
 
     #[test]

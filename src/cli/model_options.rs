@@ -98,7 +98,7 @@ impl ModelOptions {
     }
 
     fn config_file(&self, disk: &Disk, folder: Option<&Path>) -> Option<PathBuf> {
-        let nearest = || folder.into_iter().chain([repo::working_folder()]).find_map(|it| Config::find(disk, it));
+        let nearest = || folder.into_iter().chain([repo::working_folder()]).find_map(|start| Config::find(disk, start));
         self.config.clone().or_else(|| Some(repo::shown(&nearest()?)))
     }
 

@@ -15,10 +15,10 @@ use crate::helm::{Caller, PostRendered, PostRenderer, Text, deploy};
 use crate::manifest;
 use crate::model::finding::{Safety, Severity};
 use crate::pipeline::{Report, STDIN};
-use crate::report::{self, Format, Style};
+use crate::report::{self, ReportFormat, ReportStyle};
 
 #[derive(Debug, Default, clap::Args)]
-pub struct Args {
+pub struct RenderArgs {
     /// Also apply fixes that change how an object is created, or that weaken or tighten a wait
     #[arg(long)]
     unsafe_fixes: bool,
@@ -35,7 +35,7 @@ pub struct Args {
     report: ReportOptions,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: RenderArgs) -> miette::Result<Exit> {
     args.report.color.install();
     if io::stdin().is_terminal() {
         printed(write!(io::stderr(), "{}", Cli::command().render_help()))?;
@@ -51,7 +51,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     }
 }
 
-/// Ends a run whose arguments are wrong. Helm 4 would hide the reason, were it only printed.
+/// Ends a run whose arguments are wrong. Helm 4 hides a post-renderer's stderr, so printing the reason is not enough.
 pub fn refuse_arguments(error: clap::Error) -> Exit {
     // A wrapper script may run other commands of ours, or ask for the version, before it renders.
     let command = std::env::args_os().nth(1).filter(|word| word != "render");
@@ -62,7 +62,7 @@ pub fn refuse_arguments(error: clap::Error) -> Exit {
     stop(&caller, "waitlint could not run", &|_| error.to_string(), Exit::Trouble).unwrap_or(Exit::Trouble)
 }
 
-fn render(args: &Args, caller: Option<&Caller>) -> miette::Result<PostRendered> {
+fn render(args: &RenderArgs, caller: Option<&Caller>) -> miette::Result<PostRendered> {
     let input = manifest::read_input(STDIN, io::stdin().lock())?;
     let model = args.model.load()?;
     let previous = args.previous.objects(&model)?;
@@ -88,7 +88,7 @@ fn deliver(options: &ReportOptions, mut rendered: PostRendered, caller: Option<&
     rendered.report.remarks.extend(losses);
     let report = &rendered.report;
     options.save(report)?;
-    let full = |out: Option<&File>| text(report, &options.applied_to(out.map(Style::on).unwrap_or_default()));
+    let full = |out: Option<&File>| text(report, &options.applied_to(out.map(ReportStyle::on).unwrap_or_default()));
     if let Some(caller) = caller.filter(|_| stops_for_loss) {
         let summary = "waitlint stopped this deploy before anything was applied, since Helm 4 seems to have dropped \
                        annotations (to go on regardless, add --post-renderer-args=--fail-on=never)";
@@ -133,7 +133,7 @@ fn stop(caller: &Caller, summary: &str, why: Text, exit: Exit) -> miette::Result
     Ok(if fail { exit } else { Exit::Fine })
 }
 
-fn text(report: &Report, style: &Style) -> String {
+fn text(report: &Report, style: &ReportStyle) -> String {
     let mut bytes = Vec::new();
     // Writing to memory cannot fail.
     let _ = report::write(report, style, &mut bytes);
@@ -142,7 +142,8 @@ fn text(report: &Report, style: &Style) -> String {
 
 /// The concise report, followed by the advice that it leaves out.
 fn lines(report: &Report, options: &ReportOptions) -> String {
-    let mut lines = text(report, &Style { format: Format::Concise, ..options.applied_to(Style::default()) });
+    let mut lines =
+        text(report, &ReportStyle { format: ReportFormat::Concise, ..options.applied_to(ReportStyle::default()) });
     for finding in report.findings.iter().filter(|finding| finding.severity > Severity::Note) {
         for advice in std::iter::once(&finding.help).chain(&finding.details).filter(|advice| !advice.is_empty()) {
             lines += &crate::base::text::printable(&format!("{}: {advice}", finding.subject.object));
@@ -157,7 +158,7 @@ fn print_report(text: Text) -> miette::Result<()> {
     printed(io::stderr().write_all(text(stderr.as_ref()).as_bytes()))
 }
 
-/// Where stdout is a file that cannot take it all, takes back what was written: half a release applies as if whole.
+/// If stdout is a file and the write fails, truncates it again, since half a release would be applied as if whole.
 fn print_whole<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> miette::Result<()> {
     let write = || {
         let mut out = File::from(io::stdout().as_fd().try_clone_to_owned()?);

@@ -7,7 +7,7 @@ use miette::miette;
 
 use super::output_file::replace_report;
 use crate::model::finding::Severity;
-use crate::report::{self, Color, Format, Report, Stream, Style};
+use crate::report::{self, Color, OutputStream, Report, ReportFormat, ReportStyle};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum FailOn {
@@ -35,7 +35,7 @@ impl FailOn {
 pub struct ReportOptions {
     /// The form of the report
     #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    pub format: ReportFormat,
     /// Write the report to this file too
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
@@ -66,23 +66,23 @@ impl ReportOptions {
     /// Writes the report to `out` and to `--report`.
     ///
     /// A reader that has gone away is no error, so the exit status still tells of the findings.
-    pub fn print(&self, report: &Report, mut out: impl Stream) -> miette::Result<()> {
+    pub fn print(&self, report: &Report, mut out: impl OutputStream) -> miette::Result<()> {
         let saved = self.save(report);
-        printed(report::write(report, &self.applied_to(Style::on(&out)), &mut out))?;
+        printed(report::write(report, &self.applied_to(ReportStyle::on(&out)), &mut out))?;
         saved
     }
 
     /// Writes the report to `--report` alone, if that was given.
     pub fn save(&self, report: &Report) -> miette::Result<()> {
         let Some(path) = &self.report else { return Ok(()) };
-        let style = self.applied_to(Style::default());
+        let style = self.applied_to(ReportStyle::default());
         replace_report(path, |file| report::write(report, &style, file))
             .map_err(|error| miette!("cannot write the report to {}: {error}", path.display()))
     }
 
     /// These options, with the colour and the width of `look`.
-    pub fn applied_to(&self, look: Style) -> Style {
-        Style { format: self.format, verbose: self.verbose, stdin_path: self.stdin_path.clone(), ..look }
+    pub fn applied_to(&self, look: ReportStyle) -> ReportStyle {
+        ReportStyle { format: self.format, verbose: self.verbose, stdin_path: self.stdin_path.clone(), ..look }
     }
 }
 

@@ -16,7 +16,7 @@ use crate::manifest::{self, Location, Object, Source};
 use crate::model::release::Waiter;
 use crate::pipeline::{self, STDIN};
 use crate::repo::{self, Filter};
-use crate::report::{self, Color, Style};
+use crate::report::{self, Color, ReportStyle};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     let input = Input::read(&args.paths, &model.request().filter);
     let waiters = if model.waiters.is_empty() { Waiter::ALL.to_vec() } else { model.waiters };
     let rows = pipeline::status::rows(input.objects, &model.settings, &waiters);
-    let style = Style::on(&io::stdout());
+    let style = ReportStyle::on(&io::stdout());
     let mut out = io::BufWriter::new(io::stdout().lock());
     let written = match args.format {
         Format::Json => write_json(&json!({"version": 1, "objects": rows}), &mut out),

@@ -2,12 +2,12 @@
 
 use std::io;
 
-use super::entry::{Contents, Entry};
+use super::entry::{ReportContents, ReportEntry};
 use super::terminal::{Ink, Palette};
-use super::{Style, groups, summary};
+use super::{ReportStyle, groups, summary};
 use crate::base::text::printable;
 
-pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
+pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
     let palette = Palette { on: style.color };
     for (problem, place) in &contents.problems {
         writeln!(out, "{place}: {}: {}", palette.paint(Ink::Red, "error"), printable(&problem.message))?;
@@ -18,7 +18,7 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     summary::write(contents, style, out)
 }
 
-pub fn line(entry: &Entry, palette: Palette) -> String {
+pub fn line(entry: &ReportEntry, palette: Palette) -> String {
     let place = entry.subject.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
     let heading = palette.paint(entry.ink(), &format!("{}[{}]", entry.standing(), entry.finding.rule.id));
     let mut line = format!("{place}{heading}: {}", printable(&entry.finding.message));

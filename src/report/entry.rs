@@ -5,22 +5,22 @@ use std::fmt;
 use rayon::prelude::*;
 
 use super::terminal::Ink;
-use super::{Report, Style, groups};
+use super::{Report, ReportStyle, groups};
 use crate::base::text::printable;
 use crate::manifest::{Location, Problem, Source};
 use crate::model::finding::{Finding, Fix, Label, Safety, Severity, Unchecked};
 
-/// A location as a reader wants it.
+/// A location as a path, a line and a column.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct SourcePosition {
     pub location: Location,
     pub path: String,
     pub line: usize,
     pub column: usize,
 }
 
-impl Place {
-    pub fn of(location: Location, style: &Style) -> Self {
+impl SourcePosition {
+    pub fn of(location: Location, style: &ReportStyle) -> Self {
         let (line, column) = location.source.position(location.span.start);
         let path = match &style.stdin_path {
             Some(path) if is_stdin(&location.source) => path.display().to_string(),
@@ -34,7 +34,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for SourcePosition {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}:{}:{}", printable(&self.path), self.line, self.column)
     }
@@ -46,43 +46,43 @@ pub fn is_stdin(source: &Source) -> bool {
 
 /// A label, and where it points. An object from a cluster has no place.
 #[derive(Debug)]
-pub struct Mark<'a> {
+pub struct PlacedLabel<'a> {
     pub label: &'a Label,
-    pub place: Option<Place>,
+    pub place: Option<SourcePosition>,
 }
 
-impl<'a> Mark<'a> {
-    fn of(label: &'a Label, style: &Style) -> Self {
-        Self { label, place: label.location().map(|location| Place::of(location, style)) }
+impl<'a> PlacedLabel<'a> {
+    fn of(label: &'a Label, style: &ReportStyle) -> Self {
+        Self { label, place: label.location().map(|location| SourcePosition::of(location, style)) }
     }
 
-    /// The chart file behind it, unless it points into that file already.
+    /// The template that rendered the object, unless the label points into that template already.
     pub fn template(&self) -> Option<&'a str> {
         self.label.object.template().filter(|_| self.label.traced.is_none())
     }
 }
 
 #[derive(Debug)]
-pub struct Entry<'a> {
+pub struct ReportEntry<'a> {
     pub finding: &'a Finding,
-    pub subject: Mark<'a>,
-    pub related: Vec<Mark<'a>>,
+    pub subject: PlacedLabel<'a>,
+    pub related: Vec<PlacedLabel<'a>>,
     /// The same for all findings of one cause.
     pub group: String,
 }
 
-impl Entry<'_> {
+impl ReportEntry<'_> {
     fn order(&self) -> impl Ord {
         let Finding { rule, severity, waiters, message, .. } = self.finding;
-        (self.subject.place.as_ref().map(Place::order), std::cmp::Reverse(severity), rule.id, waiters, message)
+        (self.subject.place.as_ref().map(SourcePosition::order), std::cmp::Reverse(severity), rule.id, waiters, message)
     }
 
-    /// Whom it concerns, as `--waiter` names them.
+    /// The deploy tools that the finding concerns, as `--waiter` names them.
     pub fn waiters(&self) -> String {
         self.finding.waiters.iter().map(|waiter| waiter.id()).collect::<Vec<_>>().join(", ")
     }
 
-    /// Its severity, or that it has none any more.
+    /// The finding's severity, or `fixed`.
     pub fn standing(&self) -> String {
         if self.finding.is_fixed() { "fixed".to_owned() } else { self.finding.severity.to_string() }
     }
@@ -98,21 +98,21 @@ impl Entry<'_> {
 }
 
 #[derive(Debug)]
-pub struct Contents<'a> {
+pub struct ReportContents<'a> {
     pub report: &'a Report,
-    pub entries: Vec<Entry<'a>>,
-    pub problems: Vec<(&'a Problem, Place)>,
+    pub entries: Vec<ReportEntry<'a>>,
+    pub problems: Vec<(&'a Problem, SourcePosition)>,
     pub unchecked: Vec<&'a Unchecked>,
 }
 
-impl<'a> Contents<'a> {
-    pub fn of(report: &'a Report, style: &Style) -> Self {
-        // Looking up a field reads its document again. That is worth threads only in a long report.
+impl<'a> ReportContents<'a> {
+    pub fn of(report: &'a Report, style: &ReportStyle) -> Self {
+        // Looking up a field reads its document again. Threads pay off only in a long report.
         const PARALLEL_FROM: usize = 64;
-        let entry = |finding: &'a Finding| Entry {
+        let entry = |finding: &'a Finding| ReportEntry {
             finding,
-            subject: Mark::of(&finding.subject, style),
-            related: finding.related.iter().map(|label| Mark::of(label, style)).collect(),
+            subject: PlacedLabel::of(&finding.subject, style),
+            related: finding.related.iter().map(|label| PlacedLabel::of(label, style)).collect(),
             group: String::new(),
         };
         let mut entries: Vec<_> = if report.findings.len() < PARALLEL_FROM {
@@ -123,7 +123,7 @@ impl<'a> Contents<'a> {
         entries.sort_by(|left, right| left.order().cmp(&right.order()));
         groups::name(&mut entries);
 
-        let place = |problem: &'a Problem| (problem, Place::of(problem.location.clone(), style));
+        let place = |problem: &'a Problem| (problem, SourcePosition::of(problem.location.clone(), style));
         let mut problems: Vec<_> = report.problems.iter().map(place).collect();
         problems.sort_by(|(_, left), (_, right)| left.order().cmp(&right.order()));
 
@@ -132,7 +132,7 @@ impl<'a> Contents<'a> {
         Self { report, entries, problems, unchecked }
     }
 
-    /// What would apply a fix that this run did not. `None` if the run was asked to, and could not.
+    /// The command that would apply a fix that this run did not apply. `None` if the run was asked to, and could not.
     pub fn way_to_apply(&self, fix: &Fix) -> Option<&'static str> {
         if fix.applied || fix.edits.is_empty() || self.report.fixing >= Some(fix.safety) {
             return None;

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
-use super::entry::Place;
+use super::entry::SourcePosition;
 use crate::base::secrets;
 use crate::base::text::{escaped, printable};
 
@@ -31,7 +31,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// The line of `place` with up to `before` lines above it and one below, and no text from outside `scope`.
-    pub fn cut(place: &Place, scope: &Range<usize>, before: usize, label: &str) -> Option<Self> {
+    pub fn cut(place: &SourcePosition, scope: &Range<usize>, before: usize, label: &str) -> Option<Self> {
         let whole = place.location.source.text();
         let source = whole.get(scope.clone())?;
         let start = source.floor_char_boundary(place.location.span.start.checked_sub(scope.start)?);
@@ -185,7 +185,7 @@ mod tests {
 
     use super::*;
     use crate::manifest::{Location, Source};
-    use crate::report::{Style, terminal};
+    use crate::report::{ReportStyle, terminal};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
@@ -196,7 +196,7 @@ mod tests {
         ) {
             let start = 3 + inside.floor_char_boundary(start);
             let source = Source::new("file", format!("@\n@{inside}@\n@"));
-            let place = Place::of(Location { source, span: start..start + length }, &Style::default());
+            let place = SourcePosition::of(Location { source, span: start..start + length }, &ReportStyle::default());
             let mut excerpts = Excerpts::default();
             excerpts.push(Excerpt::cut(&place, &(3..3 + inside.len()), 2, "here").unwrap());
             let diagnostic = miette::MietteDiagnostic::new("").with_labels(excerpts.labels());

@@ -4,21 +4,21 @@ use std::io;
 
 use foldhash::HashMap;
 
-use super::entry::Contents;
+use super::entry::ReportContents;
 use super::groups::{self, Fold};
-use super::repository::{Region, Repository, Site};
-use super::{Style, summary};
+use super::repository::{Region, RepositoryFiles, RepositoryLocation};
+use super::{ReportStyle, summary};
 use crate::base::text::{bullet, count, printable};
 use crate::model::finding::Severity;
 
 /// GitHub shows this many annotations of each level for a step, and drops the rest without a word.
-const MOST_OF_A_LEVEL: usize = 10;
+const MAX_OF_A_LEVEL: usize = 10;
 
-pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
-    let mut repository = Repository::find(style);
+pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
+    let mut repository = RepositoryFiles::find(style);
     let mut levels: HashMap<&str, usize> = HashMap::default();
-    let mut say = |level, title: &str, site: Option<Site>, lines: &[String]| {
-        if *levels.entry(level).and_modify(|count| *count += 1).or_insert(1) <= MOST_OF_A_LEVEL {
+    let mut say = |level, title: &str, site: Option<RepositoryLocation>, lines: &[String]| {
+        if *levels.entry(level).and_modify(|count| *count += 1).or_insert(1) <= MAX_OF_A_LEVEL {
             return annotate(out, level, title, site, lines);
         }
         writeln!(out, "{level}[{title}]: {}", printable(lines.first().map_or("", String::as_str)))
@@ -42,12 +42,17 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     }
     for (item, line) in summary::folded_unchecked(contents, style) {
         let lines: Vec<_> = [line].into_iter().chain(item.cure.iter().map(|cure| format!("cure: {cure}"))).collect();
-        say("notice", "unchecked", Some(Site { path: repository.file_for(&item.path), region: None }), &lines)?;
+        say(
+            "notice",
+            "unchecked",
+            Some(RepositoryLocation { path: repository.file_for(&item.path), region: None }),
+            &lines,
+        )?;
     }
-    let further: usize = levels.values().map(|count| count.saturating_sub(MOST_OF_A_LEVEL)).sum();
+    let further: usize = levels.values().map(|count| count.saturating_sub(MAX_OF_A_LEVEL)).sum();
     if further > 0 {
         let further = count(further, "more line");
-        writeln!(out, "GitHub shows {MOST_OF_A_LEVEL} annotations of each level, so this log alone has {further}.")?;
+        writeln!(out, "GitHub shows {MAX_OF_A_LEVEL} annotations of each level, so this log alone has {further}.")?;
     }
     for line in contents.report.remarks.iter().chain(&summary::totals(contents, style)) {
         writeln!(out, "{}", printable(line))?;
@@ -55,7 +60,7 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     Ok(())
 }
 
-fn lines(fold: &Fold, contents: &Contents) -> Vec<String> {
+fn lines(fold: &Fold, contents: &ReportContents) -> Vec<String> {
     let (entry, finding) = (fold.first, fold.first.finding);
     // The job's log shows the message without the file, so it names the place again.
     let place = entry.subject.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
@@ -73,9 +78,15 @@ fn lines(fold: &Fold, contents: &Contents) -> Vec<String> {
     lines
 }
 
-fn annotate(out: &mut dyn io::Write, level: &str, title: &str, site: Option<Site>, lines: &[String]) -> io::Result<()> {
+fn annotate(
+    out: &mut dyn io::Write,
+    level: &str,
+    title: &str,
+    site: Option<RepositoryLocation>,
+    lines: &[String],
+) -> io::Result<()> {
     write!(out, "::{level} title={}", property(&format!("waitlint ({title})")))?;
-    if let Some(Site { path, region }) = site {
+    if let Some(RepositoryLocation { path, region }) = site {
         write!(out, ",file={}", property(&path))?;
         if let Some(Region { start: (line, column), end: (end_line, end_column) }) = region {
             write!(out, ",line={line},endLine={end_line}")?;

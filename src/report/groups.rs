@@ -5,16 +5,16 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
 
-use super::Style;
-use super::entry::{Contents, Entry};
+use super::ReportStyle;
+use super::entry::{ReportContents, ReportEntry};
 use crate::base::text::{count, listed, printable};
 use crate::model::finding::Severity;
 
 /// A longer list goes unread, and buries the errors.
-const MOST_WARNINGS: usize = 25;
+const MAX_WARNINGS: usize = 25;
 
 /// Names the group of each entry: its rule, and the cause that the rule gave or else its place.
-pub fn name(entries: &mut [Entry]) {
+pub fn name(entries: &mut [ReportEntry]) {
     let mut by_object: HashMap<_, usize> = HashMap::default();
     let mut by_place: HashMap<String, IndexSet<_>> = HashMap::default();
     for entry in entries {
@@ -39,9 +39,9 @@ pub fn name(entries: &mut [Entry]) {
 /// One entry that stands for others.
 #[derive(Debug)]
 pub struct Fold<'a> {
-    /// The first of the worst.
-    pub first: &'a Entry<'a>,
-    pub others: Vec<&'a Entry<'a>>,
+    /// The first entry of the highest severity.
+    pub first: &'a ReportEntry<'a>,
+    pub others: Vec<&'a ReportEntry<'a>>,
     pub shares: Shares,
 }
 
@@ -49,36 +49,36 @@ pub struct Fold<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shares {
     Cause,
-    /// They are notes on one kind.
+    /// The findings are notes on one kind.
     Kind,
-    /// They are the warnings that a long report has no room for.
+    /// The findings are warnings that a long report has no room for.
     Nothing,
 }
 
 /// What to print, with the brief folds last. `--verbose` folds nothing.
-pub fn folds<'a>(contents: &'a Contents, style: &Style) -> Vec<Fold<'a>> {
+pub fn folds<'a>(contents: &'a ReportContents, style: &ReportStyle) -> Vec<Fold<'a>> {
     #[derive(PartialEq, Eq, Hash)]
-    enum Key<'a> {
+    enum FoldKey<'a> {
         Alone(usize),
         Cause(&'a str),
         Notes(&'a str, &'a str, &'a str),
     }
-    let mut alike: IndexMap<_, Vec<&Entry>> = IndexMap::new();
+    let mut alike: IndexMap<_, Vec<&ReportEntry>> = IndexMap::new();
     for (position, entry) in contents.entries.iter().enumerate() {
         let (finding, object) = (entry.finding, &entry.finding.subject.object);
         let key = match finding.severity {
-            _ if style.verbose => Key::Alone(position),
-            Severity::Note => Key::Notes(finding.rule.id, object.group(), object.kind()),
-            _ => Key::Cause(&entry.group),
+            _ if style.verbose => FoldKey::Alone(position),
+            Severity::Note => FoldKey::Notes(finding.rule.id, object.group(), object.kind()),
+            _ => FoldKey::Cause(&entry.group),
         };
         alike.entry((key, finding.is_fixed())).or_default().push(entry);
     }
-    let fold = |((key, _), mut others): ((Key, bool), Vec<&'a Entry>)| {
+    let fold = |((key, _), mut others): ((FoldKey, bool), Vec<&'a ReportEntry>)| {
         others.sort_by_key(|entry| Reverse(entry.finding.severity));
         Fold {
             first: others.remove(0),
             others,
-            shares: if matches!(key, Key::Notes(..)) { Shares::Kind } else { Shares::Cause },
+            shares: if matches!(key, FoldKey::Notes(..)) { Shares::Kind } else { Shares::Cause },
         }
     };
     let mut folds: Vec<Fold> = alike.into_iter().map(fold).collect();
@@ -89,7 +89,7 @@ pub fn folds<'a>(contents: &'a Contents, style: &Style) -> Vec<Fold<'a>> {
     folds
 }
 
-/// Keeps to [`MOST_WARNINGS`] by giving each rule the same number of entries, of which the last takes what is left.
+/// Keeps to [`MAX_WARNINGS`] by giving each rule the same number of entries, of which the last takes what is left.
 fn shortened(folds: Vec<Fold>) -> Vec<Fold> {
     let rule = |fold: &Fold| {
         let finding = fold.first.finding;
@@ -97,8 +97,8 @@ fn shortened(folds: Vec<Fold>) -> Vec<Fold> {
     };
     let mut sizes: HashMap<&str, usize> = HashMap::default();
     folds.iter().filter_map(rule).for_each(|rule| *sizes.entry(rule).or_default() += 1);
-    let fits = |share: &usize| sizes.values().map(|size| size.min(share)).sum::<usize>() <= MOST_WARNINGS;
-    let share = (1..=MOST_WARNINGS).rev().find(fits).unwrap_or(1);
+    let fits = |share: &usize| sizes.values().map(|size| size.min(share)).sum::<usize>() <= MAX_WARNINGS;
+    let share = (1..=MAX_WARNINGS).rev().find(fits).unwrap_or(1);
     let (mut kept, mut positions): (Vec<Fold>, HashMap<&str, Vec<usize>>) = Default::default();
     for fold in folds {
         match rule(&fold).map(|rule| positions.entry(rule).or_default()) {
@@ -117,7 +117,7 @@ fn shortened(folds: Vec<Fold>) -> Vec<Fold> {
 }
 
 impl Fold<'_> {
-    /// Whether it takes only a line.
+    /// Whether the fold is printed as one line.
     pub fn is_brief(&self) -> bool {
         self.shares == Shares::Kind
     }
@@ -135,7 +135,8 @@ impl Fold<'_> {
 
     /// A sentence that counts and names the others.
     pub fn others_in_words(&self) -> Option<String> {
-        let names: IndexSet<String> = self.others.iter().map(|it| it.finding.subject.object.to_string()).collect();
+        let names: IndexSet<String> =
+            self.others.iter().map(|other| other.finding.subject.object.to_string()).collect();
         let cause = self.first.finding.group.as_ref().map(|group| format!(" ({})", group.cause)).unwrap_or_default();
         let tie =
             if self.shares == Shares::Cause { format!("with this cause{cause}") } else { "of this rule".to_owned() };
@@ -143,7 +144,7 @@ impl Fold<'_> {
         (!names.is_empty()).then(|| format!("{more} {tie}, on {}", listed(names.into_iter())))
     }
 
-    /// The lines of `.waitlint.yaml` that settle them all.
+    /// The lines of `.waitlint.yaml` that settle every finding of the fold.
     pub fn configuration(&self) -> Option<&str> {
         self.first.finding.group.as_ref()?.configuration.as_deref().filter(|_| !self.first.finding.is_fixed())
     }

@@ -4,7 +4,7 @@ use std::io;
 
 use serde::Serialize;
 
-use super::entry::{Contents, Entry, Mark, Place};
+use super::entry::{PlacedLabel, ReportContents, ReportEntry, SourcePosition};
 use crate::base::text::write_json;
 use crate::manifest::ObjectRef;
 use crate::model::finding::{Fix, Safety, Severity, Unchecked};
@@ -86,7 +86,7 @@ struct JsonError<'a> {
     location: JsonLocation<'a>,
 }
 
-pub fn write(contents: &Contents, out: &mut dyn io::Write) -> io::Result<()> {
+pub fn write(contents: &ReportContents, out: &mut dyn io::Write) -> io::Result<()> {
     let errors = contents
         .problems
         .iter()
@@ -102,7 +102,7 @@ pub fn write(contents: &Contents, out: &mut dyn io::Write) -> io::Result<()> {
     write_json(&report, out)
 }
 
-fn finding<'a>(entry: &'a Entry) -> JsonFinding<'a> {
+fn finding<'a>(entry: &'a ReportEntry) -> JsonFinding<'a> {
     let finding = entry.finding;
     let when = finding.only_on.map_or(vec![Operation::Install, Operation::Upgrade], |only| vec![only]);
     JsonFinding {
@@ -125,11 +125,11 @@ fn finding<'a>(entry: &'a Entry) -> JsonFinding<'a> {
     }
 }
 
-fn location(place: &Place) -> JsonLocation<'_> {
+fn location(place: &SourcePosition) -> JsonLocation<'_> {
     JsonLocation { path: &place.path, line: place.line, column: place.column }
 }
 
-fn related<'a>(mark: &'a Mark) -> JsonRelated<'a> {
+fn related<'a>(mark: &'a PlacedLabel) -> JsonRelated<'a> {
     JsonRelated {
         message: &mark.label.text,
         object: mark.label.object.reference(),

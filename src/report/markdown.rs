@@ -2,17 +2,17 @@
 
 use std::cmp::Reverse;
 
-use super::entry::Contents;
+use super::entry::ReportContents;
 use super::groups::{self, Fold};
-use super::{Style, summary};
+use super::{ReportStyle, summary};
 use crate::base::text::printable;
 
 /// What starts emphasis, a link, HTML, a table, a mention or a bare URL.
 const MARKUP: &str = "\\`*_[]<>#|~&@:!$";
 /// GitHub refuses a step's summary of more than 1 MiB.
-const MOST_BYTES: usize = 900_000;
+const MAX_BYTES: usize = 900_000;
 
-pub fn page(contents: &Contents, style: &Style) -> String {
+pub fn page(contents: &ReportContents, style: &ReportStyle) -> String {
     let mut page = format!("## waitlint\n\n{}\n\n", prose(&summary::totals(contents, style).unwrap_or_default()));
     let remarks = contents.report.remarks.iter().map(|remark| format!("{}\n\n", prose(remark)));
     let problems = contents.problems.iter().map(|(problem, place)| {
@@ -25,7 +25,7 @@ pub fn page(contents: &Contents, style: &Style) -> String {
         format!("{}- {}{cure}\n", if index == 0 { "### unchecked\n\n" } else { "" }, prose(&line))
     });
     for part in remarks.chain(problems).chain(folds.iter().map(section)).chain(unchecked) {
-        if page.len() + part.len() > MOST_BYTES {
+        if page.len() + part.len() > MAX_BYTES {
             return page + "\nThe rest is left out for its length.\n";
         }
         page += &part;

@@ -22,12 +22,12 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 pub use rule_page::{rule_list, rule_reference, rule_text};
-pub use terminal::{Color, Ink, Palette, Stream, install_error_hook, wrap};
+pub use terminal::{Color, Ink, OutputStream, Palette, install_error_hook, wrap};
 
 pub use crate::pipeline::Report;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum ReportFormat {
     /// Each cause with its source lines and its remedy
     #[default]
     Pretty,
@@ -42,32 +42,32 @@ pub enum Format {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Style {
-    pub format: Format,
+pub struct ReportStyle {
+    pub format: ReportFormat,
     pub color: bool,
     /// Shows each finding in full, where those of one cause would fold into an entry.
     pub verbose: bool,
-    /// The column at which prose wraps. With none it stays on one line, where `grep` can find it.
+    /// The column at which prose wraps. With `None`, prose stays on one line, where `grep` can find it.
     pub width: Option<usize>,
     /// The file that piped input stands for.
     pub stdin_path: Option<PathBuf>,
 }
 
 /// A summary for a pull request or a job's page.
-pub fn markdown(report: &Report, style: &Style) -> String {
-    markdown::page(&entry::Contents::of(report, style), style)
+pub fn markdown(report: &Report, style: &ReportStyle) -> String {
+    markdown::page(&entry::ReportContents::of(report, style), style)
 }
 
 /// The text formats print nothing at all for an empty report with no `coverage`.
-pub fn write(report: &Report, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
-    let contents = entry::Contents::of(report, style);
+pub fn write(report: &Report, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
+    let contents = entry::ReportContents::of(report, style);
     let mut out = io::BufWriter::with_capacity(1 << 16, out);
     match style.format {
-        Format::Pretty => pretty::write(&contents, style, &mut out)?,
-        Format::Concise => concise::write(&contents, style, &mut out)?,
-        Format::Json => json::write(&contents, &mut out)?,
-        Format::Sarif => sarif::write(&contents, style, &mut out)?,
-        Format::Github => github::write(&contents, style, &mut out)?,
+        ReportFormat::Pretty => pretty::write(&contents, style, &mut out)?,
+        ReportFormat::Concise => concise::write(&contents, style, &mut out)?,
+        ReportFormat::Json => json::write(&contents, &mut out)?,
+        ReportFormat::Sarif => sarif::write(&contents, style, &mut out)?,
+        ReportFormat::Github => github::write(&contents, style, &mut out)?,
     }
     out.flush()
 }

@@ -4,12 +4,12 @@ use std::io;
 
 use miette::{Diagnostic, GraphicalReportHandler, LabeledSpan, SourceCode};
 
-use super::entry::{Contents, Entry, Mark, Place};
+use super::entry::{PlacedLabel, ReportContents, ReportEntry, SourcePosition};
 use super::excerpt::{Excerpt, Excerpts};
 use super::groups::{self, Fold};
-use super::secrets::Screen;
+use super::secrets::QuoteFilter;
 use super::terminal::{Ink, Palette, renderer, wrap};
-use super::{Style, concise, summary};
+use super::{ReportStyle, concise, summary};
 use crate::base::text::printable;
 use crate::base::text::{bullet, count};
 use crate::manifest::Problem;
@@ -19,9 +19,9 @@ use crate::model::finding::Severity;
 const RELATED_DRAWN: usize = 8;
 const WITHHELD: &str = "lines not shown: they may hold a Secret's values";
 
-pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
+pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
     let palette = Palette { on: style.color };
-    let mut printer = Printer { style, palette, renderer: renderer(style.color), screen: Screen::default(), out };
+    let mut printer = Printer { style, palette, renderer: renderer(style.color), screen: QuoteFilter::default(), out };
     for (problem, place) in &contents.problems {
         printer.problem(problem, place)?;
     }
@@ -39,15 +39,15 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
 }
 
 struct Printer<'a> {
-    style: &'a Style,
+    style: &'a ReportStyle,
     palette: Palette,
     renderer: GraphicalReportHandler,
-    screen: Screen,
+    screen: QuoteFilter,
     out: &'a mut dyn io::Write,
 }
 
 impl Printer<'_> {
-    fn problem(&mut self, problem: &Problem, place: &Place) -> io::Result<()> {
+    fn problem(&mut self, problem: &Problem, place: &SourcePosition) -> io::Result<()> {
         let heading = self.palette.paint(Ink::Red, "error");
         if place.location.source.text().is_empty() {
             return writeln!(self.out, "{heading}: {}: {}\n", printable(&place.path), printable(&problem.message));
@@ -65,7 +65,7 @@ impl Printer<'_> {
         writeln!(self.out)
     }
 
-    fn finding(&mut self, fold: &Fold, contents: &Contents) -> io::Result<()> {
+    fn finding(&mut self, fold: &Fold, contents: &ReportContents) -> io::Result<()> {
         let (entry, finding) = (fold.first, fold.first.finding);
         let heading = self.palette.paint(entry.ink(), &format!("{}[{}]", entry.standing(), finding.rule.id));
         match entry.waiters().as_str() {
@@ -109,7 +109,7 @@ impl Printer<'_> {
         yaml.lines().try_for_each(|line| writeln!(self.out, "{}", printable(line)))
     }
 
-    fn message_and_places(&mut self, entry: &Entry) -> io::Result<()> {
+    fn message_and_places(&mut self, entry: &ReportEntry) -> io::Result<()> {
         let (drawn, further) = entry.related.split_at(entry.related.len().min(RELATED_DRAWN));
         let mut excerpts = Excerpts::default();
         let mut undrawn = Vec::new();
@@ -130,7 +130,7 @@ impl Printer<'_> {
         undrawn.iter().try_for_each(|place| self.paragraph(Ink::Cyan, "at", place))
     }
 
-    fn excerpt(&mut self, mark: &Mark, lines_before: usize) -> Option<Excerpt> {
+    fn excerpt(&mut self, mark: &PlacedLabel, lines_before: usize) -> Option<Excerpt> {
         let place = mark.place.as_ref()?;
         let scope = self.screen.around_label(mark.label, &place.location)?;
         Excerpt::cut(place, &scope, lines_before, &mark.label.text)
@@ -139,7 +139,9 @@ impl Printer<'_> {
     fn draw(&mut self, severity: Severity, message: &str, excerpts: Excerpts) -> io::Result<()> {
         let message = wrap(&printable(message), self.room(4)).join("\n");
         let mut text = String::new();
-        self.renderer.render_report(&mut text, &Drawing { severity, message, excerpts }).map_err(io::Error::other)?;
+        self.renderer
+            .render_report(&mut text, &FindingDiagnostic { severity, message, excerpts })
+            .map_err(io::Error::other)?;
         self.out.write_all(text.as_bytes())
     }
 
@@ -159,7 +161,7 @@ impl Printer<'_> {
 }
 
 /// A label without its source lines.
-fn in_words(mark: &Mark) -> String {
+fn in_words(mark: &PlacedLabel) -> String {
     let place = mark.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
     match mark.label.text.as_str() {
         "" => format!("{place}{}", mark.label.object),
@@ -169,13 +171,13 @@ fn in_words(mark: &Mark) -> String {
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-struct Drawing {
+struct FindingDiagnostic {
     severity: Severity,
     message: String,
     excerpts: Excerpts,
 }
 
-impl Diagnostic for Drawing {
+impl Diagnostic for FindingDiagnostic {
     fn severity(&self) -> Option<miette::Severity> {
         Some(match self.severity {
             Severity::Error => miette::Severity::Error,

@@ -4,15 +4,15 @@ use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
 
-use super::Style;
-use super::entry::{Mark, Place, is_stdin};
+use super::ReportStyle;
+use super::entry::{PlacedLabel, SourcePosition, is_stdin};
 use crate::repo::is_checkout;
 
 /// The files that stand for a folder, where nothing more exact is known.
 const FOLDER_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 #[derive(Clone, Debug)]
-pub struct Site {
+pub struct RepositoryLocation {
     /// From the repository's root, with `/` between its parts. Absolute for a file that is in no repository.
     pub path: String,
     /// Absent where the text that was read is not this file's, as with a template.
@@ -27,43 +27,45 @@ pub struct Region {
 }
 
 #[derive(Debug)]
-pub struct Repository {
+pub struct RepositoryFiles {
     here: PathBuf,
     root: PathBuf,
     stdin_path: Option<PathBuf>,
     relative_paths: HashMap<PathBuf, String>,
 }
 
-impl Repository {
+impl RepositoryFiles {
     /// The Git repository around the working folder, or else that folder.
-    pub fn find(style: &Style) -> Self {
+    pub fn find(style: &ReportStyle) -> Self {
         let here = Path::new(".").canonicalize().unwrap_or_default();
         let root = git_root(&here).unwrap_or(&here).to_owned();
         Self { here, root, stdin_path: style.stdin_path.clone(), relative_paths: HashMap::default() }
     }
 
-    pub fn site_of_mark(&mut self, mark: &Mark) -> Option<Site> {
+    pub fn site_of_mark(&mut self, mark: &PlacedLabel) -> Option<RepositoryLocation> {
         Some(self.site(mark.place.as_ref()?, mark.label.object.template()))
     }
 
     /// The file itself, else the chart's `template`, else `--stdin-path`, else the folder that was rendered.
-    pub fn site(&mut self, place: &Place, template: Option<&str>) -> Site {
+    pub fn site(&mut self, place: &SourcePosition, template: Option<&str>) -> RepositoryLocation {
         let source = &place.location.source;
         let end = source.position(place.location.span.end.max(place.location.span.start));
         let region = Some(Region { start: (place.line, place.column), end });
         if let Some(path) = source.path() {
-            return Site { path: self.relative(path), region };
+            return RepositoryLocation { path: self.relative(path), region };
         }
         let rendered = (!is_stdin(source)).then(|| folder_of(source.name()));
         if let Some(file) = template.and_then(|template| self.template_file(template, rendered)) {
-            return Site { path: self.relative(&file), region: None };
+            return RepositoryLocation { path: self.relative(&file), region: None };
         }
         match (rendered, self.stdin_path.clone(), template) {
-            (Some(_), _, _) => Site { path: self.file_for(source.name()), region: None },
-            (None, Some(path), None) if !path.is_dir() => Site { path: self.relative(&path), region },
-            (None, Some(path), _) => Site { path: self.file_for(&path.to_string_lossy()), region: None },
-            (None, None, Some(template)) => Site { path: slashed(Path::new(template.trim_matches('/'))), region: None },
-            (None, None, None) => Site { path: "stdin".to_owned(), region },
+            (Some(_), _, _) => RepositoryLocation { path: self.file_for(source.name()), region: None },
+            (None, Some(path), None) if !path.is_dir() => RepositoryLocation { path: self.relative(&path), region },
+            (None, Some(path), _) => RepositoryLocation { path: self.file_for(&path.to_string_lossy()), region: None },
+            (None, None, Some(template)) => {
+                RepositoryLocation { path: slashed(Path::new(template.trim_matches('/'))), region: None }
+            }
+            (None, None, None) => RepositoryLocation { path: "stdin".to_owned(), region },
         }
     }
 
@@ -89,7 +91,7 @@ impl Repository {
         relative
     }
 
-    /// For what tracing could not place. Helm writes `NAME/templates/x.yaml`, whatever the chart's folder is called.
+    /// Finds a template that tracing could not place. Helm writes `NAME/templates/x.yaml`, whatever the chart's folder is called.
     fn template_file(&self, template: &str, rendered: Option<&Path>) -> Option<PathBuf> {
         let (name, inside) = template.split_once('/')?;
         if !Path::new(template).components().all(|part| matches!(part, Component::Normal(_))) {

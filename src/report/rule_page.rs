@@ -1,6 +1,6 @@
 //! A rule's explanation, for the terminal and as Markdown. SARIF's help and `docs/rules.md` share the latter.
 
-use super::Style;
+use super::ReportStyle;
 use super::terminal::{Ink, Palette, wrap};
 use crate::model::finding::Rule;
 
@@ -46,7 +46,7 @@ pub fn rule_reference(rules: &[&Rule]) -> String {
     page
 }
 
-pub fn rule_text(rule: &Rule, style: &Style) -> String {
+pub fn rule_text(rule: &Rule, style: &ReportStyle) -> String {
     let palette = Palette { on: style.color };
     let summary = wrap(rule.summary, style.width).join("\n");
     let mut page = format!("{} (up to {})\n{summary}\n", palette.paint(Ink::Plain, rule.id), rule.severity);
@@ -58,7 +58,7 @@ pub fn rule_text(rule: &Rule, style: &Style) -> String {
     page
 }
 
-pub fn rule_list(rules: &[&Rule], style: &Style) -> String {
+pub fn rule_list(rules: &[&Rule], style: &ReportStyle) -> String {
     let palette = Palette { on: style.color };
     let id_width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or_default();
     let indent = id_width + "  warning  ".len();

@@ -1,7 +1,7 @@
 //! Finds the text that must not be quoted because a Secret's values may be in it.
 //!
-//! It reads text, not objects, since templates and malformed documents have no objects, and a Secret can sit inside
-//! another kind's patch or annotation. A wrong yes only costs a report some source lines.
+//! This module reads text, not objects, since templates and malformed documents have no objects, and a Secret can sit inside
+//! another kind's patch or annotation. A false match only costs a report some source lines.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -12,16 +12,16 @@ use memchr::memmem;
 use crate::manifest::{Location, Object, Source};
 use crate::model::finding::Label;
 
-/// Says which text around a place may be quoted. It remembers, so that a large document is searched once.
+/// Says which text around a place may be quoted. Verdicts are cached, so that a large document is searched once.
 ///
-/// Sources are known by their addresses, so it must not outlive the report that holds them.
+/// Sources are known by their addresses, so the filter must not outlive the report that holds them.
 #[derive(Debug, Default)]
-pub struct Screen {
+pub struct QuoteFilter {
     documents: HashMap<*const Source, Vec<Range<usize>>>,
     verdicts: HashMap<(*const Source, Range<usize>), bool>,
 }
 
-impl Screen {
+impl QuoteFilter {
     /// The bytes that may be shown with `label`: its object's own, or the document of the file that it was traced to.
     pub fn around_label(&mut self, label: &Label, location: &Location) -> Option<Range<usize>> {
         if label.object.kind() == "Secret" {
@@ -35,7 +35,7 @@ impl Screen {
 
     /// The bytes that may be shown with a syntax error.
     ///
-    /// The error may be in the very keys that give a Secret away, or have cut one in two, so one of them is enough.
+    /// The error may be in the very keys that give a Secret away, or have cut one in two, so one such key is enough.
     pub fn around_problem(&mut self, location: &Location) -> Option<Range<usize>> {
         let scope = self.document(location)?;
         let text = location.source.text().get(scope.clone())?;

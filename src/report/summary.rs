@@ -4,20 +4,20 @@ use std::io;
 
 use indexmap::IndexMap;
 
-use super::entry::Contents;
+use super::entry::ReportContents;
 use super::terminal::{Ink, Palette};
-use super::{Format, Style, groups};
+use super::{ReportFormat, ReportStyle, groups};
 use crate::base::text::{count, printable};
 use crate::model::finding::{Severity, Unchecked};
 use crate::pipeline::Report;
 use crate::pipeline::coverage::Coverage;
 
-pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
+pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
     let palette = Palette { on: style.color };
     for (item, line) in folded_unchecked(contents, style) {
         write!(out, "{} {}", palette.paint(Ink::Yellow, "unchecked:"), printable(&line))?;
         match item.cure.as_deref().map(printable) {
-            Some(cure) if style.format == Format::Pretty => {
+            Some(cure) if style.format == ReportFormat::Pretty => {
                 writeln!(out, "\n  {} {cure}", palette.paint(Ink::Cyan, "cure:"))?;
             }
             Some(cure) => writeln!(out, " (cure: {cure})")?,
@@ -30,10 +30,10 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
     totals(contents, style).map_or(Ok(()), |totals| writeln!(out, "{}", palette.paint(Ink::Plain, &totals)))
 }
 
-/// A line for each unchecked item. The first stands for many that share its reason, and a few for all of their cause.
-pub fn folded_unchecked<'a>(contents: &Contents<'a>, style: &Style) -> Vec<(&'a Unchecked, String)> {
-    const MOST_ALIKE: usize = 3;
-    const MOST_OF_A_CAUSE: usize = 5;
+/// A line for each unchecked item. Many items with one reason share a line, and each cause gets only a few lines.
+pub fn folded_unchecked<'a>(contents: &ReportContents<'a>, style: &ReportStyle) -> Vec<(&'a Unchecked, String)> {
+    const MAX_ALIKE: usize = 3;
+    const MAX_OF_A_CAUSE: usize = 5;
     let mut causes: IndexMap<_, IndexMap<_, Vec<_>>> = IndexMap::new();
     for &item in &contents.unchecked {
         causes.entry(item.cause).or_default().entry((&item.reason, &item.cure)).or_default().push(item);
@@ -43,11 +43,11 @@ pub fn folded_unchecked<'a>(contents: &Contents<'a>, style: &Style) -> Vec<(&'a 
         // Each item to show, and how many more it stands for.
         let mut shown: Vec<(&Unchecked, usize)> = Vec::new();
         for alike in reasons.into_values() {
-            let size = if alike.len() > MOST_ALIKE && !style.verbose { alike.len() } else { 1 };
+            let size = if alike.len() > MAX_ALIKE && !style.verbose { alike.len() } else { 1 };
             shown.extend(alike.chunks(size).map(|chunk| (chunk[0], chunk.len() - 1)));
         }
         shown.sort_by_key(|(_, more)| std::cmp::Reverse(*more));
-        let rest = if style.verbose { Vec::new() } else { shown.split_off(shown.len().min(MOST_OF_A_CAUSE)) };
+        let rest = if style.verbose { Vec::new() } else { shown.split_off(shown.len().min(MAX_OF_A_CAUSE)) };
         let (last, rest) = (shown.len() - 1, rest.iter().map(|(_, more)| more + 1).sum::<usize>());
         lines.extend(shown.into_iter().enumerate().map(|(index, (item, more))| {
             match more + if index == last { rest } else { 0 } {
@@ -69,7 +69,7 @@ pub fn unchecked(item: &Unchecked) -> String {
 }
 
 /// One line, or none for a post-renderer that has nothing to say.
-pub fn totals(contents: &Contents, style: &Style) -> Option<String> {
+pub fn totals(contents: &ReportContents, style: &ReportStyle) -> Option<String> {
     let report = contents.report;
     let open = || report.findings.iter().filter(|finding| !finding.is_fixed());
     let graded = |severity| open().filter(|finding| finding.severity == severity).count();
@@ -98,7 +98,7 @@ pub fn totals(contents: &Contents, style: &Style) -> Option<String> {
         line += &format!(" `--fix` cures {fixable}.");
     }
     let is_folded = || groups::folds(contents, style).iter().any(|fold| fold.is_brief() || !fold.others.is_empty());
-    if style.format == Format::Pretty && is_folded() {
+    if style.format == ReportFormat::Pretty && is_folded() {
         line += " `--verbose` shows each in full.";
     }
     Some(line)

@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use clap::ValueEnum;
 use miette::{Diagnostic, GraphicalReportHandler, GraphicalTheme, ReportHandler, ThemeCharacters, ThemeStyles};
 
-use super::Style;
+use super::ReportStyle;
 use crate::base::text::printable;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -20,7 +20,7 @@ pub enum Color {
 }
 
 impl Color {
-    /// Makes it the choice for every stream, errors included.
+    /// Applies this choice to every stream, errors included.
     pub fn install(self) {
         match self {
             Self::Auto => ColorChoice::Auto,
@@ -32,13 +32,13 @@ impl Color {
 }
 
 /// Stdout, stderr or a file, any of which may be a terminal.
-pub trait Stream: RawStream + AsFd {}
+pub trait OutputStream: RawStream + AsFd {}
 
-impl<T: RawStream + AsFd> Stream for T {}
+impl<T: RawStream + AsFd> OutputStream for T {}
 
-impl Style {
+impl ReportStyle {
     /// The colour and the width that suit a stream. In a file or a log, prose does not wrap.
-    pub fn on(stream: &impl Stream) -> Self {
+    pub fn on(stream: &impl OutputStream) -> Self {
         let width = terminal_size::terminal_size_of(stream).map(|(width, _)| usize::from(width.0).clamp(40, 140));
         Self { color: AutoStream::choice(stream) != ColorChoice::Never, width, ..Self::default() }
     }
@@ -53,7 +53,7 @@ pub fn renderer(color: bool) -> GraphicalReportHandler {
 
 /// Makes every `miette::Report` of this process print like the findings do. Call it before the first one is made.
 pub fn install_error_hook() {
-    // It fails only if a hook is there already, which then serves as well.
+    // Setting the hook fails only if one is installed already.
     let _ = miette::set_hook(Box::new(|_| Box::new(ErrorHandler)));
 }
 
@@ -64,7 +64,7 @@ impl ReportHandler for ErrorHandler {
     fn debug(&self, error: &dyn Diagnostic, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut drawing = String::new();
         renderer(false).render_report(&mut drawing, error)?;
-        let palette = Palette { on: Style::on(&std::io::stderr()).color };
+        let palette = Palette { on: ReportStyle::on(&std::io::stderr()).color };
         let lines = drawing.trim_end().lines().map(|line| {
             let line = printable(line);
             match (line.strip_prefix("  × "), line.strip_prefix("  help: ")) {

@@ -107,16 +107,16 @@ fn what_helm_quotes_of_its_values_is_masked() {
         let cluster = format!("{}---\n{}", release(reference), secret(data));
         assert_masked(&[CHART, failing, ("clusters/one/web.yaml", &cluster)], &[], "bad: {");
     }
-    let schema = r#"{"properties": {"db": {"additionalProperties": {"pattern": "^[A-Z]"}}}}"#;
-    let web = ingress("web", "");
-    let files = [
-        CHART,
-        ("web/values.schema.json", schema),
-        ("web/templates/a.yaml", &web),
-        ("private.txt", "db: {adminPassword: canary-value}\n"),
-    ];
-    assert_masked(&files, &["--values=private.txt"], "'***' does not match");
-    assert_masked(&files, &["--set=db.user=App,db.password=canary-value"], "'***' does not match");
+    let failing = ingress("{{ include (print `bad: ` (toJson .Values.db)) . }}", "");
+    let files = [CHART, ("web/templates/a.yaml", &failing), ("private.txt", "db: {adminPassword: canary-value}\n")];
+    assert_masked(&files, &["--values=private.txt"], "bad: {");
+}
+
+#[test]
+fn a_password_from_the_command_line_is_masked() {
+    let web = ingress("web", "").replace("edge", "'{{ .Values.db.password }}'");
+    let flags = ["--waiter=argocd", "--set=db.user=app,db.password=canary-value"];
+    assert_masked(&[CHART, ("web/templates/a.yaml", &web)], &flags, "of class ***");
 }
 
 #[test]

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
 /// As many links as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 #[derive(Debug)]
 pub struct WriteError {
-    /// As it was given.
+    /// As the caller spelt it.
     pub path: PathBuf,
     pub cause: io::Error,
     /// Files before it in the list were replaced already.
@@ -48,7 +48,7 @@ pub fn replace_all(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Result<(),
 /// Where a write lands: at the end of any links, even if nothing is there yet.
 pub(super) fn target_of(path: &Path) -> io::Result<PathBuf> {
     let mut target = std::path::absolute(path)?;
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let Ok(next) = target.read_link() else {
             let (folder, name) = target.parent().zip(target.file_name()).ok_or(io::ErrorKind::IsADirectory)?;
             return Ok(folder.canonicalize()?.join(name));
@@ -61,7 +61,7 @@ pub(super) fn target_of(path: &Path) -> io::Result<PathBuf> {
 
 enum Staged {
     Replacement(NamedTempFile),
-    /// A rename would part the file from its other names or from its owner, so the copy only holds the space.
+    /// A rename would break the file's hard links or change its owner, so the copy only reserves disk space.
     Reservation(NamedTempFile),
 }
 
@@ -70,7 +70,7 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<Staged> {
     // Opened by hand, so that a new file gets the umask's permissions and not a temporary file's private ones.
     let mut copy = tempfile::Builder::new().prefix(".waitlint-").make_in(folder, |path| File::create_new(path))?;
     let can_replace = match path.metadata() {
-        Ok(old) => take_after(copy.as_file(), &old)? && old.nlink() == 1,
+        Ok(old) => copy_owner_and_mode(copy.as_file(), &old)? && old.nlink() == 1,
         Err(error) if error.kind() == io::ErrorKind::NotFound => true,
         Err(error) => return Err(error),
     };
@@ -83,7 +83,7 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<Staged> {
 }
 
 /// Whether the copy could be given the file's owner, besides its mode.
-fn take_after(copy: &File, old: &Metadata) -> io::Result<bool> {
+fn copy_owner_and_mode(copy: &File, old: &Metadata) -> io::Result<bool> {
     let new = copy.metadata()?;
     let same_owner =
         (new.uid(), new.gid()) == (old.uid(), old.gid()) || fchown(copy, Some(old.uid()), Some(old.gid())).is_ok();

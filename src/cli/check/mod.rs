@@ -19,7 +19,7 @@ use crate::model::finding::Safety;
 use crate::pipeline::check::{Check, Pass};
 use crate::pipeline::fix::passes::{self, Fixing};
 use crate::pipeline::{Input, Report};
-use crate::report::{self, Format, Style, diff};
+use crate::report::{self, ReportFormat, ReportStyle, diff};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -126,10 +126,10 @@ impl Args {
     }
 
     fn save(&self, report: &Report) -> miette::Result<()> {
-        let style = self.report.applied_to(Style::default());
+        let style = self.report.applied_to(ReportStyle::default());
         let failed = |path: &PathBuf, error| miette!("cannot write the report to {}: {error}", path.display());
         if let Some(path) = &self.sarif {
-            let style = Style { format: Format::Sarif, ..style.clone() };
+            let style = ReportStyle { format: ReportFormat::Sarif, ..style.clone() };
             replace_report(path, |file| report::write(report, &style, file)).map_err(|error| failed(path, error))?;
         }
         if let Some(path) = &self.summary {

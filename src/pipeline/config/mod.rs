@@ -22,7 +22,7 @@ use crate::repo::{self, ChartDeployment, tree};
 const SCHEMA: &str = include_str!("../../../schemas/configuration.schema.json");
 const FILE_NAMES: [&str; 2] = [".waitlint.yaml", ".waitlint.yml"];
 
-/// Every path in it is absolute.
+/// Every path in a configuration is absolute.
 #[derive(Debug, Default)]
 pub struct Config {
     /// The folder of the file, if there is one.
@@ -31,8 +31,8 @@ pub struct Config {
     pub allowed: AllowedPaths,
     pub waiters: Vec<Waiter>,
     pub policies: Vec<PolicyRule>,
-    pub severities: Vec<(Selector, Severity)>,
-    pub ignores: Vec<Selector>,
+    pub severities: Vec<(FindingSelector, Severity)>,
+    pub ignores: Vec<FindingSelector>,
     pub include: Option<PathGlobs>,
     pub exclude: Option<PathGlobs>,
     pub facts: Option<PathBuf>,
@@ -45,9 +45,9 @@ pub struct Config {
     pub kustomize_controller: Option<semver::Version>,
 }
 
-/// Picks findings. A part that is left out picks all.
+/// Selects findings. An empty field matches every finding.
 #[derive(Debug)]
-pub struct Selector {
+pub struct FindingSelector {
     pub rules: Vec<&'static str>,
     pub paths: Option<PathGlobs>,
     pub objects: Vec<ObjectPattern>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{AllowedPaths, Config, PathGlobs, Selector, waiters_named};
+use super::{AllowedPaths, Config, FindingSelector, PathGlobs, waiters_named};
 use crate::base::spelling::did_you_mean;
 use crate::lint::registry;
 use crate::manifest::own_format::{FormatError, OwnFile};
@@ -16,13 +16,13 @@ use crate::repo::{ChartDeployment, tree};
 
 type Result<T> = std::result::Result<T, FormatError>;
 
-struct Reader<'a> {
+struct ConfigReader<'a> {
     document: &'a OwnFile,
     folder: &'a Path,
 }
 
 pub fn config(document: &OwnFile, folder: &Path) -> Result<Config> {
-    let reader = Reader { document, folder };
+    let reader = ConfigReader { document, folder };
     let value = &document.value;
     let paths = |list: &Value| list.texts().map(|path| folder.join(path)).collect();
     let waiters: Vec<&str> = value["waiters"].texts().collect();
@@ -46,7 +46,7 @@ pub fn config(document: &OwnFile, folder: &Path) -> Result<Config> {
     })
 }
 
-impl Reader<'_> {
+impl ConfigReader<'_> {
     fn get(&self, at: &FieldPath) -> &Value {
         at.find(&self.document.value).unwrap_or(&Value::Null)
     }
@@ -74,9 +74,9 @@ impl Reader<'_> {
             .map_err(|error| self.document.error(entry, error.to_string()))
     }
 
-    fn selector(&self, entry: &FieldPath) -> Result<Selector> {
+    fn selector(&self, entry: &FieldPath) -> Result<FindingSelector> {
         let object = |at: &FieldPath| self.get(at).text().parse().map_err(|why: String| self.document.error(at, why));
-        let selector = Selector {
+        let selector = FindingSelector {
             rules: self.each(&entry.join(field!["rules"]), |at| self.rule(at))?,
             paths: self.globs(&entry.join(field!["paths"]))?,
             objects: self.each(&entry.join(field!["objects"]), object)?,

@@ -13,7 +13,7 @@ pub use baseline_file::BaselineFile;
 pub use ledger::Ledger;
 
 use crate::model::finding::Finding;
-use crate::pipeline::config::{Config, Selector};
+use crate::pipeline::config::{Config, FindingSelector};
 use crate::repo;
 
 pub fn is_ignored(finding: &Finding, config: &Config, unit: Option<&Path>) -> bool {
@@ -31,7 +31,7 @@ pub fn configured(mut finding: Finding, config: &Config, unit: Option<&Path>) ->
     Some(finding)
 }
 
-fn selects(selector: &Selector, finding: &Finding, unit: Option<&Path>) -> bool {
+fn selects(selector: &FindingSelector, finding: &Finding, unit: Option<&Path>) -> bool {
     let object = &finding.subject.object;
     (selector.rules.is_empty() || selector.rules.contains(&finding.rule.id))
         && (selector.objects.is_empty() || selector.objects.iter().any(|pattern| pattern.matches(object)))

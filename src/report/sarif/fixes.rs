@@ -12,8 +12,8 @@ use crate::base::secrets;
 use crate::manifest::{self, Edit, Location, Object, Source};
 use crate::model::finding::{Fix, Safety};
 use crate::report::Report;
-use crate::report::repository::{Region, Repository};
-use crate::report::secrets::Screen;
+use crate::report::repository::{Region, RepositoryFiles};
+use crate::report::secrets::QuoteFilter;
 
 /// The editor proves each fix by reading its whole document again, so a fix for each item of a long `List` would take
 /// quadratic time. After this many bytes of other items, fixes in lists are left to `--fix`, which makes all at once.
@@ -25,7 +25,7 @@ const SLACK: usize = 1024;
 pub struct Fixes {
     /// Files that this run changed, so that positions in the text that was read no longer hold.
     rewritten: HashSet<PathBuf>,
-    screen: Screen,
+    screen: QuoteFilter,
     budget: usize,
 }
 
@@ -33,11 +33,11 @@ impl Fixes {
     pub fn new(report: &Report) -> Self {
         let applied = report.findings.iter().flat_map(|finding| &finding.fixes).filter(|fix| fix.applied);
         let rewritten = applied.flat_map(|fix| &fix.edits).filter_map(file).map(Path::to_owned).collect();
-        Self { rewritten, screen: Screen::default(), budget: LIST_BUDGET }
+        Self { rewritten, screen: QuoteFilter::default(), budget: LIST_BUDGET }
     }
 
     /// `None` unless the whole fix can be made in plain files, without quoting a Secret or breaking SOPS's checksum.
-    pub fn describe(&mut self, fix: &Fix, repository: &mut Repository) -> Option<Value> {
+    pub fn describe(&mut self, fix: &Fix, repository: &mut RepositoryFiles) -> Option<Value> {
         let mut files: Vec<(&Path, Vec<Edit>)> = Vec::new();
         for edit in &fix.edits {
             let path = file(edit).filter(|path| !self.rewritten.contains(*path))?;

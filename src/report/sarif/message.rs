@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::base::text::printable;
 use crate::report::markdown::{self, escape};
 
-/// The same content as plain text and as Markdown. Nothing that it is given can become a link, an image or HTML.
+/// The same content as plain text and as Markdown. No text in a message can become a link, an image or HTML.
 #[derive(Debug, Default)]
 pub struct Message {
     text: Vec<String>,

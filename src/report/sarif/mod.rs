@@ -12,31 +12,31 @@ use sha2::{Digest, Sha256};
 
 use self::fixes::Fixes;
 use self::message::Message;
-use super::entry::{Contents, Entry, Mark};
-use super::repository::{Region, Repository, Site};
-use super::{Style, rule_page, summary};
+use super::entry::{PlacedLabel, ReportContents, ReportEntry};
+use super::repository::{Region, RepositoryFiles, RepositoryLocation};
+use super::{ReportStyle, rule_page, summary};
 use crate::base::secrets;
 use crate::base::text::write_json;
 use crate::lint::registry;
 use crate::model::finding::{Rule, Severity};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-/// GitHub refuses a run with more.
-const MOST_RESULTS: usize = 25_000;
+/// GitHub refuses a run with more results.
+const MAX_RESULTS: usize = 25_000;
 /// GitHub shows 100 locations of a result.
-const MOST_RELATED: usize = 99;
+const MAX_RELATED: usize = 99;
 
-pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io::Result<()> {
+pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
     let mut entries: Vec<_> = contents.entries.iter().filter(|entry| !entry.finding.is_fixed()).collect();
-    let left_out = entries.len().saturating_sub(MOST_RESULTS);
+    let left_out = entries.len().saturating_sub(MAX_RESULTS);
     if left_out > 0 {
         entries.sort_by_key(|entry| Reverse(entry.finding.severity));
-        entries.truncate(MOST_RESULTS);
+        entries.truncate(MAX_RESULTS);
     }
 
     let rules: Vec<_> = registry::rules().collect();
     let mut run = Run {
-        repository: Repository::find(style),
+        repository: RepositoryFiles::find(style),
         fixes: Fixes::new(contents.report),
         occurrences: HashMap::default(),
     };
@@ -62,18 +62,18 @@ pub fn write(contents: &Contents, style: &Style, out: &mut dyn io::Write) -> io:
 }
 
 struct Run {
-    repository: Repository,
+    repository: RepositoryFiles,
     fixes: Fixes,
     /// How many results have had each fingerprint so far.
     occurrences: HashMap<String, usize>,
 }
 
 impl Run {
-    fn result(&mut self, entry: &Entry, rules: &[&Rule]) -> Value {
+    fn result(&mut self, entry: &ReportEntry, rules: &[&Rule]) -> Value {
         let finding = entry.finding;
         let site = self.repository.site_of_mark(&entry.subject);
         // GitHub drops a result that has no location.
-        let site = site.unwrap_or_else(|| Site { path: self.repository.file_for("."), region: None });
+        let site = site.unwrap_or_else(|| RepositoryLocation { path: self.repository.file_for("."), region: None });
 
         // A viewer may show no more than the first sentence, which it finds by its full stop.
         let mut message = Message::new(&format!("{}.", finding.message.trim_end_matches('.')));
@@ -81,7 +81,7 @@ impl Run {
             message.paragraph(&format!("Concerns: {}.", entry.waiters()));
         }
         let mut related = Vec::new();
-        for mark in entry.related.iter().take(MOST_RELATED) {
+        for mark in entry.related.iter().take(MAX_RELATED) {
             let Some(site) = self.repository.site_of_mark(mark) else { continue };
             let (id, text) = (related.len() + 1, format!("{}: {}", mark.label.object, mark.label.text));
             // GitHub shows a related location only if the message links to it.
@@ -116,7 +116,7 @@ impl Run {
     }
 
     /// Made of the rule, the file and the object, so that an alert survives moved lines and reworded messages.
-    fn fingerprint(&mut self, entry: &Entry, site: &Site) -> String {
+    fn fingerprint(&mut self, entry: &ReportEntry, site: &RepositoryLocation) -> String {
         let object = &entry.finding.subject.object;
         let namespace = object.namespace().unwrap_or_default();
         let parts = [entry.finding.rule.id, &site.path, object.group(), object.kind(), namespace, object.name()];
@@ -130,8 +130,8 @@ impl Run {
         format!("{hash}:{occurrence}")
     }
 
-    fn notifications(&mut self, contents: &Contents, left_out: usize) -> Vec<Value> {
-        let notification = |level: &str, text: &str, site: Option<Site>| {
+    fn notifications(&mut self, contents: &ReportContents, left_out: usize) -> Vec<Value> {
+        let notification = |level: &str, text: &str, site: Option<RepositoryLocation>| {
             let locations: Vec<_> = site.iter().map(|site| location(site, None)).collect();
             json!({"level": level, "message": Message::new(text).plain(), "locations": locations})
         };
@@ -142,11 +142,11 @@ impl Run {
         for item in &contents.unchecked {
             let cure = item.cure.as_ref().map(|cure| format!(" (cure: {cure})")).unwrap_or_default();
             let text = format!("unchecked: {}{cure}", summary::unchecked(item));
-            let site = Site { path: self.repository.file_for(&item.path), region: None };
+            let site = RepositoryLocation { path: self.repository.file_for(&item.path), region: None };
             notifications.push(notification("warning", &text, Some(site)));
         }
         if left_out > 0 {
-            let text = format!("only the {MOST_RESULTS} worst findings are here: `--format json` has {left_out} more");
+            let text = format!("only the {MAX_RESULTS} worst findings are here: `--format json` has {left_out} more");
             notifications.push(notification("warning", &text, None));
         }
         notifications.extend(contents.report.remarks.iter().map(|remark| notification("note", remark, None)));
@@ -155,8 +155,8 @@ impl Run {
 }
 
 fn descriptor(rule: &Rule) -> Value {
-    const MOST_CHARACTERS: usize = 1000;
-    let description: String = rule_page::first_paragraph(rule.finds).chars().take(MOST_CHARACTERS).collect();
+    const MAX_CHARACTERS: usize = 1000;
+    let description: String = rule_page::first_paragraph(rule.finds).chars().take(MAX_CHARACTERS).collect();
     let problem_severity = match rule.severity {
         Severity::Note => "recommendation",
         severity => level(severity),
@@ -166,7 +166,7 @@ fn descriptor(rule: &Rule) -> Value {
         "name": rule.id,
         "shortDescription": {"text": rule.summary},
         "fullDescription": {"text": description},
-        "help": {"text": rule_page::rule_text(rule, &Style::default()), "markdown": rule_page::markdown(rule)},
+        "help": {"text": rule_page::rule_text(rule, &ReportStyle::default()), "markdown": rule_page::markdown(rule)},
         "defaultConfiguration": {"level": level(rule.severity)},
         "properties": {"tags": ["kubernetes", "reliability"], "precision": "high", "problem.severity": problem_severity},
     });
@@ -184,7 +184,7 @@ fn level(severity: Severity) -> &'static str {
     }
 }
 
-fn location(site: &Site, mark: Option<&Mark>) -> Value {
+fn location(site: &RepositoryLocation, mark: Option<&PlacedLabel>) -> Value {
     // GitHub wants a region, so a whole file is marked at its start.
     let region = region(site.region.unwrap_or(Region { start: (1, 1), end: (1, 1) }));
     let mut location = json!({"physicalLocation": {"artifactLocation": artifact(&site.path), "region": region}});

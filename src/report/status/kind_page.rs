@@ -9,7 +9,7 @@ use crate::manifest::Object;
 use crate::model::policy::Policy;
 use crate::model::release::{Release, Settings, Unit, Waiter};
 use crate::pipeline::status::{Row, with_judges};
-use crate::report::{Ink, Palette, Style};
+use crate::report::{Ink, Palette, ReportStyle};
 
 /// Every kind, as `Kind.group`.
 pub fn kind_names(catalog: &Catalog) -> Vec<String> {
@@ -17,7 +17,7 @@ pub fn kind_names(catalog: &Catalog) -> Vec<String> {
 }
 
 /// The page of each kind that `name` means: `Kind` or its plural, perhaps followed by `.group`, in any case.
-pub fn explain_kind(name: &str, settings: &Settings, style: &Style) -> Option<String> {
+pub fn explain_kind(name: &str, settings: &Settings, style: &ReportStyle) -> Option<String> {
     let name = name.to_lowercase();
     let (kind, group) = name.split_once('.').map_or((name.as_str(), None), |(kind, group)| (kind, Some(group)));
     let is_meant = |entry: &Entry| {
@@ -29,7 +29,9 @@ pub fn explain_kind(name: &str, settings: &Settings, style: &Style) -> Option<St
     for crd in settings.crds.of_kind("apiextensions.k8s.io", "CustomResourceDefinition") {
         let version = crd["spec"]["versions"][0]["name"].as_str().unwrap_or("v1");
         let inferred = crate::catalog::infer(crd, version).filter(|entry| is_meant(entry));
-        entries.extend(inferred.filter(|it| settings.catalog.entry(&it.group, &it.kind).is_none()).map(Into::into));
+        entries.extend(
+            inferred.filter(|entry| settings.catalog.entry(&entry.group, &entry.kind).is_none()).map(Into::into),
+        );
     }
     let pages: Vec<_> = entries.iter().map(|entry| page(entry, settings, style)).collect();
     (!pages.is_empty()).then(|| pages.join("\n"))
@@ -39,7 +41,7 @@ fn qualified(kind: &str, group: &str) -> String {
     if group.is_empty() { kind.to_owned() } else { format!("{kind}.{group}") }
 }
 
-fn page(entry: &Entry, settings: &Settings, style: &Style) -> String {
+fn page(entry: &Entry, settings: &Settings, style: &ReportStyle) -> String {
     let title = Palette { on: style.color }.paint(Ink::Plain, &printable(&qualified(&entry.kind, &entry.group)));
     let scope = if entry.scope == Scope::Cluster { "cluster-scoped" } else { "namespaced" };
     let mut page = format!("{title} ({}, {scope})\n", printable(&entry.api_version()));
@@ -79,7 +81,7 @@ fn facts(entry: &Entry) -> Vec<String> {
     facts
 }
 
-fn verdicts(entry: &Entry, settings: &Settings, style: &Style) -> String {
+fn verdicts(entry: &Entry, settings: &Settings, style: &ReportStyle) -> String {
     let unit = Unit::default();
     let release = Release::new(&unit, settings);
     let bare = json!({"apiVersion": entry.api_version(), "kind": entry.kind, "metadata": {"name": "example"}});

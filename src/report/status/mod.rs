@@ -9,16 +9,16 @@ use crate::base::text::{count, printable};
 use crate::catalog::State;
 use crate::model::release::Waiter;
 use crate::pipeline::status::Row;
-use crate::report::{Ink, Palette, Style, wrap};
+use crate::report::{Ink, Palette, ReportStyle, wrap};
 use crate::waiter::readiness::Verdict;
 
 /// A longer name pushes its own row out of line, and leaves the others as they are.
-const WIDEST_LABEL: usize = 72;
+const MAX_LABEL_WIDTH: usize = 72;
 const STATE_WIDTH: usize = "pending*".len();
 const VERDICT_WIDTH: usize = "unknown!".len();
 const LEGEND: &str = "! the tool is fooled (it passes too soon) or stuck (it holds or fails the deploy wrongly)";
 
-pub fn of_objects(rows: &[Row], waiters: &[Waiter], with_reasons: bool, style: &Style) -> String {
+pub fn of_objects(rows: &[Row], waiters: &[Waiter], with_reasons: bool, style: &ReportStyle) -> String {
     if rows.is_empty() {
         return "no objects in the input\n".to_owned();
     }
@@ -38,11 +38,12 @@ fn draw(
     heading: &str,
     rows: &[(String, &Row)],
     waiters: &[Waiter],
-    style: &Style,
+    style: &ReportStyle,
     notes: impl Fn(&Row) -> Vec<String>,
 ) -> String {
     let palette = Palette { on: style.color };
-    let labels = rows.iter().map(|(label, _)| printable(label).chars().count()).filter(|width| *width <= WIDEST_LABEL);
+    let labels =
+        rows.iter().map(|(label, _)| printable(label).chars().count()).filter(|width| *width <= MAX_LABEL_WIDTH);
     let mut widths = vec![labels.max().unwrap_or_default().max(heading.len()), STATE_WIDTH];
     widths.extend(waiters.iter().map(|waiter| waiter.id().len().max(VERDICT_WIDTH)));
     let line = |cells: Vec<(String, Option<Ink>)>| {
@@ -67,7 +68,7 @@ fn draw(
 }
 
 /// Prose, with the lines after the first indented further.
-fn indented(text: &str, indent: usize, style: &Style) -> String {
+fn indented(text: &str, indent: usize, style: &ReportStyle) -> String {
     let text = printable(text);
     let lines = wrap(&text, style.width.map(|width| width.saturating_sub(indent + 2)));
     format!("{}{}\n", " ".repeat(indent), lines.join(&format!("\n{}", " ".repeat(indent + 2))))
@@ -103,7 +104,7 @@ fn verdict_cell(row: &Row, waiter: Waiter, verdict: Verdict) -> (String, Option<
     (format!("{name}{}", if is_wrong { "!" } else { "" }), is_wrong.then_some(Ink::Red))
 }
 
-/// Why the state is what it is, then who is wrong about it and why. A ready object that all pass needs none.
+/// The reason for the state, then each tool that misjudges it. Empty for a ready object that every tool passes.
 fn reasons(row: &Row) -> Vec<String> {
     if row.state == State::Ready && row.stuck.is_empty() {
         return Vec::new();
