@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
-use super::entry::Place;
+use super::entry::SourcePosition;
 use crate::base::secrets;
 use crate::base::text::{escaped, printable};
 
@@ -31,7 +31,7 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// The line of `place` with up to `before` lines above it and one below, and no text from outside `scope`.
-    pub fn cut(place: &Place, scope: &Range<usize>, before: usize, label: &str) -> Option<Self> {
+    pub fn cut(place: &SourcePosition, scope: &Range<usize>, before: usize, label: &str) -> Option<Self> {
         let whole = place.location.source.text();
         let source = whole.get(scope.clone())?;
         let start = source.floor_char_boundary(place.location.span.start.checked_sub(scope.start)?);
@@ -94,7 +94,7 @@ fn masked_lines(source: &str, span: Range<usize>, before: usize) -> (String, usi
     let to = source[span.start..ceiling].match_indices('\n').nth(1).map_or(ceiling, |(at, _)| span.start + at + 1);
     let (lines, mut hidden) = (&source[from..to], Vec::new());
     // Each line break stays, so that the lines keep their numbers.
-    for secret in secrets::spans(lines) {
+    for secret in secrets::spans_in_source(lines) {
         let mut start = secret.start;
         for line in lines.as_bytes()[secret].split(|byte| *byte == b'\n') {
             hidden.push(start..start + line.len());
@@ -185,7 +185,7 @@ mod tests {
 
     use super::*;
     use crate::manifest::{Location, Source};
-    use crate::report::{Style, terminal};
+    use crate::report::{ReportStyle, terminal};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
@@ -196,7 +196,7 @@ mod tests {
         ) {
             let start = 3 + inside.floor_char_boundary(start);
             let source = Source::new("file", format!("@\n@{inside}@\n@"));
-            let place = Place::of(Location { source, span: start..start + length }, &Style::default());
+            let place = SourcePosition::of(Location { source, span: start..start + length }, &ReportStyle::default());
             let mut excerpts = Excerpts::default();
             excerpts.push(Excerpt::cut(&place, &(3..3 + inside.len()), 2, "here").unwrap());
             let diagnostic = miette::MietteDiagnostic::new("").with_labels(excerpts.labels());
