@@ -40,7 +40,7 @@ pub struct ModelOptions {
     /// The configuration file [default: the nearest .waitlint.yaml]
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     pub config: Option<PathBuf>,
-    /// A file or folder outside the checkout that the configuration may name
+    /// A file or folder outside the checkout that its configuration or a named link may lead to
     ///
     /// A checkout's own .waitlint.yaml can otherwise name only what is in that checkout. WAITLINT_ALLOW_PATH takes a
     /// list of such paths, separated by colons.
@@ -78,6 +78,13 @@ impl ModelOptions {
         let config = self.configuration(&disk, folder)?.unwrap_or_default();
         config.admit_gitops_paths(&disk)?;
         self.load_with(&disk, config)
+    }
+
+    /// Fails if a checkout's link takes a path of the command line out of that checkout. A pull request can put a link
+    /// in place of the folder that CI names.
+    pub fn admit_named<'a>(&self, paths: impl IntoIterator<Item = &'a Path>) -> miette::Result<()> {
+        let (disk, allowed) = (Disk::default(), AllowedPaths::of_caller(&self.allow_path));
+        paths.into_iter().try_for_each(|path| allowed.admit(&disk, "the target of", path))
     }
 
     /// The files and folders that `model` was loaded from, or has a run read.

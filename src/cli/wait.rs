@@ -89,7 +89,7 @@ pub struct PolicyOptions {
     /// The configuration file [default: the nearest .waitlint.yaml]
     #[arg(long, value_name = "FILE", help_heading = "Model")]
     config: Option<PathBuf>,
-    /// A file or folder outside the checkout that the configuration may name
+    /// A file or folder outside the checkout that its configuration or a named link may lead to
     ///
     /// A checkout's own .waitlint.yaml can otherwise name only what is in that checkout. WAITLINT_ALLOW_PATH takes a
     /// list of such paths, separated by colons.

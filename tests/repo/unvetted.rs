@@ -87,6 +87,25 @@ fn a_named_link_does_not_open_what_it_leads_to() {
 }
 
 #[test]
+fn a_link_in_place_of_a_named_folder_or_values_file_is_refused() {
+    let around = beside_private_files();
+    around.link("checkout/deploy", "../private/chart").link("checkout/prod.yaml", ".git/config").chart(
+        "checkout/c",
+        "c",
+        "",
+    );
+    for args in [
+        &["checkout/deploy"][..],
+        &["checkout/deploy/templates/edge.yaml"],
+        &["--values=checkout/prod.yaml", "checkout/c"],
+        &["--previous=checkout/deploy", "checkout/c"],
+    ] {
+        assert_says(&around.check(args).expect_code(2).stderr, "the target of checkout/");
+    }
+    assert_eq!(reported(&around.report(&["--allow-path=private", "checkout/deploy"])), [CANARY]);
+}
+
+#[test]
 fn a_mapped_folder_is_read_and_never_written() {
     let around = Repository::without_git();
     let ingress =

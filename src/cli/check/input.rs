@@ -91,6 +91,9 @@ impl InputOptions {
 
     /// Reads the configuration that is nearest to the paths, and stdin. So it can be called only once.
     pub fn read(&self, options: &ModelOptions, will_write: bool) -> miette::Result<(Model, Input)> {
+        // A named file that is a link is listed as unchecked, so only the folders count here.
+        let others = self.values.iter().chain(&self.previous.previous).map(PathBuf::as_path);
+        options.admit_named(self.paths.iter().map(|path| folder_of(path)).chain(others))?;
         let targets: Vec<PathBuf> = self.paths.iter().filter_map(|path| target(path).ok().flatten()).collect();
         let mut model = options.load_near(common_folder(&targets))?;
         let mut input = self.paths(will_write)?;

@@ -43,18 +43,17 @@ impl AllowedPaths {
         Self { checkout: None, ..self.clone() }
     }
 
-    /// Fails unless `path`, which need not exist, may be used. `role` says what it is, such as "`facts`".
+    /// Fails unless `path`, which need not exist, may be used. `role` names it, as in "the facts file".
     pub fn admit(&self, disk: &Disk, role: &str, path: &Path) -> miette::Result<()> {
         let name = printable(&repo::shown(path).to_string_lossy()).into_owned();
         let Some(route) = LinkRoute::of(disk, path) else { miette::bail!("{role} {name} is a loop of links") };
-        if is_of_git(&route.end) {
-            let help = "Git's own files may hold a token, so they are never read";
-            return Err(miette!(help = help, "{role} {name} leads into .git"));
-        }
-        let is_opened = self.opened_by_caller.iter().any(|opened| route.end.starts_with(opened));
-        let is_inside = self.checkout.as_ref().map_or(route.link_out().is_none(), |top| route.end.starts_with(top));
-        if is_opened || is_inside {
+        let is_inside = self.checkout.as_ref().map_or(route.link_out().is_none(), |top| is_within(&route.end, top));
+        if is_inside || self.opened_by_caller.iter().any(|opened| is_within(&route.end, opened)) {
             return Ok(());
+        }
+        if is_of_git(&route.end) {
+            let help = "Git's own files may hold a token, so a checkout cannot have them read";
+            return Err(miette!(help = help, "{role} {name} leads into .git"));
         }
         let help = format!("a checkout cannot open other places itself: name it with --allow-path or {ALLOW_VARIABLE}");
         Err(miette!(help = help, "{role} {name} is outside the checkout"))
@@ -99,8 +98,7 @@ impl LinkRoute {
 
     /// A link by which the path leaves a checkout, or enters Git's own files.
     pub fn link_out(&self) -> Option<&Path> {
-        let leads_out = |top: &Path| !self.end.starts_with(top) || is_of_git(&self.end);
-        self.checkout_links.iter().find(|(_, top)| leads_out(top)).map(|(link, _)| link.as_path())
+        self.checkout_links.iter().find(|(_, top)| !is_within(&self.end, top)).map(|(link, _)| link.as_path())
     }
 }
 
@@ -108,6 +106,10 @@ impl LinkRoute {
 fn checkout_around(folder: &Path) -> Option<&Path> {
     let working = repo::working_folder();
     repo::checkout(folder).or_else(|| (folder.starts_with(working) && !repo::is_catch_all(working)).then_some(working))
+}
+
+fn is_within(real: &Path, top: &Path) -> bool {
+    real.strip_prefix(top).is_ok_and(|rest| !is_of_git(rest))
 }
 
 /// Some file systems ignore letter case.
