@@ -7,17 +7,17 @@ mod base;
 mod catalog;
 mod cli;
 mod cluster;
+mod deploys;
+mod gitops;
 mod helm;
 mod lint;
+mod locate;
 mod manifest;
 mod model;
 mod pipeline;
-mod deploys;
-mod gitops;
-mod locate;
 mod render;
-mod source;
 mod report;
+mod source;
 mod waiter;
 
 #[cfg(fuzzing)]

@@ -45,7 +45,7 @@ enum Command {
     ///
     /// It exits with 1 for a finding at or above --fail-on. It exits with 2 for a malformed file, though the other
     /// files are still checked. Charts are rendered with the `helm` on PATH, or the one that HELM_BIN names.
-    Check(check::Args),
+    Check(check::CheckArgs),
     /// Say what is true of each live object, and what each deploy tool makes of it
     ///
     /// It reads what `kubectl get -o yaml` prints, and does not talk to a cluster. CRDs, `argocd-cm` and a kapp Config

@@ -1,8 +1,7 @@
 //! `waitlint status`.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use miette::miette;
 use serde_json::json;
@@ -10,12 +9,10 @@ use serde_json::json;
 use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
-use crate::base::disk::Disk;
 use crate::base::text::{printable, write_json};
-use crate::manifest::{self, Location, Object, Source};
+use crate::deploys::Request;
 use crate::model::release::Waiter;
-use crate::pipeline::{self, STDIN};
-use crate::repo::{self, Filter};
+use crate::pipeline::{self, StatusInput};
 use crate::report::{self, Color, ReportStyle};
 
 #[derive(Debug, clap::Args)]
@@ -52,7 +49,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         return Err(miette!(help = "try `kubectl get all -o yaml | waitlint status`", "no objects to judge"));
     }
     let model = args.model.load()?;
-    let input = Input::read(&args.paths, &model.request().filter);
+    let input = StatusInput::read(&args.paths, &model.request(Request::default()).filter);
     let waiters = if model.waiters.is_empty() { Waiter::ALL.to_vec() } else { model.waiters };
     let rows = pipeline::status::rows(input.objects, &model.settings, &waiters);
     let style = ReportStyle::on(&io::stdout());
@@ -72,63 +69,4 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         }
     }
     Ok(if input.errors.is_empty() { Exit::Fine } else { Exit::Trouble })
-}
-
-/// Whatever could be read. One bad file or document does not hide the rest.
-#[derive(Default)]
-struct Input {
-    objects: Vec<Object>,
-    errors: Vec<String>,
-    notes: Vec<String>,
-}
-
-impl Input {
-    fn read(paths: &[PathBuf], filter: &Filter) -> Self {
-        let stdin = [PathBuf::from("-")];
-        let mut input = Self::default();
-        for path in if paths.is_empty() { &stdin } else { paths } {
-            if path.is_dir() {
-                input.add_folder(path, filter);
-            } else if path == Path::new("-") {
-                input.add(Source::from_reader(STDIN, io::stdin().lock()));
-            } else {
-                input.add(Source::from_file(path));
-            }
-        }
-        if input.objects.is_empty() {
-            input.errors.append(&mut input.notes);
-        }
-        input
-    }
-
-    fn add_folder(&mut self, folder: &Path, filter: &Filter) {
-        let (files, problems) = repo::manifest_files(folder);
-        self.errors.extend(problems.iter().map(|it| format!("{}: {}", it.location.source.name(), it.message)));
-        let disk = Disk::default();
-        let is_read = |file: &Path| filter.admits(file) && !repo::is_in_templates(&disk, file);
-        let sources = files.iter().filter(|file| is_read(&repo::absolute(file))).map(|file| Source::from_file(file));
-        let mut manifests =
-            sources.filter(|read| read.as_ref().map_or(true, |it| it.text().contains("apiVersion"))).peekable();
-        if manifests.peek().is_none() {
-            self.notes.push(format!("{} holds no manifest", folder.display()));
-        }
-        manifests.for_each(|read| self.add(read));
-    }
-
-    fn add(&mut self, read: Result<Arc<Source>, impl ToString>) {
-        let source = &match read {
-            Ok(source) => source,
-            Err(error) => return self.errors.push(error.to_string()),
-        };
-        let place = |location: &Location| {
-            let (line, column) = source.position(location.span.start);
-            format!("{}:{line}:{column}", source.name())
-        };
-        let manifest = manifest::parse(source);
-        self.objects.extend(manifest.objects);
-        self.errors.extend(manifest.problems.iter().map(|it| format!("{}: {}", place(&it.location), it.message)));
-        self.notes.extend(manifest.foreign.first().map(|first| {
-            format!("{}: not an object with `apiVersion` and `kind`, as `kubectl get -o yaml` prints", place(first))
-        }));
-    }
 }

@@ -18,7 +18,7 @@ use crate::helm::why::wait_for_release;
 use crate::manifest::{self, Object, Source};
 use crate::model::policy::PolicyRule;
 use crate::model::release::Settings;
-use crate::repo;
+use crate::source::walk;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -232,7 +232,7 @@ fn sources_at(path: &Path) -> miette::Result<Vec<Arc<Source>>> {
         return Ok(vec![Source::from_file(path)?]);
     }
     let mut sources = Vec::new();
-    for file in repo::all_files(&Disk::default(), path)? {
+    for file in walk::all_files(&Disk::default(), path)? {
         let cure = match file.file_name().and_then(OsStr::to_str) {
             Some("Chart.yaml") => Some("use `--release NAME`"),
             Some("kustomization.yaml" | "kustomization.yml") => Some("pipe in the output of `kubectl kustomize`"),

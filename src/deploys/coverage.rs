@@ -18,7 +18,7 @@ impl Coverage {
         let mut coverage = Self::default();
         for deploy in deploys {
             let gaps = &deploy.rendered.gaps;
-            let has_objects = repository.judged_objects(deploy, &deploy.rendered).next().is_some();
+            let has_objects = repository.judged_objects(deploy, None).next().is_some();
             if has_objects || !gaps.is_empty() {
                 let is_seen = gaps.iter().all(|gap| gap.absent.is_some());
                 coverage.checked += usize::from(is_seen);

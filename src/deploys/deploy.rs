@@ -5,20 +5,33 @@ use std::sync::Arc;
 
 use crate::gitops::{NodeId, ObjectName};
 use crate::model::gap::Gap;
+use crate::model::release::Operation;
 use crate::render::Rendered;
 
 /// What makes a deploy the same one in another revision. It does not depend on what else the repository holds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum DeployId {
     /// What a Flux or Argo CD object applies. `cluster` is the one that the owner lives in.
-    Owned { cluster: String, owner: ObjectName },
+    Owned {
+        cluster: String,
+        owner: ObjectName,
+    },
     /// A chart that nothing owns. `variant` is its environment or values file.
-    Chart { path: PathBuf, variant: Option<String> },
+    Chart {
+        path: PathBuf,
+        variant: Option<String>,
+    },
     /// A helmfile's release in one environment.
-    Release { helmfile: PathBuf, name: String },
+    Release {
+        helmfile: PathBuf,
+        name: String,
+    },
     Overlay(PathBuf),
     /// The plain manifests of a folder. Where they make several deploys, `variant` is a file that only this one has.
-    Files { folder: PathBuf, variant: Option<PathBuf> },
+    Files {
+        folder: PathBuf,
+        variant: Option<PathBuf>,
+    },
     /// Piped text, by its name.
     Stream(String),
 }
@@ -52,7 +65,9 @@ impl DeployId {
             Self::Chart { path, variant } => Self::Chart { path: moved(path), variant: variant.clone() },
             Self::Release { helmfile, name } => Self::Release { helmfile: moved(helmfile), name: name.clone() },
             Self::Overlay(path) => Self::Overlay(moved(path)),
-            Self::Files { folder, variant } => Self::Files { folder: moved(folder), variant: variant.as_ref().map(moved) },
+            Self::Files { folder, variant } => {
+                Self::Files { folder: moved(folder), variant: variant.as_ref().map(moved) }
+            }
             Self::Owned { .. } | Self::Stream(_) => self.clone(),
         }
     }
@@ -72,6 +87,10 @@ impl Deploy {
     pub(super) fn new(id: DeployId, name: String, rendered: Arc<Rendered>) -> Self {
         let (folder, node, namespace, release, values, has_all_variants, helm_waits) = Default::default();
         Self { id, name, rendered, folder, node, namespace, release, values, has_all_variants, helm_waits }
+    }
+
+    pub fn rendered_for(&self, operation: Option<Operation>) -> &Rendered {
+        self.rendered.on_upgrade.as_deref().filter(|_| operation == Some(Operation::Upgrade)).unwrap_or(&self.rendered)
     }
 
     /// The gaps that a report lists as unchecked. An absent path is a finding instead, and a plain file's syntax error

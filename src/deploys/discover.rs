@@ -12,7 +12,9 @@ use super::repository::{DeployOrigin, Deployable};
 use super::variants::LooseChart;
 use super::{DeployId, Repository, Request, Scope, flux_object, folder, listing};
 use crate::base::parallel;
-use crate::gitops::{OwnerKind, RootCandidate, RootForm, RootSearch, Tree, TreeContext, cluster_folder, may_write_owners};
+use crate::gitops::{
+    OwnerKind, RootCandidate, RootForm, RootSearch, Tree, TreeContext, cluster_folder, may_write_owners,
+};
 use crate::manifest::{Object, Problem};
 use crate::model::gap::Gap;
 use crate::render::chart::ChartContents;
@@ -55,7 +57,12 @@ impl Repository {
         Self::discover(request, request.work_tree(), request.render_cache(), &Focus::default())
     }
 
-    pub fn discover(request: &Request, files: Snapshot, cache: Arc<RenderCache>, focus: &Focus) -> miette::Result<Self> {
+    pub fn discover(
+        request: &Request,
+        files: Snapshot,
+        cache: Arc<RenderCache>,
+        focus: &Focus,
+    ) -> miette::Result<Self> {
         let progress = RenderProgress::start(2);
         let mut listing = listing::list(&request.targets, request.project.as_deref(), &request.filter, &files);
         let setup = request.flux_object.as_deref().map(|file| flux_object::read(file, &request.demanded, &files));
@@ -68,7 +75,9 @@ impl Repository {
         }
         let mut overlays = inventory.named_overlays(&files, &request.targets, &scope);
         let is_stated_overlay = |root: &&PathBuf| kustomize::kustomization_in(&files, root).is_some();
-        overlays.extend(request.gitops.roots.iter().filter(is_stated_overlay).filter(|it| scope.names(it)).map(PathBuf::as_path));
+        overlays.extend(
+            request.gitops.roots.iter().filter(is_stated_overlay).filter(|it| scope.names(it)).map(PathBuf::as_path),
+        );
         overlays.sort();
         overlays.dedup();
         let links = inventory.entries.iter().filter(|entry| entry.path != entry.real && scope.names(&entry.path));
@@ -87,7 +96,7 @@ impl Repository {
         };
         let renderer = Renderer::new(files.clone(), settings, cache);
         let is_top = |path: &PathBuf| listing.root.starts_with(path) || request.project.as_ref() == Some(path);
-        let below_top = named.iter().filter(|path| !is_top(path)).chain(&focus.former_roots).cloned();
+        let below_top = named.iter().filter(|path| !is_top(path)).cloned();
         let mut discovery = Discovery {
             request,
             focus,
@@ -120,7 +129,22 @@ impl Repository {
         let mut problems = listing.problems;
         problems.retain(|problem| scope.covers(&paths::absolute(Path::new(problem.location.source.name()))));
         let (request, root, writable) = (request.clone(), listing.root, request.writable());
-        Ok(Self { request, files, renderer, root, scope, writable, tree, deployables, undeployed, problems, has_unfollowed_charts, setup, inventory, in_sight })
+        Ok(Self {
+            request,
+            files,
+            renderer,
+            root,
+            scope,
+            writable,
+            tree,
+            deployables,
+            undeployed,
+            problems,
+            has_unfollowed_charts,
+            setup,
+            inventory,
+            in_sight,
+        })
     }
 }
 
@@ -131,7 +155,9 @@ impl Discovery<'_> {
 
     /// Whether the user wants this path judged even if nothing deploys it.
     fn is_asked_for(&self, path: &Path) -> bool {
-        !self.request.waiters.is_empty() || self.asked_for.names(path)
+        !self.request.waiters.is_empty()
+            || self.asked_for.names(path)
+            || self.focus.former_roots.iter().any(|it| it == path)
     }
 
     fn read_helmfiles(&mut self) {
@@ -143,7 +169,10 @@ impl Discovery<'_> {
                 pending.extend(read.nested);
                 self.releases.extend(read.releases);
                 for gap in read.gaps {
-                    self.add(DeployId::Release { helmfile: path.clone(), name: gap.reason.clone() }, DeployOrigin::Unread(gap));
+                    self.add(
+                        DeployId::Release { helmfile: path.clone(), name: gap.reason.clone() },
+                        DeployOrigin::Unread(gap),
+                    );
                 }
             }
         }
@@ -159,7 +188,10 @@ impl Discovery<'_> {
             false => self.inventory.charts.iter().filter(|chart| !taken.contains(chart)).collect(),
         };
         let (request, files) = (self.request, self.files);
-        self.charts = parallel::map(&charts, |chart| LooseChart::new(chart, request, owner, files)).into_iter().flatten().collect();
+        self.charts = parallel::map(&charts, |chart| LooseChart::new(chart, request, owner, files))
+            .into_iter()
+            .flatten()
+            .collect();
     }
 
     /// The tree, and whether it leaves out some charts that write HelmReleases.
@@ -169,17 +201,20 @@ impl Discovery<'_> {
         let objects: Vec<Object> = self.inventory.objects().filter(|_| follows).cloned().collect();
         let (options, facts, demanded) = (request.gitops.clone(), request.facts.clone(), request.demanded.clone());
         let context = Arc::new(TreeContext::new(options, facts, demanded, self.renderer.clone(), root, &objects));
-        let (mut candidates, has_unfollowed_charts) = if follows { self.chart_candidates(is_lazy) } else { (Vec::new(), false) };
+        let (mut candidates, has_unfollowed_charts) =
+            if follows { self.chart_candidates(is_lazy) } else { (Vec::new(), false) };
         if follows {
             candidates.extend(self.written_candidates());
         }
         let outputs = |path: &Path| {
-            let of_chart = self.charts.iter().filter(|chart| chart.path == path).flat_map(|it| it.deploys(self.renderer));
+            let of_chart =
+                self.charts.iter().filter(|chart| chart.path == path).flat_map(|it| it.deploys(self.renderer));
             let of_chart = of_chart.map(|deploy| match deploy.id {
                 DeployId::Chart { variant, .. } => (variant, deploy.rendered),
                 _ => (None, deploy.rendered),
             });
-            let releases = self.releases.iter().filter(|it| it.helmfile == path && self.writes_owners(&it.recipe, is_lazy));
+            let releases =
+                self.releases.iter().filter(|it| it.helmfile == path && self.writes_owners(&it.recipe, is_lazy));
             let of_helmfile = releases.map(|it| (Some(it.label()), self.renderer.render(&it.recipe.clone().into())));
             // With made-up values, an Application may name a path or a file that does not exist.
             of_chart.chain(of_helmfile).filter(|(_, rendered)| !rendered.has_made_up_values).collect()
@@ -200,7 +235,8 @@ impl Discovery<'_> {
         let is_touched = |read: &Read| {
             self.scope.covers(read.path()) && self.focus.base.as_ref().is_none_or(|base| base.differs(read))
         };
-        let touched: Vec<bool> = contents.iter().map(|own| own.iter().flat_map(|it| &it.reads).any(is_touched)).collect();
+        let touched: Vec<bool> =
+            contents.iter().map(|own| own.iter().flat_map(|it| &it.reads).any(is_touched)).collect();
         let touched_charts = self.charts.iter().zip(&touched).filter(|(_, is_touched)| **is_touched);
         let mut names: Vec<&str> = touched_charts.map(|(chart, _)| paths::file_name(&chart.path)).collect();
         names.extend(self.focus.changed_charts.iter().map(String::as_str));
@@ -244,11 +280,13 @@ impl Discovery<'_> {
         overlays.sort();
         overlays.dedup();
         let inflates_owners = |chart: &PathBuf| {
-            inventory.charts.contains(chart) && self.writes_owners(&ChartRecipe { chart: chart.clone(), ..ChartRecipe::default() }, true)
+            inventory.charts.contains(chart)
+                && self.writes_owners(&ChartRecipe { chart: chart.clone(), ..ChartRecipe::default() }, true)
         };
         let candidate = |overlay: &&Path| {
             let inputs = inventory.overlays.inputs(overlay);
-            let manifests: Vec<PathBuf> = inputs.iter().filter(|it| with_owners.contains(*it)).map(|&it| it.clone()).collect();
+            let manifests: Vec<PathBuf> =
+                inputs.iter().filter(|it| with_owners.contains(*it)).map(|&it| it.clone()).collect();
             let has_owners = !manifests.is_empty() || inputs.into_iter().any(inflates_owners);
             has_owners.then(|| RootCandidate { path: self.files.real(overlay), form: RootForm::Overlay, manifests })
         };
@@ -260,7 +298,10 @@ impl Discovery<'_> {
     fn add_charts(&mut self, tree: &Tree) {
         for chart in std::mem::take(&mut self.charts) {
             if !tree.claims(&chart.path) || chart.is_configured() || self.request.states_values() {
-                self.add(DeployId::Chart { path: chart.path.clone(), variant: None }, DeployOrigin::Chart(Box::new(chart)));
+                self.add(
+                    DeployId::Chart { path: chart.path.clone(), variant: None },
+                    DeployOrigin::Chart(Box::new(chart)),
+                );
             }
         }
         for release in std::mem::take(&mut self.releases) {
@@ -275,15 +316,22 @@ impl Discovery<'_> {
         let root_folders: HashSet<&Path> = tree.roots.iter().map(|root| root.folder.as_path()).collect();
         let roots: HashSet<&Path> = tree.roots.iter().map(|root| root.path.as_path()).collect();
         let is_deployed = |this: &Self, path: &Path| {
-            judges_all || this.is_asked_for(path) || roots.contains(&*this.files.real(path)) || tree.may_deploy(path)
+            judges_all
+                || this.is_asked_for(path)
+                || roots.contains(&*this.files.real(path))
+                || tree.may_deploy(path)
                 || this.request.gitops.roots.iter().any(|root| path.starts_with(root))
         };
         let mut built: HashSet<&PathBuf> = HashSet::default();
         for &overlay in overlays.iter().filter(|overlay| !tree.claims(overlay)) {
-            let deployable = Deployable::new(DeployId::Overlay(overlay.to_owned()), DeployOrigin::Recipe(Recipe::overlay(overlay)));
+            let deployable =
+                Deployable::new(DeployId::Overlay(overlay.to_owned()), DeployOrigin::Recipe(Recipe::overlay(overlay)));
             let inputs = inventory.overlays.inputs(overlay);
             // An overlay around a root may be a broken one, which fails to take in that root.
-            if is_deployed(self, overlay) || root_folders.contains(overlay) || inputs.iter().any(|it| self.is_asked_for(it)) {
+            if is_deployed(self, overlay)
+                || root_folders.contains(overlay)
+                || inputs.iter().any(|it| self.is_asked_for(it))
+            {
                 built.extend(inputs);
                 self.deployables.push(deployable);
             } else {
@@ -303,7 +351,10 @@ impl Discovery<'_> {
                     || text.contains(".fluxcd.io/v")
                     || text.contains("argoproj.io/v")
             };
-            let is_used = is_claimed || built.contains(real) || is_deployed(self, path) || entry.is_in_chart && *role != FileRole::Plain
+            let is_used = is_claimed
+                || built.contains(real)
+                || is_deployed(self, path)
+                || entry.is_in_chart && *role != FileRole::Plain
                 || !file.problems.is_empty() && may_be_root();
             let alone = DeployId::Files { folder: folder.to_owned(), variant: Some(path.clone()) };
             match file.all_gaps().into_iter().find(|gap| gap.problem.is_some()) {
@@ -316,7 +367,9 @@ impl Discovery<'_> {
             }
             match role {
                 FileRole::Settings => {}
-                FileRole::Plain if !is_claimed && !file.objects.is_empty() => by_folder.entry((folder, is_used)).or_default().push(entry),
+                FileRole::Plain if !is_claimed && !file.objects.is_empty() => {
+                    by_folder.entry((folder, is_used)).or_default().push(entry)
+                }
                 FileRole::Plain if !is_claimed && is_used && !(file.gaps.is_empty() && file.problems.is_empty()) => {
                     self.add(alone, DeployOrigin::Recipe(Recipe::Files(vec![path.clone()])));
                 }

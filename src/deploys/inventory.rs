@@ -46,8 +46,7 @@ pub struct Inventory {
 impl Inventory {
     pub fn take(listed: &BTreeSet<PathBuf>, scope: &Scope, files: &Snapshot) -> Self {
         let folders = Vec::from_iter(listed.iter().filter_map(|path| path.parent()).collect::<HashSet<&Path>>());
-        let around: HashMap<_, _> =
-            parallel::map(&folders, |&it| (it, chart::around(files, it))).into_iter().collect();
+        let around: HashMap<_, _> = parallel::map(&folders, |&it| (it, chart::around(files, it))).into_iter().collect();
         let mut charts = BTreeSet::new();
         let mut parts: Vec<(&Path, Option<ChartPart>)> = Vec::new();
         let (mut kustomized, mut helmfiles) = (Vec::new(), Vec::new());
@@ -75,8 +74,9 @@ impl Inventory {
         let settings: HashSet<_> = overlays.all().flat_map(|read| read.patches.iter().chain([&read.file])).collect();
         let data: HashSet<_> = overlays.all().flat_map(|read| &read.data).collect();
         // A template that is a link is judged with its chart, wherever its text lies.
-        let templates =
-            parts.iter().filter(|(path, part)| *part == Some(ChartPart::Body) && path.iter().any(|it| it == "templates"));
+        let templates = parts
+            .iter()
+            .filter(|(path, part)| *part == Some(ChartPart::Body) && path.iter().any(|it| it == "templates"));
         let templates: HashSet<_> = templates.map(|(path, _)| files.real(path)).collect();
         let read = |&(path, part): &(&Path, Option<ChartPart>)| {
             let real = files.real(path);

@@ -110,7 +110,8 @@ impl Listing {
             if kind.is_dir() { !is_pruned() } else { kind.is_symlink() || is_candidate(path) }
         };
         let (own_list, depth) = (Some(".ignore"), depth.unwrap_or(usize::MAX));
-        let walked = Walk { own_list, depth, admits: &admits, ..unignored(folder) }.run(files.disk_below(folder), folder);
+        let walked =
+            Walk { own_list, depth, admits: &admits, ..unignored(folder) }.run(files.disk_below(folder), folder);
         self.links.extend(walked.entries.iter().filter(|(_, kind)| kind.is_symlink()).map(|(path, _)| path.clone()));
         // Opening a pipe would block. A link that leads nowhere stays, to be reported.
         let is_read = |(path, kind): &(PathBuf, FileType)| {
@@ -124,8 +125,9 @@ impl Listing {
 }
 
 /// The files under `folder` that may hold manifests, as `check` finds them, and the folders that could not be read.
-pub fn manifest_files(folder: &Path) -> (Vec<PathBuf>, Vec<Problem>) {
-    let mut listing = Listing::default();
-    listing.add(&Snapshot::default(), &paths::real(folder), None, &Filter::default());
-    (listing.files.iter().map(|file| paths::shown(file)).collect(), listing.problems)
+pub fn manifest_files(folder: &Path, filter: &Filter) -> (Vec<PathBuf>, Vec<Problem>) {
+    let (mut listing, files) = (Listing::default(), Snapshot::default());
+    listing.add(&files, &paths::real(folder), None, &Filter::default());
+    let manifests = listing.files.iter().filter(|file| filter.admits(file) && !chart::is_in_templates(&files, file));
+    (manifests.map(|file| paths::shown(file)).collect(), listing.problems)
 }

@@ -7,6 +7,8 @@ mod coverage;
 mod deploy;
 mod discover;
 mod flux_object;
+#[cfg(test)]
+mod flux_parity;
 mod folder;
 mod inventory;
 mod listing;

@@ -29,7 +29,11 @@ impl Overlays {
         while !folders.is_empty() {
             folders.retain(|folder| seen.insert(folder.clone()));
             let read = |folder: &PathBuf| {
-                Some(Overlay { folder: folder.clone(), inputs: OverlayInputs::of(files, folder)?, children: Vec::new() })
+                Some(Overlay {
+                    folder: folder.clone(),
+                    inputs: OverlayInputs::of(files, folder)?,
+                    children: Vec::new(),
+                })
             };
             let more: Vec<Overlay> = parallel::map(&folders, read).into_iter().flatten().collect();
             folders = more.iter().flat_map(|overlay| overlay.inputs.children.iter().cloned()).collect();

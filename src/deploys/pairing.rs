@@ -31,8 +31,11 @@ impl RenamedClusters {
                 scores.push(((unchanged, namesakes), appeared, gone));
             }
         }
-        scores.retain(|((_, namesakes), ..)| *namesakes > 0 || vanished.len() == 1 && old.clusters.len() == new.clusters.len());
-        let names = |(appeared, gone): (usize, usize)| (new.clusters[appeared].name.clone(), old.clusters[gone].name.clone());
+        scores.retain(|((_, namesakes), ..)| {
+            *namesakes > 0 || vanished.len() == 1 && old.clusters.len() == new.clusters.len()
+        });
+        let names =
+            |(appeared, gone): (usize, usize)| (new.clusters[appeared].name.clone(), old.clusters[gone].name.clone());
         Self(best_pairs(scores).map(names).collect())
     }
 
@@ -71,7 +74,11 @@ pub fn by_id<'a>(new: impl Iterator<Item = DeployId>, old: impl Iterator<Item = 
 
 /// For each of `new`, the one of `old` that has its id or else, among those left over, most of its objects. That finds a
 /// folder that was moved and an owner that was renamed. `old_id` gives a new deploy's id as the old revision has it.
-pub fn predecessors<'a>(new: &[&Deploy], old: &[&'a Deploy], old_id: impl Fn(&DeployId) -> DeployId) -> Vec<Option<&'a Deploy>> {
+pub fn predecessors<'a>(
+    new: &[&Deploy],
+    old: &[&'a Deploy],
+    old_id: impl Fn(&DeployId) -> DeployId,
+) -> Vec<Option<&'a Deploy>> {
     let ids: Vec<DeployId> = new.iter().map(|deploy| old_id(&deploy.id)).collect();
     let mut paired = by_id(ids.iter().cloned(), old.iter().map(|deploy| &deploy.id));
     let taken: HashSet<usize> = paired.iter().flatten().copied().collect();

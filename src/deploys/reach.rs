@@ -12,12 +12,13 @@ use foldhash::{HashMap, HashSet};
 use super::inventory::FileRole;
 use super::pairing::{self, RenamedClusters};
 use super::repository::{DeployOrigin, Deployable};
-use super::{Deploy, DeployId, Repository, usage};
+use super::{Deploy, DeployId, DeployUnit, Repository, usage};
 use crate::base::parallel;
 use crate::gitops::{NodeId, ObjectName};
 use crate::manifest::Object;
 use crate::model::release::{SoughtObject, is_built_in};
 use crate::render::chart::ChartContents;
+use crate::render::kustomize;
 use crate::source::Read;
 
 /// How much of a deploy the run is about.
@@ -37,6 +38,8 @@ pub struct ReachedDeploy<'a> {
     pub is_direct: bool,
     /// The same deploy at the base.
     pub predecessor: Option<&'a Deploy>,
+    /// The base could not build it, or could not build the owner or root that writes its owner.
+    pub was_broken: bool,
 }
 
 /// An object that the change adds, alters or removes.
@@ -74,8 +77,10 @@ impl<'a> Reach<'a> {
         let named_at_base = base.filter(|_| kept.len() < old.len()).map(named).unwrap_or_default();
         let gone = (0..old.len()).filter(|at| !kept.contains(at) && named_at_base[*at] > Extent::None).collect();
         let (named, extents, is_direct) = (named(repository), Vec::new(), Vec::new());
-        let mut reach = Self { repository, base, renamed, counterparts, gone, named, extents, is_direct, changes_order: false };
-        reach.is_direct = parallel::map(&reach.positions(|_| true), |&at| reach.named[at] > Extent::None && reach.has_changed(at));
+        let mut reach =
+            Self { repository, base, renamed, counterparts, gone, named, extents, is_direct, changes_order: false };
+        reach.is_direct =
+            parallel::map(&reach.positions(|_| true), |&at| reach.named[at] > Extent::None && reach.has_changed(at));
         let has_new_settings = has_new_settings || reach.has_new_argocd_settings();
         let extent = |(&named, &is_direct)| if is_direct || has_new_settings { named } else { Extent::None };
         reach.extents = reach.named.iter().zip(&reach.is_direct).map(extent).collect();
@@ -141,12 +146,18 @@ impl<'a> Reach<'a> {
         let mut changed = Vec::new();
         let mut add = |repository, deploy: &'a Deploy, object: &'a Object| {
             let cluster = self.cluster_of(repository, deploy.node).filter(|_| object.name() != "argocd-cm");
-            changed.push(ChangedObject { object, namespace: object.namespace().or(deploy.namespace.as_deref()), cluster });
+            changed.push(ChangedObject {
+                object,
+                namespace: object.namespace().or(deploy.namespace.as_deref()),
+                cluster,
+            });
         };
         let by_identity = |deploy: &'a Deploy| -> HashMap<_, &Object> {
             deploy.rendered.objects.iter().map(|object| (pairing::identity(deploy, object), object)).collect()
         };
-        let is_named = |object: &Object| self.repository.tree.context.written_in(object).is_some_and(|it| self.repository.scope.covers(&it));
+        let is_named = |object: &Object| {
+            self.repository.tree.context.written_in(object).is_some_and(|it| self.repository.scope.covers(&it))
+        };
         let reached = self.deploys();
         for ReachedDeploy { deploy, extent, predecessor, .. } in reached.iter().filter(|it| it.is_direct) {
             let before = predecessor.map(by_identity).unwrap_or_default();
@@ -158,19 +169,28 @@ impl<'a> Reach<'a> {
             }
         }
         let Some(base) = self.base else { return changed };
-        let successors: HashMap<&DeployId, &Deploy> = reached.iter().filter_map(|it| Some((&it.predecessor?.id, it.deploy))).collect();
+        let successors: HashMap<&DeployId, &Deploy> =
+            reached.iter().filter_map(|it| Some((&it.predecessor?.id, it.deploy))).collect();
         for old in self.old_deploys() {
             let now = successors.get(&old.id).map(|deploy| by_identity(deploy)).unwrap_or_default();
-            for object in old.rendered.objects.iter().filter(|object| !now.contains_key(&pairing::identity(old, object))) {
+            for object in
+                old.rendered.objects.iter().filter(|object| !now.contains_key(&pairing::identity(old, object)))
+            {
                 add(base, old, object);
             }
         }
         // A file that nothing deploys is still in sight, for its CRDs and classes.
         for repository in [self.repository, base] {
             let files = repository.inventory.entries.iter().filter(|it| it.file.objects.iter().any(is_shared));
-            let edited = files.filter(|it| base.files.differs(&Read::Path(it.path.clone())) && !repository.tree.claims(&it.real));
-            let objects = edited.filter(|it| !it.is_in_chart).flat_map(|it| &it.file.objects).filter(|it| is_shared(it));
-            changed.extend(objects.map(|object| ChangedObject { object, namespace: object.namespace(), cluster: None }));
+            let edited = files
+                .filter(|it| base.files.differs(&Read::Path(it.path.clone())) && !repository.tree.claims(&it.real));
+            let objects =
+                edited.filter(|it| !it.is_in_chart).flat_map(|it| &it.file.objects).filter(|it| is_shared(it));
+            changed.extend(objects.map(|object| ChangedObject {
+                object,
+                namespace: object.namespace(),
+                cluster: None,
+            }));
         }
         changed
     }
@@ -193,7 +213,8 @@ impl<'a> Reach<'a> {
     }
 
     fn add_users(&mut self) {
-        let (repository, unreached) = (self.repository, self.positions(|at| self.extents[at] == Extent::None && self.is_in_sight(at)));
+        let (repository, unreached) =
+            (self.repository, self.positions(|at| self.extents[at] == Extent::None && self.is_in_sight(at)));
         if unreached.is_empty() {
             return;
         }
@@ -217,13 +238,21 @@ impl<'a> Reach<'a> {
     fn render_for_order(&mut self) {
         let (repository, tree) = (self.repository, &self.repository.tree);
         let is_reordered = |&id: &NodeId| match (self.base, self.counterpart(repository.position_of(id))) {
-            (Some(base), old) => old.and_then(Deployable::node).is_some_and(|old| base.tree[old].owner.ordering() != tree[id].owner.ordering()),
-            (None, _) => tree[id].written.as_ref().is_some_and(|file| repository.scope.covers(file)) && self.extent_of(id) == Extent::Whole,
+            (Some(base), old) => old
+                .and_then(Deployable::node)
+                .is_some_and(|old| base.tree[old].owner.ordering() != tree[id].owner.ordering()),
+            (None, _) => {
+                tree[id].written.as_ref().is_some_and(|file| repository.scope.covers(file))
+                    && self.extent_of(id) == Extent::Whole
+            }
         };
         let homes: HashSet<usize> = tree.ids().filter(is_reordered).map(|id| tree[id].home).collect();
-        let has_lost_owner = self.base.is_some_and(|base| self.gone.iter().any(|&at| base.deployables[at].node().is_some()));
+        let has_lost_owner =
+            self.base.is_some_and(|base| self.gone.iter().any(|&at| base.deployables[at].node().is_some()));
         self.changes_order = has_lost_owner || !homes.is_empty();
-        self.render(tree.ids().filter(|&id| homes.contains(&tree[id].home)).map(|id| repository.position_of(id)).collect());
+        self.render(
+            tree.ids().filter(|&id| homes.contains(&tree[id].home)).map(|id| repository.position_of(id)).collect(),
+        );
     }
 
     /// Renders the charts that may define the custom kinds of the reached deploys.
@@ -243,9 +272,12 @@ impl<'a> Reach<'a> {
     ///
     /// Most kinds can only refute a finding, so those are rendered only if the run `has_findings`.
     pub fn render_providers(&self, sought: &HashSet<SoughtObject>, has_findings: bool) -> bool {
-        let matters = |it: &&SoughtObject| it.kind != "CustomResourceDefinition" && (has_findings || usage::is_shared_kind(&it.kind));
+        let matters = |it: &&SoughtObject| {
+            it.kind != "CustomResourceDefinition" && (has_findings || usage::is_shared_kind(&it.kind))
+        };
         let sought: Vec<&SoughtObject> = sought.iter().filter(matters).collect();
-        let clusters: HashSet<_> = self.deploys().iter().map(|it| self.cluster_of(self.repository, it.deploy.node)).collect();
+        let clusters: HashSet<_> =
+            self.deploys().iter().map(|it| self.cluster_of(self.repository, it.deploy.node)).collect();
         let providers = self.deferred(|chart, cluster| {
             clusters.contains(&cluster) && sought.iter().any(|sought| usage::may_provide(chart, sought))
         });
@@ -258,9 +290,16 @@ impl<'a> Reach<'a> {
     pub fn render_clusters(&self, nodes: impl Iterator<Item = NodeId>) -> bool {
         let tree = &self.repository.tree;
         let homes: HashSet<usize> = nodes.map(|id| tree[id].home).collect();
-        let deferred: Vec<NodeId> = tree.ids().filter(|&id| homes.contains(&tree[id].home) && tree[id].is_deferred()).collect();
+        let deferred: Vec<NodeId> =
+            tree.ids().filter(|&id| homes.contains(&tree[id].home) && tree[id].is_deferred()).collect();
         self.render(deferred.iter().map(|&id| self.repository.position_of(id)).collect());
         !deferred.is_empty()
+    }
+
+    /// Whether any chart in sight has been left unrendered.
+    pub fn is_lazy(&self) -> bool {
+        let mut deployables = self.repository.deployables.iter().enumerate();
+        deployables.any(|(at, deployable)| self.is_in_sight(at) && self.repository.is_deferred(deployable))
     }
 
     /// The base's deploys that the reached ones may replace.
@@ -276,10 +315,47 @@ impl<'a> Reach<'a> {
         let own = |at: usize| self.repository.deployables[at].rendered_deploys().iter().map(move |deploy| (at, deploy));
         let (positions, deploys): (Vec<usize>, Vec<&Deploy>) = positions.into_iter().flat_map(own).unzip();
         let predecessors = pairing::predecessors(&deploys, &self.old_deploys(), |id| self.renamed.old_id(id));
-        let reached = |((at, deploy), predecessor): ((usize, _), _)| {
-            ReachedDeploy { deploy, extent: self.extents[at], is_direct: self.is_direct[at], predecessor }
+        let reached = |((at, deploy), predecessor): ((usize, &'a Deploy), Option<&'a Deploy>)| {
+            let was_broken = predecessor
+                .map_or_else(|| deploy.node.is_some_and(|id| self.was_hidden(id)), |old| old.rendered.is_broken());
+            ReachedDeploy { deploy, extent: self.extents[at], is_direct: self.is_direct[at], predecessor, was_broken }
         };
         positions.into_iter().zip(deploys).zip(predecessors).map(reached).collect()
+    }
+
+    /// Whether the base may lack this node only because something above it did not build.
+    fn was_hidden(&self, node: NodeId) -> bool {
+        let (Some(base), tree) = (self.base, &self.repository.tree) else { return false };
+        let root = &tree.roots[tree[node].root];
+        let is_broken = |old: &Deployable| old.node().is_some_and(|id| base.tree[id].rendered().is_broken());
+        tree.lineage(node).filter_map(|id| self.counterpart(self.repository.position_of(id))).any(is_broken)
+            || base.has_broken_root(&root.path)
+    }
+
+    /// Under `--base`, tells a unit that the change has altered what it replaces.
+    pub fn attach_predecessor(&self, reached: &ReachedDeploy, DeployUnit { unit, operation, .. }: &mut DeployUnit) {
+        let (Some(base), deploy) = (self.base.filter(|_| reached.is_direct && !reached.was_broken), reached.deploy)
+        else {
+            return;
+        };
+        let is_left_out = match &deploy.id {
+            // Nothing shows that files were ever applied if the kustomization beside them does not list them.
+            DeployId::Files { folder, .. } => kustomize::kustomization_in(&self.repository.files, folder).is_some(),
+            _ => false,
+        };
+        let old: Vec<&Object> =
+            reached.predecessor.iter().flat_map(|old| base.judged_objects(old, *operation)).collect();
+        let was_unseen = reached.predecessor.is_some_and(|it| old.is_empty() && !it.rendered.is_complete());
+        let owner =
+            |repository: &'a Repository, deploy: &Deploy| Some(repository.tree[deploy.node?].owner.object.value());
+        let is_same = old.len() == unit.objects.len()
+            && old.iter().zip(&unit.objects).all(|(old, new)| old.is_like(new))
+            && reached.predecessor.and_then(|old| owner(base, old)) == owner(self.repository, deploy);
+        if !is_left_out && !was_unseen && !is_same {
+            // A place in the old text would mislead in a report.
+            unit.previous = Some(old.iter().map(|object| Object::from_value(object.full_value().clone())).collect());
+            reached.predecessor.inspect(|old| unit.add_stand_ins(&old.rendered.stand_ins));
+        }
     }
 
     pub fn old_id(&self, id: &DeployId) -> DeployId {
@@ -298,14 +374,16 @@ impl<'a> Reach<'a> {
             let mut reads = tree.clusters[cluster].roots.iter().flat_map(|&root| &tree.roots[root].rendered.reads);
             reads.any(|read| scope.covers(read.path()))
         };
-        let nodes = tree.ids().filter(|&id| self.extent_of(id) > Extent::None).flat_map(|id| [tree[id].home, tree[id].target]);
+        let nodes =
+            tree.ids().filter(|&id| self.extent_of(id) > Extent::None).flat_map(|id| [tree[id].home, tree[id].target]);
         (0..tree.clusters.len()).filter(has_named_root).chain(nodes).collect()
     }
 
     /// The files of the deploys that are not reached. What such a file holds has not been judged in all its uses.
     pub fn unreached_inputs(&self) -> HashSet<&'a Path> {
         let repository = self.repository;
-        let unreached = self.positions(|at| self.extents[at] == Extent::None).into_iter().map(|at| &repository.deployables[at]);
+        let unreached =
+            self.positions(|at| self.extents[at] == Extent::None).into_iter().map(|at| &repository.deployables[at]);
         let deploys = unreached.filter(|it| !repository.is_deferred(it)).flat_map(|it| repository.deploys_of(it));
         let inputs = deploys.flat_map(|deploy| &deploy.rendered.inputs).chain(repository.inputs_of_unnamed_overlays());
         inputs.map(|path| path.as_path()).collect()
@@ -340,13 +418,14 @@ fn named(repository: &Repository) -> Vec<Extent> {
     let is_named = |object: &Object| tree.context.written_in(object).is_some_and(|file| scope.covers(&file));
     // A file of `--values` goes into every chart, and does not name them all by lying in a named folder.
     let is_covered = |read: &Read| scope.covers(read.path()) && !request.values.iter().any(|file| file == read.path());
-    let mut extents = parallel::map(&repository.deployables, |deployable| match deployable.node().map(|id| &tree[id]) {
-        Some(node) if is_named(&node.owner.object) || node.resolution.found.iter().any(is_named) => Extent::Whole,
-        _ if !repository.reads_any(deployable, is_covered) => Extent::None,
-        Some(_) if !repository.reads_any(deployable, is_setting) => Extent::Part,
-        None if matches!(deployable.id, DeployId::Files { .. }) => Extent::Part,
-        _ => Extent::Whole,
-    });
+    let mut extents =
+        parallel::map(&repository.deployables, |deployable| match deployable.node().map(|id| &tree[id]) {
+            Some(node) if is_named(&node.owner.object) || node.resolution.found.iter().any(is_named) => Extent::Whole,
+            _ if !repository.reads_any(deployable, is_covered) => Extent::None,
+            Some(_) if !repository.reads_any(deployable, is_setting) => Extent::Part,
+            None if matches!(deployable.id, DeployId::Files { .. }) => Extent::Part,
+            _ => Extent::Whole,
+        });
 
     // An owner is covered whole if its parent is, or the deploy of a ConfigMap or a Secret that it reads.
     let named_roots: Vec<bool> = tree.roots.iter().map(|root| root.rendered.reads.iter().any(is_setting)).collect();
@@ -355,7 +434,8 @@ fn named(repository: &Repository) -> Vec<Extent> {
         let is_whole = |by: Option<NodeId>, root: usize| by.map_or(named_roots[root], |by| nodes[by] == Extent::Whole);
         let inherits = |&id: &NodeId| {
             let (node, cluster) = (&tree[id], &tree.clusters[tree[id].home]);
-            let mut settings = node.resolution.requires.iter().filter(|key| matches!(&*key.kind, "ConfigMap" | "Secret"));
+            let mut settings =
+                node.resolution.requires.iter().filter(|key| matches!(&*key.kind, "ConfigMap" | "Secret"));
             let is_set_by_named = |key: &ObjectName| cluster.objects.deployers(key).any(|by| is_whole(by, node.root));
             nodes[id] < Extent::Whole && (is_whole(node.parent, node.root) || settings.any(is_set_by_named))
         };

@@ -14,10 +14,10 @@ use crate::base::parallel;
 use crate::gitops::{NodeId, Tree};
 use crate::manifest::{Object, Problem, Source};
 use crate::model::gap::{Gap, Loss};
-use crate::model::release::WaitSetup;
+use crate::model::release::{Operation, WaitSetup};
 use crate::render::chart::ChartContents;
 use crate::render::helmfile::HelmfileRelease;
-use crate::render::{Recipe, Rendered, Renderer};
+use crate::render::{Recipe, Rendered, Renderer, kustomize};
 use crate::source::{ManifestFile, Read, Snapshot, paths};
 
 pub struct Repository {
@@ -86,8 +86,12 @@ impl Deployable {
             (DeployOrigin::Owner(id), _) => tree.title(*id),
             (DeployOrigin::Recipe(Recipe::Files(files)), _) if files.len() == 1 => paths::name(&files[0]),
             (DeployOrigin::Release(release), _) => format!("{} ({})", paths::name(&release.helmfile), release.label()),
-            (_, DeployId::Stream(name) | DeployId::Release { name, .. } | DeployId::Owned { cluster: name, .. }) => name.clone(),
-            (_, DeployId::Chart { path, .. } | DeployId::Overlay(path) | DeployId::Files { folder: path, .. }) => paths::name(path),
+            (_, DeployId::Stream(name) | DeployId::Release { name, .. } | DeployId::Owned { cluster: name, .. }) => {
+                name.clone()
+            }
+            (_, DeployId::Chart { path, .. } | DeployId::Overlay(path) | DeployId::Files { folder: path, .. }) => {
+                paths::name(path)
+            }
         }
     }
 }
@@ -106,7 +110,9 @@ impl Repository {
         let mut wanted: Vec<&Deployable> = positions.into_iter().map(|at| &self.deployables[at]).collect();
         wanted.retain(|deployable| deployable.deploys.get().is_none());
         let progress = RenderProgress::start(wanted.len());
-        parallel::map(&wanted, |deployable| progress.step(&deployable.name(&self.tree), || self.deploys_of(deployable)));
+        parallel::map(&wanted, |deployable| {
+            progress.step(&deployable.name(&self.tree), || self.deploys_of(deployable))
+        });
     }
 
     pub(super) fn deploys_of<'a>(&self, deployable: &'a Deployable) -> &'a [Deploy] {
@@ -179,13 +185,20 @@ impl Repository {
             DeployOrigin::Unread(gap) => any_file(&[paths::absolute(Path::new(&gap.path))]),
             DeployOrigin::Owner(id) => {
                 let node = &self.tree[*id];
-                any_file(&node.resolution.files) || node.rendered().reads.iter().any(&test) || node.is_deferred() && in_charts()
+                any_file(&node.resolution.files)
+                    || node.rendered().reads.iter().any(&test)
+                    || node.is_deferred() && in_charts()
             }
         }
     }
 
     /// The objects of a deploy's install or upgrade that the rules judge.
-    pub fn judged_objects<'a>(&'a self, deploy: &'a Deploy, rendered: &'a Rendered) -> impl Iterator<Item = &'a Object> {
+    pub fn judged_objects<'a>(
+        &'a self,
+        deploy: &'a Deploy,
+        operation: Option<Operation>,
+    ) -> impl Iterator<Item = &'a Object> {
+        let rendered = deploy.rendered_for(operation);
         let flux_object = self.setup.as_ref().and_then(|setup| setup.owner.as_ref());
         rendered.objects.iter().filter(move |object| match deploy.node {
             Some(id) => self.tree[id].is_judged(object),
@@ -213,6 +226,14 @@ impl Repository {
         tops.into_iter().flat_map(|top| self.inventory.overlays.inputs(top)).collect()
     }
 
+    /// Whether there is a file or an overlay at `path` that does not build.
+    pub(super) fn has_broken_root(&self, path: &Path) -> bool {
+        let recipe =
+            if self.files.is_file(path) { Recipe::Files(vec![path.to_owned()]) } else { Recipe::overlay(path) };
+        let is_written = self.files.is_file(path) || kustomize::kustomization_in(&self.files, path).is_some();
+        is_written && self.renderer.render(&recipe).is_broken()
+    }
+
     pub fn is_piped(&self, object: &Object) -> bool {
         object.source().is_some_and(|source| self.request.streams.iter().any(|stream| Arc::ptr_eq(stream, source)))
     }
@@ -220,8 +241,11 @@ impl Repository {
     /// Whether every Flux and Argo CD object among `deploys` was followed to its end, so that the tree's rules have said
     /// all that they could.
     pub fn is_tree_complete<'a>(&self, deploys: impl Iterator<Item = &'a Deploy>) -> bool {
-        let mut owners = deploys.flat_map(|deploy| &deploy.rendered.objects).filter(|it| WaitSetup::owned_by(it).is_some());
-        let is_whole = |id: NodeId| !self.tree[id].is_deferred() && self.tree[id].rendered().gaps.iter().all(|it| it.absent.is_some());
+        let mut owners =
+            deploys.flat_map(|deploy| &deploy.rendered.objects).filter(|it| WaitSetup::owned_by(it).is_some());
+        let is_whole = |id: NodeId| {
+            !self.tree[id].is_deferred() && self.tree[id].rendered().gaps.iter().all(|it| it.absent.is_some())
+        };
         self.tree.ids().all(is_whole) && owners.all(|owner| self.tree.nodes_of(owner).next().is_some())
     }
 

@@ -11,8 +11,10 @@ use crate::gitops::GitopsOptions;
 use crate::manifest::Source;
 use crate::model::facts::Facts;
 use crate::model::release::Waiter;
-use crate::render::{Downloads, RenderCache, Tools};
+use crate::render::{Downloads, RenderCache, Tools, cache_folder};
 use crate::source::{Drafts, Snapshot, paths};
+
+const RENDER_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// What to look at, and how to render it.
 #[derive(Clone, Debug, Default)]
@@ -37,9 +39,10 @@ pub struct Request {
     pub facts: Facts,
     /// From the configuration. The fields above outrank these.
     pub deployments: Vec<ChartDeployment>,
-    /// The folder that keeps renders between runs. `None` turns that off.
-    pub cache: Option<PathBuf>,
-    pub time_limit: Duration,
+    /// No render is taken from an earlier run, or kept for a later one.
+    pub skips_cache: bool,
+    /// For one run of Helm or kustomize.
+    pub time_limit: Option<Duration>,
     /// The waiters of the deploys that have no owner.
     pub waiters: Vec<Waiter>,
     /// If there are any, only their Flux or Argo CD objects are followed.
@@ -61,7 +64,8 @@ impl Request {
     }
 
     pub fn render_cache(&self) -> Arc<RenderCache> {
-        RenderCache::new(Tools::new(self.time_limit, self.cache.as_deref()))
+        let folder = cache_folder().filter(|_| !self.skips_cache);
+        RenderCache::new(Tools::new(self.time_limit.unwrap_or(RENDER_TIME_LIMIT), folder.as_deref()))
     }
 
     pub fn work_tree(&self) -> Snapshot {

@@ -11,13 +11,13 @@ use crate::gitops::{OwnerKind, target_namespace};
 use crate::manifest::Object;
 use crate::model::gap::Loss;
 use crate::model::release::{Operation, OtherObjects, SoughtObjects, Unit, WaitSetup, Waiter};
-use crate::render::Rendered;
 
 /// A deploy as the model takes it. A chart that renders differently on an upgrade gives one for each operation.
 pub struct DeployUnit<'a> {
     /// The position of `deploy` among those that were given.
     pub position: usize,
     pub deploy: &'a Deploy,
+    pub operation: Option<Operation>,
     pub unit: Unit,
 }
 
@@ -35,26 +35,28 @@ impl Repository {
         // Found first, and not under rayon, since the first look searches the checkout under a lock.
         self.tree.argocd_settings(None);
         let surroundings = |&cluster: &Option<usize>| {
-            let objects = cluster.map_or_else(|| self.in_sight_without_owner(), |cluster| self.in_sight_of(cluster, &shared));
+            let objects =
+                cluster.map_or_else(|| self.in_sight_without_owner(), |cluster| self.in_sight_of(cluster, &shared));
             (cluster, Arc::new(OtherObjects::new(objects).noting(sought.cloned())))
         };
         let surroundings = BTreeMap::from_iter(parallel::map(&clusters, surroundings));
         let mut units = Vec::new();
         for (position, &deploy) in deploys.iter().enumerate() {
-            let (install, upgrade) = (&*deploy.rendered, deploy.rendered.on_upgrade.as_deref());
-            let parts = [(install, upgrade.map(|_| Operation::Install))].into_iter().chain(upgrade.map(|it| (it, Some(Operation::Upgrade))));
-            for (rendered, operation) in parts {
-                let unit = self.unit(deploy, rendered, operation, surroundings[&cluster_of(deploy)].clone());
+            let differs = deploy.rendered.on_upgrade.is_some();
+            let operations: &[_] =
+                if differs { &[Some(Operation::Install), Some(Operation::Upgrade)] } else { &[None] };
+            for &operation in operations {
+                let unit = self.unit(deploy, operation, surroundings[&cluster_of(deploy)].clone());
                 if !unit.objects.is_empty() && !unit.setups.is_empty() {
-                    units.push(DeployUnit { position, deploy, unit });
+                    units.push(DeployUnit { position, deploy, operation, unit });
                 }
             }
         }
         units
     }
 
-    fn unit(&self, deploy: &Deploy, rendered: &Rendered, operation: Option<Operation>, other_objects: Arc<OtherObjects>) -> Unit {
-        let objects: Vec<Object> = self.judged_objects(deploy, rendered).cloned().collect();
+    fn unit(&self, deploy: &Deploy, operation: Option<Operation>, other_objects: Arc<OtherObjects>) -> Unit {
+        let objects: Vec<Object> = self.judged_objects(deploy, operation).cloned().collect();
         let mut setups = self.setups(deploy, &objects, &other_objects);
         // Argo CD and kapp apply what `helm template` prints, which is always an install.
         let has_releases = |setup: &WaitSetup| setup.waiter.is_plain_helm() || setup.waiter == Waiter::FluxHelm;
@@ -63,28 +65,33 @@ impl Repository {
             setup.operation = operation.or(setup.operation);
             (setup.waits, setup.waits_for_jobs) = deploy.helm_waits.unwrap_or((setup.waits, setup.waits_for_jobs));
         }
-        let mut stand_ins = deploy.rendered.stand_ins.clone();
-        stand_ins.extend(rendered.stand_ins.iter().filter(|it| !deploy.rendered.stand_ins.contains(it)).cloned());
         let flux_namespace = self.setup.as_ref().and_then(|setup| target_namespace(setup.owner.as_ref()?));
-        Unit {
-            name: if operation == Some(Operation::Upgrade) { format!("{} (upgrade)", deploy.name) } else { deploy.name.clone() },
+        let mut unit = Unit {
+            name: if operation == Some(Operation::Upgrade) {
+                format!("{} (upgrade)", deploy.name)
+            } else {
+                deploy.name.clone()
+            },
             objects,
             namespace: deploy.namespace.clone().or(flux_namespace.map(str::to_owned)),
             release: deploy.release.clone(),
             setups,
             other_objects,
-            stand_ins,
+            stand_ins: deploy.rendered.stand_ins.clone(),
             is_partial: !deploy.id.is_plain() && deploy.rendered.gaps.iter().any(|gap| gap.loss >= Loss::Objects),
             is_for_one_operation: operation.is_some(),
             ..Unit::default()
-        }
+        };
+        unit.add_stand_ins(&deploy.rendered_for(operation).stand_ins);
+        unit
     }
 
     fn setups(&self, deploy: &Deploy, objects: &[Object], other_objects: &OtherObjects) -> Vec<WaitSetup> {
         let named = &self.request.waiters;
         match (deploy.node, &self.setup) {
             (Some(id), _) => {
-                let (owned, controller) = (WaitSetup::owned_by(&self.tree[id].owner.object), self.tree.controller(id).version);
+                let (owned, controller) =
+                    (WaitSetup::owned_by(&self.tree[id].owner.object), self.tree.controller(id).version);
                 owned.map(|setup| WaitSetup { controller, ..setup }).into_iter().collect()
             }
             (None, Some(owned)) => {

@@ -70,8 +70,10 @@ impl LooseChart {
         let defaults = others.is_empty().then(|| plain.clone());
         let is_unstated = defaults.is_some() && request.values.is_empty() && release.is_none();
         let tests = if is_unstated { chart::test_values(files, path) } else { Vec::new() };
-        let is_used = |file: &Path| others.iter().chain([&plain]).any(|it| it.recipe.values_in_checkout().any(|it| it == file));
-        let named = paths::below(&request.targets, path).filter(|file| chart::is_optional_values(path, file) && !is_used(file));
+        let is_used =
+            |file: &Path| others.iter().chain([&plain]).any(|it| it.recipe.values_in_checkout().any(|it| it == file));
+        let named =
+            paths::below(&request.targets, path).filter(|file| chart::is_optional_values(path, file) && !is_used(file));
         let more: Vec<Variant> = tests.iter().map(PathBuf::as_path).chain(named).map(|file| plain.with(file)).collect();
         others.extend(more);
         Some(Self { path: path.to_owned(), defaults, others, is_unstated, has_test_values: !tests.is_empty() })
@@ -164,7 +166,8 @@ fn deployments<'a>(
     request: &'a Request,
     files: &'a Snapshot,
 ) -> impl Iterator<Item = (&'a ChartDeployment, Vec<PathBuf>)> {
-    let matching = request.deployments.iter().filter(|deployment| deployment.charts.matches(chart, files.is_dir(chart)));
+    let matching =
+        request.deployments.iter().filter(|deployment| deployment.charts.matches(chart, files.is_dir(chart)));
     matching.filter_map(|deployment| {
         let values: Vec<PathBuf> =
             deployment.values.iter().flat_map(|pattern| walk::matches(files, &chart.join(pattern))).collect();

@@ -82,8 +82,8 @@ impl Checkout {
             git_config: OnceLock::new(),
             files,
             bases: Memo::default(),
-            /// For a source and a folder, how many of the source's paths resolve from there.
-    votes: Memo::default(),
+            // For a source and a folder, how many of the source's paths resolve from there.
+            votes: Memo::default(),
             holders: Memo::default(),
             matches: Memo::default(),
         }
@@ -129,9 +129,7 @@ impl Checkout {
             [] => self.base_elsewhere(asked),
             [only] => Some(only.to_path_buf()),
             // A tie goes to the last, which is the outermost: paths count from the top of a repository as a rule.
-            several => {
-                several.iter().max_by_key(|base| self.votes(&asked.source, base)).map(|base| base.to_path_buf())
-            }
+            several => several.iter().max_by_key(|base| self.votes(&asked.source, base)).map(|base| base.to_path_buf()),
         }
     }
 
@@ -156,7 +154,7 @@ impl Checkout {
             let pattern = within(pattern).to_string_lossy().into_owned();
             let glob = GlobBuilder::new(&pattern).literal_separator(wanted != GlobTarget::FilesAtAnyDepth).build();
             let Ok(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
-            let listed = if wanted == GlobTarget::CheckoutListing { &self.folders().all } else { &self.folders().files };
+            let listed = if wanted == GlobTarget::Files { &self.folders().all } else { &self.folders().files };
             let fits =
                 |path: &&Path| *path != base && path.strip_prefix(base).is_ok_and(|inside| glob.is_match(inside));
             below(listed, &base.join(fixed_part(&pattern))).filter(fits).map(Path::to_owned).collect()
@@ -192,8 +190,7 @@ impl Checkout {
             let depth = asked.path.components().count();
             // Comparing bytes rules most folders out in less time than comparing steps.
             let tail = asked.path.as_os_str().as_encoded_bytes();
-            let is_end =
-                |it: &&PathBuf| it.as_os_str().as_encoded_bytes().ends_with(tail) && it.ends_with(&asked.path);
+            let is_end = |it: &&PathBuf| it.as_os_str().as_encoded_bytes().ends_with(tail) && it.ends_with(&asked.path);
             let bases = self.folders().all.iter().filter(is_end).filter_map(|folder| folder.ancestors().nth(depth));
             bases.filter(|base| base.starts_with(&self.root)).map(Path::to_owned).collect()
         });

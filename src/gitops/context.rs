@@ -47,7 +47,14 @@ pub struct TreeContext {
 
 impl TreeContext {
     /// `objects` are those of the checkout's files, and `root` is its top.
-    pub fn new(options: GitopsOptions, facts: Facts, demanded: Vec<Waiter>, renderer: Renderer, root: &Path, objects: &[Object]) -> Self {
+    pub fn new(
+        options: GitopsOptions,
+        facts: Facts,
+        demanded: Vec<Waiter>,
+        renderer: Renderer,
+        root: &Path,
+        objects: &[Object],
+    ) -> Self {
         let files = renderer.files.clone();
         let mut checkout = Checkout::new(files.clone(), root, options.sources.values());
         for owner in objects.iter().filter(|object| OwnerKind::of(object).is_some()) {
@@ -117,7 +124,11 @@ fn source_paths(object: &Object, from: &Path) -> Vec<SourcePath> {
         Some(OwnerKind::HelmRelease) => of_flux(&spec["chart"]["spec"], "chart").into_iter().collect(),
         Some(OwnerKind::Application) => application_sources(spec).iter().filter_map(of_argocd).collect(),
         Some(OwnerKind::FluxInstance) => {
-            vec![SourcePath::new(spec["sync"]["name"].as_str().unwrap_or("flux-system"), spec["sync"]["path"].text(), from)]
+            vec![SourcePath::new(
+                spec["sync"]["name"].as_str().unwrap_or("flux-system"),
+                spec["sync"]["path"].text(),
+                from,
+            )]
         }
         _ => Vec::new(),
     }

@@ -55,7 +55,10 @@ impl Growth {
             for &root in &cluster.roots {
                 let objects = &tree.roots[root].rendered.objects;
                 cluster.objects.add(objects, None, None);
-                let own = objects.iter().filter_map(|object| Owner::new(object, None)).filter(|owner| owner.names_source() && owner.kind.is_followed(&context.demanded));
+                let own = objects
+                    .iter()
+                    .filter_map(|object| Owner::new(object, None))
+                    .filter(|owner| owner.names_source() && owner.kind.is_followed(&context.demanded));
                 owners.extend(own.map(|owner| (root, home, owner)));
             }
         }
@@ -83,7 +86,8 @@ impl Growth {
                 return;
             }
             let attempts = parallel::map(&pending, |&id| self.expand(tree, id, true));
-            let (mut done, blocked): (Vec<_>, Vec<_>) = attempts.into_iter().partition(|(_, it, _)| it.missing.is_empty());
+            let (mut done, blocked): (Vec<_>, Vec<_>) =
+                attempts.into_iter().partition(|(_, it, _)| it.missing.is_empty());
             if done.is_empty() && !render_providers(tree, &blocked) {
                 done = self.stop_waiting(tree, &pending);
             }
@@ -102,7 +106,8 @@ impl Growth {
         for (_, resolution, rendered) in &all {
             coming.add(rendered.as_ref().map_or(&[], |it| &it.objects), resolution.namespace.as_deref(), None);
         }
-        let would_gain = |(_, resolution, _): &Expansion| resolution.missing.iter().any(|key| coming.get(key).is_some());
+        let would_gain =
+            |(_, resolution, _): &Expansion| resolution.missing.iter().any(|key| coming.get(key).is_some());
         let has_owners = |(.., rendered): &Expansion| {
             rendered.iter().flat_map(|it| &it.objects).any(|object| OwnerKind::of(object).is_some())
         };
@@ -129,7 +134,10 @@ impl Growth {
             may_wait,
         };
         let resolution = match is_endless(tree, id) {
-            true => Resolution { gaps: vec![Gap::unsupported("the objects above it deploy one another without end")], ..Resolution::default() },
+            true => Resolution {
+                gaps: vec![Gap::unsupported("the objects above it deploy one another without end")],
+                ..Resolution::default()
+            },
             false => resolver.resolve(),
         };
         let is_put_off = may_wait && !resolution.missing.is_empty() || self.defers(&tree.context, &resolution.recipes);
@@ -146,12 +154,14 @@ impl Growth {
             ("Deployment", "kustomize-controller"),
         ];
         let is_leaf = |recipe: &Recipe| {
-            recipe.chart().map(|chart| ChartContents::of(&context.renderer, chart, !self.is_lazy)).is_some_and(|chart| {
-                // A chart that cannot be had costs nothing to try.
-                (!chart.is_unseen() || self.is_lazy && context.renderer.settings.downloads.is_allowed)
-                    && may_write_owners(&chart).is_empty()
-                    && !SETTINGS.iter().any(|(kind, text)| chart.may_write(kind) && chart.mentions(text))
-            })
+            recipe.chart().map(|chart| ChartContents::of(&context.renderer, chart, !self.is_lazy)).is_some_and(
+                |chart| {
+                    // A chart that cannot be had costs nothing to try.
+                    (!chart.is_unseen() || self.is_lazy && context.renderer.settings.downloads.is_allowed)
+                        && may_write_owners(&chart).is_empty()
+                        && !SETTINGS.iter().any(|(kind, text)| chart.may_write(kind) && chart.mentions(text))
+                },
+            )
         };
         (self.is_lazy || self.is_survey) && !recipes.is_empty() && recipes.iter().all(is_leaf)
     }
@@ -180,7 +190,9 @@ impl Growth {
     fn add(self, tree: &mut Tree, owner: Owner, parent: Option<NodeId>, root: usize, home: usize) {
         let is_above = |id: NodeId| parent.is_some_and(|parent| tree.lineage(parent).any(|above| above == id));
         let is_twin = |other: &Node| {
-            other.owner.key == owner.key && other.owner.spec() == owner.spec() && (!self.is_survey || other.root == root)
+            other.owner.key == owner.key
+                && other.owner.spec() == owner.spec()
+                && (!self.is_survey || other.root == root)
         };
         if tree.find(home, &owner.key).any(|id| is_above(id) || is_twin(&tree[id])) {
             return;
@@ -189,7 +201,8 @@ impl Growth {
         let target = owner.remote_cluster().map_or(home, |name| remote_cluster(tree, home, name));
         let written = tree.context.written_in(&owner.object);
         let folder = written.as_deref().and_then(Path::parent).filter(|it| it.starts_with(&tree.context.checkout.root));
-        let anchor = folder.unwrap_or(parent.map_or(&tree.roots[root].folder, |parent| &tree[parent].anchor)).to_owned();
+        let anchor =
+            folder.unwrap_or(parent.map_or(&tree.roots[root].folder, |parent| &tree[parent].anchor)).to_owned();
         tree.clusters[home].owners.entry(owner.key.name.clone()).or_default().push(id);
         tree.clusters[target].deployers.push(id);
         if let Some(parent) = parent {
@@ -197,13 +210,26 @@ impl Growth {
         }
         let (children, resolution, rendered) = Default::default();
         let deploys_itself = false;
-        tree.nodes.push(Node { owner, parent, root, children, home, target, written, anchor, deploys_itself, resolution, rendered });
+        tree.nodes.push(Node {
+            owner,
+            parent,
+            root,
+            children,
+            home,
+            target,
+            written,
+            anchor,
+            deploys_itself,
+            resolution,
+            rendered,
+        });
     }
 }
 
 /// Renders the deferred charts that may bring what the `blocked` nodes are missing. False if there is none.
 fn render_providers(tree: &mut Tree, blocked: &[Expansion]) -> bool {
-    let wanted = blocked.iter().flat_map(|(id, resolution, _)| resolution.missing.iter().map(|key| (tree[*id].home, key)));
+    let wanted =
+        blocked.iter().flat_map(|(id, resolution, _)| resolution.missing.iter().map(|key| (tree[*id].home, key)));
     let wanted: HashSet<(usize, &ObjectName)> = wanted.collect();
     let may_provide = |&id: &NodeId| {
         let (node, charts) = (&tree[id], tree.chart_contents(id));
@@ -218,13 +244,18 @@ fn render_providers(tree: &mut Tree, blocked: &[Expansion]) -> bool {
     parallel::map(&providers, |&id| tree.render(id));
     for &id in &providers {
         let node = &tree.nodes[id];
-        tree.clusters[node.target].objects.add(&node.rendered().objects, node.resolution.namespace.as_deref(), Some(id));
+        tree.clusters[node.target].objects.add(
+            &node.rendered().objects,
+            node.resolution.namespace.as_deref(),
+            Some(id),
+        );
     }
     !providers.is_empty()
 }
 
 fn is_endless(tree: &Tree, id: NodeId) -> bool {
-    let charts: Vec<_> = tree.lineage(id).flat_map(|above| tree[above].charts()).map(|it| (&it.chart, &it.remote)).collect();
+    let charts: Vec<_> =
+        tree.lineage(id).flat_map(|above| tree[above].charts()).map(|it| (&it.chart, &it.remote)).collect();
     let repeats = charts.iter().filter(|chart| Some(*chart) == charts.first()).count();
     repeats > MAX_RECURSION || tree.lineage(id).count() > MAX_DEPTH || id >= MAX_NODES
 }

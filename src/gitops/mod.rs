@@ -11,16 +11,14 @@ mod context;
 mod growth;
 mod outside;
 mod owner;
-#[cfg(test)]
-mod parity;
 mod resolve;
 mod roots;
 mod tree;
 
 pub use cluster::NodeId;
+pub use clustering::cluster_folder;
 pub use context::{GitopsOptions, TreeContext};
 pub use owner::{ObjectName, Owner, OwnerKind, OwnerTimeout, may_write_owners, release_name, target_namespace};
 pub use resolve::STAND_IN;
 pub use roots::{RootCandidate, RootForm, RootSearch};
-pub use clustering::cluster_folder;
-pub use tree::{Node, Tree};
+pub use tree::Tree;

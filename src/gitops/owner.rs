@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::base::secrets::without_credentials;
 use crate::manifest::{Fields, Object};
 use crate::model::release::Waiter;
 use crate::render::chart::ChartContents;
 use crate::render::digest;
-use crate::render::kustomize::redacted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OwnerKind {
@@ -46,7 +46,8 @@ impl OwnerKind {
     /// Whether `--waiter`, if it is given, names this kind's tool. Either waiter of Flux stands for both.
     pub fn is_followed(self, demanded: &[Waiter]) -> bool {
         let is_flux = |waiter: Waiter| matches!(waiter, Waiter::FluxHelm | Waiter::FluxKustomize);
-        demanded.is_empty() || demanded.iter().any(|&named| named == self.waiter() || is_flux(named) && is_flux(self.waiter()))
+        demanded.is_empty()
+            || demanded.iter().any(|&named| named == self.waiter() || is_flux(named) && is_flux(self.waiter()))
     }
 
     /// Whether it makes its objects from its own fields.
@@ -119,7 +120,11 @@ pub fn may_write_owners(chart: &ChartContents) -> Vec<OwnerKind> {
         (OwnerKind::ResourceSet, "fluxcd.controlplane.io/v", "ResourceSet"),
         (OwnerKind::FluxInstance, "fluxcd.controlplane.io/v", "FluxInstance"),
     ];
-    kinds.into_iter().filter(|(_, api, kind)| chart.may_write(kind) && chart.mentions(api)).map(|(kind, ..)| kind).collect()
+    kinds
+        .into_iter()
+        .filter(|(_, api, kind)| chart.may_write(kind) && chart.mentions(api))
+        .map(|(kind, ..)| kind)
+        .collect()
 }
 
 #[derive(Clone, Debug)]
@@ -137,7 +142,11 @@ pub struct OwnerTimeout {
 
 impl Owner {
     pub fn new(object: &Object, default_namespace: Option<&str>) -> Option<Self> {
-        Some(Self { kind: OwnerKind::of(object)?, key: ObjectName::of(object, default_namespace), object: object.clone() })
+        Some(Self {
+            kind: OwnerKind::of(object)?,
+            key: ObjectName::of(object, default_namespace),
+            object: object.clone(),
+        })
     }
 
     pub fn spec(&self) -> &Value {
@@ -163,7 +172,7 @@ impl Owner {
         ];
         let name = names.into_iter().map(Fields::text).find(|name| !name.is_empty())?;
         let is_local = name == "in-cluster" || name.starts_with("https://kubernetes.default.svc");
-        (!is_local).then(|| redacted(name))
+        (!is_local).then(|| without_credentials(name))
     }
 
     /// For a HelmRelease, the longer of its install and upgrade timeouts.

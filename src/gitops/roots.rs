@@ -94,12 +94,14 @@ impl RootSearch<'_> {
                 let objects = survey.roots.iter().flat_map(|root| &root.rendered.objects);
                 left_out.extend(objects.filter_map(|object| Owner::new(object, None)));
             }
-            if !is_left_out || survey.claims.iter().chain([&candidates[at].path]).any(|path| (self.is_asked_for)(path)) {
+            if !is_left_out || survey.claims.iter().chain([&candidates[at].path]).any(|path| (self.is_asked_for)(path))
+            {
                 roots.extend(survey.roots.into_iter().map(|root| Root { is_left_out, ..root }));
             }
         }
         let has_owners = |root: &Root| root.rendered.objects.iter().any(|object| OwnerKind::of(object).is_some());
-        let folders: HashSet<PathBuf> = roots.iter().filter(|root| has_owners(root)).map(|it| it.folder.clone()).collect();
+        let folders: HashSet<PathBuf> =
+            roots.iter().filter(|root| has_owners(root)).map(|it| it.folder.clone()).collect();
         roots.retain(|root| folders.contains(&root.folder));
         Tree { left_out, ..Growth { is_lazy: self.is_lazy, is_survey: false }.run(&self.context, roots) }
     }
@@ -111,8 +113,10 @@ impl RootSearch<'_> {
             let (objects, folder) = (&context.files.file(file).objects, file.parent().unwrap_or(file));
             objects.iter().flat_map(|object| context.folders_named_by(object, folder)).collect()
         };
-        let files = Vec::from_iter(candidates.iter().flat_map(|candidate| &candidate.manifests).collect::<HashSet<_>>());
-        let named: HashMap<&PathBuf, Vec<PathBuf>> = parallel::map(&files, |&file| (file, named_by(file))).into_iter().collect();
+        let files =
+            Vec::from_iter(candidates.iter().flat_map(|candidate| &candidate.manifests).collect::<HashSet<_>>());
+        let named: HashMap<&PathBuf, Vec<PathBuf>> =
+            parallel::map(&files, |&file| (file, named_by(file))).into_iter().collect();
         let all_named: HashSet<&Path> = named.values().flatten().map(PathBuf::as_path).collect();
         let likelihood = |RootCandidate { path, manifests, .. }: &RootCandidate| {
             let leads_further = |file: &PathBuf| {
@@ -122,7 +126,8 @@ impl RootSearch<'_> {
                 Likelihood::Bootstrap
             } else if manifests.is_empty() {
                 Likelihood::Chart
-            } else if manifests.iter().any(leads_further) && !path.ancestors().any(|folder| all_named.contains(folder)) {
+            } else if manifests.iter().any(leads_further) && !path.ancestors().any(|folder| all_named.contains(folder))
+            {
                 Likelihood::Free
             } else {
                 Likelihood::Unlikely
@@ -130,7 +135,9 @@ impl RootSearch<'_> {
         };
         let own: Vec<Likelihood> = candidates.iter().map(likelihood).collect();
         let mut of_folder: HashMap<Option<&Path>, Likelihood> = HashMap::default();
-        for (candidate, &own) in candidates.iter().zip(&own).filter(|(it, _)| it.form == RootForm::File && !it.manifests.is_empty()) {
+        for (candidate, &own) in
+            candidates.iter().zip(&own).filter(|(it, _)| it.form == RootForm::File && !it.manifests.is_empty())
+        {
             of_folder.entry(candidate.path.parent()).and_modify(|best| *best = own.min(*best)).or_insert(own);
         }
         let is_hidden = |path: &Path| context.inside(path).split('/').any(|name| name.starts_with('.') && name != ".");
@@ -158,7 +165,8 @@ impl RootSearch<'_> {
             let survey = &mut surveys[candidate_of[node.root]];
             survey.claims.extend(node.claims().map(Path::to_owned));
             survey.unfollowed.extend(node.resolution.unfollowed.iter().cloned());
-            survey.has_local_kustomization |= node.owner.kind == OwnerKind::Kustomization && !node.resolution.recipes.is_empty();
+            survey.has_local_kustomization |=
+                node.owner.kind == OwnerKind::Kustomization && !node.resolution.recipes.is_empty();
             survey.is_app_of_apps |= node.owner.kind == OwnerKind::Application && node.parent.is_some();
             let root = &mut tree.roots[node.root];
             if root.bootstrap.is_none() && node.claims().any(|path| path == root.path) {
@@ -200,7 +208,8 @@ fn undeployed(
     is_out: impl Fn(usize) -> bool,
 ) -> Vec<usize> {
     let mut graph = DiGraph::<usize, ()>::new();
-    let nodes: HashMap<&PathBuf, NodeIndex> = surveyed.iter().map(|&at| (&candidates[at].path, graph.add_node(at))).collect();
+    let nodes: HashMap<&PathBuf, NodeIndex> =
+        surveyed.iter().map(|&at| (&candidates[at].path, graph.add_node(at))).collect();
     for node in graph.node_indices() {
         for &deployed in surveys[&graph[node]].claims.iter().filter_map(|path| nodes.get(path)) {
             if deployed != node && (!is_out(graph[node]) || is_out(graph[deployed])) {
@@ -243,12 +252,16 @@ fn left_out(
     let has_kustomizations = live().any(|at| surveys[at].has_local_kustomization);
     let is_left_out = |&at: &usize| {
         let ((is_out, likelihood), path, survey) = (ranks[at], &candidates[at].path, &surveys[&at]);
-        let is_deployed_by_another = |folder: &Path| deployers.get(folder).is_some_and(|by| by.iter().any(|by| *by != at));
+        let is_deployed_by_another =
+            |folder: &Path| deployers.get(folder).is_some_and(|by| by.iter().any(|by| *by != at));
         let is_omitted = path.ancestors().skip(1).any(is_deployed_by_another) && !survey.is_app_of_apps;
-        let mut kinds = survey.roots.iter().flat_map(|root| &root.rendered.objects).filter_map(OwnerKind::of).peekable();
-        let is_stray_release = has_kustomizations && kinds.peek().is_some() && kinds.all(|it| it == OwnerKind::HelmRelease);
+        let mut kinds =
+            survey.roots.iter().flat_map(|root| &root.rendered.objects).filter_map(OwnerKind::of).peekable();
+        let is_stray_release =
+            has_kustomizations && kinds.peek().is_some() && kinds.all(|it| it == OwnerKind::HelmRelease);
         let may_be_deployed = path.ancestors().any(|folder| unfollowed.contains(folder));
-        let is_doubtful = matches!(likelihood, Likelihood::Free | Likelihood::Unlikely) && !are_stated && !may_be_deployed;
+        let is_doubtful =
+            matches!(likelihood, Likelihood::Free | Likelihood::Unlikely) && !are_stated && !may_be_deployed;
         is_out || is_doubtful && (is_omitted || is_stray_release)
     };
     chosen.iter().map(is_left_out).collect()

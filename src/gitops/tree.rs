@@ -73,7 +73,8 @@ pub struct Tree {
 impl Tree {
     /// Whether a file, an overlay's folder or a chart's is judged as part of some owner's deploy.
     pub fn claims(&self, path: &Path) -> bool {
-        !self.claimed.is_empty() && (self.claimed.contains(path) || self.claimed.contains(&self.context.files.real(path)))
+        !self.claimed.is_empty()
+            && (self.claimed.contains(path) || self.claimed.contains(&self.context.files.real(path)))
     }
 
     /// Whether an owner that could not be followed to its end may deploy this path.

@@ -38,7 +38,9 @@ impl<T: Copy> EditRequests<T> {
 pub fn place_fixes(repository: &Repository, findings: &mut [DeployFinding]) {
     let mut requests = EditRequests::new();
     for DeployFinding { finding, deploy, .. } in findings.iter_mut() {
-        let Some(deploy) = deploy.filter(|it| it.node.is_some() || matches!(it.id, DeployId::Overlay(_))) else { continue };
+        let Some(deploy) = deploy.filter(|it| it.node.is_some() || matches!(it.id, DeployId::Overlay(_))) else {
+            continue;
+        };
         let owner = deploy.node.map(|id| &repository.tree[id].owner.object);
         withhold(finding, |edits| {
             let mut own: Vec<&mut Edit> =
@@ -79,35 +81,35 @@ fn withhold_shared(repository: &Repository, requests: &EditRequests<&DeployId>, 
     }
 }
 
-    /// Why `--fix` must leave an object alone, if it must. `stdin` is the stream that goes back out on stdout.
-    pub fn editable(repository: &Repository, object: &Object, stdin: Option<&Arc<Source>>) -> Result<(), String> {
-        let source = object.source().ok_or_else(|| format!("{object} is in no file"))?;
-        let name = source.name();
-        let encrypted = || format!("{name} is encrypted with SOPS, and an edit would break its MAC");
-        let Some(path) = source.path() else {
-            return Err(match stdin.filter(|stdin| Arc::ptr_eq(stdin, source)) {
-                Some(_) if is_encrypted(object) => encrypted(),
-                Some(_) => return Ok(()),
-                None if repository.is_piped(object) => format!("{object} was piped in"),
-                None if object.template().is_some() => format!("{object} comes from a template, which is never edited"),
-                None => format!("{object} is generated or fetched by {name}"),
-            });
-        };
-        let file = repository.files.file(&paths::absolute(path));
-        let real = repository.files.real(path);
-        let is_plain_owner = || WaitSetup::owned_by(object).is_some() && !source.text().contains("{{");
-        Err(match () {
-            () if repository.writable.admit(&real).is_err() => format!("{name} is outside the checkout"),
-            () if !Arc::ptr_eq(source, &file.source) => format!("{name} has changed since it was read"),
-            () if file.is_encrypted => encrypted(),
-            () if chart::is_in_templates(&repository.files, &real) && !is_plain_owner() => {
-                format!("{name} is a template, which is never edited")
-            }
-            () if repository.scope.filter.excludes(&real) => format!("{name} is excluded"),
-            () if !file.problems.is_empty() => format!("{name} holds malformed YAML"),
-            () => return Ok(()),
-        })
-    }
+/// Why `--fix` must leave an object alone, if it must. `stdin` is the stream that goes back out on stdout.
+pub fn editable(repository: &Repository, object: &Object, stdin: Option<&Arc<Source>>) -> Result<(), String> {
+    let source = object.source().ok_or_else(|| format!("{object} is in no file"))?;
+    let name = source.name();
+    let encrypted = || format!("{name} is encrypted with SOPS, and an edit would break its MAC");
+    let Some(path) = source.path() else {
+        return Err(match stdin.filter(|stdin| Arc::ptr_eq(stdin, source)) {
+            Some(_) if is_encrypted(object) => encrypted(),
+            Some(_) => return Ok(()),
+            None if repository.is_piped(object) => format!("{object} was piped in"),
+            None if object.template().is_some() => format!("{object} comes from a template, which is never edited"),
+            None => format!("{object} is generated or fetched by {name}"),
+        });
+    };
+    let file = repository.files.file(&paths::absolute(path));
+    let real = repository.files.real(path);
+    let is_plain_owner = || WaitSetup::owned_by(object).is_some() && !source.text().contains("{{");
+    Err(match () {
+        () if repository.writable.admit(&real).is_err() => format!("{name} is outside the checkout"),
+        () if !Arc::ptr_eq(source, &file.source) => format!("{name} has changed since it was read"),
+        () if file.is_encrypted => encrypted(),
+        () if chart::is_in_templates(&repository.files, &real) && !is_plain_owner() => {
+            format!("{name} is a template, which is never edited")
+        }
+        () if repository.scope.filter.excludes(&real) => format!("{name} is excluded"),
+        () if !file.problems.is_empty() => format!("{name} holds malformed YAML"),
+        () => return Ok(()),
+    })
+}
 
 /// Takes out each fix that `test` refuses, with the reason. True if there was one.
 pub(super) fn withhold(finding: &mut Finding, mut test: impl FnMut(&mut [Edit]) -> Result<(), String>) -> bool {

@@ -53,7 +53,8 @@ impl<'a> Locator<'a> {
     pub fn new(repository: &'a Repository, deploys: &[&'a Deploy]) -> Self {
         let mut patches = HashMap::default();
         for rendered in deploys.iter().map(|deploy| &deploy.rendered).filter(|it| !it.patches.is_empty()) {
-            patches.extend(rendered.objects.iter().map(|it| (it.address(), rendered.patches_of(it).cloned().collect())));
+            patches
+                .extend(rendered.objects.iter().map(|it| (it.address(), rendered.patches_of(it).cloned().collect())));
         }
         let (nearby, origins, templates) = Default::default();
         Self { repository, files: &repository.files, patches, nearby, origins, templates }
@@ -99,7 +100,9 @@ impl<'a> Locator<'a> {
     pub fn depends_on_values(&self, object: &Object) -> bool {
         object.template().is_some()
             && match self.origin(object) {
-                Some(TemplateOrigin::Template(file)) => self.template(&file).is_none_or(|it| it.source.text().contains("{{")),
+                Some(TemplateOrigin::Template(file)) => {
+                    self.template(&file).is_none_or(|it| it.source.text().contains("{{"))
+                }
                 _ => true,
             }
     }
@@ -118,7 +121,10 @@ impl<'a> Locator<'a> {
     }
 
     fn in_generator(&self, label: &Label) -> Option<Location> {
-        let source = label.object.source().filter(|source| source.path().is_none() && !self.repository.is_piped(&label.object))?;
+        let source = label
+            .object
+            .source()
+            .filter(|source| source.path().is_none() && !self.repository.is_piped(&label.object))?;
         let file = Some(Path::new(source.name())).filter(|file| kustomize::is_kustomization_name(file))?;
         Some(Location { source: self.files.source(&paths::absolute(file)).ok()?, span: 0..0 })
     }
@@ -161,6 +167,7 @@ fn nearby_charts(files: &Snapshot) -> Vec<(String, PathBuf)> {
     let (top, depth) = paths::checkout(working).map_or((working, MAX_DEPTH), |top| (top, usize::MAX));
     let admits = |path: &Path, _| !path.ends_with("node_modules");
     let entries = Walk { depth, admits: &admits, ..walk::unignored(top) }.run(files.disk_below(top), top).entries;
-    let charts = entries.iter().filter(|(file, _)| file.ends_with(chart::CHART_FILE)).filter_map(|(file, _)| file.parent());
+    let charts =
+        entries.iter().filter(|(file, _)| file.ends_with(chart::CHART_FILE)).filter_map(|(file, _)| file.parent());
     charts.map(|chart| (ChartMetadata::of(files, chart).name().to_owned(), chart.to_owned())).collect()
 }

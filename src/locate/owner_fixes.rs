@@ -50,7 +50,9 @@ pub fn place(tree: &Tree, findings: &mut [DeployFinding]) {
         let asking = requests.askers(edit);
         let Some((&first, place)) = asking.first().zip(written_at(&edit.object)) else { return Ok(()) };
         let mut others = sharers.get(&place).into_iter().flatten().filter(|other| !asking.contains(other));
-        others.find(|&&other| !is_inert(tree, edit, first, other)).map_or(Ok(()), |&other| Err(shared(edit, &tree.title(other))))
+        others
+            .find(|&&other| !is_inert(tree, edit, first, other))
+            .map_or(Ok(()), |&other| Err(shared(edit, &tree.title(other))))
     };
     for DeployFinding { finding, .. } in findings {
         withhold(finding, |edits| edits.iter().try_for_each(respect_sharers));
@@ -62,7 +64,9 @@ fn target(tree: &Tree, id: NodeId, edits: &[&Edit]) -> Result<Object, String> {
     let (node, owner) = (&tree[id], &tree[id].owner.object);
     let Some(written) = tree.context.as_written(owner) else {
         return Err(match &node.written {
-            Some(template) => format!("{owner} comes from the template {}, which is never edited", paths::name(template)),
+            Some(template) => {
+                format!("{owner} comes from the template {}, which is never edited", paths::name(template))
+            }
             None => format!("{owner} is written in no file of this checkout"),
         });
     };
@@ -91,7 +95,12 @@ fn target(tree: &Tree, id: NodeId, edits: &[&Edit]) -> Result<Object, String> {
     if works(owner, &written) {
         return Ok(written);
     }
-    source.patches_of(owner).filter(|patch| patch.kind() == owner.kind()).find(|patch| works(patch, patch)).cloned().ok_or_else(overridden)
+    source
+        .patches_of(owner)
+        .filter(|patch| patch.kind() == owner.kind())
+        .find(|patch| works(patch, patch))
+        .cloned()
+        .ok_or_else(overridden)
 }
 
 /// The output that a node's owner is a part of.
@@ -122,7 +131,7 @@ fn sharers(tree: &Tree) -> HashMap<WrittenAt, Vec<NodeId>> {
 
 /// Whether an edit to an owner changes nothing for `other`, which shares its file.
 fn is_inert(tree: &Tree, edit: &Edit, asking: NodeId, other: NodeId) -> bool {
-    let (node) = (&tree[other], &context.options);
+    let node = &tree[other];
     let same_controller = tree.controller(other) == tree.controller(asking);
     let is_harmless = match &edit.change {
         Change::Append(entry) if edit.field == field!["spec", "healthCheckExprs"] => {

@@ -74,8 +74,13 @@ pub fn locate(template: &Template, object: &Object, field: &FieldPath) -> Range<
 }
 
 /// Of the documents that fit the output's kind and name best, the one that shares most with it.
-fn best_document<'a>(documents: &'a [Vec<TemplateLine<'a>>], output: &[TemplateLine]) -> Option<&'a [TemplateLine<'a>]> {
-    let fit = |lines: &[TemplateLine]| [&["kind"][..], &["metadata", "name"]].map(|path| agreement_at(lines, output, path) > 0);
+fn best_document<'a>(
+    documents: &'a [Vec<TemplateLine<'a>>],
+    output: &[TemplateLine],
+) -> Option<&'a [TemplateLine<'a>]> {
+    let fit = |lines: &[TemplateLine]| {
+        [&["kind"][..], &["metadata", "name"]].map(|path| agreement_at(lines, output, path) > 0)
+    };
     let filled = documents.iter().filter(|lines| !lines.is_empty());
     let fitted: Vec<_> = filled.map(|lines| (fit(lines), lines.as_slice())).collect();
     let best = fitted.iter().map(|(fit, _)| *fit).max()?;
@@ -87,7 +92,12 @@ fn best_document<'a>(documents: &'a [Vec<TemplateLine<'a>>], output: &[TemplateL
 }
 
 /// Of the lines at `field`, which differ by branch or by list item, the one most like the output around `written`.
-fn best_line<'a>(lines: &'a [TemplateLine<'a>], field: &FieldPath, output: &[TemplateLine], written: usize) -> Option<&'a TemplateLine<'a>> {
+fn best_line<'a>(
+    lines: &'a [TemplateLine<'a>],
+    field: &FieldPath,
+    output: &[TemplateLine],
+    written: usize,
+) -> Option<&'a TemplateLine<'a>> {
     const NEIGHBOURS: [isize; 6] = [-3, -2, -1, 1, 2, 3];
     let path: Vec<&str> = field.0.iter().map(|step| if let Step::Key(key) = step { key } else { ITEM }).collect();
     let keyed: Vec<&TemplateLine> = lines.iter().filter(|line| !line.path.is_empty()).collect();

@@ -4,77 +4,137 @@ use std::path::Path;
 
 use foldhash::HashSet;
 
-use super::change::{self, Base};
-use super::coverage::Coverage;
+use super::review::{self, Review};
 use super::suppress::BaselineFile;
-use super::{Input, Model, Report, judge};
-use crate::base::text::listed;
-use crate::lint;
-use crate::lint::tree::Scene;
-use crate::model::release::Unit;
-use crate::repo::Discovery;
+use super::{BaseRevision, Input, Model, Report, merge};
+use crate::base::text::{count, listed};
+use crate::deploys::{Coverage, Deploy, DeployId, ReachedDeploy, Repository};
+use crate::manifest::Problem;
+use crate::model::finding::Finding;
+use crate::model::gap::{Cause, Gap};
+use crate::source::{Read, paths};
 
-pub struct Check<'a> {
+pub struct CheckRun<'a> {
     pub model: &'a Model,
     /// From `--baseline`.
     pub baseline: Option<&'a Path>,
     pub writes_baseline: bool,
-    /// From `--base`.
-    pub base: Option<Base>,
+    pub base: Option<BaseRevision>,
 }
 
-pub struct Pass {
-    pub found: Discovery,
+pub struct CheckPass {
+    pub repository: Repository,
     pub report: Report,
 }
 
-impl Check<'_> {
-    pub fn run(&self, input: &Input) -> miette::Result<Pass> {
-        let mut found = input.discover()?;
-        let change = self.base.as_ref().map(|base| base.change(&found)).transpose()?;
-        found.remarks.extend(self.base.iter().flat_map(Base::remarks).cloned());
-        let effect = change.map(|change| change.precede(&mut found));
-        let mut left_out =
-            Report { unchecked: found.unchecked.clone(), problems: found.problems.clone(), ..Report::default() };
-        let lint = if change.is_some() { change::lint } else { lint::run };
-        let mut report = Report {
-            findings: judge::repository(&found, &Scene::new(&found.tree, &self.model.settings), self.model, lint),
-            remarks: found.remarks.clone(),
-            is_of_change: change.is_some(),
-            ..left_out.clone()
-        };
-        let baseline = BaselineFile::locate(self.baseline, &self.model.config, &found);
-        if self.writes_baseline {
-            baseline.record(&mut report, &found)?;
-        } else {
-            baseline.subtract(&mut report, &found)?;
+impl CheckRun<'_> {
+    pub fn run(&self, input: &Input) -> miette::Result<CheckPass> {
+        let (repository, report) =
+            review::run(input, self.model, self.base.as_ref(), |review| self.report(input, review))?;
+        Ok(CheckPass { repository, report })
+    }
+
+    fn report(&self, input: &Input, mut review: Review) -> miette::Result<Report> {
+        let (repository, counted) = (review.reach.repository, review.counted());
+        let mut report = review.left_out(input);
+        report.is_of_change = self.base.is_some();
+        report.findings = merge::merged(repository, std::mem::take(&mut review.findings));
+        let mut old = merge::merged(repository, std::mem::take(&mut review.old_findings));
+        let place =
+            |it: &Finding| (it.rule.id, it.subject.location().map(|at| (at.source.name().to_owned(), at.span.start)));
+        let shown: HashSet<_> = report.findings.iter().map(place).collect();
+        old.retain(|finding| !shown.contains(&place(finding)));
+
+        // What a baseline accepts is still not checked.
+        let coverage = Coverage::of(repository, counted.iter().map(|it| it.deploy));
+        report.coverage = Some(coverage);
+        report.objects = counted.iter().map(|it| repository.judged_objects(it.deploy, None).count()).sum();
+        report.remarks = [repository.remarks(), input.remarks.clone(), review.remarks.clone()].concat();
+        if self.base.is_none() && coverage.total == 0 && report.problems.is_empty() {
+            report.remarks.push("found no Kubernetes objects to check".to_owned());
         }
-        if let Some((change, effect)) = change.zip(effect.as_ref()) {
-            let mut breaks = [change.broken_builds(&report.unchecked), effect.refusals.clone()].concat();
+        report.remarks.extend(self.base.iter().flat_map(|base| base.commit.remarks.clone()));
+        let baseline = BaselineFile::locate(self.baseline, &self.model.config, &review, &report);
+        if self.writes_baseline {
+            baseline.record(&mut report)?;
+        } else {
+            baseline.subtract(&mut report, &mut old)?;
+        }
+        if self.base.is_some() {
+            let mut breaks: Vec<String> =
+                counted.iter().flat_map(|reached| breakage(reached, &report.unchecked)).collect();
             breaks.dedup();
             report.breaks_a_build = !breaks.is_empty();
             report.remarks.append(&mut breaks);
-            change.narrow(&mut report, &found);
-            change.narrow_gaps(&mut left_out, &found);
         }
-
-        let faulted: HashSet<_> = report.findings.iter().map(|finding| finding.subject.object.origin_key()).collect();
-        let is_reached = |(index, unit): &(usize, &Unit)| {
-            effect.as_ref().is_none_or(|effect| effect.altered[*index])
-                || unit.objects.iter().any(|object| faulted.contains(&object.origin_key()))
+        report.remarks.extend(
+            (!old.is_empty()).then(|| format!("not shown: {} that the base has too", count(old.len(), "finding"))),
+        );
+        let refused =
+            counted.iter().map(|it| it.deploy).filter(|it| it.rendered.refusal.is_some() && it.rendered.is_complete());
+        let remark = |what: &str, names: Vec<String>| {
+            (!names.is_empty()).then(|| format!("{what}: {}", listed(names.into_iter())))
         };
-        let units: Vec<_> = found.units.iter().enumerate().filter(is_reached).collect();
-        report.objects = units.iter().map(|(_, unit)| unit.objects.len()).sum();
-        let refused = units.iter().filter(|(_, unit)| unit.refusal.is_some() && !unit.is_partial);
-        report.remarks.extend(on_stand_ins(refused.map(|(_, unit)| unit.name.clone()).collect()));
-        // What a baseline accepts is still not checked.
-        let units = units.into_iter().map(|(index, unit)| (unit, &found.provenances[index]));
-        report.coverage = Some(Coverage::of(units, &left_out));
-        Ok(Pass { found, report })
+        let refused = refused.map(|deploy| deploy.name.clone()).collect();
+        report.remarks.extend(remark("judged with made-up values, since Helm refuses the defaults", refused));
+        report.remarks.extend(remark("not judged, since nothing deploys them", review.reach.undeployed()));
+        Ok(report)
     }
 }
 
-fn on_stand_ins(charts: Vec<String>) -> Option<String> {
-    (!charts.is_empty())
-        .then(|| format!("judged with made-up values, since Helm refuses the defaults: {}", listed(charts.into_iter())))
+impl<'a> Review<'a> {
+    /// The deploys that the change reaches directly, and those others that it gives a finding.
+    fn counted(&self) -> Vec<ReachedDeploy<'a>> {
+        let faulted: HashSet<&DeployId> = self.findings.iter().filter_map(|found| found.id).collect();
+        self.reached.iter().filter(|it| it.is_direct || faulted.contains(&it.deploy.id)).copied().collect()
+    }
+
+    /// A report of what is unchecked or malformed.
+    pub(super) fn left_out(&self, input: &Input) -> Report {
+        let (Repository { scope, problems, .. }, base, counted) =
+            (self.reach.repository, self.reach.base, self.counted());
+        let file = |name: &str| paths::absolute(Path::new(name));
+        let is_changed = |name: &str| base.is_none_or(|base| base.files.differs(&Read::Path(file(name))));
+        let is_wanted = |deploy: &Deploy, name: &str| match deploy.id {
+            DeployId::Files { .. } => scope.covers(&file(name)) && is_changed(name),
+            _ => !scope.filter.excludes(&file(name)),
+        };
+        let mut listed = HashSet::default();
+        let gaps = counted.iter().flat_map(|it| it.deploy.unchecked().filter(|gap| is_wanted(it.deploy, &gap.path)));
+        let unchecked =
+            gaps.filter(|gap| listed.insert((gap.path.clone(), gap.object.clone(), gap.reason.clone()))).collect();
+
+        let old_problems = base.iter().flat_map(|base| &base.problems);
+        let old_problems = old_problems.chain(counted.iter().filter_map(|it| it.predecessor).flat_map(syntax_errors));
+        let was_malformed: HashSet<&str> = old_problems.map(|problem| problem.location.source.name()).collect();
+        let of_deploys = counted
+            .iter()
+            .flat_map(|it| syntax_errors(it.deploy).filter(|error| is_wanted(it.deploy, error.location.source.name())));
+        let mut listed = HashSet::default();
+        let problems = problems.iter().chain(of_deploys).filter(|problem| {
+            let name = problem.location.source.name();
+            (is_changed(name) || !was_malformed.contains(name)) && listed.insert((name, problem.location.span.start))
+        });
+        Report { unchecked, problems: problems.chain(&input.problems).cloned().collect(), ..Report::default() }
+    }
+}
+
+fn syntax_errors(deploy: &Deploy) -> impl Iterator<Item = &Problem> {
+    deploy.rendered.gaps.iter().filter_map(|gap| gap.problem.as_deref())
+}
+
+/// A sentence for each way in which the change keeps a deploy's tool from building it. `listed` are the gaps that no
+/// baseline accepts.
+fn breakage(&ReachedDeploy { deploy, predecessor, was_broken, .. }: &ReachedDeploy, listed: &[Gap]) -> Vec<String> {
+    let is_listed = |gap: &Gap| listed.iter().any(|it| (&it.path, &it.object) == (&gap.path, &gap.object));
+    let is_new = |gap: &Gap| gap.cause == Cause::Malformed && !was_broken && !deploy.id.is_plain() && is_listed(gap);
+    let broken = deploy.unchecked().filter(is_new).map(|gap| {
+        let owner = gap.object.map(|it| format!("{}/{} in ", it.kind, it.name.unwrap_or_default()));
+        format!("the change breaks the build of {}{}", owner.unwrap_or_default(), gap.path)
+    });
+    let was_sound = predecessor.is_some_and(|old| old.rendered.gaps.is_empty() && old.rendered.stand_ins.is_empty());
+    let refusal = deploy.rendered.refusal.iter().filter(|_| was_sound && !deploy.rendered.objects.is_empty());
+    broken
+        .chain(refusal.map(|said| format!("the change breaks {}, which Helm now refuses: {said}", deploy.name)))
+        .collect()
 }

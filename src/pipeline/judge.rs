@@ -1,24 +1,26 @@
 //! Runs the rules, and keeps the findings that the user has asked about and has not ignored.
 
-use foldhash::HashMap;
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Model;
 use super::config::Config;
-use super::merge::Merger;
-use super::suppress::{Ledger, configured, is_ignored};
+use super::suppress::{IgnoreLedger, configured, is_ignored};
 use crate::base::parallel;
 use crate::base::text::listed;
+use crate::deploys::DeployUnit;
 use crate::lint;
-use crate::lint::tree::Scene;
+use crate::lint::tree::TreeView;
+use crate::locate::{DeployFinding, Locator, place_fixes};
 use crate::model::finding::{Finding, Severity};
-use crate::model::release::Release;
-use crate::repo::{Discovery, Provenance};
+use crate::model::release::{Release, Unit};
 
 /// The findings of a deploy that has no files behind it, and then those that were ignored.
 ///
-/// One deploy cannot show that an ignore is unused, so that is left to [`repository`].
+/// One deploy cannot show that an ignore is unused, so that is left to [`Judge`].
 pub fn deploy(release: &Release, config: &Config) -> (Vec<Finding>, Vec<Finding>) {
-    let mut ledger = Ledger::new(None);
+    let mut ledger = IgnoreLedger::new(None);
     let (mut ignored, mut kept): (Vec<_>, Vec<_>) =
         lint::run(release).into_iter().partition(|finding| ledger.hides(finding));
     kept.extend(ledger.malformed_beside(&kept));
@@ -26,60 +28,81 @@ pub fn deploy(release: &Release, config: &Config) -> (Vec<Finding>, Vec<Finding>
     (kept.into_iter().filter_map(|finding| configured(finding, config, None)).collect(), ignored)
 }
 
-/// The findings of all units and of the tree that joins them, each once, at the place that a person would edit.
-///
-/// `lint` runs the rules on one unit.
-pub fn repository(found: &Discovery, scene: &Scene, model: &Model, lint: fn(&Release) -> Vec<Finding>) -> Vec<Finding> {
-    let (tracer, config) = (&found.tracer, &model.config);
-    let mut raw = parallel::map(&found.units, |unit| lint(&Release::new(unit, &model.settings)));
+/// Judges some units of a repository, and the tree that joins them.
+pub struct Judge<'a, 'j> {
+    pub locator: &'j Locator<'a>,
+    pub model: &'j Model,
+    /// The files of the deploys that are not judged, in which an ignore may have a use that is not seen.
+    pub unjudged_files: HashSet<&'a Path>,
+    /// The rules for one unit.
+    pub lint: fn(&Release) -> Vec<Finding>,
+}
 
-    let mut ledger = Ledger::new(Some(tracer));
-    for (unit, (findings, provenance)) in raw.iter_mut().zip(&found.provenances).enumerate() {
-        findings.retain(|finding| !ledger.hides(finding));
-        for finding in findings {
-            if let Provenance::Tree { index, .. } = provenance {
-                scene.explain(*index, finding);
+impl<'a> Judge<'a, '_> {
+    /// Each finding is at the place that a person would edit.
+    pub fn findings(&self, units: &[DeployUnit<'a>]) -> Vec<DeployFinding<'a>> {
+        let (Self { locator, model, .. }, repository) = (self, self.locator.repository);
+        let view = TreeView::new(&repository.tree, &model.settings);
+        let mut ledger = IgnoreLedger::new(Some(locator));
+        let mut found = Vec::new();
+        let of_units = parallel::map(units, |it| (self.lint)(&Release::new(&it.unit, &model.settings)));
+        for (findings, &DeployUnit { deploy, operation, ref unit, .. }) in of_units.into_iter().zip(units) {
+            for mut finding in findings.into_iter().filter(|finding| !ledger.hides(finding)) {
+                deploy.node.inspect(|&id| view.explain(id, &mut finding));
+                rest_on(&mut finding, &unit.stand_ins);
+                found.push(DeployFinding {
+                    finding,
+                    id: Some(&deploy.id),
+                    deploy: Some(deploy),
+                    rendered_for: operation,
+                });
             }
-            found.target_fixes(unit, finding);
-            rest_on(finding, &found.units[unit].stand_ins);
         }
-    }
-    parallel::change(&mut raw.iter_mut().flatten().collect::<Vec<_>>(), |finding| {
-        tracer.trace(finding);
-        // The merger asks for each place in turn, and the first asking reads the document again.
-        finding.subject.location();
-    });
-    let mut merger = Merger::new(found);
-    for (unit, (findings, provenance)) in raw.into_iter().zip(&found.provenances).enumerate() {
-        let wanted = findings.into_iter().filter(|finding| found.concerns(provenance, finding));
-        for finding in wanted.filter_map(|finding| configured(finding, config, provenance.folder())) {
-            merger.add(Some(unit), finding);
+        let made_up = units.iter().map(|it| &it.unit).filter(|unit| !unit.stand_ins.is_empty());
+        let stand_ins: HashMap<_, &[String]> = made_up
+            .flat_map(|unit| unit.objects.iter().map(|object| (object.origin_key(), &*unit.stand_ins)))
+            .collect();
+        for (id, mut finding) in view.findings().into_iter().filter(|(_, finding)| !ledger.hides(finding)) {
+            let stand_ins = stand_ins.get(&finding.subject.object.origin_key()).copied();
+            rest_on(&mut finding, stand_ins.unwrap_or_default());
+            found.push(DeployFinding { finding, id: Some(repository.id_of(id)), deploy: None, rendered_for: None });
         }
+        parallel::change(&mut found, |DeployFinding { finding, .. }| {
+            view.explain_owner(finding);
+            locator.trace(finding);
+            // The first look at a place reads its document again, which is best done side by side.
+            finding.subject.location();
+        });
+        place_fixes(repository, &mut found);
+        let on_ignores = ledger.audit(locator, units, &self.unjudged_files, &model.settings).into_iter();
+        found.extend(on_ignores.map(|finding| DeployFinding { finding, id: None, deploy: None, rendered_for: None }));
+        let configure = |found: DeployFinding<'a>| {
+            let folder = found.deploy.and_then(|deploy| deploy.folder.as_deref());
+            Some(DeployFinding { finding: configured(found.finding, &model.config, folder)?, ..found })
+        };
+        found.into_iter().filter_map(configure).collect()
     }
+}
 
-    let mut others = scene.findings();
-    others.retain(|finding| !ledger.hides(finding));
-    let made_up = found.units.iter().filter(|unit| !unit.stand_ins.is_empty());
-    let made_up: HashMap<_, _> =
-        made_up.flat_map(|unit| unit.objects.iter().map(|object| (object.origin_key(), &unit.stand_ins))).collect();
-    for finding in &mut others {
-        if let Some(stand_ins) = made_up.get(&finding.subject.object.origin_key()).copied() {
-            rest_on(finding, stand_ins);
-        }
-    }
-    parallel::change(&mut others, |finding| tracer.trace(finding));
-    others.retain(|finding| found.concerns_tree(finding));
-    others.extend(ledger.audit(found, &model.settings));
-    for finding in others.into_iter().filter_map(|finding| configured(finding, config, None)) {
-        merger.add(None, finding);
-    }
-
-    let mut findings = merger.finish();
-    for finding in &mut findings {
-        found.withhold_shared_fixes(finding);
-        scene.explain_owner(finding);
+/// The findings of a unit over its predecessor, and the errors that it has by itself: one that spares this very
+/// upgrade would stop the next, or a first install.
+pub fn lint_change(release: &Release) -> Vec<Finding> {
+    let mut findings = lint::run(release);
+    if release.unit.previous.is_some() {
+        let alone = Unit { previous: None, ..release.unit.clone() };
+        let mut errors = lint::run(&Release::new(&alone, release.settings));
+        errors.retain(|finding| finding.severity == Severity::Error);
+        keep_unlike(&mut errors, findings.iter().filter(|finding| finding.severity == Severity::Error));
+        keep_unlike(&mut findings, errors.iter());
+        findings.append(&mut errors);
     }
     findings
+}
+
+fn keep_unlike<'a>(findings: &mut Vec<Finding>, others: impl Iterator<Item = &'a Finding>) {
+    let key = |finding: &Finding| (finding.rule.id, finding.subject.object.reference(), finding.waiters.clone());
+    let others: HashSet<_> = others.map(key).collect();
+    findings.retain(|finding| !others.contains(&key(finding)));
 }
 
 /// Real values might give other objects, so a finding in what was made up is never certain.

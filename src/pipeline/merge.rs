@@ -4,88 +4,80 @@ use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use crate::base::text::listed;
+use crate::deploys::{Deploy, DeployId, Repository};
 use crate::lint::{depends_on_cycle, depends_on_wrong_kind};
+use crate::locate::{DeployFinding, file_of};
 use crate::manifest::{Edit, Object};
 use crate::model::finding::Finding;
-use crate::model::release::{Operation, Unit};
-use crate::repo::{self, Discovery, Provenance};
+use crate::model::release::Operation;
+use crate::source::paths;
 
-pub struct Merger<'a> {
-    found: &'a Discovery,
-    merged: Vec<Merged>,
-    /// The positions of those that a finding with this key may repeat.
-    alike: HashMap<Key, Vec<usize>>,
-}
-
+/// Findings with different keys are never merged.
 #[derive(PartialEq, Eq, Hash)]
-struct Key {
+struct MergeKey {
     rule: &'static str,
     /// The kind, and the name before any overlay changed it.
     object: Option<String>,
     place: Option<(String, usize)>,
 }
 
-struct Merged {
+/// A deploy with no owner, and the operation that it was rendered for.
+type FindingSource<'a> = (&'a Deploy, Option<Operation>);
+
+struct MergedFinding<'a> {
     finding: Finding,
-    /// The units that gave it. Empty for a finding of the tree's, or of a unit that has an owner.
-    units: Vec<usize>,
+    /// Empty for a finding of the tree, or of a deploy that has an owner.
+    sources: Vec<FindingSource<'a>>,
     /// Set while it has shown only in what a chart renders for an install, or only in what it renders for an upgrade.
     rendered_for: Option<Operation>,
 }
 
-impl<'a> Merger<'a> {
-    pub fn new(found: &'a Discovery) -> Self {
-        Self { found, merged: Vec::new(), alike: HashMap::default() }
-    }
-
-    /// Takes a traced finding of a unit, or of the tree as a whole.
-    pub fn add(&mut self, unit: Option<usize>, finding: Finding) {
-        let rendered_for = unit.and_then(|unit| self.found.units[unit].setups.first()?.operation);
+pub fn merged(repository: &Repository, findings: Vec<DeployFinding>) -> Vec<Finding> {
+    let mut merged: Vec<MergedFinding> = Vec::new();
+    let mut positions: HashMap<MergeKey, Vec<usize>> = HashMap::default();
+    for DeployFinding { finding, deploy, rendered_for, .. } in findings {
         // Two releases of one chart have two owners to fix, so it takes more than one place to make their findings one.
-        let unit = unit.filter(|unit| !matches!(self.found.provenances[*unit], Provenance::Tree { .. }));
-        let is_repeat = |first: &Merged| match (unit, first.units.last()) {
-            // Findings of one unit are never merged, however alike.
-            (Some(unit), Some(last)) => unit != *last && finding.waiters == first.finding.waiters,
+        let source = deploy.filter(|deploy| deploy.node.is_none()).map(|deploy| (deploy, rendered_for));
+        let is_repeat = |first: &MergedFinding| match (source, first.sources.last()) {
+            // Findings of one render are never merged, however alike.
+            (Some(own), Some(last)) => {
+                (&own.0.id, own.1) != (&last.0.id, last.1) && finding.waiters == first.finding.waiters
+            }
             _ => repeats(&finding, &first.finding),
         };
-        let key = self.key(&finding);
-        let alike = self.alike.entry(key).or_default();
-        match alike.iter().copied().find(|first| is_repeat(&self.merged[*first])) {
-            Some(first) => self.merged[first].absorb(unit, finding, rendered_for),
+        let alike = positions.entry(key(repository, &finding)).or_default();
+        match alike.iter().copied().find(|first| is_repeat(&merged[*first])) {
+            Some(first) => merged[first].absorb(source, finding, rendered_for),
             None => {
-                alike.push(self.merged.len());
-                self.merged.push(Merged { finding, units: unit.into_iter().collect(), rendered_for });
+                alike.push(merged.len());
+                merged.push(MergedFinding { finding, sources: Vec::from_iter(source), rendered_for });
             }
         }
     }
-
-    fn key(&self, finding: &Finding) -> Key {
-        let (rule, object) = (finding.rule.id, &finding.subject.object);
-        let place = || finding.subject.location().map(|at| (at.source.name().to_owned(), at.span.start));
-        let name = || self.found.tracer.base_of(object).as_ref().unwrap_or(object).to_string();
-        // A cycle can be told from any of its members.
-        let is_cycle = rule == depends_on_cycle::RULE.id;
-        let has_one_place = !is_cycle && rule != depends_on_wrong_kind::RULE.id;
-        Key { rule, object: (!is_cycle).then(name), place: has_one_place.then(place).flatten() }
-    }
-
-    pub fn finish(self) -> Vec<Finding> {
-        let finish = |Merged { mut finding, units, rendered_for }| {
-            let units = units.iter().map(|unit| (&self.found.units[*unit], &self.found.provenances[*unit]));
-            finding.details.extend(circumstances(&units.collect::<Vec<_>>(), &finding));
-            finding.only_on = finding.only_on.or(rendered_for);
-            finding
-        };
-        self.merged.into_iter().map(finish).collect()
-    }
+    let finish = |MergedFinding { mut finding, sources, rendered_for }| {
+        finding.details.extend(circumstances(&sources, &finding));
+        finding.only_on = finding.only_on.or(rendered_for);
+        finding
+    };
+    merged.into_iter().map(finish).collect()
 }
 
-impl Merged {
-    fn absorb(&mut self, unit: Option<usize>, finding: Finding, rendered_for: Option<Operation>) {
+fn key(repository: &Repository, finding: &Finding) -> MergeKey {
+    let (rule, object) = (finding.rule.id, &finding.subject.object);
+    let place = || finding.subject.location().map(|at| (at.source.name().to_owned(), at.span.start));
+    let name = || repository.files.as_written(object).as_ref().unwrap_or(object).to_string();
+    // A cycle can be told from any of its members.
+    let is_cycle = rule == depends_on_cycle::RULE.id;
+    let has_one_place = !is_cycle && rule != depends_on_wrong_kind::RULE.id;
+    MergeKey { rule, object: (!is_cycle).then(name), place: has_one_place.then(place).flatten() }
+}
+
+impl<'a> MergedFinding<'a> {
+    fn absorb(&mut self, source: Option<FindingSource<'a>>, finding: Finding, rendered_for: Option<Operation>) {
         self.rendered_for = self.rendered_for.filter(|own| Some(*own) == rendered_for);
         let first = &mut self.finding;
-        if let Some(unit) = unit.filter(|_| !self.units.is_empty()) {
-            self.units.push(unit);
+        if let Some(source) = source.filter(|_| !self.sources.is_empty()) {
+            self.sources.push(source);
             if finding.severity > first.severity {
                 *first = finding;
             }
@@ -123,20 +115,16 @@ fn repeats(finding: &Finding, first: &Finding) -> bool {
 }
 
 /// The values files, environments or overlays that it takes to see a finding, where its own file does not tell.
-fn circumstances(units: &[(&Unit, &Provenance)], finding: &Finding) -> Option<String> {
-    let file = repo::file_of(&finding.subject).unwrap_or_default();
-    let shown = |path| repo::shown(path).display().to_string();
+fn circumstances(sources: &[FindingSource], finding: &Finding) -> Option<String> {
+    let file = file_of(&finding.subject).unwrap_or_default();
     let (mut how, mut names) = ("", IndexSet::new());
-    for (unit, provenance) in units {
+    for (deploy, _) in sources {
         let name;
-        (how, name) = match provenance {
-            Provenance::Chart { values: Some(values), .. } => ("rendered with", shown(values)),
-            Provenance::Chart { folder, .. } => {
-                let variant = unit.name.strip_prefix(&shown(folder))?.strip_prefix(" (")?.strip_suffix(')')?;
-                ("rendered for", variant.to_owned())
-            }
-            Provenance::Overlay { folder } if units.len() > 1 || !file.starts_with(folder) => {
-                ("built in", shown(folder))
+        (how, name) = match (&deploy.values, &deploy.id) {
+            (Some(values), _) => ("rendered with", paths::name(values)),
+            (None, DeployId::Chart { variant, .. }) => ("rendered for", variant.clone()?),
+            (None, DeployId::Overlay(folder)) if sources.len() > 1 || !file.starts_with(folder) => {
+                ("built in", paths::name(folder))
             }
             _ => return None,
         };

@@ -1,19 +1,21 @@
 //! The stages of a deploy and where it sticks, as `waitlint plan` draws them.
 
-use foldhash::{HashMap, HashSet};
-use indexmap::IndexMap;
+use std::collections::BTreeSet;
 
-use super::{Input, Model, Report, judge};
-use crate::lint::tree::Scene;
-use crate::lint::tree::graph::Edge;
-use crate::lint::{self, Simulation, Verdicts};
+use foldhash::{HashMap, HashSet};
+use indexmap::{IndexMap, IndexSet};
+
+use super::review::{self, Review};
+use super::{Input, Model, Report, merge};
+use crate::gitops::NodeId;
+use crate::lint::tree::TreeView;
+use crate::lint::tree::graph::WaitEdge;
+use crate::lint::{Simulation, Verdicts};
 use crate::manifest::ObjectRef;
 use crate::model::finding::{Finding, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{End, Schedule, Stall};
-use crate::repo::Provenance;
-use crate::repo::tree::forest::NodeId;
 
 /// More objects of one kind than this are counted, not named.
 const MOST_NAMED: usize = 3;
@@ -29,55 +31,70 @@ pub struct Drawing {
 pub struct Outline {
     pub clusters: Vec<String>,
     pub owners: Vec<Owner>,
-    pub edges: Vec<Edge>,
+    pub edges: Vec<WaitEdge>,
 }
 
 pub struct Owner {
     pub name: String,
     pub cluster: usize,
-    pub parent: Option<NodeId>,
-    pub children: Vec<NodeId>,
+    pub parent: Option<usize>,
+    pub children: Vec<usize>,
     pub state: Option<&'static str>,
 }
 
 impl Outline {
-    fn of(Scene { forest, graph, .. }: &Scene, stuck: Vec<NodeId>) -> Self {
+    /// Draws the nodes that are `reached`, all that they wait for, and those above either.
+    fn of(TreeView { tree, graph, .. }: &TreeView, reached: impl Iterator<Item = NodeId>, stuck: Vec<NodeId>) -> Self {
         let held: HashSet<NodeId> = graph.held_up_by(&stuck).iter().map(|edge| edge.from).collect();
-        let stuck: HashSet<NodeId> = stuck.into_iter().collect();
-        let owner = |id: NodeId| {
-            let node = &forest[id];
-            let states = [
-                (stuck.contains(&id), "stuck"),
-                (held.contains(&id), "held up"),
-                (!node.deployed.complete, "unchecked"),
-            ];
-            let state = states.into_iter().find_map(|(holds, state)| holds.then_some(state));
-            let (name, children) = (node.owner.key.to_string(), node.children.clone());
-            Owner { name, cluster: node.home, parent: node.parent, children, state }
+        let reached: HashSet<NodeId> = reached.collect();
+        let awaited = graph.edges.iter().filter(|edge| reached.contains(&edge.from)).map(|edge| edge.to);
+        let mut drawn: IndexSet<NodeId> =
+            awaited.chain(reached.iter().copied()).flat_map(|id| tree.lineage(id)).collect();
+        drawn.sort();
+        let position = |id: &NodeId| drawn.get_index_of(id);
+        let clusters: IndexSet<usize> =
+            drawn.iter().map(|&id| tree[id].home).collect::<BTreeSet<_>>().into_iter().collect();
+        let owner = |&id: &NodeId| {
+            let node = &tree[id];
+            let is_unchecked = !node.is_deferred() && !node.rendered().is_complete();
+            let states = [(stuck.contains(&id), "stuck"), (held.contains(&id), "held up"), (is_unchecked, "unchecked")];
+            Owner {
+                name: node.owner.key.to_string(),
+                cluster: clusters.get_index_of(&node.home).unwrap_or_default(),
+                parent: node.parent.as_ref().and_then(position),
+                children: node.children.iter().filter_map(position).collect(),
+                state: states.into_iter().find_map(|(holds, state)| holds.then_some(state)),
+            }
         };
-        let clusters = forest.clusters.iter().map(|cluster| cluster.name.clone()).collect();
-        Self { clusters, owners: forest.ids().map(owner).collect(), edges: graph.edges.clone() }
+        let edge = |edge: &WaitEdge| Some(WaitEdge { from: position(&edge.from)?, to: position(&edge.to)?, ..*edge });
+        Self {
+            clusters: clusters.iter().map(|&at| tree.clusters[at].name.clone()).collect(),
+            owners: drawn.iter().map(owner).collect(),
+            edges: graph.edges.iter().filter_map(edge).collect(),
+        }
     }
 }
 
 pub fn run(input: &Input, model: &Model) -> miette::Result<Drawing> {
-    let found = input.discover()?;
-    let scene = Scene::new(&found.tree, &model.settings);
-    let findings = judge::repository(&found, &scene, model, lint::run);
-    let faults = Faults::new(&findings);
-    let (mut plans, mut stuck) = (Vec::new(), Vec::new());
-    for (unit, provenance) in found.units.iter().zip(&found.provenances) {
-        let mut own = Plan::all(&Release::new(unit, &model.settings), &faults);
+    Ok(review::run(input, model, None, |review| Ok(draw(review, input, model)))?.1)
+}
+
+fn draw(review: Review, input: &Input, model: &Model) -> Drawing {
+    let (repository, left_out) = (review.reach.repository, review.left_out(input));
+    let findings = merge::merged(repository, review.findings);
+    let (view, faults) = (TreeView::new(&repository.tree, &model.settings), Faults::new(&findings));
+    let (mut plans, mut stuck) = (Vec::new(), view.stuck(&findings));
+    for unit in &review.units {
+        let mut own = Plan::all(&Release::new(&unit.unit, &model.settings), &faults);
         // The tree's graph shows every unit of a repository, so only those that stick need their stages drawn too.
-        if let Provenance::Tree { index, .. } = provenance {
+        if let Some(node) = unit.deploy.node {
             own.retain(Plan::sticks);
-            stuck.extend((!own.is_empty()).then_some(*index));
+            stuck.extend((!own.is_empty()).then_some(node));
         }
         plans.append(&mut own);
     }
-    let tree = Outline::of(&scene, scene.stuck(&stuck, &findings));
-    let left_out = Report { unchecked: found.unchecked, problems: found.problems, ..Report::default() };
-    Ok(Drawing { tree, plans, left_out })
+    let tree = Outline::of(&view, review.reached.iter().filter_map(|it| it.deploy.node), stuck);
+    Drawing { tree, plans, left_out }
 }
 
 /// One operation of one waiter on one unit.

@@ -1,114 +1,99 @@
-//! Pairs each unit with the one that it replaces.
+//! What a deploy replaces: the revision of `--previous`, or what a cluster holds.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
-use indexmap::IndexMap;
+use foldhash::HashSet;
+use miette::miette;
 
+use super::input::{common_folder, describe, folder_of, stream, target};
+use crate::base::text::printable;
+use crate::deploys::{Deploy, DeployUnit, Filter, Reach, Repository, Request, pairing};
 use crate::manifest::Object;
-use crate::model::release::Unit;
-use crate::repo::{self, Discovery, Provenance};
+use crate::render::{chart, kustomize};
 
-/// The units of an earlier revision.
-pub struct Earlier {
-    units: Vec<Unit>,
-    by_name: HashMap<String, Vec<usize>>,
-    /// All their objects, where they are one deploy, or plain files that may be applied together.
-    whole: Option<Arc<[Object]>>,
+pub trait Predecessors {
+    /// Tells each unit what it replaces. Gives lines for the report.
+    fn attach(&self, units: &mut [DeployUnit]) -> miette::Result<Vec<String>>;
 }
 
-type Identity<'a> = (&'a str, &'a str, Option<&'a str>, &'a str);
-
-fn identity(object: &Object) -> Identity<'_> {
-    (object.group(), object.kind(), object.namespace(), object.name())
+pub struct PreviousRevision {
+    repository: Repository,
+    /// Its folder, and the folder of the new revision that stands for it.
+    folders: [PathBuf; 2],
 }
 
-/// What a unit is called wherever its revision lies: its path from `root`, or its owner.
-fn name_within(root: &Path, unit: &Unit, provenance: &Provenance) -> String {
-    let from_root = |path: &Path| repo::relative(&repo::absolute(path), root).display().to_string();
-    match (provenance, provenance.folder()) {
-        (_, Some(folder)) => {
-            let variant = unit.name.strip_prefix(&*repo::shown(folder).to_string_lossy());
-            from_root(folder) + variant.unwrap_or_default()
+impl PreviousRevision {
+    /// Reads `path` with the settings of `request`. Half a revision would be judged as if it were whole, so it is refused.
+    pub fn read(path: &Path, request: &Request) -> miette::Result<Self> {
+        let refuse = |why: &str| miette!("--previous {}: {}", printable(&path.to_string_lossy()), printable(why));
+        let target = target(path).map_err(|error| refuse(&describe(&error)))?.filter(|target| !is_plain_file(target));
+        // A file of manifests is read alone, since the new revision may lie beside it.
+        let streams = if target.is_some() { Vec::new() } else { vec![stream(path).map_err(|why| refuse(&why))?] };
+        let folders = [target.as_deref().map(folder_of), common_folder(&request.targets)];
+        let folders = folders.map(|folder| folder.unwrap_or(Path::new("/")).to_owned());
+        let request =
+            Request { targets: Vec::from_iter(target), streams, filter: Filter::default(), ..request.clone() };
+        let previous = Self { repository: Repository::of_work_tree(&request)?, folders };
+        let reached = Reach::new(&previous.repository, None, false).deploys();
+        let gaps = || reached.iter().flat_map(|it| &it.deploy.rendered.gaps);
+        if let Some(problem) =
+            previous.repository.problems.iter().chain(gaps().filter_map(|it| it.problem.as_deref())).next()
+        {
+            let source = &problem.location.source;
+            let (line, column) = source.position(problem.location.span.start);
+            return Err(refuse(&format!("{}:{line}:{column}: {}", source.name(), problem.message)));
         }
-        (Provenance::Folder, _) => from_root(Path::new(&unit.name)),
-        _ => unit.name.clone(),
+        let refusal = gaps().next().filter(|_| previous.deploys().is_empty()).map(|gap| refuse(&gap.reason));
+        refusal.map_or(Ok(previous), Err)
     }
-}
 
-impl Earlier {
-    pub fn new(found: &Discovery, root: &Path) -> Self {
-        let mut by_name: HashMap<String, Vec<usize>> = HashMap::default();
-        for (index, (unit, provenance)) in found.units.iter().zip(&found.provenances).enumerate() {
-            by_name.entry(name_within(root, unit, provenance)).or_default().push(index);
-        }
-        let is_plain = |provenance: &Provenance| matches!(provenance, Provenance::Folder | Provenance::Stream);
-        let is_whole = found.units.len() == 1 || found.provenances.iter().all(is_plain);
-        let whole = is_whole.then(|| found.units.iter().flat_map(|unit| unit.objects.iter().cloned()).collect());
-        Self { units: found.units.clone(), by_name, whole }
+    fn deploys(&self) -> Vec<&Deploy> {
+        let reached = Reach::new(&self.repository, None, false).deploys().into_iter().map(|it| it.deploy);
+        reached.filter(|deploy| self.repository.judged_objects(deploy, None).next().is_some()).collect()
+    }
+
+    fn objects_of(&self, deploys: &[&Deploy]) -> Arc<[Object]> {
+        deploys.iter().flat_map(|deploy| self.repository.judged_objects(deploy, None)).cloned().collect()
     }
 
     /// What a lone deploy replaces. Of several, such as a chart with each of its test values, it is the first.
     pub fn objects(&self) -> Arc<[Object]> {
-        let first = || self.units.first().map(|unit| unit.objects.as_slice()).unwrap_or_default().into();
-        self.whole.clone().unwrap_or_else(first)
-    }
-
-    /// Gives each unit that has a predecessor its objects. `root` stands for the root of the earlier revision.
-    pub fn precede(&self, found: &mut Discovery, root: &Path) {
-        let predecessors = self.predecessors(found, root);
-        let is_one_deploy = found.units.len() == 1 || self.units.len() <= 1;
-        let is_alone = found.units.len() == 1 || self.units.is_empty();
-        for (unit, predecessor) in found.units.iter_mut().zip(predecessors) {
-            let overlaps = |objects: &&Arc<[Object]>| is_alone || shares_an_object(objects, &unit.objects);
-            let whole = self.whole.as_ref().filter(|_| is_one_deploy).filter(overlaps).cloned();
-            unit.previous = whole.or_else(|| Some(predecessor?.objects.as_slice().into()));
-            if let Some(predecessor) = predecessor {
-                inherit_stand_ins(unit, predecessor);
-            }
-        }
-    }
-
-    /// For each unit, the one of its name or else, among those left over, the one with most of its objects.
-    pub fn predecessors(&self, found: &Discovery, root: &Path) -> Vec<Option<&Unit>> {
-        let mut is_taken = vec![false; self.units.len()];
-        let mut paired: Vec<Option<usize>> = Vec::new();
-        for (unit, provenance) in found.units.iter().zip(&found.provenances) {
-            let namesakes = self.by_name.get(&name_within(root, unit, provenance)).map_or(&[][..], Vec::as_slice);
-            // A folder of plain files may hold several deploys, which their objects tell apart.
-            let is_it = |old: &usize| {
-                !is_taken[*old] && (namesakes.len() == 1 || shares_an_object(&self.units[*old].objects, &unit.objects))
-            };
-            let old = namesakes.iter().copied().find(is_it);
-            old.inspect(|old| is_taken[*old] = true);
-            paired.push(old);
-        }
-
-        let mut holders: HashMap<Identity, Vec<usize>> = HashMap::default();
-        for (index, old) in self.units.iter().enumerate().filter(|(index, _)| !is_taken[*index]) {
-            old.objects.iter().for_each(|object| holders.entry(identity(object)).or_default().push(index));
-        }
-        for (unit, paired) in found.units.iter().zip(&mut paired).filter(|(_, paired)| paired.is_none()) {
-            let mut shared: IndexMap<usize, usize> = IndexMap::new();
-            let holders = unit.objects.iter().filter_map(|object| holders.get(&identity(object))).flatten();
-            holders.filter(|old| !is_taken[**old]).for_each(|old| *shared.entry(*old).or_default() += 1);
-            *paired = shared.into_iter().rev().max_by_key(|(_, count)| *count).map(|(old, _)| old);
-            paired.inspect(|old| is_taken[*old] = true);
-        }
-        paired.into_iter().map(|old| self.units.get(old?)).collect()
+        let deploys = self.deploys();
+        self.objects_of(if are_applied_together(&deploys) { &deploys } else { &deploys[..1] })
     }
 }
 
-/// A difference from an object that was made up is no surer than that object.
-pub fn inherit_stand_ins(unit: &mut Unit, predecessor: &Unit) {
-    let further: Vec<String> =
-        predecessor.stand_ins.iter().filter(|stand_in| !unit.stand_ins.contains(stand_in)).cloned().collect();
-    unit.stand_ins.extend(further);
+impl Predecessors for PreviousRevision {
+    fn attach(&self, units: &mut [DeployUnit]) -> miette::Result<Vec<String>> {
+        let (old, mut new) = (self.deploys(), Vec::from_iter(units.iter().map(|unit| unit.deploy)));
+        new.dedup_by_key(|deploy| std::ptr::from_ref(*deploy));
+        let predecessors = pairing::predecessors(&new, &old, |id| id.moved(&self.folders[1], &self.folders[0]));
+        let whole = (are_applied_together(&old) && (new.len() == 1 || old.len() <= 1)).then(|| self.objects_of(&old));
+        let is_alone = new.len() == 1 || old.is_empty();
+        for (units, predecessor) in units.chunk_by_mut(|one, other| one.position == other.position).zip(predecessors) {
+            for DeployUnit { unit, operation, .. } in units {
+                let whole = whole.clone().filter(|objects| is_alone || shares_an_object(objects, &unit.objects));
+                let paired = || Some(self.repository.judged_objects(predecessor?, *operation).cloned().collect());
+                unit.previous = whole.or_else(paired);
+                predecessor.inspect(|old| unit.add_stand_ins(&old.rendered.stand_ins));
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+fn are_applied_together(deploys: &[&Deploy]) -> bool {
+    deploys.len() == 1 || deploys.iter().all(|deploy| deploy.id.is_plain())
 }
 
 /// Helm leaves the namespace out where a chart does, so it is not compared.
 fn shares_an_object(old: &[Object], new: &[Object]) -> bool {
     let old: HashSet<_> = old.iter().map(|object| (object.kind(), object.name())).collect();
     new.iter().any(|object| old.contains(&(object.kind(), object.name())))
+}
+
+fn is_plain_file(path: &Path) -> bool {
+    let stands_for_more = path.ends_with(chart::CHART_FILE) || kustomize::is_kustomization_name(path);
+    path.is_file() && !stands_for_more && path.extension().is_none_or(|extension| extension != "tgz")
 }

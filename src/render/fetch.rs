@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::kustomize::redacted;
 use super::tool::{self, Tool};
 use super::{cache_folder, digest};
 use crate::base::memo::Memo;
 use crate::base::process::{RunError, capture};
+use crate::base::scratch::ScratchFolder;
+use crate::base::secrets::without_credentials;
 use crate::model::gap::Gap;
 
 const LIMIT: Duration = Duration::from_secs(120);
@@ -72,7 +73,9 @@ impl RemoteChart {
     /// Why the chart cannot be had. `failure` is why its download failed, if one was tried.
     pub fn gap(&self, failure: Option<String>) -> Gap {
         let mapping = match &self.namesake {
-            Some(folder) => format!("add `{}: {}` under `gitops.charts` in .waitlint.yaml", self.name, folder.display()),
+            Some(folder) => {
+                format!("add `{}: {}` under `gitops.charts` in .waitlint.yaml", self.name, folder.display())
+            }
             None => "map it under `gitops.charts` in .waitlint.yaml".to_owned(),
         };
         match failure {
@@ -81,7 +84,7 @@ impl RemoteChart {
             }
             None => Gap::remote("its chart is not in the checkout or the cache")
                 .cure(format!("run with --fetch-charts, or {mapping}")),
-            Some(cause) => Gap::remote(format!("cannot fetch its chart {}: {cause}", redacted(&self.url())))
+            Some(cause) => Gap::remote(format!("cannot fetch its chart {}: {cause}", without_credentials(&self.url())))
                 .cure(format!("see that `helm pull` can reach it, or {mapping}")),
         }
     }
@@ -186,7 +189,8 @@ impl Downloads {
             return Ok(output);
         }
         let said = tool::complaint(&String::from_utf8_lossy(&output.stderr));
-        let words = said.split(' ').map(|word| if word.contains("://") { redacted(word) } else { word.to_owned() });
+        let words =
+            said.split(' ').map(|word| if word.contains("://") { without_credentials(word) } else { word.to_owned() });
         Err(words.collect::<Vec<_>>().join(" "))
     }
 }

@@ -121,7 +121,11 @@ impl Renderer {
         // As in `Memo`, no lock is held meanwhile, and of two threads with one recipe the first result counts.
         let rendered = Arc::new(self.render_anew(recipe));
         let mut results = locked(&results);
-        results.push(CachedRender { files: self.files.clone(), settings: self.settings.clone(), rendered: rendered.clone() });
+        results.push(CachedRender {
+            files: self.files.clone(),
+            settings: self.settings.clone(),
+            rendered: rendered.clone(),
+        });
         find(&results).unwrap_or(rendered)
     }
 

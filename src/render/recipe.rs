@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::RemoteChart;
 use crate::manifest::Object;
-use crate::model::gap::{Gap, Loss};
+use crate::model::gap::{Cause, Gap, Loss};
 use crate::source::{Read, WrittenAt, written_at};
 
 /// All that decides a deploy's objects, besides the files that it names.
@@ -94,7 +94,10 @@ impl ChartRecipe {
 pub enum ValuesFile {
     InCheckout(PathBuf),
     /// A path from the top of the packaged chart.
-    InChart { name: PathBuf, is_optional: bool },
+    InChart {
+        name: PathBuf,
+        is_optional: bool,
+    },
 }
 
 /// What a recipe gave.
@@ -138,6 +141,11 @@ impl Rendered {
     /// Whether `objects` is all that the deploy applies.
     pub fn is_complete(&self) -> bool {
         self.gaps.iter().all(|gap| gap.loss < Loss::Objects)
+    }
+
+    /// Whether the deploy tool would refuse to build it too.
+    pub fn is_broken(&self) -> bool {
+        self.gaps.iter().any(|gap| gap.cause == Cause::Malformed)
     }
 
     pub fn lacks_values(&self) -> bool {

@@ -17,6 +17,7 @@ use super::chart::PackedChart;
 use super::disk_cache::{DiskCache, ToolOutput};
 use crate::base::memo::{Memo, locked};
 use crate::base::process::{self, RunError};
+use crate::base::scratch::ScratchFolder;
 use crate::manifest::{self, Object, Source};
 use crate::model::gap::Gap;
 
@@ -137,7 +138,11 @@ impl Tools {
         economise(&mut command);
         let output = process::capture(command.env("GIT_ALLOW_PROTOCOL", "none"), self.limit).map_err(|error| {
             let gap = Gap::unsupported(error.to_string());
-            if matches!(error, RunError::TimedOut(..)) { gap.cure("allow it longer with --render-timeout") } else { gap }
+            if matches!(error, RunError::TimedOut(..)) {
+                gap.cure("allow it longer with --render-timeout")
+            } else {
+                gap
+            }
         })?;
         let said = complaint(&String::from_utf8_lossy(&output.stderr).replace(&format!("{path}/"), ""));
         match output.status.code() {
@@ -187,7 +192,8 @@ impl ToolJob {
 /// Whether another run would end the same. A tool can also fail for a cause outside its job, such as too many open
 /// files, so only a refusal that names a template or the schema of the values counts.
 fn is_repeatable(output: &ToolOutput) -> bool {
-    let blames_chart = |said: &String| ["/templates/", "meet the specifications"].iter().any(|sign| said.contains(sign));
+    let blames_chart =
+        |said: &String| ["/templates/", "meet the specifications"].iter().any(|sign| said.contains(sign));
     output.as_ref().err().is_none_or(blames_chart)
 }
 

@@ -8,7 +8,8 @@ use super::terminal::Ink;
 use super::{Report, ReportStyle, groups};
 use crate::base::text::printable;
 use crate::manifest::{Location, Problem, Source};
-use crate::model::finding::{Finding, Fix, Label, Safety, Severity, Unchecked};
+use crate::model::finding::{Finding, Fix, Label, Safety, Severity};
+use crate::model::gap::Gap;
 
 /// A location as a path, a line and a column.
 #[derive(Clone, Debug)]
@@ -102,7 +103,7 @@ pub struct ReportContents<'a> {
     pub report: &'a Report,
     pub entries: Vec<ReportEntry<'a>>,
     pub problems: Vec<(&'a Problem, SourcePosition)>,
-    pub unchecked: Vec<&'a Unchecked>,
+    pub unchecked: Vec<&'a Gap>,
 }
 
 impl<'a> ReportContents<'a> {

@@ -6,11 +6,11 @@ use serde::Serialize;
 
 use super::entry::{PlacedLabel, ReportContents, ReportEntry, SourcePosition};
 use crate::base::text::write_json;
+use crate::deploys::Coverage;
 use crate::manifest::ObjectRef;
-use crate::model::finding::{Fix, Safety, Severity, Gap};
+use crate::model::finding::{Fix, Safety, Severity};
+use crate::model::gap::{Cause, Gap};
 use crate::model::release::{Operation, Waiter};
-use crate::model::gap::Cause;
-use crate::pipeline::coverage::Coverage;
 
 const VERSION: u32 = 1;
 

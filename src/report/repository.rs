@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::ReportStyle;
 use super::entry::{PlacedLabel, SourcePosition, is_stdin};
-use crate::repo::is_checkout;
+use crate::source::paths::is_checkout;
 
 /// The files that stand for a folder, where nothing more exact is known.
 const FOLDER_FILES: [&str; 4] = ["Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];

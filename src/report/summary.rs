@@ -8,9 +8,10 @@ use super::entry::ReportContents;
 use super::terminal::{Ink, Palette};
 use super::{ReportFormat, ReportStyle, groups};
 use crate::base::text::{count, printable};
-use crate::model::finding::{Severity, Unchecked};
+use crate::deploys::Coverage;
+use crate::model::finding::Severity;
+use crate::model::gap::Gap;
 use crate::pipeline::Report;
-use crate::pipeline::coverage::Coverage;
 
 pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
     let palette = Palette { on: style.color };
@@ -31,7 +32,7 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
 }
 
 /// A line for each unchecked item. Many items with one reason share a line, and each cause gets only a few lines.
-pub fn folded_unchecked<'a>(contents: &ReportContents<'a>, style: &ReportStyle) -> Vec<(&'a Unchecked, String)> {
+pub fn folded_unchecked<'a>(contents: &ReportContents<'a>, style: &ReportStyle) -> Vec<(&'a Gap, String)> {
     const MAX_ALIKE: usize = 3;
     const MAX_OF_A_CAUSE: usize = 5;
     let mut causes: IndexMap<_, IndexMap<_, Vec<_>>> = IndexMap::new();
@@ -41,7 +42,7 @@ pub fn folded_unchecked<'a>(contents: &ReportContents<'a>, style: &ReportStyle) 
     let mut lines = Vec::new();
     for reasons in causes.into_values() {
         // Each item to show, and how many more it stands for.
-        let mut shown: Vec<(&Unchecked, usize)> = Vec::new();
+        let mut shown: Vec<(&Gap, usize)> = Vec::new();
         for alike in reasons.into_values() {
             let size = if alike.len() > MAX_ALIKE && !style.verbose { alike.len() } else { 1 };
             shown.extend(alike.chunks(size).map(|chunk| (chunk[0], chunk.len() - 1)));
@@ -60,7 +61,7 @@ pub fn folded_unchecked<'a>(contents: &ReportContents<'a>, style: &ReportStyle) 
 }
 
 /// What was not checked, and why.
-pub fn unchecked(item: &Unchecked) -> String {
+pub fn unchecked(item: &Gap) -> String {
     let object = item.object.as_ref().and_then(|object| Some(format!("{}/{}", object.kind, object.name.as_ref()?)));
     match object.filter(|object| !item.reason.contains(object)) {
         Some(object) => format!("{}: {object}: {}", item.path, item.reason),

@@ -14,6 +14,7 @@ use miette::miette;
 use super::paths::{self, is_checkout};
 use crate::base::disk::{Disk, Past, any_within};
 use crate::base::git::Git;
+use crate::base::scratch::ScratchFolder;
 use crate::base::text::printable;
 
 /// This many paths, of any length, fit on any system's command line.

@@ -76,8 +76,12 @@ fn documents_without<'a>(text: &'a str, closed: Option<&str>) -> Vec<Vec<Templat
         }
         open.retain(|(depth, _)| *depth < 2 * column);
         open.extend(key_and_value(rest).map(|(key, _)| (2 * column, key)));
-        let line =
-            TemplateLine { text: rest, start: line_start + column, path: open.iter().map(|(_, key)| *key).collect(), opens };
+        let line = TemplateLine {
+            text: rest,
+            start: line_start + column,
+            path: open.iter().map(|(_, key)| *key).collect(),
+            opens,
+        };
         let is_closed = closed == Some(rest) || opens_block_scalar(line.value());
         scalar_indent = open.last().filter(|_| is_closed).map(|(depth, _)| depth / 2);
         lines.push(line);

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::support::project;
 
-const LAYERS: [&str; 12] =
-    ["base", "manifest", "catalog", "model", "waiter", "repo", "lint", "pipeline", "report", "cluster", "helm", "cli"];
+const LAYERS: [&str; 16] = [
+    "base", "manifest", "catalog", "model", "waiter", "source", "render", "gitops", "deploys", "lint", "locate",
+    "pipeline", "report", "cluster", "helm", "cli",
+];
 
 fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
     let files = ignore::Walk::new(folder).map(|entry| entry.unwrap().into_path());
@@ -32,11 +34,14 @@ fn each_module_imports_only_those_above_it() {
 /// `--base` looks at the same paths as they were, which only a `Disk` can show.
 #[test]
 fn a_checkout_is_seen_only_through_its_view() {
-    const NOT_OF_A_REVISION: [&str; 5] = ["fetch.rs", "parity.rs", "paths.rs", "render_cache.rs", "tool.rs"];
+    const NOT_OF_A_REVISION: [&str; 6] =
+        ["commit.rs", "disk_cache.rs", "fetch.rs", "flux_parity.rs", "paths.rs", "tool.rs"];
     let direct =
         r"[\w()]*\.(canonicalize|exists|is_dir|is_file|metadata|read_dir|symlink_metadata)\(\)|fs::read|from_file\(";
     let direct = regex::Regex::new(direct).unwrap();
-    for (path, text) in sources(&project("src/repo")) {
+    for (path, text) in
+        ["source", "render", "gitops", "deploys", "locate"].iter().flat_map(|it| sources(&project("src").join(it)))
+    {
         let calls = direct.find_iter(&text).map(|call| call.as_str());
         let calls: Vec<_> =
             calls.filter(|call| !["kind.", "entry_type()."].iter().any(|known| call.contains(known))).collect();

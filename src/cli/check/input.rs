@@ -1,25 +1,15 @@
 //! The options that say what to read, shared by `check` and `plan`.
 
-use std::io;
-use std::os::fd::AsFd;
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use miette::miette;
-
 use super::live::LiveOptions;
-use super::previous::{self, PreviousOption};
-use crate::base::disk::Disk;
-use crate::base::globs::PathGlobs;
-use crate::base::text::printable;
 use crate::cli::model_options::ModelOptions;
-use crate::manifest::{self, Source};
-use crate::pipeline::change::Base;
-use crate::pipeline::revision::Revision;
-use crate::pipeline::{Input, Model, STDIN};
-use crate::repo::{self, Request};
+use crate::deploys::Request;
+use crate::manifest::Object;
+use crate::pipeline::previous::PreviousRevision;
+use crate::pipeline::{Input, InputSources, Model};
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct InputOptions {
@@ -28,8 +18,8 @@ pub struct InputOptions {
     /// A folder is searched for *.yaml, *.yml and *.json, less what Git ignores and does not track, what .ignore
     /// names, node_modules and links to folders. YAML that is no manifest is passed over, and so is a stray patch.
     ///
-    /// A named file brings in its chart, each outermost overlay that reaches it, and the Flux or Argo CD deploys that
-    /// hold it, read it or depend on it. Plain manifests are judged with the rest of their folder, but two files that
+    /// A named file brings in its chart, each outermost overlay that reaches it, the Flux or Argo CD deploys that
+    /// hold or read it, and those that may use a CRD, class or the like in it. Plain manifests are judged with the rest of their folder, but two files that
     /// define the same object are never judged together. Flux and Argo CD objects on stdin are not followed.
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -89,157 +79,47 @@ impl InputOptions {
         self.paths.iter().any(|path| path == Path::new("-"))
     }
 
-    /// Reads the configuration that is nearest to the paths, and stdin. So it can be called only once.
-    pub fn read(&self, options: &ModelOptions, will_write: bool) -> miette::Result<(Model, Input)> {
-        // A named file that is a link is listed as unchecked, so only the folders count here.
-        let others = self.values.iter().chain(&self.previous.previous).map(PathBuf::as_path);
-        options.admit_named(self.paths.iter().map(|path| folder_of(path)).chain(others))?;
-        let targets: Vec<PathBuf> = self.paths.iter().filter_map(|path| target(path).ok().flatten()).collect();
-        let mut model = options.load_near(common_folder(&targets))?;
-        let mut input = self.paths(will_write)?;
-        let Request { targets, streams, .. } = std::mem::take(&mut input.request);
-        input.request = Request { streams, ..self.request(&model, targets)? };
-        if let Some(path) = &self.previous.previous {
-            let earlier = previous::read(path, input.request.clone())?;
-            let root = common_folder(&input.request.targets).unwrap_or(Path::new("/")).to_owned();
-            input.predecessors = Some(Box::new(move |found| {
-                earlier.precede(found, &root);
-                Ok(())
-            }));
-        }
-        self.live.apply(&mut model, &mut input)?;
-        Ok((model, input))
-    }
-
-    /// How to check the same paths as the commit `reference` has them.
-    pub fn since(&self, reference: &str, options: &ModelOptions, model: &Model, input: &Input) -> miette::Result<Base> {
-        let Request { targets, streams, values, flux_object, .. } = &input.request;
-        if let Some(problem) = input.problems.first().filter(|_| targets.is_empty()) {
-            let (name, help) =
-                (printable(problem.location.source.name()), "to check a deletion, name a folder above it");
-            return Err(miette!(help = help, "{name}: {}", printable(&problem.message)));
-        }
-        let Some(folder) = common_folder(targets).filter(|_| streams.is_empty()) else {
-            return Err(miette!(help = "for piped input, use --previous", "--base needs files or folders to compare"));
-        };
-        let mut revision = Revision::export(reference, folder)?;
-        revision.lend(options.paths(folder, model).iter().chain(values).chain(flux_object));
-        let disk = Disk::at(revision.past.clone());
-        let model = options.load_at(&disk, folder, model);
-        let mut request = Request { past: Some(revision.past.clone()), ..self.request(&model, targets.clone())? };
-        request.targets.retain(|target| disk.exists(target));
-        Ok(Base::new(revision, request, model))
-    }
-
-    fn paths(&self, will_write: bool) -> miette::Result<Input> {
-        let mut input = Input::default();
-        for path in &self.paths {
-            let added = match target(path) {
-                Ok(Some(target)) => {
-                    input.request.targets.push(target);
-                    Ok(())
-                }
-                Ok(None) if path == Path::new("-") && input.stdin().is_some() => Ok(()),
-                Ok(None) => stream(path).map(|source| input.request.streams.push(source)),
-                Err(error) => Err(describe(&error)),
-            };
-            input.problems.extend(added.err().map(|cause| repo::unreadable(&path.display().to_string(), &cause)));
-        }
-        if self.paths.is_empty() {
-            // CI runners and editors leave an empty pipe on stdin, and calling that clean would check nothing.
-            let piped = is_piped().then(|| Source::from_reader(STDIN, io::stdin().lock())).transpose()?;
-            match piped {
-                Some(source) if !source.text().is_empty() => input.request.streams.push(source),
-                // It may as well be a `helm template` that failed, so nothing is edited or given an owner on a guess.
-                Some(_) if will_write || self.flux_object.is_some() => {
-                    return Err(miette!(help = "name what to check, such as `.`", "stdin is empty"));
-                }
-                _ => {
-                    input.remarks.extend(piped.map(|_| "stdin is empty, so the working folder was checked".to_owned()));
-                    input.request.targets.push(repo::working_folder().to_owned());
-                }
-            }
-        }
-        input.request.targets.sort();
-        input.request.targets.dedup();
-        Ok(input)
-    }
-
-    fn request(&self, model: &Model, targets: Vec<PathBuf>) -> miette::Result<Request> {
-        let mut request = model.request();
-        // The flags' globs are relative to the working folder or, for paths outside it, to the folder that holds those.
-        let working = repo::working_folder();
-        let base = common_folder(&targets).filter(|common| !common.starts_with(working)).unwrap_or(working);
-        let globs = |flag: &str, globs: &[String]| {
-            PathGlobs::new(base, globs.iter().map(String::as_str)).map_err(|error| miette!("{flag}: {}", error.message))
-        };
-        request.filter.include = globs("--include", &self.include)?.or(request.filter.include);
-        request.filter.exclude.extend(globs("--exclude", &self.exclude)?);
-        // The old revision and a dump of the cluster may lie among the new files, and are no part of them.
-        let apart = self.previous.previous.iter().chain(&model.facts_file).filter_map(|path| target(path).ok()?);
-        let apart = apart.filter(|path| !targets.iter().any(|target| target.starts_with(path)));
-        request.filter.exclude.extend(apart.filter_map(|path| PathGlobs::only(&path)));
-        request.gitops.fetch_charts = self.fetch_charts;
-        Ok(Request {
-            targets,
-            values: self.values.iter().map(|file| values_file(file)).collect::<Result<_, _>>()?,
+    pub fn sources(&self) -> InputSources {
+        let flagged = Request {
+            values: self.values.clone(),
             set: self.set.clone(),
             release: self.release_name.clone(),
             namespace: self.namespace.clone(),
             kube_version: self.kube_version.clone(),
             api_versions: self.api_versions.clone(),
             flux_object: self.flux_object.clone(),
-            cache: request.cache.filter(|_| !self.no_cache),
-            time_limit: self.render_timeout.unwrap_or(request.time_limit),
-            ..request
-        })
+            fetch_charts: self.fetch_charts,
+            skips_cache: self.no_cache,
+            time_limit: self.render_timeout,
+            ..Request::default()
+        };
+        let Self { paths, include, exclude, previous: PreviousOption { previous }, .. } = self.clone();
+        InputSources { paths, include, exclude, previous, flagged }
+    }
+
+    /// Reads stdin, so it can be called only once.
+    pub fn read(&self, options: &ModelOptions, will_write: bool) -> miette::Result<(Model, Input)> {
+        let (mut model, mut input) = self.sources().read(&options.sources(), will_write)?;
+        self.live.apply(&mut model, &mut input)?;
+        Ok((model, input))
     }
 }
 
-fn common_folder(targets: &[PathBuf]) -> Option<&Path> {
-    repo::common_folder(targets.iter().map(|target| folder_of(target)))
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct PreviousOption {
+    /// The manifests, folder or chart that this deploy replaces
+    ///
+    /// An empty file means a first install.
+    #[arg(long, value_name = "PATH", help_heading = "Change")]
+    pub previous: Option<PathBuf>,
 }
 
-/// The absolute path of a file or a folder. `None` for what can be read only once, such as stdin or `<(command)`.
-pub fn target(path: &Path) -> io::Result<Option<PathBuf>> {
-    if path == Path::new("-") || path.starts_with("/dev/fd") || path == Path::new("/dev/stdin") {
-        return Ok(None);
+impl PreviousOption {
+    /// What a lone deploy replaces.
+    pub fn objects(&self, model: &Model) -> miette::Result<Option<Arc<[Object]>>> {
+        let read = |path| Ok(PreviousRevision::read(path, &model.request(Request::default()))?.objects());
+        self.previous.as_deref().map(read).transpose()
     }
-    let metadata = path.metadata()?;
-    match (path.parent(), path.file_name()) {
-        _ if metadata.is_dir() => path.canonicalize().map(Some),
-        // A link to a file is deployed with the folder that the link is in.
-        (Some(folder), Some(name)) if metadata.is_file() => {
-            Ok(Some(Path::new(".").join(folder).canonicalize()?.join(name)))
-        }
-        _ => Ok(None),
-    }
-}
-
-pub fn folder_of(target: &Path) -> &Path {
-    target.parent().filter(|_| !target.is_dir()).unwrap_or(target)
-}
-
-pub fn stream(path: &Path) -> Result<Arc<Source>, String> {
-    let source = if path == Path::new("-") {
-        Source::from_reader(STDIN, io::stdin().lock())
-    } else {
-        Source::from_reader(&path.display().to_string(), std::fs::File::open(path).map_err(|error| describe(&error))?)
-    };
-    source.map_err(|error| error.cause)
-}
-
-pub fn describe(error: &io::Error) -> String {
-    match error.kind() {
-        io::ErrorKind::NotFound => "there is no such file or folder".to_owned(),
-        _ => error.to_string(),
-    }
-}
-
-/// Neither a terminal nor `/dev/null`.
-fn is_piped() -> bool {
-    let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|stdin| std::fs::File::from(stdin).metadata());
-    metadata.is_ok_and(|metadata| !metadata.file_type().is_char_device())
 }
 
 fn assignment(text: &str) -> Result<String, &'static str> {
@@ -250,20 +130,4 @@ fn assignment(text: &str) -> Result<String, &'static str> {
 fn version(text: &str) -> Result<String, &'static str> {
     let is_version = text.is_empty() || text.trim().trim_start_matches('v').starts_with(|it: char| it.is_ascii_digit());
     is_version.then(|| text.to_owned()).ok_or("write a version such as 1.31")
-}
-
-/// A mistake here would leave every chart unchecked, and the run would pass.
-fn values_file(path: &Path) -> miette::Result<PathBuf> {
-    let name = printable(&path.to_string_lossy()).into_owned();
-    let Some(file) = target(path).map_err(|error| miette!("cannot read {name}: {}", describe(&error)))? else {
-        return Err(miette!(
-            help = "save the values in a file",
-            "--values needs a file that each chart can read, not {name}"
-        ));
-    };
-    let source = Source::from_file(path)?;
-    manifest::parse_values(&source).map(|_| file).map_err(|problem| {
-        let (line, column) = source.position(problem.location.span.start);
-        miette!("{name}:{line}:{column}: {}", printable(&problem.message))
-    })
 }

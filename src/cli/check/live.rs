@@ -7,11 +7,12 @@ use std::time::Duration;
 use foldhash::HashMap;
 
 use crate::cluster::{ClusterClient, ClusterTarget, Driver};
+use crate::deploys::DeployUnit;
 use crate::manifest::Object;
 use crate::model::facts::Facts;
 use crate::model::release::Unit;
+use crate::pipeline::previous::Predecessors;
 use crate::pipeline::{Input, Model};
-use crate::repo::{Discovery, Provenance};
 
 /// As for `waitlint facts`.
 const SETTLED: Duration = Duration::from_secs(300);
@@ -41,11 +42,10 @@ impl LiveOptions {
         input.remarks.extend(survey.gaps.iter().map(|gap| format!("left unknown: {gap}")));
         model.settings.facts = Facts::from(survey.facts);
         request.facts = model.settings.facts.clone();
-        request.gitops.facts = model.settings.facts.clone();
         if request.deployments.is_empty() {
             request.namespace = Some(cluster.namespace().to_owned());
         }
-        input.predecessors = Some(Box::new(move |found| options.precede(&cluster, found)));
+        input.predecessors = Some(Box::new(LiveCluster(options, cluster)));
         Ok(())
     }
 
@@ -53,24 +53,29 @@ impl LiveOptions {
         let (context, kubeconfig) = (self.context.clone(), self.kubeconfig.clone());
         Ok(ClusterClient::connect(&ClusterTarget { namespace, context, kubeconfig, ..ClusterTarget::default() })?)
     }
+}
 
-    fn precede(&self, cluster: &ClusterClient, found: &mut Discovery) -> miette::Result<()> {
+struct LiveCluster(LiveOptions, ClusterClient);
+
+impl Predecessors for LiveCluster {
+    fn attach(&self, units: &mut [DeployUnit]) -> miette::Result<Vec<String>> {
+        let Self(options, cluster) = self;
         // A release is looked up in the namespace of the connection.
         let mut others: HashMap<String, ClusterClient> = HashMap::default();
-        for (unit, provenance) in found.units.iter_mut().zip(&found.provenances) {
+        for DeployUnit { unit, deploy, .. } in units {
             let namespace = unit.namespace.get_or_insert_with(|| cluster.namespace().to_owned()).clone();
-            let objects = if !matches!(provenance, Provenance::Chart { .. }) {
+            let objects = if !deploy.id.is_chart() {
                 cluster.applied(&unit.objects, Some(&namespace))?
             } else {
                 match others.entry(namespace.clone()) {
                     _ if namespace == cluster.namespace() => released(cluster, unit)?,
                     Entry::Occupied(known) => released(known.get(), unit)?,
-                    Entry::Vacant(new) => released(new.insert(self.connect(Some(namespace))?), unit)?,
+                    Entry::Vacant(new) => released(new.insert(options.connect(Some(namespace))?), unit)?,
                 }
             };
             unit.previous = Some(objects.into());
         }
-        Ok(())
+        Ok(Vec::new())
     }
 }
 

@@ -2,27 +2,25 @@
 
 mod input;
 mod live;
-mod previous;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use miette::miette;
 
-pub use self::input::InputOptions;
-pub use self::previous::PreviousOption;
+pub use self::input::{InputOptions, PreviousOption};
 use super::Exit;
 use super::model_options::ModelOptions;
 use super::output_file::{append_report, replace_report};
 use super::report_options::{FailOn, ReportOptions, printed};
 use crate::model::finding::Safety;
-use crate::pipeline::check::{Check, Pass};
+use crate::pipeline::check::{CheckPass, CheckRun};
 use crate::pipeline::fix::passes::{self, Fixing};
-use crate::pipeline::{Input, Report};
+use crate::pipeline::{BaseRevision, Input, Report};
 use crate::report::{self, ReportFormat, ReportStyle, diff};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct CheckArgs {
     /// Apply the safe fixes to the files; fixed stdin goes to stdout, and the report then to stderr
     ///
     /// It repeats until nothing changes. A file keeps its comments, line ends, encoding, mode, owner and links, and is
@@ -82,21 +80,23 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
     number.filter(|number| (0.0..=100.0).contains(number)).ok_or("write a number from 0 to 100")
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: CheckArgs) -> miette::Result<Exit> {
     args.report.color.install();
     let (model, mut input) = args.input.read(&args.model, args.fix && !args.diff)?;
-    let check = Check {
+    let base =
+        |reference| BaseRevision::export(reference, &args.input.sources(), &args.model.sources(), &model, &input);
+    let check = CheckRun {
         model: &model,
         baseline: args.baseline.as_deref(),
         writes_baseline: args.write_baseline,
-        base: args.base.as_ref().map(|base| args.input.since(base, &args.model, &model, &input)).transpose()?,
+        base: args.base.as_deref().map(base).transpose()?,
     };
     let (mut report, is_stdout_taken) = if args.fix || args.diff {
         args.fix(&check, &mut input)?
     } else {
-        let Pass { found, report } = check.run(&input)?;
+        let CheckPass { repository, report } = check.run(&input)?;
         // Freeing each value of a large repository would only delay the exit.
-        std::mem::forget(found);
+        std::mem::forget(repository);
         (report, false)
     };
     let shortfall = args.shortfall(&report);
@@ -117,7 +117,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     })
 }
 
-impl Args {
+impl CheckArgs {
     /// What to say where the coverage is below `--min-coverage`. A change that reaches no deploy misses none.
     fn shortfall(&self, report: &Report) -> Option<String> {
         let least = self.min_coverage?;
@@ -139,7 +139,7 @@ impl Args {
     }
 
     /// Gives the report, and whether stdout now holds a diff or manifests.
-    fn fix(&self, check: &Check, input: &mut Input) -> miette::Result<(Report, bool)> {
+    fn fix(&self, check: &CheckRun, input: &mut Input) -> miette::Result<(Report, bool)> {
         let fixing = Fixing {
             allowed: if self.unsafe_fixes { Safety::Unsafe } else { Safety::Safe },
             writes: !self.diff,

@@ -1,6 +1,6 @@
 //! What Argo CD applies.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use globset::{Glob, GlobMatcher};
 use serde_json::{Value, json};
@@ -59,7 +59,9 @@ impl Resolver<'_> {
         let recipe = match tool {
             // Most plugins run the folder's own tool, with a flag or a filter of their own.
             None if source["plugin"].is_object() => Err(Gap::unsupported("a plugin renders it").cure(PIPE_IT)),
-            Some("helm") => self.helm(ChartRecipe { chart: folder.clone(), ..ChartRecipe::default() }, &source, resolution),
+            Some("helm") => {
+                self.helm(ChartRecipe { chart: folder.clone(), ..ChartRecipe::default() }, &source, resolution)
+            }
             Some("kustomize") => {
                 let extra = overrides(files, &source["kustomize"], &folder);
                 Ok(Recipe::Kustomize { folder: folder.clone(), resources: None, extra })
@@ -109,7 +111,9 @@ impl Resolver<'_> {
                 && exclude.as_ref().is_none_or(|glob| !glob.is_match(relative));
             match relative.extension().and_then(|extension| extension.to_str()).filter(|_| is_chosen) {
                 Some("yaml" | "yml" | "json") if !is_skipped(file) => manifests.extend(files.admit(file)),
-                Some("jsonnet") => return Err(Gap::unsupported(format!("{} is Jsonnet", paths::name(file))).cure(PIPE_IT)),
+                Some("jsonnet") => {
+                    return Err(Gap::unsupported(format!("{} is Jsonnet", paths::name(file))).cure(PIPE_IT));
+                }
                 _ => {}
             }
         }

@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use super::source::PathSource;
 use super::values::set;
 use super::{Resolution, Resolver, STAND_IN};
+use crate::base::secrets::without_credentials;
 use crate::gitops::checkout::{GlobTarget, fixed_part, leads_out, within};
 use crate::gitops::context::application_sources;
 use crate::manifest::Fields;
 use crate::model::gap::{AbsentPath, Gap, Loss};
-use crate::render::kustomize::redacted;
 use crate::render::{ChartRecipe, Recipe, RemoteChart, ValuesFile};
 use crate::source::embedded;
 use crate::source::walk::is_glob;
@@ -78,7 +78,8 @@ impl Resolver<'_> {
                 }
                 Err(_) if is_optional => {}
                 Err(gap) => {
-                    let reason = format!("it is judged without {}, which is not in this checkout", redacted(name));
+                    let reason =
+                        format!("it is judged without {}, which is not in this checkout", without_credentials(name));
                     resolution.gaps.push(Gap { reason, ..gap }.losing(Loss::Values));
                 }
             }

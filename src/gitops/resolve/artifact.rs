@@ -12,7 +12,12 @@ use crate::render::kustomize::kustomization_in;
 use crate::source::walk::is_glob;
 
 impl Resolver<'_> {
-    pub(super) fn artifact(&self, artifact: &ObjectName, path: &str, resolution: &mut Resolution) -> Result<SourceContent, Gap> {
+    pub(super) fn artifact(
+        &self,
+        artifact: &ObjectName,
+        path: &str,
+        resolution: &mut Resolution,
+    ) -> Result<SourceContent, Gap> {
         let cure = format!("map {} to a folder under `gitops.sources` in .waitlint.yaml", artifact.name);
         let unclear = |reason: String| Gap::unsupported(reason).cure(&cure);
         let Some(generator) = self.look_up(artifact, resolution) else {
@@ -45,8 +50,7 @@ impl Resolver<'_> {
                 _ => pieces.push(real),
             }
         }
-        let has_kustomization =
-            |path: &PathBuf| kustomization_in(&self.context.files, path).is_some();
+        let has_kustomization = |path: &PathBuf| kustomization_in(&self.context.files, path).is_some();
         match (folders.as_slice(), pieces.is_empty()) {
             ([], true) => Err(unclear(format!("its path {path} is not in {artifact}"))),
             ([only], true) => Ok(SourceContent::Whole(only.clone())),

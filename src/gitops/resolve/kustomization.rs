@@ -24,7 +24,9 @@ impl Resolver<'_> {
                 SourceContent::Whole(path) if !files.is_dir(&path) => {
                     return Err(Gap::malformed(format!("{} is no folder", paths::name(&path))));
                 }
-                SourceContent::Whole(folder) if is_chart(files, &folder) && kustomization_in(files, &folder).is_none() => {
+                SourceContent::Whole(folder)
+                    if is_chart(files, &folder) && kustomization_in(files, &folder).is_none() =>
+                {
                     return Err(Gap::malformed(format!(
                         "{} is a chart, which a Kustomization cannot build",
                         paths::name(&folder)

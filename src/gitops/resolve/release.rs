@@ -56,7 +56,12 @@ impl Resolver<'_> {
     }
 
     /// `template` is the spec of a HelmChart, in the object `holder`.
-    fn chart_of_template(&self, template: &Value, holder: &ObjectName, resolution: &mut Resolution) -> Result<ChartRecipe, Gap> {
+    fn chart_of_template(
+        &self,
+        template: &Value,
+        holder: &ObjectName,
+        resolution: &mut Resolution,
+    ) -> Result<ChartRecipe, Gap> {
         let Some(name) = template["chart"].as_str() else { return Err(Gap::malformed("it names no chart")) };
         let source = holder.refer(&template["sourceRef"]);
         let listed = template["valuesFile"].as_str().into_iter().chain(template["valuesFiles"].texts()).map(within);

@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::{Resolution, Resolver, STAND_IN};
 use crate::base::disk::Refusal;
+use crate::base::secrets::without_credentials;
 use crate::gitops::checkout::{SourcePath, within};
 use crate::gitops::owner::ObjectName;
 use crate::manifest::Fields;
 use crate::model::gap::{AbsentPath, Gap};
-use crate::render::kustomize::redacted;
 use crate::source::paths;
 
 /// What a path of a source holds.
@@ -42,7 +42,7 @@ impl<'a> PathSource<'a> {
     }
 
     pub fn elsewhere(&self, path: &str) -> Gap {
-        let name = redacted(self.name);
+        let name = without_credentials(self.name);
         let reason = match within(path).as_os_str().is_empty() {
             true => format!("nothing shows that its source {name} is this checkout"),
             false => format!("its path {path} is not in this checkout"),
@@ -56,7 +56,12 @@ fn is_main(revision: &str) -> bool {
 }
 
 impl Resolver<'_> {
-    pub(super) fn content(&self, source: &ObjectName, path: &str, resolution: &mut Resolution) -> Result<SourceContent, Gap> {
+    pub(super) fn content(
+        &self,
+        source: &ObjectName,
+        path: &str,
+        resolution: &mut Resolution,
+    ) -> Result<SourceContent, Gap> {
         if source.name.is_empty() {
             return Err(Gap::malformed("it names no source"));
         }
@@ -101,7 +106,12 @@ impl Resolver<'_> {
     }
 
     /// The real path of a folder in a source.
-    pub(super) fn folder(&self, repository: &PathSource, path: &str, resolution: &mut Resolution) -> Result<PathBuf, Gap> {
+    pub(super) fn folder(
+        &self,
+        repository: &PathSource,
+        path: &str,
+        resolution: &mut Resolution,
+    ) -> Result<PathBuf, Gap> {
         if unresolved(path).is_some() {
             self.note_unfollowed(repository, path, resolution);
         }

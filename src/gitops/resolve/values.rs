@@ -4,6 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{Resolution, Resolver, data_of};
 use crate::manifest::Fields;
+use crate::manifest::Object;
 use crate::model::gap::{Gap, Loss};
 use crate::render::merge_values;
 use crate::source::embedded;

@@ -2,11 +2,11 @@
 
 use super::graph::Bond;
 use super::{TreeView, short_parent_timeout, unwaited_dependency};
+use crate::gitops::NodeId;
 use crate::lint::registry::{Check, rules_where};
 use crate::lint::{depends_on_cycle, depends_on_wrong_kind, invalid_annotation};
 use crate::model::finding::{Finding, Severity};
 use crate::model::gap::Loss;
-use crate::gitops::NodeId;
 
 const MAX_LINES: usize = 8;
 
@@ -33,7 +33,9 @@ impl TreeView<'_> {
             let mut labels = std::iter::once(&finding.subject).chain(&finding.related);
             lacks_variables && labels.any(|label| label.object.value().to_string().contains("${"))
         };
-        if finding.severity == Severity::Error && (rendered.lacks_values() || rendered.has_lost(Loss::Everything) || has_variable()) {
+        if finding.severity == Severity::Error
+            && (rendered.lacks_values() || rendered.has_lost(Loss::Everything) || has_variable())
+        {
             finding.severity = Severity::Warning;
             finding.details.push("That holds unless what could not be followed or read changes it.".to_owned());
         }

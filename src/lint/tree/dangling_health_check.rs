@@ -6,11 +6,11 @@ use serde_json::Value;
 use super::TreeView;
 use crate::base::spelling::closest;
 use crate::catalog::{Scope, group_of};
+use crate::gitops::NodeId;
+use crate::gitops::{ObjectName, OwnerKind};
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::release::{Waiter, is_built_in};
-use crate::gitops::NodeId;
-use crate::gitops::{ObjectName, OwnerKind};
 
 pub static RULE: Rule = Rule {
     id: "dangling-health-check",
@@ -104,7 +104,7 @@ fn report(
     id: NodeId,
     index: usize,
     entry: &Value,
-    peers: &[Applied],
+    peers: &[ClusterMember],
     coverage: ClusterSight,
 ) -> Option<Finding> {
     let (tree, node) = (view.tree, &view.tree[id]);
@@ -113,13 +113,14 @@ fn report(
     let has_namespace =
         view.settings.catalog.entry(group_of(entry), &wanted.kind).is_some_and(|kind| kind.scope == Scope::Namespaced);
     let namesakes = || peers.iter().filter(|peer| peer.key.name == wanted.name);
-    let fits =
-        |peer: &Applied| !has_namespace || peer.key.namespace.is_empty() || peer.key.namespace == wanted.namespace;
+    let fits = |peer: &ClusterMember| {
+        !has_namespace || peer.key.namespace.is_empty() || peer.key.namespace == wanted.namespace
+    };
     if wanted.is_unresolved() || namesakes().any(fits) || peers.iter().any(|peer| peer.key.is_unresolved()) {
         return None;
     }
     let below = tree.subtree(id);
-    let is_own = |peer: &&Applied| peer.by.is_some_and(|by| below.contains(&by));
+    let is_own = |peer: &&ClusterMember| peer.by.is_some_and(|by| below.contains(&by));
     let subject = |key: &str| view.label(id, field!["spec", "healthChecks", index, key], "nothing deploys this");
     let message = |condition: &str| {
         format!(

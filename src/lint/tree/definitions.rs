@@ -4,10 +4,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::TreeView;
 use super::order::{OrderEvent, applied, ready};
+use crate::gitops::NodeId;
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::{Finding, Label, Severity};
 use crate::model::release::is_built_in;
-use crate::gitops::NodeId;
 
 /// Charts whose name is not the first word of the API group that they define.
 const OPERATORS: [(&str, &str); 12] = [

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use crate::manifest::{FieldPath, Fields, field};
 use crate::gitops::{NodeId, Tree};
 use crate::gitops::{ObjectName, OwnerKind};
+use crate::manifest::{FieldPath, Fields, field};
 use crate::waiter::flux;
 use crate::waiter::readiness::{HealthExprs, health_script};
 

@@ -3,13 +3,13 @@
 use super::TreeView;
 use super::order::applied;
 use crate::base::spelling::closest;
+use crate::gitops::NodeId;
+use crate::gitops::{ObjectName, Owner, OwnerKind};
 use crate::lint::depends_on_wrong_kind;
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
-use crate::model::release::Waiter;
 use crate::model::gap::Cause;
-use crate::gitops::NodeId;
-use crate::gitops::{ObjectName, Owner, OwnerKind};
+use crate::model::release::Waiter;
 
 pub static RULE: Rule = Rule {
     id: "missing-dependency",
@@ -87,7 +87,9 @@ fn is_likely_home(view: &TreeView, unseen: NodeId, target: &ObjectName) -> bool 
         // Charts seldom hold Flux's own objects.
         OwnerKind::HelmRelease => false,
         OwnerKind::ResourceSet => owner.spec().to_string().contains(&target.kind),
-        _ => is_local || target.kind == "HelmRelease" || view.tree.namespace_of(Some(unseen)) == Some(&target.namespace),
+        _ => {
+            is_local || target.kind == "HelmRelease" || view.tree.namespace_of(Some(unseen)) == Some(&target.namespace)
+        }
     }
 }
 

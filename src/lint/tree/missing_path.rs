@@ -4,11 +4,11 @@ use serde_json::Value;
 
 use super::TreeView;
 use crate::base::spelling::closest;
+use crate::gitops::NodeId;
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::finding::{Example, Finding, Rule, Severity};
-use crate::model::release::Waiter;
 use crate::model::gap::AbsentPath;
-use crate::gitops::NodeId;
+use crate::model::release::Waiter;
 
 pub static RULE: Rule = Rule {
     id: "missing-path",

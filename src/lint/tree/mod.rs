@@ -19,10 +19,10 @@ use graph::WaitGraph;
 use order::EventOrder;
 
 use super::registry::{Check, RULES};
+use crate::gitops::{NodeId, Tree};
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
-use crate::gitops::{NodeId, Tree};
 
 /// The tree, with who waits for whom in it.
 pub struct TreeView<'a> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::graph::{Bond, WaitEdge, WaitGraph};
-use crate::gitops::{NodeId, Tree};
 use crate::gitops::OwnerKind;
+use crate::gitops::{NodeId, Tree};
 use crate::waiter::sync_wave;
 
 pub type OrderEvent = usize;

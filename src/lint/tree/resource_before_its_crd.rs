@@ -7,12 +7,12 @@ use foldhash::{HashMap, HashSet};
 use super::definitions::{self, CrdUse};
 use super::order::{OrderEvent, applied, ready, wave};
 use super::{TreeView, resource_beside_its_crd};
+use crate::gitops::NodeId;
+use crate::gitops::STAND_IN;
+use crate::gitops::{Owner, OwnerKind};
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::gitops::STAND_IN;
-use crate::gitops::NodeId;
-use crate::gitops::{OwnerKind, Owner};
 
 pub static RULE: Rule = Rule {
     id: "resource-before-its-crd",
@@ -114,8 +114,7 @@ fn has_waves_for_it(view: &TreeView, provider: NodeId, user: NodeId) -> bool {
     let under_application =
         |id: &NodeId| tree[*id].parent.is_some_and(|it| tree[it].owner.kind == OwnerKind::Application);
     tree.lineage(provider).filter(under_application).any(|early| {
-        let is_later =
-            |late: NodeId| tree[late].parent == tree[early].parent && wave(tree, late) > wave(tree, early);
+        let is_later = |late: NodeId| tree[late].parent == tree[early].parent && wave(tree, late) > wave(tree, early);
         tree[early].parent == Some(user) || tree.lineage(user).any(is_later)
     })
 }

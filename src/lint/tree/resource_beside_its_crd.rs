@@ -2,10 +2,10 @@
 
 use super::TreeView;
 use super::definitions::{self, CrdUse};
+use crate::gitops::{NodeId, OwnerKind};
 use crate::manifest::field;
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::gitops::{NodeId, OwnerKind};
 
 pub static RULE: Rule = Rule {
     id: "resource-beside-its-crd",
@@ -68,13 +68,14 @@ spec:
 
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let uses = (0..view.tree.clusters.len()).flat_map(|cluster| definitions::uses(view, cluster));
-    uses.filter(|used| is_beside(view, used)).filter_map(|used| Some((used.id, used.weighed(report(view, &used)?)?))).collect()
+    uses.filter(|used| is_beside(view, used))
+        .filter_map(|used| Some((used.id, used.weighed(report(view, &used)?)?)))
+        .collect()
 }
 
 pub fn is_beside(view: &TreeView, used: &CrdUse) -> bool {
     let is_below = |by| view.tree.lineage(by).skip(1).any(|above| above == used.id);
-    view.tree[used.id].owner.kind.is_flux()
-        && used.providers.iter().all(|provider| provider.by.is_some_and(is_below))
+    view.tree[used.id].owner.kind.is_flux() && used.providers.iter().all(|provider| provider.by.is_some_and(is_below))
 }
 
 fn report(view: &TreeView, &CrdUse { id, object, ref providers, .. }: &CrdUse) -> Option<Finding> {

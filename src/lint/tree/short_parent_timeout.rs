@@ -4,11 +4,11 @@ use humantime::format_duration;
 
 use super::TreeView;
 use super::graph::{Bond, WaitEdge};
+use crate::gitops::NodeId;
+use crate::gitops::{OwnerKind, OwnerTimeout};
 use crate::manifest::{FieldPath, Step, field};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::Waiter;
-use crate::gitops::NodeId;
-use crate::gitops::{OwnerKind, OwnerTimeout};
 use crate::waiter::flux;
 
 pub static RULE: Rule = Rule {

@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::TreeView;
 use super::order::{OrderEvent, Precedence, applied, ready};
-use crate::manifest::Fields;
-use crate::model::release::pods::Pods;
 use crate::gitops::NodeId;
 use crate::gitops::{ObjectName, OwnerKind};
+use crate::manifest::Fields;
+use crate::model::release::pods::Pods;
 use crate::waiter::flux;
 
 /// Where a pod, or a chart's values, name a Secret or a ConfigMap: the field, the field in that, and the kind.
@@ -45,7 +45,11 @@ pub fn steps(view: &TreeView) -> Vec<(OrderEvent, OrderEvent, Precedence)> {
             let makers = made.into_iter().flatten().filter(|(made, _)| made.may_be(&key)).map(|(_, by)| *by);
             let provider = only(tree.clusters[node.target].objects.deployers(&key).chain(makers));
             steps.extend(provider.map(|provider| {
-                (ready(id), applied(provider), Precedence::Needs { id, what: format!("has pods that need {key}"), provider })
+                (
+                    ready(id),
+                    applied(provider),
+                    Precedence::Needs { id, what: format!("has pods that need {key}"), provider },
+                )
             }));
         }
     }

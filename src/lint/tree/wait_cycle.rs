@@ -4,11 +4,11 @@
 use super::graph::{Bond, WaitEdge};
 use super::order::Precedence;
 use super::{TreeView, supplies};
+use crate::gitops::NodeId;
 use crate::lint::depends_on_cycle::RULE;
 use crate::manifest::field;
 use crate::model::cycles::cycles;
 use crate::model::finding::{Finding, Severity};
-use crate::gitops::NodeId;
 
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let certain = cycles(view.order.steps.iter().cloned(), rank);

@@ -33,6 +33,15 @@ pub struct Unit {
     pub is_for_one_operation: bool,
 }
 
+impl Unit {
+    /// A difference from an object that was made up is no surer than that object, so a unit takes its predecessor's
+    /// stand-ins too.
+    pub fn add_stand_ins(&mut self, stand_ins: &[String]) {
+        let further: Vec<String> = stand_ins.iter().filter(|it| !self.stand_ins.contains(it)).cloned().collect();
+        self.stand_ins.extend(further);
+    }
+}
+
 /// What holds for every unit of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Settings {

@@ -7,7 +7,7 @@ use miette::miette;
 
 use crate::base::disk::Disk;
 use crate::base::text::printable;
-use crate::repo;
+use crate::source::paths;
 
 /// A list of paths, separated as in `PATH`.
 const ALLOW_VARIABLE: &str = "WAITLINT_ALLOW_PATH";
@@ -25,9 +25,9 @@ pub struct AllowedPaths {
 impl AllowedPaths {
     /// For a file that was found in `folder`. `flagged` are the paths of `--allow-path`.
     pub fn of_checkout(folder: &Path, flagged: &[PathBuf]) -> Self {
-        let folder = repo::real(folder);
-        let outermost = || folder.ancestors().take_while(|above| !repo::is_catch_all(above)).last();
-        let checkout = repo::checkout(&folder).or_else(outermost).unwrap_or(&folder).to_owned();
+        let folder = paths::real(folder);
+        let outermost = || folder.ancestors().take_while(|above| !paths::is_catch_all(above)).last();
+        let checkout = paths::checkout(&folder).or_else(outermost).unwrap_or(&folder).to_owned();
         Self { checkout: Some(checkout), ..Self::of_caller(flagged) }
     }
 
@@ -35,7 +35,7 @@ impl AllowedPaths {
         let variable = std::env::var_os(ALLOW_VARIABLE).unwrap_or_default();
         let named = std::env::split_paths(&variable).chain(flagged.iter().cloned());
         let named = named.filter(|path| !path.as_os_str().is_empty());
-        Self { checkout: None, opened_by_caller: named.map(|path| repo::real(&path)).collect() }
+        Self { checkout: None, opened_by_caller: named.map(|path| paths::real(&path)).collect() }
     }
 
     /// For a path that the caller named, or that no configuration did.
@@ -45,7 +45,7 @@ impl AllowedPaths {
 
     /// Fails unless `path`, which need not exist, may be used. `role` names it, as in "the facts file".
     pub fn admit(&self, disk: &Disk, role: &str, path: &Path) -> miette::Result<()> {
-        let name = printable(&repo::shown(path).to_string_lossy()).into_owned();
+        let name = printable(&paths::shown(path).to_string_lossy()).into_owned();
         let Some(route) = LinkRoute::of(disk, path) else { miette::bail!("{role} {name} is a loop of links") };
         let is_inside = self.checkout.as_ref().map_or(route.link_out().is_none(), |top| is_within(&route.end, top));
         if is_inside || self.opened_by_caller.iter().any(|opened| is_within(&route.end, opened)) {
@@ -72,7 +72,7 @@ impl LinkRoute {
     /// None for a loop of links.
     pub fn of(disk: &Disk, path: &Path) -> Option<Self> {
         let mut route = Self { end: PathBuf::new(), checkout_links: Vec::new() };
-        let mut rest = repo::working_folder().join(path);
+        let mut rest = paths::working_folder().join(path);
         'links: for _ in 0..=MAX_LINKS {
             let mut steps = rest.components();
             while let Some(step) = steps.next() {
@@ -104,8 +104,9 @@ impl LinkRoute {
 
 /// An unpacked archive has no `.git`, so there the working folder is taken for the checkout.
 fn checkout_around(folder: &Path) -> Option<&Path> {
-    let working = repo::working_folder();
-    repo::checkout(folder).or_else(|| (folder.starts_with(working) && !repo::is_catch_all(working)).then_some(working))
+    let working = paths::working_folder();
+    paths::checkout(folder)
+        .or_else(|| (folder.starts_with(working) && !paths::is_catch_all(working)).then_some(working))
 }
 
 fn is_within(real: &Path, top: &Path) -> bool {

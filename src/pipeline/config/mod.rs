@@ -12,12 +12,14 @@ use std::sync::Arc;
 pub use self::confine::{AllowedPaths, LinkRoute};
 use crate::base::disk::Disk;
 use crate::base::globs::PathGlobs;
+use crate::deploys::ChartDeployment;
+use crate::gitops::GitopsOptions;
 use crate::manifest::Source;
 use crate::manifest::own_format::OwnFile;
 use crate::model::finding::Severity;
 use crate::model::policy::{ObjectPattern, PolicyRule};
 use crate::model::release::Waiter;
-use crate::repo::{self, ChartDeployment, tree};
+use crate::source::paths;
 
 const SCHEMA: &str = include_str!("../../../schemas/configuration.schema.json");
 const FILE_NAMES: [&str; 2] = [".waitlint.yaml", ".waitlint.yml"];
@@ -25,7 +27,8 @@ const FILE_NAMES: [&str; 2] = [".waitlint.yaml", ".waitlint.yml"];
 /// Every path in a configuration is absolute.
 #[derive(Debug, Default)]
 pub struct Config {
-    /// The folder of the file, if there is one.
+    /// Both are absent where there is no configuration.
+    pub file: Option<PathBuf>,
     pub folder: Option<PathBuf>,
     /// The places that the file may name.
     pub allowed: AllowedPaths,
@@ -40,7 +43,7 @@ pub struct Config {
     pub crds: Vec<PathBuf>,
     pub baseline: Option<PathBuf>,
     pub charts: Vec<ChartDeployment>,
-    pub gitops: tree::Options,
+    pub gitops: GitopsOptions,
     pub helm_controller: Option<semver::Version>,
     pub kustomize_controller: Option<semver::Version>,
 }
@@ -58,7 +61,7 @@ impl Config {
     pub fn find(disk: &Disk, folder: &Path) -> Option<PathBuf> {
         for folder in folder.ancestors() {
             let found = FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| disk.kind_of(path).is_ok());
-            if found.is_some() || repo::is_checkout(folder) {
+            if found.is_some() || paths::is_checkout(folder) {
                 return found;
             }
         }
@@ -71,22 +74,16 @@ impl Config {
         let folder = folder.unwrap_or(Path::new("."));
         let document = OwnFile::parse(source, "the configuration")?;
         document.check(SCHEMA)?;
-        Ok(read::config(&document, &repo::real(folder))?)
+        Ok(read::config(&document, &paths::real(folder))?)
     }
 
     /// Fails if `gitops` names a place that is not allowed. A run may read all that is below each such place.
     pub fn admit_gitops_paths(&self, disk: &Disk) -> miette::Result<()> {
-        let tree::Options { charts, sources, chart_cache, .. } = &self.gitops;
+        let GitopsOptions { roots, charts, sources, chart_cache, .. } = &self.gitops;
+        roots.iter().try_for_each(|path| self.allowed.admit(disk, "the `gitops.roots` entry", path))?;
         charts.values().try_for_each(|path| self.allowed.admit(disk, "the `gitops.charts` entry", path))?;
         sources.values().try_for_each(|path| self.allowed.admit(disk, "the `gitops.sources` entry", path))?;
         chart_cache.iter().try_for_each(|path| self.allowed.admit(disk, "the `gitops.chartCache` folder", path))
-    }
-
-    /// The files and folders that the configuration makes a run read.
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        let tree::Options { charts, sources, chart_cache, .. } = &self.gitops;
-        let model = self.facts.iter().chain(&self.rules).chain(&self.crds);
-        model.chain(charts.values()).chain(sources.values()).chain(chart_cache)
     }
 }
 

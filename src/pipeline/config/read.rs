@@ -7,12 +7,14 @@ use serde_json::Value;
 
 use super::{AllowedPaths, Config, FindingSelector, PathGlobs, waiters_named};
 use crate::base::spelling::did_you_mean;
+use crate::deploys::ChartDeployment;
+use crate::gitops::GitopsOptions;
 use crate::lint::registry;
 use crate::manifest::own_format::{FormatError, OwnFile};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::finding::Severity;
 use crate::model::policy::PolicyRule;
-use crate::repo::{ChartDeployment, tree};
+use crate::source::paths;
 
 type Result<T> = std::result::Result<T, FormatError>;
 
@@ -27,6 +29,7 @@ pub fn config(document: &OwnFile, folder: &Path) -> Result<Config> {
     let paths = |list: &Value| list.texts().map(|path| folder.join(path)).collect();
     let waiters: Vec<&str> = value["waiters"].texts().collect();
     Ok(Config {
+        file: None,
         folder: Some(folder.to_owned()),
         allowed: AllowedPaths::default(),
         waiters: waiters_named(waiters.into_iter()),
@@ -115,10 +118,10 @@ impl ConfigReader<'_> {
         })
     }
 
-    fn gitops(&self, value: &Value) -> tree::Options {
+    fn gitops(&self, value: &Value) -> GitopsOptions {
         let places =
             |map: &Value| map.entries().map(|(name, path)| (name.clone(), self.folder.join(path.text()))).collect();
-        tree::Options {
+        GitopsOptions {
             charts: places(&value["charts"]),
             sources: places(&value["sources"]),
             chart_cache: self.path(&value["chartCache"]),
@@ -127,7 +130,7 @@ impl ConfigReader<'_> {
                 .entries()
                 .map(|(name, text)| (name.clone(), text.text().to_owned()))
                 .collect(),
-            ..tree::Options::default()
+            roots: value["roots"].texts().map(|root| paths::real(&self.folder.join(root))).collect(),
         }
     }
 

@@ -8,11 +8,12 @@ use miette::miette;
 use super::{Rewrite, apply};
 use crate::base::disk;
 use crate::base::text::printable;
+use crate::locate::editable;
 use crate::manifest::{Object, Source};
 use crate::model::finding::{Finding, Safety};
-use crate::pipeline::check::{Check, Pass};
+use crate::pipeline::check::{CheckPass, CheckRun};
 use crate::pipeline::{Input, Report};
-use crate::repo;
+use crate::source::paths;
 
 /// Real chains of fixes are two or three long. More than this many passes means that two fixes undo each other.
 const MOST_PASSES: usize = 10;
@@ -32,7 +33,7 @@ pub struct Change {
 
 /// The report on what the files now hold, and the changes by the name of the file.
 pub fn until_stable(
-    check: &Check,
+    check: &CheckRun,
     input: &mut Input,
     fixing: &Fixing,
 ) -> miette::Result<(Report, BTreeMap<String, Change>)> {
@@ -40,10 +41,10 @@ pub fn until_stable(
     let unfixed = (!fixing.writes).then(|| pass.report.clone());
     let (mut fixed, mut changes) = (Vec::new(), BTreeMap::<String, Change>::new());
     for _ in 0..MOST_PASSES {
-        let Pass { found, mut report } = pass;
+        let CheckPass { repository, mut report } = pass;
         let stdin = fixing.stdin.and_then(|index| input.request.streams.get(index));
-        let editable = |object: &Object| found.editable(object, stdin);
-        let rewrites = apply(&mut report.findings, Vec::new(), fixing.allowed, &editable).rewrites;
+        let may_edit = |object: &Object| editable(&repository, object, stdin);
+        let rewrites = apply(&mut report.findings, Vec::new(), fixing.allowed, &may_edit).rewrites;
         if rewrites.is_empty() {
             report.findings.append(&mut fixed);
             let files = changes.iter().filter(|(_, change)| change.old.path().is_some());
@@ -58,7 +59,7 @@ pub fn until_stable(
             let (text, source) = (rewrite.text(), rewrite.source);
             match (source.path(), fixing.stdin) {
                 (Some(_), _) if fixing.writes => {}
-                (Some(path), _) => drop(input.request.drafts.insert(repo::real(path), source.with_text(text.clone()))),
+                (Some(path), _) => drop(input.request.drafts.insert(paths::real(path), source.with_text(text.clone()))),
                 (None, Some(index)) => input.request.streams[index] = source.with_text(text.clone()),
                 (None, None) => {}
             }

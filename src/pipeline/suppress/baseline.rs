@@ -11,11 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::secrets::mask;
 use crate::base::text::printable;
+use crate::locate::{Locator, file_of};
 use crate::manifest::{Problem, Source};
 use crate::model::finding::{Finding, Severity};
 use crate::model::gap::{Cause, Gap};
 use crate::pipeline::Report;
-use crate::repo::{self, Tracer};
+use crate::source::paths;
 
 const VERSION: u64 = 1;
 
@@ -24,9 +25,9 @@ const VERSION: u64 = 1;
 pub struct Baseline {
     version: u64,
     /// One entry accepts one finding.
-    findings: Vec<Entry>,
+    findings: Vec<FindingEntry>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    unchecked: BTreeSet<Gap>,
+    unchecked: BTreeSet<GapEntry>,
     /// A file for each malformed document in it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     malformed: Vec<String>,
@@ -34,7 +35,7 @@ pub struct Baseline {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct Gap {
+struct GapEntry {
     path: String,
     /// `KIND/NAME`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -42,7 +43,7 @@ struct Gap {
     cause: Cause,
 }
 
-impl Gap {
+impl GapEntry {
     fn of(item: &Gap, folder: &Path) -> Option<Self> {
         let object = item.object.as_ref().map(|it| format!("{}/{}", it.kind, it.name.as_deref().unwrap_or_default()));
         Some(Self { path: stored_path(&item.path, folder)?, object, cause: item.cause }.masked())
@@ -55,8 +56,8 @@ impl Gap {
 
 /// A file's path from the baseline's folder. Piped text and a path that does not exist cannot be accepted.
 fn stored_path(name: &str, folder: &Path) -> Option<String> {
-    let file = repo::absolute(Path::new(name));
-    file.symlink_metadata().is_ok().then(|| repo::relative(&file, folder).to_string_lossy().into_owned())
+    let file = paths::absolute(Path::new(name));
+    file.symlink_metadata().is_ok().then(|| paths::relative(&file, folder).to_string_lossy().into_owned())
 }
 
 fn malformed_path(problem: &Problem, folder: &Path) -> Option<String> {
@@ -65,7 +66,7 @@ fn malformed_path(problem: &Problem, folder: &Path) -> Option<String> {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct FindingEntry {
     /// From the baseline's folder. Empty for piped input.
     path: String,
     rule: String,
@@ -77,10 +78,10 @@ struct Entry {
     severity: Severity,
 }
 
-impl Entry {
+impl FindingEntry {
     fn of(finding: &Finding, folder: &Path) -> Self {
         let object = &finding.subject.object;
-        let path = repo::file_of(&finding.subject).map(|file| repo::relative(&file, folder));
+        let path = file_of(&finding.subject).map(|file| paths::relative(&file, folder));
         Self {
             path: path.unwrap_or_default().to_string_lossy().into_owned(),
             rule: finding.rule.id.to_owned(),
@@ -115,19 +116,19 @@ impl Entry {
 }
 
 /// Findings and entries, each of which drops out once it is matched.
-struct Matching {
-    findings: Vec<(Finding, Entry)>,
-    entries: Vec<Option<Entry>>,
+struct EntryMatching {
+    findings: Vec<(Finding, FindingEntry)>,
+    entries: Vec<Option<FindingEntry>>,
 }
 
-impl Matching {
+impl EntryMatching {
     /// Matches one to one, where what an entry `offers` is among what a finding `wants`.
-    fn pair<W: IntoIterator<Item = Entry>>(
+    fn pair<W: IntoIterator<Item = FindingEntry>>(
         &mut self,
-        mut offers: impl FnMut(&Entry) -> Option<Entry>,
-        wants: impl Fn(&Finding, &Entry) -> W,
+        mut offers: impl FnMut(&FindingEntry) -> Option<FindingEntry>,
+        wants: impl Fn(&Finding, &FindingEntry) -> W,
     ) {
-        let mut offered: HashMap<Entry, Vec<usize>> = HashMap::default();
+        let mut offered: HashMap<FindingEntry, Vec<usize>> = HashMap::default();
         for (index, entry) in self.entries.iter().enumerate() {
             if let Some(offer) = entry.as_ref().and_then(&mut offers) {
                 offered.entry(offer).or_default().push(index);
@@ -147,10 +148,6 @@ impl Default for Baseline {
 }
 
 impl Baseline {
-    pub fn of(findings: &[Finding], folder: &Path) -> Self {
-        Self { findings: findings.iter().map(|finding| Entry::of(finding, folder)).collect(), ..Self::default() }
-    }
-
     pub fn parse(source: &Source) -> miette::Result<Self> {
         let invalid = |cause: String| {
             let help = "delete it, and write it again with `waitlint check --write-baseline`";
@@ -171,8 +168,8 @@ impl Baseline {
 
     /// An entry that holds a Secret's value in full still matches, and is masked when the file is written again.
     fn masked(self) -> Self {
-        let findings = self.findings.into_iter().map(Entry::masked).collect();
-        Self { findings, unchecked: self.unchecked.into_iter().map(Gap::masked).collect(), ..self }
+        let findings = self.findings.into_iter().map(FindingEntry::masked).collect();
+        Self { findings, unchecked: self.unchecked.into_iter().map(GapEntry::masked).collect(), ..self }
     }
 
     pub fn to_text(&self) -> serde_json::Result<String> {
@@ -191,11 +188,11 @@ impl Baseline {
         // A finding may lie outside what was named, in the base of an overlay, say. Its old entry is used up here.
         self.subtract(&mut report.findings.clone(), folder, None);
         self.findings.retain(|entry| !checked(&entry.path));
-        self.findings.extend(report.findings.drain(..).map(|finding| Entry::of(&finding, folder)));
+        self.findings.extend(report.findings.drain(..).map(|finding| FindingEntry::of(&finding, folder)));
         self.findings.sort();
 
         self.unchecked.retain(|gap| !read(&gap.path));
-        report.unchecked.retain(|item| Gap::of(item, folder).map(|gap| self.unchecked.insert(gap)).is_none());
+        report.unchecked.retain(|item| GapEntry::of(item, folder).map(|gap| self.unchecked.insert(gap)).is_none());
         self.malformed.retain(|path| !read(path));
         report
             .problems
@@ -204,15 +201,15 @@ impl Baseline {
     }
 
     /// Removes each finding that an entry accepts, along with that entry.
-    pub fn subtract(&mut self, findings: &mut Vec<Finding>, folder: &Path, tracer: Option<&Tracer>) {
+    pub fn subtract(&mut self, findings: &mut Vec<Finding>, folder: &Path, locator: Option<&Locator>) {
         if self.findings.is_empty() {
             return;
         }
         let with_entry = |finding| {
-            let entry = Entry::of(&finding, folder);
+            let entry = FindingEntry::of(&finding, folder);
             (finding, entry)
         };
-        let mut open = Matching {
+        let mut open = EntryMatching {
             findings: findings.drain(..).map(with_entry).collect(),
             entries: self.findings.iter().cloned().map(Some).collect(),
         };
@@ -220,15 +217,16 @@ impl Baseline {
         open.pair(|entry| Some(entry.clone()), |_, own| own.clone().or_worse());
 
         // An entry for a base file stands for what is found in each patch of it, and one for a chart for its parts.
-        let positions: HashMap<&Entry, usize> = self.findings.iter().zip(0..).collect();
+        let positions: HashMap<&FindingEntry, usize> = self.findings.iter().zip(0..).collect();
         open.findings.retain(|(finding, own)| {
-            let home = tracer.and_then(|tracer| tracer.home(&finding.subject.object));
-            let home = home.map(|file| own.at(&repo::relative(&file, folder).to_string_lossy())).filter(|it| it != own);
-            let taken = home.into_iter().flat_map(Entry::or_worse).find_map(|wanted| positions.get(&wanted));
+            let home = locator.and_then(|locator| locator.home(&finding.subject.object));
+            let home =
+                home.map(|file| own.at(&paths::relative(&file, folder).to_string_lossy())).filter(|it| it != own);
+            let taken = home.into_iter().flat_map(FindingEntry::or_worse).find_map(|wanted| positions.get(&wanted));
             taken.inspect(|index| open.entries[**index] = None).is_none()
         });
         // The object's file was renamed, or was not known when the entry was written.
-        let is_gone = |entry: &Entry| entry.path.is_empty() || !folder.join(&entry.path).exists();
+        let is_gone = |entry: &FindingEntry| entry.path.is_empty() || !folder.join(&entry.path).exists();
         open.pair(|entry| is_gone(entry).then(|| entry.at("")), |_, own| own.at("").or_worse());
         // A template may name its object after the chart's version, or at random.
         open.pair(
@@ -243,7 +241,7 @@ impl Baseline {
     pub fn subtract_gaps(&mut self, report: &mut Report, folder: &Path) {
         let accepted = self.unchecked.clone();
         report.unchecked.retain(|item| {
-            let gap = Gap::of(item, folder).filter(|gap| accepted.contains(gap));
+            let gap = GapEntry::of(item, folder).filter(|gap| accepted.contains(gap));
             gap.map(|gap| self.unchecked.remove(&gap)).is_none()
         });
         let mut allowed: HashMap<String, usize> = HashMap::default();

@@ -1,38 +1,41 @@
 //! Keeps count of what each ignore hides over the whole run, to report those that hide nothing.
 
+use std::path::Path;
+
 use foldhash::{HashMap, HashSet};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::ignore::Ignore;
 use crate::base::parallel;
+use crate::deploys::DeployUnit;
 use crate::lint;
 use crate::lint::registry::{Check, rules_where};
+use crate::locate::{Locator, file_of};
 use crate::manifest::Object;
 use crate::model::finding::Finding;
 use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
-use crate::repo::{self, Discovery, Provenance, Tracer};
 
 /// Where an ignore is written. Every overlay and values file that it reaches gives the same place.
-type Place = (String, usize);
+type IgnorePlace = (String, usize);
 
-pub struct Ledger<'a> {
+pub struct IgnoreLedger<'a> {
     /// Absent where there are no files behind the objects.
-    tracer: Option<&'a Tracer>,
+    locator: Option<&'a Locator<'a>>,
     /// The rules that were reported on an object with that ignore.
-    reported: HashMap<Place, Vec<&'static str>>,
+    reported: HashMap<IgnorePlace, Vec<&'static str>>,
 }
 
 /// One ignore, over all the units that it is in.
-struct Account {
+struct IgnoreUse {
     ignore: Ignore,
     units: Vec<usize>,
     /// Every form that its object can take was judged.
     is_conclusive: bool,
 }
 
-impl<'a> Ledger<'a> {
-    pub fn new(tracer: Option<&'a Tracer>) -> Self {
-        Self { tracer, reported: HashMap::default() }
+impl<'a> IgnoreLedger<'a> {
+    pub fn new(locator: Option<&'a Locator<'a>>) -> Self {
+        Self { locator, reported: HashMap::default() }
     }
 
     pub fn hides(&mut self, finding: &Finding) -> bool {
@@ -44,14 +47,14 @@ impl<'a> Ledger<'a> {
     }
 
     /// kustomize drops comments, so those of the base and the patches are read from their files.
-    fn ignores_of(&self, object: &Object) -> Vec<(Place, Ignore)> {
-        let written = self.tracer.into_iter().flat_map(|tracer| tracer.commented_inputs(object));
+    fn ignores_of(&self, object: &Object) -> Vec<(IgnorePlace, Ignore)> {
+        let written = self.locator.into_iter().flat_map(|locator| locator.patches_of(object));
         let ignores =
-            Ignore::all_of(object).into_iter().chain(written.flat_map(|written| Ignore::comments(object, &written)));
+            Ignore::all_of(object).into_iter().chain(written.flat_map(|written| Ignore::comments(object, written)));
         let place = |mut ignore: Ignore| {
-            match self.tracer {
-                Some(tracer) if ignore.is_comment => tracer.trace_comment(&mut ignore.label),
-                Some(tracer) => tracer.trace_label(&mut ignore.label),
+            match self.locator {
+                Some(locator) if ignore.is_comment => locator.trace_comment(&mut ignore.label),
+                Some(locator) => locator.trace_label(&mut ignore.label),
                 None => {}
             }
             let at = ignore.label.location();
@@ -68,57 +71,60 @@ impl<'a> Ledger<'a> {
     }
 
     /// The findings on the malformed and the unused ignores in what was named.
-    pub fn audit(mut self, found: &Discovery, settings: &Settings) -> Vec<Finding> {
-        let accounts = self.accounts(found);
+    pub fn audit(
+        mut self,
+        locator: &Locator,
+        units: &[DeployUnit],
+        unjudged_files: &HashSet<&Path>,
+        settings: &Settings,
+    ) -> Vec<Finding> {
+        let uses = self.uses(locator, units, unjudged_files);
+        let is_tree_complete = uses.is_empty() || locator.repository.is_tree_complete(units.iter().map(|it| it.deploy));
         // An ignore may be there for a waiter that this run did not judge by.
-        let doubtful = accounts.iter().filter(|(place, account)| !self.unused(place, account, found).is_empty());
-        let mut units: Vec<usize> = doubtful.flat_map(|(_, account)| account.units.iter().copied()).collect();
-        units.sort_unstable();
-        units.dedup();
-        let judge = |unit: &Unit| {
-            let unit = Unit { setups: Waiter::ALL.map(WaitSetup::named).into(), ..unit.clone() };
+        let doubtful = uses.iter().filter(|(place, usage)| !self.unused(place, usage, is_tree_complete).is_empty());
+        let doubtful: IndexSet<usize> = doubtful.flat_map(|(_, usage)| usage.units.iter().copied()).collect();
+        let judge = |&at: &usize| {
+            let unit = Unit { setups: Waiter::ALL.map(WaitSetup::named).into(), ..units[at].unit.clone() };
             lint::run(&Release::new(&unit, settings))
         };
-        for finding in parallel::map(&units, |&unit| judge(&found.units[unit])).into_iter().flatten() {
+        for finding in parallel::map(&Vec::from_iter(doubtful), judge).into_iter().flatten() {
             self.hides(&finding);
         }
-        accounts
-            .iter()
-            .flat_map(|(place, account)| [account.ignore.malformed(), self.unused(place, account, found)])
-            .flatten()
-            .collect()
+        let findings =
+            uses.iter().flat_map(|(place, it)| [it.ignore.malformed(), self.unused(place, it, is_tree_complete)]);
+        findings.flatten().collect()
     }
 
-    fn unused(&self, place: &Place, account: &Account, found: &Discovery) -> Vec<Finding> {
+    fn unused(&self, place: &IgnorePlace, usage: &IgnoreUse, is_tree_complete: bool) -> Vec<Finding> {
         let mut reported = self.reported.get(place).cloned().unwrap_or_default();
-        if !found.is_tree_complete {
+        if !is_tree_complete {
             reported.extend(rules_where(|check| matches!(check, Check::Tree(_))).map(|rule| rule.id));
         }
-        if account.is_conclusive { account.ignore.unused(&reported) } else { Vec::new() }
+        if usage.is_conclusive { usage.ignore.unused(&reported) } else { Vec::new() }
     }
 
-    fn accounts(&self, found: &Discovery) -> IndexMap<Place, Account> {
-        let mut accounts: IndexMap<Place, Account> = IndexMap::new();
-        let of_unit = |unit: &Unit| Vec::from_iter(unit.objects.iter().flat_map(|object| self.ignores_of(object)));
-        for (index, (ignores, provenance)) in
-            parallel::map(&found.units, of_unit).into_iter().zip(&found.provenances).enumerate()
-        {
+    fn uses(
+        &self,
+        locator: &Locator,
+        units: &[DeployUnit],
+        unjudged_files: &HashSet<&Path>,
+    ) -> IndexMap<IgnorePlace, IgnoreUse> {
+        let (mut uses, repository) = (IndexMap::new(), locator.repository);
+        let of_unit =
+            |it: &DeployUnit| Vec::from_iter(it.unit.objects.iter().flat_map(|object| self.ignores_of(object)));
+        for (at, ignores) in parallel::map(units, of_unit).into_iter().enumerate() {
             for (place, ignore) in ignores {
-                let file = repo::file_of(&ignore.label);
-                let object = &ignore.label.object;
-                if !file.as_ref().map_or_else(|| found.tracer.is_piped(object), |file| found.scope.covers(file)) {
+                let (file, object) = (file_of(&ignore.label), &ignore.label.object);
+                if !file.as_ref().map_or_else(|| repository.is_piped(object), |file| repository.scope.covers(file)) {
                     continue;
                 }
-                let all_overlays =
-                    file.and_then(|file| found.users.get(&file)).is_none_or(|users| users.judged == users.all);
-                let all_values = matches!(provenance, Provenance::Chart { exhaustive: true, .. })
-                    || !found.tracer.depends_on_values(object);
-                let account =
-                    accounts.entry(place).or_insert(Account { ignore, units: Vec::new(), is_conclusive: true });
-                account.is_conclusive &= all_overlays && all_values;
-                account.units.push(index);
+                let has_all_overlays = file.is_none_or(|file| !unjudged_files.contains(&*file));
+                let has_all_values = units[at].deploy.has_all_variants || !locator.depends_on_values(object);
+                let usage = uses.entry(place).or_insert(IgnoreUse { ignore, units: Vec::new(), is_conclusive: true });
+                usage.is_conclusive &= has_all_overlays && has_all_values;
+                usage.units.push(at);
             }
         }
-        accounts
+        uses
     }
 }

@@ -10,11 +10,11 @@ use std::path::Path;
 
 pub use baseline::Baseline;
 pub use baseline_file::BaselineFile;
-pub use ledger::Ledger;
+pub use ledger::IgnoreLedger;
 
+use crate::locate::file_of;
 use crate::model::finding::Finding;
 use crate::pipeline::config::{Config, FindingSelector};
-use crate::repo;
 
 pub fn is_ignored(finding: &Finding, config: &Config, unit: Option<&Path>) -> bool {
     config.ignores.iter().any(|selector| selects(selector, finding, unit))
@@ -36,7 +36,7 @@ fn selects(selector: &FindingSelector, finding: &Finding, unit: Option<&Path>) -
     (selector.rules.is_empty() || selector.rules.contains(&finding.rule.id))
         && (selector.objects.is_empty() || selector.objects.iter().any(|pattern| pattern.matches(object)))
         && selector.paths.as_ref().is_none_or(|globs| {
-            let file = repo::file_of(&finding.subject).or_else(|| object.template().map(Into::into));
+            let file = file_of(&finding.subject).or_else(|| object.template().map(Into::into));
             file.is_some_and(|file| globs.matches(&file, false)) || unit.is_some_and(|unit| globs.matches(unit, true))
         })
 }

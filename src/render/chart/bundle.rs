@@ -121,7 +121,10 @@ impl<'a> BundleReader<'a> {
     }
 
     fn file(&self, path: &Path) -> Result<Vec<u8>, Gap> {
-        self.files.admit(path).and_then(|real| self.files.bytes(&real, MAX_BYTES)).map_err(|refusal| refused(path, &refusal))
+        self.files
+            .admit(path)
+            .and_then(|real| self.files.bytes(&real, MAX_BYTES))
+            .map_err(|refusal| refused(path, &refusal))
     }
 
     fn take(&mut self, bytes: u64) -> io::Result<()> {

@@ -55,7 +55,9 @@ impl LoadedChart {
             for (_, bytes) in self.files().filter(|(name, _)| !name.ends_with(".md")) {
                 for start in memmem::find_iter(bytes, "kind:").filter(|&at| at == 0 || bytes[at - 1] == b'\n') {
                     let value = bytes[start + "kind:".len()..].iter().skip_while(|byte| b" \"'".contains(byte));
-                    kinds.insert(value.take_while(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)).collect());
+                    kinds.insert(
+                        value.take_while(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)).collect(),
+                    );
                 }
             }
             kinds
@@ -164,7 +166,9 @@ fn load(renderer: &Renderer, path: &Path) -> Result<Arc<LoadedChart>, Gap> {
         });
         let unrecorded = renderer.files.recording();
         // A read of a folder stands for those of the files in it, but not for where a link there leads.
-        let is_implied = |read: &Read| read.path() != path && read.path().starts_with(path) && unrecorded.real(read.path()) == read.path();
+        let is_implied = |read: &Read| {
+            read.path() != path && read.path().starts_with(path) && unrecorded.real(read.path()) == read.path()
+        };
         let reads = files.reads().into_iter().filter(|read| !is_implied(read)).collect();
         Arc::new(ReadChart { chart, reads })
     });

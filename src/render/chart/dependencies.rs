@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 
 use super::bundle::{Bundle, BundleReader};
 use super::layout::{CHART_FILE, ChartMetadata, is_chart};
+use crate::base::secrets::without_credentials;
 use crate::manifest::{Fields, Object};
 use crate::model::gap::Gap;
-use crate::render::kustomize::redacted;
 use crate::render::{RemoteChart, RenderSettings};
 use crate::source::{Snapshot, paths};
 
@@ -80,7 +80,9 @@ impl DependencyLoader<'_> {
         for dependency in dependencies.iter_mut().filter(|dependency| dependency["name"].is_string()) {
             let name = dependency["name"].text().to_owned();
             let local = dependency["repository"].text().strip_prefix("file://").map(|path| home.join(path));
-            if present.contains(&name) || is_vendored && !local.is_some_and(|folder| is_chart(self.reader.files, &folder)) {
+            if present.contains(&name)
+                || is_vendored && !local.is_some_and(|folder| is_chart(self.reader.files, &folder))
+            {
                 continue;
             }
             if !added.iter().any(|(other, _)| *other == name) {
@@ -120,7 +122,9 @@ impl DependencyLoader<'_> {
                 _ => Some(format!("{} is no chart of that name", paths::name(&chart))),
             },
             Err(failure) if wanted.repository.starts_with("file://") => failure,
-            Err(failure) => failure.map(|cause| format!("cannot fetch {}: {cause}", redacted(&wanted.url()))),
+            Err(failure) => {
+                failure.map(|cause| format!("cannot fetch {}: {cause}", without_credentials(&wanted.url())))
+            }
         };
         if self.missing.iter().all(|other| other.name != *name) {
             self.missing.push(MissingDependency { name: name.clone(), failure });

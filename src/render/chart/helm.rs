@@ -21,7 +21,9 @@ use crate::source::{embedded, paths};
 pub fn render(renderer: &Renderer, recipe: &ChartRecipe) -> Rendered {
     let contents = ChartContents::of(renderer, recipe, true);
     let rendered = match &contents.chart {
-        Ok((path, chart)) => HelmTemplate { renderer, recipe, path, chart, values: &contents.values }.render(&contents.gaps),
+        Ok((path, chart)) => {
+            HelmTemplate { renderer, recipe, path, chart, values: &contents.values }.render(&contents.gaps)
+        }
         Err(gap) => {
             let mut values = json!({});
             for document in contents.values.iter().flat_map(|text| embedded(text).unwrap_or_default()) {
@@ -44,7 +46,13 @@ pub fn evaluate(renderer: &Renderer, template: &str, values: &Value) -> Result<V
     renderer.cache.tools.objects(Tool::Helm, &job, "a template's output", None)
 }
 
-fn job(renderer: &Renderer, recipe: &ChartRecipe, chart: Arc<PackedChart>, values: &[String], apis: &[String]) -> ToolJob {
+fn job(
+    renderer: &Renderer,
+    recipe: &ChartRecipe,
+    chart: Arc<PackedChart>,
+    values: &[String],
+    apis: &[String],
+) -> ToolJob {
     let kube_version = recipe.kube_version.as_deref().or(renderer.settings.kube_version.as_deref());
     let namespace = if recipe.namespace.is_empty() { "default" } else { &recipe.namespace };
     let mut arguments = vec![

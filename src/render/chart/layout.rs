@@ -32,7 +32,8 @@ pub fn is_archive(file: &Path) -> bool {
 
 /// Whether a file lies in the `templates` folder of a chart.
 pub fn is_in_templates(files: &Snapshot, file: &Path) -> bool {
-    file.ancestors().any(|folder| folder.ends_with("templates") && folder.parent().is_some_and(|it| is_chart(files, it)))
+    file.ancestors()
+        .any(|folder| folder.ends_with("templates") && folder.parent().is_some_and(|it| is_chart(files, it)))
 }
 
 /// The chart that is installed when `path` is deployed: for a subchart, its parent.
@@ -77,15 +78,14 @@ pub fn is_optional_values(chart: &Path, file: &Path) -> bool {
 
 /// The files that chart-testing would install the chart with, each in turn.
 pub fn test_values(files: &Snapshot, chart: &Path) -> Vec<PathBuf> {
-    let mut files = files.entries(&chart.join("ci"));
-    files.retain(|file| is_test_values(paths::file_name(file)) && files.is_file(file));
-    files
+    let entries = files.entries(&chart.join("ci")).into_iter();
+    entries.filter(|file| is_test_values(paths::file_name(file)) && files.is_file(file)).collect()
 }
 
 /// The largest of its optional values files, which as a rule switches the most on.
 pub fn fullest_values(files: &Snapshot, chart: &Path) -> Option<PathBuf> {
-    let files = files.entries(chart).into_iter().filter(|file| is_optional_values(chart, file));
-    files.max_by_key(|file| files.size(file))
+    let optional = files.entries(chart).into_iter().filter(|file| is_optional_values(chart, file));
+    optional.max_by_key(|file| files.size(file))
 }
 
 /// Whether its defaults leave a value blank for each of its optional values files to fill in.
@@ -177,9 +177,8 @@ pub fn origin(files: &Snapshot, chart: &Path, template: &str) -> Option<Template
     let linked = dependency.and_then(|(_, dependency)| dependency["repository"].text().strip_prefix("file://"));
     let folders =
         files.entries(&chart.join("charts")).into_iter().chain(linked.map(|path| files.real(&chart.join(path))));
-    let unpacked = folders
-        .filter(|folder| is_chart(files, folder))
-        .find(|folder| ChartMetadata::of(files, folder).name() == name);
+    let unpacked =
+        folders.filter(|folder| is_chart(files, folder)).find(|folder| ChartMetadata::of(files, folder).name() == name);
     unpacked.and_then(|folder| origin(files, &folder, below)).or_else(|| {
         let entry = dependency.map_or(field!["name"], |(index, _)| field!["dependencies", index, "name"]);
         metadata.0.locate(&entry).map(TemplateOrigin::Packed)

@@ -59,9 +59,7 @@ impl Repairs {
         }
         let places = places(said);
         let Some(outermost) = places.first() else {
-            return said.contains("requires kubeVersion")
-                && recipe.kube_version.is_none()
-                && self.accept_any_version();
+            return said.contains("requires kubeVersion") && recipe.kube_version.is_none() && self.accept_any_version();
         };
         let is_syntax = said.starts_with("parse error");
         if self.refusal.is_none() && !is_syntax {

@@ -13,7 +13,11 @@ use crate::source::{Snapshot, walk};
 const HOOK_KEYS: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
 
 /// The paths of the values that are false by default, and alone keep a hook's template out of what was `rendered`.
-pub fn of_idle_hooks<'a>(files: &Snapshot, chart: &Path, rendered: impl Iterator<Item = &'a Object>) -> BTreeSet<String> {
+pub fn of_idle_hooks<'a>(
+    files: &Snapshot,
+    chart: &Path,
+    rendered: impl Iterator<Item = &'a Object>,
+) -> BTreeSet<String> {
     let Some(defaults) = files.values(&chart.join("values.yaml")).ok().and_then(|it| it.first().cloned()) else {
         return BTreeSet::new();
     };

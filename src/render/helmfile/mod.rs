@@ -72,8 +72,12 @@ pub fn read(renderer: &Renderer, path: &Path) -> Helmfile {
         for entry in state.all("releases").flat_map(Fields::items) {
             match HelmfileRelease::new(&state, entry) {
                 // Two environments may deploy a release alike.
-                Ok(release) => helmfile.releases.extend(release.filter(|it| seen.insert((it.recipe.clone(), it.waits)))),
-                Err(gap) => gaps.push(Gap { reason: format!("its release {} {}", entry["name"].text(), gap.reason), ..gap }),
+                Ok(release) => {
+                    helmfile.releases.extend(release.filter(|it| seen.insert((it.recipe.clone(), it.waits))))
+                }
+                Err(gap) => {
+                    gaps.push(Gap { reason: format!("its release {} {}", entry["name"].text(), gap.reason), ..gap })
+                }
             }
         }
     }

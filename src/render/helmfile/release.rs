@@ -80,8 +80,7 @@ impl HelmfileRelease {
             return Err(Gap::malformed("names no chart"));
         }
         let local = state.files.admit(&state.beside(&chart)).ok();
-        if local.as_ref().is_some_and(|folder| state.files.is_dir(folder) && !is_chart(state.files, folder))
-        {
+        if local.as_ref().is_some_and(|folder| state.files.is_dir(folder) && !is_chart(state.files, folder)) {
             return Err(Gap::unsupported("is a folder that helmfile makes a chart of"));
         }
         let remote = local.is_none().then(|| entry.remote(&chart)).transpose()?;

@@ -73,8 +73,10 @@ impl<'a> ExternalBuild<'a> {
         match self.builder.renderer.cache.tools.objects(Tool::Kustomize, &self.job, "kustomize's output", None) {
             Ok(objects) => Ok(objects.iter().map(|object| self.traced(object)).collect()),
             // kustomize's own message may quote whole objects, Secrets among them.
-            Err(gap) if gap.cause == Cause::Malformed => Err(Gap::malformed(format!("{doubt}, and kustomize fails on it"))
-                .cure("run `kustomize build` on it for the details")),
+            Err(gap) if gap.cause == Cause::Malformed => {
+                Err(Gap::malformed(format!("{doubt}, and kustomize fails on it"))
+                    .cure("run `kustomize build` on it for the details"))
+            }
             Err(gap) => Err(Gap { reason: format!("{doubt}, and {}", gap.reason), ..gap }),
         }
     }

@@ -72,7 +72,13 @@ pub fn key_and_file(entry: &str) -> (&str, &str) {
     entry.split_once('=').unwrap_or((entry.rsplit('/').next().unwrap_or(entry), entry))
 }
 
-fn generated(file: &Path, kind: &str, entry: &Value, shared: &Value, data: BTreeMap<String, Vec<u8>>) -> KustomizeResource {
+fn generated(
+    file: &Path,
+    kind: &str,
+    entry: &Value,
+    shared: &Value,
+    data: BTreeMap<String, Vec<u8>>,
+) -> KustomizeResource {
     let mut value = json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": entry["name"]}});
     // It is placed in a text of its own that has the kustomization's name, which a report can show but no fix can edit.
     let source = Source::new(paths::name(file), value.to_string());
@@ -114,7 +120,12 @@ fn wrapped_base64(bytes: &[u8]) -> String {
     encoded.as_bytes().chunks(WIDTH).map(|line| String::from_utf8_lossy(line) + "\n").collect()
 }
 
-fn absorb(mut new: KustomizeResource, behavior: &str, built: &mut Vec<KustomizeResource>, names: &mut ResourceNames) -> Result<(), String> {
+fn absorb(
+    mut new: KustomizeResource,
+    behavior: &str,
+    built: &mut Vec<KustomizeResource>,
+    names: &mut ResourceNames,
+) -> Result<(), String> {
     let old = names.find(new.name()).find(|&old| built[old].answers_to(new.value()));
     match (old, behavior) {
         (None, "" | "create") => {

@@ -54,8 +54,8 @@ pub fn scan(files: &Snapshot, folder: &Path) -> Vec<PathBuf> {
     let is_overlay = |path: &Path| path != folder && kustomization_in(files, path).is_some();
     let admits = |path: &Path, kind: FileType| {
         // A chart would fail Flux's build, so in a repository that works the source's `ignore` must leave it out.
-        let is_left_out =
-            [".github", ".circleci"].iter().any(|name| path.ends_with(name)) || !kind.is_file() && is_chart(files, path);
+        let is_left_out = [".github", ".circleci"].iter().any(|name| path.ends_with(name))
+            || !kind.is_file() && is_chart(files, path);
         !is_left_out && !path.parent().is_some_and(is_overlay)
     };
     let top = Some(paths::checkout(folder).unwrap_or(Path::new("/")));
@@ -64,7 +64,8 @@ pub fn scan(files: &Snapshot, folder: &Path) -> Vec<PathBuf> {
         let is_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
         if files.is_dir(path) { is_overlay(path) } else { is_yaml && files.is_file(path) }
     };
-    let paths = walk.run(files.disk_below(folder), folder).entries.into_iter().map(|(path, _)| path).filter(is_resource);
+    let paths =
+        walk.run(files.disk_below(folder), folder).entries.into_iter().map(|(path, _)| path).filter(is_resource);
     BTreeSet::from_iter(paths).iter().map(|path| files.real(path)).collect()
 }
 

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use external::BuildStart;
 use foldhash::HashSet;
-pub use layout::{OverlayInputs, is_kustomization_name, kustomization_in, redacted, scan};
+pub use layout::{OverlayInputs, is_kustomization_name, kustomization_in, scan};
 use references::NameReference;
 use resource::KustomizeResource;
 pub use resource::add_pairs;
@@ -27,6 +27,7 @@ use serde_json::{Value, json};
 
 use super::{Rendered, Renderer};
 use crate::base::disk::Refusal;
+use crate::base::secrets::without_credentials;
 use crate::manifest::{Fields, Object, Source};
 use crate::model::gap::{Gap, Loss};
 use crate::source::{ManifestFile, Snapshot, paths};
@@ -110,7 +111,7 @@ impl<'a> OverlayBuilder<'a> {
         match self.renderer.settings.downloads.base(address).and_then(|file| self.files.source(&file).map_err(Some)) {
             Ok(source) => ManifestFile::parse(Source::new(name, source.text().to_owned())).objects,
             Err(failure) => {
-                self.note_gap(unfetched(&redacted(address), failure));
+                self.note_gap(unfetched(&without_credentials(address), failure));
                 Vec::new()
             }
         }
@@ -124,7 +125,7 @@ impl<'a> OverlayBuilder<'a> {
     fn locate(&mut self, folder: &Path, name: &str) -> Option<PathBuf> {
         let found = self.locate_resource(folder, name);
         if found.is_none() {
-            self.build.stand_ins.push(redacted(name));
+            self.build.stand_ins.push(without_credentials(name));
         }
         found
     }
@@ -132,7 +133,9 @@ impl<'a> OverlayBuilder<'a> {
     fn find(&mut self, folder: &Path, name: &str) -> Result<PathBuf, Gap> {
         // kustomize tries a name that looks like an address as one, even where a folder of that name exists.
         if layout::is_remote(name) {
-            return Err(unfetched(&redacted(name), None).cure("pipe `kustomize build` to `waitlint check -`"));
+            return Err(
+                unfetched(&without_credentials(name), None).cure("pipe `kustomize build` to `waitlint check -`")
+            );
         }
         let path = folder.join(name).components().collect::<PathBuf>();
         let real = self.files.admit(&path).map_err(|refusal| refused(&path, &refusal))?;
@@ -145,7 +148,8 @@ impl<'a> OverlayBuilder<'a> {
     }
 
     fn documents(&mut self, folder: &Path, name: &str) -> Vec<Object> {
-        let read = self.locate(folder, name).and_then(|path| self.files.values(&path).map_err(|gap| self.note_gap(gap)).ok());
+        let read =
+            self.locate(folder, name).and_then(|path| self.files.values(&path).map_err(|gap| self.note_gap(gap)).ok());
         read.unwrap_or_default().iter().map(|document| self.renderer.as_edited(document)).collect()
     }
 
@@ -161,7 +165,8 @@ impl<'a> OverlayBuilder<'a> {
     fn objects_in(&mut self, file: &Path) -> Vec<Object> {
         self.build.inputs.push(file.to_owned());
         let read = self.files.admit(file).map_err(|refusal| refused(file, &refusal));
-        let objects = read.and_then(|real| self.files.manifest(&real)).map_err(|gap| self.note_gap(gap)).unwrap_or_default();
+        let objects =
+            read.and_then(|real| self.files.manifest(&real)).map_err(|gap| self.note_gap(gap)).unwrap_or_default();
         objects.iter().map(|object| self.renderer.as_edited(object)).collect()
     }
 
@@ -173,7 +178,10 @@ impl<'a> OverlayBuilder<'a> {
         self.build.inputs.extend([folder.to_owned(), file.clone()]);
         let (settings, unknown) = layout::read(self.files, &file).map_err(|gap| self.note_gap(gap)).ok()?;
         if let Some(field) = unknown {
-            self.fail(format!("the kustomization of {} has a field `{field}`, which kustomize lacks", paths::name(folder)));
+            self.fail(format!(
+                "the kustomization of {} has a field `{field}`, which kustomize lacks",
+                paths::name(folder)
+            ));
         }
         Some(settings)
     }
@@ -235,7 +243,13 @@ impl<'a> OverlayBuilder<'a> {
         self.doubt(transform::set_images(kustomization, built));
     }
 
-    fn finish(mut self, mut built: Vec<KustomizeResource>, folder: &Path, start: BuildStart, extra: &Value) -> Rendered {
+    fn finish(
+        mut self,
+        mut built: Vec<KustomizeResource>,
+        folder: &Path,
+        start: BuildStart,
+        extra: &Value,
+    ) -> Rendered {
         built.iter_mut().for_each(generate::add_hash);
         self.doubt(references::update(&mut built, &self.references));
         built.retain(|resource| !resource.is_local());
@@ -270,15 +284,23 @@ impl<'a> OverlayBuilder<'a> {
 /// `failure` is why the download failed, if one was tried.
 fn unfetched(what: &str, failure: Option<String>) -> Gap {
     match failure {
-        Some(cause) => Gap::remote(format!("it includes {what}, which cannot be fetched, so only the rest is judged: {cause}")),
-        None => Gap::remote(format!("it includes {what}, and waitlint does not use the network, so only the rest is judged"))
-            .cure("run with --fetch-charts"),
+        Some(cause) => {
+            Gap::remote(format!("it includes {what}, which cannot be fetched, so only the rest is judged: {cause}"))
+        }
+        None => Gap::remote(format!(
+            "it includes {what}, and waitlint does not use the network, so only the rest is judged"
+        ))
+        .cure("run with --fetch-charts"),
     }
 }
 
 fn refused(path: &Path, refusal: &Refusal) -> Gap {
     let reason = format!("{} {refusal}", paths::name(path));
-    if matches!(refusal, Refusal::Outside) { Gap::remote(reason) } else { Gap::malformed(reason).losing(Loss::Everything) }
+    if matches!(refusal, Refusal::Outside) {
+        Gap::remote(reason)
+    } else {
+        Gap::malformed(reason).losing(Loss::Everything)
+    }
 }
 
 /// `own` with the lists of `extra` appended, its mappings merged and its other fields in place of the old ones.

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::OverlayBuilder;
 use super::merge::merge;
-use super::resource::{ResourceNames, KustomizeResource, visit};
+use super::resource::{KustomizeResource, ResourceNames, visit};
 use crate::manifest::{Fields, Object};
 use crate::source::{embedded, written_at};
 

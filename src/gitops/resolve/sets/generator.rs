@@ -105,13 +105,15 @@ impl Generators<'_> {
         let mut sets = Vec::new();
         for (earlier, mut second) in firsts.iter().zip(fill(self.resolver.context, self.dialect, &template, &firsts)?) {
             merge_values(&mut second, &json!({kind: {"values": values}}));
-            sets.extend(self.generate(&second, GeneratorScope { earlier, ..around })?.iter().map(|set| merged(set, earlier)));
+            sets.extend(
+                self.generate(&second, GeneratorScope { earlier, ..around })?.iter().map(|set| merged(set, earlier)),
+            );
             within_limit(sets.len())?;
         }
         Ok(sets)
     }
 
-    fn merge_values(&mut self, settings: &Value, around: GeneratorScope) -> Result<Vec<Value>, Gap> {
+    fn merge(&mut self, settings: &Value, around: GeneratorScope) -> Result<Vec<Value>, Gap> {
         let Some((base, others)) = settings["generators"].items().split_first() else { return Ok(Vec::new()) };
         let keys = || settings["mergeKeys"].texts();
         let listed = others.iter().flat_map(|other| other["list"]["elements"].items());

@@ -25,7 +25,8 @@ impl Generators<'_> {
         };
         let (included, resolver) = (patterns(false), self.resolver);
         let repository = PathSource::of_application(settings);
-        let base = included.iter().find_map(|pattern| resolver.base(&repository, &fixed_part(pattern).to_string_lossy()));
+        let base =
+            included.iter().find_map(|pattern| resolver.base(&repository, &fixed_part(pattern).to_string_lossy()));
         let base = base.ok_or_else(|| repository.elsewhere(included.first().map_or("", String::as_str)))?;
         self.resolution.base = Some((repository.name.to_owned(), base.clone()));
         let matching = |patterns: &[String]| -> BTreeSet<PathBuf> {
@@ -35,7 +36,7 @@ impl Generators<'_> {
         for found in matching(&included).difference(&matching(&patterns(true))) {
             let path = found.strip_prefix(&base).unwrap_or(found);
             let prefix = settings["pathParamPrefix"].text();
-            if wanted != GlobTarget::CheckoutListing {
+            if wanted != GlobTarget::Files {
                 let documents = resolver.context.files.values(found).map_err(|gap| gap.losing(Loss::Objects))?;
                 self.resolution.files.push(found.to_path_buf());
                 let content = documents.first().map_or_else(|| json!({}), |document| document.value().clone());

@@ -37,7 +37,12 @@ enum TemplatePiece<'a> {
 }
 
 /// `template` once for each of `inputs`, with every string and key filled.
-pub fn fill(context: &TreeContext, dialect: TemplateDialect, template: &Value, inputs: &[Value]) -> Result<Vec<Value>, Gap> {
+pub fn fill(
+    context: &TreeContext,
+    dialect: TemplateDialect,
+    template: &Value,
+    inputs: &[Value],
+) -> Result<Vec<Value>, Gap> {
     let mut texts = IndexSet::new();
     each_text(template, &mut |text| texts.extend(text.contains(dialect.delimiters().0).then_some(text)));
     let mut filled: HashMap<&str, Vec<String>> = HashMap::default();
@@ -135,7 +140,9 @@ impl TemplateDialect {
             let translate = |piece| match (piece, self) {
                 (TemplatePiece::Text(text), Self::FluxOperator) => text.replace('{', r#"{{"{"}}"#),
                 (TemplatePiece::Text(text), _) => text.to_owned(),
-                (TemplatePiece::Action(action), _) => format!("{{{{{}}}}}", self.with_helms_functions(action, &mut helpers)),
+                (TemplatePiece::Action(action), _) => {
+                    format!("{{{{{}}}}}", self.with_helms_functions(action, &mut helpers))
+                }
             };
             let body: String = self.pieces(text).into_iter().map(translate).collect();
             template += &format!(

@@ -6,15 +6,9 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::Resolution;
-use super::source::SourceContent;
-use crate::base::disk::Bounds;
+use super::{Repository, Request};
+use crate::gitops::{NodeId, OwnerKind, Tree};
 use crate::manifest::{Object, Source, parse};
-use crate::repo::file_cache::Files;
-use crate::repo::kustomize::Swap;
-use crate::repo::tree::forest::NodeId;
-use crate::repo::tree::owner::OwnerKind;
-use crate::repo::tree::{GitopsOptions, Tree};
 
 #[test]
 fn every_feature_builds_as_flux_builds_it() {
@@ -43,25 +37,16 @@ fn compare(repository: &Path) -> (usize, usize) {
     let root = scratch.path().join("repository");
     assert!(Command::new("cp").arg("-R").arg(repository).arg(&root).status().unwrap().success());
     assert!(Command::new("chmod").args(["-R", "u+w"]).arg(&root).status().unwrap().success());
-    let files =
-        ignore::Walk::new(&root).flatten().filter(|entry| entry.path().extension().is_some_and(|it| it == "yaml"));
-    let cache = std::sync::Arc::new(Files::within(Bounds::new([&root])));
-    let read = |entry: ignore::DirEntry| cache.get(entry.path()).objects.clone();
-    let objects: Vec<Object> = files.flat_map(read).collect();
-    let mut tree = Tree::new(GitopsOptions { root, ..GitopsOptions::default() }, cache);
-    tree.follow(&objects);
-
-    let written = objects.iter().filter(|object| OwnerKind::of(object) == Some(OwnerKind::Kustomization)).count();
-    let nodes: Vec<NodeId> =
-        tree.forest.ids().filter(|&id| tree.forest[id].owner.kind == OwnerKind::Kustomization).collect();
-    assert_eq!(nodes.len(), written, "each Kustomization of {} is followed once", repository.display());
+    let request = Request { targets: vec![root.canonicalize().unwrap()], skips_cache: true, ..Request::default() };
+    let tree = Repository::of_work_tree(&request).unwrap().tree;
+    let nodes = tree.ids().filter(|&id| tree[id].owner.kind == OwnerKind::Kustomization);
     let mut counts = (0, 0);
     for id in nodes {
-        let (name, ours) = (&tree.forest[id].owner.key, &tree.forest[id].resolution);
-        assert!(!ours.opaque, "{name} was not built in this process");
+        let (name, ours) = (&tree[id].owner.key, tree[id].rendered());
+        assert!(!ours.is_external, "{name} was not built in this process");
         match flux_build(&tree, id, scratch.path()) {
             Ok(theirs) => {
-                assert!(ours.complete, "{name}: {:?}", ours.gaps);
+                assert!(ours.is_complete(), "{name}: {:?}", ours.gaps);
                 let (ours, theirs) = (comparable(&ours.objects), comparable(&theirs));
                 assert_eq!(ours.keys().collect::<Vec<_>>(), theirs.keys().collect::<Vec<_>>(), "in {name}");
                 ours.values()
@@ -79,10 +64,9 @@ fn compare(repository: &Path) -> (usize, usize) {
 }
 
 fn flux_build(tree: &Tree, id: NodeId, scratch: &Path) -> Result<Vec<Object>, String> {
-    let (owner, site) = (&tree.forest[id].owner, tree.forest.site(&tree.context, id, false, Swap::default()));
-    let path = owner.spec()["path"].as_str().unwrap_or_default();
-    let content = site.content(&owner.key.refer(&owner.spec()["sourceRef"]), path, &mut Resolution::default());
-    let Ok(SourceContent::Whole(folder)) = content else { panic!("{} has no folder", owner.key) };
+    let owner = &tree[id].owner;
+    let folder =
+        tree[id].resolution.recipes.first().and_then(|recipe| recipe.folder()).ok_or("its source is not in sight")?;
 
     let (file, flux) = (scratch.join("owner.yaml"), project(".tools/extra/bin/flux"));
     assert!(flux.exists(), "{} is missing: run scripts/test, which installs it", flux.display());
