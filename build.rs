@@ -25,6 +25,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     kinds.sort();
 
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    let products: Value = serde_saphyr::from_str(&fs::read_to_string("rules/products/built-in.yaml")?)?;
+    fs::write(out.join("products.json"), products["products"].to_string())?;
     fs::write(out.join("kinds.rs"), format!("&{kinds:?}"))?;
     Ok(fs::write(out.join("webhooks.json"), Value::Array(webhooks).to_string())?)
 }

@@ -5,6 +5,7 @@
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::Entry;
+use super::ProductLists;
 use super::file::Webhook;
 
 /// A group, a kind, and its entry as JSON. Sorted.
@@ -12,6 +13,10 @@ const KINDS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/kinds.r
 
 pub static WEBHOOKS: LazyLock<Vec<Webhook>> = LazyLock::new(|| {
     serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/webhooks.json"))).unwrap_or_default()
+});
+
+pub static PRODUCTS: LazyLock<ProductLists> = LazyLock::new(|| {
+    serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/products.json"))).unwrap_or_default()
 });
 
 pub fn entry(group: &str, kind: &str) -> Option<&'static Arc<Entry>> {

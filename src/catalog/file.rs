@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::ProductLists;
 use super::{Entry, validate};
 use crate::manifest::Source;
 use crate::manifest::own_format::{FormatError, OwnFile};
@@ -16,12 +17,14 @@ const SCHEMA: &str = include_str!("../../rules/schema.json");
 pub struct Group {
     #[serde(rename = "version")]
     _version: u64,
-    #[serde(rename = "group")]
+    #[serde(default, rename = "group")]
     pub name: String,
     #[serde(default)]
     pub kinds: Vec<Arc<Entry>>,
     #[serde(default)]
     pub webhooks: Vec<Webhook>,
+    #[serde(default)]
+    pub products: ProductLists,
 }
 
 /// A webhook whose manifest has no rules, because its controller writes them.

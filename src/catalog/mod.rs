@@ -7,6 +7,7 @@ pub mod expr;
 mod file;
 mod infer;
 mod policy;
+mod products;
 mod sample;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ pub use entry::{ArgoHealth, Entry, Fault, Immutable, Link, Sample, Scope, State,
 use file::Group;
 pub use infer::infer;
 pub use policy::Policy;
+pub use products::{GroupKind, Injector, ProductLists};
 use serde_json::Value;
 
 use crate::manifest::{Fields, Source};
@@ -62,6 +64,25 @@ impl Catalog {
         let own = self.own.values().flat_map(|files| files.iter().rev()).flat_map(|file| &file.webhooks);
         let found = own.chain(built_in::WEBHOOKS.iter()).find(|known| known.name == webhook)?;
         Some(Value::Array(found.rules.clone()))
+    }
+
+    /// The items of one list of products: the user's first, then the built-in ones.
+    pub fn products<T: 'static>(&self, list: fn(&ProductLists) -> &Vec<T>) -> impl Iterator<Item = &T> {
+        let own = self.own.values().flat_map(|files| files.iter().rev()).map(|file| &file.products);
+        own.chain([&*built_in::PRODUCTS]).flat_map(list)
+    }
+
+    /// Whether `text` contains any word of one list of products.
+    pub fn mentions(&self, text: &str, list: fn(&ProductLists) -> &Vec<String>) -> bool {
+        self.products(list).any(|word| text.contains(word))
+    }
+
+    /// The names of the charts that install a group's CRDs: the listed ones, then guesses such as `keda` for `keda.sh`.
+    pub fn charts_for(&self, group: &str) -> impl Iterator<Item = String> {
+        let listed = self.products(|lists| &lists.crd_charts).filter(|listed| group.ends_with(&listed.group));
+        let word = group.split_once('.').filter(|(_, domain)| !domain.contains('.')).map(|(word, _)| word);
+        let guessed = word.into_iter().flat_map(|word| [word.to_owned(), format!("{word}-operator")]);
+        listed.map(|listed| listed.chart.clone()).chain(guessed)
     }
 }
 

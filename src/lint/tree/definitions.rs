@@ -9,22 +9,6 @@ use crate::model::finding::Label;
 use crate::model::release::is_built_in;
 use crate::repo::tree::forest::NodeId;
 
-/// Charts whose name is not the first word of the API group that they define.
-const OPERATORS: [(&str, &str); 12] = [
-    ("cloudnative-pg", "postgresql.cnpg.io"),
-    ("eck-operator", "k8s.elastic.co"),
-    ("gatekeeper", "gatekeeper.sh"),
-    ("grafana-operator", "grafana.integreatly.org"),
-    ("kube-prometheus-stack", "monitoring.coreos.com"),
-    ("mariadb-operator", "k8s.mariadb.com"),
-    ("prometheus-operator", "monitoring.coreos.com"),
-    ("rook-ceph", "ceph.rook.io"),
-    ("sealed-secrets", "bitnami.com"),
-    ("strimzi-kafka-operator", "kafka.strimzi.io"),
-    ("trust-manager", "trust.cert-manager.io"),
-    ("victoria-metrics-operator", "operator.victoriametrics.com"),
-];
-
 #[derive(Clone, Copy)]
 pub struct Provider<'a> {
     /// `None` for a root.
@@ -61,7 +45,7 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
         let custom = forest[id].deployed.objects.iter().filter(|object| needs_crd_at_once(object));
         for object in custom.filter(|object| seen.insert((object.group(), object.kind()))) {
             let (group, kind) = (object.group(), object.kind());
-            let guessed = charts_for(group).filter_map(|chart| by_chart.get(&*chart));
+            let guessed = scene.settings.catalog.charts_for(group).filter_map(|chart| by_chart.get(&*chart));
             let providers: Vec<Provider> =
                 by_kind.get(&(group, kind)).into_iter().chain(guessed).flatten().copied().collect();
             let is_installed_first = |by: NodeId| scene.tree.is_named_by_bootstrap(&forest[by].owner.key.name);
@@ -81,13 +65,6 @@ pub fn uses<'a>(scene: &Scene<'a>, cluster: usize) -> Vec<Use<'a>> {
 fn after_remote_manifests(scene: &Scene, cluster: usize) -> HashSet<Event> {
     let remote = scene.unseen(cluster).flatten().filter(|&id| scene.forest[id].deployed.unseen_charts.is_empty());
     scene.order.after(remote.flat_map(|id| scene.forest.lineage(id).map(ready).chain([applied(id)])))
-}
-
-/// The names of the charts that bring a group's CRDs, such as `keda` for `keda.sh`.
-fn charts_for(group: &str) -> impl Iterator<Item = String> {
-    let listed = OPERATORS.iter().filter(move |(_, own)| group.ends_with(own)).map(|(chart, _)| (*chart).to_owned());
-    let word = group.split_once('.').filter(|(_, domain)| !domain.contains('.')).map(|(word, _)| word);
-    listed.chain(word.into_iter().flat_map(|word| [word.to_owned(), format!("{word}-operator")]))
 }
 
 /// The deploy tool's own kinds are there before it applies anything, even where it then manages itself.

@@ -77,18 +77,10 @@ impl Inspector<'_, '_> {
     pub(super) fn unless_mutated(&self) -> Option<&'static str> {
         let is_mutated = self.pods_are_mutated.get_or_init(|| {
             let release = self.release;
-            let has = |group: &str, kind: &str| release.in_sight(group, kind).next().is_some();
+
             release.settings.facts.file().mutates_pods
                 || release.in_sight(ADMISSION, "MutatingWebhookConfiguration").any(|it| mutates_pods(it.value()))
-                || [
-                    (ADMISSION, "MutatingAdmissionPolicy"),
-                    ("kyverno.io", "ClusterPolicy"),
-                    ("mutations.gatekeeper.sh", "Assign"),
-                    ("route.openshift.io", "Route"),
-                    ("security.openshift.io", "SecurityContextConstraints"),
-                ]
-                .iter()
-                .any(|(group, kind)| has(group, kind))
+                || release.sees_any(|lists| &lists.pod_mutators)
         });
         is_mutated.then_some("nothing mends its pods as they are admitted")
     }

@@ -9,15 +9,6 @@ use crate::model::needs::{Cause, Need};
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, selector};
 
-/// Policies that can allow what a NetworkPolicy does not, and that are not read.
-const OTHER_POLICIES: &[(&str, &str)] = &[
-    ("cilium.io", "CiliumNetworkPolicy"),
-    ("cilium.io", "CiliumClusterwideNetworkPolicy"),
-    ("projectcalico.org", "GlobalNetworkPolicy"),
-    ("projectcalico.org", "NetworkPolicy"),
-    ("policy.networking.k8s.io", "AdminNetworkPolicy"),
-];
-
 #[derive(Clone, Copy)]
 enum Direction {
     Ingress,
@@ -66,7 +57,8 @@ impl Inspector<'_, '_> {
             Some(blocked(policy, &pods.path(field![list, position]), "the API server"))
         };
         let obstacle = needs.iter().find_map(to_service).or_else(to_api)?;
-        OTHER_POLICIES.iter().all(|(group, kind)| release.in_sight(group, kind).next().is_none()).then_some(obstacle)
+        // Policies of other kinds, which waitlint does not read, may allow the connection.
+        (!release.sees_any(|lists| &lists.network_policies)).then_some(obstacle)
     }
 }
 

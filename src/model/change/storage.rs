@@ -12,14 +12,6 @@ use crate::model::release::{Id, Scoped};
 
 const STORAGE: &str = "storage.k8s.io";
 
-/// Words in the name or the provisioner of a class whose volumes draw every pod to one node, or attach to any number.
-const NEVER_CONTENDED: &[&str] =
-    &["local", "hostpath", "host-path", "no-provisioner", "lvm", "zfs", "nfs", "efs", "cephfs", "azurefile"];
-
-/// Words in the names of provisioners whose disks move from node to node.
-const NETWORK_DISKS: &[&str] =
-    &["ebs", "gce-pd", "pd.csi", "azure", "cinder", "vsphere", "rbd", "longhorn", "hetzner", "dobs", "linode"];
-
 /// The workloads that serve, by the name of each claim that they mount.
 pub(super) type Holders<'a> = Scoped<'a, &'a str>;
 
@@ -114,7 +106,8 @@ impl<'a> Inspector<'_, 'a> {
     }
 
     fn is_never_contended(&self, claim: &Object) -> bool {
-        let release = self.release;
+        let (release, catalog) = (self.release, &self.release.settings.catalog);
+        let is_uncontended = |name: &str| catalog.mentions(name, |lists| &lists.uncontended_storage);
         let default =
             || release.settings.facts.classes("StorageClass")?.iter().find(|it| it.default).map(|it| it.name.as_str());
         let name = claim["spec"]["storageClassName"].as_str().or_else(default).unwrap_or_default();
@@ -122,7 +115,7 @@ impl<'a> Inspector<'_, 'a> {
         let provisioner = class.map_or("", |it| it["provisioner"].text());
         // A class that waits for the pod makes the volume where that lands, which may tie it to the one node.
         let may_be_local = class.is_some_and(|it| it["volumeBindingMode"] == "WaitForFirstConsumer")
-            && !NETWORK_DISKS.iter().any(|word| provisioner.contains(word));
+            && !catalog.mentions(provisioner, |lists| &lists.network_disks);
         let may_serve = |volume: &&Object| match claim["spec"]["volumeName"].as_str() {
             Some(named) => volume.name() == named,
             None => volume["spec"]["storageClassName"].text() == name,
@@ -130,10 +123,11 @@ impl<'a> Inspector<'_, 'a> {
         let is_unattached = |volume: &Object| {
             let spec = &volume["spec"];
             ["local", "hostPath", "nfs", "cephfs", "azureFile"].iter().any(|key| spec[key].is_object())
-                || NEVER_CONTENDED.iter().any(|word| spec["csi"]["driver"].text().contains(word))
+                || is_uncontended(spec["csi"]["driver"].text())
         };
         may_be_local
-            || NEVER_CONTENDED.iter().any(|word| name.contains(word) || provisioner.contains(word))
+            || is_uncontended(name)
+            || is_uncontended(provisioner)
             || release.in_sight("", "PersistentVolume").filter(may_serve).any(is_unattached)
     }
 

@@ -4,32 +4,16 @@ use serde_json::Value;
 
 use super::commands::words;
 use super::{Cause, Finder, Milestone, Need};
+use crate::catalog::Catalog;
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, Release, Scoped};
-
-const SCHEMA_WORDS: &[&str] = &[
-    "migrat",
-    "schema",
-    "db-init",
-    "init-db",
-    "initdb",
-    "db-sync",
-    "dbsync",
-    "db:prepare",
-    "alembic",
-    "flyway",
-    "liquibase",
-];
-
-/// Clients that ask a database about its content. One that only checks the connection is not among them.
-const CLIENTS: &[&str] = &["psql", "mysql", "mariadb", "cqlsh", "mongosh", "clickhouse-client", "sqlcmd"];
 
 /// What a Job prepares.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Subject<'a> {
     Schema,
-    Database(&'static str),
+    Database(&'a str),
     Claim(&'a str),
     /// Whatever the application of this image needs.
     Image(&'a str),
@@ -38,15 +22,16 @@ pub(super) enum Subject<'a> {
 pub(super) type SetupJobs<'a> = Scoped<'a, Subject<'a>>;
 
 pub(super) fn setup_jobs<'a>(release: &Release<'a>) -> SetupJobs<'a> {
-    let mut jobs = SetupJobs::default();
+    let (mut jobs, catalog) = (SetupJobs::default(), &release.settings.catalog);
     for (id, job) in release.of_kind("batch", "Job") {
         let Some(pods) = Pods::of(job).filter(|pods| pods.start_at_once()) else { continue };
         let work = pods.spec()["containers"].items().iter().map(describe).collect::<Vec<String>>().join(" ");
-        let schema = (concerns_schema(&work) || concerns_schema(job.name())).then_some(Subject::Schema);
+        let schema =
+            (concerns_schema(catalog, &work) || concerns_schema(catalog, job.name())).then_some(Subject::Schema);
         let claims = pods.claims().map(|(_, name)| Subject::Claim(name));
         for subject in schema
             .into_iter()
-            .chain(client(&work).map(Subject::Database))
+            .chain(client(catalog, &work).map(Subject::Database))
             .chain(claims)
             .chain(pods.spec()["containers"].items().iter().map(|it| Subject::Image(it["image"].text())))
         {
@@ -60,18 +45,18 @@ fn describe(container: &Value) -> String {
     format!("{} {}", container["name"].text(), script(container)).to_lowercase()
 }
 
-fn concerns_schema(text: &str) -> bool {
-    SCHEMA_WORDS.iter().any(|word| text.contains(word))
+fn concerns_schema(catalog: &Catalog, text: &str) -> bool {
+    catalog.mentions(text, |lists| &lists.migration_words)
 }
 
-fn client(text: &str) -> Option<&'static str> {
+fn client<'a>(catalog: &'a Catalog, text: &str) -> Option<&'a str> {
     let words = words(text);
-    CLIENTS.iter().copied().find(|client| words.contains(client))
+    catalog.products(|lists| &lists.database_clients).map(String::as_str).find(|client| words.contains(client))
 }
 
 impl<'a> Finder<'_, 'a> {
     pub(super) fn awaited_work(&self, id: Id, pods: Pods<'a>) -> Vec<Need> {
-        let mut needs = Vec::new();
+        let (mut needs, catalog) = (Vec::new(), &self.release.settings.catalog);
         for (position, container) in pods.spec()["initContainers"].items().iter().enumerate() {
             let text = describe(container);
             let loops = words(&text).iter().any(|word| matches!(*word, "until" | "while"));
@@ -85,8 +70,9 @@ impl<'a> Finder<'_, 'a> {
             };
             let jobs = |subject| self.setup_jobs.get(&subject, self.release.namespace(id));
             let reads_tables = loops && [" from ", "use ", "describe "].iter().any(|word| text.contains(word));
-            let by_client = client(&text).filter(|_| reads_tables).map(|client| jobs(Subject::Database(client)));
-            if concerns_schema(&text) || reads_tables {
+            let by_client =
+                client(catalog, &text).filter(|_| reads_tables).map(|client| jobs(Subject::Database(client)));
+            if concerns_schema(catalog, &text) || reads_tables {
                 let mut loaders = [jobs(Subject::Schema), by_client.unwrap_or_default()].concat();
                 if loaders.is_empty() && text.contains("migrat") && loops {
                     loaders = jobs(Subject::Image(container["image"].text()));

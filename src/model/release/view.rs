@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::pods::Pods;
 use super::{Scoped, Settings, Unit, selector};
 use crate::base::parallel::Spread;
-use crate::catalog::{self, Entry, Fault, Scope, Trait};
+use crate::catalog::{self, Entry, Fault, GroupKind, ProductLists, Scope, Trait};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Decision};
 
@@ -175,6 +175,11 @@ impl<'a> Release<'a> {
     /// Every object of a kind that is in sight: the unit's, then its surroundings'. One may come twice.
     pub fn in_sight<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = &'s Object> + use<'s, 'a> {
         self.of_kind(group, kind).map(|(_, object)| object).chain(self.unit.other_objects.of_kind(group, kind))
+    }
+
+    /// Whether the unit or the rest of its repository has an object of any kind on one list of products.
+    pub fn sees_any(&self, list: fn(&ProductLists) -> &Vec<GroupKind>) -> bool {
+        self.settings.catalog.products(list).any(|listed| self.in_sight(&listed.group, &listed.kind).next().is_some())
     }
 
     /// An object by name, from the unit or else from its surroundings.

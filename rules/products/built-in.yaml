@@ -1,0 +1,80 @@
+# Products that waitlint recognises by name. `products` in ../schema.json describes each list.
+version: 1
+products:
+  crdCharts:
+    - {chart: cloudnative-pg, group: postgresql.cnpg.io}
+    - {chart: eck-operator, group: k8s.elastic.co}
+    - {chart: gatekeeper, group: gatekeeper.sh}
+    - {chart: grafana-operator, group: grafana.integreatly.org}
+    - {chart: kube-prometheus-stack, group: monitoring.coreos.com}
+    - {chart: mariadb-operator, group: k8s.mariadb.com}
+    - {chart: prometheus-operator, group: monitoring.coreos.com}
+    - {chart: rook-ceph, group: ceph.rook.io}
+    - {chart: sealed-secrets, group: bitnami.com}
+    - {chart: strimzi-kafka-operator, group: kafka.strimzi.io}
+    - {chart: trust-manager, group: trust.cert-manager.io}
+    - {chart: victoria-metrics-operator, group: operator.victoriametrics.com}
+
+  sidecarImages:
+    - proxy
+    - envoy
+    - pgbouncer
+    - fluent
+    - filebeat
+    - promtail
+    - opentelemetry-collector
+    - otelcol
+    - jaeger-agent
+    - daprd
+    - cloudflared
+    - tailscale
+    - stunnel
+    - exporter
+    - dind
+  sidecarStoppers: [quitquitquit, istio_quit, kill, shutdown, scuttle, linkerd-await, kubexit, "trap ", sigterm]
+  injectors:
+    - name: Istio
+      key: sidecar.istio.io/inject
+      keyIsLabel: true
+      nativeKey: sidecar.istio.io/nativeSidecar
+      namespaceKeys: [istio-injection, istio.io/rev]
+      namespaceOverridesPod: true
+    - name: Linkerd
+      key: linkerd.io/inject
+      enabled: enabled
+      disabled: disabled
+      nativeKey: config.alpha.linkerd.io/proxy-enable-native-sidecar
+      namespaceKeys: [linkerd.io/inject]
+    - name: Kuma
+      key: kuma.io/sidecar-injection
+      enabled: enabled
+      disabled: disabled
+      namespaceKeys: [kuma.io/sidecar-injection]
+    - name: Dapr
+      key: dapr.io/enabled
+      nativeKey: dapr.io/enable-native-sidecar
+    - name: Consul
+      key: consul.hashicorp.com/connect-inject
+    - name: Vault
+      key: vault.hashicorp.com/agent-inject
+      nativeKey: vault.hashicorp.com/agent-pre-populate-only
+
+  migrationWords: [migrat, schema, db-init, init-db, initdb, db-sync, dbsync, "db:prepare", alembic, flyway, liquibase]
+  databaseClients: [psql, mysql, mariadb, cqlsh, mongosh, clickhouse-client, sqlcmd]
+
+  uncontendedStorage: [local, hostpath, host-path, no-provisioner, lvm, zfs, nfs, efs, cephfs, azurefile]
+  networkDisks: [ebs, gce-pd, pd.csi, azure, cinder, vsphere, rbd, longhorn, hetzner, dobs, linode]
+
+  podMutators:
+    - {group: admissionregistration.k8s.io, kind: MutatingAdmissionPolicy}
+    - {group: kyverno.io, kind: ClusterPolicy}
+    - {group: mutations.gatekeeper.sh, kind: Assign}
+    # Either shows that the cluster is OpenShift, which fills in each pod's security context.
+    - {group: route.openshift.io, kind: Route}
+    - {group: security.openshift.io, kind: SecurityContextConstraints}
+  networkPolicies:
+    - {group: cilium.io, kind: CiliumNetworkPolicy}
+    - {group: cilium.io, kind: CiliumClusterwideNetworkPolicy}
+    - {group: projectcalico.org, kind: GlobalNetworkPolicy}
+    - {group: projectcalico.org, kind: NetworkPolicy}
+    - {group: policy.networking.k8s.io, kind: AdminNetworkPolicy}

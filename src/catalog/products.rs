@@ -1,0 +1,43 @@
+//! Products that rules recognise by name. `products` in `rules/schema.json` describes each field.
+
+use serde::Deserialize;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct ProductLists {
+    pub crd_charts: Vec<CrdChart>,
+    pub sidecar_images: Vec<String>,
+    pub sidecar_stoppers: Vec<String>,
+    pub injectors: Vec<Injector>,
+    pub migration_words: Vec<String>,
+    pub database_clients: Vec<String>,
+    pub uncontended_storage: Vec<String>,
+    pub network_disks: Vec<String>,
+    pub pod_mutators: Vec<GroupKind>,
+    pub network_policies: Vec<GroupKind>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct CrdChart {
+    pub chart: String,
+    pub group: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Injector {
+    pub name: String,
+    pub key: String,
+    pub enabled: Option<String>,
+    pub disabled: Option<String>,
+    pub key_is_label: bool,
+    pub native_key: Option<String>,
+    pub namespace_keys: Vec<String>,
+    pub namespace_overrides_pod: bool,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct GroupKind {
+    pub group: String,
+    pub kind: String,
+}
