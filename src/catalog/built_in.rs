@@ -1,6 +1,6 @@
 //! The files of `rules/`, as the build embeds them. Each kind is parsed on first use, since a run meets few.
 //!
-//! A test loads every file with all the checks that a user's file gets, so none fails here.
+//! Parsing cannot fail here: a test loads every file with the checks that a user's file gets.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -8,7 +8,7 @@ use super::Entry;
 use super::ProductLists;
 use super::file::Webhook;
 
-/// A group, a kind, and its entry as JSON. Sorted.
+/// The API group, kind and JSON entry of each kind, sorted.
 const KINDS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/kinds.rs"));
 
 pub static WEBHOOKS: LazyLock<Vec<Webhook>> = LazyLock::new(|| {
@@ -23,7 +23,7 @@ pub fn entry(group: &str, kind: &str) -> Option<&'static Arc<Entry>> {
     parsed(KINDS.binary_search_by_key(&(group, kind), |&(group, kind, _)| (group, kind)).ok()?)
 }
 
-/// Each group and kind, with no entry parsed.
+/// Lists each group and kind without parsing any entry.
 pub fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
     KINDS.iter().map(|&(group, kind, _)| (group, kind))
 }

@@ -1,4 +1,4 @@
-//! What the API server adds to an object, as far as any waiter reads it.
+//! The defaults that the API server fills in, limited to the fields that a waiter reads.
 
 use serde_json::{Map, Value, json};
 
@@ -11,7 +11,7 @@ pub fn as_stored(object: &Value) -> Value {
     with_defaults(fields.map(|(key, value)| (key.clone(), value.clone())).collect())
 }
 
-/// [`as_stored`], for fields that have no status and need not be copied.
+/// Like [`as_stored`], but takes ownership of top-level fields that already exclude `status`.
 pub fn with_defaults(fields: Map<String, Value>) -> Value {
     let mut stored = Value::Object(fields);
     if !stored["metadata"].is_object() {
@@ -45,7 +45,7 @@ fn spec_defaults(object: &Value) -> Option<Value> {
             "progressDeadlineSeconds": 600,
             "strategy": rolling("strategy", json!({"maxUnavailable": "25%", "maxSurge": "25%"})),
         }),
-        // A StatefulSet that names its strategy and nothing more gets no partition.
+        // A StatefulSet that sets `updateStrategy.type` without `rollingUpdate` gets no default partition.
         ("apps", "StatefulSet")
             if spec["updateStrategy"]["type"].is_string() && spec["updateStrategy"]["rollingUpdate"].is_null() =>
         {
@@ -65,7 +65,7 @@ fn spec_defaults(object: &Value) -> Option<Value> {
     })
 }
 
-/// Copies into `target` whatever it lacks of `defaults`.
+/// Recursively copies into `target` each field of `defaults` that it lacks.
 pub fn fill(target: &mut Value, defaults: &Value) {
     match target {
         Value::Null => target.clone_from(defaults),

@@ -23,7 +23,7 @@ pub struct Entry {
     /// The upstream file that the entry was read from.
     #[serde(default)]
     pub source: String,
-    /// Absent for data, which has no status worth waiting for.
+    /// The readiness test. Absent for kinds with no status to wait for, such as ConfigMap.
     pub ready: Option<Expr>,
     /// True only for a failure that will not clear by itself.
     pub failed: Option<Expr>,
@@ -31,20 +31,20 @@ pub struct Entry {
     pub policy: Policy,
     /// The status that the API server gives a new object, as from its CRD's defaults.
     pub initial_status: Option<Value>,
-    /// Its controller gives it no finalizer, even where it has the right to.
+    /// The kind's controller never adds a finalizer, even if RBAC allows it to.
     #[serde(default)]
     pub never_finalized: bool,
-    /// The class object that decides which controller serves it.
+    /// The class object, such as an IngressClass, that selects the controller.
     pub class: Option<Link>,
-    /// Objects that a trait's `when` may look at, as `refs.NAME`. One that is not in sight is absent.
+    /// Objects that a trait's `when` may read as `refs.NAME`. An object that is not in the input is left out.
     #[serde(default)]
     pub references: BTreeMap<String, Link>,
     #[serde(default)]
     pub traits: Vec<Trait>,
-    /// What must be there and ready before it can become ready.
+    /// The objects that must be ready before an object of this kind can be.
     #[serde(default)]
     pub needs: Vec<Link>,
-    /// What its controller creates.
+    /// The objects that the kind's controller creates.
     #[serde(default)]
     pub provides: Vec<Link>,
     /// The fields that the API server will not change on a live object.
@@ -55,7 +55,7 @@ pub struct Entry {
     pub retired: BTreeMap<String, String>,
     #[serde(default)]
     pub samples: Vec<Sample>,
-    /// Made from a CRD, not read from the kind's source.
+    /// The entry was inferred from a CRD, and is not from a file of kinds.
     #[serde(skip)]
     pub inferred: bool,
 }
@@ -67,15 +67,15 @@ pub enum Scope {
     Cluster,
 }
 
-/// Points at other objects. It points at none where `name` fails to evaluate or gives an empty string or list.
+/// A reference to other objects. It matches nothing if `name` fails to evaluate or is empty.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Link {
     #[serde(default)]
     pub group: String,
-    /// Any of these will do.
+    /// The target may be of any of these kinds.
     pub kinds: Vec<String>,
-    /// Gives a name, a map with `name` and perhaps `namespace` and `kind`, or a list of either or of such lists.
+    /// Evaluates to a name, a map with `name` and optional `namespace` and `kind`, or a (nested) list of those.
     pub name: Expr,
     /// Matches in any namespace, not just the object's own.
     #[serde(default, rename = "anyNamespace")]
@@ -85,14 +85,14 @@ pub struct Link {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Immutable {
-    /// Keys joined by dots.
+    /// A dotted path, such as `spec.selector`.
     pub field: String,
-    /// Absent if every change is refused. It sees the new object's fields, and the live object as `old`.
+    /// When a change is refused; absent means always. CEL over the new object, with the live object as `old`.
     pub when: Option<Expr>,
-    /// The names of fields below it that may change.
+    /// The subfields that may change.
     #[serde(default)]
     pub except: Vec<String>,
-    /// It is a quantity, and only a smaller one is refused.
+    /// The field is a quantity that may increase but not decrease.
     #[serde(default)]
     pub may_grow: bool,
 }
@@ -103,7 +103,7 @@ impl Immutable {
     }
 }
 
-/// A way in which the status is unreliable. A sample that `shows` the fault gives the status that it leads to.
+/// A way in which a kind's status is unreliable. The samples that `show` the fault hold the resulting statuses.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Trait {
@@ -128,11 +128,11 @@ pub enum Fault {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Sample {
-    /// What is going on, as a short clause in lower case.
+    /// The situation that the sample shows, as a short clause in lower case.
     pub means: String,
     pub state: State,
     pub shows: Option<Fault>,
-    /// What Argo CD's bundled script makes of it, if the kind has one.
+    /// The health that Argo CD's bundled script reports for this sample, if the kind has a script.
     pub argocd: Option<ArgoHealth>,
     /// The fields of `spec` that the tests read.
     pub spec: Option<Value>,
@@ -140,7 +140,7 @@ pub struct Sample {
     pub status: Option<Value>,
 }
 
-/// What is true of an object, whatever a waiter makes of it.
+/// An object's actual state, independent of any waiter's verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {

@@ -1,4 +1,4 @@
-//! Reads one rule file.
+//! Reads one file of kinds.
 
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ pub struct Group {
     pub products: ProductLists,
 }
 
-/// A webhook whose manifest has no rules, because its controller writes them.
+/// A webhook whose manifest has no `rules`, because its controller writes them at run time.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Webhook {
@@ -36,7 +36,7 @@ pub struct Webhook {
 }
 
 impl Group {
-    /// Tells each entry its group, which a file gives only once.
+    /// Copies the file's API group into each entry.
     pub fn named(mut self) -> Self {
         for entry in &mut self.kinds {
             Arc::make_mut(entry).group.clone_from(&self.name);
@@ -50,14 +50,14 @@ pub fn load(source: &Arc<Source>) -> Result<Group, FormatError> {
     let mut file = OwnFile::parse(source, "a rule file")?;
     drop_empty_keys(&mut file.value);
     file.check(SCHEMA)?;
-    // Read from the text again, which takes `ready: true` for an expression.
+    // Deserialize from the text, not the parsed value, so that `ready: true` is accepted as an expression.
     let group = serde_saphyr::from_str(source.text()).map_err(|error| FormatError::of_yaml(source, &error));
     let group = Group::named(group?);
     validate::group(&group).map_err(|(field, message)| file.error(&field, message))?;
     Ok(group)
 }
 
-/// A key with nothing after it counts as left out.
+/// Treats a key with a null value as absent.
 fn drop_empty_keys(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_empty_keys),

@@ -1,4 +1,4 @@
-//! What a CRD gives away about its kind's status.
+//! Infers a catalogue entry from a CRD's status schema.
 
 use std::collections::BTreeMap;
 
@@ -10,9 +10,9 @@ use super::{Entry, Sample, Scope, State};
 use crate::catalog::expr::Expr;
 use crate::manifest::{Fields, Object};
 
-/// What a CRD says of one version of its kind, with samples made up from its schema.
+/// The entry for one version of a CRD's kind, with samples generated from its schema.
 ///
-/// A status that has no recognisable sign of readiness makes the kind data, as does no status at all.
+/// If the schema has no status, or no recognisable readiness field, the entry has no `ready` test.
 pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
     let spec = &crd.full_value()["spec"];
     let versions = spec["versions"].items();
@@ -49,10 +49,10 @@ pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
     })
 }
 
-/// The part of a status that says whether the object works.
+/// The status field that reports readiness.
 enum Signal {
     Condition(String),
-    /// A list, such as a route's `parents`, whose items each say whether they have accepted the object.
+    /// A list, such as a route's `parents`, whose items each have an `Accepted` condition.
     Parents(&'static str),
     Phase {
         field: String,
@@ -91,7 +91,7 @@ impl Signal {
             if names.is_empty() && schema["type"] == "string" {
                 names = vec!["Ready", "Running", "Active", "Available", "Succeeded", "Pending", "Failed"];
             } else if names.iter().any(|name| matches!(*name, "Succeeded" | "Completed" | "Complete")) {
-                // What runs to an end is not done while it runs.
+                // For a kind that runs to completion, `Running` is not ready.
                 let state = |name: &str| if name == "Running" { State::Pending } else { state(name) };
                 return Some(Self::phase_of(field, &names, state));
             }
@@ -183,10 +183,10 @@ fn best_condition<'a>(types: impl Iterator<Item = &'a str>) -> Option<String> {
     types.filter(is_plain).filter(|name| vocabulary::tone(name) == Some(Tone::Good)).min_by_key(rank).map(str::to_owned)
 }
 
-/// The type that the list's description names, as in: Known condition types are "Accepted" and "Programmed".
+/// The condition type named in the schema's description, as in: Known condition types are "Accepted" and "Programmed".
 fn described(conditions: &Value) -> Option<String> {
     let description = conditions["description"].text();
-    // Scaffolding tools write these three into every new project, whatever it goes on to report.
+    // Kubebuilder's scaffold lists these three in every new project, whatever the controller really reports.
     if ["Available", "Progressing", "Degraded"].iter().all(|name| description.contains(name)) {
         return None;
     }

@@ -1,4 +1,4 @@
-//! What each kind's status means: the files of `rules/`, the user's own, and what a CRD gives away.
+//! What each kind's status means, from `rules/`, the user's files of kinds, or inference from a CRD.
 
 mod built_in;
 mod defaults;
@@ -32,12 +32,12 @@ use crate::manifest::{Fields, Source};
 /// Cheap to clone, and shared between threads.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
-    /// The user's files for each group. A later one outranks an earlier one.
+    /// The user's files, by API group. A later file overrides an earlier one.
     own: Arc<BTreeMap<String, Vec<Group>>>,
 }
 
 impl Catalog {
-    /// The built-in catalogue, with the kinds of the user's `files` over it.
+    /// The built-in catalogue, extended and overridden by the user's `files`.
     pub fn with_files(files: &[Arc<Source>]) -> miette::Result<Self> {
         let mut own: BTreeMap<String, Vec<Group>> = BTreeMap::new();
         for source in files {

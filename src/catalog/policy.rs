@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Policy {
-    /// Wait until it works.
+    /// Wait until the object is ready.
     #[default]
     Ready,
-    /// Wait until its controller has seen this spec.
+    /// Wait until the object's controller has observed this generation.
     Observed,
     Skip,
 }

@@ -1,4 +1,4 @@
-//! Puts a sample's status on an object, so that a waiter can be asked about it.
+//! Applies a sample's status to an object, to simulate a waiter's verdict on it.
 
 use serde_json::{Map, Value, json};
 
@@ -6,7 +6,7 @@ use super::defaults::fill;
 use super::{Entry, Sample, Scope, as_stored};
 use crate::manifest::Fields;
 
-/// The fields of `spec` that a status counts up to.
+/// The `spec` fields that give the desired count for the counters in a status.
 const SIZES: [&str; 3] = ["replicas", "instances", "completions"];
 
 impl Entry {
@@ -31,7 +31,7 @@ impl Entry {
 }
 
 impl Sample {
-    /// `object` as the cluster would hold it, at generation 1, in this state. Its own `spec` fields are kept.
+    /// `object` as stored at generation 1, with this sample's status. The object's `spec` overrides the sample's.
     pub fn on(&self, object: &Value) -> Value {
         let mut stored = as_stored(object);
         let mut status = self.status.clone();

@@ -1,4 +1,4 @@
-//! Checks that an entry agrees with itself. A slip in an expression would otherwise show only as a wait that never ends.
+//! Checks an entry against its own samples. A wrong expression would otherwise show only as an endless wait.
 
 use super::file::Group;
 use super::{Entry, Fault, Sample, State};

@@ -1,16 +1,16 @@
-//! What the words that controllers commonly report mean, in phases, condition types and reasons.
+//! Classifies the words that controllers commonly use in phases, condition types and reasons.
 
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-/// Worst last.
+/// What a word implies about an object's health, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Tone {
     Good,
-    /// Under way.
+    /// In progress.
     Busy,
-    /// Held back on purpose.
+    /// Stopped on purpose.
     Paused,
     /// Not working, though it may recover.
     Unwell,
@@ -37,12 +37,12 @@ const UNWELL: &str = "abandoned already backoff blocked conflict conflicted cras
 const BROKEN: &str = "aborted canceled cancelled denied err error errored errors exceeded fail failed failing failure \
     failures fatal forbidden invalid rejected stalled terminal timeout unrecoverable";
 
-/// Words that end in "ing" and are no activity.
+/// Words that end in "ing" but do not mean that work is in progress.
 const NOUNS: &str = "alerting billing binding logging mapping monitoring networking routing setting string tracing";
 
 const AWAITING: &str = "awaiting for pending until wait waiting";
 
-/// Good words that mark a step on the way.
+/// Words from [`GOOD`] that mark an intermediate step, not completion.
 const STEPS: &str = "created initialized launched registered running started updated";
 
 const NEGATIONS: &str = "cannot no non not out unable without";
@@ -71,9 +71,9 @@ pub fn words(phrase: &str) -> Vec<String> {
     words
 }
 
-/// What a phrase says, or `None` if it has no word that we know.
+/// The tone of a phrase, or `None` if it has no known word.
 ///
-/// The worst word decides, except that an activity followed by its good end is over, as in `ProvisioningSucceeded`.
+/// The worst word decides, except that a good word after a busy one means success, as in `ProvisioningSucceeded`.
 pub fn tone(phrase: &str) -> Option<Tone> {
     let (mut negated, mut awaited) = (false, false);
     let mut worst = None;
@@ -90,23 +90,23 @@ pub fn tone(phrase: &str) -> Option<Tone> {
     worst.or(negated.then_some(Tone::Unwell))
 }
 
-/// As [`tone`], but a past participle that we do not know, such as `Imported`, is taken for work that is done.
+/// Like [`tone`], but an unknown past participle, such as `Imported`, counts as good.
 pub fn tone_of_phase(phase: &str) -> Option<Tone> {
     let is_done = |word: &String| word.ends_with("ed") && !word.starts_with("un") && !word.starts_with("dis");
     tone(phase).or_else(|| words(phase).last().is_some_and(is_done).then_some(Tone::Good))
 }
 
-/// What a condition of this type says when it is true.
+/// The tone of a condition of this type whose status is `True`.
 pub fn tone_of_condition(name: &str) -> Option<Tone> {
     match words(name).last().map(String::as_str) {
-        // Operators built on Ansible are `Running` from their first pass on, and give the outcome as the reason.
+        // Ansible operators keep `Running=True` from their first reconcile on, and put the outcome in the reason.
         _ if name == "Running" => Some(Tone::Busy),
         Some("scheduled") if !words(name).iter().any(|word| lists(NEGATIONS, word)) => Some(Tone::Good),
         _ => tone_of_phase(name),
     }
 }
 
-/// Whether a reason says that work has ended well, and not just that a step of it has.
+/// Whether a condition's reason reports overall success, and not just an intermediate step.
 pub fn is_conclusive(reason: &str) -> bool {
     tone(reason) == Some(Tone::Good) && !words(reason).last().is_some_and(|last| lists(STEPS, last))
 }
@@ -132,7 +132,7 @@ fn word_tone(word: &str) -> Option<Tone> {
     }
 }
 
-/// Condition types that sum up a whole object, most telling first.
+/// Condition types that summarise a whole object, in order of preference.
 pub const SUMMARY_CONDITIONS: [&str; 13] = [
     "Ready",
     "Available",
@@ -149,39 +149,39 @@ pub const SUMMARY_CONDITIONS: [&str; 13] = [
     "Accepted",
 ];
 
-/// Whether a field of a status is named like one that sums the object up in a word.
+/// Whether a status field's name suggests a phase, such as `state` or `health`.
 pub fn is_phase_field(name: &str) -> bool {
     words(name).last().is_some_and(|last| lists("compliant health phase result state status statuses", last))
 }
 
-/// Whether a boolean field of a status is named like one that says that the object works.
+/// Whether a boolean status field's name suggests readiness.
 pub fn is_ready_flag(name: &str) -> bool {
     words(name).iter().any(|word| {
         lists("available complete completed healthy pass passed ready reconciled succeeded success synced valid", word)
     })
 }
 
-/// Whether a field of a status is named like one that is empty while all is well.
+/// Whether a status field's name suggests an error message, which is empty while the object is healthy.
 pub fn is_error_field(name: &str) -> bool {
     let words = words(name);
     words.first().is_some_and(|first| lists("err error errors failure", first))
         && words.last().is_some_and(|last| lists("description err error errors message msg reason", last))
 }
 
-/// Whether a kind is named like something that runs to an end, and so is not done while it is `Running`.
+/// Whether a kind's name suggests that it runs to completion, so that `Running` is not ready.
 pub fn runs_to_an_end(kind: &str) -> bool {
     let names = "analysis backup build execution experiment job migration restore run task test workflow";
     words(kind).last().is_some_and(|last| lists(names, last))
 }
 
-/// Whether a field of a status is named like the time of its last success.
+/// Whether a status field's name suggests the time of the last success.
 pub fn is_success_time(name: &str) -> bool {
     let words = words(name);
     words.iter().any(|word| lists("applied success successful synced", word))
         && words.last().is_some_and(|last| lists("at time timestamp", last))
 }
 
-/// Whether a condition's type names work on the whole object, and not a standing feature such as `Archiving`.
+/// Whether a condition type means that the object is being reconciled, unlike an ongoing feature such as `Archiving`.
 pub fn is_activity(name: &str) -> bool {
     let names = "creating deleting installing issuing pending progress progressing provisioning reconciling updating \
         upgrading";

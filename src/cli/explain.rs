@@ -62,7 +62,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
 
 fn unknown(name: &str, known: impl Iterator<Item = String>) -> miette::Report {
     let known: Vec<String> = known.collect();
-    // A kind is compared without its group, unless the name has one.
+    // Compare kinds without their API group, unless the user's input has one.
     let names = known.iter().map(|known| known.split('.').next().filter(|_| !name.contains('.')).unwrap_or(known));
     let help = did_you_mean(name, names).unwrap_or_else(|| {
         "`waitlint explain` lists the rules, and `--crds PATH` infers a kind from its CRD".to_owned()

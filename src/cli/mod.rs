@@ -115,7 +115,7 @@ pub fn run() -> ExitCode {
         Command::Completions(args) => completions::run(args),
     };
     let exit = result.unwrap_or_else(|error| {
-        // With stderr gone too, the exit status is all that is left to say it with.
+        // If stderr is closed too, only the exit status reports the error.
         let _ = writeln!(std::io::stderr(), "{error:?}");
         Exit::Trouble
     });

@@ -58,7 +58,7 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
             simulation.remedy(&Want::InTime { provider: gate.keeper, needer: found.id, may_delay: true }),
         ),
         (GateKind::Crd, _) => (
-            // Such a CRD outlives its release, so a second install finds it in place.
+            // A CRD with `resource-policy: keep` survives an uninstall, so a reinstall finds it in place.
             if keeper.annotation("helm.sh/resource-policy") == Some("keep") {
                 Severity::Warning
             } else {

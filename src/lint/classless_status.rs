@@ -1,4 +1,4 @@
-//! The status has no single owner.
+//! Several controllers, or none, may write an object's status, because no class selects one.
 
 use super::engine::{Draft, Simulation};
 use crate::catalog::Fault;
@@ -40,7 +40,7 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let class = release.class(id);
     let (is_certain, evidence) = match (&class, rivals) {
         (ClassChoice::NoDefault { certain: true }, _) => {
-            // A volume with no class, made for the purpose, can still take a claim.
+            // A PersistentVolume without a class can still bind the claim.
             let has_volume =
                 release.in_sight("", "PersistentVolume").any(|volume| volume["spec"]["storageClassName"].is_null());
             (

@@ -1,4 +1,4 @@
-//! A Job is deleted while the wait still wants to see it.
+//! A Job is deleted by its TTL before the wait on it ends.
 
 use super::engine::{Draft, Simulation};
 use crate::manifest::{Object, field};
@@ -46,7 +46,7 @@ spec:
 /// Pulling an image and starting a pod can take this many seconds, whatever the manifest says.
 const START_UP: u64 = 60;
 
-/// A waiter that polls, or that queues its work, can take this many seconds to look again.
+/// The most seconds between two checks by a waiter that polls or queues its work.
 const BETWEEN_LOOKS: u64 = 10;
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
@@ -99,7 +99,7 @@ fn with_ttl(draft: Draft, ttl: u64) -> Draft {
         .help("Raise the TTL above the timeout of the deploy.")
 }
 
-/// The seconds before which a workload that serves cannot be ready.
+/// The minimum seconds until a long-running workload can be ready.
 fn least_time_to_ready(object: &Object) -> Option<u64> {
     let pods = Pods::of(object).filter(|pods| pods.start_at_once() && !pods.run_once())?;
     let delays =

@@ -1,4 +1,4 @@
-//! An object is waited for before what it needs is there.
+//! The waiter blocks on an object whose dependency is applied only after that wait.
 
 use super::engine::chain::{self, Family};
 use super::engine::{Draft, Simulation};

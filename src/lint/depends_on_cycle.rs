@@ -1,4 +1,4 @@
-//! Flux objects wait for one another's readiness.
+//! Flux objects form a `dependsOn` cycle.
 
 use super::engine::chain::{self, Family};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
@@ -42,7 +42,7 @@ spec:
 };
 
 pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
-    // Flux itself honours `dependsOn`, so the ring is there however the objects reach the cluster.
+    // Flux enforces `dependsOn` itself, so the cycle holds whichever tool applies these objects.
     let mut schedule = Schedule::new(Operation::Install, release.objects().len());
     let stage = schedule.then("Flux's reconciliation");
     let flux_objects = release
@@ -58,7 +58,7 @@ pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
             .help("Drop one `dependsOn`, or move what they share into an object of its own.");
         Finding { related: labels, details, ..finding }
     };
-    // An entry that names a namespace may well mean a namesake of an object whose own namespace is not known.
+    // If the entry names a namespace and the matched object has none, the entry may mean another object of that name.
     let is_certain = |hop: &Hop| {
         let entry = hop.need.field.find(release.object(schedule.tasks[hop.task].id).value());
         entry.is_none_or(|entry| entry["namespace"].is_null())

@@ -46,7 +46,7 @@ pub fn check(release: &Release, _: &Needs) -> Vec<Finding> {
         for (id, object) in release.of_kind(group, kind) {
             for (index, target) in object["spec"]["dependsOn"].items().iter().enumerate() {
                 let (name, namespace) = (target["name"].text(), target["namespace"].as_str().or(release.namespace(id)));
-                // The rest of a repository is seen before its overlays have set namespaces, so any namespace will do there.
+                // The rest of the repository may lack namespaces that overlays set later, so match any namespace.
                 let is_there = release.look_up(group, kind, name, namespace).is_some()
                     || release.unit.other_objects.find(group, kind, name, None).is_some();
                 let Some(other) = release.look_up(other_group, other_kind, name, namespace).filter(|_| !is_there)

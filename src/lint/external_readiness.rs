@@ -1,4 +1,4 @@
-//! Readiness is in the gift of something outside the release.
+//! An object's readiness depends on something outside the release.
 
 use super::engine::{Draft, Simulation};
 use crate::catalog::Fault;

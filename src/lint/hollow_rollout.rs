@@ -50,7 +50,7 @@ fn check_workload(simulation: &Simulation, id: Id) -> Option<Draft> {
         _ if spec["paused"].is_true() => field!["spec", "paused"],
         (kind, _) if kind == "OnDelete" => field!["spec", strategy, "type"],
         (_, most) if !most.is_null() => field!["spec", strategy, "rollingUpdate", "maxUnavailable"],
-        // The one default that lets a workload through: with no surge, one pod may be unavailable.
+        // Setting only `maxSurge` can matter too: with no surge, one pod may be unavailable.
         _ if !spec[strategy]["rollingUpdate"]["maxSurge"].is_null() => {
             field!["spec", strategy, "rollingUpdate", "maxSurge"]
         }

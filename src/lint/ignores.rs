@@ -1,4 +1,4 @@
-//! The rules on ignores themselves.
+//! Rules that check `waitlint/ignore` annotations and comments.
 
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;

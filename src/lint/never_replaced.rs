@@ -1,4 +1,4 @@
-//! The wait is for new pods that nothing will create.
+//! The waiter wants updated pods, which `updateStrategy: OnDelete` never creates.
 
 use super::engine::{Draft, Simulation, states};
 use crate::manifest::field;

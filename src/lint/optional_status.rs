@@ -1,4 +1,4 @@
-//! The wait is for a status that nobody has promised to write.
+//! The waiter wants a status, such as a load balancer's address, that the cluster may never publish.
 
 use super::engine::{Draft, Simulation};
 use crate::catalog::Fault;

@@ -31,7 +31,7 @@ spec: {instances: 2}
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let is_hollow = |&(id, ref status_reading): &(Id, StatusReading)| {
-        // The finding on its outside party says this already.
+        // `external-readiness` already mentions that an install may pass.
         let is_told = simulation.release.trait_of(id, Fault::ExternalReadiness).is_some();
         *status_reading == StatusReading::Sound
             && !is_told

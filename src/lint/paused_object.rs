@@ -1,4 +1,4 @@
-//! An object that is told to do nothing is waited for.
+//! The waiter waits on a paused or suspended object.
 
 use serde_json::{Value, json};
 
@@ -67,7 +67,7 @@ fn check_object(simulation: &Simulation, id: Id, object: &Object) -> Option<Draf
     )
 }
 
-/// The object as it stays when it is created paused.
+/// The object with the status that it keeps when it is created paused.
 fn idle(simulation: &Simulation, id: Id) -> Option<Value> {
     let object = simulation.release.object(id);
     let status = match (object.group(), object.kind()) {

@@ -5,7 +5,7 @@ use super::tree::Scene;
 use super::*;
 use crate::model::finding::Rule;
 
-/// What a rule looks at.
+/// A rule's check function, by the input that it takes.
 pub enum Check {
     /// One release under one waiter.
     Waiter(fn(&Simulation) -> Vec<Draft>),
@@ -82,7 +82,7 @@ pub fn rule(id: &str) -> Option<&'static Rule> {
     rules().find(|rule| rule.id == id)
 }
 
-/// The rules whose check is of the sort that `wanted` takes.
+/// The rules whose check satisfies `wanted`.
 pub fn rules_where(wanted: fn(&Check) -> bool) -> impl Iterator<Item = &'static Rule> {
     RULES.iter().filter(move |(_, check)| wanted(check)).map(|(rule, _)| *rule)
 }

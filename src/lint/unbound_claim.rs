@@ -42,7 +42,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         if found.items[0].end != End::Absent && simulation.policy(found.id) == Policy::Ready {
             return draft;
         }
-        // With no consumer to bring forward, or no wish to wait, the cure is to stop waiting.
+        // With no consumer to move earlier, or a policy other than `ready`, the remedy is to stop waiting.
         draft.finding.fixes.clear();
         draft = draft.remedy(simulation.let_go(found.id));
         if simulation.behaviour.habits().needs_wrapper {

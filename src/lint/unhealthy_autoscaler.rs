@@ -51,7 +51,7 @@ fn lacks_target(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (release, object) = (simulation.release, simulation.release.object(id));
     let target = &object["spec"]["scaleTargetRef"];
     let (kind, name) = (target["kind"].text(), target["name"].text());
-    // An autoscaler on its own may well be for a workload that another deploy brings.
+    // If the release has no workloads, the autoscaler's target probably comes from another deploy.
     let has_workloads = ["Deployment", "StatefulSet"].iter().any(|kind| release.of_kind("apps", kind).next().is_some());
     let (severity, why) = match kind {
         "DaemonSet" => (Severity::Error, ": a DaemonSet cannot be scaled".to_owned()),
@@ -80,7 +80,7 @@ fn lacks_request(simulation: &Simulation, id: Id) -> Option<Draft> {
     let target = release.object(*release.scale_target(id).first()?);
     let pods = Pods::of(target)?;
     let (resource, (list, position, container)) = measured(object).into_iter().find_map(|(resource, only)| {
-        // A limit stands in for a missing request.
+        // Kubernetes defaults a missing request to the limit.
         let asks =
             |holder: &Value| ["requests", "limits"].iter().any(|key| !holder["resources"][key][resource].is_null());
         let runs_on = |(list, _, container): &(&str, usize, &Value)| {
@@ -121,7 +121,7 @@ fn lacks_request(simulation: &Simulation, id: Id) -> Option<Draft> {
     )
 }
 
-/// Each resource whose utilisation is a target, and the one container that it is measured on, if not on all.
+/// Each resource with a utilisation target, and the container's name for a `ContainerResource` metric.
 fn measured(autoscaler: &Object) -> Vec<(&str, Option<&str>)> {
     let metrics = autoscaler["spec"]["metrics"].items();
     if metrics.is_empty() {

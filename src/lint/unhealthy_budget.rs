@@ -1,4 +1,4 @@
-//! A disruption budget needs a count of pods that their owner cannot give.
+//! A PodDisruptionBudget needs a replica count from a workload with no `scale` subresource.
 
 use serde_json::json;
 
@@ -59,7 +59,7 @@ fn check_budget(simulation: &Simulation, id: Id) -> Option<Draft> {
     let owner = release.object(owners.filter(is_unscalable).min_by_key(|&owner| release.object(owner).kind())?);
     let failing = json!({"observedGeneration": 1, "conditions": [{"type": "DisruptionAllowed", "status": "False", "reason": "SyncFailed"}]});
     let judgement = simulation.sticks(id, &states::with_status(object, failing))?;
-    // The pods of a Job may be cleared away soon.
+    // Only a warning for a Job, whose pods may be deleted soon.
     let (severity, span) =
         if owner.kind() == "Job" { (Severity::Warning, " while it has pods") } else { (Severity::Error, "") };
     Some(

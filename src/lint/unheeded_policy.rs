@@ -1,4 +1,4 @@
-//! The user has said how to wait for an object, and the waiter does otherwise.
+//! The waiter ignores the policy or the readiness test that the user set for an object.
 
 use serde_json::json;
 
@@ -46,7 +46,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn still_waited(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (release, object) = (simulation.release, simulation.release.object(id));
-    // A hook is there to be waited for, so a policy for its whole kind is not meant for it.
+    // A policy for a whole kind does not apply to hooks, which exist to be waited for.
     let watch = simulation.watch(id).filter(|watch| !(watch.hook && release.policy(id).whole_kind))?;
     let has_own_rule = [Fault::OptionalStatus, Fault::ClasslessStatus, Fault::ExternalReadiness]
         .into_iter()
@@ -54,7 +54,7 @@ fn still_waited(simulation: &Simulation, id: Id) -> Option<Draft> {
     let is_stated = release.policy(id).by != Authority::Catalogue || simulation.behaviour.lever_policy(id).is_some();
     let holds = match release.meaning(id) {
         Some(_) => simulation.holds(id, watch.hook),
-        // The user would not have set a policy on an unknown kind if it had no status.
+        // The kind is unknown, but the user set a policy on it, so assume that it reports `Ready`.
         None => simulation
             .sticks(id, &states::with_status(object, json!({"conditions": [{"type": "Ready", "status": "False"}]})))
             .is_some(),

@@ -1,4 +1,4 @@
-//! A custom resource says that it is not ready, and the waiter does not listen.
+//! The waiter passes a custom resource whose status says that it is not ready.
 
 use super::engine::{Draft, Simulation, StatusReading};
 use super::wave_without_health::LaterWaves;

@@ -65,12 +65,12 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     blind.filter(|(id, _)| simulation.awaits_status(*id)).filter_map(describe).collect()
 }
 
-/// The objects of later waves that may count on an earlier one. Hooks do not: a chart's are seldom there to order anything.
+/// The objects that may depend on an earlier sync wave. Hooks are left out, since charts seldom use them for ordering.
 pub struct LaterWaves<'s, 'r> {
     simulation: &'s Simulation<'r>,
-    /// In the order of applying.
+    /// In apply order.
     all: Vec<&'s Task>,
-    /// Those that do some work, as pods and controllers do. Mere data is no worse for coming early.
+    /// Those of `all` that have a readiness test or are of an unknown kind. Plain data can safely be applied early.
     working: Vec<&'s Task>,
 }
 
@@ -85,7 +85,7 @@ impl<'s, 'r> LaterWaves<'s, 'r> {
     pub fn first_after(&self, id: Id) -> Option<Id> {
         let (schedule, release) = (&self.simulation.install.schedule, self.simulation.release);
         let own = schedule.tasks[*schedule.tasks_of(id).first()?].stage;
-        // What deploys other objects may bring the CRD or the namespace that even data needs.
+        // An Application or a Flux object may bring a CRD or a namespace, which even plain data needs.
         let tasks = if WaitSetup::owned_by(release.object(id)).is_some() { &self.all } else { &self.working };
         let later = tasks.get(tasks.partition_point(|task| task.stage <= own))?;
         (!self.simulation.behaviour.knows_kind(id)).then_some(later.id)

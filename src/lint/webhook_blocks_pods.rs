@@ -1,4 +1,4 @@
-//! A webhook must admit pods that it cannot answer without.
+//! A fail-closed webhook intercepts the pods of its own backend, or pods that are waited for before that backend.
 
 use super::engine::chain::{self, Family};
 use super::engine::{Draft, Simulation};
@@ -104,7 +104,7 @@ fn races_own_webhook(simulation: &Simulation, id: Id) -> Option<Draft> {
     )
 }
 
-/// A label by which the configuration may leave out the workload's namespace, where that namespace is not in the input.
+/// A `namespaceSelector` label that may exempt the workload's namespace, if that Namespace is not in the input.
 fn unseen_exemption<'r>(release: &Release<'r>, configuration: Id, workload: Id) -> Option<&'r str> {
     if release.namespace(workload).is_some_and(|name| release.look_up("", "Namespace", name, None).is_some()) {
         return None;

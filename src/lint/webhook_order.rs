@@ -1,4 +1,4 @@
-//! An object is sent to a webhook of its own release before that can answer.
+//! An object is applied before the backend of a webhook in the same release is ready to admit it.
 
 use super::engine::{Draft, Simulation, chain};
 use crate::manifest::{Fields, field};

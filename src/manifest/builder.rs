@@ -1,4 +1,4 @@
-//! Builds a document's [`Tree`] node by node, and refuses what has no JSON value or is past a limit.
+//! Builds a document's [`YamlTree`] node by node, rejecting values that JSON cannot hold or that exceed a limit.
 
 use foldhash::HashMap;
 use granit_parser::{Event, ScalarKind, Span, StructureStyle, Tag};
@@ -10,14 +10,14 @@ use super::{cursor, dialect, limits};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
-/// What a node would take once its aliases were expanded.
+/// A node's size with its aliases expanded.
 #[derive(Clone, Copy)]
 struct Size {
     nodes: usize,
     height: usize,
 }
 
-/// A collection whose end is still to come.
+/// A mapping or sequence that has started and not yet ended.
 struct Open {
     id: NodeId,
     anchor: usize,
@@ -35,7 +35,7 @@ pub struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     pub fn new(text: &'a str) -> Self {
-        // Most of a long document is as a rule a schema that is left out, or a few long texts.
+        // Cap the initial capacity: a long document is usually a skipped CRD schema or a few long strings.
         let bytes = text.len().min(4096);
         let tree =
             Tree { nodes: Vec::with_capacity(bytes / 12 + 1), strings: String::with_capacity(bytes), aliased: 0 };
@@ -59,7 +59,7 @@ impl<'a> Builder<'a> {
                 Err(Malformed::new("a second document begins here with no `---` line, so kubectl would drop it", start))
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                // The parser spells a value that is left out as `~`, and may give it the span of a neighbour.
+                // The parser reports an omitted value as `~`, sometimes with a neighbour's span.
                 let properties = usize::from(anchor_id != 0) + usize::from(tag.is_some());
                 let (text, span) =
                     if style.is_omitted() { ("", self.omitted_span(start, properties)) } else { (&*value, span) };
@@ -80,7 +80,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// `anchor` is 0 for none, here and below.
+    /// `anchor` is the parser's anchor id, or 0 for none, in this and the following methods.
     pub fn scalar(
         &mut self,
         text: &str,
@@ -94,7 +94,7 @@ impl<'a> Builder<'a> {
         self.finish(id, anchor, Size { nodes: 1 + text.len() / limits::BYTES_PER_NODE, height: 0 })
     }
 
-    /// Whether a scalar with neither quotes nor a tag is sure to be taken, for a reader that checks and does not build.
+    /// Whether an untagged plain scalar would certainly be accepted. For validating text without building nodes.
     pub fn accepts_plain(text: &str, is_key: bool) -> bool {
         text.len() > "-.inf".len()
             || match scalar::resolve(text) {
@@ -123,7 +123,7 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// Where a value that is left out would end: after its colon or dash, and after so many anchors and tags.
+    /// The empty span of an omitted value: after its colon or dash, and after `properties` anchors and tags.
     fn omitted_span(&self, reported: usize, properties: usize) -> (usize, usize) {
         let Some(open) = self.open.last() else { return (reported, reported) };
         let parent = self.tree[open.id];
@@ -177,7 +177,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// The parser starts a list that stands level with its key after the first dash, not at it.
+    /// The offset of a list's first dash. The parser reports a later one if the list is not indented under its key.
     fn first_dash(&self, reported: usize) -> usize {
         let Some(open) = self.open.last().filter(|open| open.children % 2 == 1) else { return reported };
         let Some(mut at) = cursor::after_indicator(self.text, self.tree[open.last_child].span().end, ':') else {
@@ -205,7 +205,7 @@ impl<'a> Builder<'a> {
         id
     }
 
-    /// Gives a complete node to its parent.
+    /// Validates a complete node and attaches it to its parent.
     fn finish(&mut self, id: NodeId, anchor: usize, size: Size) -> Result<(), Malformed> {
         if anchor != 0 {
             self.anchors.insert(anchor, (id, size));

@@ -1,4 +1,4 @@
-//! Finds, in a document's text, the punctuation and line ends that the parser gives no place for.
+//! Finds punctuation and line ends in a document's text, for which the parser reports no positions.
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
@@ -6,7 +6,7 @@ pub fn line_start(text: &str, at: usize) -> usize {
     memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..at]).map_or(0, |end| end + 1)
 }
 
-/// Before the line break.
+/// The offset of the next line break, or the end of the text.
 pub fn line_end(text: &str, at: usize) -> usize {
     memchr::memchr2(b'\n', b'\r', &text.as_bytes()[at..]).map_or(text.len(), |end| at + end)
 }
@@ -16,13 +16,12 @@ pub fn column(text: &str, at: usize) -> usize {
     text[line_start(text, at)..at].trim_start_matches(super::split::BYTE_ORDER_MARK).len()
 }
 
-/// The white space that begins the line.
 pub fn indentation(text: &str, at: usize) -> &str {
     let start = line_start(text, at);
     &text[start..skip_blanks(text, start)]
 }
 
-/// The line break in use at `at`, or on the line before if that is the last.
+/// The line break (LF or CRLF) that ends the line at `at`, or the previous line if this is the last.
 pub fn line_break(text: &str, at: usize) -> &'static str {
     let end = text[at..].find('\n').map(|end| at + end).or_else(|| text.rfind('\n'));
     if end.is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" }
@@ -43,13 +42,13 @@ pub fn next_token(text: &str, mut at: usize) -> usize {
     }
 }
 
-/// Just past the next token, if that is `indicator`.
+/// The offset after the next token, if that token is `indicator`.
 pub fn after_indicator(text: &str, at: usize, indicator: char) -> Option<usize> {
     let at = next_token(text, at);
     text[at..].starts_with(indicator).then_some(at + 1)
 }
 
-/// Just past the next token, if that is an anchor or a tag.
+/// The offset after the next token, if that token is an anchor or a tag.
 pub fn after_property(text: &str, at: usize) -> Option<usize> {
     let start = next_token(text, at);
     let rest = &text[start..];

@@ -1,6 +1,6 @@
-//! Where go-yaml v2, which kubectl and Helm use, parts from the YAML 1.2 that granit-parser reads.
+//! Detects differences between go-yaml v2, which kubectl and Helm use, and the YAML 1.2 that granit-parser reads.
 //!
-//! Each form here is one that go-yaml refuses or gives another meaning. We refuse it, and never read another value.
+//! go-yaml rejects each form here or reads it differently. waitlint rejects it, so as never to read a different value.
 
 use super::cursor;
 use super::malformed::Malformed;
@@ -8,7 +8,7 @@ use super::tree::{Kind, NodeId, ROOT, Style, Tree};
 
 const CHUNK: usize = 128;
 
-/// Line feeds count, and tabs do not.
+/// Line feeds count as printable, and tabs do not.
 pub fn is_printable_ascii(bytes: &[u8]) -> bool {
     // Folding, unlike `all`, has no early exit and so compiles to vector instructions.
     bytes.chunks(CHUNK).all(|chunk| chunk.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n')))
@@ -44,7 +44,7 @@ pub fn anchor_fault(name: &str) -> Option<&'static str> {
         .then_some("kubectl allows only letters, digits, `-` and `_` in an anchor's name")
 }
 
-/// Looks for what is wrong in how a document's nodes are written.
+/// Rejects the tabs, escapes and flow syntax that go-yaml does not accept.
 pub fn check_layout(text: &str, tree: &Tree) -> Result<(), Malformed> {
     let has_tabs = text.contains('\t');
     let mut walk = Walk { text, tree, has_tabs, end: 0, after_plain_in: None };
@@ -58,7 +58,7 @@ struct Walk<'a> {
     has_tabs: bool,
     /// Where the last scalar or flow collection ended.
     end: usize,
-    /// Its parent, if it was a plain scalar.
+    /// The parent of that last node, if the node was a plain scalar.
     after_plain_in: Option<NodeId>,
 }
 
@@ -109,7 +109,7 @@ impl Walk<'_> {
             && !self.text[..cursor::before_properties(self.text, span.start)].trim_ascii_end().ends_with('?')
     }
 
-    /// Whether a `|` or `>` scalar's first line, from which go-yaml learns the indentation, goes on with a tab.
+    /// Whether a block scalar's text starts with a tab, on the line from which go-yaml detects the indentation.
     fn starts_with_tab(&self, id: NodeId) -> bool {
         let header = || self.text.get(self.end..self.tree[id].span().start)?.rsplit_once(['|', '>']);
         let states_indent = |(_, rest): (_, &str)| rest.trim_start_matches(['+', '-']).starts_with(char::is_numeric);
@@ -125,7 +125,7 @@ impl Walk<'_> {
         let mut at = self.end;
         for line in gap.split_inclusive('\n') {
             let lead = line.len() - line.trim_start_matches([' ', '-', '?', ':']).len();
-            // While it looks for more of a plain scalar it allows tabs, once past the indentation.
+            // go-yaml allows tabs past the indentation while it scans for the continuation of a plain scalar.
             let is_allowed = plain_column.is_some_and(|column| lead > column && line[..lead].trim_ascii().is_empty());
             let starts_line = at == 0 || self.text[..at].ends_with('\n');
             if starts_line && line[lead..].starts_with('\t') && !is_allowed {

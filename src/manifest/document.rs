@@ -16,9 +16,9 @@ pub struct Document {
     pub source: Arc<Source>,
     pub span: Range<usize>,
     pub syntax: Syntax,
-    /// From the `# Source:` comment in force.
+    /// The chart template, from the nearest preceding `# Source:` comment.
     pub template: Option<Arc<str>>,
-    /// Most documents are never asked for a position, so the first reading keeps no tree.
+    /// Parsed again on demand, since most documents are never asked for a position.
     tree: OnceLock<Option<Box<Tree>>>,
     without_schemas: OnceLock<Option<Box<Tree>>>,
 }
@@ -47,8 +47,8 @@ impl Document {
         reader::read_without_schemas(self.text(), self.syntax)
     }
 
-    /// Keeps the first reading's tree, where reading the document again would mean going through long schemas. One
-    /// with aliases comes from the slow parser, which leaves nothing out.
+    /// Caches the first parse's tree if parsing again would be slow: the document has long schemas, or aliases. A tree
+    /// with aliases comes from the full parser, so it includes the schemas.
     pub fn keep(&self, tree: Tree) {
         const BYTES_PER_NODE: usize = 100;
         if tree.aliased > 0 {
@@ -66,12 +66,12 @@ impl Document {
         self.tree.get()?.as_deref()
     }
 
-    /// With nothing left out.
+    /// The value of `node`, including any CRD schemas.
     pub fn value(&self, node: NodeId) -> Option<Value> {
         self.kept().map(|tree| tree.value(node)).or_else(|| Some(self.read().ok()?.value(node)))
     }
 
-    /// `span` counts from the document's start.
+    /// `span` is relative to the document's start.
     pub fn location(&self, span: Range<usize>) -> Location {
         Location { source: self.source.clone(), span: self.span.start + span.start..self.span.start + span.end }
     }

@@ -1,11 +1,11 @@
-//! Forgiving access to values whose shape nobody has checked.
+//! Lenient accessors for JSON values of unvalidated shape.
 
 use serde_json::Value;
 
 /// Reads a value of the wrong type, or a missing one, as empty. Indexing a [`Value`] does the same, so
 /// `pod["volumes"].items()` is safe on any input.
 pub trait Fields {
-    /// As indexing, but quicker where the mapping is small.
+    /// Like indexing, but faster on a small mapping.
     fn at(&self, key: &str) -> &Value;
     fn text(&self) -> &str;
     fn items(&self) -> &[Value];

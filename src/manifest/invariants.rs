@@ -1,4 +1,4 @@
-//! What holds for any input at all. The property tests and the fuzz targets both check it.
+//! Invariants that hold for any input. The property tests and the fuzz targets both check them.
 
 use serde_json::{Value, json};
 
@@ -7,7 +7,7 @@ use super::tree::{ROOT, Tree};
 use super::{Change, Edit, FieldPath, Location, Object, Source, Step};
 use super::{field, parse, parse_values, reader, schema, shortcut, splice};
 
-/// Whether the shortcut reads this document. If so, it gives the very tree that the parser gives.
+/// Whether the shortcut reads this document. If so, asserts that its tree equals the full parser's.
 pub fn takes_shortcut(document: &str) -> bool {
     let parsed = reader::read_with_parser(document, Syntax::Yaml).ok();
     let (whole, cut) = (shortcut::read(document), shortcut::read_without_schemas(document));
@@ -24,7 +24,7 @@ pub fn takes_shortcut(document: &str) -> bool {
     cut.is_some()
 }
 
-/// Splitting loses nothing, every position is a real one, and the shortcut reads what the parser reads.
+/// Asserts that splitting loses nothing, that every position is valid, and that the shortcut agrees with the parser.
 pub fn reading(bytes: &[u8]) {
     let Ok(source) = Source::from_reader("input", bytes) else { return };
     let text = source.text();
@@ -53,12 +53,12 @@ pub fn reading(bytes: &[u8]) {
 #[cfg_attr(fuzzing, expect(dead_code, reason = "only the property tests read it again"))]
 pub struct Edited {
     pub text: String,
-    /// What each document that is not empty should now mean.
+    /// The expected value of each non-empty document.
     pub values: Vec<Value>,
 }
 
-/// Edits that suit a document's value are never refused, mean what they should, and change no other document.
-/// Setting a field again changes nothing. `choices` picks the edits.
+/// Asserts that valid edits are accepted, give the expected value, change no other document and are idempotent.
+/// `choices` picks the edits.
 pub fn editing(text: &str, choices: &[u8]) -> Option<Edited> {
     let source = Source::new("input", text.to_owned());
     let documents = parse_values(&source).ok()?;
@@ -90,7 +90,7 @@ pub fn editing(text: &str, choices: &[u8]) -> Option<Edited> {
     Some(Edited { text: edited.text().to_owned(), values })
 }
 
-/// Walks down from the top for as long as the choices lead to something that is there.
+/// Picks an edit by following `choices` down from the root for as long as they lead to an existing field.
 fn choose(object: &Object, mut choices: impl Iterator<Item = usize>) -> Edit {
     let news = [json!("v"), json!("on: \"a\"\n#"), json!(7), json!({"a": {"b": "c"}, "d": [{"e": 1}]}), json!({})];
     let new = news[choices.next().unwrap_or_default() % news.len()].clone();

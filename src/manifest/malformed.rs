@@ -1,10 +1,10 @@
-//! The fault that ends the reading of a document.
+//! A document's parse error.
 
 use granit_parser::{ErrorKind, ScanError};
 
 use super::limits;
 
-/// Why a document cannot be read, and at which of its bytes.
+/// `offset` is in bytes from the document's start.
 #[derive(Clone, Debug)]
 pub struct Malformed {
     pub message: String,

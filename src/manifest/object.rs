@@ -25,7 +25,7 @@ struct Content {
     value: Value,
     identity: Identity,
     origin: Option<Origin>,
-    /// Present where `value` leaves schemas out.
+    /// The value with its CRD schemas. `Some` only if `value` omits them.
     full: Option<OnceLock<Box<Value>>>,
     json_bytes: OnceLock<usize>,
     unindented: OnceLock<TextSize>,
@@ -37,7 +37,7 @@ pub struct TextSize {
     pub lines: usize,
 }
 
-/// The fields that every rule asks for, copied out since each look-up in a [`Value`] hashes its key.
+/// The fields that every rule reads, cached since each look-up in a [`Value`] hashes its key.
 #[derive(Debug)]
 struct Identity {
     api_version: SmolStr,
@@ -74,21 +74,21 @@ impl Identity {
 pub(super) struct Origin {
     pub document: Arc<Document>,
     pub node: NodeId,
-    /// Its index in the `items` of each list around it, outermost first.
+    /// The object's index in the `items` of each enclosing `List`, outermost first.
     pub items: Vec<usize>,
-    /// Bytes of the source.
+    /// The object's byte range in the source.
     pub extent: Range<usize>,
 }
 
 impl Origin {
-    /// The origin of an item of the list here. `span` counts from the document's start.
+    /// The origin of an item of this `List`. `span` is relative to the document's start.
     pub fn item(&self, index: usize, node: NodeId, span: Range<usize>) -> Self {
         let items = self.items.iter().copied().chain([index]).collect();
         Self { document: self.document.clone(), node, items, extent: self.document.location(span).span }
     }
 }
 
-/// Each variant begins with an address: of the source, or of the object itself.
+/// The `usize` is a pointer address: of the source for `Written`, and of the object itself for `Made`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum OriginKey<'a> {
     Written(usize, &'a Range<usize>, &'a [usize]),
@@ -144,7 +144,7 @@ impl Object {
         Self::new(value, None, false).with_public_names(false)
     }
 
-    /// The same place in the same text with other content, as after a patch or a trial edit.
+    /// An object with the same origin and a new value, as after a patch or a trial edit.
     pub fn with_value(&self, value: Value) -> Self {
         let new = Self::new(value, self.0.origin.clone(), self.0.full.is_some());
         if (new.name(), new.namespace()) == (self.name(), self.namespace()) {
@@ -159,7 +159,7 @@ impl Object {
         &self.0.value
     }
 
-    /// The content with nothing left out, parsed on first use.
+    /// The content including CRD schemas, which are parsed on first use.
     pub fn full_value(&self) -> &Value {
         let (Some(full), Some(origin)) = (&self.0.full, self.origin()) else { return self.value() };
         full.get_or_init(|| {
@@ -192,7 +192,7 @@ impl Object {
         self.kind() == kind && self.group() == group
     }
 
-    /// Empty where the object has none.
+    /// Empty if the object has no name.
     pub fn name(&self) -> &str {
         &self.0.identity.name
     }
@@ -205,7 +205,7 @@ impl Object {
         self.annotation_value(key)?.as_str()
     }
 
-    /// Whether it has the key, with a value of any type or none.
+    /// Whether the annotation is present, even with a null or non-string value.
     pub fn has_annotation(&self, key: &str) -> bool {
         self.annotation_value(key).is_some()
     }
@@ -233,7 +233,7 @@ impl Object {
         }
     }
 
-    /// The chart file that produced it, from Helm's `# Source:` comment or Helm 4's file name annotation.
+    /// The chart template that produced the object, from Helm's `# Source:` comment or Helm 4's file name annotation.
     pub fn template(&self) -> Option<&str> {
         self.annotation(FILE_NAME_ANNOTATION).or_else(|| self.origin()?.document.template.as_deref())
     }
@@ -242,12 +242,12 @@ impl Object {
         Some(&self.origin()?.document.source)
     }
 
-    /// The bytes of [`Object::source`] that hold it: its document, or its item of a `List`.
+    /// The object's byte range in [`Object::source`]: its document, or its item of a `List`.
     pub fn extent(&self) -> Option<Range<usize>> {
         Some(self.origin()?.extent.clone())
     }
 
-    /// As it is written, before any patch.
+    /// The object's source text, which does not reflect patches.
     pub fn text(&self) -> Option<&str> {
         self.source()?.text().get(self.extent()?)
     }
@@ -279,7 +279,7 @@ impl Object {
         *self.0.json_bytes.get_or_init(|| self.full_value().to_string().len())
     }
 
-    /// What its clones share with it, and no other object does while one of them lives.
+    /// The address of the shared allocation. It identifies the object and its clones while any of them lives.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
@@ -299,8 +299,8 @@ impl Object {
         }
     }
 
-    /// Where a field is written: the key and its value if that is a one-line scalar, else the key alone. A field that
-    /// is not in the text gives its nearest ancestor that is, and at the top that is `kind`.
+    /// Where a field is written: key and value for a one-line scalar, else the key alone. A field that is not in the
+    /// text falls back to its nearest written ancestor, and finally to `kind`.
     pub fn locate(&self, field: &FieldPath) -> Option<Location> {
         self.origin().map(|origin| origin.document.locate(origin.node, field))
     }

@@ -1,4 +1,4 @@
-//! A file in one of waitlint's own formats: its values, held to the published schema, and errors that name the line.
+//! Reads a file in one of waitlint's own formats and validates it against its JSON Schema, with line numbers in errors.
 
 use std::sync::Arc;
 
@@ -44,7 +44,7 @@ impl FormatError {
 
 pub struct OwnFile {
     source: Arc<Source>,
-    /// What a message calls it, such as "the configuration".
+    /// The file's name in messages, such as "the configuration".
     title: &'static str,
     pub value: Value,
 }
@@ -62,9 +62,9 @@ impl OwnFile {
         Ok(Self { source: source.clone(), title, value: documents.pop().unwrap_or_default() })
     }
 
-    /// Holds it to a JSON Schema, which is compiled only now.
+    /// Validates the file against a JSON Schema.
     pub fn check(&self, schema: &str) -> Result<(), FormatError> {
-        // A later format's new keys are no mistakes, so they go unmentioned.
+        // For a newer format report only the version, since its new keys are not mistakes.
         if let Some(version) = self.value["version"].as_u64().filter(|version| *version > VERSION) {
             let message = format!("this waitlint reads {} of version {VERSION}, not {version}", self.title);
             return Err(self.error(&field!["version"], message).help("upgrade waitlint"));
@@ -84,7 +84,7 @@ impl OwnFile {
         FormatError::new(&self.source, position, message.as_ref())
     }
 
-    /// Words a violation in YAML's terms, with what to do about it.
+    /// Describes a schema violation in YAML's terms, with advice.
     fn explain(&self, error: &ValidationError, schema: &Value) -> FormatError {
         let (at, value) = (self.field_at(error.instance_path().as_str()), error.instance().as_ref());
         let name = if at.0.is_empty() { self.title.to_owned() } else { format!("`{at}`") };
@@ -115,7 +115,7 @@ impl OwnFile {
         }
     }
 
-    /// Only the value tells whether a number in a JSON pointer is a key or a position.
+    /// Converts a JSON pointer to a path. Only the value tells whether a numeric step is a key or an index.
     fn field_at(&self, pointer: &str) -> FieldPath {
         pointer.split('/').skip(1).fold(FieldPath::default(), |mut field, part| {
             let index = part.parse().ok().filter(|_| field.find(&self.value).is_some_and(Value::is_array));

@@ -1,4 +1,4 @@
-//! Turns a stream into objects, one document at a time and in parallel.
+//! Parses a stream into objects, with its documents in parallel.
 
 use std::sync::Arc;
 
@@ -36,7 +36,7 @@ pub fn parse(source: &Arc<Source>) -> Manifest {
     read_stream(source, Wanted::Objects)
 }
 
-/// Every document that is not empty, manifest or not: for `Chart.yaml`, values, kustomizations and patches.
+/// Every non-empty document, manifest or not: for `Chart.yaml`, values, kustomizations and patches.
 pub fn parse_values(source: &Arc<Source>) -> Result<Vec<Object>, Problem> {
     let Manifest { objects, problems, .. } = read_stream(source, Wanted::Values);
     problems.into_iter().next().map_or(Ok(objects), Err)
@@ -48,13 +48,12 @@ enum Wanted {
     Values,
 }
 
-/// One thing that a document turned out to hold.
 enum Found {
     Object(Object),
     Foreign(Location),
     Problem(Box<Problem>),
-    /// A document that its aliases more than double. These share one allowance, which is spent in the order of the
-    /// text, so that the threads' timing never decides which of them is refused.
+    /// A document whose aliases more than double its size. These share one budget, which is spent afterwards in source
+    /// order, so that thread timing never decides which is refused.
     Postponed(Arc<Document>, Box<Tree>),
 }
 
@@ -94,7 +93,7 @@ fn documents(source: &Arc<Source>, pieces: Vec<Piece>) -> Vec<Arc<Document>> {
     pieces.into_iter().map(document).collect()
 }
 
-/// The reading of one stream. Once it is past a limit, the rest of it finds nothing.
+/// Parses one stream's documents. Once a limit is exceeded, it skips the rest.
 struct Reading {
     wanted: Wanted,
     tally: Tally,
@@ -195,7 +194,7 @@ fn list_items(tree: &Tree, object: NodeId, kind: &str) -> Option<NodeId> {
 
 fn problem(document: &Document, Malformed { message, offset, .. }: Malformed) -> Problem {
     let text = document.text();
-    // A fault at the very end is shown on the last character that can be seen.
+    // An error at the end of the text is shown on the last non-blank character.
     let start = text.floor_char_boundary(offset.min(text.trim_end().len().saturating_sub(1)));
     Problem { message, location: document.location(start..text.ceil_char_boundary(start + 1)) }
 }

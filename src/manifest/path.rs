@@ -1,4 +1,4 @@
-//! The address of a field inside an object.
+//! The path to a field inside an object.
 
 use std::fmt;
 

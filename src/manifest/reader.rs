@@ -12,7 +12,7 @@ use super::split::Syntax;
 use super::tree::{Kind, Tree};
 use super::{cursor, dialect, limits, shortcut};
 
-/// How many comments with no space before them a document may have. Each costs another reading.
+/// The most comments with no preceding space in one document. Each costs another parse.
 const REPAIRS: usize = 16;
 
 /// Reads the one document in `text`. An empty one is a null.
@@ -20,7 +20,7 @@ pub fn read(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
     shortcut::read(text).map_or_else(|| read_with_parser(text, syntax), Ok)
 }
 
-/// As [`read`], but the schemas of a CustomResourceDefinition may be null. A fault in them is found all the same.
+/// Like [`read`], but a CustomResourceDefinition's schemas may be null. Their syntax is still checked.
 pub fn read_without_schemas(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
     shortcut::read_without_schemas(text).map_or_else(|| read_with_parser(text, syntax), Ok)
 }
@@ -37,7 +37,7 @@ pub fn read_with_parser(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
     }
 }
 
-/// To go-yaml, the colon of `*a: b` is no part of the alias's name. Such keys are masked from the parser.
+/// go-yaml reads `*a: b` as the alias `a` used as a key, and YAML 1.2 as the alias `a:`. Such aliases are masked.
 fn read_yaml(text: &str) -> Result<Tree, Malformed> {
     read_masked(text, &[]).or_else(|malformed| {
         let stars = memchr::memchr_iter(b'*', text.as_bytes());
@@ -45,7 +45,7 @@ fn read_yaml(text: &str) -> Result<Tree, Malformed> {
         if lookalikes.is_empty() {
             return Err(malformed);
         }
-        // Only a reading tells which of them are inside a string.
+        // Parse once with all candidates masked, to learn which are real aliases and which are inside strings.
         let nodes = read_masked(text, &lookalikes)?.nodes;
         let aliases = nodes.iter().filter(|node| matches!(node.kind, Kind::Alias(_))).map(|node| node.span().start);
         read_masked(text, &aliases.filter(|start| lookalikes.binary_search(start).is_ok()).collect::<Vec<_>>())
@@ -57,7 +57,7 @@ fn is_name_and_colon(text: &str) -> bool {
     rest.len() < text.len() && matches!(rest.as_bytes(), [b':'] | [b':', b' ' | b'\t' | b'\r' | b'\n', ..])
 }
 
-/// `stars` are the offsets, in order, of the aliases to mask. No mask moves another byte.
+/// `stars` are the sorted offsets of the aliases to mask. Masking preserves all byte offsets.
 fn read_masked(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
     let mut masked = Cow::Borrowed(text);
     stars.iter().for_each(|&star| masked.to_mut().replace_range(star..=star, "_"));
@@ -94,7 +94,7 @@ fn read_json(text: &str) -> Result<Tree, Malformed> {
     Ok(tree)
 }
 
-/// The parser reads the masked aliases at `stars` as text.
+/// Runs the parser, and restores the masked aliases at `stars`, which it reports as plain scalars.
 fn build(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
     let options = granit_parser::options! {
         emit_comments: false,

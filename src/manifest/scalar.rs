@@ -1,4 +1,4 @@
-//! What a scalar means to kubectl and Helm, which both read YAML 1.1 with go-yaml v2 and convert it to JSON.
+//! Resolves scalars as kubectl and Helm do: as YAML 1.1 through go-yaml v2, converted to JSON.
 
 use base64::Engine;
 
@@ -10,11 +10,11 @@ pub enum Scalar {
     Float(f64),
     /// The text as written.
     Text,
-    /// What `!!binary` stands for.
+    /// The decoded content of a `!!binary` scalar.
     Decoded(String),
 }
 
-/// A scalar with neither quotes nor a tag.
+/// Resolves a scalar with neither quotes nor a tag.
 pub fn resolve(text: &str) -> Scalar {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Scalar::Null,
@@ -27,7 +27,7 @@ pub fn resolve(text: &str) -> Scalar {
     }
 }
 
-/// A scalar tagged `!!name`. Quotes make no difference to it.
+/// Resolves a scalar tagged `!!name`, whether quoted or not.
 pub fn resolve_tagged(name: &str, text: &str) -> Result<Scalar, String> {
     match (name, resolve(text)) {
         ("null", scalar @ Scalar::Null)
@@ -44,7 +44,7 @@ pub fn resolve_tagged(name: &str, text: &str) -> Result<Scalar, String> {
     }
 }
 
-/// Go replaces each byte of a broken character, where Rust replaces them together.
+/// Go replaces each byte of an invalid UTF-8 sequence with U+FFFD, where Rust replaces the whole sequence once.
 fn text_of_bytes(bytes: &[u8]) -> String {
     bytes
         .utf8_chunks()
@@ -64,7 +64,7 @@ fn number(text: &str) -> Option<Scalar> {
     if !text.starts_with('.') {
         return integer(&digits).or_else(|| float(&digits));
     }
-    // After a leading point Go's own rule holds: an underscore stands between two digits.
+    // With a leading dot, Go's own syntax applies: an underscore must be between two digits.
     let is_digit = |character: char| character.is_ascii_digit();
     let separates = |(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
     text.match_indices('_').all(separates).then(|| float(&digits))?
@@ -90,14 +90,14 @@ fn integer(text: &str) -> Option<Scalar> {
     }
 }
 
-/// Rust reads the same forms as go-yaml, and also the words for what is not finite.
+/// Rust accepts the same forms as go-yaml plus `inf` and `NaN`, which the filter removes.
 fn float(text: &str) -> Option<Scalar> {
     text.parse().ok().filter(|float: &f64| float.is_finite()).map(Scalar::Float)
 }
 
 /// JSON has one kind of number, so `1.0` reaches the cluster as `1`.
 pub fn float_value(float: f64) -> serde_json::Value {
-    // Go writes the shortest digits that name the float, and kubectl reads those back as an integer if it can.
+    // Go prints the shortest form that round-trips, and kubectl parses that as an integer if it can.
     float.to_string().parse::<i64>().map_or_else(|_| float.into(), Into::into)
 }
 

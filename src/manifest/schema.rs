@@ -1,11 +1,11 @@
-//! The schemas of CustomResourceDefinitions: most of a chart's bytes, and seldom read.
+//! Locates and restores CRD schemas, which are parsed lazily: they are most of a chart's bytes, and seldom read.
 
 use super::tree::{NodeId, Tree};
 
 pub const KIND: &str = "CustomResourceDefinition";
 pub const KEY: &str = "openAPIV3Schema";
 
-/// The schemas of the object at `root`, in order. None unless it is a CustomResourceDefinition.
+/// The sorted schema nodes of the object at `root`. Empty unless it is a CustomResourceDefinition.
 pub fn nodes(tree: &Tree, root: NodeId) -> Vec<NodeId> {
     let text = |name| tree.text(tree.get(root, name)?);
     if text("kind") != Some(KIND) || text("apiVersion") != Some("apiextensions.k8s.io/v1") {

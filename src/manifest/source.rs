@@ -1,4 +1,4 @@
-//! A file or stream as text, and places in it.
+//! A file or stream as text, and locations in it.
 
 use std::fmt;
 use std::fs::File;
@@ -37,7 +37,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// Text that is no file of the user's, such as a chart's output.
+    /// Text that does not come from a file, such as a chart's output.
     pub fn new(name: impl Into<String>, text: String) -> Arc<Self> {
         Arc::new(Self { name: name.into(), path: None, text, encoding: Encoding::Utf8, lines: OnceLock::new() })
     }
@@ -46,7 +46,7 @@ impl Source {
         Self::on(&Disk::default(), path)
     }
 
-    /// The file as `disk` has it.
+    /// Reads the file through `disk`.
     pub fn on(disk: &Disk, path: &Path) -> Result<Arc<Self>, ReadError> {
         let name = path.display().to_string();
         let location = disk.location(path).map_err(|error| ReadError::new(&name, error))?;
@@ -61,7 +61,7 @@ impl Source {
         Self::from_bytes(name, read_input(name, reader)?).map_err(|(error, _)| error)
     }
 
-    /// Bytes that are not text come back with the error.
+    /// On a decoding error, the bytes are returned with the error.
     pub fn from_bytes(name: &str, bytes: Vec<u8>) -> Result<Arc<Self>, (ReadError, Vec<u8>)> {
         Self::decode(name, None, bytes)
     }
@@ -79,12 +79,11 @@ impl Source {
         Arc::new(Self { name, path, text, encoding: self.encoding, lines: OnceLock::new() })
     }
 
-    /// What a report calls it.
+    /// The name in reports.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The file that it was read from, if any.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
@@ -111,7 +110,7 @@ impl fmt::Debug for Source {
     }
 }
 
-/// All of `reader`, unless that is more than the limit on input.
+/// Reads all of `reader`, or fails if it exceeds the limit on input.
 pub fn read_input(name: &str, reader: impl Read) -> Result<Vec<u8>, ReadError> {
     let bytes = read_limited(reader, 0).map_err(|error| ReadError::new(name, error))?;
     // The allocator's huge pages have spared the long buffer its page faults. For all that follows they would add a
@@ -121,7 +120,7 @@ pub fn read_input(name: &str, reader: impl Read) -> Result<Vec<u8>, ReadError> {
     Ok(bytes)
 }
 
-/// `expected` is the size where that is known, and else 0.
+/// `expected` is the size in bytes, or 0 if that is unknown.
 fn read_limited(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
     let limit = limits::INPUT_BYTES as u64;
     let too_large = || io::Error::other(limits::input_too_large());
@@ -130,12 +129,12 @@ fn read_limited(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
     }
     let mut bytes = Vec::with_capacity(expected as usize);
     let mut reader = reader.take(limit);
-    // Each doubling of a buffer leaves a copy behind, while room that is never touched takes no memory.
+    // Reserve the maximum once: untouched pages cost no memory, while each doubling would leave a copy behind.
     if expected == 0 && reader.by_ref().take(SMALL_INPUT).read_to_end(&mut bytes)? as u64 == SMALL_INPUT {
         bytes.try_reserve_exact(limits::INPUT_BYTES - bytes.len()).ok();
     }
     reader.read_to_end(&mut bytes)?;
-    // Asking for one more byte apart from the rest spares the buffer a last doubling.
+    // Probe for an extra byte separately, so that a full buffer is not doubled to hold it.
     if reader.limit() == 0 && reader.into_inner().read(&mut [0])? > 0 {
         return Err(too_large());
     }

@@ -16,7 +16,7 @@ pub enum Syntax {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {
-    /// Without its `---` or byte order mark.
+    /// The byte range, without the `---` or a byte order mark.
     pub span: Range<usize>,
     pub syntax: Syntax,
 }
@@ -37,7 +37,7 @@ pub fn split(text: &str) -> Vec<Piece> {
         if pieces.len() > limits::OBJECTS {
             break;
         }
-        // Joining files leaves each one's byte order mark at the start of a line.
+        // Concatenating files leaves each one's byte order mark at the start of a line.
         let before = text[..at].strip_suffix(BYTE_ORDER_MARK).unwrap_or(&text[..at]);
         if at >= start && (before.is_empty() || before.ends_with('\n')) {
             pieces.extend(yaml(start..before.len().max(start)));

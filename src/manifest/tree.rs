@@ -1,4 +1,4 @@
-//! One document as it is written: its nodes in the order of the text, each with its place.
+//! A document's YAML nodes in source order, each with its byte range.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -20,7 +20,7 @@ pub enum Kind {
     Float(f64),
     /// A range of [`Tree::strings`].
     Text(u32, u32),
-    /// `<<`, which is text anywhere but as a key.
+    /// `<<`, which merges as a key and is plain text elsewhere.
     Merge,
     Alias(NodeId),
     Mapping,
@@ -42,10 +42,10 @@ pub struct Node {
     pub kind: Kind,
     pub style: Style,
     pub anchored: bool,
-    /// Bytes of the document, without anchor, tag or block scalar header. Empty for a value that is left out.
+    /// The byte range in the document, without anchor, tag or block scalar header. Empty for an omitted value.
     pub start: u32,
     pub end: u32,
-    /// The first node that is not inside this one.
+    /// The id of the first node after this one's descendants.
     pub after: u32,
 }
 
@@ -59,12 +59,12 @@ impl Node {
     }
 }
 
-/// Never empty, and known to have a JSON value within the limit on nesting.
+/// Has at least one node, converts to JSON, and is within the limit on nesting.
 #[derive(Debug, PartialEq)]
 pub struct Tree {
     pub nodes: Vec<Node>,
     pub strings: String,
-    /// How many nodes its aliases stand for.
+    /// The number of nodes that expanding the aliases would add.
     pub aliased: usize,
 }
 
@@ -93,7 +93,7 @@ impl Tree {
         self.children(id).step_by(2).map(|key| (key, key + 1))
     }
 
-    /// What an alias stands for, or the node itself.
+    /// An alias's target, or the node itself.
     pub fn follow(&self, id: NodeId) -> NodeId {
         match self[id].kind {
             Kind::Alias(target) => target,
@@ -135,7 +135,7 @@ impl Tree {
         }
     }
 
-    /// The key and the value that count for `name`.
+    /// The key and value nodes for `name`, after merges and overrides.
     pub fn field(&self, id: NodeId, name: &str) -> Option<(NodeId, NodeId)> {
         let (id, mut found) = (self.follow(id), None);
         if self[id].kind == Kind::Mapping {

@@ -7,10 +7,10 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use petgraph::visit::EdgeRef;
 
-/// One cycle for each set of nodes that all lead to one another, as the values of its edges in order.
+/// One cycle per strongly connected component, as the values of its edges in order.
 ///
-/// `edges` go from one small index to another. Each cycle begins with the edge of its set that has the lowest `rank`,
-/// and is the shortest through that edge.
+/// `edges` are `(from, to, value)` over dense node indexes. Each cycle starts at its component's edge with the lowest
+/// `rank`, and is the shortest cycle through that edge.
 pub fn cycles<E: Clone, R: Ord>(
     edges: impl IntoIterator<Item = (usize, usize, E)>,
     rank: impl Fn(&E) -> R,

@@ -14,7 +14,7 @@ pub struct Rule {
     pub id: &'static str,
     /// One sentence.
     pub summary: &'static str,
-    /// The worst that it usually gives.
+    /// The highest severity that the rule usually reports.
     pub severity: Severity,
     /// Markdown, as are `why` and `remedy`.
     pub finds: &'static str,
@@ -35,11 +35,11 @@ pub struct Example {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// Nothing sticks, but the wait or the status proves less than it seems to.
+    /// Nothing hangs, but the wait or the status proves less than it seems to.
     Note,
     /// The deploy hangs or fails under a likely condition or a race, which the message names.
     Warning,
-    /// By what was read, the deploy hangs or fails.
+    /// The deploy hangs or fails, given the input.
     Error,
 }
 
@@ -59,7 +59,7 @@ pub struct Label {
     pub object: Object,
     pub field: FieldPath,
     pub text: String,
-    /// Where a person would edit it, if that is not where the object was read: a template, or a base file.
+    /// The template or base file to edit, if that differs from where the object was read.
     pub traced: Option<Location>,
 }
 
@@ -88,17 +88,17 @@ pub struct Fix {
     pub title: String,
     pub safety: Safety,
     pub edits: Vec<Edit>,
-    /// False where the waiter still sticks afterwards, as Helm's own wait does after `waitlint/wait` is written.
+    /// False if the waiter still hangs afterwards, as Helm's own wait does after `waitlint/wait` is written.
     pub cures: bool,
     pub applied: bool,
 }
 
-/// What findings of one rule share when one decision settles them all, as for the ExternalSecrets of one store.
+/// A root cause shared by findings of one rule, such as the store of several ExternalSecrets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Group {
-    /// A noun phrase that tells it from the rule's other causes, such as "ClusterSecretStore/vault".
+    /// A noun phrase that identifies the cause, such as "ClusterSecretStore/vault".
     pub cause: String,
-    /// Lines of `.waitlint.yaml` that settle the whole group.
+    /// Lines for `.waitlint.yaml` that resolve every finding in the group.
     pub configuration: Option<String>,
 }
 
@@ -117,15 +117,14 @@ pub struct Finding {
     pub rule: &'static Rule,
     pub severity: Severity,
     pub waiters: Vec<Waiter>,
-    /// Set where it concerns a first install but no upgrade, or the reverse. The message says so too.
+    /// Set if the finding applies to only one operation. The message says so too.
     pub only_on: Option<Operation>,
-    /// What sticks and why, in one sentence that names the object.
+    /// What hangs and why, in one sentence that names the object.
     pub message: String,
-    /// What to do.
     pub help: String,
     /// YAML to add to a file that waitlint cannot edit. `help` says where it goes.
     pub snippet: Option<String>,
-    /// The object that the waiter sticks on, fails on or wrongly passes.
+    /// The object that the waiter hangs on, fails on or wrongly passes.
     pub subject: Label,
     /// Evidence in other places. For a deadlock, the cycle in order.
     pub related: Vec<Label>,
@@ -133,7 +132,7 @@ pub struct Finding {
     pub details: Vec<String>,
     /// At most one for each waiter.
     pub fixes: Vec<Fix>,
-    /// Without one, it is grouped with the rule's other findings at the same place, such as one line of a template.
+    /// If `None`, the finding is grouped with the rule's others at the same place, such as one line of a template.
     pub group: Option<Group>,
 }
 
@@ -170,7 +169,7 @@ impl Finding {
         self
     }
 
-    /// Whether applied fixes have cured it for every waiter that it concerns. It then fails no run.
+    /// Whether applied fixes cure the finding for all its waiters. A fixed finding does not fail the run.
     pub fn is_fixed(&self) -> bool {
         let cures = self.fixes.iter().filter(|fix| fix.applied && fix.cures).count();
         cures > 0 && cures >= self.waiters.len()

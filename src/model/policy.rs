@@ -1,4 +1,4 @@
-//! What the user wants of each object's wait.
+//! The user's wait policies, from flags, the configuration and annotations.
 
 use std::str::FromStr;
 
@@ -23,7 +23,7 @@ pub enum Authority {
 pub struct Decision {
     pub policy: Policy,
     pub by: Authority,
-    /// It holds for every object of the kind, not just this one.
+    /// The policy was set for the whole kind, not just this object.
     pub whole_kind: bool,
 }
 

@@ -39,12 +39,12 @@ pub fn judge_hook(object: &Value) -> Judgement {
     }
 }
 
-/// Whether it is a server, a claim or the like, which a hook cannot stand for: that is made anew for each run.
+/// Whether the object must persist, as a workload or a claim must, and so cannot be a hook that each run recreates.
 pub fn must_last(object: &Object) -> bool {
     Pods::of(object).is_some() || object.kind() == "PersistentVolumeClaim" || !is_built_in(object.group())
 }
 
-/// How to repair an order in the chart itself.
+/// Advice on changing the chart's hooks so that `provider` is applied before `needer`.
 pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: bool) -> String {
     let is_deployed = release.previous(provider).is_some();
     let (provider, needer) = (release.object(provider), release.object(needer));
@@ -53,7 +53,7 @@ pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: b
             format!("Make {provider} a hook of the same events as {needer}, with a `{WEIGHT}` below {}.", hook.weight())
         }
         (None, Some(hook)) => {
-            // On an upgrade the provider is there, so a migration can still come before the rollout.
+            // On an upgrade the provider exists already, so a migration can stay `pre-upgrade`.
             let later = match (hook.fires_on("pre-install"), hook.fires_on("pre-upgrade")) {
                 (true, true) => "post-install,pre-upgrade",
                 (true, false) => "post-install",
@@ -67,7 +67,7 @@ pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: b
             if must_last(provider) {
                 format!("Make {needer} {role}.")
             } else if is_deployed {
-                // Helm would prune the live object, once it had become a hook.
+                // Advise a copy, since Helm would prune the live object once it became a hook.
                 format!(
                     "Give the hook a copy of {provider}: a hook of the same events, with another name and a lower `{WEIGHT}`. Or make {needer} {role}."
                 )
@@ -107,7 +107,7 @@ impl Helm<'_> {
         Remedy { help, alternative: self.offer_legacy(id), fix, snippet: None }
     }
 
-    /// Helm 4 sorts hooks after the post-renderer. Helm 3 never shows them to it.
+    /// An edit to a hook weight that orders the two hooks. Helm 4 only: Helm 3 never passes hooks to a post-renderer.
     fn reweigh(&self, provider: Id, needer: Id, schedule: &Schedule) -> Option<Edit> {
         let (first, second) = (self.release.object(provider), self.release.object(needer));
         let (early, late) = (Hook::of(first)?, Hook::of(second)?);
@@ -150,7 +150,7 @@ impl Behaviour for Helm<'_> {
         match *want {
             Want::Relax(id, policy) => self.relax(id, policy),
             Want::Truth(id) | Want::OwnTests(id) => {
-                // Without a policy the wrapper leaves most kinds to Helm's own verdict.
+                // Without a policy, `waitlint helm` uses Helm's own verdict for most kinds.
                 let policy = format!(" --policy {}=ready", self.release.object(id).kind());
                 let policy = if matches!(want, Want::Truth(_)) { policy.as_str() } else { "" };
                 let help = format!(

@@ -120,7 +120,7 @@ impl HelmRun {
         self.add_hooks(&mut schedule, release, &hooks, "pre");
         let stage = schedule.then("the main apply");
         schedule.mapped_up_front = Some(stage);
-        // Helm prunes what has left the release's manifest, and does not see that a hook has just made it again.
+        // Helm prunes an ordinary object that has become a hook, even though the hook has just recreated it.
         let was_ordinary =
             |old: &&Object| Hook::of(old).is_none() && old.annotation("helm.sh/resource-policy") != Some("keep");
         let is_pruned =
@@ -132,7 +132,7 @@ impl HelmRun {
         schedule
     }
 
-    /// Hooks run one at a time, and those that are deleted on success go when the last of their event has run.
+    /// Hooks run one at a time. Those with `hook-succeeded` are deleted after the event's last hook has run.
     fn add_hooks(&self, schedule: &mut Schedule, release: &Release, hooks: &[(Id, Hook)], moment: &str) {
         let event = format!("{moment}-{}", self.operation);
         let firing: Vec<&(Id, Hook)> =
@@ -154,7 +154,7 @@ impl HelmRun {
     }
 }
 
-/// A CRD counts as a template only where its source says so.
+/// Whether the object is in a chart's `crds/`. A CRD is assumed to be, unless its source path is under `templates/`.
 pub fn is_in_crds_folder(object: &Object) -> bool {
     let steps = object.template().unwrap_or_default().as_bytes().split(|&byte| byte == b'/');
     let is_under = |folder: &str| steps.clone().any(|step| step == folder.as_bytes());

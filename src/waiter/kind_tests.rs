@@ -1,4 +1,4 @@
-//! Builds the pair of tests that judges every object of a kind, as Flux and Argo CD want them.
+//! Builds the `ready` and `failed` CEL tests that cover every object of a kind, as Flux and Argo CD require.
 
 use serde_json::Value;
 
@@ -11,10 +11,10 @@ use crate::model::release::{Id, Release};
 /// Tests that name more objects than this are too long to read.
 pub const MOST_NAMES: usize = 32;
 
-/// The generation that condition `c` is about. One that does not say is taken at its word.
+/// The `observedGeneration` of condition `c`. A condition without one counts as current.
 const GENERATION: &str = "c.?observedGeneration.orValue(metadata.generation)";
 
-/// `failed` is tried first.
+/// `failed` is evaluated before `ready`.
 #[derive(Clone)]
 pub struct KindTests {
     pub ready: Formula,
@@ -32,18 +32,18 @@ impl KindTests {
         Some(tests.unless_stale(entry))
     }
 
-    /// Neither test holds for conditions about an older generation.
+    /// Makes both tests false while the conditions are about an older generation.
     pub fn unless_stale(self, entry: &Entry) -> Self {
         let Some(guard) = is_up_to_date(entry) else { return self };
         Self { failed: self.failed.map(|failed| guard.clone().and(failed)), ready: guard.and(self.ready) }
     }
 
-    /// The objects that `these` picks pass. That test comes first, and CEL lets it decide even where the rest errs.
+    /// Makes objects that match `these` pass. CEL's `||` then gives true even if the original test is an error.
     pub fn passing(self, these: Formula) -> Self {
         Self { failed: self.failed.map(|failed| these.clone().negated().and(failed)), ready: these.or(self.ready) }
     }
 
-    /// The objects that `these` picks are judged by `theirs`.
+    /// Judges the objects that match `these` by `theirs` instead.
     pub fn except(self, these: Formula, theirs: Self) -> Self {
         let failed = match (theirs.failed, self.failed) {
             (Some(theirs), Some(rest)) => Some(these.clone().choose(theirs, rest)),
@@ -53,7 +53,7 @@ impl KindTests {
         Self { ready: these.choose(theirs.ready, self.ready), failed }
     }
 
-    /// Each of `members` that has tests of its own is judged by those. The error is a clause to follow "because".
+    /// Judges `members` by their own `waitlint/ready` and `waitlint/failed`. An error is a clause to follow "because".
     pub fn with_own_tests(self, names: &Names, members: &[Id]) -> Result<Self, String> {
         let custom: Vec<Id> =
             members.iter().copied().filter(|&id| own_test(names.release.object(id)).is_some()).collect();
@@ -67,7 +67,7 @@ impl KindTests {
     }
 }
 
-/// The annotation that holds a test of the object's own, if one does that parses.
+/// The first of `waitlint/ready` and `waitlint/failed` that the object has and that parses.
 pub fn own_test(object: &Object) -> Option<&'static str> {
     [READY_ANNOTATION, FAILED_ANNOTATION].into_iter().find(|key| parsed(object, key).is_some())
 }
@@ -84,8 +84,8 @@ fn within_limit(objects: &[Id]) -> Result<(), String> {
     }
 }
 
-/// A test that the conditions are about this generation, for a kind that says so only there. The waiters themselves
-/// look no further than `status.observedGeneration`.
+/// A test that the conditions are current, for a kind with `observedGeneration` only in its conditions. The waiters
+/// themselves check only `status.observedGeneration`.
 fn is_up_to_date(entry: &Entry) -> Option<Formula> {
     let statuses = || entry.samples.iter().filter_map(|sample| sample.status.as_ref());
     if statuses().any(|status| !status["observedGeneration"].is_null()) {
@@ -109,12 +109,12 @@ fn is_up_to_date(entry: &Entry) -> Option<Formula> {
     Some(format!("{list}.exists({is_new}) || size({list}) == 0").into())
 }
 
-/// Tells objects of one kind apart.
+/// The objects of one kind, for building CEL tests that select some of them by name.
 pub struct Names<'r> {
     pub release: &'r Release<'r>,
     /// Every object of the kind in the release.
     pub members: Vec<Id>,
-    /// The tests will meet the objects of other deploys too, so a name alone will not do.
+    /// The tests will also run on objects of other deploys, so they must compare the namespace too.
     pub is_shared: bool,
 }
 
@@ -125,7 +125,7 @@ impl<'r> Names<'r> {
         Self { release, members, is_shared }
     }
 
-    /// A test that holds for just the `chosen`, or a clause on why there is none.
+    /// A test that is true for exactly the `chosen` objects, or a clause on why there is none.
     pub fn test(&self, chosen: &[Id]) -> Result<Formula, String> {
         within_limit(chosen)?;
         let release = self.release;

@@ -29,7 +29,7 @@ pub use kind_tests::own_test;
 
 /// One waiter, with its settings, at work on one release.
 pub trait Behaviour: Sync {
-    /// Its verdict on a live object, or `None` where that rests on code of the user's that we cannot run.
+    /// The verdict on a live object. `None` if it depends on a user's health check that waitlint cannot evaluate.
     fn judge(&self, object: &Value, entry: Option<&Entry>) -> Option<Judgement>;
 
     fn judge_hook(&self, object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
@@ -38,12 +38,12 @@ pub trait Behaviour: Sync {
 
     fn schedule(&self, operation: Operation) -> Schedule;
 
-    /// Objects that its settings put in a ring, each before the next. It then refuses the whole deploy.
+    /// The objects of an ordering cycle, each before the next, which makes the waiter refuse the whole deploy.
     fn refused_order(&self) -> &[Id] {
         &[]
     }
 
-    /// A clause to follow "if", where the deploy stops for the object only in a case that the input does not settle.
+    /// An unproven assumption under which the waiter blocks on the object, as a clause to follow "if".
     fn wait_condition(&self, _id: Id) -> Option<&'static str> {
         None
     }
@@ -52,45 +52,45 @@ pub trait Behaviour: Sync {
         Habits::default()
     }
 
-    /// Whether the user has given it a health check of their own for this object.
+    /// Whether the user has configured a health check for this object.
     fn is_customised(&self, _id: Id) -> bool {
         false
     }
 
-    /// Whether it judges the object's kind as it does in any release, with no setting of the user's having a say.
+    /// Whether no user setting affects the verdicts on the object's kind, so that they can be cached across releases.
     fn judges_as_anywhere(&self, _id: Id) -> bool {
         false
     }
 
-    /// Whether it comes with a health check of its own for the object's custom kind.
+    /// Whether the waiter ships a health check for the object's custom kind.
     fn knows_kind(&self, _id: Id) -> bool {
         false
     }
 
-    /// The policy that the user has expressed by one of its own settings on the object.
+    /// The policy set by the waiter's own annotation on the object, such as kapp's `disable-wait`.
     fn lever_policy(&self, _id: Id) -> Option<Policy> {
         None
     }
 
-    /// What its settings can do about `want`, given the `schedule` of a first install.
+    /// Advice, and a fix if possible, that achieves `want`. `schedule` is that of a first install.
     fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Habits {
-    /// It sends an object again until a webhook that is starting up takes it.
+    /// Retries an apply that a starting webhook rejects.
     pub retries_webhooks: bool,
-    /// A Job that is deleted during the wait blocks or fails it.
+    /// A Job that is deleted during the wait blocks or fails the deploy.
     pub misses_deleted_jobs: bool,
-    /// It looks at a Job only every few seconds, and so can miss one that is deleted as soon as it ends.
+    /// Polls Jobs every few seconds, and so can miss one that is deleted as soon as it ends.
     pub polls_jobs: bool,
-    /// The annotation by which the user orders its stages, if any. A stage that waits for nothing is then a fault.
+    /// The annotation that assigns waves, if the waiter has waves.
     pub wave_annotation: Option<&'static str>,
-    /// Where the user would give it health checks, if that is not in the input.
+    /// Where custom health checks are configured, if that object is not in the input.
     pub unseen_settings: Option<&'static str>,
-    /// It reads no setting for one object's wait, so a policy takes effect only under `waitlint helm`.
+    /// Has no per-object wait setting, so a policy takes effect only under `waitlint helm`.
     pub needs_wrapper: bool,
-    /// The Applications that it deploys are its own, and so are bound by the projects beside them.
+    /// Reconciles the Applications that it deploys, so the AppProjects deployed with them apply.
     pub knows_projects: bool,
 }
 
@@ -119,7 +119,7 @@ pub struct Step {
 
 #[derive(Clone, Debug, Default)]
 pub struct Remedy {
-    /// Whole sentences.
+    /// Advice, in whole sentences.
     pub help: String,
     /// Another way out, as a sentence that follows `help`.
     pub alternative: Option<&'static str>,
@@ -147,13 +147,13 @@ pub fn behaviour<'r>(release: &'r Release<'r>, setup: &'r WaitSetup) -> Box<dyn 
     }
 }
 
-/// What the waiter makes of a live object, under any `argocd-cm` or kapp `Config` in or around its release.
+/// [`Behaviour::judge`], with `Unknown` for a health check that waitlint cannot evaluate.
 pub fn judge(behaviour: &dyn Behaviour, object: &Value, entry: Option<&Entry>) -> Judgement {
     let judgement = behaviour.judge(object, entry);
     judgement.unwrap_or_else(|| Verdict::Unknown.because("waitlint cannot evaluate the health expression for its kind"))
 }
 
-/// The fix for a setting that can only skip an object, which is weaker than the policy `observed`.
+/// The safety of a fix that skips the wait: unsafe under the policy `observed`, which asks for more.
 fn safety_of_skipping(policy: Policy) -> Safety {
     if policy == Policy::Skip { Safety::Safe } else { Safety::Unsafe }
 }

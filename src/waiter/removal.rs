@@ -15,7 +15,7 @@ pub struct Removal<'r> {
 }
 
 impl Removal<'_> {
-    /// The stages of an uninstall after `install`. `None` where it runs no hook, and so has no order to get wrong.
+    /// The stages of an uninstall after `install`. `None` if it runs no hook, since order then cannot go wrong.
     pub fn schedule(&self, install: &Schedule) -> Option<Schedule> {
         let [before, after] = ["pre-delete", "post-delete"].map(|event| self.hooks(event));
         if before.is_empty() && after.is_empty() {
@@ -37,7 +37,7 @@ impl Removal<'_> {
         Some(schedule)
     }
 
-    /// In the order in which they run.
+    /// The hooks for `event`, in the order in which they run.
     pub fn hooks(&self, event: &str) -> Vec<Id> {
         let runs_hooks = match self.setup.waiter {
             Waiter::FluxKustomize | Waiter::Kapp => false,
@@ -55,7 +55,7 @@ impl Removal<'_> {
         hooks.into_iter().map(|(id, _)| id).collect()
     }
 
-    /// Helm runs them one at a time, and Argo CD creates them all at once.
+    /// Helm runs these hooks one at a time, and Argo CD creates them all at once.
     fn add_hooks(&self, schedule: &mut Schedule, hooks: &[Id], event: &str) {
         let mut stages: Vec<usize> = Vec::new();
         for _ in hooks {
@@ -70,7 +70,7 @@ impl Removal<'_> {
         }
     }
 
-    /// Whether an ordinary object goes with its release.
+    /// Whether an uninstall deletes this non-hook object.
     pub fn deletes(&self, id: Id) -> bool {
         let object = self.release.object(id);
         let options = object.annotation("argocd.argoproj.io/sync-options").filter(|_| self.is_argocd());
@@ -79,12 +79,12 @@ impl Removal<'_> {
             && !is_in_crds_folder(object)
     }
 
-    /// Whether it waits for `resource` to be gone, having deleted `operator` no later than that.
+    /// Whether the uninstall waits for `resource` to be gone, but deletes `operator` at the same time or earlier.
     pub fn strands(&self, resource: Id, operator: Id) -> bool {
         match self.setup.waiter {
             Waiter::Helm3 | Waiter::Helm4 => true,
             Waiter::FluxHelm => !spec_of(self.setup)["uninstall"]["disableWait"].is_true(),
-            // Only an Application with its finalizer deletes anything, and it takes the waves in reverse.
+            // Argo CD cascades a deletion only if the Application has a finalizer, and deletes waves in reverse.
             Waiter::Argocd => {
                 let cascades =
                     self.setup.owner.as_ref().is_none_or(|owner| !owner["metadata"]["finalizers"].items().is_empty());
@@ -104,7 +104,7 @@ impl Removal<'_> {
         }
     }
 
-    /// How to have a resource go while its operator still runs.
+    /// Advice on deleting a resource while its operator still runs.
     pub fn advice(&self) -> &'static str {
         match self.setup.waiter {
             Waiter::Argocd => "Put the resource in a later wave than its operator, so that it is deleted first.",
@@ -113,7 +113,7 @@ impl Removal<'_> {
         }
     }
 
-    /// What it calls the event before an uninstall, and what puts one hook before another.
+    /// The waiter's name for the pre-delete event, and its term for ordering one hook before another.
     pub fn words_for_hooks(&self) -> (&'static str, &'static str) {
         if self.is_argocd() { ("PreDelete", "an earlier wave") } else { ("pre-delete", "a lower weight") }
     }

@@ -13,19 +13,19 @@ const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const FLUX_FORCE: &str = "kustomize.toolkit.fluxcd.io/force";
 const UPDATE_STRATEGY: &str = "kapp.k14s.io/update-strategy";
 
-/// What a waiter does with an object that is there already.
+/// How a waiter applies an object that already exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    /// It sends the difference from what it applied before.
+    /// A patch computed against the previously applied manifest.
     Patch,
-    /// As `Patch`, and it keeps all that it applied in an annotation.
+    /// A patch, with the whole manifest stored in the `last-applied-configuration` annotation.
     RecordedPatch,
     ServerSide,
-    /// It sends the object whole.
+    /// An update that replaces the whole object.
     Replace,
-    /// It can only create the object, and so fails.
+    /// A create, which fails because the object exists.
     Create,
-    /// It makes the object anew, always or once a change is refused. So no change can fail.
+    /// Delete and create, always or after a refused update, so that immutable fields do not matter.
     Recreate,
 }
 
@@ -37,11 +37,11 @@ pub struct Cleanup {
     pub on_failure: bool,
 }
 
-/// One waiter's way of writing the objects of one release.
+/// How one waiter applies the objects of one release.
 pub struct Writing<'r> {
     release: &'r Release<'r>,
     setup: &'r WaitSetup,
-    /// For Helm, and for Flux's controller of it.
+    /// The method of Helm and of helm-controller.
     helm_method: Method,
 }
 
@@ -99,7 +99,7 @@ impl<'r> Writing<'r> {
         }
     }
 
-    /// What has to be so for [`Writing::method`] to hold, where the input does not show it. Follows "if".
+    /// An unproven assumption that [`Self::method`] depends on, as a clause to follow "if".
     pub fn doubt(&self, method: Method) -> Option<&'static str> {
         let spec = spec_of(self.setup);
         match (self.setup.waiter, method) {
@@ -140,7 +140,7 @@ impl<'r> Writing<'r> {
         states("true") || !states("false") && shared.any(|it| it.split_once('=') == Some((name, "true")))
     }
 
-    /// `None` for what this waiter does not run as a hook.
+    /// A hook's delete policy. `None` if this waiter does not run the object as a hook.
     pub fn cleanup(&self, object: &Object) -> Option<Cleanup> {
         let is_argocd = self.setup.waiter == Waiter::Argocd;
         let is_hook = match self.setup.waiter {
@@ -154,17 +154,17 @@ impl<'r> Writing<'r> {
             helm.is_some_and(|it| lists(it, policy)) || argo.is_some_and(|it| lists(it, &policy.replace('-', "")))
         };
         let (on_success, on_failure) = (has("hook-succeeded"), has("hook-failed"));
-        // Argo CD drops a policy that it does not know, where Helm keeps it and so has no default.
+        // Argo CD ignores an unknown policy and uses the default. In Helm, any value turns the default off.
         let is_default = if is_argocd { !on_success && !on_failure } else { helm.is_none() };
         Some(Cleanup { before_creation: is_default || has("before-hook-creation"), on_success, on_failure })
     }
 
-    /// Whether an object of an earlier run is still there.
+    /// Whether an object from an earlier revision still exists after that revision's successful deploy.
     pub fn outlasts_its_run(&self, old: &Object) -> bool {
         self.cleanup(old).is_none_or(|cleanup| !cleanup.on_success || old.kind() == "CustomResourceDefinition")
     }
 
-    /// The annotation that holds a hook's delete policy, and that policy with deletion before each run added.
+    /// The waiter's name for the `before-hook-creation` policy, and the edit that adds it to the hook.
     pub fn delete_before_creation(&self, id: Id) -> (&'static str, Edit) {
         let object = self.release.object(id);
         let (key, added) = match object.annotation(ARGO_DELETE_POLICY) {
@@ -174,7 +174,7 @@ impl<'r> Writing<'r> {
         (added, self.adding(id, key, added))
     }
 
-    /// The annotation that has the waiter write the object in another way, as text and as an edit.
+    /// The annotation that makes the waiter apply the object by `method`, as text and as an edit.
     pub fn switch_to(&self, id: Id, method: Method) -> Option<(String, Edit)> {
         let (key, value) = match (self.setup.waiter, method) {
             (Waiter::FluxKustomize, Method::Recreate) => (FLUX_FORCE, "enabled"),
@@ -192,7 +192,7 @@ impl<'r> Writing<'r> {
         Some((format!("`{key}: {value}`"), edit))
     }
 
-    /// Adds to an annotation that is a list.
+    /// An edit that appends `item` to a comma-separated annotation.
     fn adding(&self, id: Id, key: &str, item: &str) -> Edit {
         let object = self.release.object(id);
         let list: Vec<&str> = object.annotation(key).filter(|it| !it.is_empty()).into_iter().chain([item]).collect();

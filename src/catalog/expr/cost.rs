@@ -1,8 +1,8 @@
 //! Bounds the work of an evaluation.
 //!
-//! The CEL library counts nothing, so the tree is rewritten to do it: each value that is read or that a function returns
-//! passes through a meter, which charges its size. Operators are linear in their operands, and so are paid for by then.
-//! A loop pays in advance for its body, once an item.
+//! The CEL library has no cost limit, so the syntax tree is rewritten to enforce one. Each value that is read or that a
+//! function returns goes through `@meter`, which charges its size. Operators are linear in their operands, which have
+//! been charged already. A loop is charged in advance for its body, once per item.
 
 use std::cell::Cell;
 
@@ -17,20 +17,20 @@ use super::{ExprError, library, syntax};
 const BUDGET: usize = 1_000_000;
 const BYTES_PER_STEP: usize = 8;
 
-/// `replace` and `join` repeat an argument for each piece of their target. It is held to this many bytes.
+/// The most bytes in the argument that `replace` and `join` repeat for each piece of their target.
 const MAX_FILLER: usize = 256;
 
-/// `@meter(value, each)` is `value`, at the cost of its size and of `each` for every item in it.
+/// `@meter(value, each)` returns `value`, and charges its size plus `each` steps per item.
 const METER: &str = "@meter";
-/// `@filler(text)` is `text`, unless that is longer than [`MAX_FILLER`].
+/// `@filler(text)` returns `text`, or exhausts the budget if it is longer than [`MAX_FILLER`].
 const FILLER: &str = "@filler";
 
 thread_local! {
-    /// `None` once overspent. The library's functions are plain pointers, with no other place for state.
+    /// The steps left, or `None` once exhausted. Thread-local because CEL functions are plain pointers with no state.
     static REMAINING: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-/// Overspending is noted apart from the result, since `error || true` would hide it.
+/// Exhaustion is tracked separately from the result, since `error || true` would hide an error.
 pub fn within_budget<T>(evaluate: impl FnOnce() -> T) -> Result<T, ExprError> {
     REMAINING.set(Some(BUDGET));
     let result = evaluate();
@@ -88,7 +88,7 @@ pub fn metered(ast: &IdedExpr) -> IdedExpr {
 fn instrument(expr: &mut IdedExpr) {
     instrument_inside(expr);
     let is_charged = match &expr.expr {
-        // The library appends to a loop's accumulator in place, but only while it can recognise it.
+        // A loop's accumulator (`@result`) is not wrapped: the library would no longer append to it in place.
         Node::Ident(name) => !name.starts_with('@') && !library::is_namespace(name),
         Node::Select(select) => !select.test,
         Node::Call(call) => !syntax::is_operator(call) || is_lookup(call),
@@ -105,7 +105,7 @@ fn is_lookup(call: &CallExpr) -> bool {
 
 fn instrument_inside(expr: &mut IdedExpr) {
     match &mut expr.expr {
-        // Only the end of a chain of fields is charged.
+        // In `a.b.c`, only the final value is charged.
         Node::Select(select) => instrument_operand(&mut select.operand),
         Node::Call(call) => instrument_call(call),
         Node::Comprehension(each) => {

@@ -1,4 +1,4 @@
-//! Joins expressions into one, so that none of them can change what another means.
+//! Combines CEL expressions with logical operators, keeping each operand's meaning intact.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{Expr, ExprError};
 use crate::base::memo::Memo;
 
-/// A string literal or a name, either of which stays as it is, or else a run of comments and white space.
+/// Matches a string literal or an identifier (group 1), or else a run of comments and white space.
 static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let raw = r#"(?:[bB]?[rR]|[rR][bB])(?:""".*?"""|'''.*?'''|"[^"]*"|'[^']*')"#;
     let escaped = r#""""(?:\\.|.)*?"""|'''(?:\\.|.)*?'''|"(?:\\.|[^"])*"|'(?:\\.|[^'])*'"#;
@@ -22,7 +22,7 @@ pub enum Formula {
     Not(Box<Self>),
     And(Box<[Self; 2]>),
     Or(Box<[Self; 2]>),
-    /// A test, its result where that is true, and its result otherwise.
+    /// `condition ? then : else`.
     If(Box<[Self; 3]>),
 }
 
@@ -49,9 +49,9 @@ impl Formula {
         Self::If(Box::new([self, yes, no]))
     }
 
-    /// One expression with no comments. Each part has to parse by itself, and so has the whole.
+    /// The formula as one expression without comments. Fails unless each part and the whole parse.
     pub fn join(&self) -> Result<Expr, ExprError> {
-        // Each deploy of a repository asks for the same few, and compiling one is slow.
+        // Many deploys of a repository build the same formulas, and compiling is slow.
         static JOINED: LazyLock<Memo<String, Expr>> = LazyLock::new(Memo::default);
         let text = self.text()?;
         let whole = JOINED.get(&text, || text.as_str().into());
@@ -74,7 +74,7 @@ impl Formula {
         })
     }
 
-    /// Its text, in brackets if it is made with a logical operator other than `within`.
+    /// The formula's text, in parentheses if its top operator is a logical one other than `within`.
     fn operand_of(&self, within: &str) -> Result<String, ExprError> {
         let operator = match self {
             Self::Part(part) => match &part.ast()?.expr {
@@ -93,7 +93,7 @@ impl Formula {
 
 /// The text of an expression with no comment or line break outside its strings.
 fn bare(text: &str) -> Result<String, ExprError> {
-    // Most have none, and the pattern is slow to compile.
+    // Most expressions have no comment or line break, and the regex is slow to compile.
     if !text.contains("//") && text.split(' ').all(|word| !word.is_empty() && !word.contains(char::is_whitespace)) {
         return Ok(text.to_owned());
     }

@@ -9,7 +9,7 @@ use cel::{DeclarationError, Env, ExecutionError, extensions};
 
 use super::{cost, zones};
 
-/// Stands in for `matches`, whose own implementation may spend a tenth of a second on compiling one pattern.
+/// Replaces the library's `matches`, which may spend a tenth of a second compiling one pattern.
 pub const MATCHES: &str = "@matches";
 const MAX_PATTERN_BYTES: usize = 1 << 18;
 const PATTERN_COST: usize = 500;
@@ -36,7 +36,7 @@ pub fn is_reserved(name: &str) -> bool {
 }
 
 pub fn environment() -> Arc<Env> {
-    // Only a clash of names can fail, and the tests would show it.
+    // `build` fails only if two functions share a name, which the tests would catch.
     static SHARED: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(build().unwrap_or_default()));
     Arc::clone(&SHARED)
 }

@@ -38,10 +38,10 @@ struct Lazy {
 pub enum ExprError {
     #[error("it does not parse: {0}")]
     Syntax(String),
-    /// Flux would fail too, as on a missing field.
+    /// Evaluation would fail in Flux too, such as on a missing field.
     #[error("{0}")]
     Evaluation(String),
-    /// Flux may well succeed: a function that our library lacks, or an expression past our limits.
+    /// Flux may succeed, but our library lacks a function or the expression exceeds our limits.
     #[error("cannot tell: {0}")]
     CannotTell(String),
 }
@@ -63,22 +63,22 @@ impl Expr {
         &self.0.text
     }
 
-    /// Compiles it without running it.
+    /// Compiles the expression without running it.
     pub fn check(&self) -> Result<(), ExprError> {
         self.program().map(|_| ())
     }
 
-    /// Its syntax tree, with macros expanded into comprehensions. It nests at most 250 deep.
+    /// The syntax tree, with macros expanded into comprehensions. At most 250 levels deep.
     pub fn ast(&self) -> Result<&IdedExpr, ExprError> {
         self.program().map(|program| &program.ast)
     }
 
-    /// The fields that it reads, in order of appearance. Empty if it does not compile.
+    /// The fields that the expression reads, in order of appearance. Empty if it does not compile.
     pub fn reads(&self) -> Vec<Read> {
         self.ast().map(syntax::reads).unwrap_or_default()
     }
 
-    /// Its value, with the fields of `object` and the pairs of `extra` as variables.
+    /// Evaluates with the top-level fields of `object` and the pairs in `extra` as variables.
     pub fn evaluate(&self, object: &Value, extra: &[(&str, &Value)]) -> Result<Value, ExprError> {
         self.program()?.run(object, extra)
     }

@@ -13,7 +13,7 @@ use super::{ExprError, comparison, cost, library, syntax};
 const MAX_LENGTH: usize = 100_000;
 const MAX_DEPTH: u16 = 250;
 
-/// Anything longer or deeper is handled on a thread of its own, as the caller's stack may be too small for it.
+/// A longer or deeper expression gets its own thread with a large stack, to avoid overflowing the caller's.
 const SHORT: usize = 1_000;
 const SHALLOW: usize = 16;
 const LARGE_STACK: usize = 128 << 20;
@@ -71,7 +71,7 @@ impl Program {
     }
 
     fn evaluation_error(&self, error: &ExecutionError) -> ExprError {
-        // An unknown macro fails on its own loop variable, before its name is looked up, so any error may be its doing.
+        // An unknown macro fails on its loop variable before its name is looked up, so it may cause any error.
         if let Some(name) = &self.unknown_function {
             return ExprError::CannotTell(format!("waitlint does not know the function `{name}`"));
         }
@@ -101,7 +101,7 @@ fn syntax_error(errors: &ParseErrors) -> ExprError {
     }))
 }
 
-/// Runs library code that recurses, and that has panics of its own on its rarer paths.
+/// Runs CEL library code, catching its panics and, if `large`, giving its recursion a large stack.
 fn contained<T: Send>(large: bool, work: impl FnOnce() -> Result<T, ExprError> + Send) -> Result<T, ExprError> {
     let outcome = if large {
         std::thread::scope(|scope| {

@@ -1,4 +1,4 @@
-//! Questions about a syntax tree.
+//! Analyses a CEL syntax tree: its depth, the functions that it calls and the fields that it reads.
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr as Node, LiteralValue, operators};
@@ -11,7 +11,7 @@ pub const EVERY_ITEM: &str = "*";
 /// A field that an expression reads.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Read {
-    /// From the variable down. In `status.conditions.exists(c, c.type == 'A')` the reads are `status.conditions` and
+    /// The path, starting at the variable. `status.conditions.exists(c, c.type == 'A')` reads `status.conditions` and
     /// `status.conditions.*.type`.
     pub path: Vec<String>,
     /// How many leading steps must exist for the read to succeed. It is less than the path's length under `has()`
@@ -40,7 +40,7 @@ fn entry_parts(entry: &EntryExpr) -> Vec<&IdedExpr> {
     }
 }
 
-/// Every node with its depth. It does not recurse, so it is safe before the depth is known.
+/// Every node with its depth. Iterative, so that it is safe on a tree of unchecked depth.
 pub fn nodes(root: &IdedExpr) -> impl Iterator<Item = (&IdedExpr, usize)> {
     let mut pending = vec![(root, 1)];
     std::iter::from_fn(move || {
@@ -85,7 +85,7 @@ impl<'a> Finder<'a> {
         self.found.extend(read);
     }
 
-    /// The field that `expr` stands for, which the caller extends or records. Other reads inside it are recorded.
+    /// Returns the field that `expr` evaluates to, for the caller to extend or record. Records other reads inside it.
     fn follow(&mut self, expr: &'a IdedExpr) -> Option<Read> {
         match &expr.expr {
             Node::Ident(name) => match self.loops.iter().rev().find(|(variable, _)| variable == name) {

@@ -10,7 +10,7 @@ use super::{EVERY_ITEM, ExprError, Read};
 
 const MAX_DEPTH: usize = 100;
 
-/// The part of a value that an expression can see. Only that is converted, so `spec.replicas` skips the pod template.
+/// The fields that an expression reads. Only these are converted, so `spec.replicas` skips the pod template.
 #[derive(Debug, Default)]
 pub struct Wanted {
     whole: bool,

@@ -1,4 +1,4 @@
-//! A network policy shuts a pod out.
+//! A NetworkPolicy blocks a connection that a pod waits for.
 
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::Question;

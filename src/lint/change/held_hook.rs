@@ -1,4 +1,4 @@
-//! A hook cannot be deleted to make way for its next run.
+//! A hook's old object cannot be deleted before the hook's next run.
 
 use std::cell::LazyCell;
 
@@ -91,8 +91,8 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     super::upgrade_hooks(simulation).filter_map(held).collect()
 }
 
-/// Whether the pods of an earlier run of `user` are still there when the hook `claim` is deleted. One that has finished
-/// holds a claim as well as one that runs.
+/// Whether pods from an earlier run of `user` still exist when the hook `claim` is deleted. A finished pod blocks the
+/// deletion of a claim just as a running one does.
 fn keeps_pods_until(simulation: &Simulation, user: Id, claim: Id) -> bool {
     let (schedule, object) = (&simulation.upgrade.schedule, simulation.release.object(user));
     let (own, claims) = (schedule.tasks_of(user).first(), schedule.tasks_of(claim).first());

@@ -59,7 +59,7 @@ fn is_written_over(simulation: &Simulation, id: Id) -> bool {
         && !is_deleted_by_hook(simulation, id)
 }
 
-/// Whether a hook of the upgrade runs a `delete` that names the object or its kind, as charts do to get past this.
+/// Whether an upgrade hook runs a `delete` naming the object or its kind, the usual workaround for an immutable field.
 fn is_deleted_by_hook(simulation: &Simulation, id: Id) -> bool {
     let object = simulation.release.object(id);
     let hooks = super::upgrade_hooks(simulation).filter_map(|hook| Pods::of(simulation.release.object(hook)));

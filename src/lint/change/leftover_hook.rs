@@ -1,4 +1,4 @@
-//! A hook finds its object from an earlier run in the way.
+//! A hook fails because its object from an earlier run still exists.
 
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::finding::Group;
@@ -36,7 +36,7 @@ spec:
     source: "https://github.com/helm/helm/blob/v4.2.4/pkg/action/hooks.go",
 };
 
-/// A Job that is collected sooner than this is gone by the time that somebody tries again.
+/// A Job whose `ttlSecondsAfterFinished` is below this is assumed gone before the next deploy.
 const SOON_GONE: u64 = 600;
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
@@ -55,7 +55,7 @@ fn leftover(simulation: &Simulation, id: Id) -> Option<Draft> {
         return None;
     }
     let condition = if !cleanup.on_success && method == Method::Create && object.kind() != "CustomResourceDefinition" {
-        // An earlier revision may hold the hook without ever having run it.
+        // The previous revision may contain an upgrade-only hook that has never run.
         let has_run = was_left && !simulation.install.schedule.tasks_of(id).is_empty();
         (!has_run || ttl.is_some()).then_some("an earlier run has left it")
     } else if runs && !cleanup.on_failure {

@@ -1,4 +1,4 @@
-//! The rules on what the cluster does with a change, and the wording that they share.
+//! Rules that report an [`Obstacle`] or a hook's lifecycle problem, and the helpers that they share.
 
 pub mod blocked_connection;
 pub mod endless_job;
@@ -21,7 +21,7 @@ use crate::model::release::Id;
 use crate::model::stages::{self, Stall};
 use crate::waiter::writing::Method;
 
-/// An error, or a warning with its condition as the message puts it.
+/// Without a condition, an error. With one, a warning and the " if …" clause for its message.
 fn graded(condition: Option<&str>) -> (Severity, String) {
     match condition {
         Some(condition) => (Severity::Warning, format!(" if {condition}")),
@@ -29,7 +29,7 @@ fn graded(condition: Option<&str>) -> (Severity, String) {
     }
 }
 
-/// Each of these fixes changes a workload, or how an object is written.
+/// Attaches a fix, always as unsafe: each one here changes a workload or how an object is applied.
 fn offer(mut draft: Draft, title: String, edit: Edit) -> Draft {
     draft.finding.fixes.push(Fix { title, safety: Safety::Unsafe, edits: vec![edit], cures: true, applied: false });
     draft
@@ -42,7 +42,7 @@ fn upgrade_hooks<'s>(simulation: &'s Simulation) -> impl Iterator<Item = Id> + '
     schedule.tasks.iter().enumerate().filter(is_first).map(|(_, task)| task.id)
 }
 
-/// The objects on which the waiter sticks because the answer to `question` is no.
+/// Reports the objects that the waiter waits on for ever because of an obstacle of this kind.
 fn stalled(simulation: &Simulation, rule: &'static Rule, question: Question) -> Vec<Draft> {
     let describe = |found: &Found<Stall>| {
         let (release, stall) = (simulation.release, *found.items.first()?);
@@ -77,7 +77,7 @@ fn stalled(simulation: &Simulation, rule: &'static Rule, question: Question) -> 
     chain::stalls(simulation, Family::Obstacle(question)).iter().filter_map(describe).collect()
 }
 
-/// Whether the API server would take the cure over the object as it is deployed, or about to be.
+/// Whether the API server would accept the fix as an update to the previous revision, or else to this one.
 fn is_accepted(simulation: &Simulation, id: Id, cure: &Cure) -> bool {
     let object = simulation.release.object(id);
     let mut cured = object.value().clone();
@@ -86,7 +86,7 @@ fn is_accepted(simulation: &Simulation, id: Id, cure: &Cure) -> bool {
     simulation.writing.method(id) != Method::ServerSide || !keeps_defaulted_strategy(live, &object.with_value(cured))
 }
 
-/// The objects whose write is refused because the answer to `question` is no, with the most certain obstacle first.
+/// The objects that the API server refuses because of obstacles of this kind, with unconditional obstacles first.
 fn refused<'s>(simulation: &'s Simulation, question: Question) -> Vec<Found<'s, Obstacle>> {
     let mut found = chain::by_object(simulation.plays().map(|play| {
         let schedule = &play.schedule;

@@ -55,7 +55,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let (release, install) = (simulation.release, &simulation.install.schedule);
     let removal = Removal { release, setup: simulation.setup };
     let finalized = simulation.needs.finalized();
-    // A Job that runs first is taken to be there to clean up.
+    // Assume that a pre-delete Job or Pod removes the custom resources.
     if finalized.is_empty()
         || removal.hooks("pre-delete").iter().any(|&id| matches!(release.object(id).kind(), "Job" | "Pod"))
     {

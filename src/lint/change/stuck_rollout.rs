@@ -1,4 +1,4 @@
-//! The old pods hold what the new one needs.
+//! A rolling update deadlocks: old pods hold a claim, port, node or quota that the new pod needs.
 
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::Question;

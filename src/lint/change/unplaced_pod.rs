@@ -1,4 +1,4 @@
-//! No node or volume can be found.
+//! A pod cannot be scheduled, or its claim cannot be provisioned.
 
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::Question;

@@ -1,4 +1,4 @@
-//! Puts the results of the stages engine into words, for the rules on order.
+//! Turns the stalls and refusals from `model::stages` into messages, for the ordering rules.
 
 use foldhash::{HashMap, HashSet};
 
@@ -20,7 +20,7 @@ pub enum Family {
     Other,
 }
 
-/// The obstacle at the far end of a stall's chain, and the object that has it.
+/// The obstacle at the end of a stall's chain, and the object that has it.
 pub fn obstacle<'n>(needs: &'n Needs, stall: &Stall, schedule: &Schedule) -> Option<(Id, &'n Obstacle)> {
     let last = stall.chain.last()?;
     let (id, Cause::Obstacle(position)) = (schedule.tasks[last.task].id, last.need.cause) else { return None };
@@ -42,7 +42,7 @@ pub fn family(needs: &Needs, stall: &Stall, schedule: &Schedule) -> Family {
     }
 }
 
-/// Something found in one operation or in both, with the schedule that it was first found in.
+/// One object's stalls, refusals or obstacles, from the first schedule that has any.
 pub struct Found<'d, T> {
     pub id: Id,
     pub items: Vec<&'d T>,
@@ -50,7 +50,7 @@ pub struct Found<'d, T> {
     pub only_on: Option<Operation>,
 }
 
-/// Groups by object, and notes which objects are found in just one operation.
+/// Groups items by object, and sets `only_on` unless an object is affected on both install and upgrade.
 pub fn by_object<'d, T: 'd>(plays: impl IntoIterator<Item = (&'d Schedule, Vec<(usize, &'d T)>)>) -> Vec<Found<'d, T>> {
     let mut found: Vec<Found<T>> = Vec::new();
     let mut positions: HashMap<Id, usize> = HashMap::default();
@@ -91,7 +91,7 @@ pub fn refusals<'d, 'r>(simulation: &'d Simulation<'r>, wanted: fn(&Refusal) -> 
     found
 }
 
-/// The object at the far end of a stall's chain.
+/// The provider at the end of a stall's chain, if the release has one.
 pub fn provider(stall: &Stall, schedule: &Schedule) -> Option<Id> {
     match stall.end {
         End::Later(task) | End::Deleted(task) => Some(schedule.tasks[task].id),
@@ -101,7 +101,7 @@ pub fn provider(stall: &Stall, schedule: &Schedule) -> Option<Id> {
     }
 }
 
-/// Each link of the chain as a clause, with a label on the field that makes it.
+/// Each link of the chain as a sentence, with a label on the field that creates the dependency.
 pub fn links(release: &Release, stall: &Stall, schedule: &Schedule) -> Vec<(String, Label)> {
     let ids = stall.chain.iter().map(|hop| Some(schedule.tasks[hop.task].id));
     let nexts = ids.skip(1).chain([provider(stall, schedule)]);
@@ -114,7 +114,7 @@ pub fn links(release: &Release, stall: &Stall, schedule: &Schedule) -> Vec<(Stri
     stall.chain.iter().zip(nexts).map(link).collect()
 }
 
-/// A draft that shows the whole cycle, with the lever that would break it.
+/// A draft that lists every step of the deadlock, with the remedy that would break it.
 pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Found<Stall>) -> Draft {
     let (stall, schedule, release) = (found.items[0], found.schedule, simulation.release);
     let object = release.object(found.id);
@@ -176,10 +176,10 @@ fn fate(stall: &Stall, schedule: &Schedule) -> String {
     }
 }
 
-/// What the object lacks besides the first thing, each once.
+/// The stuck object's other missing providers, without the first and without duplicates.
 fn other_lacks<'d, 'r>(found: &Found<'d, Stall<'r>>) -> Vec<(Id, &'d Stall<'r>)> {
     let mut seen: HashSet<Id> = provider(found.items[0], found.schedule).into_iter().collect();
-    // The message has named the Service whose backend it lacks.
+    // Skip a Service that the message already names along with its backend.
     seen.extend(found.items[0].chain.iter().filter_map(|hop| match hop.need.cause {
         Cause::Connection { service } => Some(service),
         _ => None,

@@ -8,11 +8,11 @@ use crate::waiter::Remedy;
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub id: Id,
-    /// Its message lacks a subject and starts with "will", "may" or the like, so that it suits one waiter or several.
+    /// The message starts at its verb ("will", "may"). Merging puts the names of the waiters in front.
     pub finding: Finding,
-    /// What to do, in pieces, so that what several waiters share is said once.
+    /// The help text in pieces, so that merging can state a piece once for all the waiters that share it.
     pub advice: Vec<String>,
-    /// The steps of a cycle, in order. Those of the first waiter are told.
+    /// The steps of a cycle, in order. Merging keeps only the first waiter's.
     pub steps: Vec<String>,
 }
 
@@ -26,7 +26,7 @@ impl Draft {
         }
     }
 
-    /// What identifies it across waiters, and across trials of a fix.
+    /// Identifies the draft across waiters, and across trials of a fix.
     pub fn key(&self) -> (&'static str, Id) {
         (self.finding.rule.id, self.id)
     }
@@ -62,15 +62,15 @@ impl Draft {
         self
     }
 
-    /// Groups it with the findings on the rest of its kind.
+    /// Groups the finding with the rule's other findings on the same kind.
     pub fn for_kind(self) -> Self {
         let object = &self.finding.subject.object;
         let group = Group::new([object.kind(), object.group()].join(".").trim_end_matches('.'));
         self.group(group)
     }
 
-    /// Groups it with the objects of its kind that have the same store, issuer or class, since one decision on whether
-    /// to wait settles them all.
+    /// Groups the finding with those on objects of the same kind and the same store, issuer or class, since one policy
+    /// decision covers them all.
     pub fn for_provider(self, release: &Release, is_settled_by_policy: bool) -> Self {
         let (id, kind) = (self.id, release.object(self.id).kind());
         let mut links = release.meaning(id).into_iter().flat_map(|entry| entry.references.values());
@@ -85,7 +85,6 @@ impl Draft {
         self.group(if is_settled_by_policy { Group::new(cause).settled_by(lines) } else { Group::new(cause) })
     }
 
-    /// Adds to what to do.
     pub fn help(mut self, sentences: impl Into<String>) -> Self {
         self.advice.extend(Some(sentences.into()).filter(|sentences| !sentences.is_empty()));
         self

@@ -1,4 +1,4 @@
-//! Makes one finding of the drafts that several waiters share, and says in its message whom and when it concerns.
+//! Merges the drafts that several waiters share into one finding, whose message names the waiters and the operation.
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -20,7 +20,7 @@ pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
     for (setup, drafts) in by_waiter.into_iter().filter(|(setup, _)| !setup.unlikely) {
         for mut draft in drafts {
             let is_disputed = setup.guessed && errors.get(&draft.key()).is_none_or(|&agreed| agreed < guesses);
-            // An upgrade that brings new objects can meet what a first install meets, but it need not.
+            // Only warn about another operation: an upgrade that adds objects may or may not act like an install.
             let is_other_operation = setup.operation.zip(draft.finding.only_on).is_some_and(|(now, when)| now != when);
             if is_disputed || is_other_operation {
                 draft.finding.severity = draft.finding.severity.min(Severity::Warning);
@@ -71,7 +71,7 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
     })
 }
 
-/// The pieces of text that all the waiters share, and then the others under the names of those that they are for.
+/// Groups pieces of text by the waiters that they apply to. The pieces that all share come first, with no names.
 fn attribute<'g>(
     group: &'g [(&WaitSetup, Draft)],
     pieces: fn(&Draft) -> Vec<&str>,

@@ -1,4 +1,4 @@
-//! What the rules share, and what runs them.
+//! Runs the rules under each waiter, and holds the helpers that rules share.
 
 pub mod chain;
 mod draft;
@@ -34,7 +34,7 @@ fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup, verdicts: &Verdic
         Check::Waiter(check) => check(&simulation),
         _ => Vec::new(),
     });
-    // A chart that renders differently as an upgrade is two units, and each answers for its own operation.
+    // A chart that renders differently on upgrade becomes two units, and each reports only its own operation.
     let other = setup.operation.filter(|_| release.unit.is_for_one_operation).map(|now| match now {
         Operation::Install => Operation::Upgrade,
         _ => Operation::Install,

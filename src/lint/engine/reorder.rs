@@ -1,4 +1,4 @@
-//! The cure for a deadlock: everything that has to move, so that one deadlock does not give way to the next.
+//! Advice for a deadlock. It moves transitive dependencies too, so that the fix does not expose another deadlock.
 
 use indexmap::IndexSet;
 
@@ -9,10 +9,10 @@ use crate::model::stages::Schedule;
 use crate::waiter::removal::Removal;
 use crate::waiter::{Want, must_last};
 
-/// Bounds the list, and the work for each finding.
+/// Limits the objects listed in the advice, and the work per finding.
 const MOST_MOVED: usize = 12;
 
-/// Adds to the draft on a stuck object how to bring `providers` in time for it.
+/// Adds advice, and a fix if possible, for applying `providers` before the wait on the draft's object.
 pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, providers: &[Id]) -> Draft {
     let (release, needer) = (simulation.release, draft.id);
     let moved = with_their_needs(simulation, schedule, needer, providers);
@@ -46,10 +46,10 @@ pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, provid
     }
 }
 
-/// The providers, and all that they need in turn and that comes later than `needer`.
+/// `providers`, plus their transitive dependencies that are not applied before `needer`.
 fn with_their_needs(simulation: &Simulation, schedule: &Schedule, needer: Id, providers: &[Id]) -> IndexSet<Id> {
     let stage_of = |id: Id| schedule.tasks_of(id).first().map(|&task| schedule.tasks[task].stage);
-    // What comes with the needer is too late as well once a provider goes ahead of both.
+    // A dependency in the same stage as `needer` is also too late, once a provider moves to an earlier stage.
     let is_late = |id: Id| {
         !schedule.present[id]
             && stage_of(id).zip(stage_of(needer)).is_some_and(|(its, own)| !schedule.precedes(its, own))
@@ -65,7 +65,7 @@ fn with_their_needs(simulation: &Simulation, schedule: &Schedule, needer: Id, pr
     moved
 }
 
-/// Where both would set one field, the first has its way.
+/// Merges `other` into `fix`, unless both edit the same field.
 fn join(fix: &mut Fix, other: Fix) {
     let is_free = |edit: &crate::manifest::Edit| {
         fix.edits.iter().all(|it| !it.object.same_origin(&edit.object) || it.field != edit.field)

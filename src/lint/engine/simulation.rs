@@ -1,4 +1,4 @@
-//! One release under one waiter, with a first install and an upgrade played out. Rules ask their questions of this.
+//! Simulates an install and an upgrade of one release under one waiter. Most rules query this.
 
 use foldhash::HashSet;
 use serde_json::{Value, json};
@@ -26,10 +26,10 @@ pub struct Simulation<'r> {
     pub behaviour: Box<dyn Behaviour + 'r>,
     pub install: Play<'r>,
     pub upgrade: Play<'r>,
-    /// Present where an uninstall runs hooks.
+    /// Present only if an uninstall runs hooks.
     pub uninstall: Option<Play<'r>>,
     pub writing: Writing<'r>,
-    /// The objects that are sure to stall for want of another.
+    /// The objects that certainly stall on install because a dependency is missing.
     stalled: HashSet<Id>,
     verdicts: &'r Verdicts,
 }
@@ -44,7 +44,7 @@ pub struct Play<'r> {
 #[derive(Clone, Copy, Debug)]
 pub struct Watch {
     pub hook: bool,
-    /// The deploy stops for it. Otherwise only Argo CD's application health shows it.
+    /// The wait blocks the deploy. If false, the object only affects Argo CD's application health.
     pub blocks: bool,
     pub only_on: Option<Operation>,
 }
@@ -52,12 +52,12 @@ pub struct Watch {
 /// How well the waiter reads the status of a custom kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StatusReading {
-    /// The kind has no status that we know of.
+    /// No ready status is known for the kind.
     Nothing,
     Sound,
-    /// It passes every state that is not ready, or one that has failed. The text says what that state means.
+    /// The waiter passes a failed status, or every unready one. The text describes that status.
     Blind(String),
-    /// It passes no state that is ready, for this reason.
+    /// The waiter passes no ready status. The text is its reason.
     Baffled(String),
 }
 
@@ -69,7 +69,7 @@ impl<'r> Simulation<'r> {
             spread.both(|| behaviour.schedule(Operation::Install), || behaviour.schedule(Operation::Upgrade));
         let writing = Writing::new(release, setup);
         for task in install.tasks.iter().filter(|task| task.deleted_after.is_none()) {
-            // What no upgrade applies, as in a chart's `crds/`, is in no record of the previous revision either.
+            // Objects that no upgrade applies, as in `crds/`, exist though Helm's stored manifest lacks them.
             let is_unrecorded = !task.hook && upgrade.tasks_of(task.id).is_empty();
             let was_left = || release.predecessors(task.id).iter().any(|old| writing.outlasts_its_run(old));
             upgrade.present[task.id] |= !release.is_upgrade() || is_unrecorded || was_left();
@@ -90,7 +90,7 @@ impl<'r> Simulation<'r> {
         };
         let later = || {
             let upgrade = &simulation.upgrade.schedule;
-            // With everything there from the start, nothing can come too late.
+            // If every object already exists, only an obstacle or a new key can stall the upgrade.
             let may_stall = upgrade.present.contains(&false) || upgrade.removal.is_some() || needs.may_stall_upgrade();
             let uninstall = Removal { release, setup }.schedule(&simulation.install.schedule);
             let uninstall =
@@ -135,7 +135,7 @@ impl<'r> Simulation<'r> {
         let is_unready = |state: &Value| readiness::truth(state, Some(entry)).state != State::Ready;
         let mut unready =
             entry.samples.iter().filter(|sample| sample.state != State::Ready).map(|sample| sample.on(object));
-        // A sample of a LoadBalancer says nothing of a Service that is none.
+        // The Service samples describe a LoadBalancer, and may not apply to other types.
         unready.any(|state| {
             stops(&state) && (entry.kind != "Service" || state["spec"]["type"] == "LoadBalancer" || is_unready(&state))
         })
@@ -146,7 +146,7 @@ impl<'r> Simulation<'r> {
         if hook { self.behaviour.judge_hook(state, entry) } else { self.behaviour.judge(state, entry) }
     }
 
-    /// `None` where the waiter never waits on the object.
+    /// `None` if the waiter never waits on the object.
     pub fn watch(&self, id: Id) -> Option<Watch> {
         let in_play = |play: &Play| {
             let tasks = play.schedule.tasks_of(id).iter().map(|&task| &play.schedule.tasks[task]);
@@ -167,17 +167,17 @@ impl<'r> Simulation<'r> {
         self.release.of_kind(group, kind).filter_map(|(id, _)| Some((id, self.watch(id)?)))
     }
 
-    /// Why the waiter would not pass the object in `state`. `None` if it would, or if it does not wait on it.
+    /// The waiter's verdict on the object in `state`, if it waits on the object and would not pass it.
     pub fn sticks(&self, id: Id, state: &Value) -> Option<Judgement> {
         self.verdict(id, state, self.watch(id)?.hook).filter(|judgement| judgement.verdict != Verdict::Pass)
     }
 
-    /// Why the waiter, which does wait on the object, would pass it in `state`.
+    /// The waiter's verdict on the object in `state`, if it waits on the object and would pass it.
     pub fn passes(&self, id: Id, state: &Value) -> Option<Judgement> {
         self.verdict(id, state, self.watch(id)?.hook).filter(|judgement| judgement.verdict == Verdict::Pass)
     }
 
-    /// [`Simulation::sticks`] on the statuses that a fault leads to, the worst first.
+    /// The first sample showing `fault` that the waiter does not pass, preferring one that it counts as failed.
     pub fn sticks_by(&self, id: Id, fault: Fault) -> Option<Judged<'_>> {
         let (object, hook) = (self.release.object(id), self.watch(id)?.hook);
         let samples = self.release.meaning(id)?.samples.iter().enumerate();
@@ -198,7 +198,7 @@ impl<'r> Simulation<'r> {
         })
     }
 
-    /// What has to be so for the object to be waited on at all. A waiter with waves watches it whichever wave blocks.
+    /// The condition under which the waiter waits on the object at all. Argo CD's health covers it in any wave.
     pub fn doubt_of_wait(&self, id: Id) -> Option<&'static str> {
         self.behaviour.wait_condition(id).filter(|_| self.behaviour.habits().wave_annotation.is_none())
     }
@@ -207,18 +207,18 @@ impl<'r> Simulation<'r> {
         self.stalled.contains(&id)
     }
 
-    /// The object's policy. A lever that the user has set outranks all else.
+    /// The object's policy. The deploy tool's own annotation, such as kapp's `disable-wait`, overrides all else.
     pub fn policy(&self, id: Id) -> Policy {
         self.behaviour.lever_policy(id).unwrap_or_else(|| self.release.policy(id).policy)
     }
 
-    /// Whether the user has said outright to wait until the object is ready, and so needs no warning that it may not be.
+    /// Whether the user explicitly set the policy `ready`, and so needs no warning that the wait may be long.
     pub fn insists(&self, id: Id) -> bool {
         let stated = self.behaviour.lever_policy(id).is_some() || self.release.policy(id).by != Authority::Catalogue;
         stated && self.policy(id) == Policy::Ready
     }
 
-    /// The custom resources that should be waited for until they are ready, and whose status the waiter reads unaided.
+    /// The waited-on custom resources with the policy `ready` and no health check from the user. Hooks are left out.
     pub fn custom_resources(&self) -> impl Iterator<Item = (Id, StatusReading)> {
         let is_plain = |&id: &Id| {
             !is_built_in(self.release.object(id).group())
@@ -254,7 +254,7 @@ impl<'r> Simulation<'r> {
         }
     }
 
-    /// Whether the object has to get a status before it counts as ready. Some of a kind never do.
+    /// Whether the object is unready with an empty status. Some, such as an OCI HelmRepository, never get a status.
     pub fn awaits_status(&self, id: Id) -> bool {
         let ready = self.release.meaning(id).and_then(|entry| entry.ready.as_ref());
         let object = self.release.object(id);
@@ -264,7 +264,7 @@ impl<'r> Simulation<'r> {
         })
     }
 
-    /// A draft on an object that the waiter waits on, for the operations in which it does.
+    /// A draft on a waited-on object, limited to the operations in which the waiter waits on it.
     pub fn draft(&self, rule: &'static Rule, severity: Severity, id: Id, claim: impl Into<String>) -> Draft {
         let draft =
             Draft::new(rule, severity, self.release, id, claim).only_on(self.watch(id).and_then(|watch| watch.only_on));
@@ -274,7 +274,7 @@ impl<'r> Simulation<'r> {
         }
     }
 
-    /// A line on why this waiter in particular sticks.
+    /// A detail line with this waiter's verdict and reason.
     pub fn because(&self, judgement: &Judgement) -> String {
         let does = match judgement.verdict {
             Verdict::Pass => "passes it",
@@ -289,7 +289,7 @@ impl<'r> Simulation<'r> {
         self.behaviour.remedy(want, &self.install.schedule)
     }
 
-    /// Carries out the object's policy where that is to stop waiting, and otherwise says how to make it so.
+    /// The remedy that applies a `skip` or `observed` policy. Under the policy `ready`, advice on how to set `skip`.
     pub fn let_go(&self, id: Id) -> Remedy {
         let object = self.release.object(id);
         match self.policy(id) {

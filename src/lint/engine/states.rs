@@ -1,14 +1,13 @@
-//! Built-in objects as the cluster would hold them at the moments that matter, made from their own specs.
+//! Builds statuses for built-in objects from their own specs, such as a Deployment whose pods are starting.
 //!
-//! The catalogue's samples cannot serve here: a waiter's verdict on a workload turns on how its counts compare with
-//! that workload's own replicas and rollout settings.
+//! The catalogue's samples will not do: a verdict on a workload depends on its own replicas and rollout settings.
 
 use serde_json::{Map, Value, json};
 
 use crate::catalog::with_defaults;
 use crate::manifest::{Fields, Object};
 
-/// So many nodes that only a setting which would pass on any cluster passes here.
+/// A DaemonSet's assumed node count. It is large, so that only a setting that passes on any cluster passes here.
 const NODES: u64 = 1000;
 
 pub fn with_status(object: &Object, status: Value) -> Value {
@@ -75,7 +74,7 @@ pub fn outdated(object: &Object) -> Value {
     with_status(object, status)
 }
 
-/// A Pod that has run to its end, or one that runs on.
+/// A Pod in the given phase, which is Ready only while `Running`.
 pub fn pod(object: &Object, phase: &str) -> Value {
     let ready = if phase == "Running" { "True" } else { "False" };
     let condition = |name: &str, status: &str| json!({"type": name, "status": status});

@@ -1,8 +1,8 @@
 //! Tries each fix on the model, and withholds one that cures nothing or brings a new error or warning.
 //!
-//! Fixes are tried together, since most are harmless, and a batch that does harm is split until the culprit is alone.
-//! The safe ones go first and must stand without the unsafe ones. One fix can open the way for another, so rounds go
-//! on until nothing is left to do: a second run on the result then changes nothing.
+//! Fixes are tried in batches, since most are harmless, and a harmful batch is bisected. Safe fixes go first and must
+//! work without the unsafe ones. One fix can enable another, so rounds repeat until none is left: a second run on the
+//! result then changes nothing.
 
 use std::collections::VecDeque;
 
@@ -18,16 +18,16 @@ use crate::model::release::{Id, Release, Unit, WaitSetup};
 
 const MOST_ROUNDS: usize = 4;
 
-/// The model may be run on this many objects in all, so that a release full of harmful fixes stays quick.
+/// Limits trials × objects, so that a release with many harmful fixes stays quick.
 const BUDGET: usize = 8_000;
 const FEWEST_TRIALS: usize = 5;
-/// What the unsafe fixes get even where the safe ones have used up the rest.
+/// The trials that unsafe fixes get even if the safe ones have used up the budget.
 const RESERVED_TRIALS: usize = 2;
 
 type Key = (&'static str, Id);
 type Proposal = (Key, Fix);
 
-/// The release before any fix, with what has been worked out for it.
+/// The release before any fix, with its computed needs and cached verdicts.
 #[derive(Clone, Copy)]
 pub struct Untouched<'a> {
     pub release: &'a Release<'a>,
@@ -93,7 +93,7 @@ fn cure_of(draft: &Draft) -> Option<&Fix> {
     draft.finding.fixes.iter().find(|fix| fix.cures && !fix.edits.is_empty())
 }
 
-/// What the rules find in one state of the release.
+/// What the rules report for one state of the release.
 struct Standing {
     severities: HashMap<Key, Severity>,
     /// The errors and warnings, in the order found.
@@ -119,12 +119,12 @@ struct State {
     changes: Changes,
 }
 
-/// How far fixes have gone, which says how much of [`Untouched`] still holds.
+/// What the fixes have touched, which decides what can be reused from [`OriginalRelease`].
 #[derive(Clone, Copy, Default)]
 struct Changes {
-    /// To more of an object than its own annotations. Those speak to a waiter, and never alter what an object needs.
+    /// A field outside an object's annotations. Annotations only configure the waiter, and never change needs.
     to_content: bool,
-    /// To what may hold the waiter's settings: its owner, or the content of anything but a workload.
+    /// Something that may hold the waiter's settings: the owner, or the content of any object but a workload.
     to_settings: bool,
 }
 
@@ -138,12 +138,12 @@ impl Changes {
 
 struct Trial<'a> {
     untouched: Untouched<'a>,
-    /// Among the objects, after which comes the owner.
+    /// Each object's index. The owner's index follows the last object's.
     positions: HashMap<Origin<'a>, usize>,
-    /// With the fixes accepted so far.
+    /// The release with the fixes accepted so far.
     state: State,
     outcomes: HashMap<Key, Result<Fix, String>>,
-    /// Those that the trials left are too few to settle one by one.
+    /// The fixes abandoned because too few trials were left to test them singly.
     given_up: HashSet<Key>,
     trials_left: usize,
 }
@@ -157,8 +157,8 @@ enum Outcome {
 }
 
 impl Trial<'_> {
-    /// Accepts what it can of `batch`, and says whether that was anything. Parts wait their turn, so that the search
-    /// for one culprit does not use up the trials that the harmless ones need.
+    /// Accepts the harmless fixes of `batch`, and returns whether there were any. The bisection is breadth-first, so
+    /// that isolating one harmful fix does not use up the trials that the harmless ones need.
     fn attempt(&mut self, batch: Vec<Proposal>) -> bool {
         let (mut splits, mut has_accepted) = (VecDeque::from([vec![batch]]), false);
         while let Some(parts) = splits.pop_front() {
@@ -170,7 +170,7 @@ impl Trial<'_> {
                     Outcome::Again(cures) => splits.push_back(vec![cures]),
                 }
             }
-            // Where both halves do one harm, it comes of what their fixes share, and not of a single culprit.
+            // If both halves cause the same finding, no single fix is to blame and bisecting will not help.
             let shared = match &harmful[..] {
                 [(_, one), (_, other)] => {
                     let other: HashSet<&Key> = other.iter().collect();
@@ -227,8 +227,8 @@ impl Trial<'_> {
         Outcome::Accepted
     }
 
-    /// By rule, since the fixes of one are alike. Within a rule, those that touch a harmed object are the likely
-    /// culprits, and go last. With none or all, it is halved.
+    /// Splits a harmful batch by rule, since one rule's fixes are alike. Within a rule, fixes that touch an object with
+    /// a new finding are the suspects, and go last. If that separates nothing, the batch is halved.
     fn split(&self, batch: &[Proposal], harms: &[Key]) -> Vec<Vec<Proposal>> {
         let by_rule: Vec<_> = batch.chunk_by(|one, other| one.0.0 == other.0.0).map(<[_]>::to_vec).collect();
         if by_rule.len() > 1 {
@@ -252,8 +252,8 @@ impl Trial<'_> {
         self.outcomes.extend(batch.iter().map(|(key, _)| (*key, Err(why.to_owned()))));
     }
 
-    /// The state after `batch`, and the batch as it was made. Where two fixes would set one field differently, the
-    /// first stands in for the second, which it often cures too.
+    /// Applies `batch`, and returns the fixes as applied and the new state. If two fixes conflict on a field, the first
+    /// replaces the second, whose finding it often cures too.
     fn edited(&self, batch: &[Proposal]) -> (Vec<Proposal>, State) {
         let mut objects = self.state.unit.objects.clone();
         let owner = objects.len();
@@ -304,7 +304,7 @@ impl Trial<'_> {
     }
 }
 
-/// Two values for one field, or two health expressions for one kind.
+/// Whether two changes conflict: different values for one field, or different health expressions for one kind.
 fn clashes(one: &Change, other: &Change) -> bool {
     match (one, other) {
         (Change::Append(one), Change::Append(other)) => {
@@ -314,7 +314,7 @@ fn clashes(one: &Change, other: &Change) -> bool {
     }
 }
 
-/// What an object keeps through its edits.
+/// Identifies an object across edits: its place in the source, and its API version, kind, namespace and name.
 type Origin<'a> = (Option<OriginKey<'a>>, [&'a str; 4]);
 
 fn origin(object: &Object) -> Origin<'_> {

@@ -1,4 +1,4 @@
-//! What one waiter has made of each object. Asking costs more than the rules do, and a trial changes few objects.
+//! Caches one waiter's verdicts across trials of fixes, since verdicts are slow and a trial changes few objects.
 
 use std::sync::{Arc, LazyLock};
 
@@ -9,7 +9,7 @@ use crate::manifest::Object;
 use crate::model::release::Waiter;
 use crate::waiter::readiness::Judgement;
 
-/// Where it matters, each says whether the object is waited on as a hook.
+/// `hook` is whether the object is waited on as a hook.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Ask {
     Holds { hook: bool },
@@ -17,8 +17,8 @@ pub enum Ask {
     AwaitsStatus,
 }
 
-/// The answers hold while the waiter's settings stay the same. Each is kept by the address of what it is about, and
-/// keeps that from being used again.
+/// Valid while the waiter's settings are unchanged. Keys are addresses, so each value holds a clone of its object or
+/// entry to keep the address from being reused.
 #[derive(Default)]
 pub struct Verdicts {
     answers: Memo<(usize, Ask), (Object, bool)>,
@@ -31,7 +31,7 @@ impl Verdicts {
         self.answers.get(&(object.address(), ask), || (object.clone(), work())).1
     }
 
-    /// `sample` is a position among those of the object's kind.
+    /// `sample` is an index into the samples of the object's catalogue entry.
     pub fn on_sample(
         &self,
         object: &Object,
@@ -46,7 +46,7 @@ impl Verdicts {
     }
 }
 
-/// [`Verdicts::reading`], where that is the same for all the releases of a run.
+/// Like [`Verdicts::reading`], but cached for the whole run. Only for results that no release's settings affect.
 pub fn usual_reading(waiter: Waiter, entry: &Arc<Entry>, work: impl FnOnce() -> StatusReading) -> StatusReading {
     static BY_WAITER: LazyLock<Memo<Waiter, Arc<Verdicts>>> = LazyLock::new(Memo::default);
     BY_WAITER.get(&waiter, Arc::default).reading(entry, work)

@@ -1,4 +1,4 @@
-//! `duplicate-health-expression`.
+//! Two entries of `healthCheckExprs` cover the same kind.
 
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};

@@ -1,4 +1,4 @@
-//! `ignored-health-check`.
+//! `wait: true` makes Flux ignore a Kustomization's `healthChecks`.
 
 use super::subject::subjects;
 use crate::manifest::{Fields, field};

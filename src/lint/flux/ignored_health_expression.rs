@@ -1,4 +1,4 @@
-//! `ignored-health-expression`.
+//! Flux never evaluates an entry of `healthCheckExprs`.
 
 use super::subject::{HealthEntry, Subject, subjects};
 use crate::model::finding::{Example, Finding, Rule, Severity};

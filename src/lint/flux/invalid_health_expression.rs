@@ -1,4 +1,4 @@
-//! `invalid-health-expression`.
+//! A CEL expression in a Flux object is missing or does not parse.
 
 use super::subject::{Subject, subjects};
 use crate::catalog::expr::{Expr, ExprError};

@@ -1,4 +1,4 @@
-//! `premature-health-failure`.
+//! A `failed` expression matches a status that is only pending.
 
 use super::subject::{HealthEntry, entries_in_use};
 use crate::catalog::{Fault, Sample, State};
@@ -43,13 +43,13 @@ pub fn check(release: &Release) -> Vec<Finding> {
 }
 
 fn report(release: &Release, entry: HealthEntry) -> Option<Finding> {
-    // One that does not compile is another rule's.
+    // `invalid-health-expression` reports expressions that do not compile.
     if entry.test("failed").is_none() || entry.tests().any(|(_, test)| test.check().is_err()) {
         return None;
     }
     let meaning = release.settings.catalog.entry(entry.group(), entry.kind())?;
     let expressions = HealthExprs::new(&vec![entry.value.clone()].into());
-    // A status that calls itself failed may clear, but whoever fails on it has made a fair choice.
+    // Skip pending samples whose status reads as failed: failing on those is a reasonable choice.
     let looks_pending = |sample: &Sample| truth(&meaning.example(sample), None).state != State::Failed;
     let mut passing = meaning.samples.iter().filter(|sample| {
         sample.shows == Some(Fault::TransientFailure) || (sample.state == State::Pending && looks_pending(sample))

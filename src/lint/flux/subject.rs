@@ -23,7 +23,7 @@ pub struct HealthEntry<'a> {
     pub value: &'a Value,
 }
 
-/// The Flux objects of a release, and its owner where that is no part of any deploy, as with `--flux-object`.
+/// The HelmReleases and Kustomizations in a release, plus an owner that no deploy contains, as with `--flux-object`.
 pub fn subjects<'a>(release: &Release<'a>) -> impl Iterator<Item = Subject<'a>> + use<'a> {
     let owners = release.unit.setups.iter().filter_map(|setup| setup.owner.as_ref());
     let apart: Vec<&Object> =
@@ -34,7 +34,7 @@ pub fn subjects<'a>(release: &Release<'a>) -> impl Iterator<Item = Subject<'a>> 
     })
 }
 
-/// The entries that take part in a wait.
+/// The entries that Flux evaluates.
 pub fn entries_in_use<'a>(release: &Release<'a>) -> Vec<HealthEntry<'a>> {
     subjects(release).flat_map(Subject::entries).filter(|entry| entry.why_unused(release).is_none()).collect()
 }
@@ -61,12 +61,12 @@ impl<'a> HealthEntry<'a> {
         group_of(self.value)
     }
 
-    /// Empty where it covers the whole group.
+    /// Empty if the entry covers its whole API group.
     pub fn kind(self) -> &'a str {
         self.value["kind"].text()
     }
 
-    /// What it covers, for a sentence.
+    /// The kind that the entry covers, or else its API version, for messages.
     pub fn covered(self) -> &'a str {
         if self.kind().is_empty() { self.value["apiVersion"].text() } else { self.kind() }
     }
@@ -75,7 +75,7 @@ impl<'a> HealthEntry<'a> {
         self.subject.label(field!["spec", "healthCheckExprs", self.index, key], text)
     }
 
-    /// The expression under `key`, unless it is absent or a variable has yet to be filled into it.
+    /// The expression under `key`, unless it is absent or holds an unsubstituted `${variable}`.
     pub fn test(self, key: &str) -> Option<Expr> {
         self.value[key].as_str().filter(|text| !text.is_empty() && !text.contains("${")).map(Expr::from)
     }
@@ -84,7 +84,7 @@ impl<'a> HealthEntry<'a> {
         ["inProgress", "failed", "current"].into_iter().filter_map(move |key| Some((key, self.test(key)?)))
     }
 
-    /// A clause that says why Flux never evaluates it, and what to do about that.
+    /// If Flux never evaluates this entry, the reason as a clause, and the advice.
     pub fn why_unused(self, release: &Release) -> Option<(&'static str, &'static str)> {
         let (object, spec) = (self.subject.object, &self.subject.object["spec"]);
         if self.subject.waiter == Waiter::FluxHelm {

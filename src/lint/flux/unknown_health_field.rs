@@ -1,4 +1,4 @@
-//! `unknown-health-field`.
+//! A health expression reads a field that is not in the kind's CRD.
 
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
@@ -61,14 +61,14 @@ spec:
     source: "https://github.com/fluxcd/pkg/blob/runtime/v0.110.1/runtime/cel/status_evaluator.go",
 };
 
-/// What other tools call the object in their expressions.
+/// Variable names that other tools use for the object, and that Flux does not define.
 const FOREIGN_VARIABLES: [&str; 4] = ["self", "object", "obj", "this"];
 
-/// A read that cannot succeed.
+/// A field that an expression reads and the schema lacks.
 struct Miss {
-    /// The position of the step that does not exist.
+    /// The index of the missing step in the read's path.
     step: usize,
-    /// The fields that there are in its place.
+    /// The fields that the schema has at that level.
     known: Vec<String>,
 }
 
@@ -80,7 +80,7 @@ pub fn check(release: &Release) -> Vec<Finding> {
         let schemas: Vec<&Value> = versions.iter().map(|version| &version["schema"]["openAPIV3Schema"]).collect();
         let mut reported = Vec::new();
         for (key, test) in entry.tests() {
-            // The variables of a macro that our library lacks would pass for top-level fields.
+            // The loop variables of a macro that our library lacks would be mistaken for top-level fields.
             let is_opaque = matches!(test.evaluate(&Value::Null, &[]), Err(ExprError::CannotTell(_)));
             let is_field =
                 |read: &Read| !is_opaque || read.path.first().is_some_and(|root| root == "spec" || root == "status");

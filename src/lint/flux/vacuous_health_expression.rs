@@ -1,4 +1,4 @@
-//! `vacuous-health-expression`.
+//! A health expression is true while the status's lists are empty.
 
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
@@ -61,7 +61,7 @@ fn report(entry: HealthEntry) -> Option<Finding> {
     ))
 }
 
-/// The first list that the expression goes through, and an object with all of them empty, if it is true of that.
+/// If the expression is true with all its status lists empty, the path of the first list and that empty object.
 fn true_while_empty(test: &Expr) -> Option<(String, Value)> {
     let mut empty = Value::Object(Map::new());
     let mut first = None;
@@ -74,6 +74,6 @@ fn true_while_empty(test: &Expr) -> Option<(String, Value)> {
         first.get_or_insert_with(|| read.path[..length].join("."));
     }
     let list = first?;
-    // One that is true with no status at all says so on purpose.
+    // An expression that is true with no status at all is taken to be intentional.
     (test.test(&empty) == Ok(true) && test.test(&Value::Object(Map::new())) != Ok(true)).then_some((list, empty))
 }

@@ -7,17 +7,17 @@ use crate::manifest::scalar::{self, Scalar};
 use crate::manifest::split::Syntax;
 use crate::manifest::tree::{Kind, ROOT, Style, Tree};
 
-/// A longer string goes on several lines.
+/// A string longer than this is folded over several lines.
 const FOLD_AT: usize = 100;
 
 #[derive(Clone, Copy)]
 pub struct Emitter<'a> {
     is_json: bool,
-    /// What follows a colon or a comma in a flow collection: nothing in minified JSON.
+    /// The space after a colon or a comma in a flow collection. Empty in minified JSON.
     gap: &'static str,
     /// One level of indentation in JSON.
     json_step: &'a str,
-    /// Columns from a key to the keys under it, and to the dashes of a list under it.
+    /// The indentation of a nested mapping, and of a nested list's dashes, relative to the parent key.
     mapping_step: usize,
     list_step: usize,
     always_quotes: bool,
@@ -40,7 +40,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// For the value of `key`. Annotations are always quoted, since the API server takes only strings there.
+    /// The emitter for the value of `key`. Annotations are always quoted, since their values must be strings.
     pub fn under(self, key: &str) -> Self {
         Self { always_quotes: self.always_quotes || key == "annotations", ..self }
     }
@@ -49,7 +49,7 @@ impl<'a> Emitter<'a> {
         self.gap
     }
 
-    /// `value` in flow style. Given the `indentation` of its line, JSON is spread over lines.
+    /// `value` in flow style. If its line's `indentation` is given, JSON is pretty-printed.
     pub fn flow(self, value: &Value, indentation: Option<&str>) -> String {
         let inner = indentation.filter(|_| self.is_json).map(|outer| format!("{outer}{}", self.json_step));
         let inner = inner.as_deref();
@@ -101,7 +101,7 @@ impl<'a> Emitter<'a> {
         format!("\n{:column$}- {}", "", self.item_body(value, column + 2))
     }
 
-    /// An item whose first line is to begin at `column`.
+    /// A list item without its dash, with its first line starting at `column`.
     pub fn item_body(self, value: &Value, column: usize) -> String {
         match value {
             Value::Object(fields) if !fields.is_empty() => {
@@ -134,8 +134,8 @@ pub fn to_yaml(mapping: &Value) -> String {
     emitter.item_body(mapping, 0) + "\n"
 }
 
-/// `text` in double quotes, where a line break reads as a space. Later lines begin at `column`, with `&&`, `||`, `?`
-/// or `:` if the text has those. Unlike a block scalar, this cannot take in a comment that follows it.
+/// `text` in double quotes, folded at spaces, preferably before `&&`, `||`, `?` or `:`. Later lines begin at `column`.
+/// A block scalar is not used, since it could absorb a comment that follows it.
 fn folded(text: &str, column: usize) -> String {
     let quoted = double_quoted(text);
     let (mut lines, mut rest) = (Vec::new(), quoted.as_str());
@@ -163,14 +163,14 @@ fn first_step(text: &str, tree: &Tree, kind: Kind) -> Option<usize> {
     })
 }
 
-/// Whether every version of YAML reads it as this same string, in any context.
+/// Whether `text` needs no quotes in any version of YAML and any context.
 fn is_safe_plain(text: &str) -> bool {
     text.starts_with(|first: char| first.is_ascii_alphabetic())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._/-".contains(&byte))
         && scalar::resolve(text) == Scalar::Text
 }
 
-/// YAML 1.1 forbids these, or takes them for line breaks.
+/// Whether YAML 1.1 forbids the character or treats it as a line break.
 fn needs_escape(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }

@@ -50,9 +50,9 @@ impl Edit {
         Self { object: object.clone(), field, change: Change::Set(value) }
     }
 
-    /// Makes the change on a value. False if something that is not a mapping or a list is in the way.
+    /// Applies the change to `value`. Returns false, changing nothing, if a value of the wrong type is on the path.
     pub fn apply_to(&self, value: &mut Value) -> bool {
-        // The way is checked first, so that a refused change leaves no new parents behind.
+        // Check the path first, so that a refused change creates no parents.
         let present = self.field.0.iter().try_fold(&*value, |parent, step| match (step, parent) {
             (Step::Key(key), Value::Object(_) | Value::Null) => Some(&parent[key]),
             (Step::Index(index), _) => parent.get(index),
@@ -85,10 +85,9 @@ pub fn splice(source: &Source, edits: &[Edit]) -> Result<String, EditError> {
     Ok(replace_all(source.text(), &replacements(source, edits)?))
 }
 
-/// The bytes of `source` to replace for `edits`, and with what: in order, and never overlapping. Repeats of one edit
-/// count once.
+/// The sorted, non-overlapping byte replacements that apply `edits` to `source`. Duplicate edits count once.
 ///
-/// Each changed document is read again, and refused unless it means exactly the old one plus its edits.
+/// Each changed document is parsed again, and refused unless its value equals the old one with the edits applied.
 pub fn replacements(source: &Source, edits: &[Edit]) -> Result<Vec<Replacement>, EditError> {
     let mut all = Vec::new();
     for (document, edits) in by_document(source, edits)?.into_values() {
@@ -104,7 +103,7 @@ pub fn replace_all(text: &str, replacements: &[Replacement]) -> String {
     pieces(text, replacements).concat()
 }
 
-/// The new text in parts, so that a large one need not be copied.
+/// The edited text as slices, so that a large text need not be copied.
 pub fn pieces<'a>(text: &'a str, replacements: &'a [Replacement]) -> Vec<&'a str> {
     let (mut pieces, mut copied) = (Vec::new(), 0);
     for (range, new) in replacements {
@@ -115,7 +114,7 @@ pub fn pieces<'a>(text: &'a str, replacements: &'a [Replacement]) -> Vec<&'a str
     pieces
 }
 
-/// An edit, its position among those given, and where its object is written.
+/// An edit with its index in the caller's list and its object's place in the source.
 #[derive(Clone, Copy)]
 struct Placed<'a> {
     index: usize,
@@ -144,7 +143,7 @@ fn by_document<'a>(source: &Source, edits: &'a [Edit]) -> Result<Batches<'a>, Ed
 
 enum Refusal {
     Of(EditError),
-    /// The fault is the whole batch's, so far as is known.
+    /// The batch failed, and the edit responsible is not known yet.
     Whole(String),
 }
 
@@ -178,7 +177,7 @@ fn means(edited: &str, syntax: Syntax, value: &Value) -> bool {
     is_one_document && reader::read(edited, syntax).is_ok_and(|tree| tree.value(ROOT) == *value)
 }
 
-/// Finds the first edit with which a batch stops working, so that the caller can go on without that one.
+/// Bisects a failed batch for the first edit that breaks it, so that the caller can retry without that edit.
 fn blame(document: &Document, edits: &[Placed], refusal: Refusal) -> EditError {
     match refusal {
         Refusal::Of(error) => error,

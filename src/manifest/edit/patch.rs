@@ -11,7 +11,7 @@ use crate::manifest::document::Document;
 use crate::manifest::split::Syntax;
 use crate::manifest::tree::{Kind, NodeId, ROOT, Style, Tree};
 
-/// A node, and what leads up to it in the text.
+/// A node with its parent, previous sibling and role, which locate the punctuation before it.
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub node: NodeId,
@@ -53,7 +53,7 @@ impl Addition<'_> {
         }
     }
 
-    /// With what parts it from the one before, but for the comma. Given an `indentation`, that is a new line.
+    /// The flow-style text with its leading space, or a new line if `indentation` is given. The caller adds the comma.
     fn flow(self, indentation: Option<&str>, emitter: Emitter) -> String {
         let lead = indentation.map_or_else(|| emitter.gap().to_owned(), |indentation| format!("\n{indentation}"));
         match self {
@@ -92,8 +92,8 @@ impl<'a> Patcher<'a> {
         self.patches
     }
 
-    /// go-yaml lets the blank lines below a plain scalar, and a comment after them, have tabs past their indentation.
-    /// It refuses those below anything else, which an edit may put there.
+    /// Removes tabs from the blank and comment lines below `at`. go-yaml accepts such tabs only below a plain scalar,
+    /// which the edit may have replaced.
     fn drop_tabs_below(&mut self, at: usize) {
         let mut end = cursor::skip_blanks(self.text, at);
         while self.document.syntax == Syntax::Yaml && self.text[end..].starts_with(['\r', '\n']) {
@@ -106,8 +106,8 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    /// Whether a collection is one to add to. An empty one is better written anew, and the pair in `[a: b]` has no
-    /// braces to add within.
+    /// Whether entries can be appended in place. An empty flow collection is rewritten instead, and the pair in `[a:
+    /// b]` has no braces to append within.
     pub fn can_grow(&self, slot: Slot) -> bool {
         let node = self.tree[slot.node];
         match (node.style, self.tree.children(slot.node).next()) {
@@ -139,7 +139,7 @@ impl<'a> Patcher<'a> {
         let mut rest = cursor::skip_blanks(self.text, end);
         let has_comma = self.text[rest..].starts_with(',');
         rest = cursor::skip_blanks(self.text, rest + usize::from(has_comma));
-        // The last item keeps its comment, and a list whose lines end in commas goes on so.
+        // Keep a comment with the last item, and keep the trailing comma if there is one.
         if indentation.is_none() || !self.text[rest..].starts_with(['#', '\r', '\n']) {
             self.insert(end, format!("{},{new}", self.space_before_comma(end)));
         } else if has_comma {
@@ -150,7 +150,7 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    /// go-yaml would take the comma for part of a bare `key:` or of a tag, unless a new value has just gone there.
+    /// A space if go-yaml would read the comma as part of a bare `key:` or a tag, and no patch has put a value there.
     fn space_before_comma(&self, end: usize) -> &'static str {
         let is_patched = self.patches.last().is_some_and(|(range, _)| range.end == end);
         let word = self.text[..end].rsplit([' ', '\n', '"', '\'', '}', ']']).next().unwrap_or_default();
@@ -191,7 +191,7 @@ impl<'a> Patcher<'a> {
                 if new.starts_with('\n') || !colon.is_empty() {
                     self.replace_with_lines(range, colon + &new);
                 } else if self.starts_line(range.start) && self.column_is_parents(slot, range.start) {
-                    // A list may stand level with its key, but nothing else may.
+                    // A list may have the same indentation as its key, but its replacement must be indented further.
                     self.patch(range, format!(" {new}"));
                 } else {
                     self.patch(range, format!("{lead}{}", new.trim_ascii_start()));
@@ -224,7 +224,7 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    /// Takes `range` off its line, which keeps its comment, and puts `lines` below.
+    /// Removes `range` from its line, keeping the line's comment, and inserts `lines` below.
     fn replace_with_lines(&mut self, range: Range<usize>, lines: String) {
         let before = &self.text[..range.start];
         let above = before.trim_ascii_end().len();
@@ -233,7 +233,7 @@ impl<'a> Patcher<'a> {
         self.insert(cursor::line_end(self.text, range.end), lines);
     }
 
-    /// The bytes of a node with its anchor and tag, and what must come before new text there.
+    /// The byte range of a node including its anchor and tag, and the punctuation that a replacement needs before it.
     fn written(&self, slot: Slot) -> (Range<usize>, &'static str) {
         let end = self.content_end(slot.node);
         let parent = self.tree[slot.parent];
@@ -266,12 +266,12 @@ impl<'a> Patcher<'a> {
         id
     }
 
-    /// The span of a `|` or `>` scalar runs on to the next token.
+    /// A node's end without trailing white space, since a block scalar's span runs to the next token.
     fn content_end(&self, id: NodeId) -> usize {
         self.text[..self.tree[id].span().end].trim_ascii_end().len()
     }
 
-    /// Where new lines go to follow a block collection.
+    /// The offset at which to insert lines after a block collection.
     fn last_line_end(&self, collection: NodeId) -> usize {
         let leaf = self.last_leaf(collection);
         let scalar = self.tree.text(leaf).filter(|_| self.tree[leaf].style == Style::Block).unwrap_or_default();
@@ -279,10 +279,10 @@ impl<'a> Patcher<'a> {
         if kept.is_empty() || kept == "\n" && scalar.len() > 1 {
             return cursor::line_end(self.text, self.content_end(leaf));
         }
-        // The blank lines at its end are part of its value.
+        // The collection ends in a block scalar whose trailing blank lines are part of its value.
         let rest = self.text[self.content_end(leaf)..].trim_ascii_start();
         let blank = &self.text[..self.text.len() - rest.len()];
-        // A last line with no break may count for nothing in the value, and must then not be given one.
+        // Terminating an unterminated last line could add a line break to the scalar's value, so insert before it then.
         let breaks = blank[self.content_end(leaf)..].replace("\r\n", "\n").matches(['\n', '\r']).count();
         let header = usize::from(kept == scalar);
         let last_counts = !kept.ends_with('\n') || header + kept.matches('\n').count() > breaks;
@@ -294,7 +294,7 @@ impl<'a> Patcher<'a> {
         lines.strip_suffix("\r\n").or_else(|| lines.strip_suffix(['\n', '\r'])).unwrap_or(lines).len()
     }
 
-    /// That of a flow collection's items, if they begin on a line of their own.
+    /// The indentation of a flow collection's items, if they begin on a line of their own.
     fn flow_indentation(&self, collection: NodeId) -> Option<&'a str> {
         let first = self.tree[self.tree.children(collection).next()?].span().start;
         let opening = self.text.get(self.tree[collection].span().start..first)?;
@@ -322,7 +322,7 @@ impl<'a> Patcher<'a> {
             let at = self.document.span.start + range.start;
             new = new.replace('\n', cursor::line_break(self.document.source.text(), at));
         }
-        // A comment may touch a quote or a bracket, but not what replaces it.
+        // `#` starts a comment directly after a quote or a bracket, but after a plain scalar it needs a space.
         if self.text[range.end..].starts_with('#') {
             new.push(' ');
         }

@@ -12,7 +12,7 @@ use super::patch::{Addition, Patcher, Slot};
 use crate::manifest::document::Document;
 use crate::manifest::tree::{Kind, NodeId, ROOT, Tree};
 
-/// What makes `document`, which `tree` was read from and which means `old`, mean `new`.
+/// The replacements that change the value of `document`, parsed as `tree`, from `old` to `new`.
 pub fn rewrite(document: &Document, tree: &Tree, old: &Value, new: &Value) -> Vec<Replacement> {
     let mut walk = Walk { tree, patcher: Patcher::new(document, tree), changed: HashMap::default() };
     walk.reconcile(Slot::ROOT, old, new, Emitter::imitating(document.text(), tree, document.syntax));
@@ -22,7 +22,7 @@ pub fn rewrite(document: &Document, tree: &Tree, old: &Value, new: &Value) -> Ve
 struct Walk<'a> {
     tree: &'a Tree,
     patcher: Patcher<'a>,
-    /// What each anchored node that has changed now means. Nothing where the anchor itself is gone.
+    /// The new value of each changed anchored node, or `None` if the anchor itself was removed.
     changed: HashMap<NodeId, Option<&'a Value>>,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Walk<'a> {
         tree.each_field(mapping, &mut |key, value| {
             winners.insert(tree.key(key), value);
         });
-        // Whatever is left in here after the loop is merged in, and can be changed only by a key after the merge.
+        // Keys left in `winners` after the loop come from a `<<` merge, and can only be overridden by appending a key.
         let mut children = Slot::children(tree, mapping);
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             let name = tree.key(key.node);
@@ -82,7 +82,7 @@ impl<'a> Walk<'a> {
         self.patcher.append(mapping, &additions, emitter);
     }
 
-    /// Changes what an alias means. It stays tied to its anchor where it can, by itself or through `<<`.
+    /// Changes an alias's value. It keeps referring to its anchor if possible, directly or through `<<`.
     fn redirect(&mut self, slot: Slot, target: NodeId, old: &'a Value, new: &'a Value, emitter: Emitter) {
         match (self.changed.get(&target), old, new) {
             (Some(Some(now)), ..) if *now == new => {}
@@ -105,7 +105,7 @@ impl<'a> Walk<'a> {
         self.patcher.replace(slot, new, emitter);
     }
 
-    /// Keeps a node's meaning, whatever has become of the anchors that it uses.
+    /// Keeps a node's value unchanged, by expanding any aliases in it whose anchors have changed.
     fn preserve(&mut self, slot: Slot, emitter: Emitter) {
         match self.tree[slot.node].kind {
             _ if self.changed.is_empty() => {}

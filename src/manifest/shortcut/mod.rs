@@ -1,7 +1,7 @@
 //! Reads the YAML that templates and generators print, several times as fast as the general parser.
 //!
-//! It knows block collections, scalars, and flow collections that fit on a line. At anything else, and at any fault,
-//! there is no result and granit-parser reads the document. Tests and a fuzz target hold the two to the same tree.
+//! It handles block collections, scalars and one-line flow collections. On any other syntax, or any error, it returns
+//! `None` and granit-parser reads the document. Tests and a fuzz target check that both give the same tree.
 
 mod word;
 
@@ -22,7 +22,7 @@ pub fn read(text: &str) -> Option<Tree> {
     Some(Reader::new(text, None)?.document()?.0)
 }
 
-/// The tree with null for the schemas of a CustomResourceDefinition. They are checked like the rest, but not built.
+/// Like [`read`], but a CustomResourceDefinition's schemas are only syntax-checked, and become null.
 pub fn read_without_schemas(text: &str) -> Option<Tree> {
     let (tree, cuts) = Reader::new(text, Some(schema::KEY))?.document()?;
     let keys = schema::nodes(&tree, ROOT).into_iter().map(|value| tree[value - 1].span().start);
@@ -32,12 +32,12 @@ pub fn read_without_schemas(text: &str) -> Option<Tree> {
 struct Reader<'a> {
     text: &'a str,
     at: usize,
-    /// The indentation of the line that is next, or `None` at the end.
+    /// The indentation of the next line with content, or `None` at the end.
     column: Option<usize>,
     depth: usize,
     builder: Builder<'a>,
     has_tabs: bool,
-    /// The key whose values are left out, and where it has been met.
+    /// The key whose values are skipped. `cuts` holds the offsets at which it occurred.
     cut_key: Option<&'a str>,
     cuts: Vec<usize>,
     is_in_cut: bool,
@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
                 && memmem::find(bytes, BYTE_ORDER_MARK.as_bytes()).is_none()
                 && dialect::check_characters(text).is_ok()
         };
-        // A node takes a byte at least, so a shorter text is within the limit on nodes.
+        // A node takes at least one byte, so a text this short cannot exceed the limit on nodes.
         let is_usual = text.len() < limits::NODES && (is_simple || is_readable());
         is_usual.then(|| Self {
             text,
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
         self.at = self.text.len() - next_line(self.rest()).len();
     }
 
-    /// From the start or the end of a line, to the next token.
+    /// Advances from the start or the end of a line to the next token.
     fn skip_to_content(&mut self) {
         self.column = loop {
             let indent = spaces(self.rest());
@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
         };
     }
 
-    /// Goes on to the next token, if nothing but a comment is left of this line. Else it goes to the token on it.
+    /// If only a comment is left on this line, advances to the next token. Otherwise skips spaces and returns `None`.
     fn end_line(&mut self) -> Option<()> {
         self.skip_spaces();
         let is_comment = self.rest().starts_with(b"#") && self.text[..self.at].ends_with(' ');
@@ -128,7 +128,7 @@ impl<'a> Reader<'a> {
     fn take(&mut self, word: Word, is_key: bool) -> Option<()> {
         self.at = word.end;
         let written = &self.text[word.start..word.end];
-        // Where a tab may stand differs between parsers, but for the text of a block.
+        // Parsers disagree on tabs except inside block scalars, so leave other tabs to the full parser.
         if self.has_tabs && word.style != Style::Block && written.contains('\t') {
             return None;
         }
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// From just after the colon of a key at `column`.
+    /// Reads the value of a key at `column`, starting just after the colon.
     fn value(&mut self, column: usize) -> Option<()> {
         let after_colon = self.at;
         match self.end_line() {
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
         self.end().filter(|()| self.column <= Some(column))
     }
 
-    /// The node that is indented under `parent`, or else a value that is left out at `omitted`.
+    /// Reads the node indented under column `parent`, or else records an omitted value at offset `omitted`.
     fn below(&mut self, parent: usize, omitted: usize) -> Option<()> {
         let Some(column) = self.column.filter(|&column| column > parent) else {
             let next = self.at;
@@ -208,7 +208,7 @@ impl<'a> Reader<'a> {
             [b'|' | b'>', ..] => {
                 let block = Word::block(self.text, self.at, parent)?;
                 self.take(block, false)?;
-                // Like the parser's, its span runs on to the next token.
+                // A block scalar's span runs to the next token, so step back over that token's indentation.
                 self.at = self.text[..block.end].trim_end_matches(' ').len();
                 self.skip_to_content();
                 return Some(());
@@ -242,7 +242,7 @@ impl<'a> Reader<'a> {
         self.end()
     }
 
-    /// Past one character of punctuation, and the spaces after it.
+    /// Skips one character of punctuation and the spaces after it.
     fn step_over(&mut self) {
         self.at += 1;
         self.skip_spaces();

@@ -1,4 +1,4 @@
-//! Where a scalar ends, and apart from that what it says, since most are only checked.
+//! Scans scalars. Finding the end is separate from decoding the value, since most scalars are only syntax-checked.
 
 use std::borrow::Cow;
 use std::iter::repeat_n;
@@ -19,7 +19,7 @@ pub struct Word {
 struct Block {
     indent: usize,
     is_folded: bool,
-    /// How many of the line breaks at its end it keeps.
+    /// How many trailing line breaks the chomping indicator keeps.
     most_breaks: usize,
 }
 
@@ -28,7 +28,7 @@ impl Word {
         Self { style: Style::Plain, start: at, end: at, block: None }
     }
 
-    /// A plain or quoted scalar. It may go on in lines that are indented further than `parent`, if there is one.
+    /// Scans a plain or quoted scalar. If `parent` is given, it may continue on lines indented past that column.
     pub fn at(text: &str, start: usize, parent: Option<usize>) -> Option<Self> {
         let written = &text.as_bytes()[start..];
         let (style, rest) = match written {
@@ -117,7 +117,7 @@ fn starts_plain(text: &[u8]) -> bool {
     }
 }
 
-/// It ends at a colon, at a comment, or with its last line.
+/// The text after a plain scalar, which ends at a colon, at a comment or with its last line.
 fn after_plain(mut rest: &[u8], parent: Option<usize>) -> Option<&[u8]> {
     loop {
         let Some(stop) = memchr3(b':', b'#', b'\n', rest) else { return Some(&[]) };
@@ -148,7 +148,7 @@ fn after_quoted(mut rest: &[u8], quote: u8, escape: u8, parent: Option<usize>) -
     }
 }
 
-/// From a line break to the text of the next line that has any, if that is indented further than `parent`.
+/// Skips from a line break to the next non-blank line's text, if that line is indented past `parent`.
 fn continuation(mut rest: &[u8], parent: Option<usize>) -> Option<&[u8]> {
     let (parent, mut indent) = (parent?, 0);
     while let [b'\n', line @ ..] = rest {
@@ -158,7 +158,7 @@ fn continuation(mut rest: &[u8], parent: Option<usize>) -> Option<&[u8]> {
     (indent > parent && !rest.is_empty()).then_some(rest)
 }
 
-/// What an escape stands for, and its length. The rare ones are left to the parser.
+/// An escape's character and its length in bytes. Rare escapes are left to the full parser.
 fn escaped(from: &[u8]) -> Option<(char, usize)> {
     let character = match from.get(1)? {
         b'n' => '\n',
@@ -174,7 +174,7 @@ fn escaped(from: &[u8]) -> Option<(char, usize)> {
     Some((character, 2))
 }
 
-/// Joins its lines, and resolves what begins with `escape`.
+/// Folds a scalar's line breaks, and decodes the escapes that begin with `escape`.
 fn unfolded(mut rest: &str, escape: u8) -> Cow<'_, str> {
     let mut value = Cow::Borrowed("");
     while let Some(stop) = memchr2(b'\n', escape, rest.as_bytes()) {
@@ -196,7 +196,7 @@ fn unfolded(mut rest: &str, escape: u8) -> Cow<'_, str> {
     value + rest
 }
 
-/// What so many line breaks between two lines of text stand for.
+/// YAML's line folding: one break becomes a space, and more lose one break.
 fn folded(breaks: usize) -> std::iter::RepeatN<char> {
     if breaks == 1 { repeat_n(' ', 1) } else { repeat_n('\n', breaks - 1) }
 }

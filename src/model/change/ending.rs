@@ -1,4 +1,4 @@
-//! Does a pod that runs once come to an end?
+//! Finds containers and injected sidecars that keep a Job or a run-once Pod from completing.
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use crate::manifest::{Edit, Fields, field};
 use crate::model::release::Id;
 use crate::model::release::pods::{Pods, script};
 
-/// Whether a container of the pod only sleeps, or is probed as a server is.
+/// Whether a container of the pod only sleeps, or has a readiness probe as a server would.
 pub fn never_ends(pods: Pods) -> bool {
     pods.spec()["containers"].items().iter().any(|it| idles(it) || it["readinessProbe"].is_object())
 }
@@ -23,7 +23,7 @@ pub(super) fn idles(container: &Value) -> bool {
     let sleeps_for_days = last.rsplit_once("sleep ").is_some_and(|(_, time)| {
         matches!(time, "infinity" | "inf") || time.parse::<u64>().is_ok_and(|seconds| seconds >= 86_400)
     });
-    // `work || sleep infinity` stays only after a failure.
+    // `work || sleep infinity` sleeps only after a failure, so it does not count.
     (sleeps_for_days || last.ends_with("tail -f /dev/null") || endless_loop && !last.contains("set -e"))
         && !last.contains("||")
         && !last.contains("exit")
@@ -43,13 +43,13 @@ impl Inspector<'_, '_> {
         let stops = |container: &Value| {
             let variables = container["env"].items().iter().map(|it| it["name"].text());
             let text = variables.fold(script(container), |text, name| text + " " + name).to_lowercase();
-            // A flag that only lets the proxy be stopped does not stop it.
+            // The `--quitquitquit` flag only enables the proxy's shutdown endpoint, and does not call it.
             catalog.mentions(&text.replace("--quitquitquit", ""), |lists| &lists.sidecar_stoppers)
         };
         if !object.is("batch", "Job") && object.kind() != "Pod" || !pods.run_once() || containers.iter().any(stops) {
             return None;
         }
-        // Whether a Pod should end is for its waiter to say.
+        // `run-once-pod` reports such a Pod, since it depends on the waiter whether a Pod should end.
         if object.kind() == "Pod" && never_ends(pods) {
             return None;
         }
@@ -83,7 +83,7 @@ impl Inspector<'_, '_> {
                 None => "Have the sidecar run as a native one, or stop it when the work is done.".to_owned(),
                 Some(ends) => format!("If the pod needs {name}, annotate it with `{ends}: \"true\"`."),
             });
-        // A pod that asks for the sidecar needs it.
+        // Offer to turn injection off only if the pod did not ask for the sidecar itself.
         let cure = Edit::set(self.release.object(id), field, off.into());
         Some(if mark(&pods.template()["metadata"], key).is_some() {
             obstacle

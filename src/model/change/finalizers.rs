@@ -1,4 +1,4 @@
-//! Can an object be deleted, or does something hold it?
+//! Finds what blocks a deletion: pods that mount a claim, and operators that must remove a finalizer.
 
 use foldhash::HashMap;
 
@@ -20,11 +20,11 @@ pub fn claim_users<'a>(release: &Release<'a>, wanted: fn(Pods) -> bool) -> Scope
     holders
 }
 
-/// A custom resource that a workload of the same release has to let go of.
+/// A custom resource whose finalizer an operator in the same release has to remove.
 pub struct Finalized {
     pub resource: Id,
     pub operator: Id,
-    /// Its manifest has a finalizer. Otherwise the operator's rights only suggest that it adds one.
+    /// The manifest has a finalizer. If false, only the operator's RBAC rules suggest that it adds one.
     pub is_stated: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Does a pod name something that the release makes under another name, or no longer makes?
+//! Finds a pod's references to objects that the release creates under another name or namespace, or no longer creates.
 
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
@@ -13,14 +13,14 @@ use crate::model::release::{Id, is_built_in};
 
 const KINDS: [&str; 4] = ["ServiceAccount", "Secret", "ConfigMap", "PersistentVolumeClaim"];
 
-/// With more than this many to choose from, a likeness of names means little.
+/// The most names to compare. Among more, a similar name is weak evidence.
 const MOST_CANDIDATES: usize = 32;
 
 type KindInNamespace<'a> = (&'static str, Option<&'a str>);
 
 #[derive(Default)]
 pub(super) struct Unused<'a> {
-    /// The names that nothing in the release refers to, by kind and namespace, each with what makes it.
+    /// The names that nothing in the release refers to, by kind and namespace, each with the object that creates it.
     names: HashMap<KindInNamespace<'a>, Vec<(String, &'a Object)>>,
     /// The namespaces in which the release runs pods.
     inhabited: HashSet<Option<&'a str>>,
@@ -79,7 +79,7 @@ impl<'a> Inspector<'_, 'a> {
         let unused = self.unused.get_or_init(|| self.find_unused());
         let candidates = [namespace, None].into_iter().find_map(|namespace| unused.names.get(&(kind, namespace)));
         let candidates = candidates.map_or(&[][..], Vec::as_slice);
-        // An account is made for a pod, so one that no pod uses is the one that was meant, whatever its name.
+        // If exactly one ServiceAccount is unused, assume that it is the intended one, whatever its name.
         let only_account = candidates.first().filter(|_| kind == "ServiceAccount" && candidates.len() == 1);
         let spare = candidates.iter().take(MOST_CANDIDATES).find(|(other, _)| is_alike(name, other)).or(only_account);
         let (meant, maker, sign) = match spare {
@@ -96,7 +96,7 @@ impl<'a> Inspector<'_, 'a> {
         Some(obstacle.help("Have the pod name what the release makes."))
     }
 
-    /// A subchart uses its own Secret, so the sign there is a name that ends alike, and the same keys.
+    /// A similarly named object with the same last word and the wanted keys, such as a subchart's own Secret.
     fn holder_of_keys(&self, reference: &Reference, namespace: Option<&str>) -> Option<&'a Object> {
         let last_word = |name: &str| name.rsplit('-').next().map(str::to_owned);
         let fits = |other: &&Object| {
@@ -112,7 +112,7 @@ impl<'a> Inspector<'_, 'a> {
     fn find_unused(&self) -> Unused<'a> {
         let (release, mut unused) = (self.release, Unused::default());
         let (mut accounts, mut mentioned) = (HashSet::from_iter(["default"]), HashSet::default());
-        // How many custom resources mention each name. One that makes a Secret mentions it itself.
+        // How many custom resources mention each name. A resource that creates a Secret counts as one mention of it.
         let mut in_specs: HashMap<&str, usize> = HashMap::default();
         for (id, object) in release.each() {
             match Pods::of(object) {
@@ -156,7 +156,7 @@ impl<'a> Inspector<'_, 'a> {
     }
 }
 
-/// Each text in `value` that could be a name, and the name in each `--flag=name` and `namespace/name`.
+/// Collects each string in `value` that could be a name, including the `name` of `--flag=name` and `namespace/name`.
 fn words<'v>(value: &'v Value, found: &mut HashSet<&'v str>) {
     match value {
         Value::String(text) => {
@@ -168,7 +168,7 @@ fn words<'v>(value: &'v Value, found: &mut HashSet<&'v str>) {
     }
 }
 
-/// Whether one name is a slip for the other, or is the other with words put in: a release's prefix, or a suffix.
+/// Whether one name is a typo of the other, or is the other plus extra words such as a release prefix.
 fn is_alike(one: &str, other: &str) -> bool {
     let holds = |long: &str, short: &str| {
         let mut long = long.split(['-', '.']);

@@ -1,7 +1,7 @@
-//! What the cluster does with a change. Each file answers one question, and none knows a waiter.
+//! Predicts how the cluster itself rejects or blocks an object. Each file checks one aspect, independent of any waiter.
 //!
-//! An answer of "no" is an [`Obstacle`]. Those that keep an object from getting ready join its needs, so each waiter
-//! meets them at its own stage. What the manifests, the previous revision and the facts leave open is no obstacle.
+//! Each problem is an [`Obstacle`]. Those that block readiness are added to the object's needs, so each waiter hits
+//! them at its own stage. An obstacle needs evidence in the manifests, the previous revision or the facts.
 
 mod acceptance;
 mod comparison;
@@ -36,7 +36,7 @@ use crate::model::needs::{Need, Providers};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release};
 
-/// Asks each question of the objects of one release, and keeps what several answers share.
+/// Runs each check on the objects of one release, and caches the indexes that checks share.
 pub struct Inspector<'r, 'a> {
     release: &'r Release<'a>,
     providers: Providers<'r, 'a>,
@@ -62,7 +62,7 @@ impl<'r, 'a> Inspector<'r, 'a> {
         }
     }
 
-    /// `needs` are the object's own, which show what it connects to.
+    /// `needs` are the object's own needs, which show the Services that it connects to.
     pub fn obstacles(&self, id: Id, needs: &[Need]) -> Vec<Obstacle> {
         let object = self.release.object(id);
         let mut found = self.invalid(id);
@@ -89,7 +89,7 @@ impl<'r, 'a> Inspector<'r, 'a> {
             of_pods.extend(self.rollout(id, pods));
         }
 
-        // An upgrade that leaves the pods as they are makes no new one, and the old ones have got past all this.
+        // An upgrade with the same template and no more replicas creates no pod, so these apply only on creation.
         let is_same = |old: Pods| old.template() == pods.template() && old.replicas() >= pods.replicas();
         if self.release.previous(id).and_then(Pods::of).is_some_and(is_same) {
             of_pods.retain(|obstacle| obstacle.occasion != Occasion::Upgrade);

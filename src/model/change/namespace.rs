@@ -1,4 +1,4 @@
-//! What a namespace imposes on its pods, by the release, the rest of the repository and the facts.
+//! Collects a namespace's constraints on pods from the release, the rest of the repository and the facts.
 
 use std::sync::Arc;
 
@@ -11,13 +11,13 @@ use crate::model::release::Id;
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
 
-/// A namespace with more objects of one kind than this is not judged by that kind, which would take time by the square.
+/// A kind with more objects than this in one namespace is ignored, since checking it takes quadratic time.
 const MOST_OF_A_KIND: usize = 256;
 
 /// A Namespace, ResourceQuota, LimitRange or NetworkPolicy.
 pub(super) struct Constraint {
     pub object: Object,
-    /// Set where it comes with the release, and is not known to be in the cluster already.
+    /// Set if the object comes with the release, and so may not be in the cluster yet.
     pub id: Option<Id>,
 }
 
@@ -30,7 +30,7 @@ pub(super) struct Namespace {
 }
 
 impl Constraint {
-    /// Says of an obstacle that this is what imposes it.
+    /// Records this object as the source of the obstacle.
     pub fn imposes(&self, obstacle: Obstacle, field: FieldPath, label: &str) -> Obstacle {
         let obstacle = Obstacle { imposer: self.id, ..obstacle };
         if self.object.source().is_some() { obstacle.related(Label::new(&self.object, field, label)) } else { obstacle }
@@ -73,7 +73,7 @@ impl Inspector<'_, '_> {
         }
     }
 
-    /// The condition on an obstacle that a change to the pod at admission could lift, where something may make one.
+    /// The condition to put on an obstacle that mutating admission could remove, if anything may mutate pods.
     pub(super) fn unless_mutated(&self) -> Option<&'static str> {
         let is_mutated = self.pods_are_mutated.get_or_init(|| {
             let release = self.release;
@@ -86,7 +86,7 @@ impl Inspector<'_, '_> {
     }
 }
 
-/// Whether a MutatingWebhookConfiguration takes pods.
+/// Whether a MutatingWebhookConfiguration has a rule that matches pods.
 pub fn mutates_pods(configuration: &Value) -> bool {
     let mut rules = configuration["webhooks"].items().iter().flat_map(|webhook| webhook["rules"].items());
     rules.any(|rule| rule["resources"].texts().any(|resource| matches!(resource, "pods" | "*" | "*/*")))

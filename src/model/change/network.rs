@@ -1,4 +1,4 @@
-//! Do the network policies let a pod reach what it waits for?
+//! Checks whether NetworkPolicies let a pod reach the Services and the API server that it waits for.
 
 use serde_json::Value;
 
@@ -71,7 +71,7 @@ fn blocked(policy: &Constraint, field: &FieldPath, target: &str) -> Obstacle {
 }
 
 impl<'e> End<'e> {
-    /// A policy that isolates the pod in this direction, unless a rule of any such policy `allows` the connection.
+    /// A policy that isolates the pod in this direction, unless some isolating policy has a rule that `allows` accepts.
     fn barrier(self, direction: Direction, allows: impl Fn(&Value) -> bool) -> Option<&'e Constraint> {
         let (name, key) = match direction {
             Direction::Ingress => ("Ingress", "ingress"),
@@ -93,7 +93,7 @@ impl<'e> End<'e> {
         selector::matches(pod_selector, |key| self.pods.label(key))
     }
 
-    /// Whether a rule of a policy on `owner` may list this end among its peers.
+    /// Whether this pod may match `peers`, the `from` or `to` list of a policy that selects `owner`.
     fn is_among(self, peers: &Value, owner: End) -> bool {
         let in_namespace = |wanted: &Value| match (&self.namespace.own, self.name_of_namespace) {
             _ if wanted.is_null() => {
@@ -114,7 +114,7 @@ impl<'e> End<'e> {
     }
 }
 
-/// Whether a rule may allow one of the ports to which a Service leads.
+/// Whether a rule may allow one of a Service's target ports.
 fn allows_port(rule: &Value, service_ports: &Value) -> bool {
     let mut targets = service_ports.items().iter().map(|port| port.get("targetPort").unwrap_or(&port["port"]).as_u64());
     service_ports.items().is_empty() || targets.any(|target| target.is_none_or(|number| covers(rule, number)))

@@ -4,12 +4,12 @@ use crate::manifest::{Edit, FieldPath};
 use crate::model::finding::Label;
 use crate::model::release::Id;
 
-/// The question that was answered with "no".
+/// The check that failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Question {
-    /// Is the object valid, however it is sent?
+    /// The object is invalid, however it is applied.
     Validity,
-    /// May the live object be changed so?
+    /// The update changes an immutable field of the live object.
     Mutability,
     Admission,
     Placement,
@@ -20,20 +20,20 @@ pub enum Question {
 }
 
 impl Question {
-    /// Whether "no" means that the API server refuses the write. Otherwise the object is stored, and never gets ready.
+    /// Whether the API server refuses the write. Otherwise the object is stored, and never becomes ready.
     pub fn refuses_write(self) -> bool {
         matches!(self, Self::Validity | Self::Mutability)
     }
 }
 
-/// When an obstacle is met.
+/// The operations in which an obstacle applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Occasion {
     Always,
-    /// Only where the object is made anew: for the first time, or as a hook.
+    /// Only when the object is created: for the first time, or as a hook.
     Creation,
     Upgrade,
-    /// Only by a hook that runs beside the pods of an earlier revision.
+    /// Only for a hook that runs while the previous revision's pods still exist.
     UpgradeHook,
 }
 
@@ -42,20 +42,20 @@ pub struct Obstacle {
     pub question: Question,
     pub occasion: Occasion,
     pub field: FieldPath,
-    /// A few words for the field.
+    /// A few words to show at `field`.
     pub label: String,
-    /// A clause that can stand alone, in which "it" is the object.
+    /// The explanation, as a full clause in which "it" is the object.
     pub cause: String,
-    /// What has to be so for it to be real, where that is not proved. Follows "if".
+    /// An unproven assumption that the obstacle depends on, as a clause to follow "if".
     pub condition: Option<String>,
-    /// The object of the release that imposes it, and so must be there first.
+    /// The object in the release, such as a ResourceQuota, that causes the obstacle once it is applied.
     pub imposer: Option<Id>,
     pub related: Vec<Label>,
-    /// Whole sentences.
+    /// Advice, in whole sentences.
     pub help: String,
-    /// The best first. The first that the waiter can apply is offered.
+    /// Candidate fixes, best first. The first that the waiter can apply is offered.
     pub cures: Vec<Cure>,
-    /// A noun phrase that is the same for all that one decision settles.
+    /// A noun phrase by which findings with the same root cause are grouped.
     pub shared_cause: Option<String>,
 }
 
@@ -91,7 +91,7 @@ impl Obstacle {
         self.perhaps_if(Some(condition))
     }
 
-    /// Keeps a condition that it already has.
+    /// Sets the condition, unless there is one already.
     pub(super) fn perhaps_if(self, condition: Option<impl Into<String>>) -> Self {
         Self { condition: self.condition.or(condition.map(Into::into)), ..self }
     }

@@ -1,4 +1,4 @@
-//! What a pod that runs once lacks, and the workloads beside it have. A chart's hooks are often written apart.
+//! Finds pod settings that the release's workloads have and a run-once pod lacks, as is common in a chart's hooks.
 
 use foldhash::HashMap;
 use serde_json::Value;
@@ -11,14 +11,14 @@ use crate::model::release::pods::Pods;
 
 const OS: &str = "kubernetes.io/os";
 
-/// What the release's Deployments and StatefulSets are given.
+/// Pod settings found on the release's Deployments and StatefulSets.
 #[derive(Default)]
 pub(super) struct Customs<'a> {
     /// A workload that pulls an image with a secret, by the image's repository.
     private_images: HashMap<&'a str, Id>,
-    /// A taint of the user's own that every one of them tolerates, and the first of them.
+    /// A custom taint that every workload tolerates, and the first workload.
     tolerated: Option<(&'a str, Id)>,
-    /// One that asks for Linux.
+    /// A workload whose `nodeSelector` asks for Linux.
     on_linux: Option<Id>,
 }
 
@@ -55,7 +55,7 @@ impl<'a> Inspector<'_, 'a> {
         customs
     }
 
-    /// `None` where the pod's account comes from elsewhere, and may have one.
+    /// `None` if the pod's ServiceAccount is not in the input, since that may have a pull secret.
     fn has_pull_secret(&self, id: Id, pods: Pods) -> Option<bool> {
         let names_one =
             |holder: &Value| holder["imagePullSecrets"].items().iter().any(|it| !it["name"].text().is_empty());
@@ -80,7 +80,7 @@ impl<'a> Inspector<'_, 'a> {
         Some(obstacle.help("Give its pod the same `imagePullSecrets`."))
     }
 
-    /// Where the nodes are known, they settle it.
+    /// Applies only if the facts list no nodes. Otherwise `placement` checks the real taints.
     fn toleration(&self, pods: Pods, customs: &Customs) -> Option<Obstacle> {
         let is_open = self.release.settings.facts.file().nodes.is_empty() && taint_keys(pods).next().is_none();
         let (key, workload) = customs.tolerated.filter(|_| is_open)?;

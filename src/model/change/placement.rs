@@ -1,4 +1,4 @@
-//! Is there a node for the pod? Every count here is an upper bound, since what else runs on a node is unknown.
+//! Checks that a pod can be scheduled. Every capacity is an upper bound, since the other pods on a node are unknown.
 
 use foldhash::HashSet;
 use serde_json::Value;
@@ -17,9 +17,9 @@ const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 /// Why two pods cannot share a node, or a zone.
 pub(super) struct Exclusion<'v> {
     pub field: FieldPath,
-    /// The label whose every value has room for one.
+    /// The topology key. Each of its values can hold one pod.
     pub topology: &'v str,
-    /// Follows "each pod".
+    /// The reason, as a phrase to follow "each pod".
     pub how: String,
 }
 
@@ -27,7 +27,7 @@ pub(super) struct Exclusion<'v> {
 pub(super) struct Room {
     pub pods: u64,
     pub field: FieldPath,
-    /// A clause on what bounds it.
+    /// The limiting factor, as a clause.
     pub why: String,
     pub condition: Option<&'static str>,
 }
@@ -35,7 +35,7 @@ pub(super) struct Room {
 impl Inspector<'_, '_> {
     pub(super) fn placement(&self, id: Id, pods: Pods) -> Option<Obstacle> {
         let object = self.release.object(id);
-        // A DaemonSet that no node takes is ready at once.
+        // A DaemonSet that matches no node is ready at once.
         if object.kind() == "DaemonSet"
             || pods.spec()["schedulerName"].as_str().is_some_and(|it| it != "default-scheduler")
         {
@@ -55,7 +55,7 @@ impl Inspector<'_, '_> {
         Some(obstacle.help("Lower `replicas`, add nodes, or let the pods share one."))
     }
 
-    /// A DaemonSet that no node takes starts no pod, and is ready at once.
+    /// The condition on a DaemonSet's needs if it may match no node, since it would then be ready at once.
     pub fn doubt_of_daemons(&self, id: Id) -> Option<&'static str> {
         let pods = Some(self.release.object(id)).filter(|object| object.kind() == "DaemonSet").and_then(Pods::of)?;
         let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
@@ -117,7 +117,7 @@ impl Inspector<'_, '_> {
         obstacle(field!["containers"], "too large", cause, "Ask for less, or add a larger node.")
     }
 
-    /// The room for `pods`, beside or in place of the `old` ones. `None` where nothing is known to bound it.
+    /// How many of `pods` fit, given their conflicts with the `old` pods. `None` if no limit is known.
     pub(super) fn room(&self, id: Id, pods: Pods, old: Pods, is_rollout: bool) -> Option<Room> {
         let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
         let exclusions = exclusions(pods, old, is_rollout);
@@ -188,7 +188,7 @@ impl Inspector<'_, '_> {
     }
 }
 
-/// What keeps a pod of `pods` away from one of `old`. In a rollout, `matchLabelKeys` tells the revisions apart.
+/// The host ports and anti-affinities that separate `pods` from `old`. In a rollout, `matchLabelKeys` exempts a term.
 pub(super) fn exclusions<'v>(pods: Pods<'v>, old: Pods<'v>, is_rollout: bool) -> Vec<Exclusion<'v>> {
     let held: HashSet<_> = host_ports(old).map(|(_, port)| port).collect();
     let port = host_ports(pods).find(|(_, port)| held.contains(port)).map(|(field, (number, _))| Exclusion {
@@ -231,7 +231,7 @@ pub(super) fn host_ports(pods: Pods<'_>) -> impl Iterator<Item = (FieldPath, (u6
     })
 }
 
-/// How many nodes the pod may use, where it names them.
+/// How many nodes the pod may use, if it is pinned to nodes by name.
 pub(super) fn named_nodes(spec: &Value) -> Option<u64> {
     if !spec["nodeName"].text().is_empty() || spec["nodeSelector"][HOSTNAME].is_string() {
         return Some(1);
@@ -249,7 +249,7 @@ fn node_terms(spec: &Value) -> &[Value] {
     spec["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"].items()
 }
 
-/// Whether the label may have any value. Facts that were written by hand may leave out those that each kubelet sets.
+/// Whether the node's label may have any value. Hand-written facts may omit the labels that every kubelet sets.
 fn is_open(node: &NodeGroup, key: &str) -> bool {
     match node.labels.get(key) {
         Some(value) => value == PER_NODE,
@@ -290,7 +290,7 @@ fn barring<'n>(spec: &Value, node: &'n NodeGroup) -> Option<&'n Taint> {
             && (key.is_empty() || key == taint.key || is_unresolved(key))
             && (toleration["operator"] == "Exists" || value == taint.value || is_unresolved(value))
     };
-    // A common admission plugin has each pod tolerate the taint that is named for a resource that it asks for.
+    // The ExtendedResourceToleration plugin adds a toleration for each extended resource that a pod requests.
     let asks_for = |key: &str| spec["containers"].items().iter().any(|it| !it["resources"]["limits"][key].is_null());
     let mut taints = node.taints.iter().filter(|taint| taint.effect != "PreferNoSchedule" && !asks_for(&taint.key));
     taints.find(|taint| !spec["tolerations"].items().iter().any(|toleration| tolerates(toleration, taint)))
@@ -311,7 +311,7 @@ fn fitting<'v>(namespace: &Namespace, pods: Pods<'v>, node: &NodeGroup) -> Optio
     named.into_iter().filter_map(fit).min()
 }
 
-/// How many values of a label the nodes have. A node without it is in no domain, and takes any number of pods.
+/// The number of topology domains among the nodes. `None` if a node lacks the label, and so has no limit.
 fn domains(nodes: &[&NodeGroup], topology: &str) -> Option<u64> {
     let (mut shared, mut own) = (HashSet::default(), 0_u64);
     for node in nodes {

@@ -1,4 +1,4 @@
-//! Quantities, and what a pod asks for once the defaults are filled in.
+//! Parses quantities, and computes a pod's requests and limits with LimitRange defaults applied.
 
 use serde_json::Value;
 
@@ -45,7 +45,7 @@ pub enum Bound {
 }
 
 impl Namespace {
-    /// The items of the limit ranges that concern containers.
+    /// The LimitRange items of type `Container`.
     fn container_limits(&self) -> impl Iterator<Item = &Value> {
         let items = self.limit_ranges.iter().flat_map(|range| range.object["spec"]["limits"].items());
         items.filter(|item| item["type"] == "Container")
@@ -59,11 +59,11 @@ impl Namespace {
         };
         let stated = own.iter().map(|key| &container["resources"][key][resource]);
         let defaulted = self.container_limits().flat_map(|item| defaults.iter().map(|key| &item[key][resource]));
-        // A quantity that cannot be read may hold a variable, and counts as the least that it could be.
+        // An unparsable quantity may be an unsubstituted variable, so count it as zero.
         stated.chain(defaulted).find(|value| !value.is_null()).map(|value| quantity(value).unwrap_or(0.0))
     }
 
-    /// What one pod takes: its containers together, or its largest init container if that is more.
+    /// A pod's effective request or limit: the sum over its containers, or its largest init container if that is more.
     pub fn demand(&self, pods: Pods, bound: Bound, resource: &str) -> f64 {
         let (mut together, mut largest) = (0.0, 0.0_f64);
         for (list, _, container) in pods.containers() {

@@ -1,4 +1,4 @@
-//! Can a rollout move? Not if no old pod may go first, and the old ones hold what the new one needs.
+//! Finds rollouts that deadlock because no old pod may stop first, and the old pods hold what the new one needs.
 
 use serde_json::{Value, json};
 
@@ -10,13 +10,13 @@ use crate::manifest::{Edit, Fields, Object, field};
 use crate::model::release::Id;
 use crate::model::release::pods::Pods;
 
-/// A number, or a percentage of `total` that is rounded as `round` does.
+/// An integer, or a percentage of `total` rounded by `round`. Null means the default, 25%.
 fn scaled(value: &Value, total: u64, round: fn(f64) -> f64) -> Option<u64> {
     let percent = if value.is_null() { Some("25") } else { value.text().strip_suffix('%') };
     value.as_u64().or_else(|| Some(round(percent?.parse::<f64>().ok()? * total as f64 / 100.0) as u64))
 }
 
-/// How many pods of a Deployment may be missing in a rolling update.
+/// A Deployment's effective `maxUnavailable`. `None` for other kinds and for `Recreate`.
 pub(super) fn most_unavailable(object: &Object) -> Option<u64> {
     let (strategy, replicas) = (&object["spec"]["strategy"], Pods::of(object)?.replicas());
     if !object.is("apps", "Deployment") || strategy["type"] == "Recreate" {
@@ -30,7 +30,7 @@ pub(super) fn most_unavailable(object: &Object) -> Option<u64> {
 impl<'a> Inspector<'_, 'a> {
     pub(super) fn rollout(&self, id: Id, pods: Pods<'a>) -> Option<Obstacle> {
         let object = self.release.object(id);
-        // Without a previous revision, the next one is taken to replace this one.
+        // With no known previous revision, simulate a rollout from this revision to an identical one.
         let old = self.release.previous(id).or((!self.release.is_upgrade()).then_some(object))?;
         let old = Pods::of(old).filter(|old| old.start_at_once())?;
         if object.is("apps", "DaemonSet") {
@@ -47,7 +47,7 @@ impl<'a> Inspector<'_, 'a> {
         let strategy = |value: Value| Edit::set(object, field!["spec", "strategy"], value);
         let one_by_one = json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}});
         let mut obstacle = Obstacle { cause, ..obstacle }.on(Occasion::Upgrade).help("Let an old pod go first.");
-        // A wait may pass with one pod missing, which for a single replica is no wait at all.
+        // Prefer `Recreate` for one replica: with `maxUnavailable: 1` the wait may pass with no ready pod.
         if pods.replicas() == 1 {
             obstacle = obstacle.cure("set `strategy: {type: Recreate}`", strategy(json!({"type": "Recreate"})));
         }

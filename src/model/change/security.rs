@@ -1,4 +1,4 @@
-//! Is the pod admitted under the Pod Security level that its namespace enforces?
+//! Checks a pod against the Pod Security level that its namespace enforces.
 //!
 //! The checks follow https://kubernetes.io/docs/concepts/security/pod-security-standards/. Those that differ between
 //! versions of the standard, on sysctls and SELinux, are left out.
@@ -17,7 +17,7 @@ const BASELINE_CAPABILITIES: &str = "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETI
 const RESTRICTED_VOLUMES: &str =
     "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret";
 
-/// A field below the pod's `spec`, and what the level wants of it.
+/// A field below the pod's `spec`, and the requirement that it violates.
 type Violation = (FieldPath, &'static str);
 
 impl Inspector<'_, '_> {
@@ -31,7 +31,7 @@ impl Inspector<'_, '_> {
             _ => Vec::new(),
         };
         let Some((field, _)) = violations.first() else { return Vec::new() };
-        // The checks here are those of 1.25 and later.
+        // These checks match the standard from Kubernetes 1.25 on.
         let is_old = |version: &&str| {
             version.strip_prefix("v1.").and_then(|minor| minor.parse::<u32>().ok()).is_some_and(|minor| minor < 25)
         };

@@ -1,12 +1,12 @@
-//! Is the object too large for the API server, or for the annotation in which client-side apply records it?
+//! Checks an object's size against the limits on data and on client-side apply's `last-applied-configuration`.
 
 use super::{Obstacle, Question};
 use crate::manifest::{Fields, Object, field};
 
-/// The most bytes of all the annotations of one object.
+/// Kubernetes' limit on the total size of an object's annotations.
 pub const MOST_ANNOTATION_BYTES: usize = 256 * 1024;
 const MOST_DATA_BYTES: usize = 1024 * 1024;
-/// How far a CRD's text, less its indentation, may be from its JSON at that size.
+/// The error allowed when a CRD's JSON size is estimated from its unindented text, near that limit.
 const SLACK: usize = MOST_ANNOTATION_BYTES / 32;
 /// The quotes and commas that JSON adds to a line of YAML, at most.
 const BYTES_PER_LINE: usize = 6;

@@ -1,4 +1,4 @@
-//! Does a claim get a volume, and can the pods that mount it share it?
+//! Checks that a claim can be provisioned, and that the pods which mount it can share it.
 
 use serde_json::Value;
 
@@ -12,10 +12,10 @@ use crate::model::release::{Id, Scoped};
 
 const STORAGE: &str = "storage.k8s.io";
 
-/// The workloads that serve, by the name of each claim that they mount.
+/// The long-running workloads, by the name of each claim that they mount.
 pub(super) type Holders<'a> = Scoped<'a, &'a str>;
 
-/// A claim that a pod mounts and that cannot be had by a second node, or a second pod.
+/// A mounted claim that only one node, or only one pod, can use at a time.
 pub(super) struct Exclusive<'a> {
     pub claim: &'a Object,
     pub field: FieldPath,
@@ -24,7 +24,7 @@ pub(super) struct Exclusive<'a> {
 }
 
 impl Exclusive<'_> {
-    /// Follows "which".
+    /// The restriction, as a clause to follow "which".
     pub fn limit(&self) -> &'static str {
         if self.is_per_pod { "only one pod can use" } else { "only one node can attach" }
     }
@@ -56,7 +56,7 @@ impl<'a> Inspector<'_, 'a> {
                     || volumes.is_some_and(|classes| classes.contains(name))
                     || release.in_sight("", "PersistentVolume").any(|it| it["spec"]["storageClassName"].text() == name)
             };
-            // `classless-status` reports a claim of the release's own that finds no default.
+            // Only claim templates: `classless-status` reports a standalone claim with no default class.
             let lacks_default = || {
                 object.kind() == "StatefulSet"
                     && spec["storageClassName"].is_null()
@@ -95,7 +95,7 @@ impl<'a> Inspector<'_, 'a> {
         pods.claims().filter_map(exclusive).collect()
     }
 
-    /// Whether the pod is sure to land on the node of those that it shares a claim with.
+    /// Whether the pod is sure to run on the same node as the other pods that mount its claim.
     fn stay_together(&self, pods: Pods) -> bool {
         let affinity = &pods.spec()["affinity"]["podAffinity"];
         let mut terms = affinity.entries().flat_map(|(_, terms)| terms.items());
@@ -113,7 +113,7 @@ impl<'a> Inspector<'_, 'a> {
         let name = claim["spec"]["storageClassName"].as_str().or_else(default).unwrap_or_default();
         let class = release.look_up(STORAGE, "StorageClass", name, None);
         let provisioner = class.map_or("", |it| it["provisioner"].text());
-        // A class that waits for the pod makes the volume where that lands, which may tie it to the one node.
+        // A `WaitForFirstConsumer` class may provision a node-local volume, which draws later pods to that node.
         let may_be_local = class.is_some_and(|it| it["volumeBindingMode"] == "WaitForFirstConsumer")
             && !catalog.mentions(provisioner, |lists| &lists.network_disks);
         let may_serve = |volume: &&Object| match claim["spec"]["volumeName"].as_str() {
@@ -131,7 +131,7 @@ impl<'a> Inspector<'_, 'a> {
             || release.in_sight("", "PersistentVolume").filter(may_serve).any(is_unattached)
     }
 
-    /// Several replicas over one claim, or a pod that runs once beside the workload that holds it.
+    /// Finds an exclusive claim mounted by several replicas, or by a run-once pod while a workload holds it.
     pub(super) fn shared_claims(&self, id: Id, pods: Pods<'a>) -> Option<Obstacle> {
         if !pods.run_once() && pods.replicas() < 2 {
             return None;

@@ -1,4 +1,4 @@
-//! Do the rules of a CRD that compare `self` with `oldSelf` allow the change?
+//! Evaluates a CRD's transition rules, those that use `oldSelf`, against the previous revision.
 
 use serde_json::Value;
 
@@ -43,7 +43,7 @@ fn defaulted(mut value: Value, schema: &Value) -> Value {
     value
 }
 
-/// A rule runs only where both revisions have the field, and in a list only on items that have the same keys.
+/// The first violated rule. A rule runs only if both revisions have the field; list items are paired by their map keys.
 fn broken<'s>(path: &FieldPath, schema: &'s Value, old: &Value, new: &Value) -> Option<(FieldPath, &'s Value)> {
     if old.is_null() || new.is_null() || old == new || new.as_str().is_some_and(super::is_unresolved) {
         return None;

@@ -34,18 +34,18 @@ pub struct FactsFile {
     /// The storage classes that PersistentVolumes name. Such a volume can serve a claim whose class does not exist.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub volume_classes: Option<BTreeSet<String>>,
-    /// Empty where they are unknown.
+    /// Empty if the nodes are unknown.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<NodeGroup>,
-    /// The nodes come from a provider that may add others on demand.
+    /// A node autoscaler may add nodes on demand.
     #[serde(default, skip_serializing_if = "is_default")]
     pub autoscaled: bool,
-    /// Something changes pods as they are admitted.
+    /// A mutating webhook or policy changes pods at admission.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mutates_pods: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub namespaces: BTreeMap<String, Namespace>,
-    /// By [`kind_key`]. Where present, it is complete.
+    /// By [`kind_key`]. If present, this lists every CRD of the cluster.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crds: Option<BTreeMap<String, Outline>>,
 }
@@ -154,7 +154,7 @@ impl FactsFile {
             help,
         };
         let parsed = parse::<Self>(source.text());
-        // The version is the better explanation of whatever else is wrong, as a later format has fields of its own.
+        // On a parse error, check the version first: a newer format has unknown fields.
         let version = match &parsed {
             Ok(file) => Ok(Some(file.version)),
             Err(_) => parse::<Option<Versioned>>(source.text()).map(|file| file.and_then(|file| file.version)),
@@ -178,7 +178,7 @@ impl FactsFile {
         Ok(file)
     }
 
-    /// Finds the slips that would otherwise read as "unknown".
+    /// Rejects mistakes, such as a misspelt kind, that would otherwise silently mean "unknown".
     fn validate(&self) -> Result<(), String> {
         let one_of = |section: &str, kind: &str, known: &[&str]| {
             let complaint = || format!("`{kind}` under `{section}` is not one of {}", known.join(", "));

@@ -1,4 +1,4 @@
-//! What `waitlint facts` learned of a cluster, as stored in a file. Whatever it could not read is `None`.
+//! What `waitlint facts` recorded about a cluster. Accessors return `None` for anything that it could not read.
 
 mod file;
 mod outline;
@@ -14,7 +14,7 @@ pub use update::FactsText;
 
 use crate::manifest::{Object, Source};
 
-/// Cheap to clone. The default knows nothing.
+/// Cheap to clone. In the default, everything is unknown.
 #[derive(Clone, Debug, Default)]
 pub struct Facts(Arc<FactsFile>);
 
@@ -38,7 +38,7 @@ impl Facts {
         self.0.namespaces.get(name).map(|namespace| namespace.objects(name)).unwrap_or_default()
     }
 
-    /// Every class of the cluster, by its kind.
+    /// The cluster's classes of one kind, such as StorageClass.
     pub fn classes(&self, kind: &str) -> Option<&[Class]> {
         self.0.classes.get(kind).map(Vec::as_slice)
     }
@@ -49,7 +49,7 @@ impl Facts {
             let matches = |address: &&Address| address.kind == kind && address.class.as_deref() == class;
             self.0.addresses.iter().find(matches).map(|address| address.published)
         };
-        // A new Ingress that names no class is given the default one, whatever became of older ones.
+        // A new Ingress that names no class gets the default class, even if older Ingresses have none.
         match class.or_else(|| self.default_class(&format!("{kind}Class"))) {
             Some(class) => recorded(Some(class)),
             None => recorded(None),
@@ -75,7 +75,7 @@ impl Facts {
         Some(self.0.crds.as_ref()?.get(&kind_key(group, kind))?.to_crd(group, kind))
     }
 
-    /// With the versions that the user has configured, which outrank the cluster's.
+    /// Overrides the cluster's Flux controller versions with those that the user has configured.
     pub fn with_flux(mut self, helm: Option<semver::Version>, kustomize: Option<semver::Version>) -> Self {
         let flux = &mut Arc::make_mut(&mut self.0).flux;
         flux.helm_controller = helm.map(Into::into).or(flux.helm_controller.take());

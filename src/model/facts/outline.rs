@@ -1,4 +1,4 @@
-//! A CRD cut down to what it says of its status: a line or two in place of a schema of thousands.
+//! A compact summary of a CRD: its status schema and immutable fields, in a line or two.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::manifest::{Fields, Object};
 
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 const VALIDATIONS: &str = "x-kubernetes-validations";
-/// Bounds the nesting that a path in a file can ask for.
+/// Limits the depth of a dotted path read from a facts file.
 const MOST_STEPS: usize = 32;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -23,14 +23,14 @@ pub struct Outline {
     versions: Vec<Versions>,
 }
 
-/// Served versions that agree on their status.
+/// Served versions that have the same summary.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Versions {
     names: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     subresource: bool,
-    /// Each top-level field of the status with its type, or with a little of its schema. Absent if there is no status.
+    /// Each top-level status field's type or reduced schema. Absent if the CRD has no status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     status: Option<BTreeMap<String, Value>>,
     /// The status may hold fields that the schema does not list.
@@ -41,7 +41,7 @@ struct Versions {
     /// The printer columns that read the status, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     columns: BTreeMap<String, String>,
-    /// The fields of `spec` that a `self == oldSelf` rule holds fixed, as dotted paths.
+    /// The `spec` fields with a `self == oldSelf` rule, as dotted paths.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     immutable: Vec<String>,
 }
@@ -68,7 +68,7 @@ impl Outline {
         self.versions.iter().flat_map(|each| &each.names)
     }
 
-    /// Whatever was cut away is left open, so that no rule takes a field for missing.
+    /// Rebuilds a CRD. Omitted parts preserve unknown fields, so that no rule reports them as missing.
     pub(super) fn to_crd(&self, group: &str, kind: &str) -> Object {
         let versions = self.versions.iter().flat_map(|each| each.names.iter().map(|name| each.to_version(name)));
         Object::from_value(json!({
@@ -141,7 +141,7 @@ impl Versions {
     }
 }
 
-/// Only scalars, since a map's defaults are cut away and would be needed to compare it.
+/// The scalar fields with a `self == oldSelf` rule. Comparing a map would need its defaults, which are not stored.
 fn fixed_fields(schema: &Value) -> Vec<String> {
     let is_fixed =
         |rule: &Value| matches!(rule["rule"].text().replace(' ', "").as_str(), "self==oldSelf" | "oldSelf==self");
@@ -155,7 +155,7 @@ fn fixed_fields(schema: &Value) -> Vec<String> {
     paths
 }
 
-/// A field's type alone, or a map of it with the field's `enum` and `default`, and what is known of its conditions.
+/// Reduces a field's schema to its type, or to a map that adds its `enum`, `default` and known condition types.
 fn shrink(name: &str, schema: &Value) -> Value {
     let kind = Value::from(schema["type"].as_str().unwrap_or("any"));
     let mut kept = Map::from_iter([("type".to_owned(), kind.clone())]);

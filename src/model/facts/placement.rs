@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use crate::manifest::{Fields, Object};
 
-/// Stands for a label's value that differs from node to node, and so may be any.
+/// Replaces a label value that differs from node to node. It matches any value.
 pub const PER_NODE: &str = "*";
 
-/// Parts of the keys of taints that mark a node as starting, cordoned or unwell, and that are taken off again.
+/// Parts of the keys of temporary taints, which mark a node as starting, cordoned or unhealthy.
 const PASSING_TAINTS: &[&str] =
     &["node.kubernetes.io/", "not-ready", "uninitialized", "unregistered", "startup", "ToBeDeleted", "karpenter.sh/"];
 
-/// Nodes that the scheduler cannot tell apart but by name.
+/// Nodes that are identical to the scheduler except for their names.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct NodeGroup {
@@ -23,7 +23,7 @@ pub struct NodeGroup {
     pub labels: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub taints: Vec<Taint>,
-    /// Empty where it is unknown.
+    /// Empty if unknown.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub allocatable: BTreeMap<String, String>,
 }
@@ -43,7 +43,7 @@ pub struct Taint {
 pub struct Namespace {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
-    /// Only those that ask for a sidecar.
+    /// Only the annotations that control sidecar injection.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -55,7 +55,7 @@ pub struct Namespace {
 }
 
 impl NodeGroup {
-    /// A group of one, with nothing left in it that names the node.
+    /// A group of one node, with the node's name and instance id removed.
     pub fn of(node: &Value) -> Self {
         let name = node["metadata"]["name"].text();
         let mut labels = scalars(&node["metadata"]["labels"]);
@@ -77,7 +77,7 @@ impl NodeGroup {
 }
 
 impl Namespace {
-    /// Takes in the Namespace itself, or one of its quotas, limit ranges or network policies.
+    /// Records the Namespace itself, or one of its quotas, limit ranges or network policies.
     pub fn record(&mut self, object: &Value) {
         let (name, mut spec) = (object["metadata"]["name"].text().to_owned(), object["spec"].clone());
         match object["kind"].text() {
@@ -98,7 +98,7 @@ impl Namespace {
         }
     }
 
-    /// The namespace and what it holds, in the form that a release would give them.
+    /// The Namespace and its quotas, limit ranges and network policies, as Kubernetes objects.
     pub(super) fn objects(&self, namespace: &str) -> Vec<Object> {
         let own = json!({"name": namespace, "labels": self.labels, "annotations": self.annotations});
         let mut objects = vec![json!({"apiVersion": "v1", "kind": "Namespace", "metadata": own})];

@@ -1,4 +1,4 @@
-//! What RBAC gives away: the bindings that a Job's account lives on, and which workload is a kind's controller.
+//! Needs inferred from RBAC: the bindings that a Job's ServiceAccount uses, and which workload is a kind's controller.
 
 use foldhash::HashMap;
 
@@ -12,7 +12,7 @@ const RBAC: &str = "rbac.authorization.k8s.io";
 pub struct Access<'a> {
     /// By the name of the service account.
     bindings: Scoped<'a, &'a str>,
-    /// The workloads that may change a resource, by API group and resource. Those that serve come first.
+    /// The workloads that may update a resource, by API group and resource. Long-running workloads come first.
     writers: HashMap<(&'a str, &'a str), Vec<Id>>,
 }
 
@@ -53,7 +53,7 @@ impl<'a> Access<'a> {
         self.writers.get(&(group, resource)).map_or(&[], Vec::as_slice)
     }
 
-    /// Those of them that serve, up to a number at which one will surely do.
+    /// The long-running workloads among [`Self::writers`]. Stops once there are more than `MAX_PROVIDERS`.
     pub fn operators(&self, release: &Release, group: &str, resource: &str) -> Vec<Id> {
         let serves = |id: &Id| Pods::of(release.object(*id)).is_some_and(|pods| !pods.run_once());
         let writers = self.writers.get(&(group, resource)).into_iter().flatten().copied();
@@ -76,7 +76,7 @@ fn roles(release: &Release, binding: Id) -> Vec<Id> {
 }
 
 impl Finder<'_, '_> {
-    /// A Job whose account is given rights presumably uses them.
+    /// A run-once pod is assumed to need the bindings of its ServiceAccount.
     pub(super) fn rights(&self, id: Id, pods: Pods) -> Option<Need> {
         if !pods.run_once() || pods.spec()["automountServiceAccountToken"] == false {
             return None;
@@ -87,7 +87,7 @@ impl Finder<'_, '_> {
         Some(need.only_if("it calls the Kubernetes API"))
     }
 
-    /// A right that this revision adds to a role, for a resource that the Job's script names.
+    /// A permission that this revision adds to a role, for a resource that the Job's script names.
     pub(super) fn new_right(&self, id: Id, pods: Pods) -> Option<Need> {
         let release = self.release;
         if !release.is_upgrade() || !pods.run_once() {
@@ -118,7 +118,7 @@ impl Finder<'_, '_> {
             .then(|| Need::new(field!["roleRef"], "grants", roles(self.release, id), Milestone::Applied))
     }
 
-    /// The workload that writes the object's status. It need only be applied: it may report before its own pods are ready.
+    /// The controller that writes the object's status. It need only be applied, since it may report before it is ready.
     pub(super) fn controller(&self, id: Id) -> Option<Need> {
         let object = self.release.object(id);
         if self.access.writers.is_empty() || (is_built_in(object.group()) && object.kind() != "Ingress") {

@@ -1,4 +1,4 @@
-//! A claim that binds on first use needs a pod to mount it.
+//! A `WaitForFirstConsumer` claim needs a pod to mount it.
 
 use foldhash::HashSet;
 use serde_json::Value;
@@ -10,11 +10,11 @@ use crate::model::release::{ClassChoice, Id, Release, Scoped, WaitSetup, is_buil
 
 #[derive(Default)]
 pub(super) struct Consumers<'a> {
-    /// By the name of the claim.
+    /// The objects that mount each claim, by the claim's name.
     users: Scoped<'a, &'a str>,
-    /// The release deploys further releases, whose pods are out of sight.
+    /// The release contains a HelmRelease, Kustomization or Application, whose pods are unknown.
     delegates: bool,
-    /// The classes that the release's own volumes name.
+    /// The storage classes of the release's own PersistentVolumes.
     volume_classes: HashSet<&'a str>,
 }
 
@@ -74,10 +74,10 @@ impl Finder<'_, '_> {
             || claim["spec"]["storageClassName"] == ""
             || !claim["spec"]["volumeName"].text().is_empty()
             || claim.annotation("volume.kubernetes.io/selected-node").is_some()
-            // KubeVirt's importer then mounts it at once.
+            // With this annotation, KubeVirt's importer mounts the claim at once.
             || claim.annotation("cdi.kubevirt.io/storage.bind.immediate.requested").is_some();
         let class = claim["spec"]["storageClassName"].as_str();
-        // A class that only pairs a claim with a volume made by hand is seldom created, and then nothing defers it.
+        // A class name that only pairs a claim with a static volume seldom has a StorageClass, so binding is immediate.
         let is_static = || class.is_some_and(|class| self.consumers.volume_classes.contains(class));
         let on_first_use = self.release.binds_on_first_use(id).or_else(|| is_static().then_some(false));
         let users = self.consumers.users.get(&claim.name(), self.release.namespace(id));

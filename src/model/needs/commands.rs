@@ -1,4 +1,4 @@
-//! What a container's command line and environment show it to wait for: another workload, or a Service.
+//! Infers from a container's command line and environment which workloads and Services it waits for.
 //!
 //! Only init containers and pods that run once are read. A server that lacks its database usually starts all the same.
 
@@ -22,10 +22,10 @@ const WAITABLE: &[(&str, &str, &[&str])] = &[
     ("apps", "DaemonSet", &["daemonset", "daemonsets", "ds", "daemonset.apps"]),
 ];
 
-/// Words that a bare host name follows.
+/// Commands and flags whose next word is a host name.
 const BEFORE_HOST: &[&str] = &["-h", "--host", "-z", "-zv", "-vz", "nslookup", "hosts", "dig", "ping"];
 
-/// Endings of the names of variables that hold an address to connect to.
+/// Suffixes of environment variables that hold an address to connect to.
 const ADDRESS_VARIABLES: &[&str] =
     &["HOST", "HOSTNAME", "ADDR", "ADDRESS", "SERVER", "ENDPOINT", "URL", "URI", "DSN", "CONN", "CONNECTION", "STRING"];
 
@@ -50,7 +50,7 @@ impl Finder<'_, '_> {
                 needs.push(Need::new(path.clone(), "runs a command that waits for", providers, Milestone::Ready));
             }
 
-            // An init container often shares the environment of the main one, and uses little of it.
+            // Init containers often copy the main environment, so count only the variables in the script.
             let variables = self.variables(container, &script, namespace);
             let used = variables.iter().filter(|(name, _)| list == "containers" || script.contains(name));
             for host in
@@ -92,7 +92,7 @@ impl Finder<'_, '_> {
         named.chain(mapped).collect()
     }
 
-    /// The Service that `host` names, and a pod behind it.
+    /// The needs on the Service that `host` names, and on a ready workload behind it.
     fn service(&self, client: Id, host: &str) -> Vec<Need> {
         let (name, namespace) = match host.split('.').collect::<Vec<&str>>()[..] {
             [name] => (name, self.release.namespace(client)),
@@ -103,7 +103,7 @@ impl Finder<'_, '_> {
         };
         let services = self.release.find("", "Service", name, namespace);
         let backends: Vec<Id> = services.iter().flat_map(|&service| self.release.behind(service)).collect();
-        // Peers find one another through their own Service while they start.
+        // A workload does not depend on its own Service, which its replicas use to discover one another.
         if backends.contains(&client) {
             return Vec::new();
         }
@@ -124,7 +124,6 @@ impl Finder<'_, '_> {
     }
 }
 
-/// The words of a shell script.
 pub(super) fn words(script: &str) -> Vec<&str> {
     script.split(|c: char| c.is_whitespace() || "\"';()`".contains(c)).filter(|word| !word.is_empty()).collect()
 }
@@ -174,7 +173,7 @@ fn workloads<'w>(words: &[&'w str]) -> impl Iterator<Item = (&'static str, &'sta
     })
 }
 
-/// Each host that stands in a URL, before a port, or after a word that takes one.
+/// Each host name in a URL, before a port, or after a word from [`BEFORE_HOST`].
 fn hosts<'w>(words: &[&'w str]) -> impl Iterator<Item = &'w str> {
     words.iter().enumerate().filter_map(|(index, word)| {
         let value = word.rsplit('=').next()?;

@@ -1,4 +1,4 @@
-//! Needs that an object spells out in its own fields, and that the catalogue or the Kubernetes API explains.
+//! Needs that an object states in its own fields, as defined by the catalogue or the Kubernetes API.
 
 use foldhash::HashMap;
 
@@ -7,7 +7,7 @@ use crate::catalog::Link;
 use crate::manifest::{Fields, field};
 use crate::model::release::{Id, Release};
 
-/// What the release's controllers will create, by kind and name: each maker, and the namespace that it writes to.
+/// The objects that controllers will create for this release: kind → name → namespace → the resources that cause it.
 pub struct Products(HashMap<String, HashMap<String, Makers>>);
 
 type Makers = HashMap<Option<String>, Vec<Id>>;
@@ -29,7 +29,7 @@ impl Products {
         products
     }
 
-    /// The name of each product of a kind, with its maker.
+    /// The name of each created object of a kind, with the resource that causes it.
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = (&str, Id)> {
         let named = self.0.get(kind).into_iter().flatten();
         named.flat_map(|(name, makers)| makers.values().flatten().map(|&maker| (name.as_str(), maker)))

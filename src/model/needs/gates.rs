@@ -9,7 +9,7 @@ pub enum GateKind {
     Namespace,
     Crd,
     AggregatedApi,
-    /// A fail-closed admission webhook of this name. It bars the way only once it is registered.
+    /// A fail-closed admission webhook of this name. It blocks requests only once its configuration is applied.
     Webhook(String),
 }
 
@@ -18,9 +18,9 @@ pub struct Gate {
     pub kind: GateKind,
     /// The Namespace, CRD, APIService or webhook configuration.
     pub keeper: Id,
-    /// The field of the keeper that concerns the object.
+    /// The field of `prerequisite` that matches the gated object.
     pub field: FieldPath,
-    /// The Services that the API server calls, and the workloads of which one must be ready to answer.
+    /// The Services that the API server calls, and the workloads behind them, one of which must be ready.
     pub services: Vec<Id>,
     pub backends: Vec<Id>,
 }
@@ -39,7 +39,7 @@ impl Finder<'_, '_> {
         if !is_built_in(object.group()) {
             gates.extend(self.definitions.get(&(object.api_version(), object.kind()), || self.definition(id)));
         }
-        // The unit's own namespace has to be there before the deploy starts, whoever else declares it.
+        // The deploy's target namespace must exist before it starts, so it is no gate even if the release declares it.
         if let Some(name) = object.namespace().filter(|name| release.unit.namespace.as_deref() != Some(name))
             && let Some(&namespace) = release.find("", "Namespace", name, None).first()
             && !release.is_cluster_scoped(id)

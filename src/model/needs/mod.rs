@@ -1,8 +1,8 @@
 //! What each object needs from the others of its release, whoever deploys them.
 //!
-//! A need is recorded only where the release itself holds what would meet it: anything else may well be in the
-//! cluster already. The exceptions are a claim's first consumer, which has to come with the claim, and an obstacle,
-//! which is a need that nothing meets.
+//! A need is recorded only if the release contains its provider, since anything else may be in the cluster already.
+//! There are two exceptions: a claim's first consumer, which must come with the claim, and an obstacle, which is a need
+//! with no provider.
 
 mod access;
 mod claims;
@@ -29,7 +29,7 @@ use crate::model::change::{Inspector, Obstacle};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release};
 
-/// With more providers than this, one of them will surely do, and tracking them all would cost time by the square.
+/// A need with more providers than this is assumed met, since tracking them all takes quadratic time.
 const MOST_PROVIDERS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,21 +40,21 @@ pub enum Milestone {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// It names the provider, or something that the provider creates.
+    /// The object names the provider, or something that the provider creates.
     Reference,
-    /// It needs a key, or a right, that only this revision of the provider has.
+    /// The object needs a key or a permission that only this revision of the provider has.
     NewKey,
-    /// It connects to this Service, which the providers serve.
+    /// The object connects to this Service, and the providers are its backends.
     Connection {
         service: Id,
     },
-    /// It needs what a Job leaves behind, which outlasts that Job.
+    /// The object needs the result of a Job, which outlasts the Job itself.
     Work,
-    /// The position among the object's obstacles of one that keeps it from getting ready.
+    /// An obstacle that blocks readiness, as an index into the object's obstacles.
     Obstacle(usize),
     /// A claim binds once a pod mounts it.
     FirstConsumer,
-    /// A webhook, registered by this configuration, must admit its pods.
+    /// A webhook from this configuration must admit the object's pods.
     PodAdmission {
         configuration: Id,
     },
@@ -65,14 +65,14 @@ pub enum Cause {
 #[derive(Clone, Debug)]
 pub struct Need {
     pub cause: Cause,
-    /// Where the object asks for it.
+    /// The field that creates the need.
     pub field: FieldPath,
     /// Joins the two objects in a sentence: "Deployment/web *mounts* Secret/key".
     pub verb: String,
-    /// Any one of them will do.
+    /// Any one provider meets the need.
     pub providers: Vec<Id>,
     pub until: Milestone,
-    /// What has to be so for the need to be real, where the manifests do not prove it. Follows "if".
+    /// An unproven assumption that the need depends on, as a clause to follow "if".
     pub condition: Option<Cow<'static, str>>,
 }
 
@@ -123,7 +123,7 @@ impl Needs {
         &self.by_object[id].gates
     }
 
-    /// Whether an object may stall although all that the release holds is there from the start.
+    /// Whether an object may stall even if every object of the release already exists.
     pub fn may_stall_upgrade(&self) -> bool {
         self.by_object
             .iter()
@@ -146,7 +146,7 @@ impl Needs {
     }
 }
 
-/// What in a release makes or changes objects at run time.
+/// Indexes of the controllers and Jobs in a release that create or change objects at run time.
 #[derive(Clone, Copy)]
 pub struct Providers<'r, 'a> {
     pub products: &'r Products,
@@ -161,7 +161,7 @@ impl Providers<'_, '_> {
     }
 }
 
-/// The release's indexes of who provides what. Each file of this module adds one source of needs to it.
+/// The indexes for finding needs. Each file of this module adds methods for one source of needs.
 struct Finder<'r, 'a> {
     release: &'r Release<'a>,
     products: declared::Products,
@@ -170,7 +170,7 @@ struct Finder<'r, 'a> {
     access: access::Access<'a>,
     consumers: claims::Consumers<'a>,
     webhooks: webhooks::Webhooks<'a>,
-    /// What serves each API version and kind.
+    /// The CRD or APIService gate for each API version and kind.
     definitions: Memo<(&'a str, &'a str), Option<Gate>>,
 }
 

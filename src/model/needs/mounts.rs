@@ -1,4 +1,4 @@
-//! The needs that a pod's references make.
+//! Needs from a pod's spec: volumes, environment, ServiceAccount, classes, pull secrets and affinity.
 
 use serde_json::Value;
 
@@ -30,7 +30,7 @@ impl Finder<'_, '_> {
         needs
     }
 
-    /// The pods that a required affinity wants it beside. A pod that meets its own affinity may be the first.
+    /// Needs from required pod affinity. The scheduler waives a term for the first pod that matches it itself.
     fn companions(&self, id: Id, pods: Pods) -> Vec<Need> {
         let field = field!["affinity", "podAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
         let terms = field.find(pods.spec()).map_or(&[][..], Fields::items).iter().enumerate();

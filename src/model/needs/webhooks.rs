@@ -16,7 +16,7 @@ use crate::model::release::{Id, Release, selector};
 const GROUP: &str = "admissionregistration.k8s.io";
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
-/// More webhooks than this on one object would add nothing to a report but time.
+/// The most webhooks tracked for one object. More would slow the run without improving the report.
 const MOST_PER_REQUEST: usize = 8;
 
 struct Webhook<'a> {
@@ -29,13 +29,13 @@ struct Webhook<'a> {
     backends: Vec<Id>,
 }
 
-/// A label without which a webhook takes no request, so that a request need not be tried against every webhook.
+/// An index key: a label that a webhook's selectors require, so that a request is not tested against every webhook.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key<'a> {
     Any,
     ObjectLabel(&'a str, &'a str),
     NamespaceLabel(&'a str, &'a str),
-    /// Stands for every namespace label, for a request whose namespace is unknown.
+    /// Matches any namespace label, for a request whose namespace is unknown.
     SomeNamespaceLabel,
 }
 
@@ -52,7 +52,7 @@ struct Request<'r> {
     object: &'r Value,
     labels: &'r Value,
     cluster_scoped: bool,
-    /// For a Namespace, itself.
+    /// For a Namespace object, its own name.
     namespace: Option<&'r str>,
 }
 
@@ -183,7 +183,7 @@ impl<'a> Webhooks<'a> {
 
 impl Webhook<'_> {
     fn takes(&self, request: &Request, namespace_labels: &Value) -> bool {
-        // A chart that leaves the namespace off an object puts it beside its own webhook.
+        // An object with no namespace is assumed to go to the namespace of the webhook's Service.
         let namespace =
             request.namespace.unwrap_or(self.definition.at("clientConfig").at("service").at("namespace").text());
         let namespace_label =
@@ -196,7 +196,7 @@ impl Webhook<'_> {
     }
 }
 
-/// A condition that reads what no manifest shows, such as the user, counts as unmet.
+/// Evaluates a `matchConditions` entry. One that reads what no manifest shows, such as the user, counts as false.
 fn holds(condition: &Expr, request: &Request, namespace: &str) -> bool {
     let attributes = json!({
         "operation": "CREATE",

@@ -1,4 +1,4 @@
-//! An init container that polls for what a Job does: a schema, a file on a shared claim, or a placeholder's content.
+//! Finds init containers that poll for a Job's result: a database schema, a file on a shared claim, or a Secret's data.
 
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ pub(super) enum Subject<'a> {
     Schema,
     Database(&'a str),
     Claim(&'a str),
-    /// Whatever the application of this image needs.
+    /// Unspecified setup for the application in this image.
     Image(&'a str),
 }
 

@@ -31,7 +31,7 @@ impl Writers {
     }
 }
 
-/// The command line, and each file of a mounted ConfigMap that it names.
+/// The container's command line, plus each file of a mounted ConfigMap that the command names.
 fn with_mounted_scripts(release: &Release, id: Id, pods: Pods, container: &Value) -> String {
     let line = script(container);
     let names = pods.spec()["volumes"].items().iter().filter_map(|volume| volume["configMap"]["name"].as_str());
@@ -71,7 +71,7 @@ fn written(script: &str, container: &Value) -> Vec<(&'static str, String)> {
     (0..words.len()).filter_map(target).filter_map(|(kind, name)| Some((kind, resolved(name)?))).collect()
 }
 
-/// `-n shop` may stand anywhere in a command.
+/// Removes `-n NAME`, which may appear anywhere in a command, and line continuations.
 fn without_namespace_flags(words: Vec<&str>) -> Vec<&str> {
     let is_flag = |word: &str| matches!(word, "-n" | "--namespace");
     let is_kept = |at: usize| {

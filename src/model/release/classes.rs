@@ -8,11 +8,11 @@ use crate::model::facts::Class;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ClassChoice {
-    /// Its kind has no classes, it opts out of them, or it names none and no class is in sight.
+    /// The kind has no classes, the object opts out of them, or it names none and no class is known.
     Unknown,
-    /// The class that it names, or the single default.
+    /// The class that the object names, or the single default.
     One(String),
-    /// `certain` where the facts list every class of the cluster.
+    /// No known class is the default. `certain` if the facts list every class of the cluster.
     NoDefault {
         certain: bool,
     },
@@ -52,7 +52,7 @@ impl Release<'_> {
         }
     }
 
-    /// Whether a claim stays Pending until a pod mounts it, where its class is in sight.
+    /// Whether a claim's class is `WaitForFirstConsumer`. `None` if the class is unknown.
     pub fn binds_on_first_use(&self, claim: Id) -> Option<bool> {
         let choice = self.class(claim);
         let name = choice.name()?;
@@ -61,8 +61,8 @@ impl Release<'_> {
         Some(declared.or_else(known)?.waits_for_consumer)
     }
 
-    /// The cluster's classes, with the unit's over them. The rest of a repository is left out, since it may describe
-    /// several clusters, each with a default of its own.
+    /// The cluster's classes, overridden by the unit's. The rest of a repository is left out, since it may describe
+    /// several clusters, each with its own default.
     fn classes(&self, group: &str, kind: &str) -> BTreeMap<String, Class> {
         let known = self.settings.facts.classes(kind).unwrap_or_default().iter().cloned();
         let declared = self.of_kind(group, kind).map(|(_, class)| describe(class));

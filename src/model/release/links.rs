@@ -1,4 +1,4 @@
-//! Follows the catalogue's links from one object to others, and so decides which of its traits an object has.
+//! Resolves the catalogue's links between objects, and decides which of its kind's traits apply to an object.
 
 use serde_json::{Map, Value};
 
@@ -6,11 +6,11 @@ use super::{ClassChoice, Id, Release};
 use crate::catalog::{Entry, Fault, Link, Scope, Trait};
 use crate::manifest::Fields;
 
-/// One object that a link points at, whether or not it is in sight.
+/// An object that a link refers to, which may not be in the input.
 #[derive(Debug)]
 pub struct Target<'l> {
     pub group: &'l str,
-    /// Any of these will do.
+    /// The target may be of any of these kinds.
     pub kinds: Vec<&'l str>,
     pub name: String,
     pub namespace: Option<String>,
@@ -42,7 +42,7 @@ impl Release<'_> {
         }
     }
 
-    /// The unit's objects that a target stands for.
+    /// The unit's objects that match a target.
     pub fn resolve(&self, target: &Target) -> Vec<Id> {
         let found = |kind: &&str| self.find(target.group, kind, &target.name, self.scope_of(target, kind));
         target.kinds.iter().flat_map(found).collect()
@@ -73,7 +73,7 @@ impl Release<'_> {
         Value::Object(entry.references.iter().filter_map(in_sight).collect::<Map<String, Value>>())
     }
 
-    /// Whether the classes in sight or the cluster's facts show that the fault cannot strike this object.
+    /// Whether the known classes or the cluster's facts show that the fault cannot affect this object.
     fn rules_out(&self, id: Id, entry: &Entry, fault: Fault) -> bool {
         match fault {
             Fault::OptionalStatus => self.gets_address(id) == Some(true),
@@ -85,7 +85,7 @@ impl Release<'_> {
         }
     }
 
-    /// What the facts say of whether this Service, Ingress or Gateway will be given an address.
+    /// Whether, according to the facts, this Service, Ingress or Gateway will get an address.
     pub fn gets_address(&self, id: Id) -> Option<bool> {
         let object = self.object(id);
         let class = self.class(id);

@@ -1,4 +1,4 @@
-//! What is deployed together, by whom, and what else is in sight.
+//! The objects that are deployed together, the tool that deploys them, and look-ups into the rest of the repository.
 
 mod classes;
 mod detect;

@@ -32,24 +32,24 @@ impl<'a> Pods<'a> {
         self.template
     }
 
-    /// Whether the pods are made from the template as it stands. An operator may change any of it.
+    /// Whether pods are created from the template unchanged. An operator may alter the template of a custom resource.
     pub fn are_as_written(self) -> bool {
         super::is_built_in(self.owner.group()) && self.owner.kind() != "PodTemplate"
             || self.owner.is("argoproj.io", "Rollout")
     }
 
-    /// How many are asked for. Where that is left open, one.
+    /// The owner's `spec.replicas`, or 1 if it has none.
     pub fn replicas(self) -> u64 {
         self.owner["spec"].at("replicas").as_u64().unwrap_or(1)
     }
 
-    /// One of their labels, with those that the Job controller adds.
+    /// A pod label's value, including the labels that the Job controller adds.
     pub fn label(self, key: &str) -> Option<&'a str> {
         let is_added = self.owner.kind() == "Job" && matches!(key, "job-name" | "batch.kubernetes.io/job-name");
         self.labels().at(key).as_str().or(is_added.then(|| self.owner.name()))
     }
 
-    /// The name of each claim among their volumes, with the volume's position.
+    /// The index and claim name of each PersistentVolumeClaim volume.
     pub fn claims(self) -> impl Iterator<Item = (usize, &'a str)> {
         let volumes = self.spec().at("volumes").items().iter().enumerate();
         volumes.filter_map(|(position, volume)| {
@@ -87,7 +87,7 @@ impl<'a> Pods<'a> {
         named.into_iter().map(Value::text).find(|name| !name.is_empty()).unwrap_or("default")
     }
 
-    /// Whether applying the owner starts a pod there and then.
+    /// Whether applying the owner starts a pod immediately.
     pub fn start_at_once(self) -> bool {
         let spec = &self.owner["spec"];
         self.owner.kind() != "CronJob"
@@ -96,13 +96,13 @@ impl<'a> Pods<'a> {
             && !spec.at("paused").is_true()
     }
 
-    /// Whether they run to completion, where others serve.
+    /// Whether the pods run to completion, as opposed to being long-running.
     pub fn run_once(self) -> bool {
         matches!(self.spec().at("restartPolicy").text(), "Never" | "OnFailure")
     }
 }
 
-/// A container's command line, as one text.
+/// A container's `command` and `args`, joined by spaces.
 pub fn script(container: &Value) -> String {
     container["command"].texts().chain(container["args"].texts()).collect::<Vec<&str>>().join(" ")
 }

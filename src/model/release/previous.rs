@@ -27,7 +27,7 @@ impl<'a> Release<'a> {
         self.previous_named(object.group(), object.kind(), object.name(), self.namespace(id))
     }
 
-    /// What an object was in the previous revision. Of namesakes, the one that is most like it.
+    /// The object's counterpart in the previous revision. Among several, prefers one with the same annotations.
     pub fn previous(&self, id: Id) -> Option<&'a Object> {
         let object = self.object(id);
         let is_annotated_alike = |old: &Object| old["metadata"]["annotations"] == object["metadata"]["annotations"];

@@ -1,4 +1,4 @@
-//! What a pod names, and cannot start without.
+//! The objects that a pod refers to and cannot start without.
 
 use foldhash::HashSet;
 use serde_json::Value;
@@ -10,11 +10,11 @@ use crate::manifest::{FieldPath, Fields, Object, field};
 #[derive(Clone, Debug)]
 pub struct Reference<'a> {
     pub field: FieldPath,
-    /// Joins the pod and the object in a sentence.
+    /// The verb for messages, as in "Pod/web *mounts* Secret/key".
     pub verb: &'static str,
     pub kind: &'static str,
     pub name: &'a str,
-    /// The keys of a Secret or a ConfigMap that must be there.
+    /// The keys that the Secret or ConfigMap must have.
     pub keys: Vec<&'a str>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Pods<'a> {
         for (index, volume) in self.spec().at("volumes").items().iter().enumerate() {
             let place = || field!["volumes", index];
             add(&place, "mounts", "PersistentVolumeClaim", volume.at("persistentVolumeClaim"), "claimName");
-            // The scheduler wants every claim, but the kubelet skips any other volume that the containers pass over.
+            // The scheduler requires every claim, but the kubelet skips other volumes that no container mounts.
             if !mounted.is_empty() && !mounted.contains(volume.at("name").text()) {
                 continue;
             }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::manifest::Fields;
 
-/// Whether a `LabelSelector` takes the labels that `label` looks up. An absent or empty selector takes all.
+/// Whether a `LabelSelector` matches the labels that `label` looks up. An absent or empty selector matches all.
 pub fn matches<'a>(selector: &Value, label: impl Fn(&str) -> Option<&'a str>) -> bool {
     selector["matchLabels"].entries().all(|(key, value)| label(key) == Some(value.text()))
         && selector["matchExpressions"].items().iter().all(|term| meets(term, label(term["key"].text())))
@@ -22,7 +22,7 @@ pub fn meets(term: &Value, value: Option<&str>) -> bool {
     }
 }
 
-/// Each set of labels of which the selector demands one.
+/// For each `matchLabels` entry and `In` expression, the key-value pairs of which an object must have one.
 pub fn demands(selector: &Value) -> impl Iterator<Item = Vec<(&str, &str)>> {
     let exact = selector["matchLabels"].entries().map(|(key, value)| vec![(key.as_str(), value.text())]);
     let listed = selector["matchExpressions"]

@@ -73,9 +73,9 @@ pub struct WaitSetup {
     pub waiter: Waiter,
     /// Nobody named this waiter and nothing implies it, so no fix is made for it.
     pub guessed: bool,
-    /// It is a guess, and the repository uses another tool. It has a say in what is an error, but is never named.
+    /// A guess, in a repository that uses another tool. It can lower an error to a warning, but is never reported.
     pub unlikely: bool,
-    /// Only the objects themselves point to this waiter, and nothing shows its settings.
+    /// The waiter was inferred from the objects alone, and its settings are unknown.
     pub implied: bool,
     /// The one operation under way, where that is known. Otherwise both are simulated.
     pub operation: Option<Operation>,
@@ -90,11 +90,11 @@ pub struct WaitSetup {
     pub legacy: bool,
     /// Helm's `--no-hooks`.
     pub no_hooks: bool,
-    /// Whether Helm 4 applies server-side, where its flags or the stored release say.
+    /// Whether Helm 4 applies server-side, if its flags or the stored release show that.
     pub server_side: Option<bool>,
-    /// Helm's `--force` or `--force-replace`, which sends each object whole.
+    /// Helm's `--force` or `--force-replace`, which replaces objects instead of patching them.
     pub replaces: bool,
-    /// The version of the owner's Flux controller, which may run in another cluster than the objects go to.
+    /// The version of the owner's Flux controller, which may run in a different cluster from the target.
     pub controller: Option<semver::Version>,
 }
 
@@ -118,7 +118,7 @@ impl WaitSetup {
         }
     }
 
-    /// The waiter that a HelmRelease, Flux Kustomization or Argo CD Application stands for.
+    /// The waiter that reconciles a HelmRelease, Flux Kustomization or Argo CD Application.
     pub fn owned_by(owner: &Object) -> Option<Self> {
         let waiter = match (owner.group(), owner.kind()) {
             ("helm.toolkit.fluxcd.io", "HelmRelease") => Waiter::FluxHelm,

@@ -1,4 +1,4 @@
-//! A unit with its indexes, and what the catalogue and the user say of each object.
+//! Indexes a unit's objects, and looks up their catalogue entries, CRDs and policies.
 
 use std::sync::{Arc, OnceLock};
 
@@ -40,11 +40,11 @@ struct Index<'a> {
     by_name: Scoped<'a, (&'a str, &'a str)>,
     by_pod_label: Scoped<'a, (&'a str, &'a str)>,
     by_kind: Scoped<'a, &'a str>,
-    /// Positions in the previous revision.
+    /// Indexes into the previous revision's objects.
     previous_by_name: Scoped<'a, (&'a str, &'a str)>,
     /// The unit's own CRDs, by the group and kind that they define.
     crds: HashMap<(&'a str, &'a str), Id>,
-    /// For each object, the positions among its entry's traits of those that it has.
+    /// For each object, the indexes of the traits in its catalogue entry that apply to it.
     traits: Vec<OnceLock<Vec<usize>>>,
 }
 
@@ -108,12 +108,12 @@ impl<'a> Release<'a> {
         Self { unit, settings, index: Arc::new(Index::of(unit)) }
     }
 
-    /// The view of a unit that differs from this one's only in the annotations that a deploy tool reads.
+    /// Reuses these indexes for a unit that differs only in annotations that a deploy tool reads.
     pub fn annotated(&self, unit: &'a Unit) -> Self {
         Self { unit, settings: self.settings, index: self.index.clone() }
     }
 
-    /// Positions in the previous revision.
+    /// Indexes of the previous revision's objects with this kind and name.
     pub(super) fn previous_positions(&self, kind: &str, name: &str, namespace: Option<&str>) -> Vec<usize> {
         self.index.previous_by_name.get(&(kind, name), namespace)
     }
@@ -134,7 +134,7 @@ impl<'a> Release<'a> {
         Spread::over(self.objects().len())
     }
 
-    /// A result for each object.
+    /// Runs `work` for each object, in parallel if the release is large.
     pub fn map<R: Send>(&self, work: impl Fn(Id) -> R + Send + Sync) -> Vec<R> {
         self.spread().each(self.objects().len(), work)
     }
@@ -152,27 +152,27 @@ impl<'a> Release<'a> {
             .filter(move |(_, object)| object.group() == group)
     }
 
-    /// The first object of this one's kind, in whichever version.
+    /// The first object with the same group and kind as `id`, in any version.
     pub fn first_of_kind(&self, id: Id) -> Id {
         let object = self.object(id);
         self.of_kind(object.group(), object.kind()).next().map_or(id, |(first, _)| first)
     }
 
-    /// The objects of a kind whose namespace is this one, or is as unknown as it is.
+    /// The objects of a kind in `namespace`. With `None`, only those whose namespace is also unknown.
     pub fn in_namespace(&self, group: &str, kind: &str, namespace: Option<&str>) -> Vec<Id> {
         let mut found = self.index.by_kind.get(&kind, namespace);
         found.retain(|&id| self.object(id).group() == group && (namespace.is_some() || self.namespace(id).is_none()));
         found
     }
 
-    /// The objects of this name. No `namespace` matches any.
+    /// The unit's objects of this kind and name. A `namespace` of `None` matches any.
     pub fn find(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Vec<Id> {
         let mut found = self.index.by_name.get(&(kind, name), namespace);
         found.retain(|&id| self.object(id).group() == group);
         found
     }
 
-    /// Every object of a kind that is in sight: the unit's, then its surroundings'. One may come twice.
+    /// Every object of a kind in the unit, then in the rest of the repository. May contain duplicates.
     pub fn in_sight<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = &'s Object> + use<'s, 'a> {
         self.of_kind(group, kind).map(|(_, object)| object).chain(self.unit.other_objects.of_kind(group, kind))
     }
@@ -182,7 +182,7 @@ impl<'a> Release<'a> {
         self.settings.catalog.products(list).any(|listed| self.in_sight(&listed.group, &listed.kind).next().is_some())
     }
 
-    /// An object by name, from the unit or else from its surroundings.
+    /// An object by name, from the unit or else from the rest of the repository.
     pub fn look_up(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Option<&'a Object> {
         match self.find(group, kind, name, namespace).first() {
             Some(&id) => Some(self.object(id)),
@@ -190,7 +190,7 @@ impl<'a> Release<'a> {
         }
     }
 
-    /// The objects whose pods a `LabelSelector` takes. One that demands no label takes none.
+    /// The workloads whose pods match a `LabelSelector`. A selector that requires no label value matches none.
     pub fn selected(&self, selector: &Value, namespace: Option<&str>) -> Vec<Id> {
         let size = |labels: &Vec<(&str, &str)>| -> usize {
             labels.iter().map(|label| self.index.by_pod_label.count(label, namespace)).sum()
@@ -204,7 +204,7 @@ impl<'a> Release<'a> {
         found
     }
 
-    /// The workloads that serve a Service.
+    /// The long-running workloads that a Service selects.
     pub fn behind(&self, service: Id) -> Vec<Id> {
         let selector = serde_json::json!({"matchLabels": self.object(service)["spec"]["selector"]});
         let mut found = self.selected(&selector, self.namespace(service));
@@ -212,7 +212,7 @@ impl<'a> Release<'a> {
         found
     }
 
-    /// The Services that a reference with `name` and `namespace` stands for, and the workloads behind them.
+    /// The Services that match a reference with `name` and `namespace`, and the workloads behind them.
     pub fn serving(&self, reference: &Value) -> (Vec<Id>, Vec<Id>) {
         let services = self.find("", "Service", reference["name"].text(), reference["namespace"].as_str());
         let backends = services.iter().flat_map(|&service| self.behind(service)).collect();
@@ -225,7 +225,7 @@ impl<'a> Release<'a> {
         self.index.by_name.get(&(target["kind"].text(), target["name"].text()), self.namespace(autoscaler))
     }
 
-    /// The catalogue's entry for the object's kind, or else what its CRD gives away.
+    /// The catalogue's entry for the object's kind, or else one inferred from its CRD.
     pub fn entry(&self, id: Id) -> Option<Arc<Entry>> {
         self.meaning(id).cloned()
     }
@@ -241,7 +241,7 @@ impl<'a> Release<'a> {
         family.entry.get_or_init(load).as_ref()
     }
 
-    /// Where nothing in sight says, an object is taken to be namespaced.
+    /// An object of an unknown kind is assumed to be namespaced.
     pub fn is_cluster_scoped(&self, id: Id) -> bool {
         self.meaning(id).is_some_and(|entry| entry.scope == Scope::Cluster)
     }
@@ -251,7 +251,7 @@ impl<'a> Release<'a> {
         self.index.crds.get(&(group, kind)).copied()
     }
 
-    /// [`Release::crd`] for an object's kind, looked for once.
+    /// [`Release::crd`] for an object's kind, cached.
     pub fn crd_of(&self, id: Id) -> Option<&Object> {
         let object = self.object(id);
         self.index.families[self.index.family_of[id]]
@@ -260,7 +260,7 @@ impl<'a> Release<'a> {
             .as_ref()
     }
 
-    /// The kind's CRD, wherever it is in sight.
+    /// The kind's CRD from the unit, the rest of the repository, `--crds` or the facts, in that order.
     pub fn crd(&self, group: &str, kind: &str) -> Option<Object> {
         if is_built_in(group) {
             return None;
@@ -273,7 +273,7 @@ impl<'a> Release<'a> {
             .or_else(|| self.settings.facts.crd(group, kind))
     }
 
-    /// The ways in which this object's status is unreliable, by the catalogue and by what is in sight.
+    /// The catalogue's traits that apply to this object: the ways in which its status is unreliable.
     pub fn traits(&self, id: Id) -> impl Iterator<Item = &Trait> {
         self.meaning(id).into_iter().flat_map(move |entry| {
             let held = self.index.traits[id].get_or_init(|| self.traits_held(id, entry));

@@ -1,15 +1,15 @@
-//! Finds each object that is applied before the API server will take it.
+//! Finds each object that is applied before the API server can accept it.
 
 use super::Schedule;
 use crate::model::needs::{Gate, GateKind, Needs};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timing {
-    /// The object goes ahead of the webhook's configuration only by the accident of their names.
+    /// The object precedes the webhook's configuration only because of alphabetical order.
     Accident,
-    /// What must answer has been applied, but nothing waits for it to be ready.
+    /// The backend has been applied, but nothing waits for it to be ready.
     Race,
-    /// What it needs comes later, or not at all.
+    /// The prerequisite or its backend is applied later, or never.
     Certain,
 }
 
@@ -35,7 +35,7 @@ pub fn refusals<'n>(schedule: &Schedule, needs: &'n Needs, is_pause: impl Fn(usi
 
 struct Order<'s> {
     schedule: &'s Schedule,
-    /// In ascending order.
+    /// The stages that run a hook to completion, in ascending order.
     pauses: Vec<usize>,
 }
 

@@ -7,27 +7,27 @@ use crate::model::release::{Id, Operation};
 
 #[derive(Clone, Debug)]
 pub struct Stage {
-    /// Follows "in": "the pre-install hooks", "wave 2".
+    /// A phrase to follow "in", such as "the pre-install hooks" or "wave 2".
     pub name: String,
-    /// The stages that must end before it starts. Each comes earlier in the list.
+    /// The stages that must end before this one starts. Each has a lower index.
     pub after: Vec<usize>,
-    /// Its objects are sent at the same time, so their order in the list means nothing.
+    /// The stage's objects are applied concurrently, so the order of their tasks means nothing.
     pub concurrent: bool,
     /// False for Argo CD's application health, which is watched after the sync and holds nothing up.
     pub blocks: bool,
 }
 
-/// One application of one object. A hook may be applied in several phases.
+/// One apply of one object. A hook may be applied in several phases.
 #[derive(Clone, Debug)]
 pub struct Task {
     pub id: Id,
     pub stage: usize,
-    /// The stage that does not end until the waiter passes it.
+    /// The stage that waits for this object, if any.
     pub waited_in: Option<usize>,
     pub hook: bool,
-    /// The last stage that it lasts for, where a hook's delete policy removes it.
+    /// The stage after which a hook's delete policy removes the object.
     pub deleted_after: Option<usize>,
-    /// Only its name puts it before or after the other such tasks of its stage.
+    /// The task's order among the other such tasks of its stage is merely alphabetical.
     pub ordered_by_name: bool,
 }
 
@@ -41,16 +41,16 @@ impl Task {
 pub struct Schedule {
     pub operation: Operation,
     pub stages: Vec<Stage>,
-    /// In the order of applying.
+    /// In apply order.
     pub tasks: Vec<Task>,
-    /// For each object, whether it is taken to be there and ready from the start. An upgrade finds what the install
-    /// left, and an object that the waiter never applies is somebody else's business.
+    /// For each object, whether it is assumed to exist and be ready from the start: on upgrade, what the install left,
+    /// and in any operation, objects that the waiter never applies.
     pub present: Vec<bool>,
-    /// The objects that an uninstall deletes or an upgrade prunes, and the first stage that is without them.
+    /// The first stage after an uninstall's deletion or an upgrade's pruning, and the objects removed.
     pub removal: Option<(usize, HashSet<Id>)>,
-    /// The stage whose kinds must all be known to the API server before anything is applied.
+    /// The stage whose kinds are all resolved through API discovery before any of its objects is applied.
     pub mapped_up_front: Option<usize>,
-    /// The one stage that comes before that look-up: Helm's `crds/`.
+    /// The only stage that runs before that discovery: Helm's `crds/`.
     pub before_mapping: Option<usize>,
     /// The waiter moves each Namespace and CRD ahead of the objects that need it.
     pub hoists_definitions: bool,

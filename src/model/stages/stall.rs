@@ -1,7 +1,7 @@
-//! Plays a schedule forward, and finds each object that is waited for before it can be ready.
+//! Simulates a schedule, and finds each object that is waited for before it can be ready.
 //!
-//! Readiness spreads from task to task until nothing moves. Whatever is then still waited for is stuck. Its stage is
-//! ended by force so that later faults show too, and only the first of the objects that one fault holds up is reported.
+//! Readiness propagates between tasks until nothing changes, and any task still waited for is stuck. Its stage is then
+//! forced to end, so that later faults show too. If one fault blocks several objects, only the first is reported.
 
 use super::{Schedule, Task};
 use crate::base::parallel::Spread;
@@ -10,10 +10,10 @@ use crate::model::cycles::cycles;
 use crate::model::needs::{Cause, Milestone, Need, Needs};
 use crate::model::release::{Id, Operation};
 
-/// A longer chain of needs is not followed. It bounds the work for each stuck object.
+/// The longest chain of needs that is followed, which bounds the work for each stuck object.
 const LONGEST_CHAIN: usize = 64;
 
-/// Nor are more of one object's unmet needs told than this.
+/// The most unmet needs reported for one object.
 const MOST_NEEDS: usize = 16;
 
 /// A task, and the need of its object that is not met.
@@ -30,7 +30,7 @@ pub enum End {
     Later(usize),
     /// This task would have met it, but a delete policy has removed its object.
     Deleted(usize),
-    /// This object would meet it, but is a hook of the other operation.
+    /// This object would meet the need, but is a hook that this operation does not run.
     NotApplied(Id),
     /// This object would have met it, but the uninstall has deleted it, or the upgrade has pruned it.
     Removed(Id),
@@ -42,21 +42,21 @@ pub enum End {
 
 #[derive(Clone, Debug)]
 pub struct Stall<'n> {
-    /// From the stuck task on. Never empty.
+    /// The unmet needs, starting at the stuck task. Never empty.
     pub chain: Vec<Hop<'n>>,
     pub end: End,
 }
 
 impl Stall<'_> {
-    /// What has to be so for the stall to be real, where the manifests do not prove it.
+    /// The first unproven assumption in the chain, as a clause to follow "if".
     pub fn condition(&self) -> Option<&str> {
         self.chain.iter().find_map(|hop| hop.need.condition.as_deref())
     }
 }
 
-/// `holds` says whether the waiter would hold its wait for a task's object while that is not ready.
+/// `holds` says whether the waiter keeps waiting while a task's object is not ready.
 pub fn stalls<'n>(schedule: &Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool + Sync) -> Vec<Stall<'n>> {
-    // Asking the waiter costs more than a play, and if nothing sticks when it holds for all, its answers cannot matter.
+    // `holds` costs more than a simulation, so first assume that it is always true. If nothing is stuck, skip it.
     let mut strictest = Play::new(schedule, needs, |_| true);
     let stalls = run(&mut strictest);
     let tasks = &strictest.tasks;
@@ -97,7 +97,7 @@ fn run<'n>(play: &mut Play<'_, 'n>) -> Vec<Stall<'n>> {
     stalls
 }
 
-/// Whether a task comes up against one of its object's obstacles.
+/// Whether one of an object's obstacles applies to this task.
 pub fn meets(schedule: &Schedule, task: &Task, obstacle: &Obstacle) -> bool {
     let is_upgrade = schedule.operation == Operation::Upgrade;
     let is_imposed = |imposer: Id| {
@@ -123,11 +123,11 @@ enum Event {
 
 #[derive(Clone, Default)]
 struct StageState {
-    /// How many stages have yet to end before it starts.
+    /// How many stages must still end before this one starts.
     before: usize,
     next: Vec<usize>,
     applies: Vec<usize>,
-    /// The tasks that have needs and that it waits for, and how many of them are not ready.
+    /// The tasks with needs that this stage waits for. `unready` counts those that are not ready yet.
     waits: Vec<usize>,
     unready: usize,
     started: bool,
@@ -138,7 +138,7 @@ struct StageState {
 struct TaskState {
     demands: std::ops::Range<usize>,
     unmet: usize,
-    /// The demands that it meets by being applied, and by being ready.
+    /// Indexes of the demands that this task meets once applied, and once ready.
     meets_when_applied: Vec<usize>,
     meets_when_ready: Vec<usize>,
     waited: bool,
@@ -214,7 +214,7 @@ impl<'s, 'n> Play<'s, 'n> {
             return;
         }
         let tasks = hop.need.providers.iter().flat_map(|&provider| schedule.tasks_of(provider)).copied();
-        // A claim stays bound once its first consumer has come and gone, and a Job's work stays done.
+        // A claim stays bound after its first consumer is deleted, and a Job's work stays done.
         let is_lasting = matches!(hop.need.cause, Cause::FirstConsumer | Cause::Work);
         let lasts = |&supplier: &usize| is_lasting || !schedule.is_gone(supplier, task.stage);
         let suppliers: Vec<usize> = tasks.filter(lasts).collect();
@@ -288,7 +288,7 @@ impl<'s, 'n> Play<'s, 'n> {
         open().filter(certain).chain(open().filter(move |demand| !certain(demand)))
     }
 
-    /// Each reason why a stuck task is stuck, but for those that are another stuck task's fault or a loop.
+    /// The chains that explain a stuck task, except those that end in a cycle or at another stuck task.
     fn blame(&self, stuck: usize) -> Vec<Stall<'n>> {
         let stalls = self.unmet(stuck).filter_map(|first| {
             let mut chain = Vec::new();
@@ -318,7 +318,7 @@ impl<'s, 'n> Play<'s, 'n> {
         }
     }
 
-    /// The rings of tasks that wait for one another, each from the member that comes first in the input.
+    /// The cycles of tasks that wait for one another, each starting at the member that comes first in the input.
     fn loops(&self) -> Vec<Stall<'n>> {
         let matters = |hop: &Hop| self.tasks[hop.task].stuck || hop.need.cause == Cause::DependsOn;
         let edge = |task| self.unmet(task).find_map(|demand| Some((task, *demand.suppliers.first()?, demand.hop)));

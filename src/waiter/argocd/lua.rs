@@ -1,7 +1,7 @@
 //! Translates the CEL of the catalogue into Lua for Argo CD.
 //!
-//! A missing field is `nil` and never an error, so optional types need no translation. Anything that the translator
-//! does not know gives no script, where a wrong one would mislead.
+//! A missing field is `nil` and never an error, so optional types need no translation. An unsupported construct yields
+//! no script at all, since a wrong script would mislead.
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, ComprehensionExpr, Expr as Node, LiteralValue, operators as op};
@@ -37,9 +37,9 @@ end";
 pub struct Script {
     uses_any: bool,
     uses_given: bool,
-    /// Argo CD keeps Lua's string library closed unless it is told otherwise.
+    /// The script needs `useOpenLibs`, since Argo CD disables Lua's string library by default.
     pub uses_strings: bool,
-    /// The variables of the comprehensions that enclose the node in hand.
+    /// The loop variables in scope at the current node.
     bound: Vec<String>,
 }
 
@@ -48,7 +48,7 @@ impl Script {
         self.node(expression.ast().ok()?)
     }
 
-    /// The lines that define the functions which the translations call.
+    /// The Lua definitions of the helper functions that the translated expressions call.
     pub fn helpers(&self) -> impl Iterator<Item = &'static str> {
         [Some(AT), self.uses_any.then_some(ANY), self.uses_given.then_some(GIVEN)]
             .into_iter()
@@ -141,12 +141,12 @@ impl Script {
     }
 }
 
-/// CEL's `+` adds numbers too. Only a literal shows which is meant.
+/// Whether an operand is a string literal, the only evidence that CEL's `+` concatenates and does not add.
 fn is_text(operand: &str) -> bool {
     operand.trim_start_matches('(').starts_with('"')
 }
 
-/// One more key on a look-up.
+/// Appends `key` to an `at(…)` look-up, or wraps `value` in a new one.
 fn step(value: &str, key: &str) -> String {
     match value.strip_prefix("at(").and_then(|rest| rest.strip_suffix(')')) {
         Some(so_far) => format!("at({so_far}, {key})"),

@@ -26,14 +26,14 @@ use crate::waiter::readiness::{self, IGNORE_HEALTH, Judgement, Verdict};
 
 const PRUNES: &str = "the sync prunes something, since `PruneLast` then adds a later wave";
 
-/// By the first object of a kind, and whether the script honours [`IGNORE_HEALTH`].
+/// Health scripts, keyed by the first object of a kind and by whether the script honours [`IGNORE_HEALTH`].
 type Scripts = Memo<(Id, bool), Option<String>>;
 
 /// How an upgrade differs from a first sync.
 struct Upgrade {
-    /// The waves in which it prunes.
+    /// The waves in which the sync prunes.
     pruning: Vec<i64>,
-    /// For each object, whether only that makes the sync wait on it.
+    /// For each object, whether the sync waits on it only because a later wave prunes.
     held_by_pruning: Vec<bool>,
 }
 
@@ -48,7 +48,6 @@ pub struct ArgoCd<'r> {
     has_waited_wave: OnceLock<bool>,
     upgrade: OnceLock<Upgrade>,
     without_pruning: OnceLock<Schedule>,
-    /// One script serves every object of a kind, so it is worked out once.
     scripts: Scripts,
 }
 
@@ -122,7 +121,7 @@ impl<'r> ArgoCd<'r> {
         {
             Some(last) => {
                 edits.push(Edit::annotate(object, WAVE, &last.to_string()));
-                // A later wave may count on running pods in ways that no manifest shows.
+                // Moving a workload is unsafe: a later wave may rely on its pods in ways that no manifest shows.
                 let safety = if Pods::of(object).is_some() { Safety::Unsafe } else { safety_of_skipping(policy) };
                 Remedy::advice(format!(
                     "{help} Add that, and move the object to the last wave, {last}, which is not waited on."
@@ -171,14 +170,14 @@ impl<'r> ArgoCd<'r> {
         ));
         let Some(moves) = self.moves(steps) else { return remedy };
         let edits = moves.iter().map(|&(id, wave)| Edit::annotate(self.release.object(id), WAVE, &wave.to_string()));
-        // Until now the sync waited on nothing, so an object that is never healthy did it no harm.
+        // If the sync waited on no wave before, adding waves is unsafe: a never-healthy object would now block it.
         let is_waited = *self
             .has_waited_wave
             .get_or_init(|| schedule.tasks.iter().any(|task| !task.hook && task.waited_in == Some(task.stage)));
         remedy.with_fix("add sync waves", if is_waited { Safety::Safe } else { Safety::Unsafe }, edits.collect())
     }
 
-    /// The new wave of each object that has to move, unless the user has pinned the last one too early.
+    /// The new wave of each object that must move. `None` if the user's own waves or hooks rule the order out.
     fn moves(&self, steps: &[Step]) -> Option<Vec<(Id, i64)>> {
         let mut moves: Vec<(Id, i64)> = Vec::new();
         for (index, step) in steps.iter().enumerate() {

@@ -13,7 +13,7 @@ pub struct Project<'r> {
 }
 
 impl<'r> Project<'r> {
-    /// `None` unless it is an Application whose project is in the input, in one form, and inherits from no global one.
+    /// The Application's AppProject. `None` if that is missing, is defined in two ways, or may inherit settings.
     pub fn of(release: &'r Release<'r>, application: &'r Object) -> Option<Self> {
         application.is("argoproj.io", "Application").then_some(())?;
         let mut namesakes =
@@ -29,7 +29,7 @@ impl<'r> Project<'r> {
         })
     }
 
-    /// The field of the project's `spec` that rules an object out, and a clause on how.
+    /// If the project forbids the object, the field of its `spec` that does so, and a clause to explain it.
     pub fn forbids(&self, id: Id) -> Option<(&'static str, String)> {
         let (object, spec) = (self.release.object(id), &self.object["spec"]);
         let names_it = |item: &Value| {
@@ -38,7 +38,7 @@ impl<'r> Project<'r> {
                 && item["name"].as_str().is_none_or(|name| name.is_empty() || matches(name, object.name()))
         };
         let lists = |key: &str| spec[key].items().iter().any(names_it);
-        // The scope of a kind that nothing describes is unknown.
+        // Without a catalogue entry or a CRD, the kind's scope is unknown.
         self.release.meaning(id)?;
         let is_global = self.release.is_cluster_scoped(id);
         let (allowed, denied) = if is_global {
@@ -55,7 +55,7 @@ impl<'r> Project<'r> {
         self.forbids_namespace(object.namespace().or(self.own_namespace()).filter(|_| !is_global)?)
     }
 
-    /// As [`Project::forbids`], for the Application's own destination and sources, with the field that names it.
+    /// Like [`Project::forbids`], for the Application's destination and sources. Also returns the Application's field.
     pub fn forbids_application(&self) -> Option<(FieldPath, &'static str, String)> {
         if let Some((key, how)) = self.own_namespace().and_then(|namespace| self.forbids_namespace(namespace)) {
             return Some((field!["spec", "destination", "namespace"], key, how));
@@ -94,7 +94,7 @@ fn is_literal(text: &str) -> bool {
     !text.is_empty() && !text.contains(['$', '{', '<'])
 }
 
-/// Without all that Argo CD may overlook when it compares two.
+/// Normalises a repository URL, dropping every difference that Argo CD may ignore when it compares two.
 fn bare_url(url: &str) -> String {
     let url = url.trim().to_lowercase();
     url.rsplit("://").next().unwrap_or(&url).trim_end_matches('/').trim_end_matches(".git").replace(':', "/")

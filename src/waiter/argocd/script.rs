@@ -6,7 +6,7 @@ use crate::manifest::Object;
 use crate::waiter::kind_tests::KindTests;
 use crate::waiter::readiness::IGNORE_HEALTH;
 
-/// With `heeds_annotation` the script passes each object that is kept out of the application's health.
+/// With `heeds_annotation`, the script reports Healthy for objects annotated with [`IGNORE_HEALTH`].
 pub fn entry(object: &Object, tests: &KindTests, heeds_annotation: bool) -> Option<String> {
     let mut script = lua::Script::default();
     let mut checks: Vec<(String, &str)> = Vec::new();

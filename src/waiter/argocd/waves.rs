@@ -25,7 +25,7 @@ pub struct Position {
     pub phase: Phase,
     pub wave: i64,
     pub is_hook: bool,
-    /// The user has set its wave.
+    /// The object has an explicit sync wave or hook weight.
     pub is_stated: bool,
 }
 
@@ -34,7 +34,7 @@ pub fn sync_wave(object: &Object) -> i64 {
 }
 
 impl Position {
-    /// The first place at which a sync applies the object, if it does.
+    /// The first phase and wave in which a sync applies the object, if any does.
     pub fn of(object: &Object) -> Option<Self> {
         Self::all(object).next()
     }
@@ -74,7 +74,7 @@ pub fn schedule(release: &Release, operation: Operation, pruning: &[i64], counts
     let health = waves.len();
     let handles_failure =
         release.objects().iter().any(|it| it.annotation(HOOK).is_some_and(|it| lists(it, "SyncFail")));
-    // Argo CD does not put PriorityClasses first, as Helm does.
+    // Unlike Helm, Argo CD does not put PriorityClasses (rank 0) first.
     let rank = |object: &Object| kind_rank(object.kind()).filter(|&rank| rank > 0).unwrap_or(UNRANKED);
     let ranks: Vec<usize> = release.objects().iter().map(rank).collect();
     for ((phase, wave), mut members) in waves {
@@ -102,7 +102,7 @@ pub fn schedule(release: &Release, operation: Operation, pruning: &[i64], counts
     schedule
 }
 
-/// The waves in which an upgrade prunes. With no previous revision, `PruneLast` is taken to have something to prune.
+/// The waves in which an upgrade prunes. With no previous revision, `PruneLast` is assumed to prune something.
 pub fn pruning(release: &Release, application: Option<&Object>) -> Vec<i64> {
     const PRUNE_LAST: &str = "PruneLast=true";
     let for_all =
@@ -123,7 +123,7 @@ pub fn pruning(release: &Release, application: Option<&Object>) -> Vec<i64> {
     waves.into_iter().collect()
 }
 
-/// Argo CD deletes such hooks when the whole sync has succeeded.
+/// Argo CD deletes `HookSucceeded` hooks only once the whole sync has succeeded.
 fn is_deleted_on_success(object: &Object) -> bool {
     object.annotation("argocd.argoproj.io/hook-delete-policy").is_some_and(|policies| lists(policies, "HookSucceeded"))
         || Hook::of(object).is_some_and(Hook::is_deleted_on_success)

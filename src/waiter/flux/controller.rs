@@ -1,4 +1,4 @@
-//! Which release of a Flux controller serves an object, and what follows from that.
+//! Finds the version of the Flux controller that reconciles an object, and the behaviour that depends on it.
 
 use semver::Version;
 use serde_json::Value;
@@ -10,20 +10,20 @@ use crate::model::release::{Release, Waiter};
 
 const HELM3_DEFAULTS: &str = "UseHelm3Defaults=true";
 
-/// The first release of each controller with `healthCheckExprs` is 1.5, which also brought helm-controller Helm 4.
+/// The minor version at which both controllers gained `healthCheckExprs`, and helm-controller moved to Helm 4.
 pub const EXPRESSIONS_SINCE: u64 = 5;
 
-/// helm-controller or kustomize-controller. Where nothing says otherwise it is taken to be the newest.
+/// helm-controller or kustomize-controller. An unknown version is treated as the newest.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Controller {
-    /// Its version, or the last that serves the API version of its object.
+    /// The known version, or else the last one that serves the owner's API version.
     pub version: Option<Version>,
     helm3_defaults: bool,
 }
 
 impl Controller {
-    /// The controller of `waiter`: by `facts`, which hold the configured versions too, else by its Deployment or the
-    /// FluxInstance, else by the API version of `owner`. `installed` finds an object by its group, kind and name.
+    /// Takes the version from `facts` (which include configured versions), else the controller's Deployment, else the
+    /// FluxInstance, else the API version of `owner`. `installed` finds an object by group, kind and name.
     pub fn find(
         waiter: Waiter,
         owner: Option<&Object>,
@@ -58,19 +58,19 @@ impl Controller {
         }
     }
 
-    /// [`Controller::find`] among the objects of a release and those around it.
+    /// [`Controller::find`] among the objects of a release and the rest of its repository.
     pub fn near(release: &Release, waiter: Waiter, owner: Option<&Object>) -> Self {
         Self::find(waiter, owner, &release.settings.facts, |group, kind, name| {
             release.look_up(group, kind, name, None).cloned()
         })
     }
 
-    /// Whether it is known to be older than 1.`minor`.
+    /// Whether the controller is known to be older than 1.`minor`.
     pub fn is_before(&self, minor: u64) -> bool {
         self.version.as_ref().is_some_and(|version| (version.major, version.minor) < (1, minor))
     }
 
-    /// A clause that says why a HelmRelease with this `spec` has Helm 3's wait, if it has.
+    /// If a HelmRelease with this `spec` uses Helm 3's wait, the reason as a clause.
     pub fn legacy_cause(&self, spec: &Value) -> Option<&'static str> {
         match spec["waitStrategy"]["name"].as_str() {
             _ if self.is_before(EXPRESSIONS_SINCE) => Some("helm-controller is older than 1.5"),
@@ -89,7 +89,7 @@ impl Controller {
     }
 }
 
-/// The last release of its controller that serves an object of a beta API version.
+/// The last controller version that serves the owner's beta API version. `None` for a stable API version.
 pub(super) fn last_to_serve(owner: &Object) -> Option<Version> {
     let minor = match owner.version() {
         "v2beta1" => 3,

@@ -19,13 +19,13 @@ const READY: &str = "status.?conditions.orValue([]).exists(c, c.type == 'Ready' 
 const STALLED: &str = "status.?conditions.orValue([]).exists(c, c.type == 'Stalled' && c.status == 'True')";
 const RECONCILING: &str = "status.?conditions.orValue([]).exists(c, c.type == 'Reconciling' && c.status == 'True')";
 
-/// The names of hooks often change with each revision.
+/// Recognises hooks by annotation, since their names often change with each revision.
 const IS_HOOK: &str = "'helm.sh/hook' in metadata.?annotations.orValue({})";
 
-/// What the objects with no policy or test of their own are judged by.
+/// How the expression judges objects that have no policy or test of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Standard {
-    /// As they are now.
+    /// As kstatus does without any expression.
     Kstatus,
     Catalogue,
 }
@@ -36,7 +36,7 @@ pub struct HealthCheck {
     pub safety: Safety,
 }
 
-/// The entry for the kind of object `id`, or the reason that there is none, to follow "because".
+/// The entry for the kind of object `id`, or why there is none, as a clause to follow "because".
 pub fn for_kind(release: &Release, waiter: Waiter, id: Id, standard: Standard) -> Result<HealthCheck, String> {
     let (object, names) = (release.object(id), Names::of_kind(release, id, false));
     let is_hook = |member: Id| waiter == Waiter::FluxHelm && Hook::of(release.object(member)).is_some();
@@ -54,7 +54,7 @@ pub fn for_kind(release: &Release, waiter: Waiter, id: Id, standard: Standard) -
     }
     let (mut tests, safety) = default.unwrap_or_else(|| (KindTests::new("true", None), Safety::Safe));
 
-    // helm-controller judges hooks by the entry too. It runs a Job or a Pod to its end, and passes any other at once.
+    // helm-controller applies the entry to hooks too. Keep its default: await Jobs and Pods, and pass other hooks.
     let to_its_end = until_finished(object.group(), object.kind()).filter(|_| waiter == Waiter::FluxHelm);
     let is_selective = reads_status || to_its_end.is_some();
     match to_its_end {
@@ -110,7 +110,7 @@ fn holds_a_new_object(release: &Release, members: &[Id], entry: &Value) -> bool 
     })
 }
 
-/// An expression that reads the status errs on an object that has none, and Flux then waits.
+/// Whether the object may never get a status. An expression that reads `status` then fails, and Flux keeps waiting.
 fn may_lack_status(release: &Release, id: Id) -> bool {
     let object = release.object(id);
     if parsed(object, READY_ANNOTATION).is_some() {
@@ -124,7 +124,7 @@ fn may_lack_status(release: &Release, id: Id) -> bool {
     !is_built_in(object.group()) && entry.initial_status.is_none() && (is_optional || needs_none)
 }
 
-/// `None` where every object of the kind is to pass.
+/// The tests for objects with no policy. `None` if every object of the kind should pass.
 fn default_tests(entry: Option<&Entry>, standard: Standard) -> Option<(KindTests, Safety)> {
     let Some(entry) = entry else { return Some((KindTests::new(READY, None), Safety::Safe)) };
     let mut tests = KindTests::of(entry)?;
@@ -152,11 +152,11 @@ fn default_tests(entry: Option<&Entry>, standard: Standard) -> Option<(KindTests
     };
     let restated = [READY.to_owned(), format!("{READY} && !{RECONCILING}")].into_iter().find(agrees);
     if let Some(current) = restated.filter(|_| !is_built_in(&entry.group)) {
-        // kstatus passes a stale condition only if it looks before the controller does, so no deploy can rely on that.
+        // Rejecting stale conditions is safe: kstatus passes them only when it wins a race with the controller.
         let restated = KindTests::new(&current, (count(Verdict::Fail) > 0).then_some(STALLED));
         return Some((restated.unless_stale(entry), Safety::Safe));
     }
-    // Giving up early on a failure that kstatus would wait out is no part of keeping the default.
+    // Drop the `failed` test if kstatus would wait out such failures, to keep the default behaviour.
     tests.failed = tests.failed.filter(|_| count(Verdict::Fail) > 0 || count(Verdict::Pass) == 0);
     let is_stricter = examples.iter().any(|(state, it)| *state != State::Ready && kstatus(it) == Verdict::Pass);
     Some((tests, if is_stricter { Safety::Unsafe } else { Safety::Safe }))

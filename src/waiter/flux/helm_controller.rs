@@ -29,7 +29,7 @@ impl<'r> HelmController<'r> {
         Self { owner, legacy, waits_for_jobs }
     }
 
-    /// The poller has the expressions, and Flux's reader for Jobs, ahead of what Helm would do.
+    /// With the poller strategy, health expressions and Flux's Job reader take precedence over `as_helm`.
     fn judge_or(&self, object: &Value, awaits_job: bool, as_helm: impl FnOnce() -> Judgement) -> Option<Judgement> {
         match self.legacy {
             true => Some(as_helm()),
@@ -44,7 +44,7 @@ impl<'r> HelmController<'r> {
         match (self.owner.spec()["waitStrategy"]["name"].text(), self.legacy) {
             ("poller", _) => Poller::InPlace,
             (_, true) => Poller::Add(Safety::Unsafe),
-            // It is the default, but a feature gate that no manifest shows can change that.
+            // Set the poller even though it is the default, which an unseen feature gate may have changed.
             (_, false) => Poller::Add(Safety::Safe),
         }
     }
@@ -64,7 +64,7 @@ impl Behaviour for HelmController<'_> {
         let (waits, runs_hooks) = (!action["disableWait"].is_true(), !action["disableHooks"].is_true());
         let is_helm4 = !self.owner.controller.is_before(EXPRESSIONS_SINCE);
         let mut schedule = HelmRun { operation, is_helm4, waits, runs_hooks }.schedule(self.owner.release);
-        // An expression makes a hook of any kind wait.
+        // A health expression makes Flux wait on a hook of any kind.
         for task in schedule.tasks.iter_mut().filter(|task| task.hook && self.is_customised(task.id)) {
             task.waited_in = Some(task.stage);
         }

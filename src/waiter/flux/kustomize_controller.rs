@@ -13,7 +13,7 @@ use crate::waiter::{Behaviour, Habits, Remedy, Want};
 
 pub struct KustomizeController<'r> {
     owner: Owner<'r>,
-    /// Nothing shows that any Kustomization deploys the objects with a wait.
+    /// No Kustomization for these objects is known, so `wait: true` is only an assumption.
     is_presumed: bool,
 }
 
@@ -22,7 +22,7 @@ impl<'r> KustomizeController<'r> {
         Self { owner: Owner::new(release, setup, "Kustomization"), is_presumed: setup.implied && setup.owner.is_none() }
     }
 
-    /// Whether the wait at the end covers the object. Under `wait: true` it leaves out one that was not applied.
+    /// Whether the final health check covers the object. From 1.7, `wait: true` skips objects that were not applied.
     fn checks(&self, id: Id, is_applied: bool) -> bool {
         let (spec, object) = (self.owner.spec(), self.owner.release.object(id));
         let names_it = |check: &Value| {
@@ -38,20 +38,20 @@ impl<'r> KustomizeController<'r> {
         }
     }
 
-    /// Whether a class holds its own stage from the moment that it is created, before its controller has seen it.
+    /// Whether a class object, such as a GatewayClass, is unready when newly created, and so blocks Flux's class stage.
     fn holds_when_new(&self, id: Id) -> bool {
         let (object, entry) = (self.owner.release.object(id).value(), self.owner.release.meaning(id));
         let fresh = entry.map_or_else(|| object.clone(), |entry| entry.fresh(object));
         self.judge(&fresh, None).is_some_and(|judgement| judgement.verdict != Verdict::Pass)
     }
 
-    /// Flux's Job reader outranks an expression, except where the Kustomization acts as someone else.
+    /// Flux's Job reader overrides health expressions, unless the Kustomization impersonates or uses a `kubeConfig`.
     fn reads_jobs_itself(&self) -> bool {
         self.owner.spec()["serviceAccountName"].is_null() && self.owner.spec()["kubeConfig"].is_null()
     }
 }
 
-/// Whether its kind has a stage before the main apply. Flux waits on those for a minute, whatever `wait` says.
+/// Whether Flux applies this kind before the main stage. It waits a minute on such objects, whatever `wait` says.
 pub fn is_applied_early(kind: &str) -> bool {
     matches!(kind, "CustomResourceDefinition" | "Namespace" | "ClusterRole") || kind.ends_with("Class")
 }

@@ -11,7 +11,7 @@ use crate::model::release::{Id, Release, WaitSetup, Waiter};
 use crate::waiter::Remedy;
 use crate::waiter::readiness::{HealthExprs, Judgement};
 
-/// By the first object of a kind.
+/// Generated `healthCheckExprs` entries, keyed by the first object of a kind.
 type Checks = Memo<(Id, Standard), Result<HealthCheck, String>>;
 
 pub struct Owner<'r> {
@@ -21,11 +21,10 @@ pub struct Owner<'r> {
     object: Option<&'r Object>,
     expressions: HealthExprs,
     pub controller: Controller,
-    /// One entry serves every object of a kind, so it is worked out once.
     checks: Checks,
 }
 
-/// What a HelmRelease's `waitStrategy` needs for an expression to count.
+/// Whether a HelmRelease needs `waitStrategy: poller` added for expressions to apply, and how safe adding it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Poller {
     InPlace,

@@ -11,7 +11,7 @@ use petgraph::visit::{Dfs, Reversed, Walker};
 
 use crate::model::cycles::cycles;
 
-/// kapp honours the strongest rules first, and drops a link of an optional one that would close a ring.
+/// A change rule's priority. kapp applies stronger rules first, and drops an optional edge that would close a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Strength {
     OptionalDefault(usize),
@@ -26,7 +26,7 @@ pub struct Rule {
     pub strength: Strength,
 }
 
-/// What decides when an object is applied.
+/// An object's change groups and change rules, which decide when it is applied.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     pub groups: BTreeSet<String>,
@@ -34,15 +34,15 @@ pub struct Place {
 }
 
 impl Rule {
-    /// The edge that it makes between the place that has it and another node.
+    /// The edge that this rule adds between node `own`, which has the rule, and node `other`.
     fn edge(&self, own: usize, other: usize) -> (usize, usize) {
         if self.is_after { (other, own) } else { (own, other) }
     }
 }
 
-/// An edge from each node to those that follow it, or else the places of a ring that kapp refuses.
+/// The graph with edges from earlier to later nodes, or else the indexes of a cycle that kapp refuses.
 ///
-/// The places are the first nodes. Then come a start and an end for each group, so that a rule takes one edge.
+/// The first nodes are `places`. Each group then gets a start and an end node, so that a rule needs only one edge.
 pub fn order(places: &[Place]) -> Result<DiGraph<(), (), usize>, Vec<usize>> {
     let mut groups: IndexMap<&str, Vec<usize>> = IndexMap::new();
     for (at, place) in places.iter().enumerate() {

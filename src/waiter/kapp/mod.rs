@@ -29,7 +29,7 @@ pub struct Kapp<'r> {
     order: OnceLock<Result<Vec<Batch>, Vec<Id>>>,
 }
 
-/// The `Config` that an object is, or that it holds as a labelled ConfigMap.
+/// The kapp `Config` in an object: the object itself, or the content of a ConfigMap labelled `kapp.k14s.io/config`.
 fn config_in(object: &Object) -> Option<Object> {
     if object.is(CONFIG_GROUP, "Config") {
         return Some(object.clone());
@@ -55,7 +55,7 @@ impl<'r> Kapp<'r> {
         })
     }
 
-    /// A change group of the object's own, short enough to be an annotation's suffix too.
+    /// A change group name unique to the object, short enough to be the suffix of an annotation key too.
     fn own_group(&self, id: Id) -> String {
         let object = self.release.object(id);
         let digest = Sha256::digest(format!("{}/{object}", object.namespace().unwrap_or_default()));
@@ -84,7 +84,7 @@ impl<'r> Kapp<'r> {
         .with_fix("add change groups and rules", Safety::Safe, edits)
     }
 
-    /// A wait rule on the condition that is True in just the kind's ready samples.
+    /// A kapp `Config` whose wait rule matches the condition that is True in exactly the kind's ready samples.
     fn wait_rule(&self, id: Id) -> Option<String> {
         let entry = self.release.meaning(id)?;
         let true_in = |status: &Option<Value>| -> Vec<String> {
@@ -143,7 +143,7 @@ impl Behaviour for Kapp<'_> {
     }
 
     fn lever_policy(&self, id: Id) -> Option<Policy> {
-        // Its presence alone counts, so even "false" skips the wait.
+        // kapp checks only that the annotation is present, so even "false" skips the wait.
         self.release.object(id).has_annotation(DISABLE_WAIT).then_some(Policy::Skip)
     }
 

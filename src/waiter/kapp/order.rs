@@ -18,29 +18,29 @@ use crate::waiter::readiness::kapp_matches;
 const DEFAULT_GROUPS: &str = "change-groups.kapp.k14s.io/";
 const NO_DEFAULTS: &str = "kapp.k14s.io/disable-default-change-group-and-rules";
 
-/// The CRDs and namespaces that no rule of the user's moves. They wait for nothing, so one group serves for all.
+/// One shared group for the CRDs and namespaces that no user rule affects, since they wait for nothing.
 const DEFINITIONS: &str = "definitions";
 
-/// The default groups that each namespaced object outside them follows.
+/// The default groups that kapp applies before every other namespaced object.
 const APPLIED_FIRST: [&str; 3] = ["pod-related", "rbac", "storage"];
 
-/// A group of more batches than this ends in an empty one, so that those that follow need not each list them all.
+/// A group with more batches than this gets an empty barrier batch, so that its successors need only one edge.
 const MOST_LISTED: usize = 16;
 
-/// Objects that go out together, and the positions of the earlier batches that they wait for.
+/// Objects that are applied concurrently, and the indexes of the earlier batches that they wait for.
 pub struct Batch {
     pub name: String,
     pub members: Vec<Id>,
     pub after: Vec<usize>,
 }
 
-/// The batches in an order that kapp may take, or else the objects of a ring, each of which comes before the next.
+/// The batches in an order that kapp may use, or else the objects of a cycle, each ordered before the next.
 pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<Vec<Batch>, Vec<Id>> {
     let (places, mut members): (Vec<Place>, Vec<Vec<Id>>) = places(release, configs, changed).into_iter().unzip();
     let graph = super::graph::order(&places)
         .map_err(|ring| ring.into_iter().map(|place| members[place][0]).collect::<Vec<Id>>())?;
     let mut batches = Vec::new();
-    // For each node, the batches that stand for it.
+    // For each node, the batches that its successors must wait for.
     let mut ends: Vec<Vec<usize>> = vec![Vec::new(); graph.node_count()];
     for node in toposort(&graph, None).unwrap_or_default() {
         let before = graph.neighbors_directed(node, petgraph::Incoming);
@@ -57,9 +57,9 @@ pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<
     Ok(batches)
 }
 
-/// The objects by their place, which keeps only the groups and rules that bear on another change.
+/// Groups objects by their change groups and rules, keeping only those groups and rules that order something.
 fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Place, Vec<Id>> {
-    // Most objects have the same place as many others, and one of those stands for all.
+    // Most objects have the same ordering as many others, so compute it once for each distinct key.
     let mut alike: IndexMap<_, Vec<Id>, RandomState> = IndexMap::default();
     for &id in changed {
         let object = release.object(id);
@@ -96,7 +96,7 @@ fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Pla
 }
 
 impl Place {
-    /// What the object's annotations and the user's bindings say.
+    /// The groups and rules from the object's annotations and the user's `Config` bindings.
     fn stated(release: &Release, configs: &[Object], id: Id) -> Self {
         let (object, namespace) = (release.object(id), namespace(release, id));
         let fill = |text: &Value| fill(text.text(), object, namespace.unwrap_or_default());
@@ -127,7 +127,7 @@ impl Place {
         place
     }
 
-    /// `moved` holds the own group of each CRD and namespace that is not among the [`DEFINITIONS`].
+    /// Adds kapp's default rules. `moved` holds the group of each CRD and namespace that is not in [`DEFINITIONS`].
     fn add_defaults(&mut self, release: &Release, id: Id, moved: &HashSet<String>) {
         let (object, namespace) = (release.object(id), namespace(release, id));
         let groups = default_groups(object);
@@ -171,7 +171,7 @@ impl Place {
 }
 
 impl Rule {
-    /// A rule on deleting has no bearing on what is applied.
+    /// Parses an `upsert … upserting` rule. Rules on deletion do not affect apply order, and give `None`.
     fn parse(text: &str, strength: Strength) -> Option<Self> {
         let (order, group) = text.strip_prefix("upsert ")?.split_once(" upserting ")?;
         ["after", "before"].contains(&order).then(|| Self {
@@ -195,7 +195,7 @@ fn is_definition(object: &Object) -> bool {
     object.is("apiextensions.k8s.io", "CustomResourceDefinition") || object.is("", "Namespace")
 }
 
-/// The default group of all CRDs or all namespaces, and that of this one alone.
+/// kapp's default group for all CRDs or all namespaces, and its group for this object alone.
 fn definition_groups(object: &Object) -> [String; 2] {
     let (all, own) = match object.kind() {
         "Namespace" => ("namespaces", "namespaces-{name}"),
@@ -204,7 +204,7 @@ fn definition_groups(object: &Object) -> [String; 2] {
     [all.to_owned(), fill(own, object, "")]
 }
 
-/// kapp lists these by API version. It has none that is still served for a StorageClass or a PodDisruptionBudget.
+/// kapp matches these kinds by API version, and lists no served version of StorageClass or PodDisruptionBudget.
 fn default_groups(object: &Object) -> &'static [&'static str] {
     match (object.group(), object.kind()) {
         ("", "PersistentVolume" | "PersistentVolumeClaim") => &["storage"],

@@ -9,7 +9,7 @@ use crate::catalog::expr::{Expr, ExprError};
 use crate::catalog::group_of;
 use crate::manifest::Fields;
 
-/// In the order in which Flux tries them.
+/// The expressions of an entry, in the order in which Flux evaluates them.
 const TESTS: [(&str, Verdict); 3] = [("inProgress", Wait), ("failed", Fail), ("current", Pass)];
 
 /// The `spec.healthCheckExprs` of a Flux object, compiled once.
@@ -21,7 +21,7 @@ pub struct HealthExprs {
 #[derive(Clone, Debug)]
 struct Check {
     group: String,
-    /// Empty for every kind of the group.
+    /// Empty if the entry covers every kind of the group.
     kind: String,
     tests: Vec<(&'static str, Verdict, Expr)>,
 }
@@ -46,7 +46,7 @@ impl HealthExprs {
         find(kind).or_else(|| find(""))
     }
 
-    /// `None` where no entry governs the object, and an error where our CEL library cannot tell.
+    /// `None` if no entry covers the object, and an error if our CEL library cannot evaluate the entry.
     pub fn judge(&self, object: &Value) -> Option<Result<Judgement, ExprError>> {
         let live = Live::new(object);
         Some(self.checks.get(self.position(live.group, live.kind)?)?.judge(object, live))

@@ -9,7 +9,6 @@ use crate::manifest::Fields;
 
 const ENOUGH: &str = "enough of its pods are ready";
 
-/// Helm 3's wait, and Helm 4's `legacy`.
 pub fn helm_legacy(object: &Value, wait_for_jobs: bool) -> Judgement {
     let live = Live::new(object);
     match (live.group, live.kind) {

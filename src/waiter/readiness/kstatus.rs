@@ -12,7 +12,7 @@ use crate::manifest::Fields;
 /// How long a Pod may be unschedulable before it has failed.
 const SCHEDULE_WINDOW: Duration = Duration::from_secs(15);
 
-/// Which reader takes a Job in place of kstatus's own rule.
+/// Whose status reader judges Jobs. Helm and Flux replace kstatus's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JobReader {
     /// A Job passes once it has started.

@@ -1,4 +1,4 @@
-//! The fields of a live object that the algorithms share, and the words for them.
+//! Accessors for a live object's fields, and the reasons that the readiness algorithms share.
 
 use std::fmt;
 
@@ -83,7 +83,7 @@ impl<'a> Live<'a> {
         self.conditions().find(|condition| condition.is(kind, "True"))
     }
 
-    /// Why the condition does not hold, if it does not.
+    /// A reason to wait, unless the condition is True.
     pub fn lacks(self, kind: &str) -> Option<String> {
         if self.holds(kind).is_some() {
             return None;
@@ -99,19 +99,19 @@ impl<'a> Live<'a> {
         self.spec["clusterIP"].text().is_empty().then(|| "it has no cluster IP".to_owned())
     }
 
-    /// For the tools that decode into Go types, where a missing `observedGeneration` is 0.
+    /// A reason to wait unless `observedGeneration` is current. A missing one is 0, as in Go's typed structs.
     pub fn unobserved(self) -> Option<String> {
         let observed = self.status["observedGeneration"].as_i64().unwrap_or(0);
         self.generation().filter(|generation| *generation != observed).map(not_observed)
     }
 
-    /// Says so if the count in `field` is below `wanted`.
+    /// A reason to wait if the count in `field` is below `wanted`.
     pub fn short(self, field: &str, wanted: i64, adjective: &str) -> Option<String> {
         let count = self.count(field);
         (count < wanted).then(|| format!("{count} of {wanted} pods are {adjective}"))
     }
 
-    /// Says so if there are more pods than `wanted`.
+    /// A reason to wait if there are more pods than `wanted`.
     pub fn surplus(self, wanted: i64) -> Option<String> {
         let count = self.count("replicas");
         (count > wanted).then(|| format!("{} of its {count} pods have yet to go", count - wanted))
@@ -122,19 +122,19 @@ impl<'a> Live<'a> {
             .then(|| "its pods are not all at the new revision".to_owned())
     }
 
-    /// The pods of a Deployment's new ReplicaSet that are counted in `field`, taking every old pod to be among them.
+    /// The new ReplicaSet's share of the count in `field`, assuming that every old pod is in that count.
     pub fn new_pods(self, field: &str) -> i64 {
         let old = (self.count("replicas") - self.count("updatedReplicas")).max(0);
         (self.count(field) - old).max(0)
     }
 
-    /// The reason for which each container waits, if it does.
+    /// The reasons of the containers in the `waiting` state.
     pub fn waiting_containers(self) -> impl Iterator<Item = &'a str> {
         self.status["containerStatuses"].items().iter().filter_map(|it| it["state"]["waiting"]["reason"].as_str())
     }
 }
 
-/// A count, held to the 32 bits that Kubernetes gives it, so that sums cannot overflow.
+/// A count, clamped to the 32 bits that Kubernetes gives it, so that sums cannot overflow.
 pub fn bounded(count: &Value) -> Option<i64> {
     count.as_i64().map(|count| count.clamp(i32::MIN.into(), i32::MAX.into()))
 }
@@ -172,7 +172,7 @@ impl<'a> Condition<'a> {
         self.kind() == kind && self.status() == status
     }
 
-    /// Its truth, however its controller spells that.
+    /// The condition's status as a boolean, from a JSON boolean or a string in any case.
     pub fn value(self) -> Option<bool> {
         self.0["status"].as_bool().or_else(|| self.status().to_ascii_lowercase().parse().ok())
     }

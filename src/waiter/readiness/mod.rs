@@ -43,7 +43,7 @@ impl Verdict {
     }
 }
 
-/// Waits for the first reason that there is, and passes if there is none.
+/// `Wait` with the first reason present, or else `Pass` with `otherwise`.
 fn wait_for(obstacles: impl IntoIterator<Item = Option<String>>, otherwise: &str) -> Judgement {
     match obstacles.into_iter().flatten().next() {
         Some(reason) => Verdict::Wait.because(reason),

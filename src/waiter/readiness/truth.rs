@@ -1,4 +1,4 @@
-//! What is true of an object, whatever a waiter makes of it.
+//! waitlint's own reading of an object's state, independent of any waiter's verdict.
 
 use serde_json::Value;
 
@@ -13,14 +13,13 @@ pub const FAILED_ANNOTATION: &str = "waitlint/failed";
 
 const NO_REPORT: &str = "its controller has not reported";
 
-/// What is true of an object.
 #[derive(Clone, Debug)]
 pub struct Truth {
     pub state: State,
     pub reason: String,
-    /// Its controller has reported on this generation, or its kind reports nothing.
+    /// The controller has reported on this generation, or the kind has no status.
     pub observed: bool,
-    /// It rests on a CRD or on conventions, not on a catalogue entry or the object's own tests.
+    /// The state comes from a CRD or from conventions, not from a catalogue entry or the object's annotations.
     pub inferred: bool,
 }
 
@@ -41,7 +40,7 @@ pub fn truth(object: &Value, entry: Option<&Entry>) -> Truth {
     {
         failure
     } else if let Some(own) = own_test(object, READY_ANNOTATION, State::Ready) {
-        // The entry's idea of failure still holds where the object has none of its own and is not ready.
+        // Without `waitlint/failed`, the catalogue's `failed` test still applies to an object that is not ready.
         let by_kind = known.map(|entry| by_entry(object, entry, has_reported));
         let inherits = own.0 == State::Pending && live.annotation(FAILED_ANNOTATION).is_none();
         by_kind.filter(|(state, _)| inherits && *state == State::Failed).unwrap_or(own)
@@ -56,7 +55,7 @@ pub fn truth(object: &Value, entry: Option<&Entry>) -> Truth {
     Truth { state, reason, observed: !live.is_deleting() && (has_reported || state == State::Ready), inferred }
 }
 
-/// The verdict of a script that we cannot run, taken to be a correct one.
+/// The verdict of a health script that waitlint cannot run, assuming that the script is correct.
 pub(super) fn trusted(object: &Value, entry: Option<&Entry>, script: &str) -> Judgement {
     let truth = truth(object, entry);
     let verdict = match truth.state {
@@ -110,7 +109,7 @@ fn by_entry(object: &Value, entry: &Entry, has_reported: bool) -> (State, String
     (state, explain(object, state, has_reported))
 }
 
-/// An entry's tests give no reason, so one is taken from whichever general reading agrees with them.
+/// A reason for `state`. Catalogue tests give none, so it comes from kstatus or the conventions if they agree.
 fn explain(object: &Value, state: State, has_reported: bool) -> String {
     let live = Live::new(object);
     let agrees = |is_ready: bool| is_ready == (state == State::Ready);
@@ -138,7 +137,7 @@ fn explain(object: &Value, state: State, has_reported: bool) -> String {
         })
 }
 
-/// A CRD only suggests what will be reported, so a status that speaks for itself outranks it.
+/// A recognisable status overrides the CRD, whose schema only suggests what will be reported.
 fn by_inference(object: &Value, crd: Option<&Entry>, has_reported: bool) -> (State, String) {
     let live = Live::new(object);
     match (conventions::read(live), crd) {

@@ -11,7 +11,7 @@ use crate::manifest::Fields;
 use crate::waiter::readiness::live::Live;
 use crate::waiter::readiness::{Judgement, Verdict, truth};
 
-/// A line a group: its name, then the kinds that have a script.
+/// One line per API group: its name, then the kinds that have a script.
 const SCRIPTED: &str = include_str!("scripted.txt");
 
 static KINDS_BY_GROUP: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
@@ -38,7 +38,7 @@ pub fn judge(object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
     let has_same_flags = |sample: &Sample| {
         sample.spec.iter().flat_map(Fields::entries).all(|(key, value)| !value.is_boolean() || live.spec[key] == *value)
     };
-    // A sample speaks only for objects that are as far along as it is: a failure says nothing of a status yet to come.
+    // Use only samples in the object's own state, and not those with a status if the object has none yet.
     let is_peer = |sample: &&Sample| {
         sample.state == truth.state && (is_same(sample) || truth.observed && sample.status.is_some())
     };
@@ -58,7 +58,7 @@ pub fn judge(object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
     nearest.filter(is_close).and_then(judgement).or_else(|| Some(truth::trusted(object, entry, "Argo CD's script")))
 }
 
-/// What scripts tell statuses apart by: each condition's truth and reason, and the short words among the other fields.
+/// The parts of a status that health scripts test: each condition's status and reason, and other strings and booleans.
 fn features(status: &Value) -> BTreeSet<String> {
     let mut features = BTreeSet::new();
     let mut pending = vec![("", status)];

@@ -1,6 +1,6 @@
 //! Argo CD's health, as in v3.5: a script in `argocd-cm`, else a bundled script, else a rule written in Go.
 //!
-//! No Lua is run. The scripts for Kubernetes's own kinds are restated here, and the others are known by their samples.
+//! No Lua is run. Scripts for built-in kinds are reimplemented, and the others are predicted from catalogue samples.
 
 mod bundled;
 mod native;
@@ -15,10 +15,10 @@ use super::{Judgement, Verdict};
 use crate::catalog::{ArgoHealth, Entry};
 use crate::manifest::Object;
 
-/// Argo CD reads it only for the application's health. Waves and hooks ignore it.
+/// Argo CD reads this annotation only for the application's health. Waves and hooks ignore it.
 pub const IGNORE_HEALTH: &str = "argocd.argoproj.io/ignore-healthcheck";
 
-/// Argo CD's health, or `None` where it has no check for the kind. A script in `argocd_cm` is trusted to tell the truth.
+/// Argo CD's health, or `None` if it has no check for the kind. A script in `argocd_cm` is assumed to be correct.
 pub fn argocd(object: &Value, entry: Option<&Entry>, argocd_cm: Option<&Object>) -> Option<Judgement> {
     let live = Live::new(object);
     if live.is_deleting() {

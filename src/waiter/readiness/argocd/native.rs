@@ -1,4 +1,4 @@
-//! Argo CD's health of the kinds that it knows in Go, and of the built-in kinds for which it has a script.
+//! Argo CD's health checks that are written in Go, and its Lua scripts for built-in kinds.
 
 use serde_json::Value;
 
@@ -87,7 +87,7 @@ fn daemon_set(live: Live<'_>) -> Judgement {
     wait_for([behind(live), outdated, live.short("numberAvailable", wanted, "available")], ROLLED_OUT)
 }
 
-/// Argo CD looks at which conditions there are, not at their truth, so a resumed Job is Healthy while it runs.
+/// Argo CD checks that conditions are present, not that they are True, so a resumed Job is Healthy while it runs.
 fn job(live: Live<'_>) -> Judgement {
     if let Some(failure) = live.condition("Failed") {
         Fail.because(failure.to_string())

@@ -16,7 +16,7 @@ struct Customization {
     health: String,
 }
 
-/// The script for a kind: by its own key, else from the combined key, where a wildcard comes last.
+/// The script for a kind: from its own key, else from `resource.customizations`, where an exact match beats a wildcard.
 pub fn script(settings: &Object, group: &str, kind: &str) -> Option<String> {
     let data = &settings["data"];
     let key = |separator: char| if group.is_empty() { kind.to_owned() } else { format!("{group}{separator}{kind}") };
@@ -33,7 +33,7 @@ pub fn script(settings: &Object, group: &str, kind: &str) -> Option<String> {
 }
 
 pub fn judge(script: &str, object: &Value, entry: Option<&Entry>) -> Judgement {
-    // The usual cure for a status that never comes is a script that knows only one answer.
+    // Detect a script that always returns Healthy, the usual workaround for a status that never comes.
     let can_hold = ["Progressing", "Degraded", "Suspended", "Missing", "Unknown"].iter().any(|it| script.contains(it));
     let reads_status = script.contains("obj.status");
     if script.contains("Healthy") && !(can_hold && script.contains("obj")) && !reads_status {

@@ -1,11 +1,11 @@
-//! The signs in a status's conditions.
+//! Health signals from a status's conditions.
 
 use super::Sign;
 use crate::catalog::vocabulary::{self, SUMMARY_CONDITIONS, Tone};
 use crate::manifest::Fields;
 use crate::waiter::readiness::live::{Condition, Live};
 
-/// The object's own conditions, then those that it keeps for each parent, listener or the like.
+/// The object's own conditions, then those nested under each parent, listener or the like.
 pub fn all_conditions(live: Live<'_>) -> impl Iterator<Item = Condition<'_>> {
     live.conditions().chain(of_parts(live))
 }
@@ -16,7 +16,7 @@ fn of_parts(live: Live<'_>) -> impl Iterator<Item = Condition<'_>> {
 }
 
 pub fn signs(live: Live<'_>) -> Vec<Sign> {
-    // The entry of a parent that an earlier spec named may stay behind for good.
+    // Ignore stale nested conditions: the entry for a parent that the spec no longer names may never be removed.
     let is_current = |it: &Condition<'_>| it.generation().zip(live.generation()).is_none_or(|(seen, now)| seen >= now);
     let mut all: Vec<_> = live.conditions().chain(of_parts(live).filter(is_current)).collect();
     all.sort_by_key(|it| SUMMARY_CONDITIONS.iter().position(|name| *name == it.kind()).unwrap_or(usize::MAX));
@@ -28,7 +28,7 @@ pub fn signs(live: Live<'_>) -> Vec<Sign> {
 
 fn tone(condition: Condition<'_>, is_ready: bool) -> Option<Tone> {
     let name = condition.kind();
-    // A summary speaks for the lesser conditions, some of which are advice, or are about features that are switched off.
+    // A true `Ready` overrides other conditions, some of which are advisory or describe disabled features.
     let is_outranked = is_ready && !SUMMARY_CONDITIONS.contains(&name);
     let cause = vocabulary::tone(condition.reason());
     Some(match (vocabulary::tone_of_condition(name), condition.value()) {
@@ -46,7 +46,7 @@ fn tone(condition: Condition<'_>, is_ready: bool) -> Option<Tone> {
         (Some(Tone::Busy), Some(true)) if is_ready && !vocabulary::is_activity(name) => return None,
         (Some(Tone::Busy), _) => Tone::Busy,
         (Some(Tone::Unwell), Some(true)) if is_ready && !name.ends_with("Degraded") => return None,
-        // `waitlint wait` gives up on a failure, which an object that calls itself ready has not had.
+        // An object that reports itself ready has not failed for good, and `waitlint wait` must not give up on it.
         (Some(Tone::Broken), Some(true)) if is_ready => Tone::Unwell,
         (Some(bad), Some(true)) => bad,
         (Some(Tone::Unwell | Tone::Broken), Some(false)) => Tone::Good,

@@ -1,4 +1,4 @@
-//! The signs in a status's counts of pods, nodes or members.
+//! Health signals from a status's counts of pods, nodes or members.
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ pub fn signs(live: Live<'_>) -> Vec<Sign> {
     replicas(live).into_iter().chain(others).collect()
 }
 
-/// The counts that workloads share with a Deployment or a DaemonSet.
+/// Reads replica counts that are named like those of a Deployment or a DaemonSet.
 fn replicas(live: Live<'_>) -> Option<Sign> {
     let asked = [&live.spec["replicas"], &live.status["desiredNumberScheduled"], &live.status["replicas"]];
     let wanted = asked.into_iter().find_map(bounded)?;

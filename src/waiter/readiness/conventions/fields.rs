@@ -1,4 +1,4 @@
-//! The signs in a status's phases, flags and error messages.
+//! Health signals from a status's phases, flags and error messages.
 
 use serde_json::Value;
 
@@ -7,12 +7,12 @@ use crate::catalog::vocabulary::{self, Tone};
 use crate::manifest::Fields;
 use crate::waiter::readiness::live::{Live, brief};
 
-/// A phase among those that the spec has `asked` for is as it should be, whatever its name.
+/// `asked` holds the phases that the spec requests. Those count as good, whatever their names.
 pub fn signs(live: Live<'_>, asked: &[&str]) -> Vec<Sign> {
     let mut reader = Reader { runs_to_an_end: vocabulary::runs_to_an_end(live.kind), asked, signs: Vec::new() };
     reader.visit("status", live.status, 0);
     if reader.signs.is_empty() && live.conditions().next().is_none() {
-        // With no phase of its own, the phases of its parts are the best that there is.
+        // If the status has no top-level phase, fall back on those of its nested objects.
         let parts = live.status.entries().flat_map(|(_, part)| std::iter::once(part).chain(part.items()));
         parts.filter(|part| part.is_object()).for_each(|part| reader.visit("status", part, 1));
         reader.signs.iter_mut().for_each(|sign| sign.tone = sign.tone.min(Tone::Unwell));
@@ -20,7 +20,7 @@ pub fn signs(live: Live<'_>, asked: &[&str]) -> Vec<Sign> {
     reader.signs
 }
 
-/// Controllers built on solo-kit sign their reports, and some write the state as its number in a protobuf enum.
+/// Decodes solo-kit's numeric protobuf `state`. Its statuses are recognised by `reportedBy`.
 fn numbered_state(report: &Value) -> Option<&'static str> {
     let number = usize::try_from(report["state"].as_u64().filter(|_| report["reportedBy"].is_string())?).ok()?;
     ["Pending", "Accepted", "Rejected", "Warning"].get(number).copied()

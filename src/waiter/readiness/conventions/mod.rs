@@ -1,6 +1,6 @@
-//! Reads the status of a kind that we know nothing about, by the habits that most controllers share.
+//! Reads the status of an unknown kind by the conventions that most controllers follow.
 //!
-//! Conditions, phases, flags and counts each give signs. One bad sign outweighs any number of good ones.
+//! Conditions, phases, flags and counts each give signals, and the worst signal decides.
 
 mod conditions;
 mod counts;
@@ -22,7 +22,7 @@ struct Sign {
     text: String,
 }
 
-/// The state and the sign that decides it, or `None` if the status gives no sign.
+/// The state and the deciding signal's text, or `None` if the status gives no signal.
 pub fn read(live: Live<'_>) -> Option<(State, String)> {
     let asked = asked_phases(live);
     let mut signs = conditions::signs(live);
@@ -31,7 +31,7 @@ pub fn read(live: Live<'_>) -> Option<(State, String)> {
     if signs.is_empty() {
         return None;
     }
-    // What is stopped because its spec says so has none of the parts that it would run with.
+    // An object that is stopped as its spec asks is ready, even though its pods and other parts are missing.
     if let Some(stop) = asked.iter().find(|phase| vocabulary::tone(phase) == Some(Tone::Paused))
         && signs.iter().any(|sign| sign.tone == Tone::Paused)
         && signs.iter().all(|sign| sign.tone != Tone::Broken)
@@ -54,8 +54,8 @@ pub fn has_state(live: Live<'_>) -> bool {
     all_conditions(live).next().is_some() || live.status.entries().any(is_phase)
 }
 
-/// Whether a status with no sign in it is that of a kind with no notion of readiness: it records something, and has
-/// no place where a state has yet to be written.
+/// Whether the status holds only results, with no field in which a state could appear later. Such a kind has no notion
+/// of readiness.
 pub fn has_only_results(live: Live<'_>) -> bool {
     let is_result = |value: &Value| !value.text().is_empty() || !value.items().is_empty();
     let is_stateful = |name: &str, value: &Value| {

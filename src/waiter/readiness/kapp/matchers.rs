@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::catalog::group_of;
 use crate::manifest::Fields;
 
-/// The groups that `customResourceMatcher` takes for Kubernetes's own, less any `.k8s.io`.
+/// The API groups that `customResourceMatcher` treats as built-in, without any `.k8s.io` suffix.
 const BUILT_IN: &str = "admissionregistration apiextensions apiregistration apps authentication authorization \
     autoscaling batch certificates coordination discovery events extensions flowcontrol.apiserver internal.apiserver \
     metrics migration networking node policy rbac.authorization scheduling storage";
