@@ -6,12 +6,12 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::Entry;
 use super::ProductLists;
-use super::file::Webhook;
+use super::file::RuntimeWebhook;
 
 /// The API group, kind and JSON entry of each kind, sorted.
 const KINDS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/kinds.rs"));
 
-pub static WEBHOOKS: LazyLock<Vec<Webhook>> = LazyLock::new(|| {
+pub static WEBHOOKS: LazyLock<Vec<RuntimeWebhook>> = LazyLock::new(|| {
     serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/webhooks.json"))).unwrap_or_default()
 });
 

@@ -19,7 +19,7 @@ pub struct Entry {
     pub version: String,
     pub plural: String,
     #[serde(default)]
-    pub scope: Scope,
+    pub scope: ResourceScope,
     /// The upstream file that the entry was read from.
     #[serde(default)]
     pub source: String,
@@ -61,7 +61,7 @@ pub struct Entry {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-pub enum Scope {
+pub enum ResourceScope {
     #[default]
     Namespaced,
     Cluster,
@@ -107,7 +107,7 @@ impl Immutable {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Trait {
-    pub fault: Fault,
+    pub fault: StatusFault,
     /// A clause that follows "because", in lower case with no full stop.
     pub because: String,
     /// Absent if every object of the kind has the trait. An error counts as false.
@@ -118,7 +118,7 @@ pub struct Trait {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Fault {
+pub enum StatusFault {
     OptionalStatus,
     ClasslessStatus,
     ExternalReadiness,
@@ -131,7 +131,7 @@ pub struct Sample {
     /// The situation that the sample shows, as a short clause in lower case.
     pub means: String,
     pub state: State,
-    pub shows: Option<Fault>,
+    pub shows: Option<StatusFault>,
     /// The health that Argo CD's bundled script reports for this sample, if the kind has a script.
     pub argocd: Option<ArgoHealth>,
     /// The fields of `spec` that the tests read.

@@ -14,7 +14,7 @@ const SCHEMA: &str = include_str!("../../rules/schema.json");
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Group {
+pub struct KindsFile {
     #[serde(rename = "version")]
     _version: u64,
     #[serde(default, rename = "group")]
@@ -22,7 +22,7 @@ pub struct Group {
     #[serde(default)]
     pub kinds: Vec<Arc<Entry>>,
     #[serde(default)]
-    pub webhooks: Vec<Webhook>,
+    pub webhooks: Vec<RuntimeWebhook>,
     #[serde(default)]
     pub products: ProductLists,
 }
@@ -30,12 +30,12 @@ pub struct Group {
 /// A webhook whose manifest has no `rules`, because its controller writes them at run time.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Webhook {
+pub struct RuntimeWebhook {
     pub name: String,
     pub rules: Vec<Value>,
 }
 
-impl Group {
+impl KindsFile {
     /// Copies the file's API group into each entry.
     pub fn named(mut self) -> Self {
         for entry in &mut self.kinds {
@@ -46,13 +46,13 @@ impl Group {
 }
 
 /// Parses a user's file, and refuses it if it breaks the schema or an entry contradicts itself.
-pub fn load(source: &Arc<Source>) -> Result<Group, FormatError> {
+pub fn load(source: &Arc<Source>) -> Result<KindsFile, FormatError> {
     let mut file = OwnFile::parse(source, "a rule file")?;
     drop_empty_keys(&mut file.value);
     file.check(SCHEMA)?;
     // Deserialize from the text, not the parsed value, so that `ready: true` is accepted as an expression.
     let group = serde_saphyr::from_str(source.text()).map_err(|error| FormatError::of_yaml(source, &error));
-    let group = Group::named(group?);
+    let group = KindsFile::named(group?);
     validate::group(&group).map_err(|(field, message)| file.error(&field, message))?;
     Ok(group)
 }

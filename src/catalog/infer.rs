@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::Policy;
 use super::vocabulary::{self, SUMMARY_CONDITIONS, Tone};
-use super::{Entry, Sample, Scope, State};
+use super::{Entry, ResourceScope, Sample, State};
 use crate::catalog::expr::Expr;
 use crate::manifest::{Fields, Object};
 
@@ -24,16 +24,16 @@ pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
     let columns = of_version("additionalPrinterColumns", "additionalPrinterColumns").items();
     let columns: Vec<_> = columns.iter().filter_map(|it| it["jsonPath"].as_str().or(it["JSONPath"].as_str())).collect();
 
-    let signal = Signal::find(status, &columns);
+    let signal = ReadinessField::find(status, &columns);
     Some(Entry {
         group: spec["group"].as_str()?.to_owned(),
         kind: spec["names"]["kind"].as_str()?.to_owned(),
         version: version.to_owned(),
         plural: spec["names"]["plural"].text().to_owned(),
-        scope: if spec["scope"] == "Cluster" { Scope::Cluster } else { Scope::Namespaced },
+        scope: if spec["scope"] == "Cluster" { ResourceScope::Cluster } else { ResourceScope::Namespaced },
         source: String::new(),
-        ready: signal.as_ref().map(Signal::ready),
-        failed: signal.as_ref().and_then(Signal::failed),
+        ready: signal.as_ref().map(ReadinessField::ready),
+        failed: signal.as_ref().and_then(ReadinessField::failed),
         policy: Policy::Ready,
         initial_status: initial_status(status),
         never_finalized: false,
@@ -50,7 +50,7 @@ pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
 }
 
 /// The status field that reports readiness.
-enum Signal {
+enum ReadinessField {
     Condition(String),
     /// A list, such as a route's `parents`, whose items each have an `Accepted` condition.
     Parents(&'static str),
@@ -61,7 +61,7 @@ enum Signal {
     Flag(String),
 }
 
-impl Signal {
+impl ReadinessField {
     fn find(status: &Value, columns: &[&str]) -> Option<Self> {
         let conditions = &status["properties"]["conditions"];
         let shown = columns.iter().filter_map(|path| condition_in_column(path));

@@ -20,8 +20,8 @@ use std::sync::Arc;
 pub use built_in::kinds as built_in_kinds;
 use defaults::as_stored;
 pub use defaults::with_defaults;
-pub use entry::{ArgoHealth, Entry, Fault, Immutable, Link, Sample, Scope, State, Trait};
-use file::Group;
+pub use entry::{ArgoHealth, Entry, Immutable, Link, ResourceScope, Sample, State, StatusFault, Trait};
+use file::KindsFile;
 pub use infer::infer;
 pub use policy::Policy;
 pub use products::{GroupKind, Injector, ProductLists};
@@ -33,13 +33,13 @@ use crate::manifest::{Fields, Source};
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     /// The user's files, by API group. A later file overrides an earlier one.
-    own: Arc<BTreeMap<String, Vec<Group>>>,
+    own: Arc<BTreeMap<String, Vec<KindsFile>>>,
 }
 
 impl Catalog {
     /// The built-in catalogue, extended and overridden by the user's `files`.
     pub fn with_files(files: &[Arc<Source>]) -> miette::Result<Self> {
-        let mut own: BTreeMap<String, Vec<Group>> = BTreeMap::new();
+        let mut own: BTreeMap<String, Vec<KindsFile>> = BTreeMap::new();
         for source in files {
             let group = file::load(source)?;
             own.entry(group.name.clone()).or_default().push(group);

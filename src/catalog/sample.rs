@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::defaults::fill;
-use super::{Entry, Sample, Scope, as_stored};
+use super::{Entry, ResourceScope, Sample, as_stored};
 use crate::manifest::Fields;
 
 /// The `spec` fields that give the desired count for the counters in a status.
@@ -17,7 +17,7 @@ impl Entry {
     /// A whole object of this kind, at generation 1, in the state of `sample`.
     pub fn example(&self, sample: &Sample) -> Value {
         let mut metadata = json!({"name": "example"});
-        if self.scope == Scope::Namespaced {
+        if self.scope == ResourceScope::Namespaced {
             metadata["namespace"] = "default".into();
         }
         let spec = sample.spec.clone().unwrap_or_else(|| json!({}));

@@ -1,14 +1,14 @@
 //! Checks an entry against its own samples. A wrong expression would otherwise show only as an endless wait.
 
-use super::file::Group;
-use super::{Entry, Fault, Sample, State};
+use super::file::KindsFile;
+use super::{Entry, Sample, State, StatusFault};
 use crate::catalog::expr::Expr;
 use crate::manifest::{FieldPath, field};
 
 /// The field at fault, and what is wrong with it.
-pub type Flaw = (FieldPath, String);
+pub type FieldError = (FieldPath, String);
 
-pub fn group(group: &Group) -> Result<(), Flaw> {
+pub fn group(group: &KindsFile) -> Result<(), FieldError> {
     if !group.name.is_empty() && !group.name.split('.').all(is_label) {
         let advice = "write the part of `apiVersion` before the slash, or \"\" for the core group";
         return Err((field!["group"], format!("`{}` is not an API group: {advice}", group.name)));
@@ -28,15 +28,15 @@ fn is_label(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
 }
 
-fn entry(entry: &Entry) -> Result<(), Flaw> {
+fn entry(entry: &Entry) -> Result<(), FieldError> {
     if !is_label(&entry.kind.to_ascii_lowercase()) {
         return Err((field!["kind"], "a kind is made of ASCII letters and digits".into()));
     }
     for (at, expr) in expressions(entry) {
         expr.check().map_err(|error| (at, format!("bad expression: {error}")))?;
     }
-    for (index, quirk) in entry.traits.iter().enumerate() {
-        if !entry.samples.iter().any(|sample| sample.shows == Some(quirk.fault)) {
+    for (index, status_trait) in entry.traits.iter().enumerate() {
+        if !entry.samples.iter().any(|sample| sample.shows == Some(status_trait.fault)) {
             return Err((field!["traits", index, "fault"], "no sample `shows` this fault, so it has no effect".into()));
         }
     }
@@ -58,14 +58,14 @@ fn expressions(entry: &Entry) -> Vec<(FieldPath, &Expr)> {
     for (list, links) in [("needs", &entry.needs), ("provides", &entry.provides)] {
         all.extend(links.iter().enumerate().map(|(index, link)| (field![list, index, "name"], &link.name)));
     }
-    for (index, quirk) in entry.traits.iter().enumerate() {
-        all.extend(quirk.when.iter().map(|when| (field!["traits", index, "when"], when)));
+    for (index, status_trait) in entry.traits.iter().enumerate() {
+        all.extend(status_trait.when.iter().map(|when| (field!["traits", index, "when"], when)));
     }
     all
 }
 
 fn sample(entry: &Entry, sample: &Sample) -> Result<(), String> {
-    if sample.shows == Some(Fault::TransientFailure) && sample.state != State::Pending {
+    if sample.shows == Some(StatusFault::TransientFailure) && sample.state != State::Pending {
         return Err("a transient failure must have the state `pending`".into());
     }
     if entry.ready.is_none() && matches!(sample.state, State::Pending | State::Failed) {

@@ -13,7 +13,7 @@ pub enum Tone {
     /// Stopped on purpose.
     Paused,
     /// Not working, though it may recover.
-    Unwell,
+    Degraded,
     Broken,
 }
 
@@ -29,7 +29,7 @@ const BUSY: &str = "init new pending progress provision queued reconcile request
 const PAUSED: &str = "disabled halted hibernated hibernating hibernation inactive paused pausing stopped suspend \
     suspended";
 
-const UNWELL: &str = "abandoned already backoff blocked conflict conflicted crash dead degraded deleted disconnected \
+const DEGRADED: &str = "abandoned already backoff blocked conflict conflicted crash dead degraded deleted disconnected \
     down drifted evicted expired inconclusive insufficient killed limit lost misconfigured missing offline orphan \
     orphaned outdated partial partially red removed revoked skipped stale terminated throttled violation violations \
     warn warning warnings yellow";
@@ -81,13 +81,13 @@ pub fn tone(phrase: &str) -> Option<Tone> {
         negated |= lists(NEGATIONS, &word);
         awaited |= lists(AWAITING, &word);
         worst = match word_tone(&word) {
-            Some(Tone::Good) if negated => worst.max(Some(Tone::Unwell)),
+            Some(Tone::Good) if negated => worst.max(Some(Tone::Degraded)),
             Some(Tone::Good) if worst == Some(Tone::Busy) && !awaited => Some(Tone::Good),
-            Some(Tone::Unwell | Tone::Broken | Tone::Paused) if negated => worst.max(Some(Tone::Good)),
+            Some(Tone::Degraded | Tone::Broken | Tone::Paused) if negated => worst.max(Some(Tone::Good)),
             tone => worst.max(tone),
         };
     }
-    worst.or(negated.then_some(Tone::Unwell))
+    worst.or(negated.then_some(Tone::Degraded))
 }
 
 /// Like [`tone`], but an unknown past participle, such as `Imported`, counts as good.
@@ -115,7 +115,7 @@ fn word_tone(word: &str) -> Option<Tone> {
     static TONES: LazyLock<HashMap<&str, Tone>> = LazyLock::new(|| {
         let lists = [
             (BROKEN, Tone::Broken),
-            (UNWELL, Tone::Unwell),
+            (DEGRADED, Tone::Degraded),
             (PAUSED, Tone::Paused),
             (BUSY, Tone::Busy),
             (GOOD, Tone::Good),
@@ -126,7 +126,7 @@ fn word_tone(word: &str) -> Option<Tone> {
     if let Some(&tone) = TONES.get(word) {
         Some(tone)
     } else if ["un", "in", "non", "not"].iter().filter_map(|not| word.strip_prefix(not)).any(is_good) {
-        Some(Tone::Unwell)
+        Some(Tone::Degraded)
     } else {
         (word.ends_with("ing") && word.len() > 5 && !lists(NOUNS, word)).then_some(Tone::Busy)
     }

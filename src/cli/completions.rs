@@ -8,11 +8,11 @@ use super::report_options::printed;
 use super::{Cli, Exit};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: CompletionsArgs) -> miette::Result<Exit> {
     // The generator panics if a write fails, so it gets a buffer.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "waitlint", &mut script);

@@ -14,7 +14,7 @@ use crate::lint::registry;
 use crate::report::{self, Color, ReportStyle, status};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct ExplainArgs {
     /// A rule, or a kind such as `Certificate` or `Service.serving.knative.dev`. With none, the rules are listed
     #[arg(value_name = "RULE|KIND")]
     name: Option<String>,
@@ -37,7 +37,7 @@ pub struct Args {
     color: Color,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: ExplainArgs) -> miette::Result<Exit> {
     args.color.install();
     let style = ReportStyle::on(&io::stdout());
     let mut rules: Vec<_> = registry::rules().collect();

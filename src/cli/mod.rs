@@ -52,11 +52,11 @@ enum Command {
     /// in the input hold for the objects beside them. It exits with 2 if any input could not be read, and else with 0.
     Status(status::Args),
     /// Draw the stages of a deploy, and where it sticks
-    Plan(plan::Args),
+    Plan(plan::PlanArgs),
     /// Explain a rule or a kind
-    Explain(explain::Args),
+    Explain(explain::ExplainArgs),
     /// Set waitlint up as a Helm plugin
-    Plugin(plugin::Args),
+    Plugin(plugin::PluginArgs),
     /// Watch objects in a cluster until each meets its policy
     ///
     /// It only reads, and does not compare the live spec with the manifest, so apply first. It exits with 0 when every
@@ -81,7 +81,7 @@ enum Command {
     /// and exit status 0.
     Facts(facts::FactsArgs),
     /// Print a completion script for a shell
-    Completions(completions::Args),
+    Completions(completions::CompletionsArgs),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,7 +10,7 @@ use crate::pipeline::plan;
 use crate::report::plan::{mermaid, text};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum PlanFormat {
     #[default]
     #[value(alias = "pretty")]
     Text,
@@ -18,22 +18,22 @@ enum Format {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct PlanArgs {
     /// The form of the drawing
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: PlanFormat,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
     model: ModelOptions,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: PlanArgs) -> miette::Result<Exit> {
     let (model, input) = args.input.read(&args.model, false)?;
     let drawing = plan::run(&input, &model)?;
     let text = match args.format {
-        Format::Text => text(&drawing),
-        Format::Mermaid => mermaid(&drawing),
+        PlanFormat::Text => text(&drawing),
+        PlanFormat::Mermaid => mermaid(&drawing),
     };
     printed(io::stdout().write_all(text.as_bytes()))?;
     ReportOptions::default().print(&drawing.left_out, io::stderr())?;

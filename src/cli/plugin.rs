@@ -7,7 +7,7 @@ use super::report_options::printed;
 use crate::helm::{HelmProgram, HelmVersion, plugin};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct PluginArgs {
     #[command(subcommand)]
     action: Action,
 }
@@ -20,7 +20,7 @@ enum Action {
     Install,
 }
 
-pub fn run(Args { action: Action::Install }: Args) -> miette::Result<Exit> {
+pub fn run(PluginArgs { action: Action::Install }: PluginArgs) -> miette::Result<Exit> {
     let helm = HelmProgram::find()?;
     let installed = plugin::install(&helm)?;
     let folder = installed.folder.display();

@@ -102,7 +102,7 @@ impl Overrides {
 
 impl Override {
     fn of(release: &Release, id: Id, is_legacy: bool, is_idle_claim: bool) -> Self {
-        let (object, decision, entry) = (release.object(id), release.policy(id), release.entry(id));
+        let (object, decision, entry) = (release.object(id), release.policy(id), release.entry(id).cloned());
         let is_custom = !is_built_in(object.group());
         let has_tests = [READY_ANNOTATION, FAILED_ANNOTATION].iter().any(|test| object.annotation(test).is_some());
         let is_stated = decision.by != Authority::Catalogue || has_tests;

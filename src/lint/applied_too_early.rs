@@ -5,8 +5,8 @@ use crate::manifest::field;
 use crate::model::finding::{Example, Label, Rule, Severity};
 use crate::model::needs::GateKind;
 use crate::model::release::Waiter;
-use crate::model::stages::{Refusal, Timing};
-use crate::waiter::{Remedy, Step, Want};
+use crate::model::stages::{GateRefusal, Timing};
+use crate::waiter::{OrderingStep, Remedy, RemedyGoal};
 
 pub static RULE: Rule = Rule {
     id: "applied-too-early",
@@ -47,25 +47,27 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     found.iter().filter_map(|found| describe(simulation, found)).collect()
 }
 
-fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Draft> {
+fn describe(simulation: &Simulation, found: &chain::Affected<GateRefusal>) -> Option<Draft> {
     let (release, refusal) = (simulation.release, found.items.first()?);
     let (object, gate) = (release.object(found.id), refusal.gate);
-    let keeper = release.object(gate.keeper);
+    let prerequisite = release.object(gate.prerequisite);
     let (severity, claim, remedy) = match (&gate.kind, refusal.timing) {
         (GateKind::Namespace, _) => (
             Severity::Warning,
-            format!("will fail on {object} unless its namespace is there already: {keeper} is applied only later"),
-            simulation.remedy(&Want::InTime { provider: gate.keeper, needer: found.id, may_delay: true }),
+            format!(
+                "will fail on {object} unless its namespace is there already: {prerequisite} is applied only later"
+            ),
+            simulation.remedy(&RemedyGoal::InTime { provider: gate.prerequisite, needer: found.id, may_delay: true }),
         ),
         (GateKind::Crd, _) => (
             // A CRD with `resource-policy: keep` survives an uninstall, so a reinstall finds it in place.
-            if keeper.annotation("helm.sh/resource-policy") == Some("keep") {
+            if prerequisite.annotation("helm.sh/resource-policy") == Some("keep") {
                 Severity::Warning
             } else {
                 Severity::Error
             },
             format!(
-                "will fail on {object}: its kind is looked up before {keeper}, a template of the same release, is applied"
+                "will fail on {object}: its kind is looked up before {prerequisite}, a template of the same release, is applied"
             ),
             Remedy {
                 help: "Move the CRD to the chart's `crds/` folder or to a release of its own, or make this object a \
@@ -77,9 +79,10 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
         (_, timing) => {
             let (severity, verb) =
                 if timing == Timing::Certain { (Severity::Error, "will") } else { (Severity::Warning, "may") };
-            let first = gate.backends.iter().copied().chain([gate.keeper]).collect();
-            let claim = format!("{verb} fail on {object}: {keeper} serves its kind, and has no ready backend yet");
-            (severity, claim, simulation.remedy(&Want::Sequence(vec![Step { first, then: found.id }])))
+            let first = gate.backends.iter().copied().chain([gate.prerequisite]).collect();
+            let claim =
+                format!("{verb} fail on {object}: {prerequisite} serves its kind, and has no ready backend yet");
+            (severity, claim, simulation.remedy(&RemedyGoal::Sequence(vec![OrderingStep { first, then: found.id }])))
         }
     };
     Some(
@@ -89,7 +92,7 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
                 if gate.kind == GateKind::Namespace { field!["metadata", "namespace"] } else { field!["kind"] },
                 "not there yet",
             )
-            .related(Label::new(keeper, gate.field.clone(), "comes with the same deploy"))
+            .related(Label::new(prerequisite, gate.field.clone(), "comes with the same deploy"))
             .remedy(remedy),
     )
 }

@@ -1,7 +1,7 @@
 //! Several controllers, or none, may write an object's status, because no class selects one.
 
 use super::engine::{Draft, Simulation};
-use crate::catalog::Fault;
+use crate::catalog::StatusFault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::{ClassChoice, Id, Waiter};
@@ -35,7 +35,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (release, object) = (simulation.release, simulation.release.object(id));
-    let because = &release.trait_of(id, Fault::ClasslessStatus)?.because;
+    let because = &release.trait_of(id, StatusFault::ClasslessStatus)?.because;
     let rivals = release.settings.facts.controllers_of(object.group(), object.kind()).filter(|&count| count > 1);
     let class = release.class(id);
     let (is_certain, evidence) = match (&class, rivals) {
@@ -57,13 +57,13 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
         (_, Some(count)) => (true, format!(", and the cluster has {count} such controllers")),
         _ => (false, String::new()),
     };
-    let draft = match simulation.sticks_by(id, Fault::ClasslessStatus) {
+    let draft = match simulation.sticks_on_fault(id, StatusFault::ClasslessStatus) {
         Some((_, judgement)) => {
             let (severity, verb) = if is_certain { (Severity::Error, "will") } else { (Severity::Warning, "may") };
             simulation
                 .draft(&RULE, severity, id, format!("{verb} stick on {object}, because {because}{evidence}"))
                 .detail(simulation.because(&judgement))
-                .remedy(simulation.let_go(id))
+                .remedy(simulation.stop_waiting(id))
         }
         None => {
             let claim = format!(

@@ -47,16 +47,16 @@ spec:
 const START_UP: u64 = 60;
 
 /// The most seconds between two checks by a waiter that polls or queues its work.
-const BETWEEN_LOOKS: u64 = 10;
+const POLL_SECONDS: u64 = 10;
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let short_lived = simulation.watched("batch", "Job").filter(|(_, watch)| !watch.hook);
     let jobs: Vec<(Id, u64)> = short_lived
         .filter_map(|(id, _)| Some((id, simulation.release.object(id)["spec"]["ttlSecondsAfterFinished"].as_u64()?)))
         .collect();
-    let habits = simulation.behaviour.habits();
+    let quirks = simulation.behaviour.quirks();
     let is_unseen = |&(id, ttl): &(Id, u64)| {
-        habits.polls_jobs && ttl < BETWEEN_LOOKS && simulation.watch(id).is_some_and(|it| it.blocks)
+        quirks.polls_jobs && ttl < POLL_SECONDS && simulation.watch(id).is_some_and(|it| it.blocks)
     };
     let (unseen, jobs): (Vec<_>, Vec<_>) = jobs.into_iter().partition(is_unseen);
     let unseen = unseen.into_iter().map(|(id, ttl)| {
@@ -66,7 +66,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         );
         with_ttl(simulation.draft(&RULE, Severity::Warning, id, claim), ttl)
     });
-    if jobs.is_empty() || !habits.misses_deleted_jobs {
+    if jobs.is_empty() || !quirks.misses_deleted_jobs {
         return unseen.collect();
     }
     let schedule = &simulation.install.schedule;

@@ -1,6 +1,6 @@
 //! The waiter blocks on an object whose dependency is applied only after that wait.
 
-use super::engine::chain::{self, Family};
+use super::engine::chain::{self, StallClass};
 use super::engine::{Draft, Simulation};
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
@@ -42,7 +42,7 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    let stalls = chain::stalls(simulation, Family::Other);
+    let stalls = chain::stalls(simulation, StallClass::Other);
     stalls.iter().map(|found| chain::describe(simulation, &RULE, found)).chain(refused_order(simulation)).collect()
 }
 

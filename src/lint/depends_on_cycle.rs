@@ -1,10 +1,10 @@
 //! Flux objects form a `dependsOn` cycle.
 
-use super::engine::chain::{self, Family};
+use super::engine::chain::{self, StallClass};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::{Operation, Release, Waiter};
-use crate::model::stages::{self, Hop, Schedule, Stall, Task};
+use crate::model::stages::{self, ApplyTask, Hop, Schedule, Stall};
 
 pub static RULE: Rule = Rule {
     id: "depends-on-cycle",
@@ -48,7 +48,7 @@ pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
     let flux_objects = release
         .of_kind("kustomize.toolkit.fluxcd.io", "Kustomization")
         .chain(release.of_kind("helm.toolkit.fluxcd.io", "HelmRelease"));
-    flux_objects.for_each(|(id, _)| schedule.add(Task::new(id, stage, false)));
+    flux_objects.for_each(|(id, _)| schedule.add(ApplyTask::new(id, stage, false)));
     let describe = |ring: &Stall| {
         let (steps, mut labels): (Vec<String>, Vec<Label>) = chain::links(release, ring, &schedule).into_iter().unzip();
         let subject = labels.remove(0);
@@ -67,7 +67,7 @@ pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
     stages::stalls(&schedule, needs, |_| false)
         .iter()
         .filter(|stall| {
-            chain::family(needs, stall, &schedule) == Family::DependsOnRing && stall.chain.iter().all(is_certain)
+            chain::family(needs, stall, &schedule) == StallClass::DependsOnRing && stall.chain.iter().all(is_certain)
         })
         .map(describe)
         .collect()

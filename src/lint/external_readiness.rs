@@ -1,7 +1,7 @@
 //! An object's readiness depends on something outside the release.
 
 use super::engine::{Draft, Simulation};
-use crate::catalog::Fault;
+use crate::catalog::StatusFault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::policy::Policy;
@@ -37,11 +37,11 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    let because = &simulation.release.trait_of(id, Fault::ExternalReadiness)?.because;
-    if simulation.insists(id) || simulation.is_stalled(id) {
+    let because = &simulation.release.trait_of(id, StatusFault::ExternalReadiness)?.because;
+    if simulation.requires_ready(id) || simulation.is_stalled(id) {
         return None;
     }
-    let (_, judgement) = simulation.sticks_by(id, Fault::ExternalReadiness)?;
+    let (_, judgement) = simulation.sticks_on_fault(id, StatusFault::ExternalReadiness)?;
     let mut draft = simulation
         .draft(&RULE, Severity::Warning, id, format!("may wait for ever on {object}, because {because}"))
         .at(field!["kind"], "its readiness is not this release's to give")
@@ -50,8 +50,9 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
         draft =
             draft.only_on(Some(Operation::Upgrade)).detail("A first install can pass, since there is no status yet.");
     }
-    draft =
-        draft.remedy(simulation.let_go(id)).for_provider(simulation.release, simulation.policy(id) == Policy::Ready);
+    draft = draft
+        .remedy(simulation.stop_waiting(id))
+        .for_provider(simulation.release, simulation.policy(id) == Policy::Ready);
     Some(match simulation.policy(id) {
         Policy::Ready => draft.help("If it must be ready, say so with `waitlint/wait: ready`."),
         _ => draft,

@@ -33,7 +33,7 @@ mod webhook_blocks_pods;
 mod webhook_order;
 
 pub use engine::{Simulation, Verdicts};
-use registry::{Check, RULES};
+use registry::{RULES, RuleCheck};
 
 use crate::model::finding::Finding;
 use crate::model::needs::Needs;
@@ -44,9 +44,9 @@ pub fn run(release: &Release) -> Vec<Finding> {
     let needs = Needs::of(release);
     let mut findings = engine::judge(release, &needs);
     let general = RULES.iter().flat_map(|(_, check)| match check {
-        Check::Release(check) => check(release, &needs),
-        Check::Owner(check) => check(release),
-        Check::Waiter(_) | Check::Tree(_) | Check::Ignores => Vec::new(),
+        RuleCheck::Release(check) => check(release, &needs),
+        RuleCheck::Owner(check) => check(release),
+        RuleCheck::Waiter(_) | RuleCheck::Tree(_) | RuleCheck::Ignores => Vec::new(),
     });
     for mut finding in general {
         if finding.waiters.is_empty() {

@@ -48,6 +48,6 @@ fn check_workload(simulation: &Simulation, id: Id) -> Option<Draft> {
             .only_on(Some(Operation::Upgrade))
             .at(field!["spec", "updateStrategy", "type"], "old pods stay until they are deleted")
             .detail(simulation.because(&judgement))
-            .remedy(simulation.let_go(id)),
+            .remedy(simulation.stop_waiting(id)),
     )
 }

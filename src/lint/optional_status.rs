@@ -1,7 +1,7 @@
 //! The waiter wants a status, such as a load balancer's address, that the cluster may never publish.
 
 use super::engine::{Draft, Simulation};
-use crate::catalog::Fault;
+use crate::catalog::StatusFault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::policy::{Authority, Policy};
@@ -39,12 +39,13 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (release, object) = (simulation.release, simulation.release.object(id));
-    let because = &release.trait_of(id, Fault::OptionalStatus)?.because;
-    let (_, judgement) = simulation.sticks_by(id, Fault::OptionalStatus).filter(|_| !simulation.is_stalled(id))?;
+    let because = &release.trait_of(id, StatusFault::OptionalStatus)?.because;
+    let (_, judgement) =
+        simulation.sticks_on_fault(id, StatusFault::OptionalStatus).filter(|_| !simulation.is_stalled(id))?;
     let draft = if release.gets_address(id) == Some(false) {
         let claim = format!("will wait for ever on {object}, because the cluster's facts show that it gets no address");
         simulation.draft(&RULE, Severity::Error, id, claim)
-    } else if simulation.insists(id) {
+    } else if simulation.requires_ready(id) {
         return None;
     } else {
         simulation.draft(&RULE, Severity::Warning, id, format!("may wait for ever on {object}, because {because}"))
@@ -55,7 +56,7 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
         .for_provider(release, is_in_doubt && release.policy(id).by == Authority::Catalogue)
         .at(field, "its status may stay empty")
         .detail(simulation.because(&judgement))
-        .remedy(simulation.let_go(id));
+        .remedy(simulation.stop_waiting(id));
     Some(match (draft.finding.severity, simulation.policy(id)) {
         (Severity::Warning, Policy::Ready) => draft
             .help("If this cluster does publish it, record that with `waitlint facts`, or say `waitlint/wait: ready`."),

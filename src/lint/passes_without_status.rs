@@ -1,11 +1,11 @@
 //! A custom resource passes before its controller has seen it.
 
 use super::engine::{Draft, Simulation, StatusReading};
-use crate::catalog::Fault;
+use crate::catalog::StatusFault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::{Id, Operation, Waiter};
-use crate::waiter::Want;
+use crate::waiter::RemedyGoal;
 
 pub static RULE: Rule = Rule {
     id: "passes-without-status",
@@ -32,8 +32,8 @@ spec: {instances: 2}
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let is_hollow = |&(id, ref status_reading): &(Id, StatusReading)| {
         // `external-readiness` already mentions that an install may pass.
-        let is_told = simulation.release.trait_of(id, Fault::ExternalReadiness).is_some();
-        *status_reading == StatusReading::Sound
+        let is_told = simulation.release.trait_of(id, StatusFault::ExternalReadiness).is_some();
+        *status_reading == StatusReading::Accurate
             && !is_told
             && simulation.passes_fresh(id)
             && simulation.awaits_status(id)
@@ -45,7 +45,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
             .only_on(Some(Operation::Install))
             .at(field!["kind"], "counts as ready while it has no status")
             .for_kind()
-            .remedy(simulation.remedy(&Want::Truth(id)))
+            .remedy(simulation.remedy(&RemedyGoal::CatalogueTests(id)))
     };
     simulation.custom_resources().filter(is_hollow).map(describe).collect()
 }

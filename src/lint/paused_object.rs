@@ -63,7 +63,7 @@ fn check_object(simulation: &Simulation, id: Id, object: &Object) -> Option<Draf
             .only_on(only_on)
             .at(field!["spec", key], "so it never gets ready")
             .detail(simulation.because(&judgement))
-            .remedy(simulation.let_go(id)),
+            .remedy(simulation.stop_waiting(id)),
     )
 }
 
@@ -77,7 +77,7 @@ fn idle(simulation: &Simulation, id: Id) -> Option<Value> {
         ]}),
         ("batch", "Job") => json!({"conditions": [{"type": "Suspended", "status": "True", "reason": "JobSuspended"}]}),
         (group, _) if is_built_in(group) => return None,
-        _ => return Some(simulation.release.meaning(id)?.fresh(object.value())),
+        _ => return Some(simulation.release.entry(id)?.fresh(object.value())),
     };
     Some(states::with_status(object, status))
 }

@@ -1,12 +1,12 @@
 //! A failure that lasts a moment is taken for a real one.
 
 use super::engine::{Draft, Simulation};
-use crate::catalog::Fault;
+use crate::catalog::StatusFault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::policy::Policy;
 use crate::model::release::{Id, Waiter};
-use crate::waiter::Want;
+use crate::waiter::RemedyGoal;
 use crate::waiter::readiness::Verdict;
 
 pub static RULE: Rule = Rule {
@@ -41,13 +41,13 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    let because = &simulation.release.trait_of(id, Fault::TransientFailure)?.because;
+    let because = &simulation.release.trait_of(id, StatusFault::TransientFailure)?.because;
     let (_, judgement) =
-        simulation.sticks_by(id, Fault::TransientFailure).filter(|(_, it)| it.verdict == Verdict::Fail)?;
+        simulation.sticks_on_fault(id, StatusFault::TransientFailure).filter(|(_, it)| it.verdict == Verdict::Fail)?;
     let remedy = if simulation.policy(id) == Policy::Ready {
-        simulation.remedy(&Want::Truth(id))
+        simulation.remedy(&RemedyGoal::CatalogueTests(id))
     } else {
-        simulation.let_go(id)
+        simulation.stop_waiting(id)
     };
     Some(
         simulation

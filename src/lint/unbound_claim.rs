@@ -1,11 +1,11 @@
 //! A claim that binds on first use is waited for before anything uses it.
 
-use super::engine::chain::{self, Family, Found};
+use super::engine::chain::{self, Affected, StallClass};
 use super::engine::{Draft, Simulation};
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::policy::Policy;
 use crate::model::release::Waiter;
-use crate::model::stages::{End, Stall};
+use crate::model::stages::{Stall, StallEnd};
 
 pub static RULE: Rule = Rule {
     id: "unbound-claim",
@@ -37,19 +37,19 @@ spec: {storageClassName: zonal, accessModes: [ReadWriteOnce], resources: {reques
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    let describe = |found: &Found<Stall>| {
+    let describe = |found: &Affected<Stall>| {
         let mut draft = chain::describe(simulation, &RULE, found).for_provider(simulation.release, false);
-        if found.items[0].end != End::Absent && simulation.policy(found.id) == Policy::Ready {
+        if found.items[0].end != StallEnd::Absent && simulation.policy(found.id) == Policy::Ready {
             return draft;
         }
         // With no consumer to move earlier, or a policy other than `ready`, the remedy is to stop waiting.
         draft.finding.fixes.clear();
-        draft = draft.remedy(simulation.let_go(found.id));
-        if simulation.behaviour.habits().needs_wrapper {
+        draft = draft.remedy(simulation.stop_waiting(found.id));
+        if simulation.behaviour.quirks().needs_wrapper {
             draft.help("`waitlint helm` passes such a claim even with no policy.")
         } else {
             draft
         }
     };
-    chain::stalls(simulation, Family::Claim).iter().map(describe).collect()
+    chain::stalls(simulation, StallClass::Claim).iter().map(describe).collect()
 }

@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use super::engine::{Draft, Simulation, states};
-use crate::catalog::Fault;
+use crate::catalog::StatusFault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::policy::{Authority, Policy, WAIT_ANNOTATION};
 use crate::model::release::{Id, Waiter};
-use crate::waiter::{Want, own_test};
+use crate::waiter::{RemedyGoal, own_test};
 
 pub static RULE: Rule = Rule {
     id: "unheeded-policy",
@@ -48,11 +48,11 @@ fn still_waited(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (release, object) = (simulation.release, simulation.release.object(id));
     // A policy for a whole kind does not apply to hooks, which exist to be waited for.
     let watch = simulation.watch(id).filter(|watch| !(watch.hook && release.policy(id).whole_kind))?;
-    let has_own_rule = [Fault::OptionalStatus, Fault::ClasslessStatus, Fault::ExternalReadiness]
+    let has_own_rule = [StatusFault::OptionalStatus, StatusFault::ClasslessStatus, StatusFault::ExternalReadiness]
         .into_iter()
-        .any(|fault| release.trait_of(id, fault).is_some() && simulation.sticks_by(id, fault).is_some());
-    let is_stated = release.policy(id).by != Authority::Catalogue || simulation.behaviour.lever_policy(id).is_some();
-    let holds = match release.meaning(id) {
+        .any(|fault| release.trait_of(id, fault).is_some() && simulation.sticks_on_fault(id, fault).is_some());
+    let is_stated = release.policy(id).by != Authority::Catalogue || simulation.behaviour.native_policy(id).is_some();
+    let holds = match release.entry(id) {
         Some(_) => simulation.holds(id, watch.hook),
         // The kind is unknown, but the user set a policy on it, so assume that it reports `Ready`.
         None => simulation
@@ -68,7 +68,7 @@ fn still_waited(simulation: &Simulation, id: Id) -> Option<Draft> {
             .draft(&RULE, Severity::Warning, id, claim)
             .at(field!["metadata", "annotations", WAIT_ANNOTATION], "waited for all the same")
             .for_kind()
-            .remedy(simulation.let_go(id)),
+            .remedy(simulation.stop_waiting(id)),
     )
 }
 
@@ -82,6 +82,6 @@ fn unread_test(simulation: &Simulation, id: Id) -> Option<Draft> {
         simulation
             .draft(&RULE, Severity::Note, id, format!("will not run the `{key}` test of {object}"))
             .at(field!["metadata", "annotations", key], "only waitlint reads this")
-            .remedy(simulation.remedy(&Want::OwnTests(id))),
+            .remedy(simulation.remedy(&RemedyGoal::OwnTests(id))),
     )
 }

@@ -5,7 +5,7 @@ use super::wave_without_health::LaterWaves;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::{Id, Waiter};
-use crate::waiter::Want;
+use crate::waiter::RemedyGoal;
 
 pub static RULE: Rule = Rule {
     id: "unread-status",
@@ -32,7 +32,7 @@ spec: {instances: 2}
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let later = LaterWaves::new(simulation);
     let describe = |(id, status_reading): (Id, StatusReading)| {
-        let StatusReading::Blind(state) = status_reading else { return None };
+        let StatusReading::PassesUnready(state) = status_reading else { return None };
         (later.first_after(id).is_none() && simulation.awaits_status(id)).then(|| {
             simulation
                 .draft(
@@ -43,7 +43,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
                 )
                 .at(field!["kind"], "its status goes unread")
                 .for_kind()
-                .remedy(simulation.remedy(&Want::Truth(id)))
+                .remedy(simulation.remedy(&RemedyGoal::CatalogueTests(id)))
         })
     };
     simulation.custom_resources().filter_map(describe).collect()

@@ -7,7 +7,7 @@ use crate::catalog::State;
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Label, Rule, Severity};
 use crate::model::release::{Id, Waiter};
-use crate::waiter::Want;
+use crate::waiter::RemedyGoal;
 use crate::waiter::readiness::Verdict;
 
 pub static RULE: Rule = Rule {
@@ -34,27 +34,27 @@ spec: {replicas: 2}
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let check_object = |(id, status_reading): (Id, StatusReading)| match status_reading {
-        StatusReading::Baffled(reason) => Some(baffled(simulation, id, &reason)),
-        _ => has_odd_conditions(simulation, id).or_else(|| chases_generation(simulation, id)),
+        StatusReading::NeverPasses(reason) => Some(never_passes(simulation, id, &reason)),
+        _ => has_unreadable_conditions(simulation, id).or_else(|| never_observes_generation(simulation, id)),
     };
     simulation.custom_resources().filter_map(check_object).collect()
 }
 
-fn baffled(simulation: &Simulation, id: Id, reason: &str) -> Draft {
+fn never_passes(simulation: &Simulation, id: Id, reason: &str) -> Draft {
     let object = simulation.release.object(id);
-    let is_inferred = simulation.release.meaning(id).is_some_and(|entry| entry.inferred);
+    let is_inferred = simulation.release.entry(id).is_some_and(|entry| entry.inferred);
     let (severity, verb) = if is_inferred { (Severity::Warning, "may") } else { (Severity::Error, "will") };
     simulation
         .draft(&RULE, severity, id, format!("{verb} wait for ever on {object}, even when it is ready: {reason}"))
         .at(field!["kind"], "its status is not in the form that the deploy tool expects")
         .for_kind()
-        .remedy(simulation.remedy(&Want::Truth(id)))
+        .remedy(simulation.remedy(&RemedyGoal::CatalogueTests(id)))
 }
 
 /// A CRD whose `conditions` are not the usual list of objects with string fields.
-fn has_odd_conditions(simulation: &Simulation, id: Id) -> Option<Draft> {
+fn has_unreadable_conditions(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    simulation.release.meaning(id).filter(|entry| entry.inferred)?;
+    simulation.release.entry(id).filter(|entry| entry.inferred)?;
     let versions = simulation.release.crd_of(id)?.full_value()["spec"]["versions"].items();
     let version = versions.iter().find(|version| version["name"] == object.version())?;
     let schema = &version["schema"]["openAPIV3Schema"]["properties"]["status"]["properties"]["conditions"];
@@ -66,12 +66,12 @@ fn has_odd_conditions(simulation: &Simulation, id: Id) -> Option<Draft> {
             _ => return None,
         };
     let judgement = simulation.sticks(id, &states::with_status(object, json!({"conditions": conditions})))?;
-    (judgement.verdict == Verdict::Unknown).then(|| baffled(simulation, id, &judgement.reason))
+    (judgement.verdict == Verdict::Unknown).then(|| never_passes(simulation, id, &judgement.reason))
 }
 
-fn chases_generation(simulation: &Simulation, id: Id) -> Option<Draft> {
+fn never_observes_generation(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    let entry = simulation.release.meaning(id).filter(|entry| entry.inferred)?;
+    let entry = simulation.release.entry(id).filter(|entry| entry.inferred)?;
     let ready = entry.samples.iter().find(|sample| sample.state == State::Ready)?;
     ready.status.as_ref().filter(|status| status["observedGeneration"].is_i64())?;
     let crd = simulation.release.crd_of(id)?;

@@ -9,7 +9,7 @@ use crate::model::needs::Milestone;
 use crate::model::policy::Policy;
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Waiter};
-use crate::waiter::{Remedy, Want};
+use crate::waiter::{Remedy, RemedyGoal};
 
 pub static RULE: Rule = Rule {
     id: "unwaited-job",
@@ -57,7 +57,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
     let (state, when, remedy) = match object.kind() {
-        "Job" => (states::starting(object)?, "before it has finished", simulation.remedy(&Want::AwaitJobs)),
+        "Job" => (states::starting(object)?, "before it has finished", simulation.remedy(&RemedyGoal::AwaitJobs)),
         _ => (
             states::pod(Pods::of(object)?.run_once().then_some(object)?, "Failed"),
             "even when it has failed",

@@ -4,8 +4,8 @@ use super::engine::{Draft, Simulation, StatusReading};
 use crate::manifest::field;
 use crate::model::finding::{Example, Label, Rule, Severity};
 use crate::model::release::{Id, WaitSetup, Waiter};
-use crate::model::stages::Task;
-use crate::waiter::Want;
+use crate::model::stages::ApplyTask;
+use crate::waiter::RemedyGoal;
 
 pub static RULE: Rule = Rule {
     id: "wave-without-health",
@@ -38,11 +38,12 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     if later.all.first().map(|task| task.stage) == later.all.last().map(|task| task.stage) {
         return Vec::new();
     }
-    let blind =
-        simulation.custom_resources().filter(|(_, status_reading)| matches!(status_reading, StatusReading::Blind(_)));
+    let passing_unready = simulation
+        .custom_resources()
+        .filter(|(_, status_reading)| matches!(status_reading, StatusReading::PassesUnready(_)));
     let describe = |(id, _): (Id, StatusReading)| {
         let (object, next) = (simulation.release.object(id), simulation.release.object(later.first_after(id)?));
-        let cause = match simulation.behaviour.habits().unseen_settings {
+        let cause = match simulation.behaviour.quirks().unseen_settings {
             Some(settings) => {
                 format!("unless {settings}, which waitlint did not find, has a health check for its kind")
             }
@@ -55,30 +56,31 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
                 .at(field!["kind"], "passes at once")
                 .related(Label::new(
                     next,
-                    field!["metadata", "annotations", simulation.behaviour.habits().wave_annotation?],
+                    field!["metadata", "annotations", simulation.behaviour.quirks().wave_annotation?],
                     "is in a later wave",
                 ))
                 .for_kind()
-                .remedy(simulation.remedy(&Want::Truth(id))),
+                .remedy(simulation.remedy(&RemedyGoal::CatalogueTests(id))),
         )
     };
-    blind.filter(|(id, _)| simulation.awaits_status(*id)).filter_map(describe).collect()
+    passing_unready.filter(|(id, _)| simulation.awaits_status(*id)).filter_map(describe).collect()
 }
 
 /// The objects that may depend on an earlier sync wave. Hooks are left out, since charts seldom use them for ordering.
 pub struct LaterWaves<'s, 'r> {
     simulation: &'s Simulation<'r>,
     /// In apply order.
-    all: Vec<&'s Task>,
+    all: Vec<&'s ApplyTask>,
     /// Those of `all` that have a readiness test or are of an unknown kind. Plain data can safely be applied early.
-    working: Vec<&'s Task>,
+    working: Vec<&'s ApplyTask>,
 }
 
 impl<'s, 'r> LaterWaves<'s, 'r> {
     pub fn new(simulation: &'s Simulation<'r>) -> Self {
-        let has_waves = simulation.behaviour.habits().wave_annotation.is_some();
-        let all: Vec<&Task> = simulation.install.schedule.tasks.iter().filter(|task| has_waves && !task.hook).collect();
-        let works = |task: &&Task| simulation.release.meaning(task.id).is_none_or(|entry| entry.ready.is_some());
+        let has_waves = simulation.behaviour.quirks().wave_annotation.is_some();
+        let all: Vec<&ApplyTask> =
+            simulation.install.schedule.tasks.iter().filter(|task| has_waves && !task.hook).collect();
+        let works = |task: &&ApplyTask| simulation.release.entry(task.id).is_none_or(|entry| entry.ready.is_some());
         Self { simulation, working: all.iter().copied().filter(works).collect(), all }
     }
 

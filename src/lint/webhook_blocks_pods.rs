@@ -1,10 +1,10 @@
 //! A fail-closed webhook intercepts the pods of its own backend, or pods that are waited for before that backend.
 
-use super::engine::chain::{self, Family};
+use super::engine::chain::{self, StallClass};
 use super::engine::{Draft, Simulation};
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Label, Rule, Severity};
-use crate::model::needs::Cause;
+use crate::model::needs::NeedCause;
 use crate::model::release::{Id, Operation, Release, Waiter};
 
 pub static RULE: Rule = Rule {
@@ -53,10 +53,10 @@ const EXEMPT: &str = "Leave these pods out of the webhook with a `namespaceSelec
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let mut drafts = Vec::new();
-    for found in chain::stalls(simulation, Family::PodAdmission) {
+    for found in chain::stalls(simulation, StallClass::PodAdmission) {
         let mut draft = chain::describe(simulation, &RULE, &found).help(EXEMPT);
         for hop in &found.items[0].chain {
-            if let Cause::PodAdmission { configuration } = hop.need.cause {
+            if let NeedCause::PodAdmission { configuration } = hop.need.cause {
                 if let Some(label) =
                     unseen_exemption(simulation.release, configuration, found.schedule.tasks[hop.task].id)
                 {
@@ -81,7 +81,7 @@ fn races_own_webhook(simulation: &Simulation, id: Id) -> Option<Draft> {
     let schedule = &simulation.install.schedule;
     let stage_of = |id: Id| schedule.tasks_of(id).first().map(|&task| schedule.tasks[task].stage);
     let configuration = simulation.needs.to_be_ready(id).iter().find_map(|need| match need.cause {
-        Cause::PodAdmission { configuration }
+        NeedCause::PodAdmission { configuration }
             if need.providers == [id] && stage_of(configuration)? == stage_of(id)? =>
         {
             Some(configuration)

@@ -5,8 +5,8 @@ use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Group, Label, Rule, Severity};
 use crate::model::needs::GateKind;
 use crate::model::release::{Id, Waiter};
-use crate::model::stages::{Refusal, Timing};
-use crate::waiter::{Step, Want};
+use crate::model::stages::{GateRefusal, Timing};
+use crate::waiter::{OrderingStep, RemedyGoal};
 
 pub static RULE: Rule = Rule {
     id: "webhook-order",
@@ -62,14 +62,15 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     found.iter().filter_map(|found| describe(simulation, found)).collect()
 }
 
-fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Draft> {
+fn describe(simulation: &Simulation, found: &chain::Affected<GateRefusal>) -> Option<Draft> {
     let (release, refusal) = (simulation.release, found.items.first()?);
     let GateKind::Webhook(webhook) = &refusal.gate.kind else { return None };
     let (object, backend) = (release.object(found.id), release.object(*refusal.gate.backends.first()?));
-    let (schedule, configuration) = (found.schedule, release.object(refusal.gate.keeper));
+    let (schedule, configuration) = (found.schedule, release.object(refusal.gate.prerequisite));
     let own = schedule.tasks[refusal.task].stage;
     let is_registered = |&task: &usize| schedule.precedes(schedule.tasks[task].stage, own);
-    let races = schedule.stages[own].concurrent && !schedule.tasks_of(refusal.gate.keeper).iter().any(is_registered);
+    let races =
+        schedule.stages[own].concurrent && !schedule.tasks_of(refusal.gate.prerequisite).iter().any(is_registered);
     let (severity, claim) = match refusal.timing {
         Timing::Certain if races => (
             Severity::Warning,
@@ -83,7 +84,7 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
                 "will fail on {object}: webhook {webhook} must admit it, and {backend} is not there to answer until later"
             ),
         ),
-        _ if simulation.behaviour.habits().retries_webhooks => (
+        _ if simulation.behaviour.quirks().retries_webhooks => (
             Severity::Note,
             format!(
                 "may have {object} refused, and send it again, until {backend} is ready to answer for webhook {webhook}"
@@ -95,7 +96,7 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
                 "may fail on {object}: webhook {webhook} must admit it, and nothing waits for {backend} to be ready first"
             ),
         ),
-        Timing::Accident => (
+        Timing::NameOrder => (
             Severity::Warning,
             format!(
                 "may fail on {object} in any retry before {backend} is ready: only its name sends it ahead of webhook {webhook}, which must admit it"
@@ -103,17 +104,17 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
         ),
     };
 
-    let mut steps: Vec<Step> = Vec::new();
-    let mut last = Step { first: Vec::new(), then: found.id };
+    let mut steps: Vec<OrderingStep> = Vec::new();
+    let mut last = OrderingStep { first: Vec::new(), then: found.id };
     for gate in found.items.iter().map(|refusal| refusal.gate) {
-        if steps.iter().all(|step| step.then != gate.keeper) {
-            let webhooks = release.object(gate.keeper)["webhooks"].items().iter();
+        if steps.iter().all(|step| step.then != gate.prerequisite) {
+            let webhooks = release.object(gate.prerequisite)["webhooks"].items().iter();
             let mut first: Vec<Id> =
                 webhooks.flat_map(|it| release.serving(&it["clientConfig"]["service"]).1).collect();
             first.sort_unstable();
             first.dedup();
-            steps.push(Step { first, then: gate.keeper });
-            last.first.push(gate.keeper);
+            steps.push(OrderingStep { first, then: gate.prerequisite });
+            last.first.push(gate.prerequisite);
         }
         last.first.extend(gate.backends.iter().filter(|backend| !last.first.contains(backend)).collect::<Vec<&Id>>());
     }
@@ -125,6 +126,6 @@ fn describe(simulation: &Simulation, found: &chain::Found<Refusal>) -> Option<Dr
             .at(field!["kind"], "needs the webhook's consent")
             .related(Label::new(configuration, refusal.gate.field.clone(), "fails closed, and takes this object"))
             .related(Label::new(backend, field!["metadata", "name"], "serves the webhook"))
-            .remedy(simulation.remedy(&Want::Sequence(steps))),
+            .remedy(simulation.remedy(&RemedyGoal::Sequence(steps))),
     )
 }

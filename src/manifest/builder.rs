@@ -5,46 +5,46 @@ use granit_parser::{Event, ScalarKind, Span, StructureStyle, Tag};
 
 use super::malformed::Malformed;
 use super::scalar::{self, Scalar};
-use super::tree::{Kind, Node, NodeId, Style, Tree};
+use super::tree::{YamlKind, YamlNode, YamlNodeId, YamlStyle, YamlTree};
 use super::{cursor, dialect, limits};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
 /// A node's size with its aliases expanded.
 #[derive(Clone, Copy)]
-struct Size {
+struct ExpandedSize {
     nodes: usize,
     height: usize,
 }
 
 /// A mapping or sequence that has started and not yet ended.
-struct Open {
-    id: NodeId,
+struct OpenCollection {
+    id: YamlNodeId,
     anchor: usize,
     children: usize,
-    last_child: NodeId,
-    size: Size,
+    last_child: YamlNodeId,
+    size: ExpandedSize,
 }
 
-pub struct Builder<'a> {
+pub struct TreeBuilder<'a> {
     text: &'a str,
-    tree: Tree,
-    open: Vec<Open>,
-    anchors: HashMap<usize, (NodeId, Size)>,
+    tree: YamlTree,
+    open: Vec<OpenCollection>,
+    anchors: HashMap<usize, (YamlNodeId, ExpandedSize)>,
 }
 
-impl<'a> Builder<'a> {
+impl<'a> TreeBuilder<'a> {
     pub fn new(text: &'a str) -> Self {
         // Cap the initial capacity: a long document is usually a skipped CRD schema or a few long strings.
         let bytes = text.len().min(4096);
         let tree =
-            Tree { nodes: Vec::with_capacity(bytes / 12 + 1), strings: String::with_capacity(bytes), aliased: 0 };
+            YamlTree { nodes: Vec::with_capacity(bytes / 12 + 1), strings: String::with_capacity(bytes), aliased: 0 };
         Self { text, tree, open: Vec::new(), anchors: HashMap::default() }
     }
 
-    pub fn into_tree(mut self) -> Tree {
+    pub fn into_tree(mut self) -> YamlTree {
         if self.tree.nodes.is_empty() {
-            self.push(Kind::Null, Style::Plain, 0, (0, 0));
+            self.push(YamlKind::Null, YamlStyle::Plain, 0, (0, 0));
         }
         self.tree
     }
@@ -64,17 +64,17 @@ impl<'a> Builder<'a> {
                 let (text, span) =
                     if style.is_omitted() { ("", self.omitted_span(start, properties)) } else { (&*value, span) };
                 let style = match style.kind() {
-                    ScalarKind::Plain => Style::Plain,
-                    ScalarKind::SingleQuoted => Style::SingleQuoted,
-                    ScalarKind::DoubleQuoted => Style::DoubleQuoted,
-                    _ => Style::Block,
+                    ScalarKind::Plain => YamlStyle::Plain,
+                    ScalarKind::SingleQuoted => YamlStyle::SingleQuoted,
+                    ScalarKind::DoubleQuoted => YamlStyle::DoubleQuoted,
+                    _ => YamlStyle::Block,
                 };
                 self.scalar(text, style, tag.as_deref(), anchor_id, span)
             }
             Event::Anchor { name, .. } => refuse(dialect::anchor_fault(&name), start),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, span),
-            Event::MappingStart { style, anchor_id, .. } => self.begin(Kind::Mapping, style, anchor_id, span),
-            Event::SequenceStart { style, anchor_id, .. } => self.begin(Kind::Sequence, style, anchor_id, span),
+            Event::MappingStart { style, anchor_id, .. } => self.begin(YamlKind::Mapping, style, anchor_id, span),
+            Event::SequenceStart { style, anchor_id, .. } => self.begin(YamlKind::Sequence, style, anchor_id, span),
             Event::MappingEnd { .. } | Event::SequenceEnd { .. } => self.end(end),
             _ => Ok(()),
         }
@@ -84,14 +84,14 @@ impl<'a> Builder<'a> {
     pub fn scalar(
         &mut self,
         text: &str,
-        style: Style,
+        style: YamlStyle,
         tag: Option<&Tag>,
         anchor: usize,
         span: (usize, usize),
     ) -> Result<(), Malformed> {
         let kind = self.resolve(text, style, tag).map_err(|why| Malformed::new(why, span.0))?;
         let id = self.push(kind, style, anchor, span);
-        self.finish(id, anchor, Size { nodes: 1 + text.len() / limits::BYTES_PER_NODE, height: 0 })
+        self.finish(id, anchor, ExpandedSize { nodes: 1 + text.len() / limits::BYTES_PER_NODE, height: 0 })
     }
 
     /// Whether an untagged plain scalar would certainly be accepted. For validating text without building nodes.
@@ -104,20 +104,20 @@ impl<'a> Builder<'a> {
             }
     }
 
-    fn resolve(&mut self, text: &str, style: Style, tag: Option<&Tag>) -> Result<Kind, String> {
+    fn resolve(&mut self, text: &str, style: YamlStyle, tag: Option<&Tag>) -> Result<YamlKind, String> {
         let scalar = match tag.map(|tag| tag.suffix_in_namespace(CORE_TAGS)) {
-            None if style != Style::Plain => Scalar::Text,
-            None if text == "<<" => return Ok(Kind::Merge),
+            None if style != YamlStyle::Plain => Scalar::Text,
+            None if text == "<<" => return Ok(YamlKind::Merge),
             None => scalar::resolve(text),
-            Some(Some(name)) if name == "merge" && text == "<<" => return Ok(Kind::Merge),
+            Some(Some(name)) if name == "merge" && text == "<<" => return Ok(YamlKind::Merge),
             Some(Some(name)) => scalar::resolve_tagged(&name, text)?,
             Some(None) => Scalar::Text,
         };
         Ok(match scalar {
-            Scalar::Null => Kind::Null,
-            Scalar::Bool(flag) => Kind::Bool(flag),
-            Scalar::Int(integer) => Kind::Int(integer),
-            Scalar::Float(float) => Kind::Float(float),
+            Scalar::Null => YamlKind::Null,
+            Scalar::Bool(flag) => YamlKind::Bool(flag),
+            Scalar::Int(integer) => YamlKind::Int(integer),
+            Scalar::Float(float) => YamlKind::Float(float),
             Scalar::Text => self.tree.store(text),
             Scalar::Decoded(text) => self.tree.store(&text),
         })
@@ -129,15 +129,15 @@ impl<'a> Builder<'a> {
         let parent = self.tree[open.id];
         let from = if open.children == 0 { parent.span().start } else { self.tree[open.last_child].span().end };
         let indicator = match (parent.kind, parent.style, open.children) {
-            (Kind::Mapping, _, children) if children % 2 == 0 => return (reported, reported),
-            (Kind::Mapping, ..) => ':',
-            (_, Style::Flow, 0) => '[',
-            (_, Style::Flow, _) => ',',
+            (YamlKind::Mapping, _, children) if children % 2 == 0 => return (reported, reported),
+            (YamlKind::Mapping, ..) => ':',
+            (_, YamlStyle::Flow, 0) => '[',
+            (_, YamlStyle::Flow, _) => ',',
             _ => '-',
         };
         // A `? key` may have no colon at all, and the next key may begin with one.
         let stands_apart = |&after: &usize| {
-            parent.style == Style::Flow || self.text.as_bytes().get(after).is_none_or(u8::is_ascii_whitespace)
+            parent.style == YamlStyle::Flow || self.text.as_bytes().get(after).is_none_or(u8::is_ascii_whitespace)
         };
         let after = cursor::after_indicator(self.text, from, indicator).filter(stands_apart);
         let skip = |at, _| cursor::after_property(self.text, at).unwrap_or(at);
@@ -156,13 +156,13 @@ impl<'a> Builder<'a> {
         if self.open.len() + size.height > limits::NESTING {
             return Err(Malformed::too_deep(span.0));
         }
-        let id = self.push(Kind::Alias(target), Style::Plain, 0, span);
+        let id = self.push(YamlKind::Alias(target), YamlStyle::Plain, 0, span);
         self.finish(id, 0, size)
     }
 
     pub fn begin(
         &mut self,
-        kind: Kind,
+        kind: YamlKind,
         style: StructureStyle,
         anchor: usize,
         span: (usize, usize),
@@ -170,10 +170,17 @@ impl<'a> Builder<'a> {
         if self.open.len() >= limits::NESTING {
             return Err(Malformed::too_deep(span.0));
         }
-        let style = if style == StructureStyle::Flow { Style::Flow } else { Style::Block };
-        let start = if (kind, style) == (Kind::Sequence, Style::Block) { self.first_dash(span.0) } else { span.0 };
+        let style = if style == StructureStyle::Flow { YamlStyle::Flow } else { YamlStyle::Block };
+        let start =
+            if (kind, style) == (YamlKind::Sequence, YamlStyle::Block) { self.first_dash(span.0) } else { span.0 };
         let id = self.push(kind, style, anchor, (start, span.1));
-        self.open.push(Open { id, anchor, children: 0, last_child: id, size: Size { nodes: 1, height: 1 } });
+        self.open.push(OpenCollection {
+            id,
+            anchor,
+            children: 0,
+            last_child: id,
+            size: ExpandedSize { nodes: 1, height: 1 },
+        });
         Ok(())
     }
 
@@ -190,31 +197,31 @@ impl<'a> Builder<'a> {
     }
 
     pub fn end(&mut self, end: usize) -> Result<(), Malformed> {
-        let Some(Open { id, anchor, last_child, size, .. }) = self.open.pop() else { return Ok(()) };
+        let Some(OpenCollection { id, anchor, last_child, size, .. }) = self.open.pop() else { return Ok(()) };
         // The parser ends a block at the next token, past any comments.
-        let end = if self.tree[id].style == Style::Flow { end as u32 } else { self.tree[last_child].end };
+        let end = if self.tree[id].style == YamlStyle::Flow { end as u32 } else { self.tree[last_child].end };
         self.tree.nodes[id].end = end;
         self.tree.nodes[id].after = self.tree.nodes.len() as u32;
         self.finish(id, anchor, size)
     }
 
-    fn push(&mut self, kind: Kind, style: Style, anchor: usize, (start, end): (usize, usize)) -> NodeId {
+    fn push(&mut self, kind: YamlKind, style: YamlStyle, anchor: usize, (start, end): (usize, usize)) -> YamlNodeId {
         let id = self.tree.nodes.len();
         let (start, end, after) = (start as u32, end as u32, id as u32 + 1);
-        self.tree.nodes.push(Node { kind, style, anchored: anchor != 0, start, end, after });
+        self.tree.nodes.push(YamlNode { kind, style, anchored: anchor != 0, start, end, after });
         id
     }
 
     /// Validates a complete node and attaches it to its parent.
-    fn finish(&mut self, id: NodeId, anchor: usize, size: Size) -> Result<(), Malformed> {
+    fn finish(&mut self, id: YamlNodeId, anchor: usize, size: ExpandedSize) -> Result<(), Malformed> {
         if anchor != 0 {
             self.anchors.insert(anchor, (id, size));
         }
         let tree = &self.tree;
         let fault = match self.open.last() {
-            Some(parent) if tree[parent.id].kind == Kind::Mapping => match parent.children % 2 {
+            Some(parent) if tree[parent.id].kind == YamlKind::Mapping => match parent.children % 2 {
                 0 => key_fault(tree, id),
-                _ if tree[parent.last_child].kind == Kind::Merge => merge_fault(tree, id),
+                _ if tree[parent.last_child].kind == YamlKind::Merge => merge_fault(tree, id),
                 _ => value_fault(tree, id),
             },
             _ => value_fault(tree, id),
@@ -233,22 +240,22 @@ fn refuse(fault: Option<&str>, offset: usize) -> Result<(), Malformed> {
     fault.map_or(Ok(()), |fault| Err(Malformed::new(fault, offset)))
 }
 
-fn key_fault(tree: &Tree, id: NodeId) -> Option<&'static str> {
+fn key_fault(tree: &YamlTree, id: YamlNodeId) -> Option<&'static str> {
     match tree[tree.follow(id)].kind {
-        Kind::Null => Some("a key cannot be empty or null: put it in quotes"),
-        Kind::Mapping => Some("a key cannot be a mapping: is this a template that has not been rendered?"),
-        Kind::Sequence => Some("a key cannot be a list"),
+        YamlKind::Null => Some("a key cannot be empty or null: put it in quotes"),
+        YamlKind::Mapping => Some("a key cannot be a mapping: is this a template that has not been rendered?"),
+        YamlKind::Sequence => Some("a key cannot be a list"),
         _ => None,
     }
 }
 
-fn merge_fault(tree: &Tree, id: NodeId) -> Option<&'static str> {
-    let is_mapping = |id| tree[tree.follow(id)].kind == Kind::Mapping;
-    let merges = is_mapping(id) || tree[id].kind == Kind::Sequence && tree.children(id).all(is_mapping);
+fn merge_fault(tree: &YamlTree, id: YamlNodeId) -> Option<&'static str> {
+    let is_mapping = |id| tree[tree.follow(id)].kind == YamlKind::Mapping;
+    let merges = is_mapping(id) || tree[id].kind == YamlKind::Sequence && tree.children(id).all(is_mapping);
     (!merges).then_some("`<<` takes a mapping or a list of mappings")
 }
 
-fn value_fault(tree: &Tree, id: NodeId) -> Option<&'static str> {
-    matches!(tree[tree.follow(id)].kind, Kind::Float(float) if !float.is_finite())
+fn value_fault(tree: &YamlTree, id: YamlNodeId) -> Option<&'static str> {
+    matches!(tree[tree.follow(id)].kind, YamlKind::Float(float) if !float.is_finite())
         .then_some("JSON has no such number, so kubectl refuses it: put it in quotes")
 }

@@ -4,7 +4,7 @@
 
 use super::cursor;
 use super::malformed::Malformed;
-use super::tree::{Kind, NodeId, ROOT, Style, Tree};
+use super::tree::{ROOT, YamlKind, YamlNodeId, YamlStyle, YamlTree};
 
 const CHUNK: usize = 128;
 
@@ -45,46 +45,47 @@ pub fn anchor_fault(name: &str) -> Option<&'static str> {
 }
 
 /// Rejects the tabs, escapes and flow syntax that go-yaml does not accept.
-pub fn check_layout(text: &str, tree: &Tree) -> Result<(), Malformed> {
+pub fn check_layout(text: &str, tree: &YamlTree) -> Result<(), Malformed> {
     let has_tabs = text.contains('\t');
-    let mut walk = Walk { text, tree, has_tabs, end: 0, after_plain_in: None };
+    let mut walk = LayoutChecker { text, tree, has_tabs, end: 0, after_plain_in: None };
     walk.block(ROOT, None)?;
     walk.gap(text.len())
 }
 
-struct Walk<'a> {
+struct LayoutChecker<'a> {
     text: &'a str,
-    tree: &'a Tree,
+    tree: &'a YamlTree,
     has_tabs: bool,
     /// Where the last scalar or flow collection ended.
     end: usize,
     /// The parent of that last node, if the node was a plain scalar.
-    after_plain_in: Option<NodeId>,
+    after_plain_in: Option<YamlNodeId>,
 }
 
-impl Walk<'_> {
-    fn block(&mut self, id: NodeId, parent: Option<NodeId>) -> Result<(), Malformed> {
+impl LayoutChecker<'_> {
+    fn block(&mut self, id: YamlNodeId, parent: Option<YamlNodeId>) -> Result<(), Malformed> {
         let (node, span) = (self.tree[id], self.tree[id].span());
-        if node.is_collection() && node.style == Style::Block {
+        if node.is_collection() && node.style == YamlStyle::Block {
             return self.tree.children(id).try_for_each(|child| self.block(child, Some(id)));
         }
-        if self.has_tabs && (node.style == Style::Block || !span.is_empty()) {
+        if self.has_tabs && (node.style == YamlStyle::Block || !span.is_empty()) {
             self.gap(span.start)?;
-            if node.style == Style::Block && self.starts_with_tab(id) {
+            if node.style == YamlStyle::Block && self.starts_with_tab(id) {
                 return Err(Malformed::new(
                     "kubectl takes a tab at the start of this text for indentation",
                     span.start,
                 ));
             }
             self.end = self.text[..span.end].trim_end_matches(' ').len();
-            self.after_plain_in = parent.filter(|_| node.style == Style::Plain && !matches!(node.kind, Kind::Alias(_)));
+            self.after_plain_in =
+                parent.filter(|_| node.style == YamlStyle::Plain && !matches!(node.kind, YamlKind::Alias(_)));
         }
         self.inline(id, false)
     }
 
-    fn inline(&self, id: NodeId, in_flow: bool) -> Result<(), Malformed> {
+    fn inline(&self, id: YamlNodeId, in_flow: bool) -> Result<(), Malformed> {
         let (node, span) = (self.tree[id], self.tree[id].span());
-        if node.kind == Kind::Mapping
+        if node.kind == YamlKind::Mapping
             && let Some((key, _)) = self.tree.entries(id).find(|&(key, _)| self.is_split_key(key))
         {
             let message = "kubectl needs a key and its colon to be on one line";
@@ -93,16 +94,16 @@ impl Walk<'_> {
         let (before, written, rest) = (&self.text[..span.start], &self.text[span.clone()], &self.text[span.end..]);
         let fault = match node.style {
             _ if node.is_collection() => return self.tree.children(id).try_for_each(|child| self.inline(child, true)),
-            Style::DoubleQuoted => escape_fault(written),
-            Style::Plain if in_flow && written.is_empty() => ends_in_tag(before, rest),
-            Style::Plain if in_flow && !matches!(node.kind, Kind::Alias(_)) => flow_plain_fault(written, rest),
+            YamlStyle::DoubleQuoted => escape_fault(written),
+            YamlStyle::Plain if in_flow && written.is_empty() => ends_in_tag(before, rest),
+            YamlStyle::Plain if in_flow && !matches!(node.kind, YamlKind::Alias(_)) => flow_plain_fault(written, rest),
             _ => None,
         };
         fault.map_or(Ok(()), |fault| Err(Malformed::new(fault, span.start)))
     }
 
     /// Whether a key in a flow mapping has its colon on a later line, with no `?` to allow that.
-    fn is_split_key(&self, key: NodeId) -> bool {
+    fn is_split_key(&self, key: YamlNodeId) -> bool {
         let span = self.tree[key].span();
         let colon = cursor::after_indicator(self.text, span.end, ':');
         colon.is_some_and(|colon| self.text[span.start..colon].contains(['\n', '\r']))
@@ -110,7 +111,7 @@ impl Walk<'_> {
     }
 
     /// Whether a block scalar's text starts with a tab, on the line from which go-yaml detects the indentation.
-    fn starts_with_tab(&self, id: NodeId) -> bool {
+    fn starts_with_tab(&self, id: YamlNodeId) -> bool {
         let header = || self.text.get(self.end..self.tree[id].span().start)?.rsplit_once(['|', '>']);
         let states_indent = |(_, rest): (_, &str)| rest.trim_start_matches(['+', '-']).starts_with(char::is_numeric);
         self.tree.text(id).is_some_and(|value| value.trim_start_matches('\n').starts_with('\t'))

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::malformed::Malformed;
 use super::reader;
-use super::split::{Piece, Syntax};
-use super::tree::{Kind, NodeId, Style, Tree};
+use super::split::{DocumentSpan, Syntax};
+use super::tree::{YamlKind, YamlNodeId, YamlStyle, YamlTree};
 use super::{FieldPath, Location, Source, Step, schema};
 
 #[derive(Debug)]
@@ -19,12 +19,12 @@ pub struct Document {
     /// The chart template, from the nearest preceding `# Source:` comment.
     pub template: Option<Arc<str>>,
     /// Parsed again on demand, since most documents are never asked for a position.
-    tree: OnceLock<Option<Box<Tree>>>,
-    without_schemas: OnceLock<Option<Box<Tree>>>,
+    tree: OnceLock<Option<Box<YamlTree>>>,
+    without_schemas: OnceLock<Option<Box<YamlTree>>>,
 }
 
 impl Document {
-    pub fn new(source: &Arc<Source>, piece: Piece, template: Option<Arc<str>>) -> Self {
+    pub fn new(source: &Arc<Source>, piece: DocumentSpan, template: Option<Arc<str>>) -> Self {
         Self {
             source: source.clone(),
             span: piece.span,
@@ -39,17 +39,17 @@ impl Document {
         &self.source.text()[self.span.clone()]
     }
 
-    pub fn read(&self) -> Result<Tree, Malformed> {
+    pub fn read(&self) -> Result<YamlTree, Malformed> {
         reader::read(self.text(), self.syntax)
     }
 
-    pub fn read_without_schemas(&self) -> Result<Tree, Malformed> {
+    pub fn read_without_schemas(&self) -> Result<YamlTree, Malformed> {
         reader::read_without_schemas(self.text(), self.syntax)
     }
 
     /// Caches the first parse's tree if parsing again would be slow: the document has long schemas, or aliases. A tree
     /// with aliases comes from the full parser, so it includes the schemas.
-    pub fn keep(&self, tree: Tree) {
+    pub fn keep(&self, tree: YamlTree) {
         const BYTES_PER_NODE: usize = 100;
         if tree.aliased > 0 {
             self.tree.get_or_init(|| Some(Box::new(tree)));
@@ -62,12 +62,12 @@ impl Document {
         self.kept().is_some_and(|tree| tree.aliased > 0)
     }
 
-    fn kept(&self) -> Option<&Tree> {
+    fn kept(&self) -> Option<&YamlTree> {
         self.tree.get()?.as_deref()
     }
 
     /// The value of `node`, including any CRD schemas.
-    pub fn value(&self, node: NodeId) -> Option<Value> {
+    pub fn value(&self, node: YamlNodeId) -> Option<Value> {
         self.kept().map(|tree| tree.value(node)).or_else(|| Some(self.read().ok()?.value(node)))
     }
 
@@ -77,7 +77,7 @@ impl Document {
     }
 
     /// Where `field` of the object at `root` is written, or else its nearest ancestor.
-    pub fn locate(&self, root: NodeId, field: &FieldPath) -> Location {
+    pub fn locate(&self, root: YamlNodeId, field: &FieldPath) -> Location {
         let tree =
             if self.has_aliases() || field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY)) {
                 self.tree.get_or_init(|| self.read().ok().map(Box::new))
@@ -100,18 +100,18 @@ impl Document {
         self.location(self.label(tree, place))
     }
 
-    fn label(&self, tree: &Tree, (key, value): (Option<NodeId>, NodeId)) -> Range<usize> {
+    fn label(&self, tree: &YamlTree, (key, value): (Option<YamlNodeId>, YamlNodeId)) -> Range<usize> {
         let (node, span) = (tree[value], tree[value].span());
         let is_short = || {
             !node.is_collection()
-                && node.style != Style::Block
+                && node.style != YamlStyle::Block
                 && !span.is_empty()
                 && self.first_line(span.clone()) == span
         };
         match key {
             Some(key) if is_short() => tree[key].span().start..span.end,
             Some(key) => tree[key].span(),
-            None if node.kind == Kind::Mapping && node.style == Style::Block => {
+            None if node.kind == YamlKind::Mapping && node.style == YamlStyle::Block => {
                 self.label(tree, (Some(value + 1), value + 2))
             }
             None => self.first_line(span),

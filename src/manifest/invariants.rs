@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::split::{self, BYTE_ORDER_MARK, Syntax};
-use super::tree::{ROOT, Tree};
-use super::{Change, Edit, FieldPath, Location, Object, Source, Step};
+use super::tree::{ROOT, YamlTree};
+use super::{Edit, FieldChange, FieldPath, Location, Object, Source, Step};
 use super::{field, parse, parse_values, reader, schema, shortcut, splice};
 
 /// Whether the shortcut reads this document. If so, asserts that its tree equals the full parser's.
@@ -12,10 +12,10 @@ pub fn takes_shortcut(document: &str) -> bool {
     let parsed = reader::read_with_parser(document, Syntax::Yaml).ok();
     let (whole, cut) = (shortcut::read(document), shortcut::read_without_schemas(document));
     // A key may be `.nan`, which is not equal to itself.
-    let is_parsed = |tree: &Option<Tree>| *tree == parsed || format!("{tree:?}") == format!("{parsed:?}");
+    let is_parsed = |tree: &Option<YamlTree>| *tree == parsed || format!("{tree:?}") == format!("{parsed:?}");
     assert!(whole.is_none() || is_parsed(&whole), "in\n{document}");
-    let outline = |tree: &Tree| tree.value_without(ROOT, &schema::nodes(tree, ROOT)).to_string();
-    let has_schemas = |tree: &Tree| !schema::nodes(tree, ROOT).is_empty();
+    let outline = |tree: &YamlTree| tree.value_without(ROOT, &schema::nodes(tree, ROOT)).to_string();
+    let has_schemas = |tree: &YamlTree| !schema::nodes(tree, ROOT).is_empty();
     match &cut {
         Some(cut) if has_schemas(cut) => assert_eq!(Some(outline(cut)), parsed.as_ref().map(outline), "in\n{document}"),
         Some(_) => assert!(is_parsed(&cut), "in\n{document}"),
@@ -82,7 +82,7 @@ pub fn editing(text: &str, choices: &[u8]) -> Option<Edited> {
 
     let repeat = |edit: &Edit| {
         let object = again[documents.iter().position(|document| document.same_origin(&edit.object))?].clone();
-        let change = Change::Set(edit.field.find(object.value())?.clone());
+        let change = FieldChange::Set(edit.field.find(object.value())?.clone());
         Some(Edit { object, field: edit.field.clone(), change })
     };
     let repeats: Vec<_> = edits.iter().filter_map(repeat).collect();
@@ -95,7 +95,7 @@ fn choose(object: &Object, mut choices: impl Iterator<Item = usize>) -> Edit {
     let news = [json!("v"), json!("on: \"a\"\n#"), json!(7), json!({"a": {"b": "c"}, "d": [{"e": 1}]}), json!({})];
     let new = news[choices.next().unwrap_or_default() % news.len()].clone();
     let (mut steps, mut here) = (Vec::new(), object.value());
-    let mut change = Change::Set(new.clone());
+    let mut change = FieldChange::Set(new.clone());
     for choice in choices {
         let next = match here {
             Value::Object(fields) => {
@@ -111,7 +111,7 @@ fn choose(object: &Object, mut choices: impl Iterator<Item = usize>) -> Edit {
                 here = value;
                 continue;
             }
-            None if here.is_array() || here.is_null() && choice % 2 == 0 => change = Change::Append(new),
+            None if here.is_array() || here.is_null() && choice % 2 == 0 => change = FieldChange::Append(new),
             None if here.is_object() || here.is_null() => steps.extend([Step::from("annotations"), Step::from("new")]),
             None => {}
         }

@@ -4,10 +4,10 @@
 const STRIDE: usize = 1024;
 
 /// A line and a column in characters, both from 1.
-type Position = (usize, usize);
+type LineColumn = (usize, usize);
 
 #[derive(Debug)]
-pub struct LineIndex(Vec<Position>);
+pub struct LineIndex(Vec<LineColumn>);
 
 impl LineIndex {
     pub fn new(text: &str) -> Self {
@@ -20,14 +20,14 @@ impl LineIndex {
         Self(std::iter::once(first).chain(rest).collect())
     }
 
-    pub fn position(&self, text: &str, offset: usize) -> Position {
+    pub fn position(&self, text: &str, offset: usize) -> LineColumn {
         let offset = text.floor_char_boundary(offset);
         let (line, column) = advance(self.0[offset / STRIDE], &text.as_bytes()[offset - offset % STRIDE..offset]);
         (line, column.max(1))
     }
 }
 
-fn advance((line, column): Position, bytes: &[u8]) -> Position {
+fn advance((line, column): LineColumn, bytes: &[u8]) -> LineColumn {
     let characters = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
     match memchr::memrchr(b'\n', bytes) {
         Some(last) => (line + memchr::memchr_iter(b'\n', bytes).count(), 1 + characters(&bytes[last + 1..])),

@@ -28,7 +28,7 @@ mod tree;
 
 #[cfg(any(test, fuzzing))]
 use edit::splice;
-pub use edit::{Change, Edit, Replacement, pieces, replace_all, replacements, to_yaml};
+pub use edit::{Edit, FieldChange, Replacement, pieces, replace_all, replacements, to_yaml};
 pub use fields::Fields;
 pub use object::{FILE_NAME_ANNOTATION, Object, ObjectRef, OriginKey};
 pub use parse::{Problem, parse, parse_values};

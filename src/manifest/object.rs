@@ -9,7 +9,7 @@ use serde_json::Value;
 use smol_str::SmolStr;
 
 use super::document::Document;
-use super::tree::NodeId;
+use super::tree::YamlNodeId;
 use super::{FieldPath, Fields, Location, Source, schema, shortcut};
 use crate::base::secrets;
 
@@ -18,13 +18,13 @@ pub const FILE_NAME_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename
 
 /// Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Object(Arc<Content>);
+pub struct Object(Arc<ObjectData>);
 
 #[derive(Debug)]
-struct Content {
+struct ObjectData {
     value: Value,
-    identity: Identity,
-    origin: Option<Origin>,
+    identity: CachedFields,
+    origin: Option<ObjectOrigin>,
     /// The value with its CRD schemas. `Some` only if `value` omits them.
     full: Option<OnceLock<Box<Value>>>,
     json_bytes: OnceLock<usize>,
@@ -39,7 +39,7 @@ pub struct TextSize {
 
 /// The fields that every rule reads, cached since each look-up in a [`Value`] hashes its key.
 #[derive(Debug)]
-struct Identity {
+struct CachedFields {
     api_version: SmolStr,
     group_length: usize,
     kind: SmolStr,
@@ -54,7 +54,7 @@ fn mark(key: &str) -> u128 {
     1 << ((key.len() + key.bytes().next().map_or(0, usize::from) * 7) % 128)
 }
 
-impl Identity {
+impl CachedFields {
     fn of(value: &Value) -> Self {
         let (api_version, metadata) = (value.at("apiVersion").text(), value.at("metadata"));
         Self {
@@ -71,18 +71,18 @@ impl Identity {
 
 /// Where an object is written.
 #[derive(Clone, Debug)]
-pub(super) struct Origin {
+pub(super) struct ObjectOrigin {
     pub document: Arc<Document>,
-    pub node: NodeId,
+    pub node: YamlNodeId,
     /// The object's index in the `items` of each enclosing `List`, outermost first.
     pub items: Vec<usize>,
     /// The object's byte range in the source.
     pub extent: Range<usize>,
 }
 
-impl Origin {
+impl ObjectOrigin {
     /// The origin of an item of this `List`. `span` is relative to the document's start.
-    pub fn item(&self, index: usize, node: NodeId, span: Range<usize>) -> Self {
+    pub fn item(&self, index: usize, node: YamlNodeId, span: Range<usize>) -> Self {
         let items = self.items.iter().copied().chain([index]).collect();
         Self { document: self.document.clone(), node, items, extent: self.document.location(span).span }
     }
@@ -106,12 +106,12 @@ pub struct ObjectRef {
 }
 
 impl Object {
-    pub(super) fn new(value: Value, origin: Option<Origin>, lacks_schemas: bool) -> Self {
-        let identity = Identity::of(&value);
+    pub(super) fn new(value: Value, origin: Option<ObjectOrigin>, lacks_schemas: bool) -> Self {
+        let identity = CachedFields::of(&value);
         if identity.kind == "Secret" {
             secrets::remember(&value, false);
         }
-        Self(Arc::new(Content {
+        Self(Arc::new(ObjectData {
             identity,
             value,
             origin,
@@ -135,7 +135,7 @@ impl Object {
         }
     }
 
-    pub(super) fn origin(&self) -> Option<&Origin> {
+    pub(super) fn origin(&self) -> Option<&ObjectOrigin> {
         self.0.origin.as_ref()
     }
 

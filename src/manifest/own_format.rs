@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jsonschema::ValidationError;
-use jsonschema::error::ValidationErrorKind as Fault;
+use jsonschema::error::ValidationErrorKind as SchemaError;
 use serde_json::Value;
 
 use super::{FieldPath, Fields, Source, Step, field, parse_values};
@@ -11,7 +11,7 @@ use crate::base::spelling::did_you_mean;
 use crate::base::text::printable;
 
 const VERSION: u64 = 1;
-const MOST_ERRORS: usize = 10;
+const MAX_ERRORS: usize = 10;
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[error("{place}: {message}")]
@@ -72,8 +72,7 @@ impl OwnFile {
         let broken = |cause: String| self.error(&field![], format!("its schema is broken: {cause}"));
         let schema: Value = serde_json::from_str(schema).map_err(|error| broken(error.to_string()))?;
         let validator = jsonschema::validator_for(&schema).map_err(|error| broken(error.to_string()))?;
-        let mut errors =
-            validator.iter_errors(&self.value).take(MOST_ERRORS).map(|error| self.explain(&error, &schema));
+        let mut errors = validator.iter_errors(&self.value).take(MAX_ERRORS).map(|error| self.explain(&error, &schema));
         errors.next().map_or(Ok(()), |first| Err(FormatError { others: errors.collect(), ..first }))
     }
 
@@ -92,19 +91,23 @@ impl OwnFile {
         let wanted = parent.unwrap_or(&Value::Null);
         let say = |fault: String, help: &str| self.error(&at, format!("{name} {fault}")).help(help);
         match error.kind() {
-            Fault::AdditionalProperties { unexpected } => {
+            SchemaError::AdditionalProperties { unexpected } => {
                 let key = unexpected.first().map_or("", String::as_str);
                 let known = wanted["properties"].entries().map(|(key, _)| key.as_str()).collect();
                 self.error(&at.join(field![key]), format!("`{key}` is not a key of {name}")).help(choices(key, known))
             }
-            Fault::Required { property } => say(format!("needs `{}`", property.text()), "add it"),
-            Fault::Enum { options } => {
+            SchemaError::Required { property } => say(format!("needs `{}`", property.text()), "add it"),
+            SchemaError::Enum { options } => {
                 let word = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
                 say(format!("cannot be `{word}`"), &choices(&word, options.texts().collect()))
             }
-            Fault::Constant { expected_value } => say(format!("cannot be {value}"), &format!("write {expected_value}")),
-            Fault::MinItems { .. } | Fault::MinLength { .. } => say("is empty".to_owned(), "fill it in, or remove it"),
-            Fault::Type { .. } => match (wanted["type"].get(0).unwrap_or(&wanted["type"]).text(), value) {
+            SchemaError::Constant { expected_value } => {
+                say(format!("cannot be {value}"), &format!("write {expected_value}"))
+            }
+            SchemaError::MinItems { .. } | SchemaError::MinLength { .. } => {
+                say("is empty".to_owned(), "fill it in, or remove it")
+            }
+            SchemaError::Type { .. } => match (wanted["type"].get(0).unwrap_or(&wanted["type"]).text(), value) {
                 ("array", Value::String(_)) => say("must be a list".to_owned(), "put it in square brackets"),
                 ("array", _) => say("must be a list".to_owned(), "begin each item with `- `"),
                 ("object", _) => say("must be a mapping".to_owned(), "write `KEY: VALUE` on each line"),

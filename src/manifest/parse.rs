@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use super::document::Document;
 use super::limits::Tally;
 use super::malformed::Malformed;
-use super::object::Origin;
-use super::split::{self, Piece};
-use super::tree::{Kind, NodeId, ROOT, Tree};
+use super::object::ObjectOrigin;
+use super::split::{self, DocumentSpan};
+use super::tree::{ROOT, YamlKind, YamlNodeId, YamlTree};
 use super::{Location, Object, Source, limits, schema};
 use crate::base::secrets;
 
@@ -33,31 +33,31 @@ pub struct Manifest {
 }
 
 pub fn parse(source: &Arc<Source>) -> Manifest {
-    read_stream(source, Wanted::Objects)
+    read_stream(source, ParseMode::Objects)
 }
 
 /// Every non-empty document, manifest or not: for `Chart.yaml`, values, kustomizations and patches.
 pub fn parse_values(source: &Arc<Source>) -> Result<Vec<Object>, Problem> {
-    let Manifest { objects, problems, .. } = read_stream(source, Wanted::Values);
+    let Manifest { objects, problems, .. } = read_stream(source, ParseMode::Values);
     problems.into_iter().next().map_or(Ok(objects), Err)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Wanted {
+enum ParseMode {
     Objects,
     Values,
 }
 
-enum Found {
+enum ParsedItem {
     Object(Object),
     Foreign(Location),
     Problem(Box<Problem>),
     /// A document whose aliases more than double its size. These share one budget, which is spent afterwards in source
     /// order, so that thread timing never decides which is refused.
-    Postponed(Arc<Document>, Box<Tree>),
+    Postponed(Arc<Document>, Box<YamlTree>),
 }
 
-fn read_stream(source: &Arc<Source>, wanted: Wanted) -> Manifest {
+fn read_stream(source: &Arc<Source>, wanted: ParseMode) -> Manifest {
     let refusal = |message| {
         let problem = Problem { message, location: Location { source: source.clone(), span: 0..0 } };
         Manifest { problems: vec![problem], ..Manifest::default() }
@@ -65,13 +65,13 @@ fn read_stream(source: &Arc<Source>, wanted: Wanted) -> Manifest {
     if source.text().len() > limits::INPUT_BYTES {
         return refusal(limits::input_too_large());
     }
-    let reading = Reading { wanted, tally: Tally::default() };
+    let reading = StreamParser { wanted, tally: Tally::default() };
     let pieces = split::split(source.text());
     if !reading.tally.admits(0, pieces.len()) {
         return refusal(limits::too_many_parts());
     }
     let documents = documents(source, pieces);
-    let found: Vec<Found> = if documents.len() > 1 && source.text().len() >= PARALLEL_BYTES {
+    let found: Vec<ParsedItem> = if documents.len() > 1 && source.text().len() >= PARALLEL_BYTES {
         documents.par_iter().flat_map_iter(|document| reading.document(document)).collect()
     } else {
         documents.iter().flat_map(|document| reading.document(document)).collect()
@@ -82,9 +82,9 @@ fn read_stream(source: &Arc<Source>, wanted: Wanted) -> Manifest {
     if reading.tally.admits(0, 0) { manifest } else { refusal(limits::too_many_parts()) }
 }
 
-fn documents(source: &Arc<Source>, pieces: Vec<Piece>) -> Vec<Arc<Document>> {
+fn documents(source: &Arc<Source>, pieces: Vec<DocumentSpan>) -> Vec<Arc<Document>> {
     let mut template = None;
-    let document = |piece: Piece| {
+    let document = |piece: DocumentSpan| {
         if let Some(name) = split::source_comment(&source.text()[piece.span.clone()]) {
             template = Some(Arc::from(name));
         }
@@ -94,21 +94,23 @@ fn documents(source: &Arc<Source>, pieces: Vec<Piece>) -> Vec<Arc<Document>> {
 }
 
 /// Parses one stream's documents. Once a limit is exceeded, it skips the rest.
-struct Reading {
-    wanted: Wanted,
+struct StreamParser {
+    wanted: ParseMode,
     tally: Tally,
 }
 
-impl Reading {
-    fn document(&self, document: &Arc<Document>) -> Vec<Found> {
+impl StreamParser {
+    fn document(&self, document: &Arc<Document>) -> Vec<ParsedItem> {
         // Helm reads a values file whole, so there a directive may come before the first `---`.
-        if !self.tally.admits(0, 0) || self.wanted == Wanted::Values && split::is_directives(document.text()) {
+        if !self.tally.admits(0, 0) || self.wanted == ParseMode::Values && split::is_directives(document.text()) {
             return Vec::new();
         }
-        match if self.wanted == Wanted::Objects { document.read_without_schemas() } else { document.read() } {
-            Err(malformed) => vec![Found::Problem(Box::new(problem(document, malformed)))],
+        match if self.wanted == ParseMode::Objects { document.read_without_schemas() } else { document.read() } {
+            Err(malformed) => vec![ParsedItem::Problem(Box::new(problem(document, malformed)))],
             Ok(tree) if !self.tally.admits(tree.nodes.len(), 0) => Vec::new(),
-            Ok(tree) if tree.aliased > tree.nodes.len() => vec![Found::Postponed(document.clone(), Box::new(tree))],
+            Ok(tree) if tree.aliased > tree.nodes.len() => {
+                vec![ParsedItem::Postponed(document.clone(), Box::new(tree))]
+            }
             Ok(tree) => {
                 let contents = self.contents(document, &tree);
                 document.keep(tree);
@@ -117,16 +119,16 @@ impl Reading {
         }
     }
 
-    fn gather(&self, found: Vec<Found>, manifest: &mut Manifest, allowance: &mut usize) {
+    fn gather(&self, found: Vec<ParsedItem>, manifest: &mut Manifest, allowance: &mut usize) {
         for found in found {
             match found {
-                Found::Object(object) => manifest.objects.push(object),
-                Found::Foreign(location) => manifest.foreign.push(location),
-                Found::Problem(problem) => manifest.problems.push(*problem),
-                Found::Postponed(document, tree) if tree.aliased > *allowance => {
+                ParsedItem::Object(object) => manifest.objects.push(object),
+                ParsedItem::Foreign(location) => manifest.foreign.push(location),
+                ParsedItem::Problem(problem) => manifest.problems.push(*problem),
+                ParsedItem::Postponed(document, tree) if tree.aliased > *allowance => {
                     manifest.problems.push(problem(&document, Malformed::too_many_aliases(tree[ROOT].span().start)));
                 }
-                Found::Postponed(document, tree) => {
+                ParsedItem::Postponed(document, tree) => {
                     *allowance -= tree.aliased;
                     self.gather(self.contents(&document, &tree), manifest, allowance);
                     document.keep(*tree);
@@ -135,34 +137,40 @@ impl Reading {
         }
     }
 
-    fn contents(&self, document: &Arc<Document>, tree: &Tree) -> Vec<Found> {
+    fn contents(&self, document: &Arc<Document>, tree: &YamlTree) -> Vec<ParsedItem> {
         let origin =
-            Origin { document: document.clone(), node: ROOT, items: Vec::new(), extent: document.span.clone() };
+            ObjectOrigin { document: document.clone(), node: ROOT, items: Vec::new(), extent: document.span.clone() };
         let mut found = Vec::new();
         match self.wanted {
-            _ if tree[ROOT].kind == Kind::Null => {}
-            Wanted::Values => {
+            _ if tree[ROOT].kind == YamlKind::Null => {}
+            ParseMode::Values => {
                 let values = tree.value(ROOT);
                 secrets::remember_values(&values);
-                found.push(Found::Object(Object::new(values, Some(origin), false)));
+                found.push(ParsedItem::Object(Object::new(values, Some(origin), false)));
             }
-            Wanted::Objects => self.unpack(tree, origin, None, &mut found),
+            ParseMode::Objects => self.unpack(tree, origin, None, &mut found),
         }
         found
     }
 
     /// Finds the object at `origin`, or the items if it is a list. `implied` is the `apiVersion` and `kind` that a typed
     /// list, such as a `PodList`, gives to items that have neither.
-    fn unpack(&self, tree: &Tree, origin: Origin, implied: Option<(&str, &str)>, found: &mut Vec<Found>) {
+    fn unpack(
+        &self,
+        tree: &YamlTree,
+        origin: ObjectOrigin,
+        implied: Option<(&str, &str)>,
+        found: &mut Vec<ParsedItem>,
+    ) {
         let text = |name| tree.text(tree.get(origin.node, name)?).filter(|text| !text.is_empty());
         let (api_version, kind, is_implied) = match (text("apiVersion"), text("kind"), implied) {
             (Some(api_version), Some(kind), _) => (api_version, kind, false),
-            (None, None, Some((api_version, kind))) if tree[tree.follow(origin.node)].kind == Kind::Mapping => {
+            (None, None, Some((api_version, kind))) if tree[tree.follow(origin.node)].kind == YamlKind::Mapping => {
                 (api_version, kind, true)
             }
             _ => {
                 let span = origin.document.first_line(tree[origin.node].span());
-                return found.push(Found::Foreign(origin.document.location(span)));
+                return found.push(ParsedItem::Foreign(origin.document.location(span)));
             }
         };
         if let Some(items) = list_items(tree, origin.node, kind) {
@@ -180,14 +188,16 @@ impl Reading {
             value["kind"] = kind.into();
         }
         let is_in_file = origin.document.source.path().is_some();
-        found.push(Found::Object(Object::new(value, Some(origin), !schemas.is_empty()).with_public_names(is_in_file)));
+        found.push(ParsedItem::Object(
+            Object::new(value, Some(origin), !schemas.is_empty()).with_public_names(is_in_file),
+        ));
     }
 }
 
 /// kubectl takes any object with a list of `items` for a list, whatever its kind.
-fn list_items(tree: &Tree, object: NodeId, kind: &str) -> Option<NodeId> {
+fn list_items(tree: &YamlTree, object: YamlNodeId, kind: &str) -> Option<YamlNodeId> {
     match tree.get(object, "items") {
-        Some(items) => matches!(tree[tree.follow(items)].kind, Kind::Sequence | Kind::Null).then_some(items),
+        Some(items) => matches!(tree[tree.follow(items)].kind, YamlKind::Sequence | YamlKind::Null).then_some(items),
         None => (kind == "List").then_some(object),
     }
 }

@@ -1,4 +1,4 @@
-//! Reads one document into a [`Tree`], with granit-parser unless the [`shortcut`] can do it.
+//! Reads one document into a [`YamlTree`], with granit-parser unless the [`shortcut`] can do it.
 
 use std::borrow::Cow;
 use std::iter::repeat_n;
@@ -6,26 +6,26 @@ use std::iter::repeat_n;
 use foldhash::HashMap;
 use granit_parser::{Event, Parser};
 
-use super::builder::Builder;
+use super::builder::TreeBuilder;
 use super::malformed::Malformed;
 use super::split::Syntax;
-use super::tree::{Kind, Tree};
+use super::tree::{YamlKind, YamlTree};
 use super::{cursor, dialect, limits, shortcut};
 
 /// The most comments with no preceding space in one document. Each costs another parse.
-const REPAIRS: usize = 16;
+const MAX_REPAIRS: usize = 16;
 
 /// Reads the one document in `text`. An empty one is a null.
-pub fn read(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
+pub fn read(text: &str, syntax: Syntax) -> Result<YamlTree, Malformed> {
     shortcut::read(text).map_or_else(|| read_with_parser(text, syntax), Ok)
 }
 
 /// Like [`read`], but a CustomResourceDefinition's schemas may be null. Their syntax is still checked.
-pub fn read_without_schemas(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
+pub fn read_without_schemas(text: &str, syntax: Syntax) -> Result<YamlTree, Malformed> {
     shortcut::read_without_schemas(text).map_or_else(|| read_with_parser(text, syntax), Ok)
 }
 
-pub fn read_with_parser(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
+pub fn read_with_parser(text: &str, syntax: Syntax) -> Result<YamlTree, Malformed> {
     match syntax {
         Syntax::Json => read_json(text),
         Syntax::Yaml => {
@@ -38,7 +38,7 @@ pub fn read_with_parser(text: &str, syntax: Syntax) -> Result<Tree, Malformed> {
 }
 
 /// go-yaml reads `*a: b` as the alias `a` used as a key, and YAML 1.2 as the alias `a:`. Such aliases are masked.
-fn read_yaml(text: &str) -> Result<Tree, Malformed> {
+fn read_yaml(text: &str) -> Result<YamlTree, Malformed> {
     read_masked(text, &[]).or_else(|malformed| {
         let stars = memchr::memchr_iter(b'*', text.as_bytes());
         let lookalikes: Vec<usize> = stars.filter(|&star| is_name_and_colon(&text[star + 1..])).collect();
@@ -47,7 +47,7 @@ fn read_yaml(text: &str) -> Result<Tree, Malformed> {
         }
         // Parse once with all candidates masked, to learn which are real aliases and which are inside strings.
         let nodes = read_masked(text, &lookalikes)?.nodes;
-        let aliases = nodes.iter().filter(|node| matches!(node.kind, Kind::Alias(_))).map(|node| node.span().start);
+        let aliases = nodes.iter().filter(|node| matches!(node.kind, YamlKind::Alias(_))).map(|node| node.span().start);
         read_masked(text, &aliases.filter(|start| lookalikes.binary_search(start).is_ok()).collect::<Vec<_>>())
     })
 }
@@ -58,10 +58,10 @@ fn is_name_and_colon(text: &str) -> bool {
 }
 
 /// `stars` are the sorted offsets of the aliases to mask. Masking preserves all byte offsets.
-fn read_masked(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
+fn read_masked(text: &str, stars: &[usize]) -> Result<YamlTree, Malformed> {
     let mut masked = Cow::Borrowed(text);
     stars.iter().for_each(|&star| masked.to_mut().replace_range(star..=star, "_"));
-    for _ in 0..REPAIRS {
+    for _ in 0..MAX_REPAIRS {
         match build(&masked, stars) {
             // go-yaml takes `"a"# b` for a comment.
             Err(Malformed { offset, is_tight_comment: true, .. }) if text[offset..].starts_with('#') => {
@@ -76,7 +76,7 @@ fn read_masked(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
 
 /// JSON is YAML, but for a few characters that only JSON allows in a string. Where there are any, they are masked
 /// from the parser and the strings are read again.
-fn read_json(text: &str) -> Result<Tree, Malformed> {
+fn read_json(text: &str) -> Result<YamlTree, Malformed> {
     if dialect::check_characters(text).is_ok() {
         return build(text, &[]);
     }
@@ -85,7 +85,7 @@ fn read_json(text: &str) -> Result<Tree, Malformed> {
     tree.strings.clear();
     for id in 0..tree.nodes.len() {
         let span = tree[id].span();
-        if matches!(tree[id].kind, Kind::Text(..)) {
+        if matches!(tree[id].kind, YamlKind::Text(..)) {
             let string = serde_json::from_str::<String>(&text[span.clone()]);
             let string = string.map_err(|_| Malformed::new("this is not a JSON string or number", span.start))?;
             tree.nodes[id].kind = tree.store(&string);
@@ -95,7 +95,7 @@ fn read_json(text: &str) -> Result<Tree, Malformed> {
 }
 
 /// Runs the parser, and restores the masked aliases at `stars`, which it reports as plain scalars.
-fn build(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
+fn build(text: &str, stars: &[usize]) -> Result<YamlTree, Malformed> {
     let options = granit_parser::options! {
         emit_comments: false,
         emit_anchor_events: true,
@@ -103,7 +103,7 @@ fn build(text: &str, stars: &[usize]) -> Result<Tree, Malformed> {
         block_nesting_limit: limits::NESTING + 1,
         block_scalar_indent_at_least_one: true,
     };
-    let (mut builder, mut anchors) = (Builder::new(text), HashMap::default());
+    let (mut builder, mut anchors) = (TreeBuilder::new(text), HashMap::default());
     for next in Parser::new_from_str_with_options(text, options) {
         let (event, span) = next?;
         let start = span.start.byte_offset().unwrap_or(0);

@@ -15,7 +15,7 @@ pub enum Syntax {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Piece {
+pub struct DocumentSpan {
     /// The byte range, without the `---` or a byte order mark.
     pub span: Range<usize>,
     pub syntax: Syntax,
@@ -23,14 +23,14 @@ pub struct Piece {
 
 /// Any line that starts with `---` ends a document, even inside quotes. kubectl refuses text after the dashes, while
 /// Helm starts the next document with it, as we do. Past the limit on objects, the rest is left in one piece.
-pub fn split(text: &str) -> Vec<Piece> {
+pub fn split(text: &str) -> Vec<DocumentSpan> {
     let mut start = skip_byte_order_mark(text, 0);
     let mut pieces = leading_json(text, start);
     if let Some(last) = pieces.last() {
         start = last.span.end;
     }
     let yaml = |span: Range<usize>| {
-        (!text[span.clone()].trim_ascii_start().is_empty()).then_some(Piece { span, syntax: Syntax::Yaml })
+        (!text[span.clone()].trim_ascii_start().is_empty()).then_some(DocumentSpan { span, syntax: Syntax::Yaml })
     };
     let from = start;
     for at in memchr::memmem::find_iter(&text.as_bytes()[from..], "---").map(|at| from + at) {
@@ -59,7 +59,7 @@ fn skip_byte_order_mark(text: &str, at: usize) -> usize {
 }
 
 /// JSON objects may follow one another with no `---`, but only at the start of a stream.
-fn leading_json(text: &str, mut at: usize) -> Vec<Piece> {
+fn leading_json(text: &str, mut at: usize) -> Vec<DocumentSpan> {
     let mut pieces = Vec::new();
     loop {
         let rest = text[at..].trim_ascii_start();
@@ -69,7 +69,7 @@ fn leading_json(text: &str, mut at: usize) -> Vec<Piece> {
         }
         let start = text.len() - rest.len();
         at = start + values.byte_offset();
-        pieces.push(Piece { span: start..at, syntax: Syntax::Json });
+        pieces.push(DocumentSpan { span: start..at, syntax: Syntax::Json });
     }
 }
 

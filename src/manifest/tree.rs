@@ -7,28 +7,28 @@ use serde_json::{Map, Value};
 
 use super::scalar;
 
-/// A node's position in its [`Tree`].
-pub type NodeId = usize;
+/// A node's position in its [`YamlTree`].
+pub type YamlNodeId = usize;
 
-pub const ROOT: NodeId = 0;
+pub const ROOT: YamlNodeId = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum YamlKind {
     Null,
     Bool(bool),
     Int(i64),
     Float(f64),
-    /// A range of [`Tree::strings`].
+    /// A range of [`YamlTree::strings`].
     Text(u32, u32),
     /// `<<`, which merges as a key and is plain text elsewhere.
     Merge,
-    Alias(NodeId),
+    Alias(YamlNodeId),
     Mapping,
     Sequence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Style {
+pub enum YamlStyle {
     Plain,
     SingleQuoted,
     DoubleQuoted,
@@ -38,9 +38,9 @@ pub enum Style {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Node {
-    pub kind: Kind,
-    pub style: Style,
+pub struct YamlNode {
+    pub kind: YamlKind,
+    pub style: YamlStyle,
     pub anchored: bool,
     /// The byte range in the document, without anchor, tag or block scalar header. Empty for an omitted value.
     pub start: u32,
@@ -49,96 +49,96 @@ pub struct Node {
     pub after: u32,
 }
 
-impl Node {
+impl YamlNode {
     pub fn span(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
     pub fn is_collection(&self) -> bool {
-        matches!(self.kind, Kind::Mapping | Kind::Sequence)
+        matches!(self.kind, YamlKind::Mapping | YamlKind::Sequence)
     }
 }
 
 /// Has at least one node, converts to JSON, and is within the limit on nesting.
 #[derive(Debug, PartialEq)]
-pub struct Tree {
-    pub nodes: Vec<Node>,
+pub struct YamlTree {
+    pub nodes: Vec<YamlNode>,
     pub strings: String,
     /// The number of nodes that expanding the aliases would add.
     pub aliased: usize,
 }
 
-impl std::ops::Index<NodeId> for Tree {
-    type Output = Node;
+impl std::ops::Index<YamlNodeId> for YamlTree {
+    type Output = YamlNode;
 
-    fn index(&self, id: NodeId) -> &Node {
+    fn index(&self, id: YamlNodeId) -> &YamlNode {
         &self.nodes[id]
     }
 }
 
-impl Tree {
-    pub fn store(&mut self, text: &str) -> Kind {
+impl YamlTree {
+    pub fn store(&mut self, text: &str) -> YamlKind {
         let start = self.strings.len();
         self.strings.push_str(text);
-        Kind::Text(start as u32, self.strings.len() as u32)
+        YamlKind::Text(start as u32, self.strings.len() as u32)
     }
 
-    pub fn children(&self, id: NodeId) -> impl Iterator<Item = NodeId> + Clone {
-        let inside = move |child: NodeId| (child < self[id].after as usize).then_some(child);
+    pub fn children(&self, id: YamlNodeId) -> impl Iterator<Item = YamlNodeId> + Clone {
+        let inside = move |child: YamlNodeId| (child < self[id].after as usize).then_some(child);
         std::iter::successors(inside(id + 1), move |&child| inside(self[child].after as usize))
     }
 
     /// A mapping's keys and values as written, with repeats and `<<`.
-    pub fn entries(&self, id: NodeId) -> impl Iterator<Item = (NodeId, NodeId)> + Clone {
+    pub fn entries(&self, id: YamlNodeId) -> impl Iterator<Item = (YamlNodeId, YamlNodeId)> + Clone {
         self.children(id).step_by(2).map(|key| (key, key + 1))
     }
 
     /// An alias's target, or the node itself.
-    pub fn follow(&self, id: NodeId) -> NodeId {
+    pub fn follow(&self, id: YamlNodeId) -> YamlNodeId {
         match self[id].kind {
-            Kind::Alias(target) => target,
+            YamlKind::Alias(target) => target,
             _ => id,
         }
     }
 
-    pub fn text(&self, id: NodeId) -> Option<&str> {
+    pub fn text(&self, id: YamlNodeId) -> Option<&str> {
         match self[self.follow(id)].kind {
-            Kind::Text(start, end) => Some(&self.strings[start as usize..end as usize]),
-            Kind::Merge => Some("<<"),
+            YamlKind::Text(start, end) => Some(&self.strings[start as usize..end as usize]),
+            YamlKind::Merge => Some("<<"),
             _ => None,
         }
     }
 
     /// The name that a key has in JSON.
-    pub fn key(&self, id: NodeId) -> Cow<'_, str> {
+    pub fn key(&self, id: YamlNodeId) -> Cow<'_, str> {
         match self[self.follow(id)].kind {
-            Kind::Bool(flag) => flag.to_string().into(),
-            Kind::Int(integer) => integer.to_string().into(),
-            Kind::Float(float) => scalar::float_key(float).into(),
+            YamlKind::Bool(flag) => flag.to_string().into(),
+            YamlKind::Int(integer) => integer.to_string().into(),
+            YamlKind::Float(float) => scalar::float_key(float).into(),
             _ => self.text(id).unwrap_or_default().into(),
         }
     }
 
     /// Visits each key and value that a mapping has once merges are made. A later one overrides an earlier one,
     /// whether it is written out or merged in: go-yaml v2 does so, against the specification.
-    pub fn each_field(&self, id: NodeId, visit: &mut impl FnMut(NodeId, NodeId)) {
+    pub fn each_field(&self, id: YamlNodeId, visit: &mut impl FnMut(YamlNodeId, YamlNodeId)) {
         for (key, value) in self.entries(id) {
             match (self[key].kind, self[value].kind) {
-                (Kind::Merge, Kind::Sequence) => {
+                (YamlKind::Merge, YamlKind::Sequence) => {
                     for merged in self.children(value).collect::<Vec<_>>().into_iter().rev() {
                         self.each_field(self.follow(merged), visit);
                     }
                 }
-                (Kind::Merge, _) => self.each_field(self.follow(value), visit),
+                (YamlKind::Merge, _) => self.each_field(self.follow(value), visit),
                 _ => visit(key, value),
             }
         }
     }
 
     /// The key and value nodes for `name`, after merges and overrides.
-    pub fn field(&self, id: NodeId, name: &str) -> Option<(NodeId, NodeId)> {
+    pub fn field(&self, id: YamlNodeId, name: &str) -> Option<(YamlNodeId, YamlNodeId)> {
         let (id, mut found) = (self.follow(id), None);
-        if self[id].kind == Kind::Mapping {
+        if self[id].kind == YamlKind::Mapping {
             self.each_field(id, &mut |key, value| {
                 if self.key(key) == name {
                     found = Some((key, value));
@@ -148,36 +148,36 @@ impl Tree {
         found
     }
 
-    pub fn get(&self, id: NodeId, name: &str) -> Option<NodeId> {
+    pub fn get(&self, id: YamlNodeId, name: &str) -> Option<YamlNodeId> {
         self.field(id, name).map(|(_, value)| value)
     }
 
     /// A list's items, and nothing for any other node.
-    pub fn items(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+    pub fn items(&self, id: YamlNodeId) -> impl Iterator<Item = YamlNodeId> {
         let id = self.follow(id);
-        self.children(id).take_while(move |_| self[id].kind == Kind::Sequence)
+        self.children(id).take_while(move |_| self[id].kind == YamlKind::Sequence)
     }
 
-    pub fn value(&self, id: NodeId) -> Value {
+    pub fn value(&self, id: YamlNodeId) -> Value {
         self.value_without(id, &[])
     }
 
     /// The value with null in place of the nodes in `omitted`.
-    pub fn value_without(&self, id: NodeId, omitted: &[NodeId]) -> Value {
+    pub fn value_without(&self, id: YamlNodeId, omitted: &[YamlNodeId]) -> Value {
         match self[id].kind {
             _ if omitted.binary_search(&id).is_ok() => Value::Null,
-            Kind::Null => Value::Null,
-            Kind::Bool(flag) => flag.into(),
-            Kind::Int(integer) => integer.into(),
-            Kind::Float(float) => scalar::float_value(float),
-            Kind::Text(..) | Kind::Merge => self.text(id).into(),
-            Kind::Alias(target) => self.value(target),
-            Kind::Sequence => {
+            YamlKind::Null => Value::Null,
+            YamlKind::Bool(flag) => flag.into(),
+            YamlKind::Int(integer) => integer.into(),
+            YamlKind::Float(float) => scalar::float_value(float),
+            YamlKind::Text(..) | YamlKind::Merge => self.text(id).into(),
+            YamlKind::Alias(target) => self.value(target),
+            YamlKind::Sequence => {
                 let mut items = Vec::with_capacity(self.children(id).count());
                 items.extend(self.children(id).map(|item| self.value_without(item, omitted)));
                 Value::Array(items)
             }
-            Kind::Mapping => {
+            YamlKind::Mapping => {
                 let mut fields = Map::with_capacity(self.entries(id).count());
                 self.each_field(id, &mut |key, value| {
                     fields.insert(self.key(key).into_owned(), self.value_without(value, omitted));

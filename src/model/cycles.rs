@@ -16,13 +16,14 @@ pub fn cycles<E: Clone, R: Ord>(
     rank: impl Fn(&E) -> R,
 ) -> Vec<Vec<E>> {
     let graph = DiGraph::<(), E, usize>::from_edges(edges);
-    let knots = kosaraju_scc(&graph);
-    let mut knot_of = vec![0; graph.node_count()];
-    for (knot, nodes) in knots.iter().enumerate() {
-        nodes.iter().for_each(|node| knot_of[node.index()] = knot);
+    let components = kosaraju_scc(&graph);
+    let mut component_of = vec![0; graph.node_count()];
+    for (component, nodes) in components.iter().enumerate() {
+        nodes.iter().for_each(|node| component_of[node.index()] = component);
     }
-    let inner =
-        |node| graph.edges(node).filter(|edge| knot_of[edge.source().index()] == knot_of[edge.target().index()]);
+    let inner = |node| {
+        graph.edges(node).filter(|edge| component_of[edge.source().index()] == component_of[edge.target().index()])
+    };
     let shortest = |nodes: &Vec<_>| {
         let first = nodes.iter().flat_map(|&node| inner(node)).min_by_key(|edge| (rank(edge.weight()), edge.id()))?;
         let mut reached_by = HashMap::from_iter([(first.target(), first)]);
@@ -42,7 +43,7 @@ pub fn cycles<E: Clone, R: Ord>(
         cycle.reverse();
         Some(cycle)
     };
-    knots.iter().filter_map(shortest).collect()
+    components.iter().filter_map(shortest).collect()
 }
 
 #[cfg(test)]

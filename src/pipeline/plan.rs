@@ -11,7 +11,7 @@ use crate::manifest::ObjectRef;
 use crate::model::finding::{Finding, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::{Id, Operation, Release};
-use crate::model::stages::{End, Schedule, Stall};
+use crate::model::stages::{Schedule, Stall, StallEnd};
 use crate::repo::Provenance;
 use crate::repo::tree::forest::NodeId;
 
@@ -154,7 +154,7 @@ impl Plan {
         let release = simulation.release;
         let (mut steps, step_of) = steps(schedule);
         let wanted = |stall: &Stall| match stall.end {
-            End::Later(task) => Some((stall.chain[0].task, task)),
+            StallEnd::Later(task) => Some((stall.chain[0].task, task)),
             _ => None,
         };
         let wanted: HashMap<usize, usize> = stalls.iter().filter_map(wanted).collect();

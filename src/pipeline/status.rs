@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::catalog::{Entry, Fault, State};
+use crate::catalog::{Entry, State, StatusFault};
 use crate::manifest::{Object, ObjectRef};
 use crate::model::policy::Policy;
 use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
@@ -33,7 +33,8 @@ pub fn rows(objects: Vec<Object>, settings: &Settings, waiters: &[Waiter]) -> Ve
     let unit = Unit { objects, ..Unit::default() };
     let release = Release::new(&unit, settings);
     with_judges(&release, waiters, |judges| {
-        let row = |(id, object)| Row::new(judges, object, release.entry(id).as_deref(), release.policy(id).policy);
+        let row =
+            |(id, object)| Row::new(judges, object, release.entry(id).map(AsRef::as_ref), release.policy(id).policy);
         release.each().map(row).collect()
     })
 }
@@ -74,7 +75,7 @@ impl Row {
 /// Why no one controller answers for the status, where that shows in the object alone.
 fn unowned<'a>(entry: &'a Entry, object: &Value) -> Option<&'a str> {
     let has_own_test = object["metadata"]["annotations"][readiness::READY_ANNOTATION].is_string();
-    let mut traits = entry.traits.iter().filter(|it| it.fault == Fault::ClasslessStatus);
+    let mut traits = entry.traits.iter().filter(|it| it.fault == StatusFault::ClasslessStatus);
     let holds =
         |when: &crate::catalog::expr::Expr| when.evaluate(object, &[("refs", &json!({}))]) == Ok(Value::Bool(true));
     let found = traits.find(|it| it.when.as_ref().is_none_or(holds))?;

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::helm_order::{HelmRun, Hook, WEIGHT};
-use super::{Behaviour, Habits, Remedy, Want};
+use super::helm_order::{HelmHook, HelmRun, WEIGHT};
+use super::{Behaviour, Remedy, RemedyGoal, WaiterQuirks};
 use crate::catalog::Entry;
 use crate::manifest::{Edit, Fields, Object};
 use crate::model::finding::{Fix, Safety};
@@ -40,7 +40,7 @@ pub fn judge_hook(object: &Value) -> Judgement {
 }
 
 /// Whether the object must persist, as a workload or a claim must, and so cannot be a hook that each run recreates.
-pub fn must_last(object: &Object) -> bool {
+pub fn must_persist(object: &Object) -> bool {
     Pods::of(object).is_some() || object.kind() == "PersistentVolumeClaim" || !is_built_in(object.group())
 }
 
@@ -48,7 +48,7 @@ pub fn must_last(object: &Object) -> bool {
 pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: bool) -> String {
     let is_deployed = release.previous(provider).is_some();
     let (provider, needer) = (release.object(provider), release.object(needer));
-    match (Hook::of(provider), Hook::of(needer)) {
+    match (HelmHook::of(provider), HelmHook::of(needer)) {
         (Some(_), Some(hook)) => {
             format!("Make {provider} a hook of the same events as {needer}, with a `{WEIGHT}` below {}.", hook.weight())
         }
@@ -64,7 +64,7 @@ pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: b
             } else {
                 "an ordinary object".to_owned()
             };
-            if must_last(provider) {
+            if must_persist(provider) {
                 format!("Make {needer} {role}.")
             } else if is_deployed {
                 // Advise a copy, since Helm would prune the live object once it became a hook.
@@ -108,9 +108,9 @@ impl Helm<'_> {
     }
 
     /// An edit to a hook weight that orders the two hooks. Helm 4 only: Helm 3 never passes hooks to a post-renderer.
-    fn reweigh(&self, provider: Id, needer: Id, schedule: &Schedule) -> Option<Edit> {
+    fn reorder_by_weight(&self, provider: Id, needer: Id, schedule: &Schedule) -> Option<Edit> {
         let (first, second) = (self.release.object(provider), self.release.object(needer));
-        let (early, late) = (Hook::of(first)?, Hook::of(second)?);
+        let (early, late) = (HelmHook::of(first)?, HelmHook::of(second)?);
         let events = ["pre-install", "post-install", "pre-upgrade", "post-upgrade"];
         let same_events = events.iter().all(|event| early.fires_on(event) || !late.fires_on(event));
         if self.setup.waiter != Waiter::Helm4 || !same_events || schedule.present[provider] {
@@ -138,37 +138,37 @@ impl Behaviour for Helm<'_> {
         HelmRun { operation, is_helm4: waiter == Waiter::Helm4, waits, runs_hooks: !no_hooks }.schedule(self.release)
     }
 
-    fn habits(&self) -> Habits {
-        Habits {
+    fn quirks(&self) -> WaiterQuirks {
+        WaiterQuirks {
             misses_deleted_jobs: !self.is_legacy() || self.setup.waits_for_jobs,
             needs_wrapper: true,
-            ..Habits::default()
+            ..WaiterQuirks::default()
         }
     }
 
-    fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy {
+    fn remedy(&self, want: &RemedyGoal, schedule: &Schedule) -> Remedy {
         match *want {
-            Want::Relax(id, policy) => self.relax(id, policy),
-            Want::Truth(id) | Want::OwnTests(id) => {
+            RemedyGoal::Relax(id, policy) => self.relax(id, policy),
+            RemedyGoal::CatalogueTests(id) | RemedyGoal::OwnTests(id) => {
                 // Without a policy, `waitlint helm` uses Helm's own verdict for most kinds.
                 let policy = format!(" --policy {}=ready", self.release.object(id).kind());
-                let policy = if matches!(want, Want::Truth(_)) { policy.as_str() } else { "" };
+                let policy = if matches!(want, RemedyGoal::CatalogueTests(_)) { policy.as_str() } else { "" };
                 let help = format!(
                     "Helm takes no health check of yours. Run `waitlint helm upgrade …{policy}` in its place, which reads this status."
                 );
                 Remedy { alternative: self.offer_legacy(id), ..Remedy::advice(help) }
             }
-            Want::InTime { provider, needer, may_delay } => {
+            RemedyGoal::InTime { provider, needer, may_delay } => {
                 let remedy = Remedy::advice(advice_on_order(self.release, provider, needer, may_delay));
-                match self.reweigh(provider, needer, schedule) {
+                match self.reorder_by_weight(provider, needer, schedule) {
                     Some(edit) => {
                         remedy.with_fix(format!("set `{WEIGHT}` on {}", edit.object), Safety::Safe, vec![edit])
                     }
                     None => remedy,
                 }
             }
-            Want::AwaitJobs => Remedy::advice("Add `--wait-for-jobs`, or make it a hook."),
-            Want::Sequence(_) => Remedy::advice(
+            RemedyGoal::AwaitJobs => Remedy::advice("Add `--wait-for-jobs`, or make it a hook."),
+            RemedyGoal::Sequence(_) => Remedy::advice(
                 "Helm does not wait between objects. Run `waitlint helm upgrade --install …` in its place, which holds the \
                  object back until the backend is up. Or make the object a `post-install,post-upgrade` hook and deploy with `--wait`.",
             ),

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::manifest::Object;
 use crate::model::release::{Id, Operation, Release};
-use crate::model::stages::{Schedule, Task};
+use crate::model::stages::{ApplyTask, Schedule};
 
 /// The kinds that Helm and Argo CD apply first, in this order. Only the kind counts, not its group.
 const KIND_ORDER: &[&str] = &[
@@ -54,12 +54,12 @@ pub fn kind_rank(kind: &str) -> Option<usize> {
 
 /// An object's `helm.sh/hook` annotations.
 #[derive(Clone, Copy)]
-pub struct Hook<'a> {
+pub struct HelmHook<'a> {
     object: &'a Object,
     events: &'a str,
 }
 
-impl<'a> Hook<'a> {
+impl<'a> HelmHook<'a> {
     pub fn of(object: &'a Object) -> Option<Self> {
         object.annotation("helm.sh/hook").map(|events| Self { object, events })
     }
@@ -96,7 +96,7 @@ impl HelmRun {
         let mut schedule = Schedule::new(self.operation, release.objects().len());
         let (mut crds, mut ordinary, mut hooks) = (Vec::new(), Vec::new(), Vec::new());
         for (id, object) in release.each() {
-            match Hook::of(object) {
+            match HelmHook::of(object) {
                 Some(hook) => hooks.push((id, hook)),
                 None if is_in_crds_folder(object) => crds.push(id),
                 None => ordinary.push(id),
@@ -115,35 +115,35 @@ impl HelmRun {
         if self.operation == Operation::Install && !crds.is_empty() {
             let stage = schedule.then("crds/");
             schedule.before_mapping = Some(stage);
-            crds.into_iter().for_each(|id| schedule.add(Task::new(id, stage, false)));
+            crds.into_iter().for_each(|id| schedule.add(ApplyTask::new(id, stage, false)));
         }
         self.add_hooks(&mut schedule, release, &hooks, "pre");
         let stage = schedule.then("the main apply");
         schedule.mapped_up_front = Some(stage);
         // Helm prunes an ordinary object that has become a hook, even though the hook has just recreated it.
         let was_ordinary =
-            |old: &&Object| Hook::of(old).is_none() && old.annotation("helm.sh/resource-policy") != Some("keep");
+            |old: &&Object| HelmHook::of(old).is_none() && old.annotation("helm.sh/resource-policy") != Some("keep");
         let is_pruned =
             |&id: &Id| self.operation == Operation::Upgrade && release.predecessors(id).iter().any(was_ordinary);
         let pruned: HashSet<Id> = hooks.iter().map(|(id, _)| *id).filter(is_pruned).collect();
         schedule.removal = (!pruned.is_empty()).then_some((stage, pruned));
-        ordinary.into_iter().for_each(|id| schedule.add(Task::new(id, stage, self.waits)));
+        ordinary.into_iter().for_each(|id| schedule.add(ApplyTask::new(id, stage, self.waits)));
         self.add_hooks(&mut schedule, release, &hooks, "post");
         schedule
     }
 
     /// Hooks run one at a time. Those with `hook-succeeded` are deleted after the event's last hook has run.
-    fn add_hooks(&self, schedule: &mut Schedule, release: &Release, hooks: &[(Id, Hook)], moment: &str) {
+    fn add_hooks(&self, schedule: &mut Schedule, release: &Release, hooks: &[(Id, HelmHook)], moment: &str) {
         let event = format!("{moment}-{}", self.operation);
-        let firing: Vec<&(Id, Hook)> =
+        let firing: Vec<&(Id, HelmHook)> =
             hooks.iter().filter(|(_, hook)| self.runs_hooks && hook.fires_on(&event)).collect();
         let last = (schedule.stages.len() + firing.len()).saturating_sub(1);
         for &(id, hook) in firing {
             let kind = release.object(id).kind();
             let stage = schedule.then(format!("the {event} hooks of weight {}", hook.weight()));
             let deleted = hook.is_deleted_on_success() && kind != "CustomResourceDefinition";
-            let task = Task::new(id, stage, matches!(kind, "Job" | "Pod"));
-            schedule.add(Task { hook: true, deleted_after: deleted.then_some(last), ..task });
+            let task = ApplyTask::new(id, stage, matches!(kind, "Job" | "Pod"));
+            schedule.add(ApplyTask { hook: true, deleted_after: deleted.then_some(last), ..task });
         }
     }
 

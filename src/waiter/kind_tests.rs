@@ -9,7 +9,7 @@ use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Release};
 
 /// Tests that name more objects than this are too long to read.
-pub const MOST_NAMES: usize = 32;
+pub const MAX_NAMES: usize = 32;
 
 /// The `observedGeneration` of condition `c`. A condition without one counts as current.
 const GENERATION: &str = "c.?observedGeneration.orValue(metadata.generation)";
@@ -54,7 +54,7 @@ impl KindTests {
     }
 
     /// Judges `members` by their own `waitlint/ready` and `waitlint/failed`. An error is a clause to follow "because".
-    pub fn with_own_tests(self, names: &Names, members: &[Id]) -> Result<Self, String> {
+    pub fn with_own_tests(self, names: &KindMembers, members: &[Id]) -> Result<Self, String> {
         let custom: Vec<Id> =
             members.iter().copied().filter(|&id| own_test(names.release.object(id)).is_some()).collect();
         within_limit(&custom)?;
@@ -77,11 +77,7 @@ pub fn parsed(object: &Object, key: &str) -> Option<Expr> {
 }
 
 fn within_limit(objects: &[Id]) -> Result<(), String> {
-    if objects.len() > MOST_NAMES {
-        Err(format!("it would have to name more than {MOST_NAMES} objects"))
-    } else {
-        Ok(())
-    }
+    if objects.len() > MAX_NAMES { Err(format!("it would have to name more than {MAX_NAMES} objects")) } else { Ok(()) }
 }
 
 /// A test that the conditions are current, for a kind with `observedGeneration` only in its conditions. The waiters
@@ -110,7 +106,7 @@ fn is_up_to_date(entry: &Entry) -> Option<Formula> {
 }
 
 /// The objects of one kind, for building CEL tests that select some of them by name.
-pub struct Names<'r> {
+pub struct KindMembers<'r> {
     pub release: &'r Release<'r>,
     /// Every object of the kind in the release.
     pub members: Vec<Id>,
@@ -118,7 +114,7 @@ pub struct Names<'r> {
     pub is_shared: bool,
 }
 
-impl<'r> Names<'r> {
+impl<'r> KindMembers<'r> {
     pub fn of_kind(release: &'r Release<'r>, id: Id, is_shared: bool) -> Self {
         let object = release.object(id);
         let members = release.of_kind(object.group(), object.kind()).map(|(member, _)| member).collect();

@@ -24,7 +24,7 @@ use crate::waiter::readiness::{Judgement, Verdict};
 pub use argocd::sync_wave;
 #[allow(unused_imports)]
 pub use helm::judge as helm_verdict;
-pub use helm::must_last;
+pub use helm::must_persist;
 pub use kind_tests::own_test;
 
 /// One waiter, with its settings, at work on one release.
@@ -48,8 +48,8 @@ pub trait Behaviour: Sync {
         None
     }
 
-    fn habits(&self) -> Habits {
-        Habits::default()
+    fn quirks(&self) -> WaiterQuirks {
+        WaiterQuirks::default()
     }
 
     /// Whether the user has configured a health check for this object.
@@ -58,7 +58,7 @@ pub trait Behaviour: Sync {
     }
 
     /// Whether no user setting affects the verdicts on the object's kind, so that they can be cached across releases.
-    fn judges_as_anywhere(&self, _id: Id) -> bool {
+    fn has_default_verdicts(&self, _id: Id) -> bool {
         false
     }
 
@@ -68,16 +68,16 @@ pub trait Behaviour: Sync {
     }
 
     /// The policy set by the waiter's own annotation on the object, such as kapp's `disable-wait`.
-    fn lever_policy(&self, _id: Id) -> Option<Policy> {
+    fn native_policy(&self, _id: Id) -> Option<Policy> {
         None
     }
 
     /// Advice, and a fix if possible, that achieves `want`. `schedule` is that of a first install.
-    fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy;
+    fn remedy(&self, want: &RemedyGoal, schedule: &Schedule) -> Remedy;
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Habits {
+pub struct WaiterQuirks {
     /// Retries an apply that a starting webhook rejects.
     pub retries_webhooks: bool,
     /// A Job that is deleted during the wait blocks or fails the deploy.
@@ -96,23 +96,23 @@ pub struct Habits {
 
 /// A change in a waiter's behaviour that would cure a finding.
 #[derive(Clone, Debug)]
-pub enum Want {
+pub enum RemedyGoal {
     /// Stop waiting for the object to be ready.
     Relax(Id, Policy),
     /// Judge the object's kind as the catalogue does.
-    Truth(Id),
+    CatalogueTests(Id),
     /// Judge the object by its own `waitlint/ready` and `waitlint/failed`, and the rest of its kind as before.
     OwnTests(Id),
     /// Apply `provider` in time for the wait on `needer`. `may_delay` is false where others wait for `needer` in turn.
     InTime { provider: Id, needer: Id, may_delay: bool },
     /// Apply each step's `then` only once its `first` are ready. A later step may build on an earlier one.
-    Sequence(Vec<Step>),
+    Sequence(Vec<OrderingStep>),
     /// Wait until each Job has finished.
     AwaitJobs,
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct OrderingStep {
     pub first: Vec<Id>,
     pub then: Id,
 }

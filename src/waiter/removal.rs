@@ -3,18 +3,18 @@
 use foldhash::HashSet;
 
 use super::argocd::wave_of;
-use super::helm_order::{Hook, is_in_crds_folder, kind_rank, lists};
+use super::helm_order::{HelmHook, is_in_crds_folder, kind_rank, lists};
 use super::writing::spec_of;
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
-use crate::model::stages::{Schedule, Task};
+use crate::model::stages::{ApplyTask, Schedule};
 
-pub struct Removal<'r> {
+pub struct Uninstaller<'r> {
     pub release: &'r Release<'r>,
     pub setup: &'r WaitSetup,
 }
 
-impl Removal<'_> {
+impl Uninstaller<'_> {
     /// The stages of an uninstall after `install`. `None` if it runs no hook, since order then cannot go wrong.
     pub fn schedule(&self, install: &Schedule) -> Option<Schedule> {
         let [before, after] = ["pre-delete", "post-delete"].map(|event| self.hooks(event));
@@ -45,12 +45,12 @@ impl Removal<'_> {
         };
         let fires = |object: &Object| match object.annotation("argocd.argoproj.io/hook").filter(|_| self.is_argocd()) {
             Some(phases) => lists(phases, &event.replace('-', "")),
-            None => Hook::of(object).is_some_and(|hook| hook.fires_on(event)),
+            None => HelmHook::of(object).is_some_and(|hook| hook.fires_on(event)),
         };
         let mut hooks: Vec<(Id, &Object)> =
             self.release.each().filter(|(_, object)| runs_hooks && fires(object)).collect();
         hooks.sort_by_key(|(_, it)| {
-            (Hook::of(it).map_or(0, Hook::weight), it.name(), kind_rank(it.kind()).unwrap_or(usize::MAX))
+            (HelmHook::of(it).map_or(0, HelmHook::weight), it.name(), kind_rank(it.kind()).unwrap_or(usize::MAX))
         });
         hooks.into_iter().map(|(id, _)| id).collect()
     }
@@ -64,9 +64,13 @@ impl Removal<'_> {
         }
         for (&id, &stage) in hooks.iter().zip(&stages) {
             let object = self.release.object(id);
-            let is_deleted = Hook::of(object).is_some_and(Hook::is_deleted_on_success);
-            let task = Task::new(id, stage, matches!(object.kind(), "Job" | "Pod"));
-            schedule.add(Task { hook: true, deleted_after: stages.last().copied().filter(|_| is_deleted), ..task });
+            let is_deleted = HelmHook::of(object).is_some_and(HelmHook::is_deleted_on_success);
+            let task = ApplyTask::new(id, stage, matches!(object.kind(), "Job" | "Pod"));
+            schedule.add(ApplyTask {
+                hook: true,
+                deleted_after: stages.last().copied().filter(|_| is_deleted),
+                ..task
+            });
         }
     }
 

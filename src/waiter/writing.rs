@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::flux::Controller;
-use super::helm_order::{Hook, lists};
+use super::helm_order::{HelmHook, lists};
 use crate::manifest::{Edit, Fields, Object};
 use crate::model::release::{Id, Release, WaitSetup, Waiter};
 
@@ -38,14 +38,14 @@ pub struct Cleanup {
 }
 
 /// How one waiter applies the objects of one release.
-pub struct Writing<'r> {
+pub struct Applier<'r> {
     release: &'r Release<'r>,
     setup: &'r WaitSetup,
     /// The method of Helm and of helm-controller.
     helm_method: Method,
 }
 
-impl<'r> Writing<'r> {
+impl<'r> Applier<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
         let spec = spec_of(setup);
         let server_side = match setup.waiter {
@@ -145,7 +145,7 @@ impl<'r> Writing<'r> {
         let is_argocd = self.setup.waiter == Waiter::Argocd;
         let is_hook = match self.setup.waiter {
             Waiter::FluxKustomize | Waiter::Kapp => false,
-            _ => Hook::of(object).is_some() || is_argocd && object.annotation("argocd.argoproj.io/hook").is_some(),
+            _ => HelmHook::of(object).is_some() || is_argocd && object.annotation("argocd.argoproj.io/hook").is_some(),
         };
         is_hook.then_some(())?;
         let (helm, argo) =

@@ -1,16 +1,16 @@
 //! Answers `a.b == 'text'` without the interpreter, whose set-up would be a twentieth of a small render.
 
 use cel::IdedExpr;
-use cel::common::ast::{Expr as Node, LiteralValue, operators};
+use cel::common::ast::{Expr as CelNode, LiteralValue, operators};
 use serde_json::Value;
 
 use super::library;
 
 /// `None` for any other expression, and where the field is no string: the interpreter knows what to say then.
 pub fn answer<'v>(expr: &IdedExpr, variable: &dyn Fn(&str) -> Option<&'v Value>) -> Option<bool> {
-    let Node::Call(call) = &expr.expr else { return None };
+    let CelNode::Call(call) = &expr.expr else { return None };
     match (call.func_name.as_str(), call.args.as_slice()) {
-        (operators::EQUALS, [left, IdedExpr { expr: Node::Literal(LiteralValue::String(text)), .. }]) => {
+        (operators::EQUALS, [left, IdedExpr { expr: CelNode::Literal(LiteralValue::String(text)), .. }]) => {
             Some(field(left, variable)?.as_str()? == text.inner())
         }
         _ => None,
@@ -19,8 +19,8 @@ pub fn answer<'v>(expr: &IdedExpr, variable: &dyn Fn(&str) -> Option<&'v Value>)
 
 fn field<'v>(expr: &IdedExpr, variable: &dyn Fn(&str) -> Option<&'v Value>) -> Option<&'v Value> {
     match &expr.expr {
-        Node::Ident(name) if !library::is_reserved(name) => variable(name),
-        Node::Select(select) if !select.test => field(&select.operand, variable)?.get(&select.field),
+        CelNode::Ident(name) if !library::is_reserved(name) => variable(name),
+        CelNode::Select(select) if !select.test => field(&select.operand, variable)?.get(&select.field),
         _ => None,
     }
 }

@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 
-use cel::common::ast::{CallExpr, EntryExpr, Expr as Node, LiteralValue, operators};
+use cel::common::ast::{CallExpr, EntryExpr, Expr as CelNode, LiteralValue, operators};
 use cel::common::types::{CelBytes, CelInt, CelList, CelMap, CelOptional, CelString, DYN_TYPE, INT_TYPE};
 use cel::common::value::{CowVal, Val};
 use cel::{DeclarationError, Env, ExecutionError, IdedExpr};
@@ -89,9 +89,9 @@ fn instrument(expr: &mut IdedExpr) {
     instrument_inside(expr);
     let is_charged = match &expr.expr {
         // A loop's accumulator (`@result`) is not wrapped: the library would no longer append to it in place.
-        Node::Ident(name) => !name.starts_with('@') && !library::is_namespace(name),
-        Node::Select(select) => !select.test,
-        Node::Call(call) => !syntax::is_operator(call) || is_lookup(call),
+        CelNode::Ident(name) => !name.starts_with('@') && !library::is_namespace(name),
+        CelNode::Select(select) => !select.test,
+        CelNode::Call(call) => !syntax::is_operator(call) || is_lookup(call),
         _ => false,
     };
     if is_charged {
@@ -106,16 +106,16 @@ fn is_lookup(call: &CallExpr) -> bool {
 fn instrument_inside(expr: &mut IdedExpr) {
     match &mut expr.expr {
         // In `a.b.c`, only the final value is charged.
-        Node::Select(select) => instrument_operand(&mut select.operand),
-        Node::Call(call) => instrument_call(call),
-        Node::Comprehension(each) => {
+        CelNode::Select(select) => instrument_operand(&mut select.operand),
+        CelNode::Call(call) => instrument_call(call),
+        CelNode::Comprehension(each) => {
             let body = syntax::nodes(&each.loop_step).map(|(node, _)| weight(node)).sum();
             instrument_operand(&mut each.iter_range);
             charge(&mut each.iter_range, body);
             instrument(&mut each.loop_step);
         }
-        Node::List(list) => list.elements.iter_mut().for_each(instrument),
-        Node::Map(map) => {
+        CelNode::List(list) => list.elements.iter_mut().for_each(instrument),
+        CelNode::Map(map) => {
             for entry in &mut map.entries {
                 if let EntryExpr::MapEntry(entry) = &mut entry.expr {
                     instrument(&mut entry.key);
@@ -123,13 +123,13 @@ fn instrument_inside(expr: &mut IdedExpr) {
                 }
             }
         }
-        Node::Ident(_) | Node::Literal(_) | Node::Struct(_) | Node::Unspecified => {}
+        CelNode::Ident(_) | CelNode::Literal(_) | CelNode::Struct(_) | CelNode::Unspecified => {}
     }
 }
 
 fn instrument_operand(operand: &mut IdedExpr) {
     match operand.expr {
-        Node::Ident(_) | Node::Select(_) => instrument_inside(operand),
+        CelNode::Ident(_) | CelNode::Select(_) => instrument_inside(operand),
         _ => instrument(operand),
     }
 }
@@ -161,17 +161,17 @@ fn instrument_call(call: &mut CallExpr) {
 
 fn weight(node: &IdedExpr) -> usize {
     match &node.expr {
-        Node::Literal(literal) => size(&*literal.to_val()),
+        CelNode::Literal(literal) => size(&*literal.to_val()),
         _ => 1,
     }
 }
 
 fn charge(expr: &mut IdedExpr, each: usize) {
     let each = LiteralValue::Int(i64::try_from(each).unwrap_or(i64::MAX).into());
-    wrap(expr, METER, Some(IdedExpr { id: 0, expr: Node::Literal(each) }));
+    wrap(expr, METER, Some(IdedExpr { id: 0, expr: CelNode::Literal(each) }));
 }
 
 fn wrap(expr: &mut IdedExpr, function: &str, argument: Option<IdedExpr>) {
     let args = std::iter::once(std::mem::take(expr)).chain(argument).collect();
-    expr.expr = Node::Call(CallExpr { func_name: function.to_owned(), target: None, args });
+    expr.expr = CelNode::Call(CallExpr { func_name: function.to_owned(), target: None, args });
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use cel::common::ast::{Expr as Node, operators};
+use cel::common::ast::{Expr as CelNode, operators};
 use regex::Regex;
 
 use super::{Expr, ExprError};
@@ -78,7 +78,7 @@ impl Formula {
     fn operand_of(&self, within: &str) -> Result<String, ExprError> {
         let operator = match self {
             Self::Part(part) => match &part.ast()?.expr {
-                Node::Call(call) => call.func_name.as_str(),
+                CelNode::Call(call) => call.func_name.as_str(),
                 _ => "",
             },
             Self::Not(_) => "",

@@ -18,20 +18,20 @@ use std::sync::{Arc, OnceLock};
 
 use cel::IdedExpr;
 pub use formula::Formula;
-use program::Program;
+use program::CompiledExpr;
 use serde::Deserialize;
 use serde_json::Value;
-pub use syntax::{EVERY_ITEM, Read};
+pub use syntax::{EVERY_ITEM, FieldRead};
 
 /// An expression, compiled on first use. Cheap to clone, and clones share the compiled form.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "String")]
-pub struct Expr(Arc<Lazy>);
+pub struct Expr(Arc<LazyExpr>);
 
 #[derive(Debug)]
-struct Lazy {
+struct LazyExpr {
     text: String,
-    program: OnceLock<Result<Program, ExprError>>,
+    program: OnceLock<Result<CompiledExpr, ExprError>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -48,7 +48,7 @@ pub enum ExprError {
 
 impl From<String> for Expr {
     fn from(text: String) -> Self {
-        Self(Arc::new(Lazy { text, program: OnceLock::new() }))
+        Self(Arc::new(LazyExpr { text, program: OnceLock::new() }))
     }
 }
 
@@ -74,7 +74,7 @@ impl Expr {
     }
 
     /// The fields that the expression reads, in order of appearance. Empty if it does not compile.
-    pub fn reads(&self) -> Vec<Read> {
+    pub fn reads(&self) -> Vec<FieldRead> {
         self.ast().map(syntax::reads).unwrap_or_default()
     }
 
@@ -87,7 +87,7 @@ impl Expr {
         self.evaluate(object, &[])?.as_bool().ok_or_else(|| ExprError::Evaluation("the result is not a boolean".into()))
     }
 
-    fn program(&self) -> Result<&Program, ExprError> {
-        self.0.program.get_or_init(|| Program::compile(self.text())).as_ref().map_err(Clone::clone)
+    fn program(&self) -> Result<&CompiledExpr, ExprError> {
+        self.0.program.get_or_init(|| CompiledExpr::compile(self.text())).as_ref().map_err(Clone::clone)
     }
 }

@@ -6,7 +6,7 @@ use cel::parser::{ParseErrors, PrattParser};
 use cel::{Context, ExecutionError, IdedExpr};
 use serde_json::Value;
 
-use super::values::{self, Wanted};
+use super::values::{self, NeededFields};
 use super::{ExprError, comparison, cost, library, syntax};
 
 /// The limits on length and nesting are cel-go's own.
@@ -19,15 +19,15 @@ const SHALLOW: usize = 16;
 const LARGE_STACK: usize = 128 << 20;
 
 #[derive(Debug)]
-pub struct Program {
+pub struct CompiledExpr {
     pub ast: IdedExpr,
     metered: IdedExpr,
     deep: bool,
-    wanted: Wanted,
+    wanted: NeededFields,
     unknown_function: Option<String>,
 }
 
-impl Program {
+impl CompiledExpr {
     pub fn compile(text: &str) -> Result<Self, ExprError> {
         if text.chars().count() > MAX_LENGTH {
             return Err(ExprError::CannotTell(format!("it is longer than {MAX_LENGTH} characters")));
@@ -44,7 +44,7 @@ impl Program {
             Ok(Self {
                 metered: cost::metered(&ast),
                 deep: depth > SHALLOW,
-                wanted: Wanted::of(&syntax::reads(&ast)),
+                wanted: NeededFields::of(&syntax::reads(&ast)),
                 unknown_function,
                 ast,
             })

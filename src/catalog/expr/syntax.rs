@@ -1,16 +1,16 @@
 //! Analyses a CEL syntax tree: its depth, the functions that it calls and the fields that it reads.
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr as Node, LiteralValue, operators};
+use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr as CelNode, LiteralValue, operators};
 
 use super::library;
 
-/// The step in a [`Read`] that stands for any item of a list, or for a key that is only known at run time.
+/// The step in a [`FieldRead`] that stands for any item of a list, or for a key that is only known at run time.
 pub const EVERY_ITEM: &str = "*";
 
 /// A field that an expression reads.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Read {
+pub struct FieldRead {
     /// The path, starting at the variable. `status.conditions.exists(c, c.type == 'A')` reads `status.conditions` and
     /// `status.conditions.*.type`.
     pub path: Vec<String>,
@@ -21,15 +21,15 @@ pub struct Read {
 
 pub fn children(expr: &IdedExpr) -> Vec<&IdedExpr> {
     match &expr.expr {
-        Node::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
-        Node::Comprehension(each) => {
+        CelNode::Call(call) => call.target.as_deref().into_iter().chain(&call.args).collect(),
+        CelNode::Comprehension(each) => {
             vec![&each.iter_range, &each.accu_init, &each.loop_cond, &each.loop_step, &each.result]
         }
-        Node::List(list) => list.elements.iter().collect(),
-        Node::Map(map) => map.entries.iter().flat_map(|entry| entry_parts(&entry.expr)).collect(),
-        Node::Struct(message) => message.entries.iter().flat_map(|entry| entry_parts(&entry.expr)).collect(),
-        Node::Select(select) => vec![&select.operand],
-        Node::Ident(_) | Node::Literal(_) | Node::Unspecified => Vec::new(),
+        CelNode::List(list) => list.elements.iter().collect(),
+        CelNode::Map(map) => map.entries.iter().flat_map(|entry| entry_parts(&entry.expr)).collect(),
+        CelNode::Struct(message) => message.entries.iter().flat_map(|entry| entry_parts(&entry.expr)).collect(),
+        CelNode::Select(select) => vec![&select.operand],
+        CelNode::Ident(_) | CelNode::Literal(_) | CelNode::Unspecified => Vec::new(),
     }
 }
 
@@ -61,52 +61,52 @@ pub fn is_operator(call: &CallExpr) -> bool {
 /// The named functions that are called, without their namespaces.
 pub fn functions(root: &IdedExpr) -> impl Iterator<Item = &str> {
     nodes(root).filter_map(|(node, _)| match &node.expr {
-        Node::Call(call) if !is_operator(call) => Some(call.func_name.as_str()),
+        CelNode::Call(call) if !is_operator(call) => Some(call.func_name.as_str()),
         _ => None,
     })
 }
 
-pub fn reads(root: &IdedExpr) -> Vec<Read> {
-    let mut finder = Finder::default();
+pub fn reads(root: &IdedExpr) -> Vec<FieldRead> {
+    let mut finder = ReadCollector::default();
     finder.visit(root);
     finder.found
 }
 
 #[derive(Default)]
-struct Finder<'a> {
+struct ReadCollector<'a> {
     /// The variables of the enclosing loops, innermost last, each with the field that it ranges over if that is known.
-    loops: Vec<(&'a str, Option<Read>)>,
-    found: Vec<Read>,
+    loops: Vec<(&'a str, Option<FieldRead>)>,
+    found: Vec<FieldRead>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> ReadCollector<'a> {
     fn visit(&mut self, expr: &'a IdedExpr) {
         let read = self.follow(expr);
         self.found.extend(read);
     }
 
     /// Returns the field that `expr` evaluates to, for the caller to extend or record. Records other reads inside it.
-    fn follow(&mut self, expr: &'a IdedExpr) -> Option<Read> {
+    fn follow(&mut self, expr: &'a IdedExpr) -> Option<FieldRead> {
         match &expr.expr {
-            Node::Ident(name) => match self.loops.iter().rev().find(|(variable, _)| variable == name) {
+            CelNode::Ident(name) => match self.loops.iter().rev().find(|(variable, _)| variable == name) {
                 Some((_, range)) => range.clone(),
                 None if library::is_reserved(name) => None,
-                None => Some(Read { path: vec![name.trim_start_matches('.').to_owned()], required: 1 }),
+                None => Some(FieldRead { path: vec![name.trim_start_matches('.').to_owned()], required: 1 }),
             },
-            Node::Select(select) => Some(self.follow(&select.operand)?.then(&select.field, select.test)),
-            Node::Call(call) => self.follow_call(expr, call),
-            Node::Comprehension(each) => self.follow_loop(each),
+            CelNode::Select(select) => Some(self.follow(&select.operand)?.then(&select.field, select.test)),
+            CelNode::Call(call) => self.follow_call(expr, call),
+            CelNode::Comprehension(each) => self.follow_loop(each),
             _ => self.visit_children(expr),
         }
     }
 
-    fn follow_call(&mut self, expr: &'a IdedExpr, call: &'a CallExpr) -> Option<Read> {
+    fn follow_call(&mut self, expr: &'a IdedExpr, call: &'a CallExpr) -> Option<FieldRead> {
         match (call.func_name.as_str(), call.target.as_deref(), call.args.as_slice()) {
             (name @ (operators::INDEX | operators::OPT_INDEX | operators::OPT_SELECT), None, [operand, key]) => {
                 let operand = self.follow(operand);
                 self.visit(key);
                 let step = match &key.expr {
-                    Node::Literal(LiteralValue::String(key)) => key.inner(),
+                    CelNode::Literal(LiteralValue::String(key)) => key.inner(),
                     _ => EVERY_ITEM,
                 };
                 Some(operand?.then(step, name != operators::INDEX))
@@ -120,7 +120,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn follow_loop(&mut self, each: &'a ComprehensionExpr) -> Option<Read> {
+    fn follow_loop(&mut self, each: &'a ComprehensionExpr) -> Option<FieldRead> {
         let range = self.follow(&each.iter_range);
         self.found.extend(range.clone());
         self.visit(&each.accu_init);
@@ -134,7 +134,7 @@ impl<'a> Finder<'a> {
         range.filter(|_| is_filter(each))
     }
 
-    fn visit_children(&mut self, expr: &'a IdedExpr) -> Option<Read> {
+    fn visit_children(&mut self, expr: &'a IdedExpr) -> Option<FieldRead> {
         for child in children(expr) {
             self.visit(child);
         }
@@ -145,11 +145,11 @@ impl<'a> Finder<'a> {
 /// Whether the loop is `filter`, whose result has the same items as its range: `guard ? result + [item] : result`.
 fn is_filter(each: &ComprehensionExpr) -> bool {
     let appended = children(&each.loop_step).get(1).and_then(|sum| children(sum).get(1).copied());
-    matches!(appended.map(|list| &list.expr), Some(Node::List(list))
-        if matches!(list.elements.as_slice(), [item] if matches!(&item.expr, Node::Ident(name) if *name == each.iter_var)))
+    matches!(appended.map(|list| &list.expr), Some(CelNode::List(list))
+        if matches!(list.elements.as_slice(), [item] if matches!(&item.expr, CelNode::Ident(name) if *name == each.iter_var)))
 }
 
-impl Read {
+impl FieldRead {
     fn then(mut self, step: &str, optional: bool) -> Self {
         if !optional && self.required == self.path.len() {
             self.required += 1;

@@ -6,19 +6,19 @@ use cel::common::types::{CelBool, CelDouble, CelInt, CelList, CelMap, CelMapKey,
 use cel::common::value::Val;
 use serde_json::Value;
 
-use super::{EVERY_ITEM, ExprError, Read};
+use super::{EVERY_ITEM, ExprError, FieldRead};
 
 const MAX_DEPTH: usize = 100;
 
 /// The fields that an expression reads. Only these are converted, so `spec.replicas` skips the pod template.
 #[derive(Debug, Default)]
-pub struct Wanted {
+pub struct NeededFields {
     whole: bool,
-    fields: BTreeMap<String, Wanted>,
+    fields: BTreeMap<String, NeededFields>,
 }
 
-impl Wanted {
-    pub fn of(reads: &[Read]) -> Self {
+impl NeededFields {
+    pub fn of(reads: &[FieldRead]) -> Self {
         let mut root = Self::default();
         for read in reads {
             let steps = read.path.iter().take_while(|step| *step != EVERY_ITEM);
@@ -36,11 +36,11 @@ impl Wanted {
     }
 }
 
-pub fn to_cel<'v>(value: &'v Value, wanted: &Wanted) -> Result<Box<dyn Val + 'v>, ExprError> {
+pub fn to_cel<'v>(value: &'v Value, wanted: &NeededFields) -> Result<Box<dyn Val + 'v>, ExprError> {
     convert(value, wanted, 0)
 }
 
-fn convert<'v>(value: &'v Value, wanted: &Wanted, depth: usize) -> Result<Box<dyn Val + 'v>, ExprError> {
+fn convert<'v>(value: &'v Value, wanted: &NeededFields, depth: usize) -> Result<Box<dyn Val + 'v>, ExprError> {
     if depth > MAX_DEPTH {
         return Err(ExprError::CannotTell(format!("it reads a value that nests more than {MAX_DEPTH} deep")));
     }

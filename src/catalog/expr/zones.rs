@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use cel::common::ast::{CallExpr, Expr as Node};
+use cel::common::ast::{CallExpr, Expr as CelNode};
 use cel::common::types::{CelString, CelTimestamp, STRING_TYPE, TIMESTAMP_TYPE};
 use cel::common::value::CowVal;
 use cel::{DeclarationError, Env, ExecutionError, IdedExpr};
@@ -21,7 +21,8 @@ pub fn extension(env: &mut Env) -> Result<(), DeclarationError> {
 pub fn apply_first(call: &mut CallExpr) {
     if let Some(target) = call.target.as_deref_mut().filter(|_| call.args.len() == 1) {
         let args = std::iter::once(std::mem::take(target)).chain(call.args.pop()).collect();
-        *target = IdedExpr { id: 0, expr: Node::Call(CallExpr { func_name: AS_LOCAL.to_owned(), target: None, args }) };
+        *target =
+            IdedExpr { id: 0, expr: CelNode::Call(CallExpr { func_name: AS_LOCAL.to_owned(), target: None, args }) };
     }
 }
 

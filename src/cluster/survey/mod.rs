@@ -12,9 +12,9 @@ use serde_json::Value;
 
 use self::listing::SurveySource;
 use super::{ClusterClient, Error};
-use crate::catalog::{Catalog, Fault};
+use crate::catalog::{Catalog, StatusFault};
 use crate::manifest::{Fields, Object};
-use crate::model::facts::{Class, Facts, FactsFile, Outline, kind_key};
+use crate::model::facts::{Class, CrdOutline, Facts, FactsFile, kind_key};
 use crate::model::release::Settings;
 
 const GATEWAY_API: &str = "gateway.networking.k8s.io";
@@ -104,12 +104,12 @@ impl<'a> Surveyor<'a> {
     async fn crds(&mut self, catalog: &Catalog) -> Result<(), Error> {
         let outline = |crd: Value| {
             let (group, kind) = (crd["spec"]["group"].text(), crd["spec"]["names"]["kind"].text());
-            Some((group.to_owned(), kind.to_owned(), Outline::of(&crd)))
+            Some((group.to_owned(), kind.to_owned(), CrdOutline::of(&crd)))
         };
         let listing = self.list_kind("apiextensions.k8s.io", "CustomResourceDefinition", outline).await?;
         for (group, kind, _) in &listing.objects {
             let entry = catalog.entry(group, kind);
-            if entry.is_some_and(|entry| entry.traits.iter().any(|each| each.fault == Fault::ClasslessStatus)) {
+            if entry.is_some_and(|entry| entry.traits.iter().any(|each| each.fault == StatusFault::ClasslessStatus)) {
                 self.controllers(group, kind).await?;
             }
         }

@@ -8,7 +8,7 @@ use super::{SurveySource, Surveyor};
 use crate::cluster::Error;
 use crate::manifest::Fields;
 use crate::model::change::mutates_pods;
-use crate::model::facts::{Namespace, NodeGroup};
+use crate::model::facts::{NamespaceFacts, NodeGroup};
 
 impl Surveyor<'_> {
     pub(super) async fn placement(&mut self) -> Result<(), Error> {
@@ -41,7 +41,7 @@ impl Surveyor<'_> {
     }
 
     async fn namespaces(&mut self) -> Result<(), Error> {
-        let mut namespaces: BTreeMap<String, Namespace> = BTreeMap::new();
+        let mut namespaces: BTreeMap<String, NamespaceFacts> = BTreeMap::new();
         for (group, kind) in
             [("", "Namespace"), ("", "ResourceQuota"), ("", "LimitRange"), ("networking.k8s.io", "NetworkPolicy")]
         {
@@ -56,7 +56,7 @@ impl Surveyor<'_> {
         }
         let known = &mut self.survey.facts.namespaces;
         known.extend(namespaces);
-        known.retain(|_, namespace| *namespace != Namespace::default());
+        known.retain(|_, namespace| *namespace != NamespaceFacts::default());
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use super::logs::LogSource;
 use super::related::Related;
 use super::subject::{LiveObject, Observation, WaitSubject};
 use super::trouble::Trouble;
-use crate::catalog::{Fault, State};
+use crate::catalog::{State, StatusFault};
 use crate::cluster::error::one_line;
 use crate::manifest::Fields;
 use crate::model::policy::Policy;
@@ -283,7 +283,7 @@ fn gives_no_receipt(subject: &WaitSubject) -> bool {
     subject.is("", "Service")
         || subject.is("", "PersistentVolumeClaim")
         || subject.is("networking.k8s.io", "Ingress")
-        || traits.any(|each| each.fault == Fault::ClasslessStatus && each.when.is_none())
+        || traits.any(|each| each.fault == StatusFault::ClasslessStatus && each.when.is_none())
 }
 
 fn owes_first_status(subject: &WaitSubject, object: &Value) -> bool {

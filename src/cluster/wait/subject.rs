@@ -79,7 +79,7 @@ pub fn plan(
     let (mut subjects, mut positions) = (Vec::new(), HashMap::default());
     for (id, object) in objects.iter().enumerate() {
         let own_namespace = object.namespace().unwrap_or(namespace);
-        let (decision, entry) = (release.policy(id), release.entry(id));
+        let (decision, entry) = (release.policy(id), release.entry(id).cloned());
         let mut subject = WaitSubject {
             manifest: object.clone(),
             namespace: Some(own_namespace.to_owned()),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::cluster::CONVERTED_ANNOTATION;
-use crate::manifest::{Change, Edit, Fields, Object, field};
+use crate::manifest::{Edit, FieldChange, Fields, Object, field};
 
 pub const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
@@ -43,7 +43,7 @@ pub fn edits(object: &Object, release: &[Object], name: &str, namespace: &str) -
     let label = Edit {
         object: object.clone(),
         field: field!["metadata", "labels", "app.kubernetes.io/managed-by"],
-        change: Change::Set("Helm".into()),
+        change: FieldChange::Set("Helm".into()),
     };
     annotations.into_iter().map(|(key, value)| Edit::annotate(object, key, value)).chain([label]).collect()
 }

@@ -1,7 +1,7 @@
 //! A NetworkPolicy blocks a connection that a pod waits for.
 
 use crate::lint::engine::{Draft, Simulation};
-use crate::model::change::Question;
+use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -38,5 +38,5 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::stalled(simulation, &RULE, Question::Connection)
+    super::stalled(simulation, &RULE, ObstacleKind::Connection)
 }

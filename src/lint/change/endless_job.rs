@@ -1,7 +1,7 @@
 //! A sidecar keeps a Job running.
 
 use crate::lint::engine::{Draft, Simulation};
-use crate::model::change::Question;
+use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -33,5 +33,5 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::stalled(simulation, &RULE, Question::Ending)
+    super::stalled(simulation, &RULE, ObstacleKind::Ending)
 }

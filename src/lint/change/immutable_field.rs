@@ -2,7 +2,7 @@
 
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::field;
-use crate::model::change::{Obstacle, Question, keeps_defaulted_strategy};
+use crate::model::change::{Obstacle, ObstacleKind, keeps_defaulted_strategy};
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 use crate::model::release::pods::{Pods, script};
@@ -40,7 +40,7 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    let changed = super::refused(simulation, Question::Mutability)
+    let changed = super::refused(simulation, ObstacleKind::Mutability)
         .into_iter()
         .filter(|found| is_written_over(simulation, found.id));
     let mut drafts: Vec<Draft> = changed.map(|found| immutable(simulation, found.id, &found.items)).collect();

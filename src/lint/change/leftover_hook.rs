@@ -37,7 +37,7 @@ spec:
 };
 
 /// A Job whose `ttlSecondsAfterFinished` is below this is assumed gone before the next deploy.
-const SOON_GONE: u64 = 600;
+const SHORT_TTL_SECONDS: u64 = 600;
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     super::upgrade_hooks(simulation).filter_map(|id| leftover(simulation, id)).collect()
@@ -51,7 +51,7 @@ fn leftover(simulation: &Simulation, id: Id) -> Option<Draft> {
     let runs = matches!(object.kind(), "Job" | "Pod");
     let was_left =
         release.predecessors(id).iter().any(|old| writing.cleanup(old).is_some() && writing.outlasts_its_run(old));
-    if ttl.is_some_and(|ttl| ttl < SOON_GONE) || release.previous(id).is_none() && is_numbered(object.name()) {
+    if ttl.is_some_and(|ttl| ttl < SHORT_TTL_SECONDS) || release.previous(id).is_none() && is_numbered(object.name()) {
         return None;
     }
     let condition = if !cleanup.on_success && method == Method::Create && object.kind() != "CustomResourceDefinition" {

@@ -12,10 +12,10 @@ pub mod stranded_finalizer;
 pub mod stuck_rollout;
 pub mod unplaced_pod;
 
-use super::engine::chain::{self, Family, Found};
+use super::engine::chain::{self, Affected, StallClass};
 use super::engine::{Draft, Simulation};
 use crate::manifest::Edit;
-use crate::model::change::{Cure, Obstacle, Question, keeps_defaulted_strategy};
+use crate::model::change::{Obstacle, ObstacleFix, ObstacleKind, keeps_defaulted_strategy};
 use crate::model::finding::{Fix, Group, Rule, Safety, Severity};
 use crate::model::release::Id;
 use crate::model::stages::{self, Stall};
@@ -37,18 +37,19 @@ fn offer(mut draft: Draft, title: String, edit: Edit) -> Draft {
 
 fn upgrade_hooks<'s>(simulation: &'s Simulation) -> impl Iterator<Item = Id> + 's {
     let schedule = &simulation.upgrade.schedule;
-    let is_first =
-        |(position, task): &(usize, &stages::Task)| task.hook && schedule.tasks_of(task.id).first() == Some(position);
+    let is_first = |(position, task): &(usize, &stages::ApplyTask)| {
+        task.hook && schedule.tasks_of(task.id).first() == Some(position)
+    };
     schedule.tasks.iter().enumerate().filter(is_first).map(|(_, task)| task.id)
 }
 
 /// Reports the objects that the waiter waits on for ever because of an obstacle of this kind.
-fn stalled(simulation: &Simulation, rule: &'static Rule, question: Question) -> Vec<Draft> {
-    let describe = |found: &Found<Stall>| {
+fn stalled(simulation: &Simulation, rule: &'static Rule, question: ObstacleKind) -> Vec<Draft> {
+    let describe = |found: &Affected<Stall>| {
         let (release, stall) = (simulation.release, *found.items.first()?);
         let obstacle_of = |stall: &Stall| chain::obstacle(simulation.needs, stall, found.schedule);
-        let (bearer, obstacle) = obstacle_of(stall)?;
-        let (severity, proviso) = graded(stall.condition().or(simulation.doubt_of_wait(found.id)));
+        let (blocked, obstacle) = obstacle_of(stall)?;
+        let (severity, proviso) = graded(stall.condition().or(simulation.wait_condition(found.id)));
         let mut links = chain::links(release, stall, found.schedule);
         links.pop();
         let clauses: Vec<&str> = links.iter().map(|(_, label)| label.text.as_str()).collect();
@@ -62,23 +63,23 @@ fn stalled(simulation: &Simulation, rule: &'static Rule, question: Question) -> 
             explained(Draft::new(rule, severity, release, found.id, claim).only_on(found.only_on), obstacle);
         if let Some((_, first)) = links.first() {
             let place =
-                crate::model::finding::Label::new(release.object(bearer), obstacle.field.clone(), &obstacle.label);
+                crate::model::finding::Label::new(release.object(blocked), obstacle.field.clone(), &obstacle.label);
             draft = draft.at(first.field.clone(), &first.text).related(place);
         }
-        let others = found.items.iter().skip(1).filter_map(|stall| obstacle_of(stall)).filter(|(id, _)| *id == bearer);
+        let others = found.items.iter().skip(1).filter_map(|stall| obstacle_of(stall)).filter(|(id, _)| *id == blocked);
         draft = with_others(draft, obstacle, others.map(|(_, other)| other));
-        Some(match obstacle.cures.iter().find(|cure| is_accepted(simulation, bearer, cure)) {
+        Some(match obstacle.cures.iter().find(|cure| is_accepted(simulation, blocked, cure)) {
             Some(cure) => {
                 offer(draft.help(format!("One cure is to {}.", cure.title)), cure.title.clone(), cure.edit.clone())
             }
             None => draft,
         })
     };
-    chain::stalls(simulation, Family::Obstacle(question)).iter().filter_map(describe).collect()
+    chain::stalls(simulation, StallClass::Obstacle(question)).iter().filter_map(describe).collect()
 }
 
 /// Whether the API server would accept the fix as an update to the previous revision, or else to this one.
-fn is_accepted(simulation: &Simulation, id: Id, cure: &Cure) -> bool {
+fn is_accepted(simulation: &Simulation, id: Id, cure: &ObstacleFix) -> bool {
     let object = simulation.release.object(id);
     let mut cured = object.value().clone();
     cure.edit.apply_to(&mut cured);
@@ -87,9 +88,9 @@ fn is_accepted(simulation: &Simulation, id: Id, cure: &Cure) -> bool {
 }
 
 /// The objects that the API server refuses because of obstacles of this kind, with unconditional obstacles first.
-fn refused<'s>(simulation: &'s Simulation, question: Question) -> Vec<Found<'s, Obstacle>> {
-    let mut found = chain::by_object(simulation.plays().map(|play| {
-        let schedule = &play.schedule;
+fn refused<'s>(simulation: &'s Simulation, question: ObstacleKind) -> Vec<Affected<'s, Obstacle>> {
+    let mut found = chain::by_object(simulation.operations().map(|simulated| {
+        let schedule = &simulated.schedule;
         let met = schedule.tasks.iter().enumerate().flat_map(|(position, task)| {
             let obstacles = simulation.needs.obstacles(task.id).iter();
             obstacles

@@ -1,7 +1,7 @@
 //! A container is never started, or never passes its probe.
 
 use crate::lint::engine::{Draft, Simulation};
-use crate::model::change::Question;
+use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -34,5 +34,5 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::stalled(simulation, &RULE, Question::Start)
+    super::stalled(simulation, &RULE, ObstacleKind::Start)
 }

@@ -2,7 +2,7 @@
 
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::{FieldPath, field};
-use crate::model::change::{Question, size};
+use crate::model::change::{ObstacleKind, size};
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::finding::{Group, Label};
 use crate::model::release::Id;
@@ -33,7 +33,7 @@ metadata: {name: web}
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    let invalid = super::refused(simulation, Question::Validity).into_iter();
+    let invalid = super::refused(simulation, ObstacleKind::Validity).into_iter();
     let mut drafts: Vec<Draft> =
         invalid.map(|found| super::failure(simulation, &RULE, found.id, &found.items).only_on(found.only_on)).collect();
     let mut reported: foldhash::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
@@ -61,7 +61,7 @@ fn forbidden(simulation: &Simulation, project: &Project, id: Id) -> Option<Draft
 /// An Application that its own project rules out. It is stored, and never synced.
 fn out_of_bounds(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (release, application) = (simulation.release, simulation.release.object(id));
-    let project = Project::of(release, application).filter(|_| simulation.behaviour.habits().knows_projects)?;
+    let project = Project::of(release, application).filter(|_| simulation.behaviour.quirks().knows_projects)?;
     let (field, key, how) = project.forbids_application()?;
     // A repository or a cluster can be given to a project by a Secret, which is seldom in the input.
     let is_local = application["spec"]["destination"]["server"] == "https://kubernetes.default.svc";
@@ -88,7 +88,7 @@ fn too_large(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (severity, proviso) = super::graded(writing.doubt(Method::RecordedPatch));
     let claim = format!(
         "will fail on {object}{proviso}: client-side apply copies it into an annotation, and it is larger than the {} bytes that those may hold",
-        size::MOST_ANNOTATION_BYTES
+        size::MAX_ANNOTATION_BYTES
     );
     let (annotation, edit) = writing.switch_to(id, Method::ServerSide)?;
     let draft = Draft::new(&RULE, severity, simulation.release, id, claim)

@@ -1,7 +1,7 @@
 //! A pod is refused at admission.
 
 use crate::lint::engine::{Draft, Simulation};
-use crate::model::change::Question;
+use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -40,5 +40,5 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::stalled(simulation, &RULE, Question::Admission)
+    super::stalled(simulation, &RULE, ObstacleKind::Admission)
 }

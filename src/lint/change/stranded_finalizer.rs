@@ -7,7 +7,7 @@ use crate::model::finding::{Example, Rule, Severity};
 use crate::model::finding::{Group, Label};
 use crate::model::release::Operation;
 use crate::model::release::Waiter;
-use crate::waiter::removal::Removal;
+use crate::waiter::removal::Uninstaller;
 
 pub static RULE: Rule = Rule {
     id: "stranded-finalizer",
@@ -53,7 +53,7 @@ metadata: {name: main}
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let (release, install) = (simulation.release, &simulation.install.schedule);
-    let removal = Removal { release, setup: simulation.setup };
+    let removal = Uninstaller { release, setup: simulation.setup };
     let finalized = simulation.needs.finalized();
     // Assume that a pre-delete Job or Pod removes the custom resources.
     if finalized.is_empty()

@@ -1,7 +1,7 @@
 //! A rolling update deadlocks: old pods hold a claim, port, node or quota that the new pod needs.
 
 use crate::lint::engine::{Draft, Simulation};
-use crate::model::change::Question;
+use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -35,5 +35,5 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::stalled(simulation, &RULE, Question::Rollout)
+    super::stalled(simulation, &RULE, ObstacleKind::Rollout)
 }

@@ -1,7 +1,7 @@
 //! A pod cannot be scheduled, or its claim cannot be provisioned.
 
 use crate::lint::engine::{Draft, Simulation};
-use crate::model::change::Question;
+use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -35,5 +35,5 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::stalled(simulation, &RULE, Question::Placement)
+    super::stalled(simulation, &RULE, ObstacleKind::Placement)
 }

@@ -4,46 +4,46 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Draft, Simulation};
 use crate::manifest::field;
-use crate::model::change::{Obstacle, Question};
+use crate::model::change::{Obstacle, ObstacleKind};
 use crate::model::finding::{Label, Rule, Severity};
-use crate::model::needs::{Cause, Needs};
+use crate::model::needs::{NeedCause, Needs};
 use crate::model::release::{Id, Operation, Release};
-use crate::model::stages::{End, Hop, Refusal, Schedule, Stall};
+use crate::model::stages::{GateRefusal, Hop, Schedule, Stall, StallEnd};
 
 /// Which rule reports a stall.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Family {
+pub enum StallClass {
     Claim,
     PodAdmission,
     DependsOnRing,
-    Obstacle(Question),
+    Obstacle(ObstacleKind),
     Other,
 }
 
 /// The obstacle at the end of a stall's chain, and the object that has it.
 pub fn obstacle<'n>(needs: &'n Needs, stall: &Stall, schedule: &Schedule) -> Option<(Id, &'n Obstacle)> {
     let last = stall.chain.last()?;
-    let (id, Cause::Obstacle(position)) = (schedule.tasks[last.task].id, last.need.cause) else { return None };
+    let (id, NeedCause::Obstacle(position)) = (schedule.tasks[last.task].id, last.need.cause) else { return None };
     Some((id, needs.obstacles(id).get(position)?))
 }
 
-pub fn family(needs: &Needs, stall: &Stall, schedule: &Schedule) -> Family {
+pub fn family(needs: &Needs, stall: &Stall, schedule: &Schedule) -> StallClass {
     let mut causes = stall.chain.iter().map(|hop| hop.need.cause);
     if let Some((_, obstacle)) = obstacle(needs, stall, schedule) {
-        Family::Obstacle(obstacle.question)
-    } else if causes.clone().any(|cause| cause == Cause::FirstConsumer) {
-        Family::Claim
-    } else if causes.clone().any(|cause| matches!(cause, Cause::PodAdmission { .. })) {
-        Family::PodAdmission
-    } else if stall.end == End::Loop && causes.all(|cause| cause == Cause::DependsOn) {
-        Family::DependsOnRing
+        StallClass::Obstacle(obstacle.question)
+    } else if causes.clone().any(|cause| cause == NeedCause::FirstConsumer) {
+        StallClass::Claim
+    } else if causes.clone().any(|cause| matches!(cause, NeedCause::PodAdmission { .. })) {
+        StallClass::PodAdmission
+    } else if stall.end == StallEnd::Loop && causes.all(|cause| cause == NeedCause::DependsOn) {
+        StallClass::DependsOnRing
     } else {
-        Family::Other
+        StallClass::Other
     }
 }
 
 /// One object's stalls, refusals or obstacles, from the first schedule that has any.
-pub struct Found<'d, T> {
+pub struct Affected<'d, T> {
     pub id: Id,
     pub items: Vec<&'d T>,
     pub schedule: &'d Schedule,
@@ -51,14 +51,16 @@ pub struct Found<'d, T> {
 }
 
 /// Groups items by object, and sets `only_on` unless an object is affected on both install and upgrade.
-pub fn by_object<'d, T: 'd>(plays: impl IntoIterator<Item = (&'d Schedule, Vec<(usize, &'d T)>)>) -> Vec<Found<'d, T>> {
-    let mut found: Vec<Found<T>> = Vec::new();
+pub fn by_object<'d, T: 'd>(
+    operations: impl IntoIterator<Item = (&'d Schedule, Vec<(usize, &'d T)>)>,
+) -> Vec<Affected<'d, T>> {
+    let mut found: Vec<Affected<T>> = Vec::new();
     let mut positions: HashMap<Id, usize> = HashMap::default();
-    for (schedule, items) in plays {
+    for (schedule, items) in operations {
         for (task, item) in items {
             let id = schedule.tasks[task].id;
             let position = *positions.entry(id).or_insert_with(|| {
-                found.push(Found { id, items: Vec::new(), schedule, only_on: Some(schedule.operation) });
+                found.push(Affected { id, items: Vec::new(), schedule, only_on: Some(schedule.operation) });
                 found.len() - 1
             });
             let entry = &mut found[position];
@@ -72,19 +74,28 @@ pub fn by_object<'d, T: 'd>(plays: impl IntoIterator<Item = (&'d Schedule, Vec<(
     found
 }
 
-pub fn stalls<'d, 'r>(simulation: &'d Simulation<'r>, wanted: Family) -> Vec<Found<'d, Stall<'r>>> {
-    by_object(simulation.plays().map(|play| {
-        let stalls = play.stalls.iter().filter(|stall| family(simulation.needs, stall, &play.schedule) == wanted);
-        (&play.schedule, stalls.map(|stall| (stall.chain[0].task, stall)).collect())
+pub fn stalls<'d, 'r>(simulation: &'d Simulation<'r>, wanted: StallClass) -> Vec<Affected<'d, Stall<'r>>> {
+    by_object(simulation.operations().map(|simulated| {
+        let stalls =
+            simulated.stalls.iter().filter(|stall| family(simulation.needs, stall, &simulated.schedule) == wanted);
+        (&simulated.schedule, stalls.map(|stall| (stall.chain[0].task, stall)).collect())
     }))
 }
 
 /// Each object's refusals, the most certain first.
-pub fn refusals<'d, 'r>(simulation: &'d Simulation<'r>, wanted: fn(&Refusal) -> bool) -> Vec<Found<'d, Refusal<'r>>> {
-    let mut found = by_object([&simulation.install, &simulation.upgrade].map(|play| {
+pub fn refusals<'d, 'r>(
+    simulation: &'d Simulation<'r>,
+    wanted: fn(&GateRefusal) -> bool,
+) -> Vec<Affected<'d, GateRefusal<'r>>> {
+    let mut found = by_object([&simulation.install, &simulation.upgrade].map(|simulated| {
         (
-            &play.schedule,
-            play.refusals.iter().filter(|refusal| wanted(refusal)).map(|refusal| (refusal.task, refusal)).collect(),
+            &simulated.schedule,
+            simulated
+                .refusals
+                .iter()
+                .filter(|refusal| wanted(refusal))
+                .map(|refusal| (refusal.task, refusal))
+                .collect(),
         )
     }));
     found.iter_mut().for_each(|found| found.items.sort_by_key(|refusal| std::cmp::Reverse(refusal.timing)));
@@ -94,10 +105,10 @@ pub fn refusals<'d, 'r>(simulation: &'d Simulation<'r>, wanted: fn(&Refusal) -> 
 /// The provider at the end of a stall's chain, if the release has one.
 pub fn provider(stall: &Stall, schedule: &Schedule) -> Option<Id> {
     match stall.end {
-        End::Later(task) | End::Deleted(task) => Some(schedule.tasks[task].id),
-        End::NotApplied(id) | End::Removed(id) => Some(id),
-        End::Loop => Some(schedule.tasks[stall.chain[0].task].id),
-        End::Absent => None,
+        StallEnd::Later(task) | StallEnd::Deleted(task) => Some(schedule.tasks[task].id),
+        StallEnd::NotApplied(id) | StallEnd::Removed(id) => Some(id),
+        StallEnd::Loop => Some(schedule.tasks[stall.chain[0].task].id),
+        StallEnd::Absent => None,
     }
 }
 
@@ -115,29 +126,30 @@ pub fn links(release: &Release, stall: &Stall, schedule: &Schedule) -> Vec<(Stri
 }
 
 /// A draft that lists every step of the deadlock, with the remedy that would break it.
-pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Found<Stall>) -> Draft {
+pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Affected<Stall>) -> Draft {
     let (stall, schedule, release) = (found.items[0], found.schedule, simulation.release);
     let object = release.object(found.id);
     let waited_in = schedule.tasks[stall.chain[0].task].waited_in.map_or("", |stage| &schedule.stages[stage].name);
     let stage_of = |task: usize| &schedule.stages[schedule.tasks[task].stage].name;
     let far_end = provider(stall, schedule).map(|id| release.object(id));
-    let fate = fate(stall, schedule);
+    let provider_problem = provider_problem(stall, schedule);
     let links = links(release, stall, schedule);
     let clauses: Vec<&str> = links.iter().map(|(_, label)| label.text.as_str()).collect();
     let race = simulation.passes_fresh(found.id).then_some("its controller reports before the wait ends");
-    let (severity, proviso) = match stall.condition().or(race).or(simulation.doubt_of_wait(found.id)) {
+    let (severity, proviso) = match stall.condition().or(race).or(simulation.wait_condition(found.id)) {
         Some(condition) => (Severity::Warning, format!(" if {condition}")),
         None => (Severity::Error, String::new()),
     };
-    let others = other_lacks(found);
+    let others = other_missing_providers(found);
     let lacked: Vec<String> = others.iter().map(|(provider, _)| release.object(*provider).to_string()).collect();
     let also = if lacked.is_empty() { String::new() } else { format!("; it also lacks {}", lacked.join(", ")) };
-    let claim = format!("will wait for ever on {object}{proviso}: it {}, {fate}{also}", clauses.join(", which "));
+    let claim =
+        format!("will wait for ever on {object}{proviso}: it {}, {provider_problem}{also}", clauses.join(", which "));
     let mut draft = Draft::new(rule, severity, release, found.id, claim).only_on(found.only_on);
 
     draft = draft.step(format!("{} waits on {object} in {waited_in}.", simulation.setup.waiter));
     let mut steps: Vec<String> = links.iter().map(|(sentence, _)| sentence.clone()).collect();
-    if let (End::Later(task), Some(provider)) = (stall.end, far_end) {
+    if let (StallEnd::Later(task), Some(provider)) = (stall.end, far_end) {
         steps.push(format!("{provider} is applied in {}, which waits for step 1 to end", stage_of(task)));
     }
     for step in steps {
@@ -148,46 +160,46 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Found<Stal
         draft = draft.at(first.field, first.text);
     }
     draft.finding.related.extend(labels);
-    let Some(first) = provider(stall, schedule).filter(|_| stall.end != End::Loop) else { return draft };
+    let Some(first) = provider(stall, schedule).filter(|_| stall.end != StallEnd::Loop) else { return draft };
     for &(provider, stall) in [(first, stall)].iter().chain(&others) {
-        let fate = self::fate(stall, schedule);
+        let provider_problem = self::provider_problem(stall, schedule);
         draft = draft.related(Label::new(
             release.object(provider),
             field!["metadata", "name"],
-            fate.trim_start_matches("which "),
+            provider_problem.trim_start_matches("which "),
         ));
     }
     let providers: Vec<Id> = [first].into_iter().chain(others.iter().map(|(provider, _)| *provider)).collect();
     super::reorder::advise(simulation, draft, schedule, &providers)
 }
 
-fn fate(stall: &Stall, schedule: &Schedule) -> String {
+fn provider_problem(stall: &Stall, schedule: &Schedule) -> String {
     let stage_of = |task: usize| &schedule.stages[schedule.tasks[task].stage].name;
     match stall.end {
-        End::Later(task) => format!("which is applied only later, in {}", stage_of(task)),
-        End::Deleted(task) => format!("which is deleted by its delete policy after {}", stage_of(task)),
-        End::NotApplied(_) => format!("which is a hook that no {} runs", schedule.operation),
-        End::Removed(_) if schedule.operation == Operation::Upgrade => {
+        StallEnd::Later(task) => format!("which is applied only later, in {}", stage_of(task)),
+        StallEnd::Deleted(task) => format!("which is deleted by its delete policy after {}", stage_of(task)),
+        StallEnd::NotApplied(_) => format!("which is a hook that no {} runs", schedule.operation),
+        StallEnd::Removed(_) if schedule.operation == Operation::Upgrade => {
             "which is pruned, since it has become a hook".to_owned()
         }
-        End::Removed(_) => "which has been deleted with the release".to_owned(),
-        End::Absent => "and nothing in this deploy starts such a pod".to_owned(),
-        End::Loop => "which closes a ring".to_owned(),
+        StallEnd::Removed(_) => "which has been deleted with the release".to_owned(),
+        StallEnd::Absent => "and nothing in this deploy starts such a pod".to_owned(),
+        StallEnd::Loop => "which closes a ring".to_owned(),
     }
 }
 
 /// The stuck object's other missing providers, without the first and without duplicates.
-fn other_lacks<'d, 'r>(found: &Found<'d, Stall<'r>>) -> Vec<(Id, &'d Stall<'r>)> {
+fn other_missing_providers<'d, 'r>(found: &Affected<'d, Stall<'r>>) -> Vec<(Id, &'d Stall<'r>)> {
     let mut seen: HashSet<Id> = provider(found.items[0], found.schedule).into_iter().collect();
     // Skip a Service that the message already names along with its backend.
     seen.extend(found.items[0].chain.iter().filter_map(|hop| match hop.need.cause {
-        Cause::Connection { service } => Some(service),
+        NeedCause::Connection { service } => Some(service),
         _ => None,
     }));
     let lacks = found
         .items
         .iter()
-        .filter(|stall| stall.end != End::Loop)
+        .filter(|stall| stall.end != StallEnd::Loop)
         .filter_map(|&stall| Some((provider(stall, found.schedule)?, stall)));
     lacks.filter(|(provider, _)| seen.insert(*provider)).collect()
 }

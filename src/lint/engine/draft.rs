@@ -73,7 +73,7 @@ impl Draft {
     /// decision covers them all.
     pub fn for_provider(self, release: &Release, is_settled_by_policy: bool) -> Self {
         let (id, kind) = (self.id, release.object(self.id).kind());
-        let mut links = release.meaning(id).into_iter().flat_map(|entry| entry.references.values());
+        let mut links = release.entry(id).into_iter().flat_map(|entry| entry.references.values());
         let referred = links.find_map(|link| release.targets(id, link).into_iter().next());
         let cause = match (referred, release.class(id).name()) {
             (Some(target), _) => format!("{kind} of {}/{}", target.kinds.first().unwrap_or(&""), target.name),

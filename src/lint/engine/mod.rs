@@ -13,7 +13,7 @@ pub use draft::Draft;
 pub use simulation::{Simulation, StatusReading};
 pub use verdicts::Verdicts;
 
-use super::registry::{Check, RULES};
+use super::registry::{RULES, RuleCheck};
 use crate::model::finding::Finding;
 use crate::model::needs::Needs;
 use crate::model::release::{Operation, Release, WaitSetup};
@@ -22,7 +22,7 @@ pub fn judge(release: &Release, needs: &Needs) -> Vec<Finding> {
     let under = |setup| {
         let verdicts = Verdicts::default();
         let mut found = drafts(release, needs, setup, &verdicts);
-        trial::vet(trial::Untouched { release, needs, setup, verdicts: &verdicts }, &mut found);
+        trial::try_fixes(trial::OriginalRelease { release, needs, setup, verdicts: &verdicts }, &mut found);
         (setup, found)
     };
     merge::merge(release.spread().map(&release.unit.setups, under))
@@ -31,7 +31,7 @@ pub fn judge(release: &Release, needs: &Needs) -> Vec<Finding> {
 fn drafts(release: &Release, needs: &Needs, setup: &WaitSetup, verdicts: &Verdicts) -> Vec<Draft> {
     let simulation = Simulation::new(release, needs, setup, verdicts);
     let found = release.spread().map(RULES, |(_, check)| match check {
-        Check::Waiter(check) => check(&simulation),
+        RuleCheck::Waiter(check) => check(&simulation),
         _ => Vec::new(),
     });
     // A chart that renders differently on upgrade becomes two units, and each reports only its own operation.

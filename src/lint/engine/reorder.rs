@@ -6,11 +6,11 @@ use super::{Draft, Simulation};
 use crate::model::finding::Fix;
 use crate::model::release::{Id, Operation};
 use crate::model::stages::Schedule;
-use crate::waiter::removal::Removal;
-use crate::waiter::{Want, must_last};
+use crate::waiter::removal::Uninstaller;
+use crate::waiter::{RemedyGoal, must_persist};
 
 /// Limits the objects listed in the advice, and the work per finding.
-const MOST_MOVED: usize = 12;
+const MAX_MOVED: usize = 12;
 
 /// Adds advice, and a fix if possible, for applying `providers` before the wait on the draft's object.
 pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, providers: &[Id]) -> Draft {
@@ -20,8 +20,8 @@ pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, provid
         ids.map(|&id| release.object(id).to_string()).collect::<Vec<_>>().join(", ")
     };
     if schedule.operation == Operation::Uninstall {
-        let (event, order) = Removal { release, setup: simulation.setup }.words_for_hooks();
-        let is_copyable = moved.iter().all(|&id| !must_last(release.object(id)));
+        let (event, order) = Uninstaller { release, setup: simulation.setup }.words_for_hooks();
+        let is_copyable = moved.iter().all(|&id| !must_persist(release.object(id)));
         let all = names(&mut moved.iter());
         let copy =
             format!(", or give the hook a copy of {all}: a hook of the same event, with another name and {order}");
@@ -34,7 +34,8 @@ pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, provid
         ));
     }
     let may_delay = !simulation.needs.is_needed(needer);
-    let mut remedies = moved.iter().map(|&provider| simulation.remedy(&Want::InTime { provider, needer, may_delay }));
+    let mut remedies =
+        moved.iter().map(|&provider| simulation.remedy(&RemedyGoal::InTime { provider, needer, may_delay }));
     let Some(mut remedy) = remedies.next() else { return draft };
     if let Some(fix) = &mut remedy.fix {
         remedies.filter_map(|other| other.fix).for_each(|other| join(fix, other));
@@ -56,7 +57,7 @@ fn with_their_needs(simulation: &Simulation, schedule: &Schedule, needer: Id, pr
     };
     let mut moved: IndexSet<Id> = providers.iter().copied().collect();
     let mut next = 0;
-    while let Some(&provider) = moved.get_index(next).filter(|_| moved.len() < MOST_MOVED) {
+    while let Some(&provider) = moved.get_index(next).filter(|_| moved.len() < MAX_MOVED) {
         let needs = simulation.needs.to_be_ready(provider).iter();
         let late = needs.filter(|need| need.providers.iter().all(|&id| id != needer && is_late(id)));
         moved.extend(late.filter_map(|need| need.providers.first()));

@@ -3,19 +3,19 @@
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
-use super::verdicts::{Ask, Verdicts, usual_reading};
+use super::verdicts::{VerdictQuery, Verdicts, shared_reading};
 use super::{Draft, states};
-use crate::catalog::{Entry, Fault, Sample, State};
+use crate::catalog::{Entry, Sample, State, StatusFault};
 use crate::manifest::Fields;
 use crate::model::finding::{Rule, Severity};
 use crate::model::needs::Needs;
 use crate::model::policy::{Authority, Policy};
 use crate::model::release::{Id, Operation, Release, WaitSetup, is_built_in};
-use crate::model::stages::{self, Refusal, Schedule, Stall};
+use crate::model::stages::{self, GateRefusal, Schedule, Stall};
 use crate::waiter::readiness::{self, Judgement, Verdict};
-use crate::waiter::removal::Removal;
-use crate::waiter::writing::Writing;
-use crate::waiter::{self, Behaviour, Remedy, Want};
+use crate::waiter::removal::Uninstaller;
+use crate::waiter::writing::Applier;
+use crate::waiter::{self, Behaviour, Remedy, RemedyGoal};
 
 type Judged<'s> = (&'s Sample, Judgement);
 
@@ -24,25 +24,25 @@ pub struct Simulation<'r> {
     pub needs: &'r Needs,
     pub setup: &'r WaitSetup,
     pub behaviour: Box<dyn Behaviour + 'r>,
-    pub install: Play<'r>,
-    pub upgrade: Play<'r>,
+    pub install: SimulatedOperation<'r>,
+    pub upgrade: SimulatedOperation<'r>,
     /// Present only if an uninstall runs hooks.
-    pub uninstall: Option<Play<'r>>,
-    pub writing: Writing<'r>,
+    pub uninstall: Option<SimulatedOperation<'r>>,
+    pub writing: Applier<'r>,
     /// The objects that certainly stall on install because a dependency is missing.
     stalled: HashSet<Id>,
     verdicts: &'r Verdicts,
 }
 
-pub struct Play<'r> {
+pub struct SimulatedOperation<'r> {
     pub schedule: Schedule,
     pub stalls: Vec<Stall<'r>>,
-    pub refusals: Vec<Refusal<'r>>,
+    pub refusals: Vec<GateRefusal<'r>>,
 }
 
 /// How the waiter waits on an object.
 #[derive(Clone, Copy, Debug)]
-pub struct Watch {
+pub struct ObjectWait {
     pub hook: bool,
     /// The wait blocks the deploy. If false, the object only affects Argo CD's application health.
     pub blocks: bool,
@@ -53,12 +53,12 @@ pub struct Watch {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StatusReading {
     /// No ready status is known for the kind.
-    Nothing,
-    Sound,
+    NoStatus,
+    Accurate,
     /// The waiter passes a failed status, or every unready one. The text describes that status.
-    Blind(String),
+    PassesUnready(String),
     /// The waiter passes no ready status. The text is its reason.
-    Baffled(String),
+    NeverPasses(String),
 }
 
 impl<'r> Simulation<'r> {
@@ -67,15 +67,15 @@ impl<'r> Simulation<'r> {
         let spread = release.spread();
         let (install, mut upgrade) =
             spread.both(|| behaviour.schedule(Operation::Install), || behaviour.schedule(Operation::Upgrade));
-        let writing = Writing::new(release, setup);
+        let writing = Applier::new(release, setup);
         for task in install.tasks.iter().filter(|task| task.deleted_after.is_none()) {
             // Objects that no upgrade applies, as in `crds/`, exist though Helm's stored manifest lacks them.
             let is_unrecorded = !task.hook && upgrade.tasks_of(task.id).is_empty();
             let was_left = || release.predecessors(task.id).iter().any(|old| writing.outlasts_its_run(old));
             upgrade.present[task.id] |= !release.is_upgrade() || is_unrecorded || was_left();
         }
-        let unplayed = |schedule| Play { schedule, stalls: Vec::new(), refusals: Vec::new() };
-        let [install, upgrade] = [install, upgrade].map(unplayed);
+        let not_simulated = |schedule| SimulatedOperation { schedule, stalls: Vec::new(), refusals: Vec::new() };
+        let [install, upgrade] = [install, upgrade].map(not_simulated);
         let mut simulation = Self {
             release,
             needs,
@@ -92,12 +92,14 @@ impl<'r> Simulation<'r> {
             let upgrade = &simulation.upgrade.schedule;
             // If every object already exists, only an obstacle or a new key can stall the upgrade.
             let may_stall = upgrade.present.contains(&false) || upgrade.removal.is_some() || needs.may_stall_upgrade();
-            let uninstall = Removal { release, setup }.schedule(&simulation.install.schedule);
-            let uninstall =
-                uninstall.map(|schedule| Play { stalls: simulation.play(&schedule).0, ..unplayed(schedule) });
-            (if may_stall { simulation.play(upgrade) } else { Default::default() }, uninstall)
+            let uninstall = Uninstaller { release, setup }.schedule(&simulation.install.schedule);
+            let uninstall = uninstall.map(|schedule| SimulatedOperation {
+                stalls: simulation.simulate(&schedule).0,
+                ..not_simulated(schedule)
+            });
+            (if may_stall { simulation.simulate(upgrade) } else { Default::default() }, uninstall)
         };
-        let (install, (upgrade, uninstall)) = spread.both(|| simulation.play(&simulation.install.schedule), later);
+        let (install, (upgrade, uninstall)) = spread.both(|| simulation.simulate(&simulation.install.schedule), later);
         (simulation.install.stalls, simulation.install.refusals) = install;
         (simulation.upgrade.stalls, simulation.upgrade.refusals) = upgrade;
         simulation.uninstall = uninstall;
@@ -106,11 +108,11 @@ impl<'r> Simulation<'r> {
         simulation
     }
 
-    pub fn plays(&self) -> impl Iterator<Item = &Play<'r>> {
+    pub fn operations(&self) -> impl Iterator<Item = &SimulatedOperation<'r>> {
         [&self.install, &self.upgrade].into_iter().chain(&self.uninstall)
     }
 
-    fn play(&self, schedule: &Schedule) -> (Vec<Stall<'r>>, Vec<Refusal<'r>>) {
+    fn simulate(&self, schedule: &Schedule) -> (Vec<Stall<'r>>, Vec<GateRefusal<'r>>) {
         let holds = |task: usize| self.holds(schedule.tasks[task].id, schedule.tasks[task].hook);
         let is_pause = |task: usize| {
             let task = &schedule.tasks[task];
@@ -121,7 +123,8 @@ impl<'r> Simulation<'r> {
 
     /// Whether the waiter goes on waiting while the object is not ready.
     pub fn holds(&self, id: Id, hook: bool) -> bool {
-        self.verdicts.answer(self.release.object(id), Ask::Holds { hook }, || self.stops_while_unready(id, hook))
+        self.verdicts
+            .answer(self.release.object(id), VerdictQuery::Holds { hook }, || self.stops_while_unready(id, hook))
     }
 
     fn stops_while_unready(&self, id: Id, hook: bool) -> bool {
@@ -131,7 +134,7 @@ impl<'r> Simulation<'r> {
             return stops(&state);
         }
         let object = self.release.object(id).value();
-        let Some(entry) = self.release.meaning(id) else { return false };
+        let Some(entry) = self.release.entry(id) else { return false };
         let is_unready = |state: &Value| readiness::truth(state, Some(entry)).state != State::Ready;
         let mut unready =
             entry.samples.iter().filter(|sample| sample.state != State::Ready).map(|sample| sample.on(object));
@@ -142,28 +145,28 @@ impl<'r> Simulation<'r> {
     }
 
     fn verdict(&self, id: Id, state: &Value, hook: bool) -> Option<Judgement> {
-        let entry = self.release.meaning(id).map(AsRef::as_ref);
+        let entry = self.release.entry(id).map(AsRef::as_ref);
         if hook { self.behaviour.judge_hook(state, entry) } else { self.behaviour.judge(state, entry) }
     }
 
     /// `None` if the waiter never waits on the object.
-    pub fn watch(&self, id: Id) -> Option<Watch> {
-        let in_play = |play: &Play| {
-            let tasks = play.schedule.tasks_of(id).iter().map(|&task| &play.schedule.tasks[task]);
-            tasks.filter_map(|task| Some((play.schedule.stages[task.waited_in?].blocks, task.hook))).max()
+    pub fn watch(&self, id: Id) -> Option<ObjectWait> {
+        let in_operation = |simulated: &SimulatedOperation| {
+            let tasks = simulated.schedule.tasks_of(id).iter().map(|&task| &simulated.schedule.tasks[task]);
+            tasks.filter_map(|task| Some((simulated.schedule.stages[task.waited_in?].blocks, task.hook))).max()
         };
-        let (install, upgrade) = (in_play(&self.install), in_play(&self.upgrade));
+        let (install, upgrade) = (in_operation(&self.install), in_operation(&self.upgrade));
         let (blocks, hook) = install.max(upgrade)?;
         let only_on = match (install, upgrade) {
             (Some(_), None) => Some(Operation::Install),
             (None, Some(_)) => Some(Operation::Upgrade),
             _ => None,
         };
-        Some(Watch { hook, blocks, only_on })
+        Some(ObjectWait { hook, blocks, only_on })
     }
 
     /// Each object of a kind that the waiter waits on.
-    pub fn watched<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = (Id, Watch)> + use<'s, 'r> {
+    pub fn watched<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = (Id, ObjectWait)> + use<'s, 'r> {
         self.release.of_kind(group, kind).filter_map(|(id, _)| Some((id, self.watch(id)?)))
     }
 
@@ -178,9 +181,9 @@ impl<'r> Simulation<'r> {
     }
 
     /// The first sample showing `fault` that the waiter does not pass, preferring one that it counts as failed.
-    pub fn sticks_by(&self, id: Id, fault: Fault) -> Option<Judged<'_>> {
+    pub fn sticks_on_fault(&self, id: Id, fault: StatusFault) -> Option<Judged<'_>> {
         let (object, hook) = (self.release.object(id), self.watch(id)?.hook);
-        let samples = self.release.meaning(id)?.samples.iter().enumerate();
+        let samples = self.release.entry(id)?.samples.iter().enumerate();
         let stuck = samples.filter(|(_, sample)| sample.shows == Some(fault)).filter_map(|(position, sample)| {
             let sticks = || self.sticks(id, &sample.on(object.value()));
             Some((sample, self.verdicts.on_sample(object, (position, hook), sticks)?))
@@ -191,16 +194,16 @@ impl<'r> Simulation<'r> {
     /// Whether the waiter passes the object before any controller has seen it.
     pub fn passes_fresh(&self, id: Id) -> bool {
         let object = self.release.object(id);
-        let entry = self.release.meaning(id).filter(|_| !is_built_in(object.group()));
-        entry.zip(self.watch(id)).is_some_and(|(entry, Watch { hook, .. })| {
+        let entry = self.release.entry(id).filter(|_| !is_built_in(object.group()));
+        entry.zip(self.watch(id)).is_some_and(|(entry, ObjectWait { hook, .. })| {
             let passes = || self.passes(id, &entry.fresh(object.value())).is_some();
-            self.verdicts.answer(object, Ask::PassesFresh { hook }, passes)
+            self.verdicts.answer(object, VerdictQuery::PassesFresh { hook }, passes)
         })
     }
 
     /// The condition under which the waiter waits on the object at all. Argo CD's health covers it in any wave.
-    pub fn doubt_of_wait(&self, id: Id) -> Option<&'static str> {
-        self.behaviour.wait_condition(id).filter(|_| self.behaviour.habits().wave_annotation.is_none())
+    pub fn wait_condition(&self, id: Id) -> Option<&'static str> {
+        self.behaviour.wait_condition(id).filter(|_| self.behaviour.quirks().wave_annotation.is_none())
     }
 
     pub fn is_stalled(&self, id: Id) -> bool {
@@ -209,12 +212,12 @@ impl<'r> Simulation<'r> {
 
     /// The object's policy. The deploy tool's own annotation, such as kapp's `disable-wait`, overrides all else.
     pub fn policy(&self, id: Id) -> Policy {
-        self.behaviour.lever_policy(id).unwrap_or_else(|| self.release.policy(id).policy)
+        self.behaviour.native_policy(id).unwrap_or_else(|| self.release.policy(id).policy)
     }
 
     /// Whether the user explicitly set the policy `ready`, and so needs no warning that the wait may be long.
-    pub fn insists(&self, id: Id) -> bool {
-        let stated = self.behaviour.lever_policy(id).is_some() || self.release.policy(id).by != Authority::Catalogue;
+    pub fn requires_ready(&self, id: Id) -> bool {
+        let stated = self.behaviour.native_policy(id).is_some() || self.release.policy(id).by != Authority::Catalogue;
         stated && self.policy(id) == Policy::Ready
     }
 
@@ -230,10 +233,10 @@ impl<'r> Simulation<'r> {
     }
 
     pub fn status_reading(&self, id: Id) -> StatusReading {
-        let Some(entry) = self.release.meaning(id) else { return StatusReading::Nothing };
+        let Some(entry) = self.release.entry(id) else { return StatusReading::NoStatus };
         let read = || self.status_reading_of(entry);
-        self.verdicts.reading(entry, || match !entry.inferred && self.behaviour.judges_as_anywhere(id) {
-            true => usual_reading(self.setup.waiter, entry, read),
+        self.verdicts.reading(entry, || match !entry.inferred && self.behaviour.has_default_verdicts(id) {
+            true => shared_reading(self.setup.waiter, entry, read),
             false => read(),
         })
     }
@@ -247,20 +250,22 @@ impl<'r> Simulation<'r> {
         let passes = |(_, judgement): &Judged| judgement.verdict == Verdict::Pass;
         let failure = unready.iter().find(|judged| judged.0.state == State::Failed && passes(judged));
         match (ready.first(), failure.or(unready.first().filter(|_| unready.iter().all(passes)))) {
-            (None, _) => StatusReading::Nothing,
-            (Some((_, judgement)), _) if !ready.iter().any(passes) => StatusReading::Baffled(judgement.reason.clone()),
-            (_, Some((sample, _))) => StatusReading::Blind(sample.means.clone()),
-            (_, None) => StatusReading::Sound,
+            (None, _) => StatusReading::NoStatus,
+            (Some((_, judgement)), _) if !ready.iter().any(passes) => {
+                StatusReading::NeverPasses(judgement.reason.clone())
+            }
+            (_, Some((sample, _))) => StatusReading::PassesUnready(sample.means.clone()),
+            (_, None) => StatusReading::Accurate,
         }
     }
 
     /// Whether the object is unready with an empty status. Some, such as an OCI HelmRepository, never get a status.
     pub fn awaits_status(&self, id: Id) -> bool {
-        let ready = self.release.meaning(id).and_then(|entry| entry.ready.as_ref());
+        let ready = self.release.entry(id).and_then(|entry| entry.ready.as_ref());
         let object = self.release.object(id);
         ready.is_some_and(|ready| {
             let is_ready = || ready.evaluate(object.value(), &[("status", &json!({}))]).is_ok_and(|it| it.is_true());
-            self.verdicts.answer(object, Ask::AwaitsStatus, || !is_ready())
+            self.verdicts.answer(object, VerdictQuery::AwaitsStatus, || !is_ready())
         })
     }
 
@@ -268,7 +273,7 @@ impl<'r> Simulation<'r> {
     pub fn draft(&self, rule: &'static Rule, severity: Severity, id: Id, claim: impl Into<String>) -> Draft {
         let draft =
             Draft::new(rule, severity, self.release, id, claim).only_on(self.watch(id).and_then(|watch| watch.only_on));
-        match self.release.meaning(id) {
+        match self.release.entry(id) {
             Some(entry) if entry.inferred => draft.detail("What its status means is inferred from its CRD."),
             _ => draft,
         }
@@ -285,18 +290,18 @@ impl<'r> Simulation<'r> {
         format!("{} {does}: {}.", self.setup.waiter, judgement.reason)
     }
 
-    pub fn remedy(&self, want: &Want) -> Remedy {
+    pub fn remedy(&self, want: &RemedyGoal) -> Remedy {
         self.behaviour.remedy(want, &self.install.schedule)
     }
 
     /// The remedy that applies a `skip` or `observed` policy. Under the policy `ready`, advice on how to set `skip`.
-    pub fn let_go(&self, id: Id) -> Remedy {
+    pub fn stop_waiting(&self, id: Id) -> Remedy {
         let object = self.release.object(id);
         match self.policy(id) {
             Policy::Ready => Remedy {
                 help: format!(
                     "If the deploy need not wait for it, annotate it with `waitlint/wait: skip` or pass `--policy {object}=skip`.{}",
-                    if self.behaviour.habits().needs_wrapper {
+                    if self.behaviour.quirks().needs_wrapper {
                         " That takes effect when you run `waitlint helm` in place of Helm."
                     } else {
                         ""
@@ -304,7 +309,7 @@ impl<'r> Simulation<'r> {
                 ),
                 ..Remedy::default()
             },
-            relaxed => self.remedy(&Want::Relax(id, relaxed)),
+            relaxed => self.remedy(&RemedyGoal::Relax(id, relaxed)),
         }
     }
 }

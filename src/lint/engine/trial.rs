@@ -10,34 +10,34 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Draft, Verdicts};
-use crate::manifest::{Change, Edit, FieldPath, Object, OriginKey, field};
+use crate::manifest::{Edit, FieldChange, FieldPath, Object, OriginKey, field};
 use crate::model::finding::{Fix, Safety, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release, Unit, WaitSetup};
 
-const MOST_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 4;
 
 /// Limits trials × objects, so that a release with many harmful fixes stays quick.
 const BUDGET: usize = 8_000;
-const FEWEST_TRIALS: usize = 5;
+const MIN_TRIALS: usize = 5;
 /// The trials that unsafe fixes get even if the safe ones have used up the budget.
 const RESERVED_TRIALS: usize = 2;
 
-type Key = (&'static str, Id);
-type Proposal = (Key, Fix);
+type DraftKey = (&'static str, Id);
+type Proposal = (DraftKey, Fix);
 
 /// The release before any fix, with its computed needs and cached verdicts.
 #[derive(Clone, Copy)]
-pub struct Untouched<'a> {
+pub struct OriginalRelease<'a> {
     pub release: &'a Release<'a>,
     pub needs: &'a Needs,
     pub setup: &'a WaitSetup,
     pub verdicts: &'a Verdicts,
 }
 
-pub fn vet(untouched: Untouched, drafts: &mut [Draft]) {
-    let Untouched { release, setup, .. } = untouched;
+pub fn try_fixes(original: OriginalRelease, drafts: &mut [Draft]) {
+    let OriginalRelease { release, setup, .. } = original;
     if setup.guessed {
         for draft in drafts.iter_mut().filter(|draft| !draft.finding.fixes.is_empty()) {
             draft.finding.fixes.clear();
@@ -48,27 +48,27 @@ pub fn vet(untouched: Untouched, drafts: &mut [Draft]) {
     if !drafts.iter().any(|draft| cure_of(draft).is_some()) {
         return;
     }
-    let (unit, standing) = (release.unit.clone(), Standing::of(drafts));
+    let (unit, results) = (release.unit.clone(), RuleResults::of(drafts));
     let mut trial = Trial {
-        untouched,
+        original,
         positions: release.objects().iter().chain(&setup.owner).map(origin).zip(0..).collect(),
-        state: State { unit, setup: setup.clone(), standing, changes: Changes::default() },
+        state: TrialState { unit, setup: setup.clone(), results, changes: Changes::default() },
         outcomes: HashMap::default(),
         given_up: HashSet::default(),
-        trials_left: FEWEST_TRIALS.max(BUDGET / release.objects().len().max(1)).min(200),
+        trials_left: MIN_TRIALS.max(BUDGET / release.objects().len().max(1)).min(200),
     };
-    let mut refused: Vec<Key> = Vec::new();
+    let mut refused: Vec<DraftKey> = Vec::new();
     for level in [Safety::Safe, Safety::Unsafe] {
         trial.trials_left = trial.trials_left.max(RESERVED_TRIALS);
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let is_due = |(key, fix): &Proposal| {
                 fix.safety <= level
                     && trial.outcomes.get(key).is_none_or(Result::is_err)
                     && !trial.given_up.contains(key)
             };
-            let due = trial.state.standing.proposals.iter().filter(|proposal| is_due(proposal));
+            let due = trial.state.results.proposals.iter().filter(|proposal| is_due(proposal));
             let batch: Vec<Proposal> = due.map(|(key, fix)| (*key, Fix { safety: level, ..fix.clone() })).collect();
-            let keys: Vec<Key> = batch.iter().map(|(key, _)| *key).collect();
+            let keys: Vec<DraftKey> = batch.iter().map(|(key, _)| *key).collect();
             if keys == refused || !trial.attempt(batch) {
                 refused = keys;
                 break;
@@ -94,14 +94,14 @@ fn cure_of(draft: &Draft) -> Option<&Fix> {
 }
 
 /// What the rules report for one state of the release.
-struct Standing {
-    severities: HashMap<Key, Severity>,
+struct RuleResults {
+    severities: HashMap<DraftKey, Severity>,
     /// The errors and warnings, in the order found.
-    faults: Vec<(Key, Severity)>,
+    faults: Vec<(DraftKey, Severity)>,
     proposals: Vec<Proposal>,
 }
 
-impl Standing {
+impl RuleResults {
     fn of(drafts: &[Draft]) -> Self {
         let graded = drafts.iter().map(|draft| (draft.key(), draft.finding.severity));
         Self {
@@ -112,10 +112,10 @@ impl Standing {
     }
 }
 
-struct State {
+struct TrialState {
     unit: Unit,
     setup: WaitSetup,
-    standing: Standing,
+    results: RuleResults,
     changes: Changes,
 }
 
@@ -137,21 +137,21 @@ impl Changes {
 }
 
 struct Trial<'a> {
-    untouched: Untouched<'a>,
+    original: OriginalRelease<'a>,
     /// Each object's index. The owner's index follows the last object's.
-    positions: HashMap<Origin<'a>, usize>,
+    positions: HashMap<StableKey<'a>, usize>,
     /// The release with the fixes accepted so far.
-    state: State,
-    outcomes: HashMap<Key, Result<Fix, String>>,
+    state: TrialState,
+    outcomes: HashMap<DraftKey, Result<Fix, String>>,
     /// The fixes abandoned because too few trials were left to test them singly.
-    given_up: HashSet<Key>,
+    given_up: HashSet<DraftKey>,
     trials_left: usize,
 }
 
-enum Outcome {
+enum TrialOutcome {
     Accepted,
     /// The errors and warnings that are new or worse. Never empty.
-    Harms(Vec<Key>),
+    Harms(Vec<DraftKey>),
     /// The fixes that are worth another trial.
     Again(Vec<Proposal>),
 }
@@ -162,18 +162,18 @@ impl Trial<'_> {
     fn attempt(&mut self, batch: Vec<Proposal>) -> bool {
         let (mut splits, mut has_accepted) = (VecDeque::from([vec![batch]]), false);
         while let Some(parts) = splits.pop_front() {
-            let mut harmful: Vec<(Vec<Proposal>, Vec<Key>)> = Vec::new();
+            let mut harmful: Vec<(Vec<Proposal>, Vec<DraftKey>)> = Vec::new();
             for part in parts.into_iter().filter(|part| !part.is_empty()) {
                 match self.try_part(&part) {
-                    Outcome::Accepted => has_accepted = true,
-                    Outcome::Harms(harms) => harmful.push((part, harms)),
-                    Outcome::Again(cures) => splits.push_back(vec![cures]),
+                    TrialOutcome::Accepted => has_accepted = true,
+                    TrialOutcome::Harms(harms) => harmful.push((part, harms)),
+                    TrialOutcome::Again(cures) => splits.push_back(vec![cures]),
                 }
             }
             // If both halves cause the same finding, no single fix is to blame and bisecting will not help.
             let shared = match &harmful[..] {
                 [(_, one), (_, other)] => {
-                    let other: HashSet<&Key> = other.iter().collect();
+                    let other: HashSet<&DraftKey> = other.iter().collect();
                     one.iter().find(|harm| other.contains(harm)).copied()
                 }
                 _ => None,
@@ -197,7 +197,7 @@ impl Trial<'_> {
         has_accepted
     }
 
-    fn try_part(&mut self, batch: &[Proposal]) -> Outcome {
+    fn try_part(&mut self, batch: &[Proposal]) -> TrialOutcome {
         let Some(left) = self.trials_left.checked_sub(1) else {
             for (key, _) in batch {
                 self.given_up.insert(*key);
@@ -205,37 +205,37 @@ impl Trial<'_> {
                     .entry(*key)
                     .or_insert_with(|| Err("too many other fixes had to be tried first".to_owned()));
             }
-            return Outcome::Again(Vec::new());
+            return TrialOutcome::Again(Vec::new());
         };
         self.trials_left = left;
         let (made, next) = self.edited(batch);
-        let before = &self.state.standing.severities;
-        let is_harm = |(key, severity): &&(Key, Severity)| before.get(key).is_none_or(|was| was < severity);
-        let harms: Vec<Key> = next.standing.faults.iter().filter(is_harm).map(|(key, _)| *key).collect();
+        let before = &self.state.results.severities;
+        let is_harm = |(key, severity): &&(DraftKey, Severity)| before.get(key).is_none_or(|was| was < severity);
+        let harms: Vec<DraftKey> = next.results.faults.iter().filter(is_harm).map(|(key, _)| *key).collect();
         if !harms.is_empty() {
-            return Outcome::Harms(harms);
+            return TrialOutcome::Harms(harms);
         }
 
-        let is_cured = |(key, _): &Proposal| !next.standing.severities.contains_key(key);
+        let is_cured = |(key, _): &Proposal| !next.results.severities.contains_key(key);
         let (cures, failures): (Vec<Proposal>, Vec<Proposal>) = made.into_iter().partition(is_cured);
         self.withhold(&failures, "the wait would stick all the same");
         if !failures.is_empty() {
-            return Outcome::Again(cures);
+            return TrialOutcome::Again(cures);
         }
         self.state = next;
         self.outcomes.extend(cures.into_iter().map(|(key, fix)| (key, Ok(fix))));
-        Outcome::Accepted
+        TrialOutcome::Accepted
     }
 
     /// Splits a harmful batch by rule, since one rule's fixes are alike. Within a rule, fixes that touch an object with
     /// a new finding are the suspects, and go last. If that separates nothing, the batch is halved.
-    fn split(&self, batch: &[Proposal], harms: &[Key]) -> Vec<Vec<Proposal>> {
+    fn split(&self, batch: &[Proposal], harms: &[DraftKey]) -> Vec<Vec<Proposal>> {
         let by_rule: Vec<_> = batch.chunk_by(|one, other| one.0.0 == other.0.0).map(<[_]>::to_vec).collect();
         if by_rule.len() > 1 {
             return by_rule;
         }
         let objects = &self.state.unit.objects;
-        let harmed: HashSet<Origin> = harms.iter().map(|(_, id)| origin(&objects[*id])).collect();
+        let harmed: HashSet<StableKey> = harms.iter().map(|(_, id)| origin(&objects[*id])).collect();
         let spares_them = |((_, id), fix): &Proposal| {
             let mut touched = fix.edits.iter().map(|edit| &edit.object).chain([&objects[*id]]);
             touched.all(|object| !harmed.contains(&origin(object)))
@@ -254,7 +254,7 @@ impl Trial<'_> {
 
     /// Applies `batch`, and returns the fixes as applied and the new state. If two fixes conflict on a field, the first
     /// replaces the second, whose finding it often cures too.
-    fn edited(&self, batch: &[Proposal]) -> (Vec<Proposal>, State) {
+    fn edited(&self, batch: &[Proposal]) -> (Vec<Proposal>, TrialState) {
         let mut objects = self.state.unit.objects.clone();
         let owner = objects.len();
         objects.extend(self.state.setup.owner.clone());
@@ -262,7 +262,7 @@ impl Trial<'_> {
 
         let mut changes = self.state.changes;
         let mut values: HashMap<usize, Value> = HashMap::default();
-        let mut written: HashMap<(usize, &FieldPath), Vec<(&Change, &Fix)>> = HashMap::default();
+        let mut written: HashMap<(usize, &FieldPath), Vec<(&FieldChange, &Fix)>> = HashMap::default();
         let mut made = Vec::new();
         for (key, fix) in batch {
             let edits: Vec<(usize, &Edit)> =
@@ -275,7 +275,7 @@ impl Trial<'_> {
             for (position, edit) in edits.into_iter().filter(|_| rival.is_none()) {
                 let earlier = written.entry((position, &edit.field)).or_default();
                 let value = values.entry(position).or_insert_with(|| objects[position].value().clone());
-                let is_there = matches!(&edit.change, Change::Append(item) if edit.field.find(value).and_then(Value::as_array).is_some_and(|items| items.contains(item)));
+                let is_there = matches!(&edit.change, FieldChange::Append(item) if edit.field.find(value).and_then(Value::as_array).is_some_and(|items| items.contains(item)));
                 if earlier.iter().all(|(change, _)| **change != edit.change) && !is_there {
                     earlier.push((&edit.change, fix));
                     edit.apply_to(value);
@@ -289,12 +289,12 @@ impl Trial<'_> {
 
         let setup = WaitSetup { owner: objects.split_off(owner).pop(), ..self.state.setup.clone() };
         let unit = Unit { objects, setups: Vec::new(), ..self.state.unit.clone() };
-        let standing = Standing::of(&self.drafts(&unit, &setup, changes));
-        (made, State { unit, setup, standing, changes })
+        let results = RuleResults::of(&self.drafts(&unit, &setup, changes));
+        (made, TrialState { unit, setup, results, changes })
     }
 
     fn drafts(&self, unit: &Unit, setup: &WaitSetup, changes: Changes) -> Vec<Draft> {
-        let (Untouched { release, needs, verdicts, .. }, anew) = (self.untouched, Verdicts::default());
+        let (OriginalRelease { release, needs, verdicts, .. }, anew) = (self.original, Verdicts::default());
         let verdicts = if changes.to_settings { &anew } else { verdicts };
         if changes.to_content {
             let release = Release::new(unit, release.settings);
@@ -305,9 +305,9 @@ impl Trial<'_> {
 }
 
 /// Whether two changes conflict: different values for one field, or different health expressions for one kind.
-fn clashes(one: &Change, other: &Change) -> bool {
+fn clashes(one: &FieldChange, other: &FieldChange) -> bool {
     match (one, other) {
-        (Change::Append(one), Change::Append(other)) => {
+        (FieldChange::Append(one), FieldChange::Append(other)) => {
             one != other && one["kind"] == other["kind"] && one["apiVersion"] == other["apiVersion"]
         }
         _ => one != other,
@@ -315,9 +315,9 @@ fn clashes(one: &Change, other: &Change) -> bool {
 }
 
 /// Identifies an object across edits: its place in the source, and its API version, kind, namespace and name.
-type Origin<'a> = (Option<OriginKey<'a>>, [&'a str; 4]);
+type StableKey<'a> = (Option<OriginKey<'a>>, [&'a str; 4]);
 
-fn origin(object: &Object) -> Origin<'_> {
+fn origin(object: &Object) -> StableKey<'_> {
     let identity = [object.api_version(), object.kind(), object.namespace().unwrap_or_default(), object.name()];
     (object.source().map(|_| object.origin_key()), identity)
 }

@@ -11,7 +11,7 @@ use crate::waiter::readiness::Judgement;
 
 /// `hook` is whether the object is waited on as a hook.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Ask {
+pub enum VerdictQuery {
     Holds { hook: bool },
     PassesFresh { hook: bool },
     AwaitsStatus,
@@ -21,13 +21,13 @@ pub enum Ask {
 /// entry to keep the address from being reused.
 #[derive(Default)]
 pub struct Verdicts {
-    answers: Memo<(usize, Ask), (Object, bool)>,
+    answers: Memo<(usize, VerdictQuery), (Object, bool)>,
     on_samples: Memo<(usize, usize, bool), (Object, Option<Judgement>)>,
     readings: Memo<usize, (Arc<Entry>, StatusReading)>,
 }
 
 impl Verdicts {
-    pub fn answer(&self, object: &Object, ask: Ask, work: impl FnOnce() -> bool) -> bool {
+    pub fn answer(&self, object: &Object, ask: VerdictQuery, work: impl FnOnce() -> bool) -> bool {
         self.answers.get(&(object.address(), ask), || (object.clone(), work())).1
     }
 
@@ -47,7 +47,7 @@ impl Verdicts {
 }
 
 /// Like [`Verdicts::reading`], but cached for the whole run. Only for results that no release's settings affect.
-pub fn usual_reading(waiter: Waiter, entry: &Arc<Entry>, work: impl FnOnce() -> StatusReading) -> StatusReading {
+pub fn shared_reading(waiter: Waiter, entry: &Arc<Entry>, work: impl FnOnce() -> StatusReading) -> StatusReading {
     static BY_WAITER: LazyLock<Memo<Waiter, Arc<Verdicts>>> = LazyLock::new(Memo::default);
     BY_WAITER.get(&waiter, Arc::default).reading(entry, work)
 }

@@ -1,6 +1,6 @@
 //! Flux never evaluates an entry of `healthCheckExprs`.
 
-use super::subject::{HealthEntry, Subject, subjects};
+use super::subject::{FluxObject, HealthEntry, subjects};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
 
@@ -41,5 +41,5 @@ pub fn check(release: &Release) -> Vec<Finding> {
         let message = format!("Flux ignores the expression for {covered} in {}, because {cause}", subject.object);
         Some(subject.finding(&RULE, Severity::Note, entry.label("current", "never evaluated"), message).help(help))
     };
-    subjects(release).flat_map(Subject::entries).filter_map(report).collect()
+    subjects(release).flat_map(FluxObject::entries).filter_map(report).collect()
 }

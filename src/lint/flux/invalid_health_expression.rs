@@ -1,6 +1,6 @@
 //! A CEL expression in a Flux object is missing or does not parse.
 
-use super::subject::{Subject, subjects};
+use super::subject::{FluxObject, subjects};
 use crate::catalog::expr::{Expr, ExprError};
 use crate::manifest::{Fields, field};
 use crate::model::finding::Label;
@@ -71,7 +71,7 @@ pub fn check(release: &Release) -> Vec<Finding> {
     findings
 }
 
-fn unparsed(subject: Subject, test: &Expr, key: &str, label: impl FnOnce(String) -> Label) -> Option<Finding> {
+fn unparsed(subject: FluxObject, test: &Expr, key: &str, label: impl FnOnce(String) -> Label) -> Option<Finding> {
     let Err(ExprError::Syntax(cause)) = test.check() else { return None };
     let message =
         format!("the `{key}` expression of {} does not parse, so Flux stalls it and applies nothing", subject.object);

@@ -1,7 +1,7 @@
 //! A `failed` expression matches a status that is only pending.
 
 use super::subject::{HealthEntry, entries_in_use};
-use crate::catalog::{Fault, Sample, State};
+use crate::catalog::{Sample, State, StatusFault};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
 use crate::waiter::readiness::{HealthExprs, Verdict, truth};
@@ -52,7 +52,7 @@ fn report(release: &Release, entry: HealthEntry) -> Option<Finding> {
     // Skip pending samples whose status reads as failed: failing on those is a reasonable choice.
     let looks_pending = |sample: &Sample| truth(&meaning.example(sample), None).state != State::Failed;
     let mut passing = meaning.samples.iter().filter(|sample| {
-        sample.shows == Some(Fault::TransientFailure) || (sample.state == State::Pending && looks_pending(sample))
+        sample.shows == Some(StatusFault::TransientFailure) || (sample.state == State::Pending && looks_pending(sample))
     });
     let sample = passing.find(|sample| {
         matches!(expressions.judge(&meaning.example(sample)), Some(Ok(judgement)) if judgement.verdict == Verdict::Fail)

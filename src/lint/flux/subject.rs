@@ -10,7 +10,7 @@ use crate::model::release::{Release, WaitSetup, Waiter};
 use crate::waiter::flux::{Controller, is_applied_early};
 
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct FluxObject<'a> {
     pub object: &'a Object,
     pub waiter: Waiter,
 }
@@ -18,28 +18,28 @@ pub struct Subject<'a> {
 /// An entry of `healthCheckExprs`.
 #[derive(Clone, Copy)]
 pub struct HealthEntry<'a> {
-    pub subject: Subject<'a>,
+    pub subject: FluxObject<'a>,
     pub index: usize,
     pub value: &'a Value,
 }
 
 /// The HelmReleases and Kustomizations in a release, plus an owner that no deploy contains, as with `--flux-object`.
-pub fn subjects<'a>(release: &Release<'a>) -> impl Iterator<Item = Subject<'a>> + use<'a> {
+pub fn subjects<'a>(release: &Release<'a>) -> impl Iterator<Item = FluxObject<'a>> + use<'a> {
     let owners = release.unit.setups.iter().filter_map(|setup| setup.owner.as_ref());
     let apart: Vec<&Object> =
         owners.filter(|it| release.look_up(it.group(), it.kind(), it.name(), it.namespace()).is_none()).collect();
     release.objects().iter().chain(apart).filter_map(|object| {
         let waiter = WaitSetup::owned_by(object)?.waiter;
-        matches!(waiter, Waiter::FluxHelm | Waiter::FluxKustomize).then_some(Subject { object, waiter })
+        matches!(waiter, Waiter::FluxHelm | Waiter::FluxKustomize).then_some(FluxObject { object, waiter })
     })
 }
 
 /// The entries that Flux evaluates.
 pub fn entries_in_use<'a>(release: &Release<'a>) -> Vec<HealthEntry<'a>> {
-    subjects(release).flat_map(Subject::entries).filter(|entry| entry.why_unused(release).is_none()).collect()
+    subjects(release).flat_map(FluxObject::entries).filter(|entry| entry.why_unused(release).is_none()).collect()
 }
 
-impl<'a> Subject<'a> {
+impl<'a> FluxObject<'a> {
     pub fn entries(self) -> impl Iterator<Item = HealthEntry<'a>> {
         let listed = self.object["spec"]["healthCheckExprs"].items().iter().enumerate();
         listed.map(move |(index, value)| HealthEntry { subject: self, index, value })

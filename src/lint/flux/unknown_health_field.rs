@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::subject::{HealthEntry, entries_in_use};
 use crate::base::spelling::closest;
-use crate::catalog::expr::{EVERY_ITEM, Expr, ExprError, Read};
+use crate::catalog::expr::{EVERY_ITEM, Expr, ExprError, FieldRead};
 use crate::manifest::Fields;
 
 pub const RULE: Rule = Rule {
@@ -65,7 +65,7 @@ spec:
 const FOREIGN_VARIABLES: [&str; 4] = ["self", "object", "obj", "this"];
 
 /// A field that an expression reads and the schema lacks.
-struct Miss {
+struct MissingField {
     /// The index of the missing step in the read's path.
     step: usize,
     /// The fields that the schema has at that level.
@@ -82,8 +82,9 @@ pub fn check(release: &Release) -> Vec<Finding> {
         for (key, test) in entry.tests() {
             // The loop variables of a macro that our library lacks would be mistaken for top-level fields.
             let is_opaque = matches!(test.evaluate(&Value::Null, &[]), Err(ExprError::CannotTell(_)));
-            let is_field =
-                |read: &Read| !is_opaque || read.path.first().is_some_and(|root| root == "spec" || root == "status");
+            let is_field = |read: &FieldRead| {
+                !is_opaque || read.path.first().is_some_and(|root| root == "spec" || root == "status")
+            };
             let missed =
                 test.reads().into_iter().filter(is_field).find_map(|read| Some((miss(&read, &schemas)?, read)));
             let Some((miss, read)) = missed else { continue };
@@ -98,18 +99,18 @@ pub fn check(release: &Release) -> Vec<Finding> {
 }
 
 /// Flux reads whichever version the cluster prefers, so a field counts if any of them has it.
-fn miss(read: &Read, schemas: &[&Value]) -> Option<Miss> {
+fn miss(read: &FieldRead, schemas: &[&Value]) -> Option<MissingField> {
     match read.path.first()?.as_str() {
         "apiVersion" | "kind" | "metadata" => None,
-        root if FOREIGN_VARIABLES.contains(&root) => Some(Miss { step: 0, known: Vec::new() }),
+        root if FOREIGN_VARIABLES.contains(&root) => Some(MissingField { step: 0, known: Vec::new() }),
         _ => {
-            let misses: Option<Vec<Miss>> = schemas.iter().map(|schema| miss_in(&read.path, schema)).collect();
+            let misses: Option<Vec<MissingField>> = schemas.iter().map(|schema| miss_in(&read.path, schema)).collect();
             misses?.into_iter().max_by_key(|miss| miss.step)
         }
     }
 }
 
-fn miss_in(path: &[String], mut schema: &Value) -> Option<Miss> {
+fn miss_in(path: &[String], mut schema: &Value) -> Option<MissingField> {
     for (step, name) in path.iter().enumerate() {
         let is_open = ["x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource"]
             .iter()
@@ -117,14 +118,16 @@ fn miss_in(path: &[String], mut schema: &Value) -> Option<Miss> {
         schema = match (name.as_str(), schema["properties"].as_object()) {
             (EVERY_ITEM, _) => schema.get("items")?,
             (_, Some(fields)) if fields.contains_key(name) => &schema["properties"][name],
-            (_, Some(fields)) if !is_open => return Some(Miss { step, known: fields.keys().cloned().collect() }),
+            (_, Some(fields)) if !is_open => {
+                return Some(MissingField { step, known: fields.keys().cloned().collect() });
+            }
             _ => schema.get("additionalProperties")?,
         };
     }
     None
 }
 
-fn report(entry: HealthEntry, key: &str, test: &Expr, read: &Read, miss: &Miss) -> Finding {
+fn report(entry: HealthEntry, key: &str, test: &Expr, read: &FieldRead, miss: &MissingField) -> Finding {
     let (subject, covered, name) = (entry.subject, entry.covered(), &read.path[miss.step]);
     let field = read.path[..=miss.step].join(".").replace(".*", "[]");
     let has_way_round = key != "current" && test.text().contains("&&")

@@ -2,7 +2,7 @@
 
 use super::graph::Bond;
 use super::{Scene, short_parent_timeout, unwaited_dependency};
-use crate::lint::registry::{Check, rules_where};
+use crate::lint::registry::{RuleCheck, rules_where};
 use crate::lint::{depends_on_cycle, depends_on_wrong_kind, invalid_annotation};
 use crate::model::finding::{Finding, Severity};
 use crate::repo::tree::forest::NodeId;
@@ -11,7 +11,7 @@ const MOST_LINES: usize = 8;
 
 /// Whether a finding is about the settings of a Flux or Argo CD object, and so holds whoever deploys that.
 fn is_about_settings(finding: &Finding) -> bool {
-    let rules = rules_where(|check| matches!(check, Check::Owner(_) | Check::Tree(_)));
+    let rules = rules_where(|check| matches!(check, RuleCheck::Owner(_) | RuleCheck::Tree(_)));
     rules.chain([&depends_on_cycle::RULE, &depends_on_wrong_kind::RULE]).any(|rule| rule.id == finding.rule.id)
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Scene;
 use crate::base::spelling::closest;
-use crate::catalog::{Scope, group_of};
+use crate::catalog::{ResourceScope, group_of};
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::release::{Waiter, is_built_in};
@@ -110,8 +110,11 @@ fn report(
     let (forest, node) = (scene.forest, &scene.forest[id]);
     let wanted = Key::new(entry["kind"].text(), entry["namespace"].text(), entry["name"].text());
     // kustomize gives a namespace even to custom resources that have none, so it counts only for a kind known to.
-    let has_namespace =
-        scene.settings.catalog.entry(group_of(entry), &wanted.kind).is_some_and(|kind| kind.scope == Scope::Namespaced);
+    let has_namespace = scene
+        .settings
+        .catalog
+        .entry(group_of(entry), &wanted.kind)
+        .is_some_and(|kind| kind.scope == ResourceScope::Namespaced);
     let namesakes = || peers.iter().filter(|peer| peer.key.name == wanted.name);
     let fits =
         |peer: &Applied| !has_namespace || peer.key.namespace.is_empty() || peer.key.namespace == wanted.namespace;

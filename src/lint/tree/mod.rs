@@ -18,7 +18,7 @@ mod wait_cycle;
 use graph::Graph;
 use order::Order;
 
-use super::registry::{Check, RULES};
+use super::registry::{RULES, RuleCheck};
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
@@ -42,7 +42,7 @@ impl<'a> Scene<'a> {
 
     pub fn findings(&self) -> Vec<Finding> {
         let found = RULES.iter().flat_map(|(_, check)| match check {
-            Check::Tree(check) => check(self),
+            RuleCheck::Tree(check) => check(self),
             _ => Vec::new(),
         });
         found.chain(wait_cycle::check(self)).collect()

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::manifest::cursor;
 use crate::manifest::scalar::{self, Scalar};
 use crate::manifest::split::Syntax;
-use crate::manifest::tree::{Kind, ROOT, Style, Tree};
+use crate::manifest::tree::{ROOT, YamlKind, YamlStyle, YamlTree};
 
 /// A string longer than this is folded over several lines.
 const FOLD_AT: usize = 100;
@@ -24,18 +24,19 @@ pub struct Emitter<'a> {
 }
 
 impl<'a> Emitter<'a> {
-    pub fn imitating(text: &'a str, tree: &Tree, syntax: Syntax) -> Self {
+    pub fn imitating(text: &'a str, tree: &YamlTree, syntax: Syntax) -> Self {
         let root = tree[ROOT];
-        let first_key = tree.nodes.get(ROOT + 1).filter(|_| root.kind == Kind::Mapping && root.style == Style::Flow);
-        let json_key = first_key.filter(|key| key.style == Style::DoubleQuoted);
+        let first_key =
+            tree.nodes.get(ROOT + 1).filter(|_| root.kind == YamlKind::Mapping && root.style == YamlStyle::Flow);
+        let json_key = first_key.filter(|key| key.style == YamlStyle::DoubleQuoted);
         let is_minified = json_key.is_some_and(|key| !text[key.span().end..].starts_with(": "));
-        let mapping_step = first_step(text, tree, Kind::Mapping).filter(|step| *step > 0).unwrap_or(2);
+        let mapping_step = first_step(text, tree, YamlKind::Mapping).filter(|step| *step > 0).unwrap_or(2);
         Self {
             is_json: syntax == Syntax::Json || json_key.is_some(),
             gap: if is_minified { "" } else { " " },
             json_step: json_key.map_or("", |key| cursor::indentation(text, key.span().start)),
             mapping_step,
-            list_step: first_step(text, tree, Kind::Sequence).unwrap_or(mapping_step),
+            list_step: first_step(text, tree, YamlKind::Sequence).unwrap_or(mapping_step),
             always_quotes: false,
         }
     }
@@ -154,10 +155,10 @@ fn folded(text: &str, column: usize) -> String {
 }
 
 /// How far the document indents its first block collection of this kind from the key above it.
-fn first_step(text: &str, tree: &Tree, kind: Kind) -> Option<usize> {
-    let is_block = |id: usize, kind| tree[id].kind == kind && tree[id].style == Style::Block;
+fn first_step(text: &str, tree: &YamlTree, kind: YamlKind) -> Option<usize> {
+    let is_block = |id: usize, kind| tree[id].kind == kind && tree[id].style == YamlStyle::Block;
     let column = |id: usize| cursor::column(text, tree[id].span().start);
-    (0..tree.nodes.len()).filter(|&id| is_block(id, Kind::Mapping)).find_map(|parent| {
+    (0..tree.nodes.len()).filter(|&id| is_block(id, YamlKind::Mapping)).find_map(|parent| {
         let (_, child) = tree.entries(parent).find(|&(_, value)| is_block(value, kind))?;
         column(child).checked_sub(column(parent))
     })

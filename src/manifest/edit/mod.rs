@@ -12,13 +12,13 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::document::Document;
-use super::object::Origin;
+use super::object::ObjectOrigin;
 use super::split::{self, Syntax};
 use super::tree::ROOT;
 use super::{FieldPath, Object, Source, Step, field, reader};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Change {
+pub enum FieldChange {
     /// Adds the field or replaces its value. Missing and null parents are created.
     Set(Value),
     /// Adds an item at the end of a list, which is created if it is missing or null.
@@ -29,7 +29,7 @@ pub enum Change {
 pub struct Edit {
     pub object: Object,
     pub field: FieldPath,
-    pub change: Change,
+    pub change: FieldChange,
 }
 
 #[derive(Clone, Debug, thiserror::Error, miette::Diagnostic)]
@@ -47,7 +47,7 @@ impl Edit {
     }
 
     pub fn set(object: &Object, field: FieldPath, value: Value) -> Self {
-        Self { object: object.clone(), field, change: Change::Set(value) }
+        Self { object: object.clone(), field, change: FieldChange::Set(value) }
     }
 
     /// Applies the change to `value`. Returns false, changing nothing, if a value of the wrong type is on the path.
@@ -58,7 +58,8 @@ impl Edit {
             (Step::Index(index), _) => parent.get(index),
             _ => None,
         });
-        let fits = |present: &Value| matches!(self.change, Change::Set(_)) || present.is_array() || present.is_null();
+        let fits =
+            |present: &Value| matches!(self.change, FieldChange::Set(_)) || present.is_array() || present.is_null();
         if !present.is_some_and(fits) {
             return false;
         }
@@ -67,9 +68,9 @@ impl Edit {
             Step::Index(index) => &mut parent[index],
         });
         match (&self.change, slot) {
-            (Change::Set(new), slot) => *slot = new.clone(),
-            (Change::Append(item), Value::Array(items)) => items.push(item.clone()),
-            (Change::Append(item), slot) => *slot = Value::Array(vec![item.clone()]),
+            (FieldChange::Set(new), slot) => *slot = new.clone(),
+            (FieldChange::Append(item), Value::Array(items)) => items.push(item.clone()),
+            (FieldChange::Append(item), slot) => *slot = Value::Array(vec![item.clone()]),
         }
         true
     }
@@ -116,18 +117,18 @@ pub fn pieces<'a>(text: &'a str, replacements: &'a [Replacement]) -> Vec<&'a str
 
 /// An edit with its index in the caller's list and its object's place in the source.
 #[derive(Clone, Copy)]
-struct Placed<'a> {
+struct LocatedEdit<'a> {
     index: usize,
     edit: &'a Edit,
-    origin: &'a Origin,
+    origin: &'a ObjectOrigin,
 }
 
-type Batches<'a> = BTreeMap<usize, (&'a Document, Vec<Placed<'a>>)>;
+type Batches<'a> = BTreeMap<usize, (&'a Document, Vec<LocatedEdit<'a>>)>;
 
 fn by_document<'a>(source: &Source, edits: &'a [Edit]) -> Result<Batches<'a>, EditError> {
     let mut batches = Batches::new();
     let mut seen = HashSet::default();
-    let is_ours = |origin: &&Origin| std::ptr::eq(&*origin.document.source, source);
+    let is_ours = |origin: &&ObjectOrigin| std::ptr::eq(&*origin.document.source, source);
     for (index, edit) in edits.iter().enumerate() {
         let Some(origin) = edit.object.origin().filter(is_ours) else {
             return Err(edit.refuse(index, format!("it is not written in {}", source.name())));
@@ -135,28 +136,28 @@ fn by_document<'a>(source: &Source, edits: &'a [Edit]) -> Result<Batches<'a>, Ed
         let start = origin.document.span.start;
         if seen.insert((start, &origin.items, &edit.field, &edit.change)) {
             let (_, batch) = batches.entry(start).or_insert_with(|| (&origin.document, Vec::new()));
-            batch.push(Placed { index, edit, origin });
+            batch.push(LocatedEdit { index, edit, origin });
         }
     }
     Ok(batches)
 }
 
-enum Refusal {
+enum EditRefusal {
     Of(EditError),
     /// The batch failed, and the edit responsible is not known yet.
     Whole(String),
 }
 
-fn edit_document(document: &Document, edits: &[Placed]) -> Result<Vec<Replacement>, Refusal> {
+fn edit_document(document: &Document, edits: &[LocatedEdit]) -> Result<Vec<Replacement>, EditRefusal> {
     let text = document.text();
-    let tree = document.read().map_err(|fault| Refusal::Whole(format!("it is malformed: {}", fault.message)))?;
+    let tree = document.read().map_err(|fault| EditRefusal::Whole(format!("it is malformed: {}", fault.message)))?;
     let old = tree.value(ROOT);
     let mut new = old.clone();
-    for Placed { index, edit, origin } in edits {
+    for LocatedEdit { index, edit, origin } in edits {
         let object = origin.items.iter().try_fold(&mut new, |list, &item| list.get_mut("items")?.get_mut(item));
         if !object.is_some_and(|object| edit.apply_to(object)) {
             let reason = format!("{} cannot be written, because a value of another type is in the way", edit.field);
-            return Err(Refusal::Of(edit.refuse(*index, reason)));
+            return Err(EditRefusal::Of(edit.refuse(*index, reason)));
         }
     }
     let replacements = reconcile::rewrite(document, &tree, &old, &new);
@@ -164,7 +165,7 @@ fn edit_document(document: &Document, edits: &[Placed]) -> Result<Vec<Replacemen
     if means(&replace_all(text, &replacements), document.syntax, &new) {
         Ok(replacements)
     } else {
-        Err(Refusal::Whole("the way that it is laid out leaves no safe place for the change".into()))
+        Err(EditRefusal::Whole("the way that it is laid out leaves no safe place for the change".into()))
     }
 }
 
@@ -178,10 +179,10 @@ fn means(edited: &str, syntax: Syntax, value: &Value) -> bool {
 }
 
 /// Bisects a failed batch for the first edit that breaks it, so that the caller can retry without that edit.
-fn blame(document: &Document, edits: &[Placed], refusal: Refusal) -> EditError {
+fn blame(document: &Document, edits: &[LocatedEdit], refusal: EditRefusal) -> EditError {
     match refusal {
-        Refusal::Of(error) => error,
-        Refusal::Whole(reason) => {
+        EditRefusal::Of(error) => error,
+        EditRefusal::Whole(reason) => {
             let lengths: Vec<usize> = (1..edits.len()).collect();
             let culprit = edits[lengths.partition_point(|&length| edit_document(document, &edits[..length]).is_ok())];
             culprit.edit.refuse(culprit.index, reason)

@@ -9,19 +9,19 @@ use super::emit::Emitter;
 use crate::manifest::cursor;
 use crate::manifest::document::Document;
 use crate::manifest::split::Syntax;
-use crate::manifest::tree::{Kind, NodeId, ROOT, Style, Tree};
+use crate::manifest::tree::{ROOT, YamlKind, YamlNodeId, YamlStyle, YamlTree};
 
 /// A node with its parent, previous sibling and role, which locate the punctuation before it.
 #[derive(Clone, Copy)]
 pub struct Slot {
-    pub node: NodeId,
-    parent: NodeId,
-    previous: Option<NodeId>,
-    role: Role,
+    pub node: YamlNodeId,
+    parent: YamlNodeId,
+    previous: Option<YamlNodeId>,
+    role: SlotRole,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum SlotRole {
     Root,
     Key,
     Value,
@@ -29,10 +29,11 @@ enum Role {
 }
 
 impl Slot {
-    pub const ROOT: Self = Self { node: ROOT, parent: ROOT, previous: None, role: Role::Root };
+    pub const ROOT: Self = Self { node: ROOT, parent: ROOT, previous: None, role: SlotRole::Root };
 
-    pub fn children(tree: &Tree, parent: NodeId) -> impl Iterator<Item = Self> {
-        let roles = if tree[parent].kind == Kind::Mapping { [Role::Key, Role::Value] } else { [Role::Item; 2] };
+    pub fn children(tree: &YamlTree, parent: YamlNodeId) -> impl Iterator<Item = Self> {
+        let roles =
+            if tree[parent].kind == YamlKind::Mapping { [SlotRole::Key, SlotRole::Value] } else { [SlotRole::Item; 2] };
         let mut previous = None;
         let slot = move |(node, role)| Self { node, parent, previous: previous.replace(node), role };
         tree.children(parent).zip(roles.into_iter().cycle()).map(slot)
@@ -66,12 +67,12 @@ impl Addition<'_> {
 pub struct Patcher<'a> {
     document: &'a Document,
     text: &'a str,
-    tree: &'a Tree,
+    tree: &'a YamlTree,
     patches: Vec<Replacement>,
 }
 
 impl<'a> Patcher<'a> {
-    pub fn new(document: &'a Document, tree: &'a Tree) -> Self {
+    pub fn new(document: &'a Document, tree: &'a YamlTree) -> Self {
         Self { document, text: document.text(), tree, patches: Vec::new() }
     }
 
@@ -111,15 +112,17 @@ impl<'a> Patcher<'a> {
     pub fn can_grow(&self, slot: Slot) -> bool {
         let node = self.tree[slot.node];
         match (node.style, self.tree.children(slot.node).next()) {
-            (Style::Flow, None) => self.text[node.span()].contains('#'),
-            (Style::Flow, Some(_)) if node.kind == Kind::Mapping => self.text[node.span().start..].starts_with('{'),
+            (YamlStyle::Flow, None) => self.text[node.span()].contains('#'),
+            (YamlStyle::Flow, Some(_)) if node.kind == YamlKind::Mapping => {
+                self.text[node.span().start..].starts_with('{')
+            }
             _ => true,
         }
     }
 
-    pub fn append(&mut self, collection: NodeId, additions: &[Addition], emitter: Emitter) {
+    pub fn append(&mut self, collection: YamlNodeId, additions: &[Addition], emitter: Emitter) {
         if additions.is_empty() {
-        } else if self.tree[collection].style == Style::Flow {
+        } else if self.tree[collection].style == YamlStyle::Flow {
             self.append_in_flow(collection, additions, emitter);
         } else {
             let column = self.column(collection);
@@ -128,7 +131,7 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    fn append_in_flow(&mut self, collection: NodeId, additions: &[Addition], emitter: Emitter) {
+    fn append_in_flow(&mut self, collection: YamlNodeId, additions: &[Addition], emitter: Emitter) {
         let indentation = self.flow_indentation(collection);
         let parts: Vec<_> = additions.iter().map(|addition| addition.flow(indentation, emitter)).collect();
         let new = parts.join(",");
@@ -163,11 +166,11 @@ impl<'a> Patcher<'a> {
         let merge = format!("<<: {}", &self.text[span.clone()]);
         let lines = |column| additions.iter().map(|addition| addition.block(column, emitter)).collect::<String>();
         match slot.role {
-            _ if self.tree[slot.parent].style == Style::Flow => {
+            _ if self.tree[slot.parent].style == YamlStyle::Flow => {
                 let parts: Vec<_> = additions.iter().map(|addition| addition.flow(None, emitter)).collect();
                 self.patch(span, format!("{{{merge},{}}}", parts.join(",")));
             }
-            Role::Value => {
+            SlotRole::Value => {
                 let column = emitter.column_under(self.column(slot.parent));
                 self.replace_with_lines(span, format!("\n{:column$}{merge}{}", "", lines(column)));
             }
@@ -182,10 +185,10 @@ impl<'a> Patcher<'a> {
     /// Writes `value` in place of a node, its anchor and its tag.
     pub fn replace(&mut self, slot: Slot, value: &Value, emitter: Emitter) {
         let (range, lead) = self.written(slot);
-        let is_block = self.tree[slot.parent].style == Style::Block;
+        let is_block = self.tree[slot.parent].style == YamlStyle::Block;
         match slot.role {
-            Role::Key => self.patch(range, emitter.key(&self.tree.key(slot.node))),
-            Role::Value if is_block => {
+            SlotRole::Key => self.patch(range, emitter.key(&self.tree.key(slot.node))),
+            SlotRole::Value if is_block => {
                 let new = emitter.block_value(value, self.column(slot.parent));
                 let colon = if lead == ": " { format!("\n{:1$}:", "", self.column(slot.parent)) } else { "".into() };
                 if new.starts_with('\n') || !colon.is_empty() {
@@ -197,12 +200,12 @@ impl<'a> Patcher<'a> {
                     self.patch(range, format!("{lead}{}", new.trim_ascii_start()));
                 }
             }
-            Role::Item if is_block => {
+            SlotRole::Item if is_block => {
                 let column = cursor::column(self.text, range.start) + lead.len();
                 self.patch(range, format!("{lead}{}", emitter.item_body(value, column)));
             }
             _ => {
-                let indentation = self.flow_indentation(slot.parent).filter(|_| slot.role != Role::Root);
+                let indentation = self.flow_indentation(slot.parent).filter(|_| slot.role != SlotRole::Root);
                 if let Some(key) = slot.previous.filter(|_| lead == ": ") {
                     self.allow_colon_after(key);
                 }
@@ -212,14 +215,14 @@ impl<'a> Patcher<'a> {
     }
 
     /// A flow mapping's key that runs over several lines may have a colon only if it has a `?` too.
-    fn allow_colon_after(&mut self, key: NodeId) {
+    fn allow_colon_after(&mut self, key: YamlNodeId) {
         let span = self.tree[key].span();
         let start = cursor::before_properties(self.text, span.start);
         if self.text[start..span.end].contains(['\n', '\r']) && !self.text[..start].trim_ascii_end().ends_with('?') {
             self.insert(start, "? ".to_owned());
         }
         // A colon that touches an alias or a lone tag would be read as part of it.
-        if span.is_empty() || matches!(self.tree[key].kind, Kind::Alias(_)) {
+        if span.is_empty() || matches!(self.tree[key].kind, YamlKind::Alias(_)) {
             self.insert(span.end, " ".to_owned());
         }
     }
@@ -239,12 +242,12 @@ impl<'a> Patcher<'a> {
         let parent = self.tree[slot.parent];
         let from = slot.previous.map_or(parent.span().start, |previous| self.tree[previous].span().end);
         let indicator = match (slot.role, parent.style, slot.previous) {
-            (Role::Key, ..) => return (self.tree[slot.node].span(), ""),
-            (Role::Root, ..) => return (cursor::next_token(self.text, 0).min(end)..end, ""),
-            (Role::Value, ..) => ':',
-            (Role::Item, Style::Flow, None) => '[',
-            (Role::Item, Style::Flow, Some(_)) => ',',
-            (Role::Item, ..) => '-',
+            (SlotRole::Key, ..) => return (self.tree[slot.node].span(), ""),
+            (SlotRole::Root, ..) => return (cursor::next_token(self.text, 0).min(end)..end, ""),
+            (SlotRole::Value, ..) => ':',
+            (SlotRole::Item, YamlStyle::Flow, None) => '[',
+            (SlotRole::Item, YamlStyle::Flow, Some(_)) => ',',
+            (SlotRole::Item, ..) => '-',
         };
         match cursor::after_indicator(self.text, from, indicator).filter(|&after| after <= end) {
             None => (end..end, ": "),
@@ -257,8 +260,8 @@ impl<'a> Patcher<'a> {
     }
 
     /// The last node inside a block collection, or the node itself.
-    fn last_leaf(&self, mut id: NodeId) -> NodeId {
-        while self.tree[id].style == Style::Block
+    fn last_leaf(&self, mut id: YamlNodeId) -> YamlNodeId {
+        while self.tree[id].style == YamlStyle::Block
             && let Some(last) = self.tree.children(id).last()
         {
             id = last;
@@ -267,14 +270,14 @@ impl<'a> Patcher<'a> {
     }
 
     /// A node's end without trailing white space, since a block scalar's span runs to the next token.
-    fn content_end(&self, id: NodeId) -> usize {
+    fn content_end(&self, id: YamlNodeId) -> usize {
         self.text[..self.tree[id].span().end].trim_ascii_end().len()
     }
 
     /// The offset at which to insert lines after a block collection.
-    fn last_line_end(&self, collection: NodeId) -> usize {
+    fn last_line_end(&self, collection: YamlNodeId) -> usize {
         let leaf = self.last_leaf(collection);
-        let scalar = self.tree.text(leaf).filter(|_| self.tree[leaf].style == Style::Block).unwrap_or_default();
+        let scalar = self.tree.text(leaf).filter(|_| self.tree[leaf].style == YamlStyle::Block).unwrap_or_default();
         let kept = &scalar[scalar.trim_ascii_end().len()..];
         if kept.is_empty() || kept == "\n" && scalar.len() > 1 {
             return cursor::line_end(self.text, self.content_end(leaf));
@@ -295,13 +298,13 @@ impl<'a> Patcher<'a> {
     }
 
     /// The indentation of a flow collection's items, if they begin on a line of their own.
-    fn flow_indentation(&self, collection: NodeId) -> Option<&'a str> {
+    fn flow_indentation(&self, collection: YamlNodeId) -> Option<&'a str> {
         let first = self.tree[self.tree.children(collection).next()?].span().start;
         let opening = self.text.get(self.tree[collection].span().start..first)?;
         opening.contains('\n').then(|| cursor::indentation(self.text, first))
     }
 
-    fn column(&self, collection: NodeId) -> usize {
+    fn column(&self, collection: YamlNodeId) -> usize {
         cursor::column(self.text, self.tree[collection].span().start)
     }
 

@@ -10,34 +10,34 @@ use super::Replacement;
 use super::emit::Emitter;
 use super::patch::{Addition, Patcher, Slot};
 use crate::manifest::document::Document;
-use crate::manifest::tree::{Kind, NodeId, ROOT, Tree};
+use crate::manifest::tree::{ROOT, YamlKind, YamlNodeId, YamlTree};
 
 /// The replacements that change the value of `document`, parsed as `tree`, from `old` to `new`.
-pub fn rewrite(document: &Document, tree: &Tree, old: &Value, new: &Value) -> Vec<Replacement> {
-    let mut walk = Walk { tree, patcher: Patcher::new(document, tree), changed: HashMap::default() };
+pub fn rewrite(document: &Document, tree: &YamlTree, old: &Value, new: &Value) -> Vec<Replacement> {
+    let mut walk = Reconciler { tree, patcher: Patcher::new(document, tree), changed: HashMap::default() };
     walk.reconcile(Slot::ROOT, old, new, Emitter::imitating(document.text(), tree, document.syntax));
     walk.patcher.finish()
 }
 
-struct Walk<'a> {
-    tree: &'a Tree,
+struct Reconciler<'a> {
+    tree: &'a YamlTree,
     patcher: Patcher<'a>,
     /// The new value of each changed anchored node, or `None` if the anchor itself was removed.
-    changed: HashMap<NodeId, Option<&'a Value>>,
+    changed: HashMap<YamlNodeId, Option<&'a Value>>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Reconciler<'a> {
     fn reconcile(&mut self, slot: Slot, old: &'a Value, new: &'a Value, emitter: Emitter) {
         if old == new {
             return self.preserve(slot, emitter);
         }
         let can_grow = self.patcher.can_grow(slot);
         match (self.tree[slot.node].kind, old, new) {
-            (Kind::Alias(target), ..) => return self.redirect(slot, target, old, new, emitter),
-            (Kind::Mapping, Value::Object(old), Value::Object(new)) if can_grow && keeps_keys(old, new) => {
+            (YamlKind::Alias(target), ..) => return self.redirect(slot, target, old, new, emitter),
+            (YamlKind::Mapping, Value::Object(old), Value::Object(new)) if can_grow && keeps_keys(old, new) => {
                 self.reconcile_mapping(slot.node, old, new, emitter);
             }
-            (Kind::Sequence, Value::Array(old), Value::Array(new)) if can_grow && old.len() <= new.len() => {
+            (YamlKind::Sequence, Value::Array(old), Value::Array(new)) if can_grow && old.len() <= new.len() => {
                 for (item, (old, new)) in Slot::children(self.tree, slot.node).zip(old.iter().zip(new)) {
                     self.reconcile(item, old, new, emitter);
                 }
@@ -53,7 +53,7 @@ impl<'a> Walk<'a> {
 
     fn reconcile_mapping(
         &mut self,
-        mapping: NodeId,
+        mapping: YamlNodeId,
         old: &'a Map<String, Value>,
         new: &'a Map<String, Value>,
         emitter: Emitter,
@@ -83,7 +83,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Changes an alias's value. It keeps referring to its anchor if possible, directly or through `<<`.
-    fn redirect(&mut self, slot: Slot, target: NodeId, old: &'a Value, new: &'a Value, emitter: Emitter) {
+    fn redirect(&mut self, slot: Slot, target: YamlNodeId, old: &'a Value, new: &'a Value, emitter: Emitter) {
         match (self.changed.get(&target), old, new) {
             (Some(Some(now)), ..) if *now == new => {}
             (None, Value::Object(old), Value::Object(fields)) if keeps_keys(old, fields) => {
@@ -109,7 +109,7 @@ impl<'a> Walk<'a> {
     fn preserve(&mut self, slot: Slot, emitter: Emitter) {
         match self.tree[slot.node].kind {
             _ if self.changed.is_empty() => {}
-            Kind::Alias(target) if self.changed.contains_key(&target) => {
+            YamlKind::Alias(target) if self.changed.contains_key(&target) => {
                 self.patcher.replace(slot, &self.tree.value(target), emitter);
             }
             _ => Slot::children(self.tree, slot.node).for_each(|child| self.preserve(child, emitter)),

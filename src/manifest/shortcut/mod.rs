@@ -9,33 +9,33 @@ use granit_parser::StructureStyle;
 use memchr::{memchr, memmem};
 pub use word::{next_line, spaces};
 
-use self::word::Word;
-use super::builder::Builder;
+use self::word::ScalarToken;
+use super::builder::TreeBuilder;
 use super::split::BYTE_ORDER_MARK;
-use super::tree::{Kind, ROOT, Style, Tree};
+use super::tree::{ROOT, YamlKind, YamlStyle, YamlTree};
 use super::{dialect, limits, schema};
 
 /// YAML allows a key about 1,024 characters.
-const LONGEST_KEY: usize = 1000;
+const MAX_KEY_BYTES: usize = 1000;
 
-pub fn read(text: &str) -> Option<Tree> {
-    Some(Reader::new(text, None)?.document()?.0)
+pub fn read(text: &str) -> Option<YamlTree> {
+    Some(ShortcutReader::new(text, None)?.document()?.0)
 }
 
 /// Like [`read`], but a CustomResourceDefinition's schemas are only syntax-checked, and become null.
-pub fn read_without_schemas(text: &str) -> Option<Tree> {
-    let (tree, cuts) = Reader::new(text, Some(schema::KEY))?.document()?;
+pub fn read_without_schemas(text: &str) -> Option<YamlTree> {
+    let (tree, cuts) = ShortcutReader::new(text, Some(schema::KEY))?.document()?;
     let keys = schema::nodes(&tree, ROOT).into_iter().map(|value| tree[value - 1].span().start);
     if cuts.is_empty() || keys.eq(cuts) && tree.get(ROOT, "items").is_none() { Some(tree) } else { read(text) }
 }
 
-struct Reader<'a> {
+struct ShortcutReader<'a> {
     text: &'a str,
     at: usize,
     /// The indentation of the next line with content, or `None` at the end.
     column: Option<usize>,
     depth: usize,
-    builder: Builder<'a>,
+    builder: TreeBuilder<'a>,
     has_tabs: bool,
     /// The key whose values are skipped. `cuts` holds the offsets at which it occurred.
     cut_key: Option<&'a str>,
@@ -43,7 +43,7 @@ struct Reader<'a> {
     is_in_cut: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ShortcutReader<'a> {
     fn new(text: &'a str, cut_key: Option<&'a str>) -> Option<Self> {
         let bytes = text.as_bytes();
         let is_simple = dialect::is_printable_ascii(bytes);
@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
             at: 0,
             column: None,
             depth: 0,
-            builder: Builder::new(text),
+            builder: TreeBuilder::new(text),
             has_tabs: !is_simple && memchr(b'\t', bytes).is_some(),
             cut_key,
             cuts: Vec::new(),
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn document(mut self) -> Option<(Tree, Vec<usize>)> {
+    fn document(mut self) -> Option<(YamlTree, Vec<usize>)> {
         self.skip_to_content();
         match self.column {
             Some(column) if self.is_at_dash() => self.sequence(column)?,
@@ -114,7 +114,7 @@ impl<'a> Reader<'a> {
         matches!(self.rest(), [b'-', b' ' | b'\n', ..])
     }
 
-    fn begin(&mut self, kind: Kind, style: StructureStyle) -> Option<()> {
+    fn begin(&mut self, kind: YamlKind, style: StructureStyle) -> Option<()> {
         self.depth += 1;
         let is_begun = self.is_in_cut || self.builder.begin(kind, style, 0, (self.at, self.at)).is_ok();
         (is_begun && self.depth < limits::NESTING).then_some(())
@@ -125,21 +125,21 @@ impl<'a> Reader<'a> {
         (self.is_in_cut || self.builder.end(self.at).is_ok()).then_some(())
     }
 
-    fn take(&mut self, word: Word, is_key: bool) -> Option<()> {
+    fn take(&mut self, word: ScalarToken, is_key: bool) -> Option<()> {
         self.at = word.end;
         let written = &self.text[word.start..word.end];
         // Parsers disagree on tabs except inside block scalars, so leave other tabs to the full parser.
-        if self.has_tabs && word.style != Style::Block && written.contains('\t') {
+        if self.has_tabs && word.style != YamlStyle::Block && written.contains('\t') {
             return None;
         }
         if self.is_in_cut {
-            return (word.style != Style::Plain || Builder::accepts_plain(written, is_key)).then_some(());
+            return (word.style != YamlStyle::Plain || TreeBuilder::accepts_plain(written, is_key)).then_some(());
         }
         self.builder.scalar(&word.value(written), word.style, None, 0, (word.start, word.end)).ok()
     }
 
-    fn mapping(&mut self, column: usize, mut key: Word) -> Option<()> {
-        self.begin(Kind::Mapping, StructureStyle::Block)?;
+    fn mapping(&mut self, column: usize, mut key: ScalarToken) -> Option<()> {
+        self.begin(YamlKind::Mapping, StructureStyle::Block)?;
         loop {
             self.take(key, true)?;
             self.at += 1;
@@ -165,15 +165,15 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn cut(&mut self, column: usize, key: Word) -> Option<()> {
-        self.take(Word::omitted(self.at), false)?;
+    fn cut(&mut self, column: usize, key: ScalarToken) -> Option<()> {
+        self.take(ScalarToken::omitted(self.at), false)?;
         self.cuts.push(key.start);
         self.is_in_cut = true;
         self.value(column).map(|()| self.is_in_cut = false)
     }
 
     fn sequence(&mut self, column: usize) -> Option<()> {
-        self.begin(Kind::Sequence, StructureStyle::Block)?;
+        self.begin(YamlKind::Sequence, StructureStyle::Block)?;
         while self.column == Some(column) && self.is_at_dash() {
             let dash = self.at;
             self.at += 1;
@@ -189,7 +189,7 @@ impl<'a> Reader<'a> {
     fn below(&mut self, parent: usize, omitted: usize) -> Option<()> {
         let Some(column) = self.column.filter(|&column| column > parent) else {
             let next = self.at;
-            return self.take(Word::omitted(omitted), false).map(|()| self.at = next);
+            return self.take(ScalarToken::omitted(omitted), false).map(|()| self.at = next);
         };
         match self.key() {
             Some(key) => self.mapping(column, key),
@@ -198,15 +198,15 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn key(&self) -> Option<Word> {
-        let is_followed = |key: &Word| matches!(self.text.as_bytes()[key.end..], [b':', b' ' | b'\n', ..]);
-        Word::at(self.text, self.at, None).filter(|key| is_followed(key) && key.end - key.start < LONGEST_KEY)
+    fn key(&self) -> Option<ScalarToken> {
+        let is_followed = |key: &ScalarToken| matches!(self.text.as_bytes()[key.end..], [b':', b' ' | b'\n', ..]);
+        ScalarToken::at(self.text, self.at, None).filter(|key| is_followed(key) && key.end - key.start < MAX_KEY_BYTES)
     }
 
     fn leaf(&mut self, parent: usize) -> Option<()> {
         match self.rest() {
             [b'|' | b'>', ..] => {
-                let block = Word::block(self.text, self.at, parent)?;
+                let block = ScalarToken::block(self.text, self.at, parent)?;
                 self.take(block, false)?;
                 // A block scalar's span runs to the next token, so step back over that token's indentation.
                 self.at = self.text[..block.end].trim_end_matches(' ').len();
@@ -214,22 +214,25 @@ impl<'a> Reader<'a> {
                 return Some(());
             }
             [b'[' | b'{', ..] => self.flow()?,
-            _ => self.take(Word::at(self.text, self.at, Some(parent))?, false)?,
+            _ => self.take(ScalarToken::at(self.text, self.at, Some(parent))?, false)?,
         }
         self.end_line()
     }
 
     fn flow(&mut self) -> Option<()> {
         let (kind, close) = match self.rest() {
-            [b'[', ..] => (Kind::Sequence, b"]"),
-            [b'{', ..] => (Kind::Mapping, b"}"),
-            _ => return self.take(Word::in_flow(self.text, self.at)?, false),
+            [b'[', ..] => (YamlKind::Sequence, b"]"),
+            [b'{', ..] => (YamlKind::Mapping, b"}"),
+            _ => return self.take(ScalarToken::in_flow(self.text, self.at)?, false),
         };
         self.begin(kind, StructureStyle::Flow)?;
         self.step_over();
         while !self.rest().starts_with(close) {
-            if kind == Kind::Mapping {
-                self.take(Word::in_flow(self.text, self.at).filter(|key| key.end - key.start < LONGEST_KEY)?, true)?;
+            if kind == YamlKind::Mapping {
+                self.take(
+                    ScalarToken::in_flow(self.text, self.at).filter(|key| key.end - key.start < MAX_KEY_BYTES)?,
+                    true,
+                )?;
                 self.rest().starts_with(b": ").then(|| self.step_over())?;
             }
             self.flow()?;

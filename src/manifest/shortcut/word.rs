@@ -5,11 +5,11 @@ use std::iter::repeat_n;
 
 use memchr::{memchr, memchr2, memchr3};
 
-use crate::manifest::tree::Style;
+use crate::manifest::tree::YamlStyle;
 
 #[derive(Clone, Copy)]
-pub struct Word {
-    pub style: Style,
+pub struct ScalarToken {
+    pub style: YamlStyle,
     pub start: usize,
     pub end: usize,
     block: Option<Block>,
@@ -20,21 +20,21 @@ struct Block {
     indent: usize,
     is_folded: bool,
     /// How many trailing line breaks the chomping indicator keeps.
-    most_breaks: usize,
+    max_breaks: usize,
 }
 
-impl Word {
+impl ScalarToken {
     pub fn omitted(at: usize) -> Self {
-        Self { style: Style::Plain, start: at, end: at, block: None }
+        Self { style: YamlStyle::Plain, start: at, end: at, block: None }
     }
 
     /// Scans a plain or quoted scalar. If `parent` is given, it may continue on lines indented past that column.
     pub fn at(text: &str, start: usize, parent: Option<usize>) -> Option<Self> {
         let written = &text.as_bytes()[start..];
         let (style, rest) = match written {
-            [b'"', body @ ..] => (Style::DoubleQuoted, after_quoted(body, b'"', b'\\', parent)?),
-            [b'\'', body @ ..] => (Style::SingleQuoted, after_quoted(body, b'\'', b'\'', parent)?),
-            _ if starts_plain(written) => (Style::Plain, after_plain(written, parent)?),
+            [b'"', body @ ..] => (YamlStyle::DoubleQuoted, after_quoted(body, b'"', b'\\', parent)?),
+            [b'\'', body @ ..] => (YamlStyle::SingleQuoted, after_quoted(body, b'\'', b'\'', parent)?),
+            _ if starts_plain(written) => (YamlStyle::Plain, after_plain(written, parent)?),
             _ => return None,
         };
         let end = start + written[..written.len() - rest.len()].iter().rposition(|&byte| byte != b' ')? + 1;
@@ -44,7 +44,7 @@ impl Word {
     pub fn in_flow(text: &str, start: usize) -> Option<Self> {
         let written = &text.as_bytes()[start..];
         if !written.first().is_some_and(|first| first.is_ascii_alphanumeric() || *first == b'_') {
-            return Self::at(text, start, None).filter(|word| word.style != Style::Plain);
+            return Self::at(text, start, None).filter(|word| word.style != YamlStyle::Plain);
         }
         let length = written.iter().position(|byte| !byte.is_ascii_alphanumeric() && !b"-./_".contains(byte))?;
         Some(Self { end: start + length, ..Self::omitted(start) })
@@ -52,7 +52,7 @@ impl Word {
 
     /// A `|` or `>` scalar whose first line has text.
     pub fn block(text: &str, header: usize, parent: usize) -> Option<Self> {
-        let (most_breaks, mut rest) = match &text.as_bytes()[header + 1..] {
+        let (max_breaks, mut rest) = match &text.as_bytes()[header + 1..] {
             [b'-', b'\n', body @ ..] => (0, body),
             [b'\n', body @ ..] => (1, body),
             [b'+', b'\n', body @ ..] => (usize::MAX, body),
@@ -63,13 +63,13 @@ impl Word {
             return None;
         }
         let start = text.len() - rest.len() + indent;
-        let block = Block { indent, is_folded: text[header..].starts_with('>'), most_breaks };
+        let block = Block { indent, is_folded: text[header..].starts_with('>'), max_breaks };
         loop {
             let lead = spaces(rest);
             if lead < indent && rest.get(lead) != Some(&b'\n') {
                 let end = text.len() - rest.len() + lead;
                 return (lead == 0 || end < text.len()).then_some(Self {
-                    style: Style::Block,
+                    style: YamlStyle::Block,
                     start,
                     end,
                     block: Some(block),
@@ -82,8 +82,8 @@ impl Word {
     pub fn value(self, written: &str) -> Cow<'_, str> {
         match (self.block, self.style) {
             (Some(block), _) => block.value(written).into(),
-            (None, Style::DoubleQuoted) => unfolded(&written[1..written.len() - 1], b'\\'),
-            (None, Style::SingleQuoted) => unfolded(&written[1..written.len() - 1], b'\''),
+            (None, YamlStyle::DoubleQuoted) => unfolded(&written[1..written.len() - 1], b'\\'),
+            (None, YamlStyle::SingleQuoted) => unfolded(&written[1..written.len() - 1], b'\''),
             (None, _) => unfolded(written, b'\n'),
         }
     }
@@ -104,7 +104,7 @@ impl Block {
             }
             breaks += 1;
         }
-        value.extend(repeat_n('\n', breaks.min(self.most_breaks)));
+        value.extend(repeat_n('\n', breaks.min(self.max_breaks)));
         value
     }
 }

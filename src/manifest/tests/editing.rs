@@ -2,22 +2,22 @@ use serde_json::{Value, json};
 
 use super::read;
 use crate::manifest::edit::EditError;
-use crate::manifest::{Change, Edit, FieldPath, Object, Source, field, parse_values, splice};
+use crate::manifest::{Edit, FieldChange, FieldPath, Object, Source, field, parse_values, splice};
 
 const HEAD: &str = "apiVersion: v1\nkind: Pod\n";
 
-fn edit(object: &Object, field: FieldPath, change: Change) -> Edit {
+fn edit(object: &Object, field: FieldPath, change: FieldChange) -> Edit {
     Edit { object: object.clone(), field, change }
 }
 
-fn changed(text: &str, changes: impl IntoIterator<Item = (FieldPath, Change)>) -> Result<String, EditError> {
+fn changed(text: &str, changes: impl IntoIterator<Item = (FieldPath, FieldChange)>) -> Result<String, EditError> {
     let source = Source::new("test.yaml", text.to_owned());
     let object = &parse_values(&source).unwrap()[0];
     splice(&source, &changes.into_iter().map(|(field, change)| edit(object, field, change)).collect::<Vec<_>>())
 }
 
 #[track_caller]
-fn check(field: FieldPath, change: Change, cases: &[(&str, &str)]) {
+fn check(field: FieldPath, change: FieldChange, cases: &[(&str, &str)]) {
     for (before, after) in cases {
         for line_break in ["\n", "\r\n"] {
             let result = changed(&before.replace('\n', line_break), [(field.clone(), change.clone())]);
@@ -30,7 +30,7 @@ fn check(field: FieldPath, change: Change, cases: &[(&str, &str)]) {
 
 #[track_caller]
 fn check_annotating(cases: &[(&str, &str)]) {
-    check(field!["metadata", "annotations", "k"], Change::Set("v".into()), cases);
+    check(field!["metadata", "annotations", "k"], FieldChange::Set("v".into()), cases);
 }
 
 #[test]
@@ -54,19 +54,19 @@ fn missing_null_and_empty_parents_become_blocks() {
 #[test]
 fn a_flow_key_of_several_lines_can_be_given_a_value() {
     let cases = [("a: {b\n  c}\n", "a: {? b\n  c: 1}\n"), ("a: {? b\n  c}\n", "a: {? b\n  c: 1}\n")];
-    check(field!["a", "b c"], Change::Set(1.into()), &cases);
-    check(field!["a", "b c"], Change::Set(1.into()), &[("a: {!t &k b\n  c}\n", "a: {? !t &k b\n  c: 1}\n")]);
+    check(field!["a", "b c"], FieldChange::Set(1.into()), &cases);
+    check(field!["a", "b c"], FieldChange::Set(1.into()), &[("a: {!t &k b\n  c}\n", "a: {? !t &k b\n  c: 1}\n")]);
 }
 
 #[test]
 fn a_flow_key_that_is_an_alias_or_a_tag_can_be_given_a_value() {
-    check(field!["a", "b"], Change::Set(1.into()), &[("k: &k b\na: {*k}\n", "k: &k b\na: {*k : 1}\n")]);
-    check(field!["a", ""], Change::Set(1.into()), &[("a: {!t }\n", "a: {!t : 1 }\n")]);
+    check(field!["a", "b"], FieldChange::Set(1.into()), &[("k: &k b\na: {*k}\n", "k: &k b\na: {*k : 1}\n")]);
+    check(field!["a", ""], FieldChange::Set(1.into()), &[("a: {!t }\n", "a: {!t : 1 }\n")]);
 }
 
 #[test]
 fn a_byte_order_mark_is_no_indentation() {
-    check(field!["b"], Change::Set(1.into()), &[("\n\u{feff}a: 1\n", "\n\u{feff}a: 1\nb: 1\n")]);
+    check(field!["b"], FieldChange::Set(1.into()), &[("\n\u{feff}a: 1\n", "\n\u{feff}a: 1\nb: 1\n")]);
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn a_new_key_follows_the_last_in_the_documents_indentation() {
 fn block_scalars_keep_their_last_lines() {
     check(
         field!["a", "k"],
-        Change::Set(1.into()),
+        FieldChange::Set(1.into()),
         &[
             ("a:\n  b: |\n    # c\n\nd: 1\n", "a:\n  b: |\n    # c\n  k: 1\n\nd: 1\n"),
             ("a:\n  b: |+\n    c\n\n\nd: 1\n", "a:\n  b: |+\n    c\n\n\n  k: 1\nd: 1\n"),
@@ -179,7 +179,7 @@ fn items_of_a_list_are_edited_apart() {
 fn appended_mappings_are_readable_blocks() {
     check(
         field!["spec", "exprs"],
-        Change::Append(json!({"kind": "A", "current": "true", "failed": "a == \"b\""})),
+        FieldChange::Append(json!({"kind": "A", "current": "true", "failed": "a == \"b\""})),
         &[
             (
                 "spec:\n  exprs: []\n",
@@ -200,8 +200,8 @@ fn appended_mappings_are_readable_blocks() {
 
 #[test]
 fn several_edits_share_a_new_parent_and_repeats_count_once() {
-    let append = (field!["spec", "list"], Change::Append(json!(1)));
-    let set = (field!["spec", "waitStrategy", "name"], Change::Set("poller".into()));
+    let append = (field!["spec", "list"], FieldChange::Append(json!(1)));
+    let set = (field!["spec", "waitStrategy", "name"], FieldChange::Set("poller".into()));
     assert_eq!(
         changed("a: 1\n", [append.clone(), set, append]).unwrap(),
         "a: 1\nspec:\n  list:\n    - 1\n  waitStrategy:\n    name: poller\n"
@@ -210,7 +210,7 @@ fn several_edits_share_a_new_parent_and_repeats_count_once() {
 
 #[test]
 fn a_refusal_names_the_edit_and_the_field() {
-    let set = |field| (field, Change::Set(Value::Bool(true)));
+    let set = |field| (field, FieldChange::Set(Value::Bool(true)));
     let error = changed("a: [1]\n", [set(field!["b"]), set(field!["a", "c"])]).unwrap_err();
     assert_eq!(error.index, 1);
     assert!(error.reason.starts_with("a.c cannot be written"), "{error}");

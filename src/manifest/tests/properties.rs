@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::layouts;
-use crate::manifest::{Change, Edit, FieldPath, Source, Step, invariants, parse_values, replacements};
+use crate::manifest::{Edit, FieldChange, FieldPath, Source, Step, invariants, parse_values, replacements};
 
 /// Parses the stream whole, with no splitting.
 fn read_independently(text: &str) -> Vec<Value> {
@@ -80,8 +80,8 @@ proptest! {
             collections(object.value(), FieldPath::default(), &mut paths);
             for path in paths {
                 let (field, change) = match path.find(object.value()).unwrap() {
-                    Value::Array(_) => (path, Change::Append("new".into())),
-                    _ => (path.join(FieldPath(vec!["new".into()])), Change::Set(1.into())),
+                    Value::Array(_) => (path, FieldChange::Append("new".into())),
+                    _ => (path.join(FieldPath(vec!["new".into()])), FieldChange::Set(1.into())),
                 };
                 let made = replacements(&source, &[Edit { object: object.clone(), field, change }]);
                 prop_assert!(made.is_ok(), "{:?} in\n{}", made, source.text());

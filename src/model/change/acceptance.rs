@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::resources::{exceeds, quantity};
-use super::{Inspector, Obstacle, Question, is_unresolved};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, is_unresolved};
 use crate::base::spelling::closest;
 use crate::catalog;
 use crate::manifest::{FieldPath, Fields, Object, field};
@@ -16,10 +16,10 @@ const COMPLETE_GROUPS: &[&str] =
     &["apps", "autoscaling", "batch", "networking.k8s.io", "policy", "rbac.authorization.k8s.io"];
 
 fn invalid(field: FieldPath, label: impl Into<String>, cause: String, help: impl Into<String>) -> Option<Obstacle> {
-    Some(Obstacle::new(Question::Validity, field, label, cause).help(help))
+    Some(Obstacle::new(ObstacleKind::Validity, field, label, cause).help(help))
 }
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn invalid(&self, id: Id) -> Vec<Obstacle> {
         let object = self.release.object(id);
         if !is_built_in(object.group()) {
@@ -48,7 +48,7 @@ impl Inspector<'_, '_> {
     fn unserved(&self, id: Id) -> Option<Obstacle> {
         let object = self.release.object(id);
         let (api_version, kind) = (object.api_version(), object.kind());
-        if let Some(entry) = self.release.meaning(id) {
+        if let Some(entry) = self.release.entry(id) {
             let is_gone = entry.retired.contains_key(&entry.version) && object.version() == "v1";
             if is_gone {
                 let help = "The kind was removed before it reached `v1`: leave it out.";

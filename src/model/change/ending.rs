@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::namespace::Namespace;
-use super::{Inspector, Obstacle, Question};
+use super::namespace::NamespaceConstraints;
+use super::{Obstacle, ObstacleFinder, ObstacleKind};
 use crate::catalog::{Catalog, Injector};
 use crate::manifest::{Edit, Fields, field};
 use crate::model::release::Id;
@@ -36,7 +36,7 @@ fn serves(catalog: &Catalog, container: &Value) -> bool {
     idles(container) || !is_scripted && (is_named || container["readinessProbe"].is_object())
 }
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn ending(&self, id: Id, pods: Pods) -> Option<Obstacle> {
         let (object, catalog) = (self.release.object(id), &self.release.settings.catalog);
         let containers = pods.spec()["containers"].items();
@@ -64,7 +64,8 @@ impl Inspector<'_, '_> {
         } else {
             "Have it exit when its work is done, or run it as a Deployment."
         };
-        let obstacle = Obstacle::new(Question::Ending, pods.path(field!["containers", position]), "never ends", cause);
+        let obstacle =
+            Obstacle::new(ObstacleKind::Ending, pods.path(field!["containers", position]), "never ends", cause);
         Some(obstacle.only_if("nothing stops that container").help(help))
     }
 
@@ -76,7 +77,7 @@ impl Inspector<'_, '_> {
         let cause = format!("{name} adds a container to its pod that outlives the work, so the pod never completes");
         let section = if pods.labels()[key].is_null() && !injector.key_is_label { "annotations" } else { "labels" };
         let field = pods.metadata_path(field![section, key]);
-        let obstacle = Obstacle::new(Question::Ending, field.clone(), format!("{name} injects here"), cause)
+        let obstacle = Obstacle::new(ObstacleKind::Ending, field.clone(), format!("{name} injects here"), cause)
             .only_if(format!("nothing has {name} end that container"))
             .shared(format!("the sidecar of {name}"))
             .help(match &injector.native_key {
@@ -93,7 +94,7 @@ impl Inspector<'_, '_> {
     }
 }
 
-fn injects(injector: &Injector, pods: Pods, namespace: &Namespace) -> bool {
+fn injects(injector: &Injector, pods: Pods, namespace: &NamespaceConstraints) -> bool {
     let on_pod = |key: &str| mark(&pods.template()["metadata"], key);
     let on_namespace = |key: &str| mark(&namespace.own.as_ref()?.object["metadata"], key);
     let by_namespace = injector.namespace_keys.iter().find_map(|key| on_namespace(key));

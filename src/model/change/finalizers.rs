@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::manifest::Fields;
-use crate::model::needs::{Access, plural};
+use crate::model::needs::{RbacIndex, plural};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release, Scoped, is_built_in};
 
@@ -28,12 +28,12 @@ pub struct Finalized {
     pub is_stated: bool,
 }
 
-pub fn finalized(release: &Release, access: &Access) -> Vec<Finalized> {
+pub fn finalized(release: &Release, access: &RbacIndex) -> Vec<Finalized> {
     let custom = release.each().filter(|(_, object)| !is_built_in(object.group()));
     let mut operators: HashMap<(&str, &str, bool), Option<Id>> = HashMap::default();
     let finalized = custom.filter_map(|(resource, object)| {
         let is_stated = !object["metadata"]["finalizers"].items().is_empty();
-        if !is_stated && release.meaning(resource).is_some_and(|entry| entry.never_finalized) {
+        if !is_stated && release.entry(resource).is_some_and(|entry| entry.never_finalized) {
             return None;
         }
         let operator = *operators.entry((object.group(), object.kind(), is_stated)).or_insert_with(|| {

@@ -4,15 +4,15 @@ use serde_json::Value;
 
 use super::comparison::difference;
 use super::resources::{exceeds, quantity};
-use super::{Inspector, Obstacle, Occasion, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::catalog::Immutable;
 use crate::manifest::{FieldPath, Fields, Object, Step};
 use crate::model::release::Id;
 
 /// A Job that is collected sooner than this is taken to be gone by the next deploy.
-const SOON_GONE: u64 = 3600;
+const SHORT_TTL_SECONDS: u64 = 3600;
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn immutable(&self, id: Id) -> Vec<Obstacle> {
         let (release, object) = (self.release, self.release.object(id));
         // Looking a kind up costs more than all else here, and without a previous revision only workloads can tell.
@@ -21,7 +21,7 @@ impl Inspector<'_, '_> {
         }
         let old = release.previous(id);
         let ttl = old.unwrap_or(object)["spec"]["ttlSecondsAfterFinished"].as_u64();
-        let Some(entry) = release.meaning(id).filter(|_| ttl.is_none_or(|ttl| ttl >= SOON_GONE)) else {
+        let Some(entry) = release.entry(id).filter(|_| ttl.is_none_or(|ttl| ttl >= SHORT_TTL_SECONDS)) else {
             return Vec::new();
         };
         let obstacles = entry.immutable.iter().filter_map(|fixed| {
@@ -61,7 +61,7 @@ fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
         Some((label, _)) if label == place => "Pin that label to its old value, or each new version will fail too.",
         _ => "Put the field back as it was.",
     };
-    Some(Obstacle::new(Question::Mutability, place, "differs from the previous revision", cause).help(help))
+    Some(Obstacle::new(ObstacleKind::Mutability, place, "differs from the previous revision", cause).help(help))
 }
 
 /// What one revision shows: a label in a fixed field that the next version of the chart or the application changes.
@@ -75,7 +75,7 @@ fn holds_version(fixed: &Immutable, object: &Object) -> Option<Obstacle> {
         || object.name().replace('-', ".").contains(version);
     let Some(Step::Key(label)) = place.0.last().cloned() else { return None };
     let cause = format!("`{path}` holds that label, and cannot be changed");
-    let obstacle = Obstacle::new(Question::Mutability, place, "changes with each version", cause)
+    let obstacle = Obstacle::new(ObstacleKind::Mutability, place, "changes with each version", cause)
         .only_if(format!("`{label}` moves on from {version}"))
         .shared(format!("a version in `{path}`"));
     (!is_renamed).then(|| obstacle.help("Take that label out of the field before the first install."))

@@ -3,38 +3,38 @@
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
-use super::{Inspector, Obstacle, Occasion, Question, is_unresolved};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion, is_unresolved};
 use crate::base::spelling::closest;
 use crate::manifest::{Object, field};
 use crate::model::finding::Label;
 use crate::model::release::pods::Pods;
-use crate::model::release::references::{Reference, has_key};
+use crate::model::release::references::{PodReference, has_key};
 use crate::model::release::{Id, is_built_in};
 
 const KINDS: [&str; 4] = ["ServiceAccount", "Secret", "ConfigMap", "PersistentVolumeClaim"];
 
 /// The most names to compare. Among more, a similar name is weak evidence.
-const MOST_CANDIDATES: usize = 32;
+const MAX_CANDIDATES: usize = 32;
 
 type KindInNamespace<'a> = (&'static str, Option<&'a str>);
 
 #[derive(Default)]
-pub(super) struct Unused<'a> {
+pub(super) struct UnusedNames<'a> {
     /// The names that nothing in the release refers to, by kind and namespace, each with the object that creates it.
     names: HashMap<KindInNamespace<'a>, Vec<(String, &'a Object)>>,
     /// The namespaces in which the release runs pods.
-    inhabited: HashSet<Option<&'a str>>,
+    namespaces_with_pods: HashSet<Option<&'a str>>,
 }
 
-impl<'a> Inspector<'_, 'a> {
+impl<'a> ObstacleFinder<'_, 'a> {
     pub(super) fn misnamed(&self, id: Id, pods: Pods<'a>) -> Vec<Obstacle> {
         let (release, namespace) = (self.release, self.release.namespace(id));
         if release.unit.is_partial {
             return Vec::new();
         }
         let mut seen = HashSet::default();
-        let is_absent = |reference: &&Reference<'a>| {
-            let Reference { kind, name, .. } = **reference;
+        let is_absent = |reference: &&PodReference<'a>| {
+            let PodReference { kind, name, .. } = **reference;
             !is_unresolved(name)
                 && release.look_up("", kind, name, namespace).is_none()
                 && !self.providers.write(kind, name, namespace)
@@ -48,30 +48,30 @@ impl<'a> Inspector<'_, 'a> {
             .collect()
     }
 
-    fn dropped(&self, id: Id, reference: &Reference) -> Option<Obstacle> {
+    fn dropped(&self, id: Id, reference: &PodReference) -> Option<Obstacle> {
         let old = self.release.previous_named("", reference.kind, reference.name, self.release.namespace(id)).pop()?;
         let cause = format!("it {} {old}, which the previous revision has and this one drops", reference.verb);
-        let obstacle = Obstacle::new(Question::Start, reference.field.clone(), "no longer in the release", cause)
+        let obstacle = Obstacle::new(ObstacleKind::Start, reference.field.clone(), "no longer in the release", cause)
             .on(Occasion::Upgrade)
             .only_if("that is pruned and nothing else makes it");
         Some(obstacle.help(format!("Keep {old}, or name what takes its place.")))
     }
 
-    fn misplaced(&self, reference: &Reference) -> Option<Obstacle> {
-        let Reference { kind, name, verb, .. } = *reference;
+    fn misplaced(&self, reference: &PodReference) -> Option<Obstacle> {
+        let PodReference { kind, name, verb, .. } = *reference;
         let &stray = self.release.find("", kind, name, None).first()?;
         let (object, elsewhere) = (self.release.object(stray), self.release.namespace(stray)?);
-        let is_idle = !self.unused.get_or_init(|| self.find_unused()).inhabited.contains(&Some(elsewhere));
+        let is_idle = !self.unused.get_or_init(|| self.find_unused()).namespaces_with_pods.contains(&Some(elsewhere));
         let cause = format!("it {verb} {object}, which the release makes in another namespace, `{elsewhere}`");
-        let obstacle = Obstacle::new(Question::Start, reference.field.clone(), "not in this namespace", cause)
+        let obstacle = Obstacle::new(ObstacleKind::Start, reference.field.clone(), "not in this namespace", cause)
             .only_if("nothing copies that to its own")
             .related(Label::new(object, field!["metadata", "namespace"], "made here"));
         (is_idle && !super::start::is_marked_for_controller(object))
             .then(|| obstacle.help("Put both in one namespace."))
     }
 
-    fn renamed(&self, id: Id, reference: &Reference<'a>) -> Option<Obstacle> {
-        let Reference { kind, name, verb, .. } = *reference;
+    fn renamed(&self, id: Id, reference: &PodReference<'a>) -> Option<Obstacle> {
+        let PodReference { kind, name, verb, .. } = *reference;
         let namespace = self.release.namespace(id);
         if self.release.of_kind("", kind).next().is_none() && self.providers.products.of_kind(kind).next().is_none() {
             return None;
@@ -81,7 +81,7 @@ impl<'a> Inspector<'_, 'a> {
         let candidates = candidates.map_or(&[][..], Vec::as_slice);
         // If exactly one ServiceAccount is unused, assume that it is the intended one, whatever its name.
         let only_account = candidates.first().filter(|_| kind == "ServiceAccount" && candidates.len() == 1);
-        let spare = candidates.iter().take(MOST_CANDIDATES).find(|(other, _)| is_alike(name, other)).or(only_account);
+        let spare = candidates.iter().take(MAX_CANDIDATES).find(|(other, _)| is_alike(name, other)).or(only_account);
         let (meant, maker, sign) = match spare {
             Some((meant, maker)) => (meant.as_str(), *maker, "which no pod uses"),
             None => self
@@ -90,14 +90,14 @@ impl<'a> Inspector<'_, 'a> {
         };
         let cause = format!("it {verb} {kind}/{name}, while the release makes {kind}/{meant}, {sign}");
         let obstacle =
-            Obstacle::new(Question::Start, reference.field.clone(), format!("did you mean `{meant}`?"), cause)
+            Obstacle::new(ObstacleKind::Start, reference.field.clone(), format!("did you mean `{meant}`?"), cause)
                 .only_if(format!("the cluster has no {kind}/{name}"))
                 .related(Label::new(maker, field!["metadata", "name"], format!("makes {kind}/{meant}")));
         Some(obstacle.help("Have the pod name what the release makes."))
     }
 
     /// A similarly named object with the same last word and the wanted keys, such as a subchart's own Secret.
-    fn holder_of_keys(&self, reference: &Reference, namespace: Option<&str>) -> Option<&'a Object> {
+    fn holder_of_keys(&self, reference: &PodReference, namespace: Option<&str>) -> Option<&'a Object> {
         let last_word = |name: &str| name.rsplit('-').next().map(str::to_owned);
         let fits = |other: &&Object| {
             is_alike(reference.name, other.name())
@@ -106,18 +106,18 @@ impl<'a> Inspector<'_, 'a> {
         };
         reference.keys.first()?;
         let others = self.release.in_namespace("", reference.kind, namespace);
-        others.into_iter().take(MOST_CANDIDATES).map(|id| self.release.object(id)).find(fits)
+        others.into_iter().take(MAX_CANDIDATES).map(|id| self.release.object(id)).find(fits)
     }
 
-    fn find_unused(&self) -> Unused<'a> {
-        let (release, mut unused) = (self.release, Unused::default());
+    fn find_unused(&self) -> UnusedNames<'a> {
+        let (release, mut unused) = (self.release, UnusedNames::default());
         let (mut accounts, mut mentioned) = (HashSet::from_iter(["default"]), HashSet::default());
         // How many custom resources mention each name. A resource that creates a Secret counts as one mention of it.
         let mut in_specs: HashMap<&str, usize> = HashMap::default();
         for (id, object) in release.each() {
             match Pods::of(object) {
                 Some(pods) => {
-                    unused.inhabited.insert(release.namespace(id));
+                    unused.namespaces_with_pods.insert(release.namespace(id));
                     accounts.insert(pods.service_account());
                     ["volumes", "imagePullSecrets"].iter().for_each(|key| words(&pods.spec()[key], &mut mentioned));
                     for (_, _, container) in pods.containers() {
@@ -129,7 +129,7 @@ impl<'a> Inspector<'_, 'a> {
                 None if object.is("", "ServiceAccount") => words(&object["imagePullSecrets"], &mut mentioned),
                 None if object.kind() == "Ingress" => words(&object["spec"]["tls"], &mut mentioned),
                 None if !is_built_in(object.group()) => {
-                    unused.inhabited.extend((object.kind() == "HelmRelease").then(|| release.namespace(id)));
+                    unused.namespaces_with_pods.extend((object.kind() == "HelmRelease").then(|| release.namespace(id)));
                     let mut own = HashSet::default();
                     words(&object["spec"], &mut own);
                     own.into_iter().for_each(|word| *in_specs.entry(word).or_default() += 1);

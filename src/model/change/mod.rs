@@ -28,28 +28,28 @@ use std::sync::{Arc, OnceLock};
 pub use acceptance::keeps_defaulted_strategy;
 pub use ending::never_ends;
 pub use namespace::mutates_pods;
-pub use obstacle::{Cure, Obstacle, Occasion, Question};
+pub use obstacle::{Obstacle, ObstacleFix, ObstacleKind, Occasion};
 
-use self::namespace::Namespace;
+use self::namespace::NamespaceConstraints;
 use crate::base::memo::Memo;
-use crate::model::needs::{Need, Providers};
+use crate::model::needs::{Need, RuntimeWriters};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release};
 
 /// Runs each check on the objects of one release, and caches the indexes that checks share.
-pub struct Inspector<'r, 'a> {
+pub struct ObstacleFinder<'r, 'a> {
     release: &'r Release<'a>,
-    providers: Providers<'r, 'a>,
-    namespaces: Memo<Option<&'a str>, Arc<Namespace>>,
+    providers: RuntimeWriters<'r, 'a>,
+    namespaces: Memo<Option<&'a str>, Arc<NamespaceConstraints>>,
     usage: OnceLock<quota::Usage<'a>>,
-    unused: OnceLock<misnamed::Unused<'a>>,
+    unused: OnceLock<misnamed::UnusedNames<'a>>,
     holders: OnceLock<storage::Holders<'a>>,
-    customs: OnceLock<omissions::Customs<'a>>,
+    workload_settings: OnceLock<omissions::WorkloadSettings<'a>>,
     pods_are_mutated: OnceLock<bool>,
 }
 
-impl<'r, 'a> Inspector<'r, 'a> {
-    pub fn new(release: &'r Release<'a>, providers: Providers<'r, 'a>) -> Self {
+impl<'r, 'a> ObstacleFinder<'r, 'a> {
+    pub fn new(release: &'r Release<'a>, providers: RuntimeWriters<'r, 'a>) -> Self {
         Self {
             release,
             providers,
@@ -57,7 +57,7 @@ impl<'r, 'a> Inspector<'r, 'a> {
             usage: OnceLock::new(),
             unused: OnceLock::new(),
             holders: OnceLock::new(),
-            customs: OnceLock::new(),
+            workload_settings: OnceLock::new(),
             pods_are_mutated: OnceLock::new(),
         }
     }
@@ -84,7 +84,7 @@ impl<'r, 'a> Inspector<'r, 'a> {
         of_pods.extend(self.misnamed(id, pods));
         of_pods.extend(self.omissions(id, pods));
         of_pods.extend(self.ending(id, pods));
-        of_pods.extend(self.shut_out(id, pods, needs));
+        of_pods.extend(self.blocked_connection(id, pods, needs));
         if of_pods.iter().all(|obstacle| obstacle.condition.is_some()) {
             of_pods.extend(self.rollout(id, pods));
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Inspector, Obstacle};
+use super::{Obstacle, ObstacleFinder};
 use crate::manifest::{FieldPath, Fields, Object};
 use crate::model::finding::Label;
 use crate::model::release::Id;
@@ -12,7 +12,7 @@ use crate::model::release::Id;
 const ADMISSION: &str = "admissionregistration.k8s.io";
 
 /// A kind with more objects than this in one namespace is ignored, since checking it takes quadratic time.
-const MOST_OF_A_KIND: usize = 256;
+const MAX_OF_A_KIND: usize = 256;
 
 /// A Namespace, ResourceQuota, LimitRange or NetworkPolicy.
 pub(super) struct Constraint {
@@ -22,7 +22,7 @@ pub(super) struct Constraint {
 }
 
 #[derive(Default)]
-pub(super) struct Namespace {
+pub(super) struct NamespaceConstraints {
     pub own: Option<Constraint>,
     pub quotas: Vec<Constraint>,
     pub limit_ranges: Vec<Constraint>,
@@ -32,30 +32,30 @@ pub(super) struct Namespace {
 impl Constraint {
     /// Records this object as the source of the obstacle.
     pub fn imposes(&self, obstacle: Obstacle, field: FieldPath, label: &str) -> Obstacle {
-        let obstacle = Obstacle { imposer: self.id, ..obstacle };
+        let obstacle = Obstacle { imposed_by: self.id, ..obstacle };
         if self.object.source().is_some() { obstacle.related(Label::new(&self.object, field, label)) } else { obstacle }
     }
 }
 
-impl Inspector<'_, '_> {
-    pub(super) fn namespace_of(&self, id: Id) -> Arc<Namespace> {
+impl ObstacleFinder<'_, '_> {
+    pub(super) fn namespace_of(&self, id: Id) -> Arc<NamespaceConstraints> {
         let name = self.release.namespace(id);
         self.namespaces.get(&name, || Arc::new(self.gather(name)))
     }
 
-    fn gather(&self, name: Option<&str>) -> Namespace {
+    fn gather(&self, name: Option<&str>) -> NamespaceConstraints {
         let release = self.release;
         let known = name.map(|name| release.settings.facts.namespace(name)).unwrap_or_default();
         let of_kind = |group: &str, kind: &str, own: Vec<Id>, others: Vec<&Object>| {
             let own = own.into_iter().map(|id| Constraint { object: release.object(id).clone(), id: Some(id) });
             let outside = others.into_iter().chain(known.iter().filter(|object| object.is(group, kind)));
-            let mut all: Vec<Constraint> = own.take(MOST_OF_A_KIND + 1).collect();
-            for object in outside.take(MOST_OF_A_KIND + 1) {
+            let mut all: Vec<Constraint> = own.take(MAX_OF_A_KIND + 1).collect();
+            for object in outside.take(MAX_OF_A_KIND + 1) {
                 if all.iter().all(|earlier| earlier.object.name() != object.name()) {
                     all.push(Constraint { object: object.clone(), id: None });
                 }
             }
-            if all.len() > MOST_OF_A_KIND { Vec::new() } else { all }
+            if all.len() > MAX_OF_A_KIND { Vec::new() } else { all }
         };
         let within = |group: &str, kind: &str| {
             let others = name.map(|name| release.unit.other_objects.in_namespace(group, kind, name).collect());
@@ -65,7 +65,7 @@ impl Inspector<'_, '_> {
             let other = release.unit.other_objects.find("", "Namespace", name, None).into_iter().collect();
             of_kind("", "Namespace", release.find("", "Namespace", name, None), other).into_iter().next()
         });
-        Namespace {
+        NamespaceConstraints {
             own,
             quotas: within("", "ResourceQuota"),
             limit_ranges: within("", "LimitRange"),

@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::namespace::{Constraint, Namespace};
-use super::{Inspector, Obstacle, Question};
+use super::namespace::{Constraint, NamespaceConstraints};
+use super::{Obstacle, ObstacleFinder, ObstacleKind};
 use crate::manifest::{FieldPath, Fields, field};
-use crate::model::needs::{Cause, Need};
+use crate::model::needs::{Need, NeedCause};
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, selector};
 
@@ -17,43 +17,45 @@ enum Direction {
 
 /// One end of a connection.
 #[derive(Clone, Copy)]
-struct End<'e> {
+struct Peer<'e> {
     pods: Pods<'e>,
     name_of_namespace: Option<&'e str>,
-    namespace: &'e Namespace,
+    namespace: &'e NamespaceConstraints,
 }
 
-impl Inspector<'_, '_> {
-    pub(super) fn shut_out(&self, id: Id, pods: Pods, needs: &[Need]) -> Option<Obstacle> {
+impl ObstacleFinder<'_, '_> {
+    pub(super) fn blocked_connection(&self, id: Id, pods: Pods, needs: &[Need]) -> Option<Obstacle> {
         let (release, namespace) = (self.release, self.namespace_of(id));
         if pods.spec()["hostNetwork"].is_true() || release.unit.is_partial {
             return None;
         }
-        let client = End { pods, name_of_namespace: release.namespace(id), namespace: &namespace };
+        let client = Peer { pods, name_of_namespace: release.namespace(id), namespace: &namespace };
         let to_service = |need: &Need| {
-            let Cause::Connection { service } = need.cause else { return None };
+            let NeedCause::Connection { service } = need.cause else { return None };
             let mut barriers = need.providers.iter().map(|&backend| {
                 let (pods, namespace) = (Pods::of(release.object(backend))?, self.namespace_of(backend));
-                let server = End { pods, name_of_namespace: release.namespace(backend), namespace: &namespace };
+                let server = Peer { pods, name_of_namespace: release.namespace(backend), namespace: &namespace };
                 let ports = |rule: &Value| allows_port(rule, &release.object(service)["spec"]["ports"]);
                 let target = release.object(service).to_string();
-                let inbound =
-                    server.barrier(Direction::Ingress, |rule| ports(rule) && client.is_among(&rule["from"], server));
-                let outbound =
-                    || client.barrier(Direction::Egress, |rule| ports(rule) && server.is_among(&rule["to"], client));
+                let inbound = server
+                    .blocking_policy(Direction::Ingress, |rule| ports(rule) && client.is_among(&rule["from"], server));
+                let outbound = || {
+                    client
+                        .blocking_policy(Direction::Egress, |rule| ports(rule) && server.is_among(&rule["to"], client))
+                };
                 let names = || {
-                    let policy = client.barrier(Direction::Egress, allows_dns)?;
+                    let policy = client.blocking_policy(Direction::Egress, allows_dns)?;
                     Some(blocked(policy, &need.field, "DNS").help("Add an egress rule for port 53, over UDP and TCP."))
                 };
                 inbound.or_else(outbound).map(|policy| blocked(policy, &need.field, &target)).or_else(names)
             });
-            barriers.next()?.filter(|_| barriers.all(|barrier| barrier.is_some()))
+            barriers.next()?.filter(|_| barriers.all(|blocking_policy| blocking_policy.is_some()))
         };
         let to_api = || {
             let (list, position, _) = pods.containers().find(|(_, _, it)| {
                 pods.run_once() && (script(it).contains("kubectl ") || it["image"].text().contains("kubectl"))
             })?;
-            let policy = client.barrier(Direction::Egress, may_allow_api)?;
+            let policy = client.blocking_policy(Direction::Egress, may_allow_api)?;
             Some(blocked(policy, &pods.path(field![list, position]), "the API server"))
         };
         let obstacle = needs.iter().find_map(to_service).or_else(to_api)?;
@@ -64,15 +66,15 @@ impl Inspector<'_, '_> {
 
 fn blocked(policy: &Constraint, field: &FieldPath, target: &str) -> Obstacle {
     let cause = format!("it must reach {target}, and {} does not let it", policy.object);
-    let obstacle = Obstacle::new(Question::Connection, field.clone(), format!("connects to {target}"), cause)
+    let obstacle = Obstacle::new(ObstacleKind::Connection, field.clone(), format!("connects to {target}"), cause)
         .only_if("network policies are enforced")
         .help("Give its pod the labels that the policy admits, or add a rule for it.");
     policy.imposes(obstacle, field!["spec"], "has no rule for it")
 }
 
-impl<'e> End<'e> {
+impl<'e> Peer<'e> {
     /// A policy that isolates the pod in this direction, unless some isolating policy has a rule that `allows` accepts.
-    fn barrier(self, direction: Direction, allows: impl Fn(&Value) -> bool) -> Option<&'e Constraint> {
+    fn blocking_policy(self, direction: Direction, allows: impl Fn(&Value) -> bool) -> Option<&'e Constraint> {
         let (name, key) = match direction {
             Direction::Ingress => ("Ingress", "ingress"),
             Direction::Egress => ("Egress", "egress"),
@@ -94,7 +96,7 @@ impl<'e> End<'e> {
     }
 
     /// Whether this pod may match `peers`, the `from` or `to` list of a policy that selects `owner`.
-    fn is_among(self, peers: &Value, owner: End) -> bool {
+    fn is_among(self, peers: &Value, owner: Peer) -> bool {
         let in_namespace = |wanted: &Value| match (&self.namespace.own, self.name_of_namespace) {
             _ if wanted.is_null() => {
                 self.name_of_namespace.zip(owner.name_of_namespace).is_none_or(|(one, other)| one == other)

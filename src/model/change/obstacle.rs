@@ -6,7 +6,7 @@ use crate::model::release::Id;
 
 /// The check that failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Question {
+pub enum ObstacleKind {
     /// The object is invalid, however it is applied.
     Validity,
     /// The update changes an immutable field of the live object.
@@ -19,7 +19,7 @@ pub enum Question {
     Rollout,
 }
 
-impl Question {
+impl ObstacleKind {
     /// Whether the API server refuses the write. Otherwise the object is stored, and never becomes ready.
     pub fn refuses_write(self) -> bool {
         matches!(self, Self::Validity | Self::Mutability)
@@ -39,7 +39,7 @@ pub enum Occasion {
 
 #[derive(Clone, Debug)]
 pub struct Obstacle {
-    pub question: Question,
+    pub question: ObstacleKind,
     pub occasion: Occasion,
     pub field: FieldPath,
     /// A few words to show at `field`.
@@ -49,25 +49,25 @@ pub struct Obstacle {
     /// An unproven assumption that the obstacle depends on, as a clause to follow "if".
     pub condition: Option<String>,
     /// The object in the release, such as a ResourceQuota, that causes the obstacle once it is applied.
-    pub imposer: Option<Id>,
+    pub imposed_by: Option<Id>,
     pub related: Vec<Label>,
     /// Advice, in whole sentences.
     pub help: String,
     /// Candidate fixes, best first. The first that the waiter can apply is offered.
-    pub cures: Vec<Cure>,
+    pub cures: Vec<ObstacleFix>,
     /// A noun phrase by which findings with the same root cause are grouped.
     pub shared_cause: Option<String>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Cure {
+pub struct ObstacleFix {
     /// An imperative clause.
     pub title: String,
     pub edit: Edit,
 }
 
 impl Obstacle {
-    pub(super) fn new(question: Question, field: FieldPath, label: impl Into<String>, cause: String) -> Self {
+    pub(super) fn new(question: ObstacleKind, field: FieldPath, label: impl Into<String>, cause: String) -> Self {
         Self {
             question,
             occasion: Occasion::Always,
@@ -75,7 +75,7 @@ impl Obstacle {
             label: label.into(),
             cause,
             condition: None,
-            imposer: None,
+            imposed_by: None,
             related: Vec::new(),
             help: String::new(),
             cures: Vec::new(),
@@ -106,7 +106,7 @@ impl Obstacle {
     }
 
     pub(super) fn cure(mut self, title: impl Into<String>, edit: Edit) -> Self {
-        self.cures.push(Cure { title: title.into(), edit });
+        self.cures.push(ObstacleFix { title: title.into(), edit });
         self
     }
 

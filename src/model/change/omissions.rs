@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::{Inspector, Obstacle, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind};
 use crate::manifest::{Fields, field};
 use crate::model::finding::Label;
 use crate::model::release::Id;
@@ -13,7 +13,7 @@ const OS: &str = "kubernetes.io/os";
 
 /// Pod settings found on the release's Deployments and StatefulSets.
 #[derive(Default)]
-pub(super) struct Customs<'a> {
+pub(super) struct WorkloadSettings<'a> {
     /// A workload that pulls an image with a secret, by the image's repository.
     private_images: HashMap<&'a str, Id>,
     /// A custom taint that every workload tolerates, and the first workload.
@@ -22,29 +22,36 @@ pub(super) struct Customs<'a> {
     on_linux: Option<Id>,
 }
 
-impl<'a> Inspector<'_, 'a> {
+impl<'a> ObstacleFinder<'_, 'a> {
     pub(super) fn omissions(&self, id: Id, pods: Pods) -> Vec<Obstacle> {
         if !pods.run_once() {
             return Vec::new();
         }
-        let customs = self.customs.get_or_init(|| self.find_customs());
-        [self.pull_secret(id, pods, customs), self.toleration(pods, customs), self.linux(pods, customs)]
-            .into_iter()
-            .flatten()
-            .collect()
+        let workload_settings = self.workload_settings.get_or_init(|| self.find_workload_settings());
+        [
+            self.pull_secret(id, pods, workload_settings),
+            self.toleration(pods, workload_settings),
+            self.linux(pods, workload_settings),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
 
-    fn find_customs(&self) -> Customs<'a> {
+    fn find_workload_settings(&self) -> WorkloadSettings<'a> {
         let workloads = ["Deployment", "StatefulSet"].into_iter().flat_map(|kind| self.release.of_kind("apps", kind));
         let workloads: Vec<(Id, Pods)> = workloads.filter_map(|(id, object)| Some((id, Pods::of(object)?))).collect();
-        let mut customs = Customs::default();
+        let mut workload_settings = WorkloadSettings::default();
         for &(id, pods) in &workloads {
             if self.has_pull_secret(id, pods) == Some(true) {
-                customs.private_images.extend(pods.containers().map(|(_, _, container)| (repository(container), id)));
+                workload_settings
+                    .private_images
+                    .extend(pods.containers().map(|(_, _, container)| (repository(container), id)));
             }
-            customs.on_linux = customs.on_linux.or((pods.spec()["nodeSelector"][OS] == "linux").then_some(id));
+            workload_settings.on_linux =
+                workload_settings.on_linux.or((pods.spec()["nodeSelector"][OS] == "linux").then_some(id));
         }
-        customs.tolerated = workloads.first().and_then(|&(id, first)| {
+        workload_settings.tolerated = workloads.first().and_then(|&(id, first)| {
             let is_own =
                 |key: &&str| !key.is_empty() && !key.contains("kubernetes.io/") && *key != "CriticalAddonsOnly";
             let key = taint_keys(first)
@@ -52,7 +59,7 @@ impl<'a> Inspector<'_, 'a> {
                 .find(|key| workloads.iter().all(|(_, pods)| taint_keys(*pods).any(|it| it == *key)))?;
             Some((key, id))
         });
-        customs
+        workload_settings
     }
 
     /// `None` if the pod's ServiceAccount is not in the input, since that may have a pull secret.
@@ -66,45 +73,46 @@ impl<'a> Inspector<'_, 'a> {
         }
     }
 
-    fn pull_secret(&self, id: Id, pods: Pods, customs: &Customs) -> Option<Obstacle> {
+    fn pull_secret(&self, id: Id, pods: Pods, workload_settings: &WorkloadSettings) -> Option<Obstacle> {
         let mut containers = pods.containers();
-        let (list, position, &workload) =
-            containers.find_map(|(list, at, it)| Some((list, at, customs.private_images.get(repository(it))?)))?;
+        let (list, position, &workload) = containers
+            .find_map(|(list, at, it)| Some((list, at, workload_settings.private_images.get(repository(it))?)))?;
         self.has_pull_secret(id, pods).filter(|has| !has)?;
         let workload = self.release.object(workload);
         let cause = format!("it has no pull secret for an image that {workload} pulls with one");
         let obstacle =
-            Obstacle::new(Question::Start, pods.path(field![list, position, "image"]), "no pull secret", cause)
+            Obstacle::new(ObstacleKind::Start, pods.path(field![list, position, "image"]), "no pull secret", cause)
                 .only_if("that image is private")
                 .related(Label::new(workload, field!["spec", "template"], "has one"));
         Some(obstacle.help("Give its pod the same `imagePullSecrets`."))
     }
 
     /// Applies only if the facts list no nodes. Otherwise `placement` checks the real taints.
-    fn toleration(&self, pods: Pods, customs: &Customs) -> Option<Obstacle> {
+    fn toleration(&self, pods: Pods, workload_settings: &WorkloadSettings) -> Option<Obstacle> {
         let is_open = self.release.settings.facts.file().nodes.is_empty() && taint_keys(pods).next().is_none();
-        let (key, workload) = customs.tolerated.filter(|_| is_open)?;
+        let (key, workload) = workload_settings.tolerated.filter(|_| is_open)?;
         let cause = format!("each workload of the release tolerates `{key}`, and it does not");
-        let obstacle = Obstacle::new(Question::Placement, pods.path(field!["tolerations"]), "no tolerations", cause)
-            .only_if("every node has a taint")
-            .related(Label::new(
-                self.release.object(workload),
-                field!["spec", "template", "spec", "tolerations"],
-                "has them",
-            ));
+        let obstacle =
+            Obstacle::new(ObstacleKind::Placement, pods.path(field!["tolerations"]), "no tolerations", cause)
+                .only_if("every node has a taint")
+                .related(Label::new(
+                    self.release.object(workload),
+                    field!["spec", "template", "spec", "tolerations"],
+                    "has them",
+                ));
         Some(obstacle.help("Give its pod the same `tolerations`."))
     }
 
-    fn linux(&self, pods: Pods, customs: &Customs) -> Option<Obstacle> {
+    fn linux(&self, pods: Pods, workload_settings: &WorkloadSettings) -> Option<Obstacle> {
         let mut nodes = self.release.settings.facts.file().nodes.iter();
         let has_open_windows =
             nodes.any(|node| node.taints.is_empty() && node.labels.get(OS).is_some_and(|os| os == "windows"));
         let is_free =
             pods.spec()["nodeSelector"].entries().next().is_none() && pods.spec()["affinity"]["nodeAffinity"].is_null();
-        let workload = self.release.object(customs.on_linux.filter(|_| has_open_windows && is_free)?);
+        let workload = self.release.object(workload_settings.on_linux.filter(|_| has_open_windows && is_free)?);
         let cause =
             format!("{workload} asks for Linux and it does not, while the cluster has Windows nodes with no taint");
-        let obstacle = Obstacle::new(Question::Placement, pods.path(field!["nodeSelector"]), "any node", cause);
+        let obstacle = Obstacle::new(ObstacleKind::Placement, pods.path(field!["nodeSelector"]), "any node", cause);
         Some(obstacle.only_if("it lands on Windows").help(format!("Give its pod the `nodeSelector` `{OS}: linux`.")))
     }
 }

@@ -3,9 +3,9 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::namespace::Namespace;
+use super::namespace::NamespaceConstraints;
 use super::resources::{self, Bound, shown};
-use super::{Inspector, Obstacle, Question, is_unresolved};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, is_unresolved};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::facts::{NodeGroup, PER_NODE, Taint};
 use crate::model::release::pods::Pods;
@@ -24,7 +24,7 @@ pub(super) struct Exclusion<'v> {
 }
 
 /// The most pods of one template that can run at once.
-pub(super) struct Room {
+pub(super) struct PodCapacity {
     pub pods: u64,
     pub field: FieldPath,
     /// The limiting factor, as a clause.
@@ -32,7 +32,7 @@ pub(super) struct Room {
     pub condition: Option<&'static str>,
 }
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn placement(&self, id: Id, pods: Pods) -> Option<Obstacle> {
         let object = self.release.object(id);
         // A DaemonSet that matches no node is ready at once.
@@ -48,15 +48,15 @@ impl Inspector<'_, '_> {
         let room = self.room(id, pods, pods, false).filter(|room| room.pods < wanted && !pods.run_once())?;
         let cause = format!("it wants {wanted} pods and there is room for {}, since {}", room.pods, room.why);
         let may_do =
-            super::rollout::most_unavailable(object).is_some_and(|spare| room.pods.saturating_add(spare) >= wanted);
-        let obstacle = Obstacle::new(Question::Placement, room.field, "no room for them all", cause)
+            super::rollout::max_unavailable(object).is_some_and(|spare| room.pods.saturating_add(spare) >= wanted);
+        let obstacle = Obstacle::new(ObstacleKind::Placement, room.field, "no room for them all", cause)
             .perhaps_if(room.condition)
             .perhaps_if(may_do.then_some("the wait is for all of its pods"));
         Some(obstacle.help("Lower `replicas`, add nodes, or let the pods share one."))
     }
 
     /// The condition on a DaemonSet's needs if it may match no node, since it would then be ready at once.
-    pub fn doubt_of_daemons(&self, id: Id) -> Option<&'static str> {
+    pub fn daemon_set_condition(&self, id: Id) -> Option<&'static str> {
         let pods = Some(self.release.object(id)).filter(|object| object.kind() == "DaemonSet").and_then(Pods::of)?;
         let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
         let is_for_any = |(key, value): (&String, &Value)| key.ends_with("kubernetes.io/os") && value == "linux";
@@ -79,7 +79,7 @@ impl Inspector<'_, '_> {
             return None;
         }
         let obstacle = |field, label: &str, cause: String, help: &str| {
-            Some(Obstacle::new(Question::Placement, pods.path(field), label, cause).help(help))
+            Some(Obstacle::new(ObstacleKind::Placement, pods.path(field), label, cause).help(help))
         };
         let selected: Vec<&NodeGroup> = nodes.iter().filter(|node| is_selected(spec, node)).collect();
         if selected.is_empty() {
@@ -96,10 +96,10 @@ impl Inspector<'_, '_> {
             return obstacle(field![key], "matches no node", cause, "Correct the labels, or add such a node.");
         }
         let tolerated: Vec<&NodeGroup> =
-            selected.iter().copied().filter(|node| barring(spec, node).is_none()).collect();
+            selected.iter().copied().filter(|node| untolerated_taint(spec, node).is_none()).collect();
         // A runtime class may bring tolerations of its own.
         if tolerated.is_empty() && spec["runtimeClassName"].is_null() {
-            let Taint { key, value, effect } = barring(spec, selected.first()?)?;
+            let Taint { key, value, effect } = untolerated_taint(spec, selected.first()?)?;
             let cause = format!(
                 "each node that it could use has a taint that it does not tolerate, such as `{key}={value}:{effect}`"
             );
@@ -118,10 +118,10 @@ impl Inspector<'_, '_> {
     }
 
     /// How many of `pods` fit, given their conflicts with the `old` pods. `None` if no limit is known.
-    pub(super) fn room(&self, id: Id, pods: Pods, old: Pods, is_rollout: bool) -> Option<Room> {
+    pub(super) fn room(&self, id: Id, pods: Pods, old: Pods, is_rollout: bool) -> Option<PodCapacity> {
         let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
         let exclusions = exclusions(pods, old, is_rollout);
-        let by_name = exclusions.first().zip(named_nodes(spec)).map(|(exclusion, named)| Room {
+        let by_name = exclusions.first().zip(named_nodes(spec)).map(|(exclusion, named)| PodCapacity {
             pods: named,
             field: exclusion.field.clone(),
             why: format!(
@@ -139,7 +139,7 @@ impl Inspector<'_, '_> {
         let by_topology = exclusions.iter().filter_map(|exclusion| {
             let pods = domains(&usable, exclusion.topology)?;
             let why = format!("each pod {}, and the cluster has {pods} that it can use", exclusion.how);
-            Some(Room { pods, field: exclusion.field.clone(), why, condition })
+            Some(PodCapacity { pods, field: exclusion.field.clone(), why, condition })
         });
         let namespace = self.namespace_of(id);
         let is_same_size = |resource| {
@@ -150,7 +150,7 @@ impl Inspector<'_, '_> {
                 .filter(|(_, resource)| is_same_size(resource))
                 .map(|(fit, _)| fit.saturating_mul(node.count))
         });
-        let by_size = each.collect::<Option<Vec<u64>>>().map(|each| Room {
+        let by_size = each.collect::<Option<Vec<u64>>>().map(|each| PodCapacity {
             pods: each.into_iter().fold(0, u64::saturating_add),
             field: pods.path(field!["containers"]),
             why: "their requests fill the nodes that they can use".to_owned(),
@@ -171,7 +171,7 @@ impl Inspector<'_, '_> {
                 .filter(|name| !name.starts_with("system-") && self.lacks_class(group, kind, name))?;
             let cause = format!("the cluster has no {kind}/{name}, and so refuses its pods");
             Some(
-                Obstacle::new(Question::Admission, pods.path(field![key]), "no such class", cause)
+                Obstacle::new(ObstacleKind::Admission, pods.path(field![key]), "no such class", cause)
                     .help("Name a class that exists, or create this one."),
             )
         })
@@ -263,7 +263,7 @@ fn has_label(node: &NodeGroup, key: &str, value: &Value) -> bool {
 }
 
 fn may_use(spec: &Value, node: &NodeGroup) -> bool {
-    is_selected(spec, node) && barring(spec, node).is_none()
+    is_selected(spec, node) && untolerated_taint(spec, node).is_none()
 }
 
 fn is_selected(spec: &Value, node: &NodeGroup) -> bool {
@@ -283,7 +283,7 @@ fn is_selected(spec: &Value, node: &NodeGroup) -> bool {
 }
 
 /// A taint of the node that the pod does not tolerate.
-fn barring<'n>(spec: &Value, node: &'n NodeGroup) -> Option<&'n Taint> {
+fn untolerated_taint<'n>(spec: &Value, node: &'n NodeGroup) -> Option<&'n Taint> {
     let tolerates = |toleration: &Value, taint: &Taint| {
         let [key, effect, value] = ["key", "effect", "value"].map(|field| toleration[field].text());
         (effect.is_empty() || effect == taint.effect)
@@ -297,7 +297,7 @@ fn barring<'n>(spec: &Value, node: &'n NodeGroup) -> Option<&'n Taint> {
 }
 
 /// How many of the pods an empty node holds, and the resource that runs out first.
-fn fitting<'v>(namespace: &Namespace, pods: Pods<'v>, node: &NodeGroup) -> Option<(u64, &'v str)> {
+fn fitting<'v>(namespace: &NamespaceConstraints, pods: Pods<'v>, node: &NodeGroup) -> Option<(u64, &'v str)> {
     let sections = pods.containers().flat_map(|(_, _, it)| ["requests", "limits"].map(|key| &it["resources"][key]));
     let named: indexmap::IndexSet<&str> = sections.flat_map(Fields::entries).map(|(name, _)| name.as_str()).collect();
     let fit = |resource: &'v str| {

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::namespace::{Constraint, Namespace};
+use super::namespace::{Constraint, NamespaceConstraints};
 use super::resources::{Bound, exceeds, quantity, shown};
-use super::{Inspector, Obstacle, Occasion, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::manifest::{Fields, Object, field};
 use crate::model::release::Id;
 use crate::model::release::pods::Pods;
@@ -62,7 +62,7 @@ fn counted(key: &str) -> Option<(Bound, &str)> {
     }
 }
 
-impl Namespace {
+impl NamespaceConstraints {
     /// What one pod takes of a quota's key.
     pub fn charge(&self, pods: Pods, key: &str) -> f64 {
         match counted(key) {
@@ -108,7 +108,7 @@ impl Namespace {
     }
 }
 
-impl<'a> Inspector<'_, 'a> {
+impl<'a> ObstacleFinder<'_, 'a> {
     fn tally(&self) -> Usage<'a> {
         let mut usage = Usage::default();
         for (id, object) in self.release.each() {
@@ -130,7 +130,7 @@ impl<'a> Inspector<'_, 'a> {
         usage
     }
 
-    pub(super) fn budgets<'n>(&self, id: Id, namespace: &'n Namespace) -> Vec<Budget<'n>> {
+    pub(super) fn budgets<'n>(&self, id: Id, namespace: &'n NamespaceConstraints) -> Vec<Budget<'n>> {
         let mut budgets = Vec::new();
         for quota in namespace.plain_quotas() {
             let (spec, usage) = (&quota.object["spec"], self.usage.get_or_init(|| self.tally()));
@@ -158,13 +158,14 @@ impl<'a> Inspector<'_, 'a> {
         // Hooks come and go, and a new quota counts nothing until its controller has run.
         let is_sure = |budget: &Budget| budget.quota.id.is_none() && !matches!(object.kind(), "Secret" | "ConfigMap");
         budgets.iter().find_map(|budget| {
-            let obstacle = self.overdraft(budget, namespace.lasting_charge(object, budget.key), Question::Validity)?;
+            let obstacle =
+                self.overdraft(budget, namespace.lasting_charge(object, budget.key), ObstacleKind::Validity)?;
             Some(obstacle.on(Occasion::Creation).perhaps_if((!is_sure(budget)).then_some("they all exist at once")))
         })
     }
 
     /// For the object with whose `charge` the release first passes the quota.
-    fn overdraft(&self, budget: &Budget, charge: f64, question: Question) -> Option<Obstacle> {
+    fn overdraft(&self, budget: &Budget, charge: f64, question: ObstacleKind) -> Option<Obstacle> {
         let tips = |besides: f64| {
             let with_it = besides + budget.up_to;
             charge > 0.0
@@ -191,7 +192,7 @@ impl<'a> Inspector<'_, 'a> {
         let too_much = |budget: &Budget| {
             if !pods.run_once() {
                 let charge = namespace.lasting_charge(self.release.object(id), budget.key);
-                return self.overdraft(budget, charge, Question::Admission);
+                return self.overdraft(budget, charge, ObstacleKind::Admission);
             }
             let charge = namespace.charge(pods, budget.key);
             let (least, most) = (budget.others + budget.own.min(budget.previous), budget.taken());
@@ -201,7 +202,7 @@ impl<'a> Inspector<'_, 'a> {
             let [taken, wanted] = [most, charge].map(|amount| shown(budget.key, amount));
             let cause = format!("{}, of which {taken} is taken, and its pod wants {wanted}", budget.allows());
             let obstacle =
-                budget.refuses(Obstacle::new(Question::Admission, pods.path(field![]), "over the quota", cause));
+                budget.refuses(Obstacle::new(ObstacleKind::Admission, pods.path(field![]), "over the quota", cause));
             Some(if exceeds(budget.others + charge, budget.hard) {
                 obstacle
             } else if exceeds(least + charge, budget.hard) {
@@ -214,7 +215,7 @@ impl<'a> Inspector<'_, 'a> {
     }
 
     /// A quota on CPU or memory refuses a pod in which any container leaves that open.
-    fn unstated(&self, namespace: &Namespace, budget: &Budget, pods: Pods) -> Option<Obstacle> {
+    fn unstated(&self, namespace: &NamespaceConstraints, budget: &Budget, pods: Pods) -> Option<Obstacle> {
         let (bound, resource) = counted(budget.key).filter(|(_, resource)| matches!(*resource, "cpu" | "memory"))?;
         let (list, position, container) = pods
             .containers()
@@ -228,7 +229,7 @@ impl<'a> Inspector<'_, 'a> {
         // A limit range of the cluster's would give a default, and only the facts can rule one out.
         let is_from_facts = budget.quota.object.source().is_none();
         let is_own = budget.quota.id.is_some();
-        let obstacle = Obstacle::new(Question::Admission, pods.path(field![list, position]), "no resources", cause)
+        let obstacle = Obstacle::new(ObstacleKind::Admission, pods.path(field![list, position]), "no resources", cause)
             .perhaps_if((!is_from_facts && !is_own).then_some("no LimitRange gives it a default"))
             .perhaps_if(self.unless_mutated());
         let help =
@@ -250,7 +251,7 @@ impl<'a> Inspector<'_, 'a> {
                 })
             })?;
             let cause = format!("{} refuses its pods, since {breach}", range.object);
-            let obstacle = Obstacle::new(Question::Admission, pods.path(field), "out of range", cause)
+            let obstacle = Obstacle::new(ObstacleKind::Admission, pods.path(field), "out of range", cause)
                 .perhaps_if(self.unless_mutated())
                 .help("State requests and limits that are within the range, or widen it.");
             Some(range.imposes(obstacle, field!["spec", "limits"], "the range"))

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::namespace::Namespace;
+use super::namespace::NamespaceConstraints;
 use crate::manifest::Fields;
 use crate::model::release::pods::Pods;
 
@@ -44,7 +44,7 @@ pub enum Bound {
     Limit,
 }
 
-impl Namespace {
+impl NamespaceConstraints {
     /// The LimitRange items of type `Container`.
     fn container_limits(&self) -> impl Iterator<Item = &Value> {
         let items = self.limit_ranges.iter().flat_map(|range| range.object["spec"]["limits"].items());

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::placement::{exclusions, host_ports};
 use super::resources::{exceeds, shown};
-use super::{Inspector, Obstacle, Occasion, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::base::text::count;
 use crate::manifest::{Edit, Fields, Object, field};
 use crate::model::release::Id;
@@ -17,7 +17,7 @@ fn scaled(value: &Value, total: u64, round: fn(f64) -> f64) -> Option<u64> {
 }
 
 /// A Deployment's effective `maxUnavailable`. `None` for other kinds and for `Recreate`.
-pub(super) fn most_unavailable(object: &Object) -> Option<u64> {
+pub(super) fn max_unavailable(object: &Object) -> Option<u64> {
     let (strategy, replicas) = (&object["spec"]["strategy"], Pods::of(object)?.replicas());
     if !object.is("apps", "Deployment") || strategy["type"] == "Recreate" {
         return None;
@@ -27,7 +27,7 @@ pub(super) fn most_unavailable(object: &Object) -> Option<u64> {
     Some(if unavailable == 0 && surge == 0 { 1 } else { unavailable })
 }
 
-impl<'a> Inspector<'_, 'a> {
+impl<'a> ObstacleFinder<'_, 'a> {
     pub(super) fn rollout(&self, id: Id, pods: Pods<'a>) -> Option<Obstacle> {
         let object = self.release.object(id);
         // With no known previous revision, simulate a rollout from this revision to an identical one.
@@ -36,7 +36,7 @@ impl<'a> Inspector<'_, 'a> {
         if object.is("apps", "DaemonSet") {
             return surging_daemons(object, pods, old);
         }
-        most_unavailable(object).filter(|&spare| spare == 0)?;
+        max_unavailable(object).filter(|&spare| spare == 0)?;
         let held = self
             .held_claim(id, pods, old)
             .into_iter()
@@ -60,20 +60,20 @@ impl<'a> Inspector<'_, 'a> {
             .filter(|it| old.claims().any(|(_, name)| name == it.claim.name()))
             .max_by_key(|it| it.is_per_pod)?;
         let cause = format!("the old one holds {}, which {}", held.claim, held.limit());
-        let obstacle = held.contended(Question::Rollout, cause);
+        let obstacle = held.contended(ObstacleKind::Rollout, cause);
         Some(if held.is_per_pod { obstacle } else { obstacle.shared("a ReadWriteOnce claim") })
     }
 
     fn held_node(&self, id: Id, pods: Pods, old: Pods) -> Option<Obstacle> {
         if let Some(room) = self.room(id, pods, old, true) {
             let cause = format!("the old ones leave no room: {}", room.why);
-            let obstacle = Obstacle::new(Question::Rollout, room.field, "no room for one more", cause);
+            let obstacle = Obstacle::new(ObstacleKind::Rollout, room.field, "no room for one more", cause);
             return (room.pods <= old.replicas().min(pods.replicas())).then(|| obstacle.perhaps_if(room.condition));
         }
         let exclusion = exclusions(pods, old, true).into_iter().next()?;
         let has_nodes = !self.release.settings.facts.file().nodes.is_empty();
         let obstacle = Obstacle::new(
-            Question::Rollout,
+            ObstacleKind::Rollout,
             exclusion.field,
             "needs a spare node",
             format!("each pod {}", exclusion.how),
@@ -93,7 +93,7 @@ impl<'a> Inspector<'_, 'a> {
             (charge > 0.0 && !exceeds(budget.taken(), budget.hard) && exceeds(taken + charge, budget.hard)).then(|| {
                 let cause = format!("{}, of which {} is taken", budget.allows(), shown(budget.key, taken));
                 let obstacle =
-                    Obstacle::new(Question::Rollout, field!["spec", "strategy"], "needs quota for one more", cause);
+                    Obstacle::new(ObstacleKind::Rollout, field!["spec", "strategy"], "needs quota for one more", cause);
                 budget.quota.imposes(obstacle, field!["spec", "hard", budget.key], "the quota")
             })
         })
@@ -113,6 +113,6 @@ fn surging_daemons(object: &Object, pods: Pods, old: Pods) -> Option<Obstacle> {
         field!["spec", "updateStrategy", "rollingUpdate"],
         json!({"maxSurge": 0, "maxUnavailable": 1}),
     );
-    let obstacle = Obstacle::new(Question::Rollout, field, "held by the old pod", cause).on(Occasion::Upgrade);
+    let obstacle = Obstacle::new(ObstacleKind::Rollout, field, "held by the old pod", cause).on(Occasion::Upgrade);
     Some(obstacle.help("Let the old pod go first.").cure("set `maxSurge: 0` and `maxUnavailable: 1`", cure))
 }

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::{Inspector, Obstacle, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::release::Id;
 use crate::model::release::pods::Pods;
@@ -20,7 +20,7 @@ const RESTRICTED_VOLUMES: &str =
 /// A field below the pod's `spec`, and the requirement that it violates.
 type Violation = (FieldPath, &'static str);
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn pod_security(&self, id: Id, pods: Pods) -> Vec<Obstacle> {
         let namespace = self.namespace_of(id);
         let Some(own) = &namespace.own else { return Vec::new() };
@@ -39,10 +39,11 @@ impl Inspector<'_, '_> {
         let wanted: indexmap::IndexSet<&str> = violations.iter().map(|(_, wanted)| *wanted).collect();
         let wanted = Vec::from_iter(wanted).join("; ");
         let cause = format!("{} refuses its pods, since the Pod Security level `{level}` wants {wanted}", own.object);
-        let obstacle = Obstacle::new(Question::Admission, pods.path(field.clone()), format!("not `{level}`"), cause)
-            .perhaps_if(pinned.map(|version| format!("version {version} of the standard wants that too")))
-            .perhaps_if(self.unless_mutated())
-            .help(format!("Give the pod what the level wants, or lower `{ENFORCE}` on the namespace."));
+        let obstacle =
+            Obstacle::new(ObstacleKind::Admission, pods.path(field.clone()), format!("not `{level}`"), cause)
+                .perhaps_if(pinned.map(|version| format!("version {version} of the standard wants that too")))
+                .perhaps_if(self.unless_mutated())
+                .help(format!("Give the pod what the level wants, or lower `{ENFORCE}` on the namespace."));
         vec![own.imposes(obstacle, field!["metadata", "labels", ENFORCE], "enforced here")]
     }
 }

@@ -1,13 +1,13 @@
 //! Checks an object's size against the limits on data and on client-side apply's `last-applied-configuration`.
 
-use super::{Obstacle, Question};
+use super::{Obstacle, ObstacleKind};
 use crate::manifest::{Fields, Object, field};
 
 /// Kubernetes' limit on the total size of an object's annotations.
-pub const MOST_ANNOTATION_BYTES: usize = 256 * 1024;
-const MOST_DATA_BYTES: usize = 1024 * 1024;
+pub const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
+const MAX_DATA_BYTES: usize = 1024 * 1024;
 /// The error allowed when a CRD's JSON size is estimated from its unindented text, near that limit.
-const SLACK: usize = MOST_ANNOTATION_BYTES / 32;
+const SLACK: usize = MAX_ANNOTATION_BYTES / 32;
 /// The quotes and commas that JSON adds to a line of YAML, at most.
 const BYTES_PER_LINE: usize = 6;
 
@@ -24,9 +24,9 @@ pub(super) fn too_much_data(object: &Object) -> Option<Obstacle> {
         "Secret" => bytes("stringData") + decoded("data"),
         _ => return None,
     };
-    let cause = || format!("it holds {size} bytes of data, and may hold {MOST_DATA_BYTES}");
-    (size > MOST_DATA_BYTES).then(|| {
-        Obstacle::new(Question::Validity, field!["kind"], "too large", cause())
+    let cause = || format!("it holds {size} bytes of data, and may hold {MAX_DATA_BYTES}");
+    (size > MAX_DATA_BYTES).then(|| {
+        Obstacle::new(ObstacleKind::Validity, field!["kind"], "too large", cause())
             .help("Split it, or compress what it holds.")
     })
 }
@@ -36,21 +36,21 @@ pub fn overflows_annotation(object: &Object) -> bool {
     let text = object.text().filter(|_| !object.has_aliases());
     // Parsing the schemas of a CRD takes longer than all the rest of a run, and its text mostly settles the matter.
     if let Some(text) = text.filter(|_| object.kind() == "CustomResourceDefinition") {
-        if text.len() + 4 * SLACK < MOST_ANNOTATION_BYTES {
+        if text.len() + 4 * SLACK < MAX_ANNOTATION_BYTES {
             return false;
         }
-        let size = object.unindented_size(MOST_ANNOTATION_BYTES + SLACK);
-        if size.bytes > MOST_ANNOTATION_BYTES + SLACK
-            || size.bytes + BYTES_PER_LINE * size.lines + SLACK < MOST_ANNOTATION_BYTES
+        let size = object.unindented_size(MAX_ANNOTATION_BYTES + SLACK);
+        if size.bytes > MAX_ANNOTATION_BYTES + SLACK
+            || size.bytes + BYTES_PER_LINE * size.lines + SLACK < MAX_ANNOTATION_BYTES
         {
-            return size.bytes > MOST_ANNOTATION_BYTES;
+            return size.bytes > MAX_ANNOTATION_BYTES;
         }
-    } else if text.is_some_and(|text| text.len() * 2 < MOST_ANNOTATION_BYTES)
+    } else if text.is_some_and(|text| text.len() * 2 < MAX_ANNOTATION_BYTES)
         && !matches!(object.kind(), "ConfigMap" | "Secret")
     {
         return false;
     }
-    object.json_bytes() > MOST_ANNOTATION_BYTES
+    object.json_bytes() > MAX_ANNOTATION_BYTES
 }
 
 #[cfg(test)]
@@ -82,7 +82,7 @@ mod tests {
         for crd in crds {
             let (text, json) = (crd.unindented_size(usize::MAX), crd.json_bytes());
             // In proportion, as if it were of just the size at which that matters.
-            let slack = SLACK * json / MOST_ANNOTATION_BYTES;
+            let slack = SLACK * json / MAX_ANNOTATION_BYTES;
             let bounds = text.bytes - slack..=text.bytes + BYTES_PER_LINE * text.lines + slack;
             assert!(bounds.contains(&json), "{crd}: {json} is not in {bounds:?}");
             assert!(json <= crd.text().unwrap().len() + 4 * slack, "{crd}");

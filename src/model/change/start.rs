@@ -3,15 +3,15 @@
 use serde_json::Value;
 
 use super::security::effective;
-use super::{Inspector, Obstacle, Question, is_unresolved};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, is_unresolved};
 use crate::base::spelling::did_you_mean;
 use crate::manifest::{Edit, Fields, Object, field};
 use crate::model::finding::Label;
 use crate::model::release::Id;
 use crate::model::release::pods::Pods;
-use crate::model::release::references::{Reference, has_key, keys};
+use crate::model::release::references::{PodReference, has_key, keys};
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn start(&self, id: Id, pods: Pods) -> Vec<Obstacle> {
         let mut found = Vec::new();
         for (list, position, container) in pods.containers() {
@@ -23,7 +23,7 @@ impl Inspector<'_, '_> {
         found
     }
 
-    fn absent_key(&self, id: Id, reference: &Reference) -> Option<Obstacle> {
+    fn absent_key(&self, id: Id, reference: &PodReference) -> Option<Obstacle> {
         let (release, namespace) = (self.release, self.release.namespace(id));
         if reference.keys.is_empty() {
             return None;
@@ -47,7 +47,7 @@ impl Inspector<'_, '_> {
         let label = did_you_mean(key, keys(source)).unwrap_or_else(|| "no such key".to_owned());
         let cause =
             format!("it needs the key `{key}` of {source}, which has no such key, so the kubelet never starts it");
-        let obstacle = Obstacle::new(Question::Start, reference.field.clone(), label, cause)
+        let obstacle = Obstacle::new(ObstacleKind::Start, reference.field.clone(), label, cause)
             .perhaps_if(self.may_be_patched(source).then_some("nothing else adds that key"))
             .related(Label::new(source, field!["metadata", "name"], "lacks the key"));
         Some(
@@ -82,7 +82,7 @@ fn root(owner: &Object, pods: Pods, (list, position, container): Placed) -> Opti
     let context = pods.path(field![list, position, "securityContext"]);
     let cause = format!("`{name}` runs as user 0 under `runAsNonRoot`, so the kubelet refuses to start it");
     let cure = Edit::set(owner, context.join(field!["runAsNonRoot"]), false.into());
-    let obstacle = Obstacle::new(Question::Start, context.join(field!["runAsUser"]), "user 0", cause);
+    let obstacle = Obstacle::new(ObstacleKind::Start, context.join(field!["runAsUser"]), "user 0", cause);
     // An init container is often root on purpose, to prepare a volume. For a server, root is more likely the slip.
     Some(match list {
         "initContainers" => obstacle
@@ -105,7 +105,7 @@ fn endless_init(pods: Pods, (list, position, container): Placed) -> Option<Obsta
         "the init container `{}` runs until it is stopped, so the others never start",
         container["name"].text()
     );
-    let obstacle = Obstacle::new(Question::Start, pods.path(field![list, position]), "never ends", cause);
+    let obstacle = Obstacle::new(ObstacleKind::Start, pods.path(field![list, position]), "never ends", cause);
     Some(
         obstacle
             .only_if("nothing stops that container")
@@ -128,7 +128,7 @@ fn unknown_probe_port(pods: Pods, (list, position, container): Placed) -> Option
         );
         let label = did_you_mean(port, own()).unwrap_or_else(|| "not a port of this container".to_owned());
         let obstacle =
-            Obstacle::new(Question::Start, pods.path(field![list, position, probe, action, "port"]), label, cause);
+            Obstacle::new(ObstacleKind::Start, pods.path(field![list, position, probe, action, "port"]), label, cause);
         Some(obstacle.help("Name one of the container's own `ports`, or give the port's number."))
     })
 }

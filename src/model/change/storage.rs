@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::placement::{HOSTNAME, named_nodes};
-use super::{Inspector, Obstacle, Occasion, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::base::spelling::did_you_mean;
 use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::finding::Label;
@@ -16,27 +16,27 @@ const STORAGE: &str = "storage.k8s.io";
 pub(super) type Holders<'a> = Scoped<'a, &'a str>;
 
 /// A mounted claim that only one node, or only one pod, can use at a time.
-pub(super) struct Exclusive<'a> {
+pub(super) struct ExclusiveClaim<'a> {
     pub claim: &'a Object,
     pub field: FieldPath,
     /// `ReadWriteOncePod`. Otherwise pods on one node may share it.
     pub is_per_pod: bool,
 }
 
-impl Exclusive<'_> {
+impl ExclusiveClaim<'_> {
     /// The restriction, as a clause to follow "which".
     pub fn limit(&self) -> &'static str {
         if self.is_per_pod { "only one pod can use" } else { "only one node can attach" }
     }
 
-    pub fn contended(&self, question: Question, cause: String) -> Obstacle {
+    pub fn contended(&self, question: ObstacleKind, cause: String) -> Obstacle {
         Obstacle::new(question, self.field.clone(), "cannot be shared", cause)
             .perhaps_if((!self.is_per_pod).then_some("the pods land on different nodes"))
             .related(Label::new(self.claim, field!["spec", "accessModes"], self.limit()))
     }
 }
 
-impl<'a> Inspector<'_, 'a> {
+impl<'a> ObstacleFinder<'_, 'a> {
     pub(super) fn absent_storage_class(&self, id: Id) -> Option<Obstacle> {
         let (release, object) = (self.release, self.release.object(id));
         let known = release.settings.facts.classes("StorageClass")?;
@@ -75,7 +75,7 @@ impl<'a> Inspector<'_, 'a> {
             };
             let cause = format!("the cluster has no {class}, so nothing makes a volume for it");
             let label = meant.unwrap_or_else(|| "no such class".to_owned());
-            let obstacle = Obstacle::new(Question::Placement, field.join(field!["storageClassName"]), label, cause)
+            let obstacle = Obstacle::new(ObstacleKind::Placement, field.join(field!["storageClassName"]), label, cause)
                 .on(Occasion::Creation)
                 .perhaps_if(volumes.is_none().then_some("nobody has made it a volume by hand"))
                 .shared(class);
@@ -83,20 +83,20 @@ impl<'a> Inspector<'_, 'a> {
         })
     }
 
-    pub(super) fn exclusive_claims(&self, id: Id, pods: Pods<'a>) -> Vec<Exclusive<'a>> {
+    pub(super) fn exclusive_claims(&self, id: Id, pods: Pods<'a>) -> Vec<ExclusiveClaim<'a>> {
         let exclusive = |(position, name): (usize, &str)| {
             let claim = self.release.look_up("", "PersistentVolumeClaim", name, self.release.namespace(id))?;
             let has = |mode: &str| claim["spec"]["accessModes"].texts().any(|it| it == mode);
             let is_per_pod = has("ReadWriteOncePod");
             let is_per_node = has("ReadWriteOnce") && !has("ReadWriteMany") && !has("ReadOnlyMany");
-            (is_per_pod || is_per_node && !self.stay_together(pods) && !self.is_never_contended(claim))
-                .then(|| Exclusive { claim, field: pods.path(field!["volumes", position]), is_per_pod })
+            (is_per_pod || is_per_node && !self.is_colocated(pods) && !self.is_never_contended(claim))
+                .then(|| ExclusiveClaim { claim, field: pods.path(field!["volumes", position]), is_per_pod })
         };
         pods.claims().filter_map(exclusive).collect()
     }
 
     /// Whether the pod is sure to run on the same node as the other pods that mount its claim.
-    fn stay_together(&self, pods: Pods) -> bool {
+    fn is_colocated(&self, pods: Pods) -> bool {
         let affinity = &pods.spec()["affinity"]["podAffinity"];
         let mut terms = affinity.entries().flat_map(|(_, terms)| terms.items());
         let nodes = &self.release.settings.facts.file().nodes;
@@ -142,7 +142,7 @@ impl<'a> Inspector<'_, 'a> {
                 let cause = format!("its {} pods all mount {claim}, which {limit}", pods.replicas());
                 let help =
                     "Run one replica, use a `ReadWriteMany` claim, or give each pod a claim through a StatefulSet.";
-                return Some(exclusive.contended(Question::Placement, cause).help(help));
+                return Some(exclusive.contended(ObstacleKind::Placement, cause).help(help));
             }
             let holder = self.release.object(*self.holders(claim.name(), self.release.namespace(id)).first()?);
             let cause = format!("it mounts {claim}, which {limit}, while {holder} holds that");
@@ -153,7 +153,7 @@ impl<'a> Inspector<'_, 'a> {
                     "Give it a `podAffinity` for the pods of {holder}, or do its work in an init container of theirs."
                 )
             };
-            Some(exclusive.contended(Question::Placement, cause).on(Occasion::UpgradeHook).help(help))
+            Some(exclusive.contended(ObstacleKind::Placement, cause).on(Occasion::UpgradeHook).help(help))
         })
     }
 

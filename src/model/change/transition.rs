@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Inspector, Obstacle, Occasion, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::catalog::expr::Expr;
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::release::Id;
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn transitions(&self, id: Id) -> Option<Obstacle> {
         let (release, object) = (self.release, self.release.object(id));
         let old =
@@ -22,7 +22,7 @@ impl Inspector<'_, '_> {
             "this revision changes {place} in a way that its CRD forbids ({})",
             says.trim().trim_end_matches('.')
         );
-        let obstacle = Obstacle::new(Question::Mutability, field, "differs from the previous revision", cause);
+        let obstacle = Obstacle::new(ObstacleKind::Mutability, field, "differs from the previous revision", cause);
         Some(obstacle.on(Occasion::Upgrade).help("Put the field back as it was."))
     }
 }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Namespace, NodeGroup, Outline};
+use super::{CrdOutline, NamespaceFacts, NodeGroup};
 use crate::base::text::printable;
 use crate::manifest::Source;
 
@@ -44,10 +44,10 @@ pub struct FactsFile {
     #[serde(default, skip_serializing_if = "is_default")]
     pub mutates_pods: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub namespaces: BTreeMap<String, Namespace>,
+    pub namespaces: BTreeMap<String, NamespaceFacts>,
     /// By [`kind_key`]. If present, this lists every CRD of the cluster.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub crds: Option<BTreeMap<String, Outline>>,
+    pub crds: Option<BTreeMap<String, CrdOutline>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -75,29 +75,29 @@ pub struct Address {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Flux {
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub helm_controller: Option<Version>,
+    pub helm_controller: Option<ControllerVersion>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kustomize_controller: Option<Version>,
+    pub kustomize_controller: Option<ControllerVersion>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub use_helm3_defaults: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Version(pub semver::Version);
+pub struct ControllerVersion(pub semver::Version);
 
-impl From<semver::Version> for Version {
+impl From<semver::Version> for ControllerVersion {
     fn from(version: semver::Version) -> Self {
         Self(version)
     }
 }
 
-impl Serialize for Version {
+impl Serialize for ControllerVersion {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(&self.0.to_string())
     }
 }
 
-impl<'de> Deserialize<'de> for Version {
+impl<'de> Deserialize<'de> for ControllerVersion {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = String::deserialize(deserializer)?;
         let version = text.trim().trim_start_matches('v').parse();

@@ -8,8 +8,8 @@ mod update;
 use std::sync::Arc;
 
 pub use file::{Address, Class, FactsFile, Flux, kind_key};
-pub use outline::Outline;
-pub use placement::{Namespace, NodeGroup, PER_NODE, Taint};
+pub use outline::CrdOutline;
+pub use placement::{NamespaceFacts, NodeGroup, PER_NODE, Taint};
 pub use update::FactsText;
 
 use crate::manifest::{Object, Source};

@@ -11,22 +11,22 @@ use crate::manifest::{Fields, Object};
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 const VALIDATIONS: &str = "x-kubernetes-validations";
 /// Limits the depth of a dotted path read from a facts file.
-const MOST_STEPS: usize = 32;
+const MAX_STEPS: usize = 32;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Outline {
+pub struct CrdOutline {
     plural: String,
     #[serde(default, skip_serializing_if = "is_default")]
     cluster_scoped: bool,
     #[serde(serialize_with = "a_line_each")]
-    versions: Vec<Versions>,
+    versions: Vec<VersionGroup>,
 }
 
 /// Served versions that have the same summary.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Versions {
+struct VersionGroup {
     names: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     subresource: bool,
@@ -46,16 +46,16 @@ struct Versions {
     immutable: Vec<String>,
 }
 
-fn a_line_each<S: Serializer>(versions: &[Versions], serializer: S) -> Result<S::Ok, S::Error> {
+fn a_line_each<S: Serializer>(versions: &[VersionGroup], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(versions.iter().map(serde_saphyr::FlowMap))
 }
 
-impl Outline {
+impl CrdOutline {
     pub fn of(crd: &Value) -> Self {
         let spec = &crd["spec"];
-        let mut versions: Vec<Versions> = Vec::new();
+        let mut versions: Vec<VersionGroup> = Vec::new();
         for version in spec["versions"].items().iter().filter(|version| version["served"].is_true()) {
-            let version = Versions::of(version);
+            let version = VersionGroup::of(version);
             match versions.iter_mut().find(|other| other.agrees_with(&version)) {
                 Some(other) => other.names.extend(version.names),
                 None => versions.push(version),
@@ -85,12 +85,12 @@ impl Outline {
     }
 }
 
-impl Versions {
+impl VersionGroup {
     fn of(version: &Value) -> Self {
         let root = &version["schema"]["openAPIV3Schema"];
         let status = root["properties"].get("status");
         let fields = |status: &Value| {
-            status["properties"].entries().map(|(name, schema)| (name.clone(), shrink(name, schema))).collect()
+            status["properties"].entries().map(|(name, schema)| (name.clone(), reduce_schema(name, schema))).collect()
         };
         let columns = version["additionalPrinterColumns"].items().iter();
         Self {
@@ -118,12 +118,12 @@ impl Versions {
         for path in &self.immutable {
             let field = path
                 .split('.')
-                .take(MOST_STEPS)
+                .take(MAX_STEPS)
                 .fold(&mut properties["spec"], |parent, key| &mut parent["properties"][key]);
             field[VALIDATIONS] = json!([{"rule": "self == oldSelf"}]);
         }
         if let Some(fields) = &self.status {
-            let fields: Map<_, _> = fields.iter().map(|(name, field)| (name.clone(), grow(field))).collect();
+            let fields: Map<_, _> = fields.iter().map(|(name, field)| (name.clone(), restore_schema(field))).collect();
             properties["status"] = json!({"type": "object", "properties": fields, OPEN: self.open});
             if let Some(default) = &self.default {
                 properties["status"]["default"] = default.clone();
@@ -156,7 +156,7 @@ fn fixed_fields(schema: &Value) -> Vec<String> {
 }
 
 /// Reduces a field's schema to its type, or to a map that adds its `enum`, `default` and known condition types.
-fn shrink(name: &str, schema: &Value) -> Value {
+fn reduce_schema(name: &str, schema: &Value) -> Value {
     let kind = Value::from(schema["type"].as_str().unwrap_or("any"));
     let mut kept = Map::from_iter([("type".to_owned(), kind.clone())]);
     kept.extend(["enum", "default"].into_iter().filter_map(|key| Some((key.to_owned(), schema.get(key)?.clone()))));
@@ -175,7 +175,7 @@ fn shrink(name: &str, schema: &Value) -> Value {
     if kept.len() == 1 { kind } else { Value::Object(kept) }
 }
 
-fn grow(field: &Value) -> Value {
+fn restore_schema(field: &Value) -> Value {
     let mut schema = match field.as_str().unwrap_or(field["type"].text()) {
         "array" => json!({"type": "array", "items": {OPEN: true}}),
         "object" => json!({"type": "object", OPEN: true}),
@@ -191,7 +191,7 @@ fn grow(field: &Value) -> Value {
         schema["items"]["properties"] = json!({"type": {"type": "string", "enum": types}});
     }
     if field["itemConditions"].is_true() {
-        schema["items"]["properties"]["conditions"] = grow(&"array".into());
+        schema["items"]["properties"]["conditions"] = restore_schema(&"array".into());
     }
     if let Some(mentions) = field.get("mentions") {
         schema["description"] = mentions.to_string().into();
@@ -211,7 +211,7 @@ mod tests {
         let spec = &crd.full_value()["spec"];
         let (group, kind) = (spec["group"].text(), spec["names"]["kind"].text());
         let mut file = FactsFile::default();
-        file.crds = Some([(kind_key(group, kind), Outline::of(crd.full_value()))].into());
+        file.crds = Some([(kind_key(group, kind), CrdOutline::of(crd.full_value()))].into());
         let facts =
             Facts::read(&Source::new("facts", crate::model::facts::FactsText::of(&file, false, None).unwrap().text))
                 .unwrap();

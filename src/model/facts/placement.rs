@@ -11,7 +11,7 @@ use crate::manifest::{Fields, Object};
 pub const PER_NODE: &str = "*";
 
 /// Parts of the keys of temporary taints, which mark a node as starting, cordoned or unhealthy.
-const PASSING_TAINTS: &[&str] =
+const TEMPORARY_TAINTS: &[&str] =
     &["node.kubernetes.io/", "not-ready", "uninitialized", "unregistered", "startup", "ToBeDeleted", "karpenter.sh/"];
 
 /// Nodes that are identical to the scheduler except for their names.
@@ -40,7 +40,7 @@ pub struct Taint {
 /// Each quota, limit range and network policy is kept by name, as its `spec`. A quota's also has `used`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Namespace {
+pub struct NamespaceFacts {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
     /// Only the annotations that control sidecar injection.
@@ -68,7 +68,7 @@ impl NodeGroup {
         let taint =
             |taint: &Value| {
                 let [key, value, effect] = ["key", "value", "effect"].map(|field| taint[field].text().to_owned());
-                (!PASSING_TAINTS.iter().any(|part| key.contains(part)) && effect != "PreferNoSchedule")
+                (!TEMPORARY_TAINTS.iter().any(|part| key.contains(part)) && effect != "PreferNoSchedule")
                     .then_some(Taint { key, value, effect })
             };
         let taints = node["spec"]["taints"].items().iter().filter_map(taint).collect();
@@ -76,7 +76,7 @@ impl NodeGroup {
     }
 }
 
-impl Namespace {
+impl NamespaceFacts {
     /// Records the Namespace itself, or one of its quotas, limit ranges or network policies.
     pub fn record(&mut self, object: &Value) {
         let (name, mut spec) = (object["metadata"]["name"].text().to_owned(), object["spec"].clone());

@@ -2,21 +2,21 @@
 
 use foldhash::HashMap;
 
-use super::{Cause, Finder, Milestone, Need, plural};
+use super::{Milestone, Need, NeedCause, NeedFinder, plural};
 use crate::manifest::{Fields, Object, field};
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, Release, Scoped, is_built_in};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
-pub struct Access<'a> {
+pub struct RbacIndex<'a> {
     /// By the name of the service account.
     bindings: Scoped<'a, &'a str>,
     /// The workloads that may update a resource, by API group and resource. Long-running workloads come first.
     writers: HashMap<(&'a str, &'a str), Vec<Id>>,
 }
 
-impl<'a> Access<'a> {
+impl<'a> RbacIndex<'a> {
     pub fn of(release: &Release<'a>) -> Self {
         let mut access = Self { bindings: Scoped::default(), writers: HashMap::default() };
         for (id, binding) in release.of_kind(RBAC, "RoleBinding").chain(release.of_kind(RBAC, "ClusterRoleBinding")) {
@@ -57,7 +57,7 @@ impl<'a> Access<'a> {
     pub fn operators(&self, release: &Release, group: &str, resource: &str) -> Vec<Id> {
         let serves = |id: &Id| Pods::of(release.object(*id)).is_some_and(|pods| !pods.run_once());
         let writers = self.writers.get(&(group, resource)).into_iter().flatten().copied();
-        writers.take_while(serves).take(super::MOST_PROVIDERS + 1).collect()
+        writers.take_while(serves).take(super::MAX_PROVIDERS + 1).collect()
     }
 }
 
@@ -75,7 +75,7 @@ fn roles(release: &Release, binding: Id) -> Vec<Id> {
     release.find(RBAC, role["kind"].text(), role["name"].text(), namespace)
 }
 
-impl Finder<'_, '_> {
+impl NeedFinder<'_, '_> {
     /// A run-once pod is assumed to need the bindings of its ServiceAccount.
     pub(super) fn rights(&self, id: Id, pods: Pods) -> Option<Need> {
         if !pods.run_once() || pods.spec()["automountServiceAccountToken"] == false {
@@ -108,7 +108,7 @@ impl Finder<'_, '_> {
                 rights(release.object(role)).find(|&(resource, verb)| is_named(resource) && !had(resource, verb))?;
             let verb = format!("needs the new right to {verb} {resource} from");
             let need = Need::new(pods.path(field!["serviceAccountName"]), verb, vec![role], Milestone::Applied);
-            Some(need.caused_by(Cause::NewKey).only_if("it uses that right"))
+            Some(need.caused_by(NeedCause::NewKey).only_if("it uses that right"))
         })
     }
 

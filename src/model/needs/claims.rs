@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::{Cause, Finder, MOST_PROVIDERS, Milestone, Need};
+use super::{MAX_PROVIDERS, Milestone, Need, NeedCause, NeedFinder};
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
 use crate::model::release::{ClassChoice, Id, Release, Scoped, WaitSetup, is_built_in};
@@ -13,7 +13,7 @@ pub(super) struct Consumers<'a> {
     /// The objects that mount each claim, by the claim's name.
     users: Scoped<'a, &'a str>,
     /// The release contains a HelmRelease, Kustomization or Application, whose pods are unknown.
-    delegates: bool,
+    has_nested_deploys: bool,
     /// The storage classes of the release's own PersistentVolumes.
     volume_classes: HashSet<&'a str>,
 }
@@ -29,7 +29,7 @@ impl<'a> Consumers<'a> {
         let volumes = release.of_kind("", "PersistentVolume");
         consumers.volume_classes = volumes.filter_map(|(_, it)| it["spec"]["storageClassName"].as_str()).collect();
         for (id, object) in release.each() {
-            consumers.delegates |= WaitSetup::owned_by(object).is_some();
+            consumers.has_nested_deploys |= WaitSetup::owned_by(object).is_some();
             let mut used = Vec::new();
             match Pods::of(object) {
                 Some(pods) if pods.start_at_once() => {
@@ -63,7 +63,7 @@ fn mentions<'a>(value: &'a Value, names: &HashSet<&str>, found: &mut Vec<&'a str
     }
 }
 
-impl Finder<'_, '_> {
+impl NeedFinder<'_, '_> {
     pub(super) fn first_consumer(&self, id: Id) -> Option<Need> {
         let claim = self.release.object(id);
         if !claim.is("", "PersistentVolumeClaim") {
@@ -81,12 +81,12 @@ impl Finder<'_, '_> {
         let is_static = || class.is_some_and(|class| self.consumers.volume_classes.contains(class));
         let on_first_use = self.release.binds_on_first_use(id).or_else(|| is_static().then_some(false));
         let users = self.consumers.users.get(&claim.name(), self.release.namespace(id));
-        let users_unseen = users.is_empty() && (self.consumers.delegates || self.release.unit.is_partial);
-        if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MOST_PROVIDERS {
+        let users_unseen = users.is_empty() && (self.consumers.has_nested_deploys || self.release.unit.is_partial);
+        if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MAX_PROVIDERS {
             return None;
         }
         Some(Need {
-            cause: Cause::FirstConsumer,
+            cause: NeedCause::FirstConsumer,
             condition: on_first_use
                 .is_none()
                 .then_some("its storage class binds on first use, as most cloud and local ones do".into()),

@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use super::{Cause, Finder, Milestone, Need};
+use super::{Milestone, Need, NeedCause, NeedFinder};
 use crate::manifest::{Fields, Object, field};
 use crate::model::release::Id;
 use crate::model::release::pods::{Pods, script};
@@ -29,7 +29,7 @@ const BEFORE_HOST: &[&str] = &["-h", "--host", "-z", "-zv", "-vz", "nslookup", "
 const ADDRESS_VARIABLES: &[&str] =
     &["HOST", "HOSTNAME", "ADDR", "ADDRESS", "SERVER", "ENDPOINT", "URL", "URI", "DSN", "CONN", "CONNECTION", "STRING"];
 
-impl Finder<'_, '_> {
+impl NeedFinder<'_, '_> {
     pub(super) fn commands(&self, id: Id, pods: Pods) -> Vec<Need> {
         let namespace = self.release.namespace(id);
         let mut needs = Vec::new();
@@ -115,7 +115,7 @@ impl Finder<'_, '_> {
                     backends,
                     Milestone::Ready,
                 )
-                .caused_by(Cause::Connection { service }),
+                .caused_by(NeedCause::Connection { service }),
                 Need::new(field![], "connects to", services, Milestone::Applied),
             ],
             None => vec![self.named(field![], "connects to", "", "Service", name, namespace)],

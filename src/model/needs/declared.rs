@@ -2,21 +2,21 @@
 
 use foldhash::HashMap;
 
-use super::{Cause, Finder, Milestone, Need};
+use super::{Milestone, Need, NeedCause, NeedFinder};
 use crate::catalog::Link;
 use crate::manifest::{Fields, field};
 use crate::model::release::{Id, Release};
 
 /// The objects that controllers will create for this release: kind → name → namespace → the resources that cause it.
-pub struct Products(HashMap<String, HashMap<String, Makers>>);
+pub struct CreatedObjects(HashMap<String, HashMap<String, Makers>>);
 
 type Makers = HashMap<Option<String>, Vec<Id>>;
 
-impl Products {
+impl CreatedObjects {
     pub(super) fn of(release: &Release) -> Self {
         let mut products = Self(HashMap::default());
         for (id, _) in release.each() {
-            for link in release.meaning(id).into_iter().flat_map(|entry| &entry.provides) {
+            for link in release.entry(id).into_iter().flat_map(|entry| &entry.provides) {
                 for target in release.targets(id, link) {
                     for kind in &target.kinds {
                         let by_namespace =
@@ -47,7 +47,7 @@ impl Products {
     }
 }
 
-impl Finder<'_, '_> {
+impl NeedFinder<'_, '_> {
     pub(super) fn declared(&self, id: Id) -> Vec<Need> {
         let release = self.release;
         let object = release.object(id);
@@ -61,7 +61,7 @@ impl Finder<'_, '_> {
                     let namespace = target["namespace"].as_str().or(release.namespace(id));
                     let providers = release.find(object.group(), object.kind(), target["name"].text(), namespace);
                     let need = Need::new(field!["spec", "dependsOn", index], "depends on", providers, until);
-                    needs.push(Need { cause: Cause::DependsOn, ..need });
+                    needs.push(Need { cause: NeedCause::DependsOn, ..need });
                 }
             }
             ("autoscaling", "HorizontalPodAutoscaler") => {
@@ -101,7 +101,7 @@ impl Finder<'_, '_> {
 
     fn catalogued(&self, id: Id) -> Vec<Need> {
         let release = self.release;
-        let Some(entry) = release.meaning(id) else { return Vec::new() };
+        let Some(entry) = release.entry(id) else { return Vec::new() };
         let mut needs = Vec::new();
         let is_held = |link: &Link, kind: &str| release.of_kind(&link.group, kind).next().is_some();
         let can_be_met =

@@ -1,6 +1,6 @@
 //! What must be in place before the API server accepts an object at all.
 
-use super::Finder;
+use super::NeedFinder;
 use crate::manifest::{FieldPath, field};
 use crate::model::release::{Id, is_built_in};
 
@@ -17,7 +17,7 @@ pub enum GateKind {
 pub struct Gate {
     pub kind: GateKind,
     /// The Namespace, CRD, APIService or webhook configuration.
-    pub keeper: Id,
+    pub prerequisite: Id,
     /// The field of `prerequisite` that matches the gated object.
     pub field: FieldPath,
     /// The Services that the API server calls, and the workloads behind them, one of which must be ready.
@@ -26,12 +26,12 @@ pub struct Gate {
 }
 
 impl Gate {
-    fn plain(kind: GateKind, keeper: Id, field: FieldPath) -> Self {
-        Self { kind, keeper, field, services: Vec::new(), backends: Vec::new() }
+    fn plain(kind: GateKind, prerequisite: Id, field: FieldPath) -> Self {
+        Self { kind, prerequisite, field, services: Vec::new(), backends: Vec::new() }
     }
 }
 
-impl Finder<'_, '_> {
+impl NeedFinder<'_, '_> {
     pub(super) fn gates(&self, id: Id) -> Vec<Gate> {
         let release = self.release;
         let object = release.object(id);
@@ -57,8 +57,8 @@ impl Finder<'_, '_> {
             return (!installed).then(|| Gate::plain(GateKind::Crd, crd, field!["spec", "names", "kind"]));
         }
         let name = format!("{}.{}", object.version(), object.group());
-        let keeper = *release.find("apiregistration.k8s.io", "APIService", &name, None).first()?;
-        let (services, backends) = release.serving(&release.object(keeper)["spec"]["service"]);
-        Some(Gate { kind: GateKind::AggregatedApi, keeper, field: field!["spec", "service"], services, backends })
+        let prerequisite = *release.find("apiregistration.k8s.io", "APIService", &name, None).first()?;
+        let (services, backends) = release.serving(&release.object(prerequisite)["spec"]["service"]);
+        Some(Gate { kind: GateKind::AggregatedApi, prerequisite, field: field!["spec", "service"], services, backends })
     }
 }

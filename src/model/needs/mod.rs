@@ -16,21 +16,21 @@ mod writers;
 
 use std::borrow::Cow;
 
-pub use access::Access;
-pub use declared::Products;
+pub use access::RbacIndex;
+pub use declared::CreatedObjects;
 use foldhash::HashSet;
 pub use gates::{Gate, GateKind};
-pub use writers::Writers;
+pub use writers::JobWrites;
 
 use crate::base::memo::Memo;
 use crate::manifest::FieldPath;
 use crate::model::change::finalizers::{Finalized, finalized};
-use crate::model::change::{Inspector, Obstacle};
+use crate::model::change::{Obstacle, ObstacleFinder};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release};
 
 /// A need with more providers than this is assumed met, since tracking them all takes quadratic time.
-const MOST_PROVIDERS: usize = 64;
+const MAX_PROVIDERS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Milestone {
@@ -39,7 +39,7 @@ pub enum Milestone {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum NeedCause {
     /// The object names the provider, or something that the provider creates.
     Reference,
     /// The object needs a key or a permission that only this revision of the provider has.
@@ -64,7 +64,7 @@ pub enum Cause {
 /// Something without which an object does not become ready.
 #[derive(Clone, Debug)]
 pub struct Need {
-    pub cause: Cause,
+    pub cause: NeedCause,
     /// The field that creates the need.
     pub field: FieldPath,
     /// Joins the two objects in a sentence: "Deployment/web *mounts* Secret/key".
@@ -78,39 +78,39 @@ pub struct Need {
 
 impl Need {
     fn new(field: FieldPath, verb: impl Into<String>, providers: Vec<Id>, until: Milestone) -> Self {
-        Self { cause: Cause::Reference, field, verb: verb.into(), providers, until, condition: None }
+        Self { cause: NeedCause::Reference, field, verb: verb.into(), providers, until, condition: None }
     }
 
     fn only_if(self, condition: &'static str) -> Self {
         Self { condition: Some(condition.into()), ..self }
     }
 
-    fn caused_by(self, cause: Cause) -> Self {
+    fn caused_by(self, cause: NeedCause) -> Self {
         Self { cause, ..self }
     }
 }
 
-struct OfObject {
+struct ObjectNeeds {
     needs: Vec<Need>,
     gates: Vec<Gate>,
     obstacles: Vec<Obstacle>,
 }
 
 pub struct Needs {
-    by_object: Vec<OfObject>,
+    by_object: Vec<ObjectNeeds>,
     needed: HashSet<Id>,
     finalized: Vec<Finalized>,
 }
 
 impl Needs {
     pub fn of(release: &Release) -> Self {
-        let finder = Finder::new(release);
-        let inspector = Inspector::new(
+        let finder = NeedFinder::new(release);
+        let obstacle_finder = ObstacleFinder::new(
             release,
-            Providers { products: &finder.products, writers: &finder.writers, access: &finder.access },
+            RuntimeWriters { products: &finder.products, writers: &finder.writers, access: &finder.access },
         );
-        let by_object = release.map(|id| finder.all(id, &inspector));
-        let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != Cause::FirstConsumer);
+        let by_object = release.map(|id| finder.all(id, &obstacle_finder));
+        let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != NeedCause::FirstConsumer);
         let needed = needs.flat_map(|need| &need.providers).copied().collect();
         Self { by_object, needed, finalized: finalized(release, &finder.access) }
     }
@@ -128,7 +128,7 @@ impl Needs {
         self.by_object
             .iter()
             .flat_map(|own| &own.needs)
-            .any(|need| matches!(need.cause, Cause::Obstacle(_) | Cause::NewKey))
+            .any(|need| matches!(need.cause, NeedCause::Obstacle(_) | NeedCause::NewKey))
     }
 
     /// Whether any object needs this one to get ready.
@@ -148,13 +148,13 @@ impl Needs {
 
 /// Indexes of the controllers and Jobs in a release that create or change objects at run time.
 #[derive(Clone, Copy)]
-pub struct Providers<'r, 'a> {
-    pub products: &'r Products,
-    pub writers: &'r Writers,
-    pub access: &'r Access<'a>,
+pub struct RuntimeWriters<'r, 'a> {
+    pub products: &'r CreatedObjects,
+    pub writers: &'r JobWrites,
+    pub access: &'r RbacIndex<'a>,
 }
 
-impl Providers<'_, '_> {
+impl RuntimeWriters<'_, '_> {
     /// Whether a controller or a Job is known to write this object.
     pub fn write(self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
         !self.products.makers(kind, name, namespace).is_empty() || !self.writers.of_object(kind, name).is_empty()
@@ -162,28 +162,28 @@ impl Providers<'_, '_> {
 }
 
 /// The indexes for finding needs. Each file of this module adds methods for one source of needs.
-struct Finder<'r, 'a> {
+struct NeedFinder<'r, 'a> {
     release: &'r Release<'a>,
-    products: declared::Products,
-    writers: Writers,
+    products: declared::CreatedObjects,
+    writers: JobWrites,
     setup_jobs: work::SetupJobs<'a>,
-    access: access::Access<'a>,
+    access: access::RbacIndex<'a>,
     consumers: claims::Consumers<'a>,
     webhooks: webhooks::Webhooks<'a>,
     /// The CRD or APIService gate for each API version and kind.
     definitions: Memo<(&'a str, &'a str), Option<Gate>>,
 }
 
-impl<'r, 'a> Finder<'r, 'a> {
+impl<'r, 'a> NeedFinder<'r, 'a> {
     fn new(release: &'r Release<'a>) -> Self {
         let ((products, writers, setup_jobs), (access, consumers, webhooks)) = release.spread().both(
-            || (declared::Products::of(release), Writers::of(release), work::setup_jobs(release)),
-            || (access::Access::of(release), claims::Consumers::of(release), webhooks::Webhooks::of(release)),
+            || (declared::CreatedObjects::of(release), JobWrites::of(release), work::setup_jobs(release)),
+            || (access::RbacIndex::of(release), claims::Consumers::of(release), webhooks::Webhooks::of(release)),
         );
         Self { release, products, writers, setup_jobs, access, consumers, webhooks, definitions: Memo::default() }
     }
 
-    fn all(&self, id: Id, inspector: &Inspector<'_, 'a>) -> OfObject {
+    fn all(&self, id: Id, obstacle_finder: &ObstacleFinder<'_, 'a>) -> ObjectNeeds {
         let mut needs = self.declared(id);
         if let Some(pods) = Pods::of(self.release.object(id)).filter(|pods| pods.start_at_once()) {
             needs.extend(self.mounts(id, pods));
@@ -195,19 +195,19 @@ impl<'r, 'a> Finder<'r, 'a> {
         }
         needs.extend(self.role(id));
         needs.extend(self.controller(id));
-        needs.retain(|need| (1..=MOST_PROVIDERS).contains(&need.providers.len()));
+        needs.retain(|need| (1..=MAX_PROVIDERS).contains(&need.providers.len()));
         needs.extend(self.first_consumer(id));
-        let obstacles = inspector.obstacles(id, &needs);
+        let obstacles = obstacle_finder.obstacles(id, &needs);
         let unready = obstacles.iter().enumerate().filter(|(_, obstacle)| !obstacle.question.refuses_write());
         needs.extend(unready.map(|(position, obstacle)| Need {
-            cause: Cause::Obstacle(position),
+            cause: NeedCause::Obstacle(position),
             condition: obstacle.condition.clone().map(Cow::Owned),
             ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
         }));
-        if let Some(doubt) = inspector.doubt_of_daemons(id) {
+        if let Some(doubt) = obstacle_finder.daemon_set_condition(id) {
             needs.iter_mut().for_each(|need| _ = need.condition.get_or_insert(doubt.into()));
         }
-        OfObject { needs, gates: self.gates(id), obstacles }
+        ObjectNeeds { needs, gates: self.gates(id), obstacles }
     }
 
     /// A need for a named object, met by that object or by one whose controller creates it.
@@ -232,7 +232,7 @@ impl<'r, 'a> Finder<'r, 'a> {
 
 /// The resource name of an object's kind, as RBAC and admission rules spell it.
 pub fn plural(release: &Release, id: Id) -> String {
-    if let Some(entry) = release.meaning(id) {
+    if let Some(entry) = release.entry(id) {
         return entry.plural.clone();
     }
     let kind = release.object(id).kind().to_lowercase();

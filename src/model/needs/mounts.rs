@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::{Cause, Finder, Milestone, Need};
+use super::{Milestone, Need, NeedCause, NeedFinder};
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
-use crate::model::release::references::{Reference, has_key};
+use crate::model::release::references::{PodReference, has_key};
 use crate::model::release::{Id, selector};
 
-impl Finder<'_, '_> {
+impl NeedFinder<'_, '_> {
     pub(super) fn mounts(&self, id: Id, pods: Pods) -> Vec<Need> {
         let (namespace, spec) = (self.release.namespace(id), pods.spec());
         let mut needs: Vec<Need> =
@@ -26,12 +26,12 @@ impl Finder<'_, '_> {
             let need = self.named(path, "pulls its images with", "", "Secret", secret["name"].text(), namespace);
             needs.push(need.only_if("its images are private"));
         }
-        needs.extend(self.companions(id, pods));
+        needs.extend(self.affinity_needs(id, pods));
         needs
     }
 
     /// Needs from required pod affinity. The scheduler waives a term for the first pod that matches it itself.
-    fn companions(&self, id: Id, pods: Pods) -> Vec<Need> {
+    fn affinity_needs(&self, id: Id, pods: Pods) -> Vec<Need> {
         let field = field!["affinity", "podAffinity", "requiredDuringSchedulingIgnoredDuringExecution"];
         let terms = field.find(pods.spec()).map_or(&[][..], Fields::items).iter().enumerate();
         let need = |(index, term): (usize, &Value)| {
@@ -46,14 +46,14 @@ impl Finder<'_, '_> {
         terms.filter_map(need).collect()
     }
 
-    fn referred(&self, id: Id, Reference { field, verb, kind, name, keys }: Reference) -> Need {
+    fn referred(&self, id: Id, PodReference { field, verb, kind, name, keys }: PodReference) -> Need {
         let (release, namespace) = (self.release, self.release.namespace(id));
         let need = self.named(field, verb, "", kind, name, namespace);
         if need.providers.is_empty() && release.look_up("", kind, name, namespace).is_none() {
             let writers = self.writers.of_object(kind, name).iter().copied().filter(|&writer| writer != id).collect();
             let need =
                 Need::new(need.field, format!("{verb} {kind}/{name}, which is made by"), writers, Milestone::Ready);
-            return need.caused_by(Cause::Work).only_if("nothing else makes that");
+            return need.caused_by(NeedCause::Work).only_if("nothing else makes that");
         }
         let olds = release.previous_named("", kind, name, namespace);
         let is_new = |key: &&str| {
@@ -62,7 +62,7 @@ impl Finder<'_, '_> {
                 && need.providers.iter().any(|&provider| has_key(release.object(provider), key))
         };
         match keys.into_iter().find(is_new) {
-            Some(key) => Need { verb: format!("needs the new key `{key}` of"), cause: Cause::NewKey, ..need },
+            Some(key) => Need { verb: format!("needs the new key `{key}` of"), cause: NeedCause::NewKey, ..need },
             None => need,
         }
     }

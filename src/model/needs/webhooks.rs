@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::{Cause, Gate, GateKind, Milestone, Need, plural};
+use super::{Gate, GateKind, Milestone, Need, NeedCause, plural};
 use crate::catalog::expr::Expr;
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
@@ -17,9 +17,9 @@ const GROUP: &str = "admissionregistration.k8s.io";
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 /// The most webhooks tracked for one object. More would slow the run without improving the report.
-const MOST_PER_REQUEST: usize = 8;
+const MAX_PER_REQUEST: usize = 8;
 
-struct Webhook<'a> {
+struct FailClosedWebhook<'a> {
     configuration: Id,
     position: usize,
     definition: &'a Value,
@@ -31,7 +31,7 @@ struct Webhook<'a> {
 
 /// An index key: a label that a webhook's selectors require, so that a request is not tested against every webhook.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key<'a> {
+enum WebhookKey<'a> {
     Any,
     ObjectLabel(&'a str, &'a str),
     NamespaceLabel(&'a str, &'a str),
@@ -41,12 +41,12 @@ enum Key<'a> {
 
 #[derive(Default)]
 pub(super) struct Webhooks<'a> {
-    all: Vec<Webhook<'a>>,
+    all: Vec<FailClosedWebhook<'a>>,
     /// By `GROUP/RESOURCE`, either of which may be `*`.
-    index: HashMap<String, HashMap<Key<'a>, Vec<usize>>>,
+    index: HashMap<String, HashMap<WebhookKey<'a>, Vec<usize>>>,
 }
 
-struct Request<'r> {
+struct AdmissionRequest<'r> {
     group: &'r str,
     resource: &'r str,
     object: &'r Value,
@@ -75,23 +75,31 @@ impl<'a> Webhooks<'a> {
                 let rules = if written.items().is_empty() { Cow::Owned(filled_in()) } else { Cow::Borrowed(written) };
                 let conditions = definition["matchConditions"].items().iter();
                 let conditions = conditions.map(|condition| condition["expression"].text().to_owned().into()).collect();
-                webhooks.add(Webhook { configuration, position, definition, rules, conditions, services, backends });
+                webhooks.add(FailClosedWebhook {
+                    configuration,
+                    position,
+                    definition,
+                    rules,
+                    conditions,
+                    services,
+                    backends,
+                });
             }
         }
         webhooks
     }
 
-    fn add(&mut self, webhook: Webhook<'a>) {
-        let demanded = |name: &str, key: fn(&'a str, &'a str) -> Key<'a>| {
+    fn add(&mut self, webhook: FailClosedWebhook<'a>) {
+        let demanded = |name: &str, key: fn(&'a str, &'a str) -> WebhookKey<'a>| {
             let labels = selector::demands(&webhook.definition[name]).next()?;
-            Some(labels.into_iter().map(|(label, value)| key(label, value)).collect::<Vec<Key>>())
+            Some(labels.into_iter().map(|(label, value)| key(label, value)).collect::<Vec<WebhookKey>>())
         };
-        let keys = demanded("objectSelector", Key::ObjectLabel)
+        let keys = demanded("objectSelector", WebhookKey::ObjectLabel)
             .or_else(|| {
-                demanded("namespaceSelector", Key::NamespaceLabel)
-                    .map(|keys| [keys, vec![Key::SomeNamespaceLabel]].concat())
+                demanded("namespaceSelector", WebhookKey::NamespaceLabel)
+                    .map(|keys| [keys, vec![WebhookKey::SomeNamespaceLabel]].concat())
             })
-            .unwrap_or_else(|| vec![Key::Any]);
+            .unwrap_or_else(|| vec![WebhookKey::Any]);
         for rule in webhook.rules.items().iter().filter(|rule| on_create(rule)) {
             for group in rule["apiGroups"].texts() {
                 for resource in rule["resources"].texts() {
@@ -112,7 +120,7 @@ impl<'a> Webhooks<'a> {
             return Vec::new();
         }
         let cluster_scoped = release.is_cluster_scoped(id);
-        let request = Request {
+        let request = AdmissionRequest {
             group: object.group(),
             resource: &plural(release, id),
             object: object.value(),
@@ -124,9 +132,9 @@ impl<'a> Webhooks<'a> {
                 release.namespace(id).filter(|_| !cluster_scoped)
             },
         };
-        let gate = |webhook: &Webhook| Gate {
+        let gate = |webhook: &FailClosedWebhook| Gate {
             kind: GateKind::Webhook(webhook.definition["name"].text().to_owned()),
-            keeper: webhook.configuration,
+            prerequisite: webhook.configuration,
             field: field!["webhooks", webhook.position],
             services: webhook.services.clone(),
             backends: webhook.backends.clone(),
@@ -138,7 +146,7 @@ impl<'a> Webhooks<'a> {
         if self.all.is_empty() || release.object(id).kind() == "Pod" {
             return Vec::new();
         }
-        let request = Request {
+        let request = AdmissionRequest {
             group: "",
             resource: "pods",
             object: &release.object(id)["spec"]["template"],
@@ -146,24 +154,28 @@ impl<'a> Webhooks<'a> {
             cluster_scoped: false,
             namespace: release.namespace(id),
         };
-        let need = |webhook: &Webhook| {
+        let need = |webhook: &FailClosedWebhook| {
             let verb =
                 format!("has its pods checked by webhook {}, which is served by", webhook.definition["name"].text());
             Need {
-                cause: Cause::PodAdmission { configuration: webhook.configuration },
+                cause: NeedCause::PodAdmission { configuration: webhook.configuration },
                 ..Need::new(field!["spec", "template"], verb, webhook.backends.clone(), Milestone::Ready)
             }
         };
         self.called(release, &request).into_iter().map(need).collect()
     }
 
-    fn called(&self, release: &Release, request: &Request) -> Vec<&Webhook<'a>> {
+    fn called(&self, release: &Release, request: &AdmissionRequest) -> Vec<&FailClosedWebhook<'a>> {
         let namespace = request.namespace.and_then(|name| release.look_up("", "Namespace", name, None));
         let namespace_labels = namespace.map_or(&Value::Null, |namespace| &namespace["metadata"]["labels"]);
-        let mut keys = vec![Key::Any];
-        keys.extend(request.labels.entries().map(|(label, value)| Key::ObjectLabel(label, value.text())));
-        keys.extend(namespace_labels.entries().map(|(label, value)| Key::NamespaceLabel(label, value.text())));
-        keys.push(request.namespace.map_or(Key::SomeNamespaceLabel, |name| Key::NamespaceLabel(NAME_LABEL, name)));
+        let mut keys = vec![WebhookKey::Any];
+        keys.extend(request.labels.entries().map(|(label, value)| WebhookKey::ObjectLabel(label, value.text())));
+        keys.extend(namespace_labels.entries().map(|(label, value)| WebhookKey::NamespaceLabel(label, value.text())));
+        keys.push(
+            request
+                .namespace
+                .map_or(WebhookKey::SomeNamespaceLabel, |name| WebhookKey::NamespaceLabel(NAME_LABEL, name)),
+        );
 
         let mut called = Vec::new();
         for (group, resource) in
@@ -172,17 +184,17 @@ impl<'a> Webhooks<'a> {
             let Some(by_key) = self.index.get(&format!("{group}/{resource}")) else { continue };
             for list in keys.iter().filter_map(|key| by_key.get(key)) {
                 let taken = list.iter().filter(|&&index| self.all[index].takes(request, namespace_labels));
-                called.extend(taken.take(MOST_PER_REQUEST));
+                called.extend(taken.take(MAX_PER_REQUEST));
             }
         }
         called.sort_unstable();
         called.dedup();
-        called.into_iter().take(MOST_PER_REQUEST).map(|index: usize| &self.all[index]).collect()
+        called.into_iter().take(MAX_PER_REQUEST).map(|index: usize| &self.all[index]).collect()
     }
 }
 
-impl Webhook<'_> {
-    fn takes(&self, request: &Request, namespace_labels: &Value) -> bool {
+impl FailClosedWebhook<'_> {
+    fn takes(&self, request: &AdmissionRequest, namespace_labels: &Value) -> bool {
         // An object with no namespace is assumed to go to the namespace of the webhook's Service.
         let namespace =
             request.namespace.unwrap_or(self.definition.at("clientConfig").at("service").at("namespace").text());
@@ -197,7 +209,7 @@ impl Webhook<'_> {
 }
 
 /// Evaluates a `matchConditions` entry. One that reads what no manifest shows, such as the user, counts as false.
-fn holds(condition: &Expr, request: &Request, namespace: &str) -> bool {
+fn holds(condition: &Expr, request: &AdmissionRequest, namespace: &str) -> bool {
     let attributes = json!({
         "operation": "CREATE",
         "namespace": namespace,
@@ -211,7 +223,7 @@ fn on_create(rule: &Value) -> bool {
     rule.at("operations").texts().any(|operation| matches!(operation, "CREATE" | "*"))
 }
 
-fn covers(rule: &Value, request: &Request) -> bool {
+fn covers(rule: &Value, request: &AdmissionRequest) -> bool {
     let other_scope = if request.cluster_scoped { "Namespaced" } else { "Cluster" };
     let lists = |key: &str, wanted: &str| {
         rule.at(key).texts().map(|listed| listed.trim_end_matches("/*")).any(|listed| listed == "*" || listed == wanted)

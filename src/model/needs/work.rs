@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::commands::words;
-use super::{Cause, Finder, Milestone, Need};
+use super::{Milestone, Need, NeedCause, NeedFinder};
 use crate::catalog::Catalog;
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::{Pods, script};
@@ -11,7 +11,7 @@ use crate::model::release::{Id, Release, Scoped};
 
 /// What a Job prepares.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Subject<'a> {
+pub(super) enum SetupWork<'a> {
     Schema,
     Database(&'a str),
     Claim(&'a str),
@@ -19,7 +19,7 @@ pub(super) enum Subject<'a> {
     Image(&'a str),
 }
 
-pub(super) type SetupJobs<'a> = Scoped<'a, Subject<'a>>;
+pub(super) type SetupJobs<'a> = Scoped<'a, SetupWork<'a>>;
 
 pub(super) fn setup_jobs<'a>(release: &Release<'a>) -> SetupJobs<'a> {
     let (mut jobs, catalog) = (SetupJobs::default(), &release.settings.catalog);
@@ -27,13 +27,13 @@ pub(super) fn setup_jobs<'a>(release: &Release<'a>) -> SetupJobs<'a> {
         let Some(pods) = Pods::of(job).filter(|pods| pods.start_at_once()) else { continue };
         let work = pods.spec()["containers"].items().iter().map(describe).collect::<Vec<String>>().join(" ");
         let schema =
-            (concerns_schema(catalog, &work) || concerns_schema(catalog, job.name())).then_some(Subject::Schema);
-        let claims = pods.claims().map(|(_, name)| Subject::Claim(name));
+            (concerns_schema(catalog, &work) || concerns_schema(catalog, job.name())).then_some(SetupWork::Schema);
+        let claims = pods.claims().map(|(_, name)| SetupWork::Claim(name));
         for subject in schema
             .into_iter()
-            .chain(client(catalog, &work).map(Subject::Database))
+            .chain(client(catalog, &work).map(SetupWork::Database))
             .chain(claims)
-            .chain(pods.spec()["containers"].items().iter().map(|it| Subject::Image(it["image"].text())))
+            .chain(pods.spec()["containers"].items().iter().map(|it| SetupWork::Image(it["image"].text())))
         {
             jobs.insert(subject, release.namespace(id), id);
         }
@@ -54,7 +54,7 @@ fn client<'a>(catalog: &'a Catalog, text: &str) -> Option<&'a str> {
     catalog.products(|lists| &lists.database_clients).map(String::as_str).find(|client| words.contains(client))
 }
 
-impl<'a> Finder<'_, 'a> {
+impl<'a> NeedFinder<'_, 'a> {
     pub(super) fn awaited_work(&self, id: Id, pods: Pods<'a>) -> Vec<Need> {
         let (mut needs, catalog) = (Vec::new(), &self.release.settings.catalog);
         for (position, container) in pods.spec()["initContainers"].items().iter().enumerate() {
@@ -66,16 +66,16 @@ impl<'a> Finder<'_, 'a> {
             let mut wait_for = |verb: String, mut jobs: Vec<Id>| {
                 jobs.retain(|&job| job != id);
                 let need = Need::new(pods.path(field!["initContainers", position]), verb, jobs, Milestone::Ready);
-                needs.push(need.caused_by(Cause::Work).only_if("nothing else does that work"));
+                needs.push(need.caused_by(NeedCause::Work).only_if("nothing else does that work"));
             };
             let jobs = |subject| self.setup_jobs.get(&subject, self.release.namespace(id));
             let reads_tables = loops && [" from ", "use ", "describe "].iter().any(|word| text.contains(word));
             let by_client =
-                client(catalog, &text).filter(|_| reads_tables).map(|client| jobs(Subject::Database(client)));
+                client(catalog, &text).filter(|_| reads_tables).map(|client| jobs(SetupWork::Database(client)));
             if concerns_schema(catalog, &text) || reads_tables {
-                let mut loaders = [jobs(Subject::Schema), by_client.unwrap_or_default()].concat();
+                let mut loaders = [jobs(SetupWork::Schema), by_client.unwrap_or_default()].concat();
                 if loaders.is_empty() && text.contains("migrat") && loops {
-                    loaders = jobs(Subject::Image(container["image"].text()));
+                    loaders = jobs(SetupWork::Image(container["image"].text()));
                 }
                 wait_for("waits in an init container for the schema from".to_owned(), loaders);
             }
@@ -91,7 +91,7 @@ impl<'a> Finder<'_, 'a> {
                 if let Some(name) = volume["persistentVolumeClaim"]["claimName"].as_str() {
                     wait_for(
                         format!("polls PersistentVolumeClaim/{name}, which is filled by"),
-                        jobs(Subject::Claim(name)),
+                        jobs(SetupWork::Claim(name)),
                     );
                 }
             }

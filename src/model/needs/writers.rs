@@ -10,9 +10,9 @@ use crate::model::release::{Id, Release};
 
 /// By kind, and then by name.
 #[derive(Default)]
-pub struct Writers(HashMap<&'static str, HashMap<String, Vec<Id>>>);
+pub struct JobWrites(HashMap<&'static str, HashMap<String, Vec<Id>>>);
 
-impl Writers {
+impl JobWrites {
     pub(super) fn of(release: &Release) -> Self {
         let mut writers = Self::default();
         for (id, object) in release.each() {

@@ -30,7 +30,7 @@ impl ClassChoice {
 
 impl Release<'_> {
     pub fn class(&self, id: Id) -> ClassChoice {
-        let Some(link) = self.meaning(id).and_then(|entry| entry.class.as_ref()) else { return ClassChoice::Unknown };
+        let Some(link) = self.entry(id).and_then(|entry| entry.class.as_ref()) else { return ClassChoice::Unknown };
         if let Some(named) = self.targets(id, link).into_iter().next() {
             return ClassChoice::One(named.name);
         }

@@ -3,12 +3,12 @@
 use serde_json::{Map, Value};
 
 use super::{ClassChoice, Id, Release};
-use crate::catalog::{Entry, Fault, Link, Scope, Trait};
+use crate::catalog::{Entry, Link, ResourceScope, StatusFault, Trait};
 use crate::manifest::Fields;
 
 /// An object that a link refers to, which may not be in the input.
 #[derive(Debug)]
-pub struct Target<'l> {
+pub struct LinkTarget<'l> {
     pub group: &'l str,
     /// The target may be of any of these kinds.
     pub kinds: Vec<&'l str>,
@@ -17,7 +17,7 @@ pub struct Target<'l> {
 }
 
 impl Release<'_> {
-    pub fn targets<'l>(&self, id: Id, link: &'l Link) -> Vec<Target<'l>> {
+    pub fn targets<'l>(&self, id: Id, link: &'l Link) -> Vec<LinkTarget<'l>> {
         let named = link.name.evaluate(self.object(id).value(), &[]).unwrap_or_default();
         let own = self.namespace(id).filter(|_| !link.any_namespace && !self.is_cluster_scoped(id));
         let target = |named: &Value| {
@@ -25,7 +25,7 @@ impl Release<'_> {
             let kinds = link.kinds.iter().map(String::as_str);
             let kinds = kinds.filter(|kind| named["kind"].text().is_empty() || named["kind"] == *kind).collect();
             let namespace = named["namespace"].as_str().filter(|namespace| !namespace.is_empty()).or(own);
-            (!name.is_empty()).then(|| Target {
+            (!name.is_empty()).then(|| LinkTarget {
                 group: &link.group,
                 kinds,
                 name: name.to_owned(),
@@ -43,14 +43,14 @@ impl Release<'_> {
     }
 
     /// The unit's objects that match a target.
-    pub fn resolve(&self, target: &Target) -> Vec<Id> {
+    pub fn resolve(&self, target: &LinkTarget) -> Vec<Id> {
         let found = |kind: &&str| self.find(target.group, kind, &target.name, self.scope_of(target, kind));
         target.kinds.iter().flat_map(found).collect()
     }
 
-    fn scope_of<'t>(&self, target: &'t Target, kind: &str) -> Option<&'t str> {
+    fn scope_of<'t>(&self, target: &'t LinkTarget, kind: &str) -> Option<&'t str> {
         let entry = self.settings.catalog.entry(target.group, kind);
-        target.namespace.as_deref().filter(|_| entry.is_none_or(|entry| entry.scope == Scope::Namespaced))
+        target.namespace.as_deref().filter(|_| entry.is_none_or(|entry| entry.scope == ResourceScope::Namespaced))
     }
 
     pub(super) fn traits_held(&self, id: Id, entry: &Entry) -> Vec<usize> {
@@ -74,14 +74,14 @@ impl Release<'_> {
     }
 
     /// Whether the known classes or the cluster's facts show that the fault cannot affect this object.
-    fn rules_out(&self, id: Id, entry: &Entry, fault: Fault) -> bool {
+    fn rules_out(&self, id: Id, entry: &Entry, fault: StatusFault) -> bool {
         match fault {
-            Fault::OptionalStatus => self.gets_address(id) == Some(true),
-            Fault::ClasslessStatus if entry.class.is_some() => {
+            StatusFault::OptionalStatus => self.gets_address(id) == Some(true),
+            StatusFault::ClasslessStatus if entry.class.is_some() => {
                 !matches!(self.class(id), ClassChoice::NoDefault { .. } | ClassChoice::SeveralDefaults(_))
             }
-            Fault::ClasslessStatus => self.settings.facts.controllers_of(&entry.group, &entry.kind) == Some(1),
-            Fault::ExternalReadiness | Fault::TransientFailure => false,
+            StatusFault::ClasslessStatus => self.settings.facts.controllers_of(&entry.group, &entry.kind) == Some(1),
+            StatusFault::ExternalReadiness | StatusFault::TransientFailure => false,
         }
     }
 

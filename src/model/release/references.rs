@@ -8,7 +8,7 @@ use crate::manifest::{FieldPath, Fields, Object, field};
 
 /// An object of the core group, in the pod's own namespace.
 #[derive(Clone, Debug)]
-pub struct Reference<'a> {
+pub struct PodReference<'a> {
     pub field: FieldPath,
     /// The verb for messages, as in "Pod/web *mounts* Secret/key".
     pub verb: &'static str,
@@ -19,18 +19,18 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Pods<'a> {
-    pub fn references(self) -> Vec<Reference<'a>> {
+    pub fn references(self) -> Vec<PodReference<'a>> {
         let mut found = Vec::new();
         if self.service_account() != "default" {
             let (field, name) = (self.path(field!["serviceAccountName"]), self.service_account());
-            found.push(Reference { field, verb: "runs as", kind: "ServiceAccount", name, keys: Vec::new() });
+            found.push(PodReference { field, verb: "runs as", kind: "ServiceAccount", name, keys: Vec::new() });
         }
         let mut add = |place: &dyn Fn() -> FieldPath, verb, kind, source: &'a Value, name_key: &str| {
             let name = source.at(name_key).text();
             if !name.is_empty() && !source.at("optional").is_true() {
                 let keys =
                     source.at("items").items().iter().chain([source]).filter_map(|it| it.at("key").as_str()).collect();
-                found.push(Reference { field: self.path(place()), verb, kind, name, keys });
+                found.push(PodReference { field: self.path(place()), verb, kind, name, keys });
             }
         };
         let mounts = self.containers().flat_map(|(_, _, container)| container.at("volumeMounts").items());

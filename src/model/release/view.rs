@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::pods::Pods;
 use super::{Scoped, Settings, Unit, selector};
 use crate::base::parallel::Spread;
-use crate::catalog::{self, Entry, Fault, GroupKind, ProductLists, Scope, Trait};
+use crate::catalog::{self, Entry, GroupKind, ProductLists, ResourceScope, StatusFault, Trait};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Decision};
 
@@ -20,7 +20,7 @@ pub type Id = usize;
 
 /// The objects of one group, version and kind.
 #[derive(Default)]
-struct Family {
+struct SameKind {
     members: Vec<Id>,
     entry: OnceLock<Option<Arc<Entry>>>,
     crd: OnceLock<Option<Object>>,
@@ -29,12 +29,12 @@ struct Family {
 pub struct Release<'a> {
     pub unit: &'a Unit,
     pub settings: &'a Settings,
-    index: Arc<Index<'a>>,
+    index: Arc<ReleaseIndex<'a>>,
 }
 
 #[derive(Default)]
-struct Index<'a> {
-    families: Vec<Family>,
+struct ReleaseIndex<'a> {
+    families: Vec<SameKind>,
     family_of: Vec<usize>,
     families_by_kind: HashMap<&'a str, Vec<usize>>,
     by_name: Scoped<'a, (&'a str, &'a str)>,
@@ -73,7 +73,7 @@ pub fn is_built_in(group: &str) -> bool {
     !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|stem| SERVED.contains(&stem))
 }
 
-impl<'a> Index<'a> {
+impl<'a> ReleaseIndex<'a> {
     fn of(unit: &'a Unit) -> Self {
         let mut index = Self { traits: vec![OnceLock::new(); unit.objects.len()], ..Self::default() };
         let namespace_of = |object: &'a Object| object.namespace().or(unit.namespace.as_deref());
@@ -82,7 +82,7 @@ impl<'a> Index<'a> {
             let (kind, namespace) = (object.kind(), namespace_of(object));
             let family = *known.entry((object.api_version(), kind)).or_insert_with(|| {
                 index.families_by_kind.entry(kind).or_default().push(index.families.len());
-                index.families.push(Family::default());
+                index.families.push(SameKind::default());
                 index.families.len() - 1
             });
             index.families[family].members.push(id);
@@ -105,7 +105,7 @@ impl<'a> Index<'a> {
 
 impl<'a> Release<'a> {
     pub fn new(unit: &'a Unit, settings: &'a Settings) -> Self {
-        Self { unit, settings, index: Arc::new(Index::of(unit)) }
+        Self { unit, settings, index: Arc::new(ReleaseIndex::of(unit)) }
     }
 
     /// Reuses these indexes for a unit that differs only in annotations that a deploy tool reads.
@@ -226,12 +226,7 @@ impl<'a> Release<'a> {
     }
 
     /// The catalogue's entry for the object's kind, or else one inferred from its CRD.
-    pub fn entry(&self, id: Id) -> Option<Arc<Entry>> {
-        self.meaning(id).cloned()
-    }
-
-    /// [`Release::entry`], borrowed.
-    pub fn meaning(&self, id: Id) -> Option<&Arc<Entry>> {
+    pub fn entry(&self, id: Id) -> Option<&Arc<Entry>> {
         let family = &self.index.families[*self.index.family_of.get(id)?];
         let load = || {
             let object = self.object(id);
@@ -243,7 +238,7 @@ impl<'a> Release<'a> {
 
     /// An object of an unknown kind is assumed to be namespaced.
     pub fn is_cluster_scoped(&self, id: Id) -> bool {
-        self.meaning(id).is_some_and(|entry| entry.scope == Scope::Cluster)
+        self.entry(id).is_some_and(|entry| entry.scope == ResourceScope::Cluster)
     }
 
     /// The unit's own CRD for a kind.
@@ -275,13 +270,13 @@ impl<'a> Release<'a> {
 
     /// The catalogue's traits that apply to this object: the ways in which its status is unreliable.
     pub fn traits(&self, id: Id) -> impl Iterator<Item = &Trait> {
-        self.meaning(id).into_iter().flat_map(move |entry| {
+        self.entry(id).into_iter().flat_map(move |entry| {
             let held = self.index.traits[id].get_or_init(|| self.traits_held(id, entry));
             held.iter().map(|&position| &entry.traits[position])
         })
     }
 
-    pub fn trait_of(&self, id: Id, fault: Fault) -> Option<&Trait> {
+    pub fn trait_of(&self, id: Id, fault: StatusFault) -> Option<&Trait> {
         self.traits(id).find(|held| held.fault == fault)
     }
 
@@ -290,7 +285,7 @@ impl<'a> Release<'a> {
             return stated;
         }
         let by = Authority::Catalogue;
-        let of_kind = self.meaning(id).map(|entry| entry.policy).unwrap_or_default();
+        let of_kind = self.entry(id).map(|entry| entry.policy).unwrap_or_default();
         match self.traits(id).find_map(|held| Some((held.policy?, held.when.is_none()))) {
             Some((policy, whole_kind)) => Decision { policy, by, whole_kind },
             None => Decision { policy: of_kind, by, whole_kind: true },

@@ -7,6 +7,6 @@ mod refusal;
 mod schedule;
 mod stall;
 
-pub use refusal::{Refusal, Timing, refusals};
-pub use schedule::{Schedule, Task};
-pub use stall::{End, Hop, Stall, meets, stalls};
+pub use refusal::{GateRefusal, Timing, refusals};
+pub use schedule::{ApplyTask, Schedule};
+pub use stall::{Hop, Stall, StallEnd, meets, stalls};

@@ -6,7 +6,7 @@ use crate::model::needs::{Gate, GateKind, Needs};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Timing {
     /// The object precedes the webhook's configuration only because of alphabetical order.
-    Accident,
+    NameOrder,
     /// The backend has been applied, but nothing waits for it to be ready.
     Race,
     /// The prerequisite or its backend is applied later, or never.
@@ -14,39 +14,42 @@ pub enum Timing {
 }
 
 #[derive(Clone, Debug)]
-pub struct Refusal<'n> {
+pub struct GateRefusal<'n> {
     pub task: usize,
     pub gate: &'n Gate,
     pub timing: Timing,
 }
 
 /// `is_pause` says whether the waiter runs a task to completion, as it does a hook Job that may be there to wait.
-pub fn refusals<'n>(schedule: &Schedule, needs: &'n Needs, is_pause: impl Fn(usize) -> bool) -> Vec<Refusal<'n>> {
+pub fn refusals<'n>(schedule: &Schedule, needs: &'n Needs, is_pause: impl Fn(usize) -> bool) -> Vec<GateRefusal<'n>> {
     let pauses: Vec<usize> =
         (0..schedule.tasks.len()).filter(|&task| is_pause(task)).map(|task| schedule.tasks[task].stage).collect();
-    let order = Order { schedule, pauses };
+    let order = ApplyOrder { schedule, pauses };
     let mut refusals = Vec::new();
     for (task, applied) in schedule.tasks.iter().enumerate() {
-        let refused = |gate| Some(Refusal { task, gate, timing: order.timing(task, gate)? });
+        let refused = |gate| Some(GateRefusal { task, gate, timing: order.timing(task, gate)? });
         refusals.extend(needs.to_be_applied(applied.id).iter().filter_map(refused));
     }
     refusals
 }
 
-struct Order<'s> {
+struct ApplyOrder<'s> {
     schedule: &'s Schedule,
     /// The stages that run a hook to completion, in ascending order.
     pauses: Vec<usize>,
 }
 
-impl Order<'_> {
+impl ApplyOrder<'_> {
     fn timing(&self, task: usize, gate: &Gate) -> Option<Timing> {
         let schedule = self.schedule;
         let own = &schedule.tasks[task];
-        let keepers = schedule.tasks_of(gate.keeper);
-        let in_place = |&keeper: &usize| self.is_sent_before(keeper, task) && !schedule.is_gone(keeper, own.stage);
-        let is_up_front = |&keeper: &usize| schedule.before_mapping == Some(schedule.tasks[keeper].stage);
-        if schedule.present[gate.keeper] || (gate.kind == GateKind::Crd && keepers.iter().any(is_up_front)) {
+        let prerequisites = schedule.tasks_of(gate.prerequisite);
+        let in_place = |&prerequisite: &usize| {
+            self.is_sent_before(prerequisite, task) && !schedule.is_gone(prerequisite, own.stage)
+        };
+        let is_up_front = |&prerequisite: &usize| schedule.before_mapping == Some(schedule.tasks[prerequisite].stage);
+        if schedule.present[gate.prerequisite] || (gate.kind == GateKind::Crd && prerequisites.iter().any(is_up_front))
+        {
             return None;
         }
         match gate.kind {
@@ -54,16 +57,16 @@ impl Order<'_> {
             GateKind::Crd | GateKind::AggregatedApi if schedule.mapped_up_front == Some(own.stage) => {
                 Some(Timing::Certain)
             }
-            GateKind::Namespace | GateKind::Crd => (!keepers.iter().any(in_place)).then_some(Timing::Certain),
-            GateKind::AggregatedApi if !keepers.iter().any(in_place) => Some(Timing::Certain),
+            GateKind::Namespace | GateKind::Crd => (!prerequisites.iter().any(in_place)).then_some(Timing::Certain),
+            GateKind::AggregatedApi if !prerequisites.iter().any(in_place) => Some(Timing::Certain),
             GateKind::AggregatedApi => self.backend_timing(task, gate),
-            GateKind::Webhook(_) if keepers.iter().any(in_place) => self.backend_timing(task, gate),
+            GateKind::Webhook(_) if prerequisites.iter().any(in_place) => self.backend_timing(task, gate),
             GateKind::Webhook(_) => {
-                let by_name = |&keeper: &usize| {
-                    schedule.tasks[keeper].stage == own.stage && schedule.tasks[keeper].ordered_by_name
+                let by_name = |&prerequisite: &usize| {
+                    schedule.tasks[prerequisite].stage == own.stage && schedule.tasks[prerequisite].ordered_by_name
                 };
-                let is_accident = own.ordered_by_name && keepers.iter().any(by_name);
-                self.backend_timing(task, gate).filter(|_| is_accident).map(|_| Timing::Accident)
+                let is_accident = own.ordered_by_name && prerequisites.iter().any(by_name);
+                self.backend_timing(task, gate).filter(|_| is_accident).map(|_| Timing::NameOrder)
             }
         }
     }

@@ -19,7 +19,7 @@ pub struct Stage {
 
 /// One apply of one object. A hook may be applied in several phases.
 #[derive(Clone, Debug)]
-pub struct Task {
+pub struct ApplyTask {
     pub id: Id,
     pub stage: usize,
     /// The stage that waits for this object, if any.
@@ -31,7 +31,7 @@ pub struct Task {
     pub ordered_by_name: bool,
 }
 
-impl Task {
+impl ApplyTask {
     pub fn new(id: Id, stage: usize, waited: bool) -> Self {
         Self { id, stage, waited_in: waited.then_some(stage), hook: false, deleted_after: None, ordered_by_name: false }
     }
@@ -42,7 +42,7 @@ pub struct Schedule {
     pub operation: Operation,
     pub stages: Vec<Stage>,
     /// In apply order.
-    pub tasks: Vec<Task>,
+    pub tasks: Vec<ApplyTask>,
     /// For each object, whether it is assumed to exist and be ready from the start: on upgrade, what the install left,
     /// and in any operation, objects that the waiter never applies.
     pub present: Vec<bool>,
@@ -92,7 +92,7 @@ impl Schedule {
         stage
     }
 
-    pub fn add(&mut self, task: Task) {
+    pub fn add(&mut self, task: ApplyTask) {
         self.by_object[task.id].push(self.tasks.len());
         self.tasks.push(task);
     }

@@ -3,18 +3,18 @@
 //! Readiness propagates between tasks until nothing changes, and any task still waited for is stuck. Its stage is then
 //! forced to end, so that later faults show too. If one fault blocks several objects, only the first is reported.
 
-use super::{Schedule, Task};
+use super::{ApplyTask, Schedule};
 use crate::base::parallel::Spread;
 use crate::model::change::{Obstacle, Occasion};
 use crate::model::cycles::cycles;
-use crate::model::needs::{Cause, Milestone, Need, Needs};
+use crate::model::needs::{Milestone, Need, NeedCause, Needs};
 use crate::model::release::{Id, Operation};
 
 /// The longest chain of needs that is followed, which bounds the work for each stuck object.
-const LONGEST_CHAIN: usize = 64;
+const MAX_CHAIN: usize = 64;
 
 /// The most unmet needs reported for one object.
-const MOST_NEEDS: usize = 16;
+const MAX_NEEDS: usize = 16;
 
 /// A task, and the need of its object that is not met.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,7 @@ pub struct Hop<'n> {
 
 /// What is wrong with the provider at the end of a chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum End {
+pub enum StallEnd {
     /// This task would meet the need, but its stage starts only after the wait.
     Later(usize),
     /// This task would have met it, but a delete policy has removed its object.
@@ -44,7 +44,7 @@ pub enum End {
 pub struct Stall<'n> {
     /// The unmet needs, starting at the stuck task. Never empty.
     pub chain: Vec<Hop<'n>>,
-    pub end: End,
+    pub end: StallEnd,
 }
 
 impl Stall<'_> {
@@ -57,55 +57,55 @@ impl Stall<'_> {
 /// `holds` says whether the waiter keeps waiting while a task's object is not ready.
 pub fn stalls<'n>(schedule: &Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool + Sync) -> Vec<Stall<'n>> {
     // `holds` costs more than a simulation, so first assume that it is always true. If nothing is stuck, skip it.
-    let mut strictest = Play::new(schedule, needs, |_| true);
-    let stalls = run(&mut strictest);
+    let mut strictest = ScheduleRun::new(schedule, needs, |_| true);
+    let stalls = simulate(&mut strictest);
     let tasks = &strictest.tasks;
     if !tasks.iter().any(|task| task.stuck) {
         return stalls;
     }
     let held = Spread::over(tasks.len()).each(tasks.len(), |task| tasks[task].waited && holds(task));
-    run(&mut Play::new(schedule, needs, |task| held[task]))
+    simulate(&mut ScheduleRun::new(schedule, needs, |task| held[task]))
 }
 
-fn run<'n>(play: &mut Play<'_, 'n>) -> Vec<Stall<'n>> {
-    let schedule = play.schedule;
+fn simulate<'n>(run: &mut ScheduleRun<'_, 'n>) -> Vec<Stall<'n>> {
+    let schedule = run.schedule;
     let mut stalls = Vec::new();
     let mut running: Vec<usize> = Vec::new();
-    let mut events: Vec<Event> =
-        (0..schedule.stages.len()).filter(|&stage| play.stages[stage].before == 0).map(Event::Start).collect();
+    let mut events: Vec<StageEvent> =
+        (0..schedule.stages.len()).filter(|&stage| run.stages[stage].before == 0).map(StageEvent::Start).collect();
     while !events.is_empty() {
         while let Some(event) = events.pop() {
-            if let Event::Start(stage) = event {
+            if let StageEvent::Start(stage) = event {
                 running.push(stage);
             }
-            play.handle(event, &mut events);
+            run.handle(event, &mut events);
         }
-        running.retain(|&stage| !play.stages[stage].ended);
+        running.retain(|&stage| !run.stages[stage].ended);
         let stuck: Vec<usize> = running
             .iter()
-            .flat_map(|&stage| &play.stages[stage].waits)
+            .flat_map(|&stage| &run.stages[stage].waits)
             .copied()
-            .filter(|&task| !play.tasks[task].ready)
+            .filter(|&task| !run.tasks[task].ready)
             .collect();
         for &task in &stuck {
-            play.tasks[task].stuck = true;
+            run.tasks[task].stuck = true;
         }
-        stalls.extend(stuck.into_iter().flat_map(|task| play.blame(task)));
-        events.extend(running.drain(..).map(Event::End));
+        stalls.extend(stuck.into_iter().flat_map(|task| run.blame(task)));
+        events.extend(running.drain(..).map(StageEvent::End));
     }
-    stalls.extend(play.loops());
+    stalls.extend(run.loops());
     stalls
 }
 
 /// Whether one of an object's obstacles applies to this task.
-pub fn meets(schedule: &Schedule, task: &Task, obstacle: &Obstacle) -> bool {
+pub fn meets(schedule: &Schedule, task: &ApplyTask, obstacle: &Obstacle) -> bool {
     let is_upgrade = schedule.operation == Operation::Upgrade;
-    let is_imposed = |imposer: Id| {
+    let is_imposed = |imposed_by: Id| {
         let is_earlier = |&other: &usize| !schedule.precedes(task.stage, schedule.tasks[other].stage);
-        schedule.present[imposer] && !schedule.is_removed(imposer, task.stage)
-            || schedule.tasks_of(imposer).iter().any(is_earlier)
+        schedule.present[imposed_by] && !schedule.is_removed(imposed_by, task.stage)
+            || schedule.tasks_of(imposed_by).iter().any(is_earlier)
     };
-    obstacle.imposer.is_none_or(is_imposed)
+    obstacle.imposed_by.is_none_or(is_imposed)
         && match obstacle.occasion {
             Occasion::Always => true,
             Occasion::Creation => task.hook || !schedule.present[task.id],
@@ -115,7 +115,7 @@ pub fn meets(schedule: &Schedule, task: &Task, obstacle: &Obstacle) -> bool {
 }
 
 #[derive(Clone, Copy)]
-enum Event {
+enum StageEvent {
     Start(usize),
     Ready(usize),
     End(usize),
@@ -148,66 +148,66 @@ struct TaskState {
 }
 
 /// One need of one task.
-struct Demand<'n> {
+struct TaskNeed<'n> {
     hop: Hop<'n>,
     suppliers: Vec<usize>,
     met: bool,
 }
 
-struct Play<'s, 'n> {
+struct ScheduleRun<'s, 'n> {
     schedule: &'s Schedule,
     stages: Vec<StageState>,
     tasks: Vec<TaskState>,
-    demands: Vec<Demand<'n>>,
+    demands: Vec<TaskNeed<'n>>,
 }
 
-impl<'s, 'n> Play<'s, 'n> {
+impl<'s, 'n> ScheduleRun<'s, 'n> {
     fn new(schedule: &'s Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool) -> Self {
-        let mut play = Self {
+        let mut run = Self {
             schedule,
             stages: vec![StageState::default(); schedule.stages.len()],
             tasks: vec![TaskState::default(); schedule.tasks.len()],
             demands: Vec::new(),
         };
         for (index, stage) in schedule.stages.iter().enumerate() {
-            play.stages[index].before = stage.after.len();
-            stage.after.iter().for_each(|&before| play.stages[before].next.push(index));
+            run.stages[index].before = stage.after.len();
+            stage.after.iter().for_each(|&before| run.stages[before].next.push(index));
         }
         for (index, task) in schedule.tasks.iter().enumerate() {
-            play.stages[task.stage].applies.push(index);
-            let first = play.demands.len();
+            run.stages[task.stage].applies.push(index);
+            let first = run.demands.len();
             for need in needs.to_be_ready(task.id) {
-                play.demand(Hop { task: index, need }, needs.obstacles(task.id));
+                run.demand(Hop { task: index, need }, needs.obstacles(task.id));
             }
-            let state = &mut play.tasks[index];
-            state.demands = first..play.demands.len();
+            let state = &mut run.tasks[index];
+            state.demands = first..run.demands.len();
             state.unmet = state.demands.len();
             if let Some(stage) = task.waited_in.filter(|_| state.unmet > 0 && holds(index)) {
                 state.waited = true;
-                play.stages[stage].waits.push(index);
-                play.stages[stage].unready += 1;
+                run.stages[stage].waits.push(index);
+                run.stages[stage].unready += 1;
             }
         }
-        play
+        run
     }
 
     fn demand(&mut self, hop: Hop<'n>, obstacles: &[Obstacle]) {
         let schedule = self.schedule;
         let task = &schedule.tasks[hop.task];
         let is_moot = match hop.need.cause {
-            Cause::PodAdmission { configuration } => !schedule
+            NeedCause::PodAdmission { configuration } => !schedule
                 .tasks_of(configuration)
                 .iter()
                 .any(|&registered| schedule.precedes(schedule.tasks[registered].stage, task.stage)),
-            Cause::FirstConsumer => schedule.present[task.id],
-            Cause::Work => {
+            NeedCause::FirstConsumer => schedule.present[task.id],
+            NeedCause::Work => {
                 schedule.operation != Operation::Install
                     || hop.need.providers.iter().all(|&provider| schedule.tasks_of(provider).is_empty())
             }
-            Cause::Obstacle(position) => !meets(schedule, task, &obstacles[position]),
-            Cause::Reference | Cause::NewKey | Cause::Connection { .. } | Cause::DependsOn => false,
+            NeedCause::Obstacle(position) => !meets(schedule, task, &obstacles[position]),
+            NeedCause::Reference | NeedCause::NewKey | NeedCause::Connection { .. } | NeedCause::DependsOn => false,
         };
-        let is_outdated = hop.need.cause == Cause::NewKey && schedule.operation == Operation::Upgrade;
+        let is_outdated = hop.need.cause == NeedCause::NewKey && schedule.operation == Operation::Upgrade;
         let is_there =
             |&provider: &Id| schedule.present[provider] && !is_outdated && !schedule.is_removed(provider, task.stage);
         if is_moot || hop.need.providers.iter().any(is_there) {
@@ -215,7 +215,7 @@ impl<'s, 'n> Play<'s, 'n> {
         }
         let tasks = hop.need.providers.iter().flat_map(|&provider| schedule.tasks_of(provider)).copied();
         // A claim stays bound after its first consumer is deleted, and a Job's work stays done.
-        let is_lasting = matches!(hop.need.cause, Cause::FirstConsumer | Cause::Work);
+        let is_lasting = matches!(hop.need.cause, NeedCause::FirstConsumer | NeedCause::Work);
         let lasts = |&supplier: &usize| is_lasting || !schedule.is_gone(supplier, task.stage);
         let suppliers: Vec<usize> = tasks.filter(lasts).collect();
         for &supplier in &suppliers {
@@ -225,49 +225,49 @@ impl<'s, 'n> Play<'s, 'n> {
                 Milestone::Ready => supplier.meets_when_ready.push(self.demands.len()),
             }
         }
-        self.demands.push(Demand { hop, suppliers, met: false });
+        self.demands.push(TaskNeed { hop, suppliers, met: false });
     }
 
-    fn handle(&mut self, event: Event, events: &mut Vec<Event>) {
+    fn handle(&mut self, event: StageEvent, events: &mut Vec<StageEvent>) {
         match event {
-            Event::Start(stage) => {
+            StageEvent::Start(stage) => {
                 self.stages[stage].started = true;
                 for task in std::mem::take(&mut self.stages[stage].applies) {
                     self.tasks[task].applied = true;
                     if self.tasks[task].unmet == 0 {
-                        events.push(Event::Ready(task));
+                        events.push(StageEvent::Ready(task));
                     }
                     let met = std::mem::take(&mut self.tasks[task].meets_when_applied);
                     self.meet(met, events);
                 }
                 if self.stages[stage].unready == 0 {
-                    events.push(Event::End(stage));
+                    events.push(StageEvent::End(stage));
                 }
             }
-            Event::Ready(task) => {
+            StageEvent::Ready(task) => {
                 self.tasks[task].ready = true;
                 let met = std::mem::take(&mut self.tasks[task].meets_when_ready);
                 self.meet(met, events);
                 if let Some(stage) = self.schedule.tasks[task].waited_in.filter(|_| self.tasks[task].waited) {
                     self.stages[stage].unready -= 1;
                     if self.stages[stage].unready == 0 && self.stages[stage].started {
-                        events.push(Event::End(stage));
+                        events.push(StageEvent::End(stage));
                     }
                 }
             }
-            Event::End(stage) => {
+            StageEvent::End(stage) => {
                 self.stages[stage].ended = true;
                 for next in std::mem::take(&mut self.stages[stage].next) {
                     self.stages[next].before -= 1;
                     if self.stages[next].before == 0 {
-                        events.push(Event::Start(next));
+                        events.push(StageEvent::Start(next));
                     }
                 }
             }
         }
     }
 
-    fn meet(&mut self, demands: Vec<usize>, events: &mut Vec<Event>) {
+    fn meet(&mut self, demands: Vec<usize>, events: &mut Vec<StageEvent>) {
         for demand in demands {
             let demand = &mut self.demands[demand];
             if std::mem::replace(&mut demand.met, true) {
@@ -276,15 +276,15 @@ impl<'s, 'n> Play<'s, 'n> {
             let task = &mut self.tasks[demand.hop.task];
             task.unmet -= 1;
             if task.unmet == 0 && task.applied {
-                events.push(Event::Ready(demand.hop.task));
+                events.push(StageEvent::Ready(demand.hop.task));
             }
         }
     }
 
     /// A task's unmet demands, the certain ones first.
-    fn unmet(&self, task: usize) -> impl Iterator<Item = &Demand<'n>> {
+    fn unmet(&self, task: usize) -> impl Iterator<Item = &TaskNeed<'n>> {
         let open = || self.demands[self.tasks[task].demands.clone()].iter().filter(|demand| !demand.met);
-        let certain = |demand: &&Demand| demand.hop.need.condition.is_none();
+        let certain = |demand: &&TaskNeed| demand.hop.need.condition.is_none();
         open().filter(certain).chain(open().filter(move |demand| !certain(demand)))
     }
 
@@ -293,37 +293,37 @@ impl<'s, 'n> Play<'s, 'n> {
         let stalls = self.unmet(stuck).filter_map(|first| {
             let mut chain = Vec::new();
             let mut demand = first;
-            while chain.len() < LONGEST_CHAIN {
+            while chain.len() < MAX_CHAIN {
                 chain.push(demand.hop);
                 let Some(&supplier) = demand.suppliers.iter().min() else {
                     return Some(Stall { chain, end: self.why_unsupplied(demand.hop.need) });
                 };
                 if !self.tasks[supplier].applied {
-                    return Some(Stall { chain, end: End::Later(supplier) });
+                    return Some(Stall { chain, end: StallEnd::Later(supplier) });
                 }
                 demand = self.unmet(supplier).next().filter(|_| !self.tasks[supplier].stuck)?;
             }
             None
         });
-        stalls.take(MOST_NEEDS).collect()
+        stalls.take(MAX_NEEDS).collect()
     }
 
-    fn why_unsupplied(&self, need: &Need) -> End {
+    fn why_unsupplied(&self, need: &Need) -> StallEnd {
         let deleted = need.providers.iter().find_map(|&provider| self.schedule.tasks_of(provider).first());
         match (deleted, need.providers.first()) {
-            (_, Some(&provider)) if self.schedule.is_removed(provider, usize::MAX) => End::Removed(provider),
-            (Some(&task), _) => End::Deleted(task),
-            (None, Some(&provider)) => End::NotApplied(provider),
-            (None, None) => End::Absent,
+            (_, Some(&provider)) if self.schedule.is_removed(provider, usize::MAX) => StallEnd::Removed(provider),
+            (Some(&task), _) => StallEnd::Deleted(task),
+            (None, Some(&provider)) => StallEnd::NotApplied(provider),
+            (None, None) => StallEnd::Absent,
         }
     }
 
     /// The cycles of tasks that wait for one another, each starting at the member that comes first in the input.
     fn loops(&self) -> Vec<Stall<'n>> {
-        let matters = |hop: &Hop| self.tasks[hop.task].stuck || hop.need.cause == Cause::DependsOn;
+        let matters = |hop: &Hop| self.tasks[hop.task].stuck || hop.need.cause == NeedCause::DependsOn;
         let edge = |task| self.unmet(task).find_map(|demand| Some((task, *demand.suppliers.first()?, demand.hop)));
         let rings =
             cycles((0..self.tasks.len()).filter_map(edge), |hop| (!matters(hop), self.schedule.tasks[hop.task].id));
-        rings.into_iter().filter(|chain| matters(&chain[0])).map(|chain| Stall { chain, end: End::Loop }).collect()
+        rings.into_iter().filter(|chain| matters(&chain[0])).map(|chain| Stall { chain, end: StallEnd::Loop }).collect()
     }
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use super::ignore::Ignore;
 use crate::base::parallel;
 use crate::lint;
-use crate::lint::registry::{Check, rules_where};
+use crate::lint::registry::{RuleCheck, rules_where};
 use crate::manifest::Object;
 use crate::model::finding::Finding;
 use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
@@ -92,7 +92,7 @@ impl<'a> Ledger<'a> {
     fn unused(&self, place: &Place, account: &Account, found: &Discovery) -> Vec<Finding> {
         let mut reported = self.reported.get(place).cloned().unwrap_or_default();
         if !found.is_tree_complete {
-            reported.extend(rules_where(|check| matches!(check, Check::Tree(_))).map(|rule| rule.id));
+            reported.extend(rules_where(|check| matches!(check, RuleCheck::Tree(_))).map(|rule| rule.id));
         }
         if account.is_conclusive { account.ignore.unused(&reported) } else { Vec::new() }
     }

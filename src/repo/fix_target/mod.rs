@@ -10,14 +10,14 @@ pub use owner::FixTargets;
 use super::file_cache::{Files, Place, place_of};
 use super::{Discovery, Provenance, chart};
 use crate::base::memo::locked;
-use crate::manifest::{Change, Edit, FieldPath, Object, Source, Step};
+use crate::manifest::{Edit, FieldChange, FieldPath, Object, Source, Step};
 use crate::model::finding::Finding;
 use crate::model::release::WaitSetup;
 
 /// Who asks for each edit, by the place of its object.
 pub struct Wishes<T>(Mutex<HashMap<Place, Vec<Wish<T>>>>);
 
-type Wish<T> = (FieldPath, Change, T);
+type Wish<T> = (FieldPath, FieldChange, T);
 
 impl<T> Default for Wishes<T> {
     fn default() -> Self {

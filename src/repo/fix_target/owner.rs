@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Wishes, is_as_written, shared, withhold};
 use crate::base::memo::Memo;
-use crate::manifest::{Change, Edit, Fields, Object, field};
+use crate::manifest::{Edit, FieldChange, Fields, Object, field};
 use crate::model::finding::{Finding, Label};
 use crate::repo::file_cache::{Place, place_of, shown};
 use crate::repo::kustomize::{self, Swap};
@@ -141,14 +141,14 @@ fn is_inert(context: &Context, forest: &Forest, edit: &Edit, asking: NodeId, oth
     let (node, options) = (&forest[other], &context.options);
     let same_controller = forest.controller(other, options) == forest.controller(asking, options);
     let is_harmless = match &edit.change {
-        Change::Append(entry) if edit.field == field!["spec", "healthCheckExprs"] => {
+        FieldChange::Append(entry) if edit.field == field!["spec", "healthCheckExprs"] => {
             let has_entry =
                 node.owner.spec()["healthCheckExprs"].items().iter().any(|own| own["kind"] == entry["kind"]);
             let has_kind = node.deployed.objects.iter().any(|object| entry["kind"] == object.kind());
             node.deployed.complete && !has_entry && !has_kind
         }
         // The poller is then what it has already, by the same setting or the same default.
-        Change::Set(_) if edit.field == field!["spec", "waitStrategy", "name"] => {
+        FieldChange::Set(_) if edit.field == field!["spec", "waitStrategy", "name"] => {
             node.owner.spec()["waitStrategy"]["name"] != "legacy"
         }
         _ => false,

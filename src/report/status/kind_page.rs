@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{LEGEND, draw, indented};
 use crate::base::text::printable;
-use crate::catalog::{Catalog, Entry, Fault, Link, Scope};
+use crate::catalog::{Catalog, Entry, Link, ResourceScope, StatusFault};
 use crate::manifest::Object;
 use crate::model::policy::Policy;
 use crate::model::release::{Release, Settings, Unit, Waiter};
@@ -43,7 +43,7 @@ fn qualified(kind: &str, group: &str) -> String {
 
 fn page(entry: &Entry, settings: &Settings, style: &ReportStyle) -> String {
     let title = Palette { on: style.color }.paint(Ink::Plain, &printable(&qualified(&entry.kind, &entry.group)));
-    let scope = if entry.scope == Scope::Cluster { "cluster-scoped" } else { "namespaced" };
+    let scope = if entry.scope == ResourceScope::Cluster { "cluster-scoped" } else { "namespaced" };
     let mut page = format!("{title} ({}, {scope})\n", printable(&entry.api_version()));
     for fact in facts(entry) {
         page += &indented(&fact, 2, style);
@@ -61,12 +61,12 @@ fn facts(entry: &Entry) -> Vec<String> {
     facts.extend(entry.ready.is_some().then(|| format!("policy: {}", entry.policy)));
     for quirk in &entry.traits {
         let rule = match quirk.fault {
-            Fault::OptionalStatus => "optional-status",
-            Fault::ClasslessStatus => "classless-status",
-            Fault::ExternalReadiness => "external-readiness",
-            Fault::TransientFailure => "transient-failure",
+            StatusFault::OptionalStatus => "optional-status",
+            StatusFault::ClasslessStatus => "classless-status",
+            StatusFault::ExternalReadiness => "external-readiness",
+            StatusFault::TransientFailure => "transient-failure",
         };
-        let is_certain = quirk.when.is_none() && (quirk.fault != Fault::ClasslessStatus || entry.class.is_none());
+        let is_certain = quirk.when.is_none() && (quirk.fault != StatusFault::ClasslessStatus || entry.class.is_none());
         let policy = quirk.policy.map(|policy| format!(" (its policy is then {policy})")).unwrap_or_default();
         facts.push(format!("{rule}: {} {}{policy}", if is_certain { "because" } else { "where" }, quirk.because));
     }

@@ -4,7 +4,7 @@
 //! no script at all, since a wrong script would mislead.
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, ComprehensionExpr, Expr as Node, LiteralValue, operators as op};
+use cel::common::ast::{CallExpr, ComprehensionExpr, Expr as CelNode, LiteralValue, operators as op};
 
 use crate::catalog::expr::Expr;
 
@@ -58,20 +58,20 @@ impl Script {
 
     fn node(&mut self, node: &IdedExpr) -> Option<String> {
         match &node.expr {
-            Node::Literal(LiteralValue::String(text)) => Some(quote(text.inner())),
-            Node::Literal(LiteralValue::Boolean(value)) => Some(value.inner().to_string()),
-            Node::Literal(LiteralValue::Int(value)) => Some(value.inner().to_string()),
-            Node::Literal(LiteralValue::Null) => Some("nil".to_owned()),
-            Node::Ident(name) if self.bound.contains(name) => Some(format!("{name}_")),
-            Node::Ident(name) => Some(format!("at(obj, {})", quote(name))),
-            Node::Select(select) => {
+            CelNode::Literal(LiteralValue::String(text)) => Some(quote(text.inner())),
+            CelNode::Literal(LiteralValue::Boolean(value)) => Some(value.inner().to_string()),
+            CelNode::Literal(LiteralValue::Int(value)) => Some(value.inner().to_string()),
+            CelNode::Literal(LiteralValue::Null) => Some("nil".to_owned()),
+            CelNode::Ident(name) if self.bound.contains(name) => Some(format!("{name}_")),
+            CelNode::Ident(name) => Some(format!("at(obj, {})", quote(name))),
+            CelNode::Select(select) => {
                 let value = step(&self.node(&select.operand)?, &quote(&select.field));
                 Some(if select.test { format!("({value} ~= nil)") } else { value })
             }
-            Node::List(list) => Some(format!("{{{}}}", self.nodes(&list.elements)?.join(", "))),
-            Node::Map(map) if map.entries.is_empty() => Some("{}".to_owned()),
-            Node::Call(call) => self.call(call),
-            Node::Comprehension(comprehension) => self.quantifier(comprehension),
+            CelNode::List(list) => Some(format!("{{{}}}", self.nodes(&list.elements)?.join(", "))),
+            CelNode::Map(map) if map.entries.is_empty() => Some("{}".to_owned()),
+            CelNode::Call(call) => self.call(call),
+            CelNode::Comprehension(comprehension) => self.quantifier(comprehension),
             _ => None,
         }
     }
@@ -127,7 +127,7 @@ impl Script {
 
     /// `exists` and `all`, which the parser has expanded into folds.
     fn quantifier(&mut self, fold: &ComprehensionExpr) -> Option<String> {
-        let Node::Call(combine) = &fold.loop_step.expr else { return None };
+        let CelNode::Call(combine) = &fold.loop_step.expr else { return None };
         let list = self.node(&fold.iter_range)?;
         self.bound.push(fold.iter_var.clone());
         let test = combine.args.get(1).and_then(|test| self.node(test));

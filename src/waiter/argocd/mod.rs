@@ -10,10 +10,10 @@ use std::sync::OnceLock;
 pub use project::Project;
 use serde_json::Value;
 pub use waves::sync_wave;
-use waves::{Phase, Position, WAVE};
+use waves::{SyncPhase, SyncPosition, WAVE};
 
-use super::kind_tests::{KindTests, Names};
-use super::{Behaviour, Habits, Remedy, Step, Want, safety_of_skipping};
+use super::kind_tests::{KindMembers, KindTests};
+use super::{Behaviour, OrderingStep, Remedy, RemedyGoal, WaiterQuirks, safety_of_skipping};
 use crate::base::memo::Memo;
 use crate::catalog::Entry;
 use crate::manifest::{Edit, Object};
@@ -38,7 +38,7 @@ struct Upgrade {
 }
 
 pub fn wave_of(object: &Object) -> Option<i64> {
-    Position::of(object).map(|position| position.wave)
+    SyncPosition::of(object).map(|position| position.wave)
 }
 
 pub struct ArgoCd<'r> {
@@ -67,8 +67,8 @@ impl<'r> ArgoCd<'r> {
     fn with_script(&self, id: Id, help: String, heeds_annotation: bool) -> Remedy {
         let (object, first) = (self.release.object(id), self.release.first_of_kind(id));
         let write = || {
-            let names = Names::of_kind(self.release, id, true);
-            let tests = KindTests::of(self.release.meaning(first)?)?.with_own_tests(&names, &names.members).ok()?;
+            let names = KindMembers::of_kind(self.release, id, true);
+            let tests = KindTests::of(self.release.entry(first)?)?.with_own_tests(&names, &names.members).ok()?;
             script::entry(object, &tests, heeds_annotation)
         };
         let script = self.scripts.get(&(first, heeds_annotation), write);
@@ -115,7 +115,7 @@ impl<'r> ArgoCd<'r> {
             return remedy.with_fix(format!("add `{IGNORE_HEALTH}`"), safety_of_skipping(policy), edits);
         }
 
-        let is_movable = Position::of(object).is_some_and(|position| !position.is_hook && !position.is_stated);
+        let is_movable = SyncPosition::of(object).is_some_and(|position| !position.is_hook && !position.is_stated);
         match waves::unwaited_wave(self.release, schedule)
             .filter(|&last| is_movable && self.upgrade().pruning.iter().all(|&it| it <= last))
         {
@@ -144,7 +144,9 @@ impl<'r> ArgoCd<'r> {
 
     fn in_time(&self, provider: Id, needer: Id) -> Remedy {
         let (first, second) = (self.release.object(provider), self.release.object(needer));
-        let Some((early, late)) = Position::of(first).zip(Position::of(second)) else { return Remedy::default() };
+        let Some((early, late)) = SyncPosition::of(first).zip(SyncPosition::of(second)) else {
+            return Remedy::default();
+        };
         if early.phase != late.phase {
             return Remedy::advice(format!(
                 "Phases come before waves. Move {first} to the {:?} phase, in a wave no later than {}, or {second} to the {:?} phase.",
@@ -164,7 +166,7 @@ impl<'r> ArgoCd<'r> {
         )
     }
 
-    fn sequence(&self, steps: &[Step], schedule: &Schedule) -> Remedy {
+    fn sequence(&self, steps: &[OrderingStep], schedule: &Schedule) -> Remedy {
         let remedy = Remedy::advice(format!(
             "Order them with `{WAVE}`: the backend, then what registers it with the API server, then this object."
         ));
@@ -178,20 +180,20 @@ impl<'r> ArgoCd<'r> {
     }
 
     /// The new wave of each object that must move. `None` if the user's own waves or hooks rule the order out.
-    fn moves(&self, steps: &[Step]) -> Option<Vec<(Id, i64)>> {
+    fn moves(&self, steps: &[OrderingStep]) -> Option<Vec<(Id, i64)>> {
         let mut moves: Vec<(Id, i64)> = Vec::new();
         for (index, step) in steps.iter().enumerate() {
-            let own = Position::of(self.release.object(step.then))?;
+            let own = SyncPosition::of(self.release.object(step.then))?;
             let mut wave = own.wave;
             for &first in &step.first {
                 let position =
-                    Position::of(self.release.object(first)).filter(|position| position.phase <= own.phase)?;
+                    SyncPosition::of(self.release.object(first)).filter(|position| position.phase <= own.phase)?;
                 let moved = moves.iter().find(|(id, _)| *id == first).map(|(_, wave)| *wave);
                 if position.phase == own.phase {
                     wave = wave.max(moved.unwrap_or(position.wave).checked_add(1)?);
                 }
             }
-            match (wave > own.wave, own.is_stated || own.phase != Phase::Sync) {
+            match (wave > own.wave, own.is_stated || own.phase != SyncPhase::Sync) {
                 (true, false) => moves.push((step.then, wave)),
                 (true, true) if index + 1 == steps.len() => return None,
                 _ => {}
@@ -215,7 +217,7 @@ impl Behaviour for ArgoCd<'_> {
     fn schedule(&self, operation: Operation) -> Schedule {
         let pruning = if operation == Operation::Upgrade { &self.upgrade().pruning[..] } else { &[] };
         let draw =
-            || waves::schedule(self.release, operation, pruning, |id| self.lever_policy(id) != Some(Policy::Skip));
+            || waves::schedule(self.release, operation, pruning, |id| self.native_policy(id) != Some(Policy::Skip));
         if pruning.is_empty() { self.without_pruning.get_or_init(draw).clone().of(operation) } else { draw() }
     }
 
@@ -223,14 +225,14 @@ impl Behaviour for ArgoCd<'_> {
         (self.release.unit.previous.is_none() && self.upgrade().held_by_pruning[id]).then_some(PRUNES)
     }
 
-    fn habits(&self) -> Habits {
-        Habits {
+    fn quirks(&self) -> WaiterQuirks {
+        WaiterQuirks {
             knows_projects: true,
             misses_deleted_jobs: true,
             polls_jobs: true,
             wave_annotation: Some(WAVE),
             unseen_settings: self.settings.is_none().then_some("`argocd-cm`"),
-            ..Habits::default()
+            ..WaiterQuirks::default()
         }
     }
 
@@ -240,7 +242,7 @@ impl Behaviour for ArgoCd<'_> {
             .is_some_and(|settings| readiness::health_script(settings, object.group(), object.kind()).is_some())
     }
 
-    fn judges_as_anywhere(&self, id: Id) -> bool {
+    fn has_default_verdicts(&self, id: Id) -> bool {
         !self.is_customised(id)
     }
 
@@ -249,22 +251,22 @@ impl Behaviour for ArgoCd<'_> {
         readiness::has_bundled_script(object.group(), object.kind())
     }
 
-    fn lever_policy(&self, id: Id) -> Option<Policy> {
+    fn native_policy(&self, id: Id) -> Option<Policy> {
         let ignored = self.release.object(id).annotation(IGNORE_HEALTH)?;
         Some(if ignored == "true" { Policy::Skip } else { Policy::Ready })
     }
 
-    fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy {
+    fn remedy(&self, want: &RemedyGoal, schedule: &Schedule) -> Remedy {
         match *want {
-            Want::Relax(id, policy) => self.relax(id, policy, schedule),
-            Want::Truth(id) | Want::OwnTests(id) => self.with_script(
+            RemedyGoal::Relax(id, policy) => self.relax(id, policy, schedule),
+            RemedyGoal::CatalogueTests(id) | RemedyGoal::OwnTests(id) => self.with_script(
                 id,
                 "No annotation can do it: give its kind a health check in `argocd-cm`.".to_owned(),
                 false,
             ),
-            Want::InTime { provider, needer, .. } => self.in_time(provider, needer),
-            Want::AwaitJobs => Remedy::default(),
-            Want::Sequence(ref steps) => self.sequence(steps, schedule),
+            RemedyGoal::InTime { provider, needer, .. } => self.in_time(provider, needer),
+            RemedyGoal::AwaitJobs => Remedy::default(),
+            RemedyGoal::Sequence(ref steps) => self.sequence(steps, schedule),
         }
     }
 }

@@ -39,7 +39,7 @@ impl<'r> Project<'r> {
         };
         let lists = |key: &str| spec[key].items().iter().any(names_it);
         // Without a catalogue entry or a CRD, the kind's scope is unknown.
-        self.release.meaning(id)?;
+        self.release.entry(id)?;
         let is_global = self.release.is_cluster_scoped(id);
         let (allowed, denied) = if is_global {
             ("clusterResourceWhitelist", "clusterResourceBlacklist")

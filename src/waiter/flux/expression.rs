@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 
 use super::kustomize_controller::is_applied_early;
 use crate::catalog::expr::{Expr, Formula};
-use crate::catalog::{Entry, Fault, State};
+use crate::catalog::{Entry, State, StatusFault};
 use crate::model::finding::Safety;
 use crate::model::policy::Policy;
 use crate::model::release::{Id, Release, Waiter, is_built_in};
-use crate::waiter::helm_order::Hook;
-use crate::waiter::kind_tests::{KindTests, Names, parsed};
+use crate::waiter::helm_order::HelmHook;
+use crate::waiter::kind_tests::{KindMembers, KindTests, parsed};
 use crate::waiter::readiness::{self, HealthExprs, JobReader, READY_ANNOTATION, Verdict};
 
 /// kstatus's rule for a custom resource that reports a `Ready` condition.
@@ -24,7 +24,7 @@ const IS_HOOK: &str = "'helm.sh/hook' in metadata.?annotations.orValue({})";
 
 /// How the expression judges objects that have no policy or test of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Standard {
+pub enum DefaultTests {
     /// As kstatus does without any expression.
     Kstatus,
     Catalogue,
@@ -37,16 +37,16 @@ pub struct HealthCheck {
 }
 
 /// The entry for the kind of object `id`, or why there is none, as a clause to follow "because".
-pub fn for_kind(release: &Release, waiter: Waiter, id: Id, standard: Standard) -> Result<HealthCheck, String> {
-    let (object, names) = (release.object(id), Names::of_kind(release, id, false));
-    let is_hook = |member: Id| waiter == Waiter::FluxHelm && Hook::of(release.object(member)).is_some();
+pub fn for_kind(release: &Release, waiter: Waiter, id: Id, standard: DefaultTests) -> Result<HealthCheck, String> {
+    let (object, names) = (release.object(id), KindMembers::of_kind(release, id, false));
+    let is_hook = |member: Id| waiter == Waiter::FluxHelm && HelmHook::of(release.object(member)).is_some();
     let (mut relaxed, waited): (Vec<Id>, Vec<Id>) =
         names.members.iter().partition(|&&member| release.policy(member).policy != Policy::Ready);
     let is_whole_kind = |member: Id| release.policy(member).whole_kind;
     let relaxes_kind = waited.iter().all(|&member| is_hook(member)) && relaxed.iter().any(|&it| is_whole_kind(it));
     relaxed.retain(|&member| !(is_whole_kind(member) && (relaxes_kind || is_hook(member))));
 
-    let default = default_tests(release.meaning(id).map(AsRef::as_ref), standard).filter(|_| !relaxes_kind);
+    let default = default_tests(release.entry(id).map(AsRef::as_ref), standard).filter(|_| !relaxes_kind);
     let reads_status = default.is_some();
     let silent = waited.iter().find(|&&member| reads_status && !is_hook(member) && may_lack_status(release, member));
     if let Some(other) = silent.map(|&other| release.object(other)) {
@@ -105,7 +105,7 @@ fn holds_a_new_object(release: &Release, members: &[Id], entry: &Value) -> bool 
     let expressions = HealthExprs::new(&json!([entry]));
     members.iter().any(|&member| {
         let object = release.object(member).value();
-        let fresh = release.meaning(member).map_or_else(|| object.clone(), |meaning| meaning.fresh(object));
+        let fresh = release.entry(member).map_or_else(|| object.clone(), |meaning| meaning.fresh(object));
         !matches!(expressions.judge(&fresh), Some(Ok(judgement)) if judgement.verdict == Verdict::Pass)
     })
 }
@@ -116,16 +116,16 @@ fn may_lack_status(release: &Release, id: Id) -> bool {
     if parsed(object, READY_ANNOTATION).is_some() {
         return false;
     }
-    let Some(entry) = release.meaning(id).filter(|entry| entry.ready.is_some()) else { return true };
+    let Some(entry) = release.entry(id).filter(|entry| entry.ready.is_some()) else { return true };
     let is_optional =
-        release.traits(id).any(|held| matches!(held.fault, Fault::OptionalStatus | Fault::ClasslessStatus));
+        release.traits(id).any(|held| matches!(held.fault, StatusFault::OptionalStatus | StatusFault::ClasslessStatus));
     // Some objects of a kind are ready with no status at all, such as a HelmRepository of type `oci`.
     let needs_none = readiness::truth(&entry.fresh(object.value()), Some(entry)).state == State::Ready;
     !is_built_in(object.group()) && entry.initial_status.is_none() && (is_optional || needs_none)
 }
 
 /// The tests for objects with no policy. `None` if every object of the kind should pass.
-fn default_tests(entry: Option<&Entry>, standard: Standard) -> Option<(KindTests, Safety)> {
+fn default_tests(entry: Option<&Entry>, standard: DefaultTests) -> Option<(KindTests, Safety)> {
     let Some(entry) = entry else { return Some((KindTests::new(READY, None), Safety::Safe)) };
     let mut tests = KindTests::of(entry)?;
     let examples: Vec<(State, Value)> = entry
@@ -136,7 +136,7 @@ fn default_tests(entry: Option<&Entry>, standard: Standard) -> Option<(KindTests
         .collect();
     let kstatus = |example: &Value| readiness::kstatus(example, JobReader::Flux).verdict;
     let count = |verdict: Verdict| examples.iter().filter(|(_, example)| kstatus(example) == verdict).count();
-    if standard == Standard::Catalogue {
+    if standard == DefaultTests::Catalogue {
         return Some((tests, if count(Verdict::Pass) > 0 { Safety::Unsafe } else { Safety::Safe }));
     }
     let has_unready = examples.iter().any(|(state, _)| *state != State::Ready);

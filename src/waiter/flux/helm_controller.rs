@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::controller::EXPRESSIONS_SINCE;
-use super::expression::Standard;
-use super::owner::{Owner, Poller};
+use super::expression::DefaultTests;
+use super::owner::{FluxOwner, Poller};
 use crate::catalog::Entry;
 use crate::manifest::Fields;
 use crate::model::finding::Safety;
@@ -12,17 +12,17 @@ use crate::model::release::{Id, Operation, Release, WaitSetup};
 use crate::model::stages::Schedule;
 use crate::waiter::helm_order::HelmRun;
 use crate::waiter::readiness::{JobReader, Judgement, kstatus};
-use crate::waiter::{Behaviour, Habits, Remedy, Want, helm};
+use crate::waiter::{Behaviour, Remedy, RemedyGoal, WaiterQuirks, helm};
 
 pub struct HelmController<'r> {
-    owner: Owner<'r>,
+    owner: FluxOwner<'r>,
     legacy: bool,
     waits_for_jobs: bool,
 }
 
 impl<'r> HelmController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        let owner = Owner::new(release, setup, "HelmRelease");
+        let owner = FluxOwner::new(release, setup, "HelmRelease");
         let legacy = owner.controller.legacy_cause(owner.spec()).is_some();
         let waits_for_jobs =
             !["install", "upgrade"].iter().all(|action| owner.spec()[action]["disableWaitForJobs"].is_true());
@@ -71,28 +71,28 @@ impl Behaviour for HelmController<'_> {
         schedule
     }
 
-    fn habits(&self) -> Habits {
-        Habits { misses_deleted_jobs: self.legacy && self.waits_for_jobs, ..Habits::default() }
+    fn quirks(&self) -> WaiterQuirks {
+        WaiterQuirks { misses_deleted_jobs: self.legacy && self.waits_for_jobs, ..WaiterQuirks::default() }
     }
 
     fn is_customised(&self, id: Id) -> bool {
         !self.legacy && self.owner.governs(id)
     }
 
-    fn remedy(&self, want: &Want, _: &Schedule) -> Remedy {
+    fn remedy(&self, want: &RemedyGoal, _: &Schedule) -> Remedy {
         match *want {
-            Want::Relax(id, _) => {
+            RemedyGoal::Relax(id, _) => {
                 // Only the legacy wait looks at a Service's address.
                 let needs_expression = !self.legacy || self.owner.release.object(id).kind() != "Service";
-                self.owner.remedy(id, needs_expression.then_some(Standard::Kstatus), self.poller())
+                self.owner.remedy(id, needs_expression.then_some(DefaultTests::Kstatus), self.poller())
             }
-            Want::OwnTests(id) => self.owner.remedy(id, Some(Standard::Kstatus), self.poller()),
-            Want::Truth(id) => self.owner.remedy(id, Some(Standard::Catalogue), self.poller()),
-            Want::InTime { provider, needer, may_delay } => {
+            RemedyGoal::OwnTests(id) => self.owner.remedy(id, Some(DefaultTests::Kstatus), self.poller()),
+            RemedyGoal::CatalogueTests(id) => self.owner.remedy(id, Some(DefaultTests::Catalogue), self.poller()),
+            RemedyGoal::InTime { provider, needer, may_delay } => {
                 Remedy::advice(helm::advice_on_order(self.owner.release, provider, needer, may_delay))
             }
-            Want::AwaitJobs => Remedy::advice("Drop `disableWaitForJobs`, or make it a hook."),
-            Want::Sequence(_) => Remedy::advice(
+            RemedyGoal::AwaitJobs => Remedy::advice("Drop `disableWaitForJobs`, or make it a hook."),
+            RemedyGoal::Sequence(_) => Remedy::advice(
                 "Deploy the object from a second HelmRelease that has this one in its `dependsOn`, or make it a \
                  `post-install,post-upgrade` hook.",
             ),

@@ -2,24 +2,27 @@
 
 use serde_json::Value;
 
-use super::expression::Standard;
-use super::owner::{Owner, Poller};
+use super::expression::DefaultTests;
+use super::owner::{FluxOwner, Poller};
 use crate::catalog::Entry;
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release, WaitSetup};
-use crate::model::stages::{Schedule, Task};
+use crate::model::stages::{ApplyTask, Schedule};
 use crate::waiter::readiness::{self, JobReader, Judgement, Verdict};
-use crate::waiter::{Behaviour, Habits, Remedy, Want};
+use crate::waiter::{Behaviour, Remedy, RemedyGoal, WaiterQuirks};
 
 pub struct KustomizeController<'r> {
-    owner: Owner<'r>,
+    owner: FluxOwner<'r>,
     /// No Kustomization for these objects is known, so `wait: true` is only an assumption.
     is_presumed: bool,
 }
 
 impl<'r> KustomizeController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        Self { owner: Owner::new(release, setup, "Kustomization"), is_presumed: setup.implied && setup.owner.is_none() }
+        Self {
+            owner: FluxOwner::new(release, setup, "Kustomization"),
+            is_presumed: setup.implied && setup.owner.is_none(),
+        }
     }
 
     /// Whether the final health check covers the object. From 1.7, `wait: true` skips objects that were not applied.
@@ -40,7 +43,7 @@ impl<'r> KustomizeController<'r> {
 
     /// Whether a class object, such as a GatewayClass, is unready when newly created, and so blocks Flux's class stage.
     fn holds_when_new(&self, id: Id) -> bool {
-        let (object, entry) = (self.owner.release.object(id).value(), self.owner.release.meaning(id));
+        let (object, entry) = (self.owner.release.object(id).value(), self.owner.release.entry(id));
         let fresh = entry.map_or_else(|| object.clone(), |entry| entry.fresh(object));
         self.judge(&fresh, None).is_some_and(|judgement| judgement.verdict != Verdict::Pass)
     }
@@ -94,10 +97,10 @@ impl Behaviour for KustomizeController<'_> {
                 _ if is_kept && !is_checked => schedule.present[id] = true,
                 kind if kind.ends_with("Class") => {
                     let waited_in = if self.holds_when_new(id) { Some(classes) } else { is_checked.then_some(rest) };
-                    tasks.push(Task { waited_in, ..Task::new(id, classes, false) });
+                    tasks.push(ApplyTask { waited_in, ..ApplyTask::new(id, classes, false) });
                 }
-                kind if is_applied_early(kind) => tasks.push(Task::new(id, definitions, true)),
-                _ => tasks.push(Task::new(id, rest, is_checked)),
+                kind if is_applied_early(kind) => tasks.push(ApplyTask::new(id, definitions, true)),
+                _ => tasks.push(ApplyTask::new(id, rest, is_checked)),
             }
         }
         tasks.sort_by_key(|task| (task.stage, release.object(task.id).kind().ends_with("WebhookConfiguration")));
@@ -109,27 +112,29 @@ impl Behaviour for KustomizeController<'_> {
         self.is_presumed.then_some("the Kustomization that deploys it has `wait: true`")
     }
 
-    fn habits(&self) -> Habits {
-        Habits { misses_deleted_jobs: self.owner.controller.is_before(8), ..Habits::default() }
+    fn quirks(&self) -> WaiterQuirks {
+        WaiterQuirks { misses_deleted_jobs: self.owner.controller.is_before(8), ..WaiterQuirks::default() }
     }
 
     fn is_customised(&self, id: Id) -> bool {
         self.owner.governs(id)
     }
 
-    fn remedy(&self, want: &Want, _: &Schedule) -> Remedy {
+    fn remedy(&self, want: &RemedyGoal, _: &Schedule) -> Remedy {
         match *want {
-            Want::Relax(id, _) | Want::Truth(id) | Want::OwnTests(id)
+            RemedyGoal::Relax(id, _) | RemedyGoal::CatalogueTests(id) | RemedyGoal::OwnTests(id)
                 if self.owner.release.object(id).kind() == "Job" && self.reads_jobs_itself() =>
             {
                 Remedy::advice(
                     "No expression applies to a Job. Set `wait: false` on the Kustomization, and list what to wait for in `healthChecks`.",
                 )
             }
-            Want::Relax(id, _) | Want::OwnTests(id) => self.owner.remedy(id, Some(Standard::Kstatus), Poller::InPlace),
-            Want::Truth(id) => self.owner.remedy(id, Some(Standard::Catalogue), Poller::InPlace),
-            Want::AwaitJobs => Remedy::default(),
-            Want::InTime { .. } | Want::Sequence(_) => {
+            RemedyGoal::Relax(id, _) | RemedyGoal::OwnTests(id) => {
+                self.owner.remedy(id, Some(DefaultTests::Kstatus), Poller::InPlace)
+            }
+            RemedyGoal::CatalogueTests(id) => self.owner.remedy(id, Some(DefaultTests::Catalogue), Poller::InPlace),
+            RemedyGoal::AwaitJobs => Remedy::default(),
+            RemedyGoal::InTime { .. } | RemedyGoal::Sequence(_) => {
                 Remedy::advice("Deploy the object from a second Kustomization that has this one in its `dependsOn`.")
             }
         }

@@ -3,18 +3,18 @@
 use serde_json::{Value, json};
 
 use super::controller::{Controller, EXPRESSIONS_SINCE, last_to_serve};
-use super::expression::{self, HealthCheck, Standard};
+use super::expression::{self, DefaultTests, HealthCheck};
 use crate::base::memo::Memo;
-use crate::manifest::{Change, Edit, Object, field, to_yaml};
+use crate::manifest::{Edit, FieldChange, Object, field, to_yaml};
 use crate::model::finding::Safety;
 use crate::model::release::{Id, Release, WaitSetup, Waiter};
 use crate::waiter::Remedy;
 use crate::waiter::readiness::{HealthExprs, Judgement};
 
 /// Generated `healthCheckExprs` entries, keyed by the first object of a kind.
-type Checks = Memo<(Id, Standard), Result<HealthCheck, String>>;
+type Checks = Memo<(Id, DefaultTests), Result<HealthCheck, String>>;
 
-pub struct Owner<'r> {
+pub struct FluxOwner<'r> {
     pub release: &'r Release<'r>,
     waiter: Waiter,
     kind: &'static str,
@@ -31,7 +31,7 @@ pub enum Poller {
     Add(Safety),
 }
 
-impl<'r> Owner<'r> {
+impl<'r> FluxOwner<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup, kind: &'static str) -> Self {
         let object = setup.owner.as_ref();
         let mut controller = Controller::near(release, setup.waiter, object);
@@ -66,7 +66,7 @@ impl<'r> Owner<'r> {
     }
 
     /// Adds the expression for the object's kind, unless `standard` is `None`, and the poller strategy.
-    pub fn remedy(&self, id: Id, standard: Option<Standard>, poller: Poller) -> Remedy {
+    pub fn remedy(&self, id: Id, standard: Option<DefaultTests>, poller: Poller) -> Remedy {
         let kind = self.kind;
         if self.controller.is_before(EXPRESSIONS_SINCE) {
             return Remedy::advice(format!(
@@ -83,7 +83,7 @@ impl<'r> Owner<'r> {
         }
         let check = match standard.map(|standard| self.check(id, standard)).transpose() {
             Ok(check) => check,
-            Err(why) if standard == Some(Standard::Catalogue) => {
+            Err(why) if standard == Some(DefaultTests::Catalogue) => {
                 return Remedy::advice(format!("No expression is offered, because {why}."));
             }
             Err(why) => {
@@ -118,7 +118,7 @@ impl<'r> Owner<'r> {
             edits.push(Edit {
                 object: owner.clone(),
                 field: field!["spec", "waitStrategy", "name"],
-                change: Change::Set("poller".into()),
+                change: FieldChange::Set("poller".into()),
             });
             fields.push("`waitStrategy: poller`".to_owned());
             safety = risk;
@@ -127,7 +127,7 @@ impl<'r> Owner<'r> {
             edits.push(Edit {
                 object: owner.clone(),
                 field: field!["spec", "healthCheckExprs"],
-                change: Change::Append(check.entry),
+                change: FieldChange::Append(check.entry),
             });
             fields.push(format!("a health expression for {}", self.release.object(id).kind()));
             safety = safety.max(check.safety);
@@ -136,7 +136,7 @@ impl<'r> Owner<'r> {
         remedy.with_fix(format!("give {owner} {}", fields.join(" and ")), safety, edits)
     }
 
-    fn check(&self, id: Id, standard: Standard) -> Result<HealthCheck, String> {
+    fn check(&self, id: Id, standard: DefaultTests) -> Result<HealthCheck, String> {
         let first = self.release.first_of_kind(id);
         self.checks.get(&(first, standard), || expression::for_kind(self.release, self.waiter, first, standard))
     }

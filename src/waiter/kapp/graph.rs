@@ -20,7 +20,7 @@ pub enum Strength {
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Rule {
+pub struct ChangeRule {
     pub group: String,
     pub is_after: bool,
     pub strength: Strength,
@@ -28,12 +28,12 @@ pub struct Rule {
 
 /// An object's change groups and change rules, which decide when it is applied.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct ChangeOrdering {
     pub groups: BTreeSet<String>,
-    pub rules: BTreeSet<Rule>,
+    pub rules: BTreeSet<ChangeRule>,
 }
 
-impl Rule {
+impl ChangeRule {
     /// The edge that this rule adds between node `own`, which has the rule, and node `other`.
     fn edge(&self, own: usize, other: usize) -> (usize, usize) {
         if self.is_after { (other, own) } else { (own, other) }
@@ -43,7 +43,7 @@ impl Rule {
 /// The graph with edges from earlier to later nodes, or else the indexes of a cycle that kapp refuses.
 ///
 /// The first nodes are `places`. Each group then gets a start and an end node, so that a rule needs only one edge.
-pub fn order(places: &[Place]) -> Result<DiGraph<(), (), usize>, Vec<usize>> {
+pub fn order(places: &[ChangeOrdering]) -> Result<DiGraph<(), (), usize>, Vec<usize>> {
     let mut groups: IndexMap<&str, Vec<usize>> = IndexMap::new();
     for (at, place) in places.iter().enumerate() {
         place.groups.iter().for_each(|group| groups.entry(group).or_default().push(at));
@@ -66,14 +66,15 @@ pub fn order(places: &[Place]) -> Result<DiGraph<(), (), usize>, Vec<usize>> {
     let mut graph = DiGraph::default();
     (0..bound(groups.len(), false)).for_each(|_| _ = graph.add_node(()));
     graph.extend_with_edges(edges);
-    let mut wished = graph.clone();
-    wished.extend_with_edges(optional.iter().map(|&(_, _, edge, _)| edge));
-    let knots = kosaraju_scc(&wished).into_iter().enumerate();
-    let knot_of: HashMap<usize, usize> =
-        knots.flat_map(|(knot, nodes)| nodes.into_iter().map(move |node| (node.index(), knot))).collect();
+    let mut with_optional = graph.clone();
+    with_optional.extend_with_edges(optional.iter().map(|&(_, _, edge, _)| edge));
+    let components = kosaraju_scc(&with_optional).into_iter().enumerate();
+    let component_of: HashMap<usize, usize> = components
+        .flat_map(|(component, nodes)| nodes.into_iter().map(move |node| (node.index(), component)))
+        .collect();
     optional.sort_by_key(|(_, rule, ..)| Reverse(rule.strength));
     for (at, rule, (first, then), members) in optional {
-        if knot_of[&first] != knot_of[&then] {
+        if component_of[&first] != component_of[&then] {
             graph.extend_with_edges([(first, then)]);
             continue;
         }

@@ -5,17 +5,17 @@ mod order;
 
 use std::sync::OnceLock;
 
-use order::Batch;
+use order::ChangeBatch;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Behaviour, Habits, Remedy, Step, Want, safety_of_skipping};
+use super::{Behaviour, OrderingStep, Remedy, RemedyGoal, WaiterQuirks, safety_of_skipping};
 use crate::catalog::{Entry, State};
 use crate::manifest::{Edit, Fields, Object, to_yaml};
 use crate::model::finding::Safety;
 use crate::model::policy::Policy;
 use crate::model::release::{Id, Operation, Release, is_built_in};
-use crate::model::stages::{Schedule, Task};
+use crate::model::stages::{ApplyTask, Schedule};
 use crate::waiter::readiness::{self, Judgement, Verdict};
 
 const CONFIG_GROUP: &str = "kapp.k14s.io";
@@ -26,7 +26,7 @@ const CHANGE_RULE: &str = "kapp.k14s.io/change-rule";
 pub struct Kapp<'r> {
     release: &'r Release<'r>,
     configs: Vec<Object>,
-    order: OnceLock<Result<Vec<Batch>, Vec<Id>>>,
+    order: OnceLock<Result<Vec<ChangeBatch>, Vec<Id>>>,
 }
 
 /// The kapp `Config` in an object: the object itself, or the content of a ConfigMap labelled `kapp.k14s.io/config`.
@@ -39,7 +39,7 @@ fn config_in(object: &Object) -> Option<Object> {
 }
 
 /// kapp neither creates nor changes an object with one of these annotations.
-fn is_left_alone(object: &Object) -> bool {
+fn is_unmanaged(object: &Object) -> bool {
     ["kapp.k14s.io/noop", "kapp.k14s.io/exists"].iter().any(|key| object.has_annotation(key))
 }
 
@@ -48,9 +48,9 @@ impl<'r> Kapp<'r> {
         Self { release, configs: release.objects().iter().filter_map(config_in).collect(), order: OnceLock::new() }
     }
 
-    fn order(&self) -> &Result<Vec<Batch>, Vec<Id>> {
+    fn order(&self) -> &Result<Vec<ChangeBatch>, Vec<Id>> {
         self.order.get_or_init(|| {
-            let changed = self.release.each().filter(|(_, it)| it.group() != CONFIG_GROUP && !is_left_alone(it));
+            let changed = self.release.each().filter(|(_, it)| it.group() != CONFIG_GROUP && !is_unmanaged(it));
             order::batches(self.release, &self.configs, &changed.map(|(id, _)| id).collect::<Vec<Id>>())
         })
     }
@@ -64,7 +64,7 @@ impl<'r> Kapp<'r> {
         format!("{name}{:02x}{:02x}{:02x}", digest[0], digest[1], digest[2])
     }
 
-    fn sequence(&self, steps: &[Step]) -> Remedy {
+    fn sequence(&self, steps: &[OrderingStep]) -> Remedy {
         let mut edits = Vec::new();
         for step in steps {
             for &first in &step.first {
@@ -86,7 +86,7 @@ impl<'r> Kapp<'r> {
 
     /// A kapp `Config` whose wait rule matches the condition that is True in exactly the kind's ready samples.
     fn wait_rule(&self, id: Id) -> Option<String> {
-        let entry = self.release.meaning(id)?;
+        let entry = self.release.entry(id)?;
         let true_in = |status: &Option<Value>| -> Vec<String> {
             let conditions = status.iter().flat_map(|status| status["conditions"].items());
             conditions.filter(|it| it["status"] == "True").map(|it| it["type"].text().to_owned()).collect()
@@ -120,11 +120,14 @@ impl Behaviour for Kapp<'_> {
     fn schedule(&self, operation: Operation) -> Schedule {
         let mut schedule = Schedule::new(operation, self.release.objects().len());
         schedule.hoists_definitions = true;
-        schedule.present = self.release.objects().iter().map(is_left_alone).collect();
+        schedule.present = self.release.objects().iter().map(is_unmanaged).collect();
         for batch in self.order().iter().flatten() {
             let stage = schedule.after(batch.name.clone(), batch.after.clone());
             schedule.stages[stage].concurrent = true;
-            batch.members.iter().for_each(|&id| schedule.add(Task::new(id, stage, self.lever_policy(id).is_none())));
+            batch
+                .members
+                .iter()
+                .for_each(|&id| schedule.add(ApplyTask::new(id, stage, self.native_policy(id).is_none())));
         }
         schedule
     }
@@ -133,8 +136,8 @@ impl Behaviour for Kapp<'_> {
         self.order().as_ref().err().map_or(&[], Vec::as_slice)
     }
 
-    fn habits(&self) -> Habits {
-        Habits { polls_jobs: true, retries_webhooks: true, ..Habits::default() }
+    fn quirks(&self) -> WaiterQuirks {
+        WaiterQuirks { polls_jobs: true, retries_webhooks: true, ..WaiterQuirks::default() }
     }
 
     fn is_customised(&self, id: Id) -> bool {
@@ -142,33 +145,34 @@ impl Behaviour for Kapp<'_> {
         !is_built_in(object.group()) && readiness::kapp(object.value(), &self.configs).is_some()
     }
 
-    fn lever_policy(&self, id: Id) -> Option<Policy> {
+    fn native_policy(&self, id: Id) -> Option<Policy> {
         // kapp checks only that the annotation is present, so even "false" skips the wait.
         self.release.object(id).has_annotation(DISABLE_WAIT).then_some(Policy::Skip)
     }
 
-    fn remedy(&self, want: &Want, _: &Schedule) -> Remedy {
+    fn remedy(&self, want: &RemedyGoal, _: &Schedule) -> Remedy {
         match *want {
-            Want::Relax(id, policy) => Remedy::advice(format!("Annotate it with `{DISABLE_WAIT}: \"\"`.")).with_fix(
-                format!("add `{DISABLE_WAIT}`"),
-                safety_of_skipping(policy),
-                vec![Edit::annotate(self.release.object(id), DISABLE_WAIT, "")],
-            ),
-            Want::OwnTests(_) => Remedy::advice(
+            RemedyGoal::Relax(id, policy) => Remedy::advice(format!("Annotate it with `{DISABLE_WAIT}: \"\"`."))
+                .with_fix(
+                    format!("add `{DISABLE_WAIT}`"),
+                    safety_of_skipping(policy),
+                    vec![Edit::annotate(self.release.object(id), DISABLE_WAIT, "")],
+                ),
+            RemedyGoal::OwnTests(_) => Remedy::advice(
                 "Restate the test in the `waitRules` of a kapp `Config`, with a `kindNamespaceNameMatcher` for this object.",
             ),
-            Want::Truth(id) => Remedy {
+            RemedyGoal::CatalogueTests(id) => Remedy {
                 snippet: self.wait_rule(id).filter(|_| !self.is_customised(id)),
                 ..Remedy::advice("Say how to read its status in the `waitRules` of a kapp `Config`.")
             },
-            Want::InTime { provider, needer, .. } => Remedy::advice(format!(
+            RemedyGoal::InTime { provider, needer, .. } => Remedy::advice(format!(
                 "Change the `{CHANGE_RULE}` annotations so that {} does not come after {}. By default each namespaced \
                  object follows every ConfigMap, Secret, account, role and claim.",
                 self.release.object(provider),
                 self.release.object(needer)
             )),
-            Want::AwaitJobs => Remedy::default(),
-            Want::Sequence(ref steps) => self.sequence(steps),
+            RemedyGoal::AwaitJobs => Remedy::default(),
+            RemedyGoal::Sequence(ref steps) => self.sequence(steps),
         }
     }
 }

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use petgraph::algo::toposort;
 use serde_json::Value;
 
-use super::graph::{Place, Rule, Strength};
+use super::graph::{ChangeOrdering, ChangeRule, Strength};
 use super::{CHANGE_GROUP, CHANGE_RULE};
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Release, is_built_in};
@@ -25,18 +25,19 @@ const DEFINITIONS: &str = "definitions";
 const APPLIED_FIRST: [&str; 3] = ["pod-related", "rbac", "storage"];
 
 /// A group with more batches than this gets an empty barrier batch, so that its successors need only one edge.
-const MOST_LISTED: usize = 16;
+const MAX_LISTED: usize = 16;
 
 /// Objects that are applied concurrently, and the indexes of the earlier batches that they wait for.
-pub struct Batch {
+pub struct ChangeBatch {
     pub name: String,
     pub members: Vec<Id>,
     pub after: Vec<usize>,
 }
 
 /// The batches in an order that kapp may use, or else the objects of a cycle, each ordered before the next.
-pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<Vec<Batch>, Vec<Id>> {
-    let (places, mut members): (Vec<Place>, Vec<Vec<Id>>) = places(release, configs, changed).into_iter().unzip();
+pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<Vec<ChangeBatch>, Vec<Id>> {
+    let (places, mut members): (Vec<ChangeOrdering>, Vec<Vec<Id>>) =
+        places(release, configs, changed).into_iter().unzip();
     let graph = super::graph::order(&places)
         .map_err(|ring| ring.into_iter().map(|place| members[place][0]).collect::<Vec<Id>>())?;
     let mut batches = Vec::new();
@@ -46,34 +47,35 @@ pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<
         let before = graph.neighbors_directed(node, petgraph::Incoming);
         let after: BTreeSet<usize> = before.flat_map(|before| ends[before.index()].iter().copied()).collect();
         let (after, place): (Vec<usize>, _) = (after.into_iter().collect(), places.get(node.index()));
-        if place.is_none() && after.len() <= MOST_LISTED {
+        if place.is_none() && after.len() <= MAX_LISTED {
             ends[node.index()] = after;
             continue;
         }
         ends[node.index()] = vec![batches.len()];
         let members = members.get_mut(node.index()).map(std::mem::take).unwrap_or_default();
-        batches.push(Batch { name: place.map(Place::name).unwrap_or_default(), members, after });
+        batches.push(ChangeBatch { name: place.map(ChangeOrdering::name).unwrap_or_default(), members, after });
     }
     Ok(batches)
 }
 
 /// Groups objects by their change groups and rules, keeping only those groups and rules that order something.
-fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Place, Vec<Id>> {
+fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<ChangeOrdering, Vec<Id>> {
     // Most objects have the same ordering as many others, so compute it once for each distinct key.
     let mut alike: IndexMap<_, Vec<Id>, RandomState> = IndexMap::default();
     for &id in changed {
         let object = release.object(id);
         let defaults = (object.group(), object.kind(), namespace(release, id), object.has_annotation(NO_DEFAULTS));
         let alone = is_definition(object).then_some(id);
-        alike.entry((Place::stated(release, configs, id), defaults, alone)).or_default().push(id);
+        alike.entry((ChangeOrdering::stated(release, configs, id), defaults, alone)).or_default().push(id);
     }
-    let (mut places, alike): (Vec<Place>, Vec<Vec<Id>>) = alike.into_iter().map(|(key, ids)| (key.0, ids)).unzip();
+    let (mut places, alike): (Vec<ChangeOrdering>, Vec<Vec<Id>>) =
+        alike.into_iter().map(|(key, ids)| (key.0, ids)).unzip();
     let changed = || alike.iter().map(|ids| ids[0]);
     let names_defaults = places.iter().flat_map(|place| &place.rules).any(|it| it.group.starts_with(DEFAULT_GROUPS));
     let mut moved = HashSet::default();
     for (place, id) in places.iter_mut().zip(changed()) {
         let object = release.object(id);
-        if is_definition(object) && (names_defaults || *place != Place::default()) {
+        if is_definition(object) && (names_defaults || *place != ChangeOrdering::default()) {
             let [all, own] = definition_groups(object);
             place.groups.extend([default_group(&all), default_group(&own)]);
             moved.insert(own);
@@ -86,7 +88,7 @@ fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Pla
     let filled: HashSet<String> = places.iter().flat_map(|place| place.groups.iter().cloned()).collect();
     places.iter_mut().for_each(|place| place.rules.retain(|rule| filled.contains(&rule.group)));
     let named: HashSet<String> = places.iter().flat_map(|place| &place.rules).map(|it| it.group.clone()).collect();
-    let mut members: IndexMap<Place, Vec<Id>> = IndexMap::new();
+    let mut members: IndexMap<ChangeOrdering, Vec<Id>> = IndexMap::new();
     for (mut place, ids) in places.into_iter().zip(alike) {
         place.groups.retain(|group| named.contains(group));
         members.entry(place).or_default().extend(ids);
@@ -95,7 +97,7 @@ fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Pla
     members
 }
 
-impl Place {
+impl ChangeOrdering {
     /// The groups and rules from the object's annotations and the user's `Config` bindings.
     fn stated(release: &Release, configs: &[Object], id: Id) -> Self {
         let (object, namespace) = (release.object(id), namespace(release, id));
@@ -106,7 +108,7 @@ impl Place {
             if is(CHANGE_GROUP) {
                 place.groups.insert(fill(value));
             } else if is(CHANGE_RULE) {
-                place.rules.extend(Rule::parse(&fill(value), Strength::Required));
+                place.rules.extend(ChangeRule::parse(&fill(value), Strength::Required));
             }
         }
 
@@ -122,7 +124,9 @@ impl Place {
         for (at, binding) in bindings("changeRuleBindings") {
             let is_optional = binding["ignoreIfCyclical"].is_true();
             let strength = if is_optional { Strength::OptionalBinding(at) } else { Strength::Required };
-            place.rules.extend(binding["rules"].items().iter().filter_map(|rule| Rule::parse(&fill(rule), strength)));
+            place
+                .rules
+                .extend(binding["rules"].items().iter().filter_map(|rule| ChangeRule::parse(&fill(rule), strength)));
         }
         place
     }
@@ -133,7 +137,7 @@ impl Place {
         let groups = default_groups(object);
         self.groups.extend(groups.iter().map(|group| default_group(group)));
         let mut add = |group: &str, is_after, strength| {
-            self.rules.insert(Rule { group: default_group(group), is_after, strength });
+            self.rules.insert(ChangeRule { group: default_group(group), is_after, strength });
         };
         if namespace.is_some() && !groups.iter().any(|group| APPLIED_FIRST.contains(group)) {
             APPLIED_FIRST.into_iter().for_each(|group| add(group, true, Strength::OptionalDefault(2)));
@@ -170,7 +174,7 @@ impl Place {
     }
 }
 
-impl Rule {
+impl ChangeRule {
     /// Parses an `upsert … upserting` rule. Rules on deletion do not affect apply order, and give `None`.
     fn parse(text: &str, strength: Strength) -> Option<Self> {
         let (order, group) = text.strip_prefix("upsert ")?.split_once(" upserting ")?;

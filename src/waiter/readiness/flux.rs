@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Verdict::{Fail, Pass, Unknown, Wait};
-use super::live::{Live, not_observed};
+use super::live::{StatusView, not_observed};
 use super::{Judgement, Verdict};
 use crate::catalog::expr::{Expr, ExprError};
 use crate::catalog::group_of;
@@ -15,11 +15,11 @@ const TESTS: [(&str, Verdict); 3] = [("inProgress", Wait), ("failed", Fail), ("c
 /// The `spec.healthCheckExprs` of a Flux object, compiled once.
 #[derive(Clone, Debug, Default)]
 pub struct HealthExprs {
-    checks: Vec<Check>,
+    checks: Vec<CompiledCheck>,
 }
 
 #[derive(Clone, Debug)]
-struct Check {
+struct CompiledCheck {
     group: String,
     /// Empty if the entry covers every kind of the group.
     kind: String,
@@ -28,7 +28,7 @@ struct Check {
 
 impl HealthExprs {
     pub fn new(list: &Value) -> Self {
-        let check = |entry: &Value| Check {
+        let check = |entry: &Value| CompiledCheck {
             group: group_of(entry).to_owned(),
             kind: entry["kind"].text().to_owned(),
             tests: TESTS
@@ -48,13 +48,13 @@ impl HealthExprs {
 
     /// `None` if no entry covers the object, and an error if our CEL library cannot evaluate the entry.
     pub fn judge(&self, object: &Value) -> Option<Result<Judgement, ExprError>> {
-        let live = Live::new(object);
+        let live = StatusView::new(object);
         Some(self.checks.get(self.position(live.group, live.kind)?)?.judge(object, live))
     }
 }
 
-impl Check {
-    fn judge(&self, object: &Value, live: Live<'_>) -> Result<Judgement, ExprError> {
+impl CompiledCheck {
+    fn judge(&self, object: &Value, live: StatusView<'_>) -> Result<Judgement, ExprError> {
         for (name, _, test) in &self.tests {
             if let Err(error @ ExprError::Syntax(_)) = test.check() {
                 return Ok(Fail.because(format!("Flux stalls on the `{name}` expression: {error}")));

@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::Verdict::{Fail, Pass, Wait};
-use super::live::{Live, bounded};
+use super::live::{StatusView, bounded};
 use super::{Judgement, wait_for};
 use crate::manifest::Fields;
 
 const ENOUGH: &str = "enough of its pods are ready";
 
 pub fn helm_legacy(object: &Value, wait_for_jobs: bool) -> Judgement {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     match (live.group, live.kind) {
         ("apps" | "extensions", "Deployment") => deployment(live),
         ("apps" | "extensions", "DaemonSet") | ("apps", "StatefulSet") if live.is_on_delete() => {
@@ -39,7 +39,7 @@ pub fn helm_legacy(object: &Value, wait_for_jobs: bool) -> Judgement {
     }
 }
 
-fn deployment(live: Live<'_>) -> Judgement {
+fn deployment(live: StatusView<'_>) -> Judgement {
     if live.spec["paused"].is_true() {
         return Pass.because("it is paused");
     }
@@ -48,7 +48,7 @@ fn deployment(live: Live<'_>) -> Judgement {
     wait_for([live.unobserved(), short], ENOUGH)
 }
 
-fn max_unavailable(live: Live<'_>) -> i64 {
+fn max_unavailable(live: StatusView<'_>) -> i64 {
     let (strategy, replicas) = (&live.spec["strategy"], live.replicas());
     if strategy["type"] == "Recreate" {
         return 0;
@@ -72,14 +72,14 @@ fn percent(share: i32, total: i64, round_up: bool) -> i64 {
     (i64::from(share) * total + if round_up { 99 } else { 0 }) / 100
 }
 
-fn daemon_set(live: Live<'_>) -> Judgement {
+fn daemon_set(live: StatusView<'_>) -> Judgement {
     let (wanted, updated) = (live.count("desiredNumberScheduled"), live.count("updatedNumberScheduled"));
     let spare = scaled(&live.spec["updateStrategy"]["rollingUpdate"]["maxUnavailable"], wanted, true).unwrap_or(1);
     let outdated = (updated != wanted).then(|| format!("{updated} of {wanted} pods are updated"));
     wait_for([live.unobserved(), outdated, live.short("numberReady", wanted - spare, "ready")], ENOUGH)
 }
 
-fn stateful_set(live: Live<'_>) -> Judgement {
+fn stateful_set(live: StatusView<'_>) -> Judgement {
     let (wanted, ready, partition) = (live.replicas(), live.count("readyReplicas"), live.partition().unwrap_or(0));
     let obstacles = [
         live.unobserved(),
@@ -90,7 +90,7 @@ fn stateful_set(live: Live<'_>) -> Judgement {
     wait_for(obstacles, ENOUGH)
 }
 
-fn job(live: Live<'_>) -> Judgement {
+fn job(live: StatusView<'_>) -> Judgement {
     if live.count("failed") > bounded(&live.spec["backoffLimit"]).unwrap_or(6) {
         return Fail.because("it has failed more often than its backoffLimit allows");
     }
@@ -101,7 +101,7 @@ fn job(live: Live<'_>) -> Judgement {
     }
 }
 
-fn service(live: Live<'_>) -> Judgement {
+fn service(live: StatusView<'_>) -> Judgement {
     match live.spec["type"].text() {
         "ExternalName" => Pass.because("it is an ExternalName"),
         "LoadBalancer" if live.spec["externalIPs"].items().is_empty() => {

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 
 use super::Verdict::{Fail, Pass, Unknown, Wait};
-use super::live::{DELETING, Live, ROLLED_OUT, not_observed};
+use super::live::{DELETING, ROLLED_OUT, StatusView, not_observed};
 use super::{Judgement, wait_for};
 use crate::manifest::Fields;
 
@@ -22,7 +22,7 @@ pub enum JobReader {
 }
 
 pub fn kstatus(object: &Value, jobs: JobReader) -> Judgement {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     if (live.group, live.kind) == ("batch", "Job") && jobs != JobReader::Kstatus {
         return unreadable_conditions(live).unwrap_or_else(|| job(live, jobs));
     }
@@ -50,7 +50,7 @@ pub fn kstatus(object: &Value, jobs: JobReader) -> Judgement {
     }
 }
 
-fn any_kind(live: Live<'_>) -> Option<Judgement> {
+fn any_kind(live: StatusView<'_>) -> Option<Judgement> {
     if live.is_deleting() {
         return Some(Wait.because(DELETING));
     }
@@ -73,7 +73,7 @@ fn any_kind(live: Live<'_>) -> Option<Judgement> {
     })
 }
 
-fn unreadable_conditions(live: Live<'_>) -> Option<Judgement> {
+fn unreadable_conditions(live: StatusView<'_>) -> Option<Judgement> {
     let is = |value: &Value, shape: fn(&Value) -> bool| value.is_null() || shape(value);
     let is_condition = |item: &Value| {
         is(item, Value::is_object)
@@ -89,7 +89,7 @@ fn unreadable_conditions(live: Live<'_>) -> Option<Judgement> {
     }
 }
 
-fn ready_condition(live: Live<'_>) -> Judgement {
+fn ready_condition(live: StatusView<'_>) -> Judgement {
     let verdict = live.conditions().find_map(|condition| match (condition.kind(), condition.status()) {
         ("Ready", "True") => Some(Pass.because(condition.to_string())),
         ("Ready", "False" | "Unknown") => Some(Wait.because(condition.to_string())),
@@ -100,7 +100,7 @@ fn ready_condition(live: Live<'_>) -> Judgement {
     })
 }
 
-fn deployment(live: Live<'_>) -> Judgement {
+fn deployment(live: StatusView<'_>) -> Judgement {
     let progress = || live.conditions().filter(|condition| condition.kind() == "Progressing");
     if let Some(expired) = progress().find(|condition| condition.reason() == "ProgressDeadlineExceeded") {
         return Fail.because(expired.to_string());
@@ -120,7 +120,7 @@ fn deployment(live: Live<'_>) -> Judgement {
     wait_for(obstacles, ROLLED_OUT)
 }
 
-fn stateful_set(live: Live<'_>) -> Judgement {
+fn stateful_set(live: StatusView<'_>) -> Judgement {
     if live.is_on_delete() {
         return Pass.because("its update strategy is OnDelete");
     }
@@ -133,7 +133,7 @@ fn stateful_set(live: Live<'_>) -> Judgement {
     wait_for([created, live.short("readyReplicas", wanted, "ready"), live.surplus(wanted), rollout], ROLLED_OUT)
 }
 
-fn daemon_set(live: Live<'_>) -> Judgement {
+fn daemon_set(live: StatusView<'_>) -> Judgement {
     let reported =
         [&live.metadata["generation"], &live.status["observedGeneration"], &live.status["desiredNumberScheduled"]];
     if !reported.into_iter().all(Value::is_i64) {
@@ -149,7 +149,7 @@ fn daemon_set(live: Live<'_>) -> Judgement {
     wait_for(obstacles, ROLLED_OUT)
 }
 
-fn replica_set(live: Live<'_>) -> Judgement {
+fn replica_set(live: StatusView<'_>) -> Judgement {
     let wanted = live.replicas();
     let obstacles = [
         live.holds("ReplicaFailure").map(|failure| failure.to_string()),
@@ -161,7 +161,7 @@ fn replica_set(live: Live<'_>) -> Judgement {
     wait_for(obstacles, ROLLED_OUT)
 }
 
-fn job(live: Live<'_>, reader: JobReader) -> Judgement {
+fn job(live: StatusView<'_>, reader: JobReader) -> Judgement {
     if reader == JobReader::Flux && live.spec["suspend"].is_true() {
         return Pass.because("it is suspended");
     }
@@ -172,7 +172,7 @@ fn job(live: Live<'_>, reader: JobReader) -> Judgement {
     })
 }
 
-pub(super) fn job_outcome(live: Live<'_>) -> Option<Judgement> {
+pub(super) fn job_outcome(live: StatusView<'_>) -> Option<Judgement> {
     live.conditions().find_map(|condition| match (condition.kind(), condition.status()) {
         ("Complete", "True") => Some(Pass.because("it has completed")),
         ("Failed", "True") => Some(Fail.because(condition.to_string())),
@@ -180,7 +180,7 @@ pub(super) fn job_outcome(live: Live<'_>) -> Option<Judgement> {
     })
 }
 
-fn pod(live: Live<'_>) -> Judgement {
+fn pod(live: StatusView<'_>) -> Judgement {
     let unschedulable = live.conditions().find(|it| it.is("PodScheduled", "False") && it.reason() == "Unschedulable");
     match (live.phase(), unschedulable) {
         ("Succeeded" | "Failed", _) => Pass.because(live.describe_phase()),
@@ -197,12 +197,12 @@ fn pod(live: Live<'_>) -> Judgement {
     }
 }
 
-fn is_young(live: Live<'_>) -> bool {
+fn is_young(live: StatusView<'_>) -> bool {
     humantime::parse_rfc3339(live.metadata["creationTimestamp"].text())
         .is_ok_and(|created| SystemTime::now().duration_since(created).unwrap_or_default() < SCHEDULE_WINDOW)
 }
 
-fn definition(live: Live<'_>) -> Judgement {
+fn definition(live: StatusView<'_>) -> Judgement {
     let verdict = live.conditions().find_map(|condition| match (condition.kind(), condition.status()) {
         ("NamesAccepted", "False") => Some(Fail.because(condition.to_string())),
         ("Established", "False") if condition.reason() != "Installing" => Some(Fail.because(condition.to_string())),

@@ -12,7 +12,7 @@ pub const ROLLED_OUT: &str = "its pods are rolled out";
 const MAX_MESSAGE: usize = 300;
 
 #[derive(Clone, Copy)]
-pub struct Live<'a> {
+pub struct StatusView<'a> {
     pub group: &'a str,
     pub kind: &'a str,
     pub metadata: &'a Value,
@@ -20,7 +20,7 @@ pub struct Live<'a> {
     pub status: &'a Value,
 }
 
-impl<'a> Live<'a> {
+impl<'a> StatusView<'a> {
     pub fn new(object: &'a Value) -> Self {
         Self {
             group: group_of(object),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::live::{Condition, DELETING, Live, not_observed};
+use super::live::{Condition, DELETING, StatusView, not_observed};
 use super::{JobReader, Judgement, Verdict, conventions, kstatus};
 use crate::catalog::expr::{Expr, ExprError};
 use crate::catalog::{Entry, State};
@@ -25,7 +25,7 @@ pub struct Truth {
 
 /// Judges by `waitlint/ready` and `waitlint/failed`, else by the entry, else by common conventions.
 pub fn truth(object: &Value, entry: Option<&Entry>) -> Truth {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     let known = entry.filter(|entry| !entry.inferred);
     let own_ready = live.annotation(READY_ANNOTATION);
     let inferred = known.is_none() && own_ready.is_none();
@@ -67,7 +67,7 @@ pub(super) fn trusted(object: &Value, entry: Option<&Entry>, script: &str) -> Ju
 }
 
 /// The object's generation, if its status is about an earlier one.
-fn stale(live: Live<'_>) -> Option<i64> {
+fn stale(live: StatusView<'_>) -> Option<i64> {
     let generation = live.generation()?;
     let whole = &live.status["observedGeneration"];
     let whole = whole.as_i64().or_else(|| whole.as_str()?.parse().ok());
@@ -77,7 +77,7 @@ fn stale(live: Live<'_>) -> Option<i64> {
     (observed < generation).then_some(generation)
 }
 
-fn has_reported(live: Live<'_>, entry: Option<&Entry>) -> bool {
+fn has_reported(live: StatusView<'_>, entry: Option<&Entry>) -> bool {
     let initial = entry.and_then(|entry| entry.initial_status.as_ref()).unwrap_or(&Value::Null);
     let is_blank = |value: &Value| value.is_null() || value.as_object().is_some_and(|fields| fields.is_empty());
     live.status.is_string() || live.status.entries().any(|(key, value)| !is_blank(value) && *value != initial[key])
@@ -85,7 +85,7 @@ fn has_reported(live: Live<'_>, entry: Option<&Entry>) -> bool {
 
 /// `state` if the annotation's test is true, and pending if it is false or reads a field that is not there yet.
 fn own_test(object: &Value, annotation: &str, state: State) -> Option<(State, String)> {
-    let test = Expr::from(Live::new(object).annotation(annotation)?);
+    let test = Expr::from(StatusView::new(object).annotation(annotation)?);
     Some(match test.test(object) {
         Ok(true) => (state, format!("{annotation} is true")),
         Ok(false) => (State::Pending, format!("{annotation} is false")),
@@ -111,7 +111,7 @@ fn by_entry(object: &Value, entry: &Entry, has_reported: bool) -> (State, String
 
 /// A reason for `state`. Catalogue tests give none, so it comes from kstatus or the conventions if they agree.
 fn explain(object: &Value, state: State, has_reported: bool) -> String {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     let agrees = |is_ready: bool| is_ready == (state == State::Ready);
     let specific = match (live.group, live.kind) {
         ("", "Service") if live.spec["type"] != "LoadBalancer" => Some("it needs no outside address".to_owned()),
@@ -139,7 +139,7 @@ fn explain(object: &Value, state: State, has_reported: bool) -> String {
 
 /// A recognisable status overrides the CRD, whose schema only suggests what will be reported.
 fn by_inference(object: &Value, crd: Option<&Entry>, has_reported: bool) -> (State, String) {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     match (conventions::read(live), crd) {
         (Some(reading), _) => reading,
         (None, Some(entry)) if entry.ready.is_none() => (State::Ready, "its CRD has no status to wait for".into()),

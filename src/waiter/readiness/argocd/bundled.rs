@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::fits;
 use crate::catalog::{Entry, Sample, State};
 use crate::manifest::Fields;
-use crate::waiter::readiness::live::Live;
+use crate::waiter::readiness::live::StatusView;
 use crate::waiter::readiness::{Judgement, Verdict, truth};
 
 /// One line per API group: its name, then the kinds that have a script.
@@ -24,7 +24,7 @@ pub fn has_bundled_script(group: &str, kind: &str) -> bool {
 }
 
 pub fn judge(object: &Value, entry: Option<&Entry>) -> Option<Judgement> {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     let samples: Vec<_> = entry.iter().flat_map(|entry| &entry.samples).filter(|it| it.argocd.is_some()).collect();
     if samples.is_empty() {
         return has_bundled_script(live.group, live.kind).then(|| truth::trusted(object, entry, "Argo CD's script"));

@@ -10,7 +10,7 @@ pub use bundled::has_bundled_script;
 pub use overrides::script as health_script;
 use serde_json::Value;
 
-use super::live::{DELETING, Live};
+use super::live::{DELETING, StatusView};
 use super::{Judgement, Verdict};
 use crate::catalog::{ArgoHealth, Entry};
 use crate::manifest::Object;
@@ -20,7 +20,7 @@ pub const IGNORE_HEALTH: &str = "argocd.argoproj.io/ignore-healthcheck";
 
 /// Argo CD's health, or `None` if it has no check for the kind. A script in `argocd_cm` is assumed to be correct.
 pub fn argocd(object: &Value, entry: Option<&Entry>, argocd_cm: Option<&Object>) -> Option<Judgement> {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     if live.is_deleting() {
         return Some(Verdict::Wait.because(DELETING));
     }

@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use crate::manifest::Fields;
 use crate::waiter::readiness::Verdict::{Fail, Pass, Unknown, Wait};
-use crate::waiter::readiness::live::{Condition, Live, ROLLED_OUT, not_observed};
+use crate::waiter::readiness::live::{Condition, ROLLED_OUT, StatusView, not_observed};
 use crate::waiter::readiness::{Judgement, wait_for};
 
 const IGNORE_RESTART_POLICY: &str = "argocd.argoproj.io/ignore-restart-policy";
 const AUTOSCALER_V1_CONDITIONS: &str = "autoscaling.alpha.kubernetes.io/conditions";
 
-pub fn judge(live: Live<'_>) -> Option<Judgement> {
+pub fn judge(live: StatusView<'_>) -> Option<Judgement> {
     Some(match (live.group, live.kind) {
         ("apps", "Deployment") => deployment(live),
         ("apps", "StatefulSet") => stateful_set(live),
@@ -48,11 +48,11 @@ pub fn judge(live: Live<'_>) -> Option<Judgement> {
     })
 }
 
-fn behind(live: Live<'_>) -> Option<String> {
+fn behind(live: StatusView<'_>) -> Option<String> {
     live.generation().filter(|generation| *generation > live.count("observedGeneration")).map(not_observed)
 }
 
-fn deployment(live: Live<'_>) -> Judgement {
+fn deployment(live: StatusView<'_>) -> Judgement {
     if live.spec["paused"].is_true() {
         return Wait.because("it is paused, which Argo CD calls Suspended");
     }
@@ -66,7 +66,7 @@ fn deployment(live: Live<'_>) -> Judgement {
     wait_for([behind(live), outdated, live.surplus(updated), unavailable], ROLLED_OUT)
 }
 
-fn stateful_set(live: Live<'_>) -> Judgement {
+fn stateful_set(live: StatusView<'_>) -> Judgement {
     let unseen = (live.count("observedGeneration") == 0).then(|| not_observed(live.generation().unwrap_or(1)));
     let rollout = if live.is_on_delete() {
         None
@@ -78,7 +78,7 @@ fn stateful_set(live: Live<'_>) -> Judgement {
     wait_for([unseen, behind(live), live.short("readyReplicas", live.replicas(), "ready"), rollout], ROLLED_OUT)
 }
 
-fn daemon_set(live: Live<'_>) -> Judgement {
+fn daemon_set(live: StatusView<'_>) -> Judgement {
     if live.is_on_delete() {
         return wait_for([behind(live)], "its update strategy is OnDelete");
     }
@@ -88,7 +88,7 @@ fn daemon_set(live: Live<'_>) -> Judgement {
 }
 
 /// Argo CD checks that conditions are present, not that they are True, so a resumed Job is Healthy while it runs.
-fn job(live: Live<'_>) -> Judgement {
+fn job(live: StatusView<'_>) -> Judgement {
     if let Some(failure) = live.condition("Failed") {
         Fail.because(failure.to_string())
     } else if live.holds("Suspended").is_some() {
@@ -100,7 +100,7 @@ fn job(live: Live<'_>) -> Judgement {
     }
 }
 
-fn cron_job(live: Live<'_>) -> Judgement {
+fn cron_job(live: StatusView<'_>) -> Judgement {
     let last_run = live.status["lastScheduleTime"].text();
     let has_failed = live.status["lastSuccessfulTime"].as_str().is_some_and(|success| success < last_run);
     if live.spec["suspend"].is_true() {
@@ -114,7 +114,7 @@ fn cron_job(live: Live<'_>) -> Judgement {
     }
 }
 
-fn pod(live: Live<'_>) -> Judgement {
+fn pod(live: StatusView<'_>) -> Judgement {
     let is_hook = ["argocd.argoproj.io/hook", "helm.sh/hook"].iter().any(|key| live.annotation(key).is_some());
     let runs_for_ever = matches!(live.spec["restartPolicy"].text(), "" | "Always")
         || (live.annotation(IGNORE_RESTART_POLICY) == Some("true") && !is_hook);
@@ -135,7 +135,7 @@ fn pod(live: Live<'_>) -> Judgement {
     }
 }
 
-fn autoscaler(live: Live<'_>) -> Judgement {
+fn autoscaler(live: StatusView<'_>) -> Judgement {
     let annotated: Option<Value> =
         live.annotation(AUTOSCALER_V1_CONDITIONS).and_then(|it| serde_json::from_str(it).ok());
     let conditions = || annotated.as_ref().unwrap_or(&live.status["conditions"]).items().iter().map(Condition);
@@ -157,7 +157,7 @@ fn autoscaler(live: Live<'_>) -> Judgement {
     }
 }
 
-fn disruption_budget(live: Live<'_>) -> Judgement {
+fn disruption_budget(live: StatusView<'_>) -> Judgement {
     match live.conditions().find(|it| it.status() == "False" && it.reason() != "InsufficientPods") {
         Some(failure) => Fail.because(failure.to_string()),
         None if live.conditions().next().is_none() => Wait.because("it has no conditions"),
@@ -165,7 +165,7 @@ fn disruption_budget(live: Live<'_>) -> Judgement {
     }
 }
 
-fn definition(live: Live<'_>) -> Judgement {
+fn definition(live: StatusView<'_>) -> Judgement {
     let early = live.conditions().find_map(|condition| match (condition.kind(), condition.status()) {
         ("Terminating", "True") => Some(Wait.because(condition.to_string())),
         ("NamesAccepted", "False") | ("NonStructuralSchema", "True") => Some(Fail.because(condition.to_string())),

@@ -2,17 +2,17 @@
 
 use serde_json::Value;
 
-use super::{Sign, nested};
+use super::{HealthSignal, nested};
 use crate::catalog::vocabulary::Tone;
-use crate::waiter::readiness::live::{Live, bounded, brief};
+use crate::waiter::readiness::live::{StatusView, bounded, brief};
 
-pub fn signs(live: Live<'_>) -> Vec<Sign> {
+pub fn signs(live: StatusView<'_>) -> Vec<HealthSignal> {
     let others = nested(live.status).into_iter().filter_map(|(beside, name, value)| share(beside, name, value));
     replicas(live).into_iter().chain(others).collect()
 }
 
 /// Reads replica counts that are named like those of a Deployment or a DaemonSet.
-fn replicas(live: Live<'_>) -> Option<Sign> {
+fn replicas(live: StatusView<'_>) -> Option<HealthSignal> {
     let asked = [&live.spec["replicas"], &live.status["desiredNumberScheduled"], &live.status["replicas"]];
     let wanted = asked.into_iter().find_map(bounded)?;
     let working = [
@@ -26,13 +26,16 @@ fn replicas(live: Live<'_>) -> Option<Sign> {
     let shortfall =
         updated.iter().chain(&working).filter(is_given).find_map(|(field, it)| live.short(field, wanted, it));
     match shortfall.or_else(|| live.surplus(bounded(&live.status["updatedReplicas"])?)) {
-        Some(text) => Some(Sign { tone: Tone::Busy, text }),
-        None => working.iter().find(is_given).map(|_| Sign { tone: Tone::Good, text: "its replicas are ready".into() }),
+        Some(text) => Some(HealthSignal { tone: Tone::Busy, text }),
+        None => working
+            .iter()
+            .find(is_given)
+            .map(|_| HealthSignal { tone: Tone::Good, text: "its replicas are ready".into() }),
     }
 }
 
 /// `readyNodes: 2` beside `nodes: 3` or `expectedNodes: 3`, or `ready: 2/3`.
-fn share(beside: &Value, name: &str, value: &Value) -> Option<Sign> {
+fn share(beside: &Value, name: &str, value: &Value) -> Option<HealthSignal> {
     let (have, want) = match value.as_str() {
         Some(text) if name.starts_with("ready") || name.ends_with("Replicas") => {
             let (have, want) = text.split_once('/')?;
@@ -45,5 +48,5 @@ fn share(beside: &Value, name: &str, value: &Value) -> Option<Sign> {
         }
     };
     let tone = if have < want { Tone::Busy } else { Tone::Good };
-    (want > 0).then(|| Sign { tone, text: format!("its {} is {have} of {want}", brief(name)) })
+    (want > 0).then(|| HealthSignal { tone, text: format!("its {} is {have} of {want}", brief(name)) })
 }

@@ -2,20 +2,21 @@
 
 use serde_json::Value;
 
-use super::{MAX_DEPTH, Sign};
+use super::{HealthSignal, MAX_DEPTH};
 use crate::catalog::vocabulary::{self, Tone};
 use crate::manifest::Fields;
-use crate::waiter::readiness::live::{Live, brief};
+use crate::waiter::readiness::live::{StatusView, brief};
 
 /// `asked` holds the phases that the spec requests. Those count as good, whatever their names.
-pub fn signs(live: Live<'_>, asked: &[&str]) -> Vec<Sign> {
-    let mut reader = Reader { runs_to_an_end: vocabulary::runs_to_an_end(live.kind), asked, signs: Vec::new() };
+pub fn signs(live: StatusView<'_>, asked: &[&str]) -> Vec<HealthSignal> {
+    let mut reader =
+        SignalCollector { runs_to_an_end: vocabulary::runs_to_an_end(live.kind), asked, signs: Vec::new() };
     reader.visit("status", live.status, 0);
     if reader.signs.is_empty() && live.conditions().next().is_none() {
         // If the status has no top-level phase, fall back on those of its nested objects.
         let parts = live.status.entries().flat_map(|(_, part)| std::iter::once(part).chain(part.items()));
         parts.filter(|part| part.is_object()).for_each(|part| reader.visit("status", part, 1));
-        reader.signs.iter_mut().for_each(|sign| sign.tone = sign.tone.min(Tone::Unwell));
+        reader.signs.iter_mut().for_each(|sign| sign.tone = sign.tone.min(Tone::Degraded));
     }
     reader.signs
 }
@@ -26,17 +27,17 @@ fn numbered_state(report: &Value) -> Option<&'static str> {
     ["Pending", "Accepted", "Rejected", "Warning"].get(number).copied()
 }
 
-struct Reader<'a> {
+struct SignalCollector<'a> {
     runs_to_an_end: bool,
     asked: &'a [&'a str],
-    signs: Vec<Sign>,
+    signs: Vec<HealthSignal>,
 }
 
-impl Reader<'_> {
+impl SignalCollector<'_> {
     fn visit(&mut self, name: &str, value: &Value, depth: usize) {
         match value {
             Value::String(text) if text.is_empty() => {}
-            Value::String(text) if vocabulary::is_error_field(name) => self.add(name, text, Some(Tone::Unwell)),
+            Value::String(text) if vocabulary::is_error_field(name) => self.add(name, text, Some(Tone::Degraded)),
             Value::String(phase) if vocabulary::is_phase_field(name) => self.add(name, phase, self.tone(phase)),
             Value::String(time) if vocabulary::is_success_time(name) => self.add(name, time, Some(Tone::Good)),
             Value::Bool(flag) if vocabulary::is_ready_flag(name) => {
@@ -47,7 +48,7 @@ impl Reader<'_> {
                 self.add(name, &flag.to_string(), tone);
             }
             Value::Object(error) if vocabulary::is_error_field(name) && !error.is_empty() => {
-                self.add(name, value["message"].as_str().unwrap_or("set"), Some(Tone::Unwell));
+                self.add(name, value["message"].as_str().unwrap_or("set"), Some(Tone::Degraded));
             }
             Value::Object(inner) if depth < MAX_DEPTH && vocabulary::is_phase_field(name) => {
                 if let Some(state) = numbered_state(value) {
@@ -73,6 +74,7 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, name: &str, shown: &str, tone: Option<Tone>) {
-        self.signs.extend(tone.map(|tone| Sign { tone, text: format!("its {} is {}", brief(name), brief(shown)) }));
+        self.signs
+            .extend(tone.map(|tone| HealthSignal { tone, text: format!("its {} is {}", brief(name), brief(shown)) }));
     }
 }

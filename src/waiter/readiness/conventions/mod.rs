@@ -9,7 +9,7 @@ mod fields;
 pub use conditions::all_conditions;
 use serde_json::Value;
 
-use super::live::{Live, brief};
+use super::live::{StatusView, brief};
 use crate::catalog::State;
 use crate::catalog::vocabulary::{self, Tone};
 use crate::manifest::Fields;
@@ -17,13 +17,13 @@ use crate::manifest::Fields;
 /// How far below `status` or `spec` a field is looked for.
 const MAX_DEPTH: usize = 4;
 
-struct Sign {
+struct HealthSignal {
     tone: Tone,
     text: String,
 }
 
 /// The state and the deciding signal's text, or `None` if the status gives no signal.
-pub fn read(live: Live<'_>) -> Option<(State, String)> {
+pub fn read(live: StatusView<'_>) -> Option<(State, String)> {
     let asked = asked_phases(live);
     let mut signs = conditions::signs(live);
     signs.extend(fields::signs(live, &asked));
@@ -42,21 +42,21 @@ pub fn read(live: Live<'_>) -> Option<(State, String)> {
     let worst = signs.into_iter().rev().max_by_key(|sign| sign.tone)?;
     let state = match worst.tone {
         Tone::Good => State::Ready,
-        Tone::Busy | Tone::Paused | Tone::Unwell => State::Pending,
+        Tone::Busy | Tone::Paused | Tone::Degraded => State::Pending,
         Tone::Broken => State::Failed,
     };
     Some((state, worst.text))
 }
 
 /// Whether the status has a condition or a phase, understood or not.
-pub fn has_state(live: Live<'_>) -> bool {
+pub fn has_state(live: StatusView<'_>) -> bool {
     let is_phase = |(name, value): (&String, &Value)| vocabulary::is_phase_field(name) && !value.text().is_empty();
     all_conditions(live).next().is_some() || live.status.entries().any(is_phase)
 }
 
 /// Whether the status holds only results, with no field in which a state could appear later. Such a kind has no notion
 /// of readiness.
-pub fn has_only_results(live: Live<'_>) -> bool {
+pub fn has_only_results(live: StatusView<'_>) -> bool {
     let is_result = |value: &Value| !value.text().is_empty() || !value.items().is_empty();
     let is_stateful = |name: &str, value: &Value| {
         name == "conditions"
@@ -83,17 +83,17 @@ fn nested(root: &Value) -> Vec<(&Value, &str, &Value)> {
 }
 
 /// The phases that the spec names as its goal, as in `desiredState: Stopped`.
-fn asked_phases(live: Live<'_>) -> Vec<&str> {
+fn asked_phases(live: StatusView<'_>) -> Vec<&str> {
     let phases = nested(live.spec).into_iter().filter_map(|(_, name, value)| Some((name, value.as_str()?)));
     phases.filter(|(name, _)| vocabulary::is_phase_field(name)).map(|(_, phase)| phase).collect()
 }
 
 /// The status of an object whose reconciling or rollout is paused is no longer kept up to date.
-fn pause(live: Live<'_>) -> Option<Sign> {
+fn pause(live: StatusView<'_>) -> Option<HealthSignal> {
     let is_switch = |name: &str| matches!(name, "paused" | "suspend" | "suspended");
     let strategies = live.spec.entries().filter(|(name, _)| name.to_lowercase().ends_with("strategy"));
     let inner = strategies.flat_map(|(_, strategy)| nested(strategy)).map(|(_, name, value)| (name, value));
     let mut switches = live.spec.entries().map(|(name, value)| (name.as_str(), value)).chain(inner);
     let (name, _) = switches.find(|(name, value)| is_switch(name) && value.is_true())?;
-    Some(Sign { tone: Tone::Paused, text: format!("its spec sets {name}") })
+    Some(HealthSignal { tone: Tone::Paused, text: format!("its spec sets {name}") })
 }

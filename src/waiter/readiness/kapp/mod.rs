@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Verdict::{Fail, Pass, Wait};
 use super::kstatus::job_outcome;
-use super::live::{DELETING, Live, ROLLED_OUT, not_observed};
+use super::live::{DELETING, ROLLED_OUT, StatusView, not_observed};
 use super::{Judgement, truth, wait_for};
 use crate::manifest::{Fields, Object};
 
@@ -15,7 +15,7 @@ const MINIMUM_AVAILABLE: &str = "kapp.k14s.io/apps-v1-deployment-wait-minimum-re
 
 /// kapp's wait, under the `waitRules` of its `Config` documents, or `None` where it has no rule for the object.
 pub fn kapp(object: &Value, configs: &[Object]) -> Option<Judgement> {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     if matches!(
         (live.group, live.kind),
         ("kappctrl.k14s.io", "App") | ("packaging.carvel.dev", "PackageInstall" | "PackageRepository")
@@ -57,11 +57,11 @@ pub fn kapp(object: &Value, configs: &[Object]) -> Option<Judgement> {
     })
 }
 
-fn unavailable(live: Live<'_>, field: &str) -> Option<String> {
+fn unavailable(live: StatusView<'_>, field: &str) -> Option<String> {
     (live.count(field) > 0).then(|| format!("{} of its pods are unavailable", live.count(field)))
 }
 
-fn deployment(live: Live<'_>) -> Judgement {
+fn deployment(live: StatusView<'_>) -> Judgement {
     if let Some(reason) = live.unobserved() {
         return Wait.because(reason);
     }
@@ -83,7 +83,7 @@ fn deployment(live: Live<'_>) -> Judgement {
     wait_for([short], "enough of its pods are available")
 }
 
-fn stateful_set(live: Live<'_>) -> Judgement {
+fn stateful_set(live: StatusView<'_>) -> Judgement {
     let wanted = live.replicas();
     let obstacles = [
         live.unobserved(),
@@ -94,7 +94,7 @@ fn stateful_set(live: Live<'_>) -> Judgement {
     wait_for(obstacles, ROLLED_OUT)
 }
 
-fn carvel(live: Live<'_>) -> Judgement {
+fn carvel(live: StatusView<'_>) -> Judgement {
     let verdict = live.unobserved().map(|reason| Wait.because(reason)).or_else(|| {
         live.conditions().find_map(|condition| match (condition.kind(), condition.status()) {
             ("Reconciling", "True") => Some(Wait.because(condition.to_string())),
@@ -106,7 +106,7 @@ fn carvel(live: Live<'_>) -> Judgement {
 }
 
 fn wait_rule(rule: &Value, object: &Value) -> Judgement {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     if let Some(reason) = live.unobserved().filter(|_| rule["supportsObservedGeneration"].is_true()) {
         return Wait.because(reason);
     }
