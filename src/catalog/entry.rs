@@ -9,7 +9,7 @@ use super::Policy;
 use crate::catalog::expr::Expr;
 use crate::manifest::FieldPath;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Entry {
     #[serde(skip)]

@@ -1,10 +1,7 @@
 //! Infers a catalogue entry from a CRD's status schema.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Map, Value, json};
 
-use super::Policy;
 use super::vocabulary::{self, SUMMARY_CONDITIONS, Tone};
 use super::{Entry, ResourceScope, Sample, State};
 use crate::catalog::expr::Expr;
@@ -31,21 +28,15 @@ pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
         version: version.to_owned(),
         plural: spec["names"]["plural"].text().to_owned(),
         scope: if spec["scope"] == "Cluster" { ResourceScope::Cluster } else { ResourceScope::Namespaced },
-        source: String::new(),
+
         ready: signal.as_ref().map(ReadinessField::ready),
         failed: signal.as_ref().and_then(ReadinessField::failed),
-        policy: Policy::Ready,
+
         initial_status: initial_status(status),
-        never_finalized: false,
-        class: None,
-        references: BTreeMap::new(),
-        traits: Vec::new(),
-        needs: Vec::new(),
-        provides: Vec::new(),
-        immutable: Vec::new(),
-        retired: BTreeMap::new(),
+
         samples: signal.map(|signal| signal.samples(status)).unwrap_or_default(),
         inferred: true,
+        ..Entry::default()
     })
 }
 
@@ -131,37 +122,44 @@ impl ReadinessField {
     }
 
     fn samples(&self, schema: &Value) -> Vec<Sample> {
-        let cases: Vec<(State, String, &str, Value)> = match self {
-            Self::Condition(name) => [(State::Ready, "True"), (State::Pending, "False")]
-                .map(|(state, is)| {
-                    (state, format!("{name} is {is}"), "conditions", json!([{"type": name, "status": is}]))
-                })
-                .into(),
-            Self::Phase { field, values } => [State::Ready, State::Pending, State::Failed]
-                .into_iter()
-                .filter_map(|state| values.iter().find(|(_, means)| *means == state))
-                .map(|(value, state)| (*state, format!("{field} is {value}"), field.as_str(), value.as_str().into()))
-                .collect(),
-            Self::Parents(list) => [(State::Ready, "True"), (State::Pending, "False")]
-                .map(|(state, is)| {
+        let case = |state: State| -> Option<(String, &str, Value)> {
+            let is = if state == State::Ready { "True" } else { "False" };
+            Some(match self {
+                Self::Phase { field, values } => {
+                    let (value, _) = values.iter().find(|(_, means)| *means == state)?;
+                    (format!("{field} is {value}"), field, value.as_str().into())
+                }
+                _ if state == State::Failed => return None,
+                Self::Condition(name) => {
+                    (format!("{name} is {is}"), "conditions", json!([{"type": name, "status": is}]))
+                }
+                Self::Parents(list) => {
                     let parents = json!([{"conditions": [{"type": "Accepted", "status": is}]}]);
-                    (state, format!("{list} report Accepted={is}"), *list, parents)
-                })
-                .into(),
-            Self::Flag(field) => [(State::Ready, true), (State::Pending, false)]
-                .map(|(state, is)| (state, format!("{field} is {is}"), field.as_str(), is.into()))
-                .into(),
+                    (format!("{list} report Accepted={is}"), list, parents)
+                }
+                Self::Flag(field) => {
+                    (format!("{field} is {}", is.to_lowercase()), field, (state == State::Ready).into())
+                }
+            })
         };
-        let sample = |(state, what, field, value): (State, String, &str, Value)| {
+        let sample = |state| {
+            let (what, field, value) = case(state)?;
             let mut status = json!({field: value});
             match schema["properties"]["observedGeneration"]["type"].text() {
                 "integer" | "number" => status["observedGeneration"] = 1.into(),
                 "string" => status["observedGeneration"] = "1".into(),
                 _ => {}
             }
-            Sample { means: format!("its {what}"), state, shows: None, argocd: None, spec: None, status: Some(status) }
+            Some(Sample {
+                means: format!("its {what}"),
+                state,
+                shows: None,
+                argocd: None,
+                spec: None,
+                status: Some(status),
+            })
         };
-        cases.into_iter().map(sample).collect()
+        [State::Ready, State::Pending, State::Failed].into_iter().filter_map(sample).collect()
     }
 }
 

@@ -12,7 +12,6 @@ use crate::report::plan::{mermaid, text};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 enum PlanFormat {
     #[default]
-    #[value(alias = "pretty")]
     Text,
     Mermaid,
 }

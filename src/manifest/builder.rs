@@ -5,7 +5,7 @@ use granit_parser::{Event, ScalarKind, Span, StructureStyle, Tag};
 
 use super::malformed::Malformed;
 use super::scalar::{self, Scalar};
-use super::tree::{YamlKind, YamlNode, YamlNodeId, YamlStyle, YamlTree};
+use super::tree::{YamlId, YamlKind, YamlNode, YamlStyle, YamlTree};
 use super::{cursor, dialect, limits};
 
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
@@ -19,10 +19,10 @@ struct ExpandedSize {
 
 /// A mapping or sequence that has started and not yet ended.
 struct OpenCollection {
-    id: YamlNodeId,
+    id: YamlId,
     anchor: usize,
     children: usize,
-    last_child: YamlNodeId,
+    last_child: YamlId,
     size: ExpandedSize,
 }
 
@@ -30,7 +30,7 @@ pub struct TreeBuilder<'a> {
     text: &'a str,
     tree: YamlTree,
     open: Vec<OpenCollection>,
-    anchors: HashMap<usize, (YamlNodeId, ExpandedSize)>,
+    anchors: HashMap<usize, (YamlId, ExpandedSize)>,
 }
 
 impl<'a> TreeBuilder<'a> {
@@ -205,7 +205,7 @@ impl<'a> TreeBuilder<'a> {
         self.finish(id, anchor, size)
     }
 
-    fn push(&mut self, kind: YamlKind, style: YamlStyle, anchor: usize, (start, end): (usize, usize)) -> YamlNodeId {
+    fn push(&mut self, kind: YamlKind, style: YamlStyle, anchor: usize, (start, end): (usize, usize)) -> YamlId {
         let id = self.tree.nodes.len();
         let (start, end, after) = (start as u32, end as u32, id as u32 + 1);
         self.tree.nodes.push(YamlNode { kind, style, anchored: anchor != 0, start, end, after });
@@ -213,7 +213,7 @@ impl<'a> TreeBuilder<'a> {
     }
 
     /// Validates a complete node and attaches it to its parent.
-    fn finish(&mut self, id: YamlNodeId, anchor: usize, size: ExpandedSize) -> Result<(), Malformed> {
+    fn finish(&mut self, id: YamlId, anchor: usize, size: ExpandedSize) -> Result<(), Malformed> {
         if anchor != 0 {
             self.anchors.insert(anchor, (id, size));
         }
@@ -240,7 +240,7 @@ fn refuse(fault: Option<&str>, offset: usize) -> Result<(), Malformed> {
     fault.map_or(Ok(()), |fault| Err(Malformed::new(fault, offset)))
 }
 
-fn key_fault(tree: &YamlTree, id: YamlNodeId) -> Option<&'static str> {
+fn key_fault(tree: &YamlTree, id: YamlId) -> Option<&'static str> {
     match tree[tree.follow(id)].kind {
         YamlKind::Null => Some("a key cannot be empty or null: put it in quotes"),
         YamlKind::Mapping => Some("a key cannot be a mapping: is this a template that has not been rendered?"),
@@ -249,13 +249,13 @@ fn key_fault(tree: &YamlTree, id: YamlNodeId) -> Option<&'static str> {
     }
 }
 
-fn merge_fault(tree: &YamlTree, id: YamlNodeId) -> Option<&'static str> {
+fn merge_fault(tree: &YamlTree, id: YamlId) -> Option<&'static str> {
     let is_mapping = |id| tree[tree.follow(id)].kind == YamlKind::Mapping;
     let merges = is_mapping(id) || tree[id].kind == YamlKind::Sequence && tree.children(id).all(is_mapping);
     (!merges).then_some("`<<` takes a mapping or a list of mappings")
 }
 
-fn value_fault(tree: &YamlTree, id: YamlNodeId) -> Option<&'static str> {
+fn value_fault(tree: &YamlTree, id: YamlId) -> Option<&'static str> {
     matches!(tree[tree.follow(id)].kind, YamlKind::Float(float) if !float.is_finite())
         .then_some("JSON has no such number, so kubectl refuses it: put it in quotes")
 }

@@ -4,7 +4,7 @@
 
 use super::cursor;
 use super::malformed::Malformed;
-use super::tree::{ROOT, YamlKind, YamlNodeId, YamlStyle, YamlTree};
+use super::tree::{ROOT, YamlId, YamlKind, YamlStyle, YamlTree};
 
 const CHUNK: usize = 128;
 
@@ -59,11 +59,11 @@ struct LayoutChecker<'a> {
     /// Where the last scalar or flow collection ended.
     end: usize,
     /// The parent of that last node, if the node was a plain scalar.
-    after_plain_in: Option<YamlNodeId>,
+    after_plain_in: Option<YamlId>,
 }
 
 impl LayoutChecker<'_> {
-    fn block(&mut self, id: YamlNodeId, parent: Option<YamlNodeId>) -> Result<(), Malformed> {
+    fn block(&mut self, id: YamlId, parent: Option<YamlId>) -> Result<(), Malformed> {
         let (node, span) = (self.tree[id], self.tree[id].span());
         if node.is_collection() && node.style == YamlStyle::Block {
             return self.tree.children(id).try_for_each(|child| self.block(child, Some(id)));
@@ -83,7 +83,7 @@ impl LayoutChecker<'_> {
         self.inline(id, false)
     }
 
-    fn inline(&self, id: YamlNodeId, in_flow: bool) -> Result<(), Malformed> {
+    fn inline(&self, id: YamlId, in_flow: bool) -> Result<(), Malformed> {
         let (node, span) = (self.tree[id], self.tree[id].span());
         if node.kind == YamlKind::Mapping
             && let Some((key, _)) = self.tree.entries(id).find(|&(key, _)| self.is_split_key(key))
@@ -103,7 +103,7 @@ impl LayoutChecker<'_> {
     }
 
     /// Whether a key in a flow mapping has its colon on a later line, with no `?` to allow that.
-    fn is_split_key(&self, key: YamlNodeId) -> bool {
+    fn is_split_key(&self, key: YamlId) -> bool {
         let span = self.tree[key].span();
         let colon = cursor::after_indicator(self.text, span.end, ':');
         colon.is_some_and(|colon| self.text[span.start..colon].contains(['\n', '\r']))
@@ -111,7 +111,7 @@ impl LayoutChecker<'_> {
     }
 
     /// Whether a block scalar's text starts with a tab, on the line from which go-yaml detects the indentation.
-    fn starts_with_tab(&self, id: YamlNodeId) -> bool {
+    fn starts_with_tab(&self, id: YamlId) -> bool {
         let header = || self.text.get(self.end..self.tree[id].span().start)?.rsplit_once(['|', '>']);
         let states_indent = |(_, rest): (_, &str)| rest.trim_start_matches(['+', '-']).starts_with(char::is_numeric);
         self.tree.text(id).is_some_and(|value| value.trim_start_matches('\n').starts_with('\t'))

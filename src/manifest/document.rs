@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::malformed::Malformed;
 use super::reader;
 use super::split::{DocumentSpan, Syntax};
-use super::tree::{YamlKind, YamlNodeId, YamlStyle, YamlTree};
+use super::tree::{YamlId, YamlKind, YamlStyle, YamlTree};
 use super::{FieldPath, Location, Source, Step, schema};
 
 #[derive(Debug)]
@@ -67,7 +67,7 @@ impl Document {
     }
 
     /// The value of `node`, including any CRD schemas.
-    pub fn value(&self, node: YamlNodeId) -> Option<Value> {
+    pub fn value(&self, node: YamlId) -> Option<Value> {
         self.kept().map(|tree| tree.value(node)).or_else(|| Some(self.read().ok()?.value(node)))
     }
 
@@ -77,7 +77,7 @@ impl Document {
     }
 
     /// Where `field` of the object at `root` is written, or else its nearest ancestor.
-    pub fn locate(&self, root: YamlNodeId, field: &FieldPath) -> Location {
+    pub fn locate(&self, root: YamlId, field: &FieldPath) -> Location {
         let tree =
             if self.has_aliases() || field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY)) {
                 self.tree.get_or_init(|| self.read().ok().map(Box::new))
@@ -100,7 +100,7 @@ impl Document {
         self.location(self.label(tree, place))
     }
 
-    fn label(&self, tree: &YamlTree, (key, value): (Option<YamlNodeId>, YamlNodeId)) -> Range<usize> {
+    fn label(&self, tree: &YamlTree, (key, value): (Option<YamlId>, YamlId)) -> Range<usize> {
         let (node, span) = (tree[value], tree[value].span());
         let is_short = || {
             !node.is_collection()

@@ -9,7 +9,7 @@ use serde_json::Value;
 use smol_str::SmolStr;
 
 use super::document::Document;
-use super::tree::YamlNodeId;
+use super::tree::YamlId;
 use super::{FieldPath, Fields, Location, Source, schema, shortcut};
 use crate::base::secrets;
 
@@ -73,7 +73,7 @@ impl CachedFields {
 #[derive(Clone, Debug)]
 pub(super) struct ObjectOrigin {
     pub document: Arc<Document>,
-    pub node: YamlNodeId,
+    pub node: YamlId,
     /// The object's index in the `items` of each enclosing `List`, outermost first.
     pub items: Vec<usize>,
     /// The object's byte range in the source.
@@ -82,7 +82,7 @@ pub(super) struct ObjectOrigin {
 
 impl ObjectOrigin {
     /// The origin of an item of this `List`. `span` is relative to the document's start.
-    pub fn item(&self, index: usize, node: YamlNodeId, span: Range<usize>) -> Self {
+    pub fn item(&self, index: usize, node: YamlId, span: Range<usize>) -> Self {
         let items = self.items.iter().copied().chain([index]).collect();
         Self { document: self.document.clone(), node, items, extent: self.document.location(span).span }
     }

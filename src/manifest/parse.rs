@@ -9,7 +9,7 @@ use super::limits::Tally;
 use super::malformed::Malformed;
 use super::object::ObjectOrigin;
 use super::split::{self, DocumentSpan};
-use super::tree::{ROOT, YamlKind, YamlNodeId, YamlTree};
+use super::tree::{ROOT, YamlId, YamlKind, YamlTree};
 use super::{Location, Object, Source, limits, schema};
 use crate::base::secrets;
 
@@ -48,7 +48,7 @@ enum ParseMode {
     Values,
 }
 
-enum ParsedItem {
+enum Parsed {
     Object(Object),
     Foreign(Location),
     Problem(Box<Problem>),
@@ -71,7 +71,7 @@ fn read_stream(source: &Arc<Source>, wanted: ParseMode) -> Manifest {
         return refusal(limits::too_many_parts());
     }
     let documents = documents(source, pieces);
-    let found: Vec<ParsedItem> = if documents.len() > 1 && source.text().len() >= PARALLEL_BYTES {
+    let found: Vec<Parsed> = if documents.len() > 1 && source.text().len() >= PARALLEL_BYTES {
         documents.par_iter().flat_map_iter(|document| reading.document(document)).collect()
     } else {
         documents.iter().flat_map(|document| reading.document(document)).collect()
@@ -100,16 +100,16 @@ struct StreamParser {
 }
 
 impl StreamParser {
-    fn document(&self, document: &Arc<Document>) -> Vec<ParsedItem> {
+    fn document(&self, document: &Arc<Document>) -> Vec<Parsed> {
         // Helm reads a values file whole, so there a directive may come before the first `---`.
         if !self.tally.admits(0, 0) || self.wanted == ParseMode::Values && split::is_directives(document.text()) {
             return Vec::new();
         }
         match if self.wanted == ParseMode::Objects { document.read_without_schemas() } else { document.read() } {
-            Err(malformed) => vec![ParsedItem::Problem(Box::new(problem(document, malformed)))],
+            Err(malformed) => vec![Parsed::Problem(Box::new(problem(document, malformed)))],
             Ok(tree) if !self.tally.admits(tree.nodes.len(), 0) => Vec::new(),
             Ok(tree) if tree.aliased > tree.nodes.len() => {
-                vec![ParsedItem::Postponed(document.clone(), Box::new(tree))]
+                vec![Parsed::Postponed(document.clone(), Box::new(tree))]
             }
             Ok(tree) => {
                 let contents = self.contents(document, &tree);
@@ -119,16 +119,16 @@ impl StreamParser {
         }
     }
 
-    fn gather(&self, found: Vec<ParsedItem>, manifest: &mut Manifest, allowance: &mut usize) {
+    fn gather(&self, found: Vec<Parsed>, manifest: &mut Manifest, allowance: &mut usize) {
         for found in found {
             match found {
-                ParsedItem::Object(object) => manifest.objects.push(object),
-                ParsedItem::Foreign(location) => manifest.foreign.push(location),
-                ParsedItem::Problem(problem) => manifest.problems.push(*problem),
-                ParsedItem::Postponed(document, tree) if tree.aliased > *allowance => {
+                Parsed::Object(object) => manifest.objects.push(object),
+                Parsed::Foreign(location) => manifest.foreign.push(location),
+                Parsed::Problem(problem) => manifest.problems.push(*problem),
+                Parsed::Postponed(document, tree) if tree.aliased > *allowance => {
                     manifest.problems.push(problem(&document, Malformed::too_many_aliases(tree[ROOT].span().start)));
                 }
-                ParsedItem::Postponed(document, tree) => {
+                Parsed::Postponed(document, tree) => {
                     *allowance -= tree.aliased;
                     self.gather(self.contents(&document, &tree), manifest, allowance);
                     document.keep(*tree);
@@ -137,7 +137,7 @@ impl StreamParser {
         }
     }
 
-    fn contents(&self, document: &Arc<Document>, tree: &YamlTree) -> Vec<ParsedItem> {
+    fn contents(&self, document: &Arc<Document>, tree: &YamlTree) -> Vec<Parsed> {
         let origin =
             ObjectOrigin { document: document.clone(), node: ROOT, items: Vec::new(), extent: document.span.clone() };
         let mut found = Vec::new();
@@ -146,7 +146,7 @@ impl StreamParser {
             ParseMode::Values => {
                 let values = tree.value(ROOT);
                 secrets::remember_values(&values);
-                found.push(ParsedItem::Object(Object::new(values, Some(origin), false)));
+                found.push(Parsed::Object(Object::new(values, Some(origin), false)));
             }
             ParseMode::Objects => self.unpack(tree, origin, None, &mut found),
         }
@@ -155,13 +155,7 @@ impl StreamParser {
 
     /// Finds the object at `origin`, or the items if it is a list. `implied` is the `apiVersion` and `kind` that a typed
     /// list, such as a `PodList`, gives to items that have neither.
-    fn unpack(
-        &self,
-        tree: &YamlTree,
-        origin: ObjectOrigin,
-        implied: Option<(&str, &str)>,
-        found: &mut Vec<ParsedItem>,
-    ) {
+    fn unpack(&self, tree: &YamlTree, origin: ObjectOrigin, implied: Option<(&str, &str)>, found: &mut Vec<Parsed>) {
         let text = |name| tree.text(tree.get(origin.node, name)?).filter(|text| !text.is_empty());
         let (api_version, kind, is_implied) = match (text("apiVersion"), text("kind"), implied) {
             (Some(api_version), Some(kind), _) => (api_version, kind, false),
@@ -170,7 +164,7 @@ impl StreamParser {
             }
             _ => {
                 let span = origin.document.first_line(tree[origin.node].span());
-                return found.push(ParsedItem::Foreign(origin.document.location(span)));
+                return found.push(Parsed::Foreign(origin.document.location(span)));
             }
         };
         if let Some(items) = list_items(tree, origin.node, kind) {
@@ -188,14 +182,12 @@ impl StreamParser {
             value["kind"] = kind.into();
         }
         let is_in_file = origin.document.source.path().is_some();
-        found.push(ParsedItem::Object(
-            Object::new(value, Some(origin), !schemas.is_empty()).with_public_names(is_in_file),
-        ));
+        found.push(Parsed::Object(Object::new(value, Some(origin), !schemas.is_empty()).with_public_names(is_in_file)));
     }
 }
 
 /// kubectl takes any object with a list of `items` for a list, whatever its kind.
-fn list_items(tree: &YamlTree, object: YamlNodeId, kind: &str) -> Option<YamlNodeId> {
+fn list_items(tree: &YamlTree, object: YamlId, kind: &str) -> Option<YamlId> {
     match tree.get(object, "items") {
         Some(items) => matches!(tree[tree.follow(items)].kind, YamlKind::Sequence | YamlKind::Null).then_some(items),
         None => (kind == "List").then_some(object),

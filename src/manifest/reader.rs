@@ -108,7 +108,9 @@ fn build(text: &str, stars: &[usize]) -> Result<YamlTree, Malformed> {
         let (event, span) = next?;
         let start = span.start.byte_offset().unwrap_or(0);
         match &event {
-            Event::Anchor { name, anchor_id, .. } => _ = anchors.insert(name.clone(), *anchor_id),
+            Event::Anchor { name, anchor_id, .. } => {
+                anchors.insert(name.clone(), *anchor_id);
+            }
             Event::Scalar { value, style, anchor_id, tag, .. }
                 if !style.is_omitted() && stars.binary_search(&start).is_ok() =>
             {

@@ -1,12 +1,12 @@
 //! Locates and restores CRD schemas, which are parsed lazily: they are most of a chart's bytes, and seldom read.
 
-use super::tree::{YamlNodeId, YamlTree};
+use super::tree::{YamlId, YamlTree};
 
 pub const KIND: &str = "CustomResourceDefinition";
 pub const KEY: &str = "openAPIV3Schema";
 
 /// The sorted schema nodes of the object at `root`. Empty unless it is a CustomResourceDefinition.
-pub fn nodes(tree: &YamlTree, root: YamlNodeId) -> Vec<YamlNodeId> {
+pub fn nodes(tree: &YamlTree, root: YamlId) -> Vec<YamlId> {
     let text = |name| tree.text(tree.get(root, name)?);
     if text("kind") != Some(KIND) || text("apiVersion") != Some("apiextensions.k8s.io/v1") {
         return Vec::new();

@@ -8,9 +8,9 @@ use serde_json::{Map, Value};
 use super::scalar;
 
 /// A node's position in its [`YamlTree`].
-pub type YamlNodeId = usize;
+pub type YamlId = usize;
 
-pub const ROOT: YamlNodeId = 0;
+pub const ROOT: YamlId = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum YamlKind {
@@ -22,7 +22,7 @@ pub enum YamlKind {
     Text(u32, u32),
     /// `<<`, which merges as a key and is plain text elsewhere.
     Merge,
-    Alias(YamlNodeId),
+    Alias(YamlId),
     Mapping,
     Sequence,
 }
@@ -68,10 +68,10 @@ pub struct YamlTree {
     pub aliased: usize,
 }
 
-impl std::ops::Index<YamlNodeId> for YamlTree {
+impl std::ops::Index<YamlId> for YamlTree {
     type Output = YamlNode;
 
-    fn index(&self, id: YamlNodeId) -> &YamlNode {
+    fn index(&self, id: YamlId) -> &YamlNode {
         &self.nodes[id]
     }
 }
@@ -83,25 +83,25 @@ impl YamlTree {
         YamlKind::Text(start as u32, self.strings.len() as u32)
     }
 
-    pub fn children(&self, id: YamlNodeId) -> impl Iterator<Item = YamlNodeId> + Clone {
-        let inside = move |child: YamlNodeId| (child < self[id].after as usize).then_some(child);
+    pub fn children(&self, id: YamlId) -> impl Iterator<Item = YamlId> + Clone {
+        let inside = move |child: YamlId| (child < self[id].after as usize).then_some(child);
         std::iter::successors(inside(id + 1), move |&child| inside(self[child].after as usize))
     }
 
     /// A mapping's keys and values as written, with repeats and `<<`.
-    pub fn entries(&self, id: YamlNodeId) -> impl Iterator<Item = (YamlNodeId, YamlNodeId)> + Clone {
+    pub fn entries(&self, id: YamlId) -> impl Iterator<Item = (YamlId, YamlId)> + Clone {
         self.children(id).step_by(2).map(|key| (key, key + 1))
     }
 
     /// An alias's target, or the node itself.
-    pub fn follow(&self, id: YamlNodeId) -> YamlNodeId {
+    pub fn follow(&self, id: YamlId) -> YamlId {
         match self[id].kind {
             YamlKind::Alias(target) => target,
             _ => id,
         }
     }
 
-    pub fn text(&self, id: YamlNodeId) -> Option<&str> {
+    pub fn text(&self, id: YamlId) -> Option<&str> {
         match self[self.follow(id)].kind {
             YamlKind::Text(start, end) => Some(&self.strings[start as usize..end as usize]),
             YamlKind::Merge => Some("<<"),
@@ -110,7 +110,7 @@ impl YamlTree {
     }
 
     /// The name that a key has in JSON.
-    pub fn key(&self, id: YamlNodeId) -> Cow<'_, str> {
+    pub fn key(&self, id: YamlId) -> Cow<'_, str> {
         match self[self.follow(id)].kind {
             YamlKind::Bool(flag) => flag.to_string().into(),
             YamlKind::Int(integer) => integer.to_string().into(),
@@ -121,7 +121,7 @@ impl YamlTree {
 
     /// Visits each key and value that a mapping has once merges are made. A later one overrides an earlier one,
     /// whether it is written out or merged in: go-yaml v2 does so, against the specification.
-    pub fn each_field(&self, id: YamlNodeId, visit: &mut impl FnMut(YamlNodeId, YamlNodeId)) {
+    pub fn each_field(&self, id: YamlId, visit: &mut impl FnMut(YamlId, YamlId)) {
         for (key, value) in self.entries(id) {
             match (self[key].kind, self[value].kind) {
                 (YamlKind::Merge, YamlKind::Sequence) => {
@@ -136,7 +136,7 @@ impl YamlTree {
     }
 
     /// The key and value nodes for `name`, after merges and overrides.
-    pub fn field(&self, id: YamlNodeId, name: &str) -> Option<(YamlNodeId, YamlNodeId)> {
+    pub fn field(&self, id: YamlId, name: &str) -> Option<(YamlId, YamlId)> {
         let (id, mut found) = (self.follow(id), None);
         if self[id].kind == YamlKind::Mapping {
             self.each_field(id, &mut |key, value| {
@@ -148,22 +148,22 @@ impl YamlTree {
         found
     }
 
-    pub fn get(&self, id: YamlNodeId, name: &str) -> Option<YamlNodeId> {
+    pub fn get(&self, id: YamlId, name: &str) -> Option<YamlId> {
         self.field(id, name).map(|(_, value)| value)
     }
 
     /// A list's items, and nothing for any other node.
-    pub fn items(&self, id: YamlNodeId) -> impl Iterator<Item = YamlNodeId> {
+    pub fn items(&self, id: YamlId) -> impl Iterator<Item = YamlId> {
         let id = self.follow(id);
         self.children(id).take_while(move |_| self[id].kind == YamlKind::Sequence)
     }
 
-    pub fn value(&self, id: YamlNodeId) -> Value {
+    pub fn value(&self, id: YamlId) -> Value {
         self.value_without(id, &[])
     }
 
     /// The value with null in place of the nodes in `omitted`.
-    pub fn value_without(&self, id: YamlNodeId, omitted: &[YamlNodeId]) -> Value {
+    pub fn value_without(&self, id: YamlId, omitted: &[YamlId]) -> Value {
         match self[id].kind {
             _ if omitted.binary_search(&id).is_ok() => Value::Null,
             YamlKind::Null => Value::Null,

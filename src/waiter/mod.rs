@@ -10,7 +10,6 @@ pub mod readiness;
 pub mod removal;
 pub mod writing;
 
-pub use argocd::Project;
 use serde_json::Value;
 
 use crate::catalog::Entry;
@@ -21,10 +20,8 @@ use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
 use crate::model::stages::Schedule;
 use crate::waiter::readiness::{Judgement, Verdict};
 
-pub use argocd::sync_wave;
-#[allow(unused_imports)]
-pub use helm::judge as helm_verdict;
-pub use helm::must_persist;
+pub use argocd::{Project, sync_wave};
+pub use helm::{judge as helm_verdict, must_persist};
 pub use kind_tests::own_test;
 
 /// One waiter, with its settings, at work on one release.

@@ -4,7 +4,6 @@ use foldhash::HashSet;
 
 use super::argocd::wave_of;
 use super::helm_order::{HelmHook, is_in_crds_folder, kind_rank, lists};
-use super::writing::spec_of;
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
 use crate::model::stages::{ApplyTask, Schedule};
@@ -41,7 +40,7 @@ impl Uninstaller<'_> {
     pub fn hooks(&self, event: &str) -> Vec<Id> {
         let runs_hooks = match self.setup.waiter {
             Waiter::FluxKustomize | Waiter::Kapp => false,
-            _ => !self.setup.no_hooks && !spec_of(self.setup)["uninstall"]["disableHooks"].is_true(),
+            _ => !self.setup.no_hooks && !self.setup.owner_spec()["uninstall"]["disableHooks"].is_true(),
         };
         let fires = |object: &Object| match object.annotation("argocd.argoproj.io/hook").filter(|_| self.is_argocd()) {
             Some(phases) => lists(phases, &event.replace('-', "")),
@@ -87,7 +86,7 @@ impl Uninstaller<'_> {
     pub fn strands(&self, resource: Id, operator: Id) -> bool {
         match self.setup.waiter {
             Waiter::Helm3 | Waiter::Helm4 => true,
-            Waiter::FluxHelm => !spec_of(self.setup)["uninstall"]["disableWait"].is_true(),
+            Waiter::FluxHelm => !self.setup.owner_spec()["uninstall"]["disableWait"].is_true(),
             // Argo CD cascades a deletion only if the Application has a finalizer, and deletes waves in reverse.
             Waiter::Argocd => {
                 let cascades =

@@ -47,7 +47,7 @@ pub struct Applier<'r> {
 
 impl<'r> Applier<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        let spec = spec_of(setup);
+        let spec = setup.owner_spec();
         let server_side = match setup.waiter {
             Waiter::Helm4 => setup.server_side != Some(false),
             Waiter::FluxHelm => {
@@ -83,8 +83,8 @@ impl<'r> Applier<'r> {
             },
             Waiter::FluxKustomize => {
                 let mark = object.annotation(FLUX_FORCE).or(object.label(FLUX_FORCE));
-                let forces =
-                    mark.is_some_and(|it| it.eq_ignore_ascii_case("enabled")) || spec_of(self.setup)["force"].is_true();
+                let forces = mark.is_some_and(|it| it.eq_ignore_ascii_case("enabled"))
+                    || self.setup.owner_spec()["force"].is_true();
                 if forces { Method::Recreate } else { Method::ServerSide }
             }
             Waiter::Argocd if self.has_sync_option(object, "Force") => Method::Recreate,
@@ -101,7 +101,7 @@ impl<'r> Applier<'r> {
 
     /// An unproven assumption that [`Self::method`] depends on, as a clause to follow "if".
     pub fn doubt(&self, method: Method) -> Option<&'static str> {
-        let spec = spec_of(self.setup);
+        let spec = self.setup.owner_spec();
         match (self.setup.waiter, method) {
             (Waiter::Argocd, Method::RecordedPatch) if spec.is_null() => {
                 Some("the application does not use server-side apply")
@@ -122,7 +122,7 @@ impl<'r> Applier<'r> {
         match self.setup.waiter {
             Waiter::Argocd => {
                 self.has_sync_option(object, "RespectIgnoreDifferences")
-                    && spec_of(self.setup)["ignoreDifferences"].items().iter().any(is_ignored)
+                    && self.setup.owner_spec()["ignoreDifferences"].items().iter().any(is_ignored)
             }
             Waiter::Kapp => {
                 self.release.of_kind("kapp.k14s.io", "Config").any(|(_, config)| !config["rebaseRules"].is_null())
@@ -136,7 +136,7 @@ impl<'r> Applier<'r> {
         let options = own.split(',').filter_map(|option| option.trim().split_once('='));
         let states =
             |value| options.clone().any(|it| it.0.eq_ignore_ascii_case(name) && it.1.eq_ignore_ascii_case(value));
-        let mut shared = spec_of(self.setup).at("syncPolicy").at("syncOptions").texts();
+        let mut shared = self.setup.owner_spec().at("syncPolicy").at("syncOptions").texts();
         states("true") || !states("false") && shared.any(|it| it.split_once('=') == Some((name, "true")))
     }
 
@@ -147,7 +147,9 @@ impl<'r> Applier<'r> {
             Waiter::FluxKustomize | Waiter::Kapp => false,
             _ => HelmHook::of(object).is_some() || is_argocd && object.annotation("argocd.argoproj.io/hook").is_some(),
         };
-        is_hook.then_some(())?;
+        if !is_hook {
+            return None;
+        }
         let (helm, argo) =
             (object.annotation(HELM_DELETE_POLICY), object.annotation(ARGO_DELETE_POLICY).filter(|_| is_argocd));
         let has = |policy: &str| {
@@ -198,9 +200,4 @@ impl<'r> Applier<'r> {
         let list: Vec<&str> = object.annotation(key).filter(|it| !it.is_empty()).into_iter().chain([item]).collect();
         Edit::annotate(object, key, &list.join(","))
     }
-}
-
-/// The `spec` of the object behind the deploy, or null.
-pub(super) fn spec_of(setup: &WaitSetup) -> &Value {
-    setup.owner.as_ref().map_or(&Value::Null, |owner| &owner["spec"])
 }

@@ -13,21 +13,14 @@ pub mod stuck_rollout;
 pub mod unplaced_pod;
 
 use super::engine::chain::{self, Affected, StallClass};
+use super::engine::graded;
 use super::engine::{Draft, Simulation};
 use crate::manifest::Edit;
 use crate::model::change::{Obstacle, ObstacleFix, ObstacleKind, keeps_defaulted_strategy};
-use crate::model::finding::{Fix, Group, Rule, Safety, Severity};
+use crate::model::finding::{Fix, Group, Rule, Safety};
 use crate::model::release::Id;
 use crate::model::stages::{self, Stall};
 use crate::waiter::writing::Method;
-
-/// Without a condition, an error. With one, a warning and the " if …" clause for its message.
-fn graded(condition: Option<&str>) -> (Severity, String) {
-    match condition {
-        Some(condition) => (Severity::Warning, format!(" if {condition}")),
-        None => (Severity::Error, String::new()),
-    }
-}
 
 /// Attaches a fix, always as unsafe: each one here changes a workload or how an object is applied.
 fn offer(mut draft: Draft, title: String, edit: Edit) -> Draft {

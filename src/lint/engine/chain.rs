@@ -1,11 +1,12 @@
 //! Turns the stalls and refusals from `model::stages` into messages, for the ordering rules.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use indexmap::IndexMap;
 
 use super::{Draft, Simulation};
 use crate::manifest::field;
 use crate::model::change::{Obstacle, ObstacleKind};
-use crate::model::finding::{Label, Rule, Severity};
+use crate::model::finding::{Label, Rule};
 use crate::model::needs::{NeedCause, Needs};
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{GateRefusal, Hop, Schedule, Stall, StallEnd};
@@ -54,16 +55,11 @@ pub struct Affected<'d, T> {
 pub fn by_object<'d, T: 'd>(
     operations: impl IntoIterator<Item = (&'d Schedule, Vec<(usize, &'d T)>)>,
 ) -> Vec<Affected<'d, T>> {
-    let mut found: Vec<Affected<T>> = Vec::new();
-    let mut positions: HashMap<Id, usize> = HashMap::default();
+    let mut found: IndexMap<Id, Affected<T>> = IndexMap::new();
     for (schedule, items) in operations {
         for (task, item) in items {
-            let id = schedule.tasks[task].id;
-            let position = *positions.entry(id).or_insert_with(|| {
-                found.push(Affected { id, items: Vec::new(), schedule, only_on: Some(schedule.operation) });
-                found.len() - 1
-            });
-            let entry = &mut found[position];
+            let (id, only_on) = (schedule.tasks[task].id, Some(schedule.operation));
+            let entry = found.entry(id).or_insert_with(|| Affected { id, items: Vec::new(), schedule, only_on });
             if entry.schedule.operation == schedule.operation {
                 entry.items.push(item);
             } else if schedule.operation == Operation::Upgrade {
@@ -71,7 +67,7 @@ pub fn by_object<'d, T: 'd>(
             }
         }
     }
-    found
+    found.into_values().collect()
 }
 
 pub fn stalls<'d, 'r>(simulation: &'d Simulation<'r>, wanted: StallClass) -> Vec<Affected<'d, Stall<'r>>> {
@@ -88,15 +84,8 @@ pub fn refusals<'d, 'r>(
     wanted: fn(&GateRefusal) -> bool,
 ) -> Vec<Affected<'d, GateRefusal<'r>>> {
     let mut found = by_object([&simulation.install, &simulation.upgrade].map(|simulated| {
-        (
-            &simulated.schedule,
-            simulated
-                .refusals
-                .iter()
-                .filter(|refusal| wanted(refusal))
-                .map(|refusal| (refusal.task, refusal))
-                .collect(),
-        )
+        let refusals = simulated.refusals.iter().filter(|refusal| wanted(refusal));
+        (&simulated.schedule, refusals.map(|refusal| (refusal.task, refusal)).collect())
     }));
     found.iter_mut().for_each(|found| found.items.sort_by_key(|refusal| std::cmp::Reverse(refusal.timing)));
     found
@@ -132,28 +121,24 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Affected<S
     let waited_in = schedule.tasks[stall.chain[0].task].waited_in.map_or("", |stage| &schedule.stages[stage].name);
     let stage_of = |task: usize| &schedule.stages[schedule.tasks[task].stage].name;
     let far_end = provider(stall, schedule).map(|id| release.object(id));
-    let provider_problem = provider_problem(stall, schedule);
+    let why_missing = why_missing(stall, schedule);
     let links = links(release, stall, schedule);
     let clauses: Vec<&str> = links.iter().map(|(_, label)| label.text.as_str()).collect();
     let race = simulation.passes_fresh(found.id).then_some("its controller reports before the wait ends");
-    let (severity, proviso) = match stall.condition().or(race).or(simulation.wait_condition(found.id)) {
-        Some(condition) => (Severity::Warning, format!(" if {condition}")),
-        None => (Severity::Error, String::new()),
-    };
+    let (severity, proviso) = super::graded(stall.condition().or(race).or(simulation.wait_condition(found.id)));
     let others = other_missing_providers(found);
     let lacked: Vec<String> = others.iter().map(|(provider, _)| release.object(*provider).to_string()).collect();
     let also = if lacked.is_empty() { String::new() } else { format!("; it also lacks {}", lacked.join(", ")) };
     let claim =
-        format!("will wait for ever on {object}{proviso}: it {}, {provider_problem}{also}", clauses.join(", which "));
+        format!("will wait for ever on {object}{proviso}: it {}, {why_missing}{also}", clauses.join(", which "));
     let mut draft = Draft::new(rule, severity, release, found.id, claim).only_on(found.only_on);
 
     draft = draft.step(format!("{} waits on {object} in {waited_in}.", simulation.setup.waiter));
-    let mut steps: Vec<String> = links.iter().map(|(sentence, _)| sentence.clone()).collect();
-    if let (StallEnd::Later(task), Some(provider)) = (stall.end, far_end) {
-        steps.push(format!("{provider} is applied in {}, which waits for step 1 to end", stage_of(task)));
+    for (sentence, _) in &links {
+        draft = draft.step(format!("{sentence}."));
     }
-    for step in steps {
-        draft = draft.step(format!("{step}."));
+    if let (StallEnd::Later(task), Some(provider)) = (stall.end, far_end) {
+        draft = draft.step(format!("{provider} is applied in {}, which waits for step 1 to end.", stage_of(task)));
     }
     let mut labels = links.into_iter().map(|(_, label)| label);
     if let Some(first) = labels.next() {
@@ -162,18 +147,18 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Affected<S
     draft.finding.related.extend(labels);
     let Some(first) = provider(stall, schedule).filter(|_| stall.end != StallEnd::Loop) else { return draft };
     for &(provider, stall) in [(first, stall)].iter().chain(&others) {
-        let provider_problem = self::provider_problem(stall, schedule);
+        let why_missing = self::why_missing(stall, schedule);
         draft = draft.related(Label::new(
             release.object(provider),
             field!["metadata", "name"],
-            provider_problem.trim_start_matches("which "),
+            why_missing.trim_start_matches("which "),
         ));
     }
     let providers: Vec<Id> = [first].into_iter().chain(others.iter().map(|(provider, _)| *provider)).collect();
     super::reorder::advise(simulation, draft, schedule, &providers)
 }
 
-fn provider_problem(stall: &Stall, schedule: &Schedule) -> String {
+fn why_missing(stall: &Stall, schedule: &Schedule) -> String {
     let stage_of = |task: usize| &schedule.stages[schedule.tasks[task].stage].name;
     match stall.end {
         StallEnd::Later(task) => format!("which is applied only later, in {}", stage_of(task)),

@@ -96,3 +96,11 @@ impl Draft {
         self.help(remedy.help).help(remedy.alternative.unwrap_or_default())
     }
 }
+
+/// Without a condition, an error. With one, a warning and the " if …" clause for its message.
+pub fn graded(condition: Option<&str>) -> (Severity, String) {
+    match condition {
+        Some(condition) => (Severity::Warning, format!(" if {condition}")),
+        None => (Severity::Error, String::new()),
+    }
+}

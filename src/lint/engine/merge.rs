@@ -15,8 +15,7 @@ pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
         *errors.entry(draft.key()).or_default() += 1;
     }
 
-    let mut groups: Vec<Vec<(&WaitSetup, Draft)>> = Vec::new();
-    let mut positions: HashMap<((&str, Id), Severity), usize> = HashMap::default();
+    let mut groups: IndexMap<_, Vec<(&WaitSetup, Draft)>> = IndexMap::new();
     for (setup, drafts) in by_waiter.into_iter().filter(|(setup, _)| !setup.unlikely) {
         for mut draft in drafts {
             let is_disputed = setup.guessed && errors.get(&draft.key()).is_none_or(|&agreed| agreed < guesses);
@@ -25,15 +24,11 @@ pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
             if is_disputed || is_other_operation {
                 draft.finding.severity = draft.finding.severity.min(Severity::Warning);
             }
-            let position = *positions.entry((draft.key(), draft.finding.severity)).or_insert_with(|| {
-                groups.push(Vec::new());
-                groups.len() - 1
-            });
-            groups[position].push((setup, draft));
+            groups.entry((draft.key(), draft.finding.severity)).or_default().push((setup, draft));
         }
     }
-    groups.sort_by_key(|group| group[0].1.id);
-    groups.into_iter().filter_map(combine).collect()
+    groups.sort_by_cached_key(|_, group| group[0].1.id);
+    groups.into_values().filter_map(combine).collect()
 }
 
 fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {

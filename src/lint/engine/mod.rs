@@ -9,7 +9,7 @@ pub mod states;
 mod trial;
 mod verdicts;
 
-pub use draft::Draft;
+pub use draft::{Draft, graded};
 pub use simulation::{Simulation, StatusReading};
 pub use verdicts::Verdicts;
 

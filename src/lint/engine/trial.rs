@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Draft, Verdicts};
-use crate::manifest::{Edit, FieldChange, FieldPath, Object, OriginKey, field};
+use crate::manifest::{Edit, FieldChange, FieldPath, Object, ObjectRef, OriginKey, field};
 use crate::model::finding::{Fix, Safety, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::pods::Pods;
@@ -315,9 +315,8 @@ fn clashes(one: &FieldChange, other: &FieldChange) -> bool {
 }
 
 /// Identifies an object across edits: its place in the source, and its API version, kind, namespace and name.
-type StableKey<'a> = (Option<OriginKey<'a>>, [&'a str; 4]);
+type StableKey<'a> = (Option<OriginKey<'a>>, ObjectRef);
 
 fn origin(object: &Object) -> StableKey<'_> {
-    let identity = [object.api_version(), object.kind(), object.namespace().unwrap_or_default(), object.name()];
-    (object.source().map(|_| object.origin_key()), identity)
+    (object.source().map(|_| object.origin_key()), object.reference())
 }

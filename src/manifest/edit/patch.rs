@@ -9,14 +9,14 @@ use super::emit::Emitter;
 use crate::manifest::cursor;
 use crate::manifest::document::Document;
 use crate::manifest::split::Syntax;
-use crate::manifest::tree::{ROOT, YamlKind, YamlNodeId, YamlStyle, YamlTree};
+use crate::manifest::tree::{ROOT, YamlId, YamlKind, YamlStyle, YamlTree};
 
 /// A node with its parent, previous sibling and role, which locate the punctuation before it.
 #[derive(Clone, Copy)]
 pub struct Slot {
-    pub node: YamlNodeId,
-    parent: YamlNodeId,
-    previous: Option<YamlNodeId>,
+    pub node: YamlId,
+    parent: YamlId,
+    previous: Option<YamlId>,
     role: SlotRole,
 }
 
@@ -31,7 +31,7 @@ enum SlotRole {
 impl Slot {
     pub const ROOT: Self = Self { node: ROOT, parent: ROOT, previous: None, role: SlotRole::Root };
 
-    pub fn children(tree: &YamlTree, parent: YamlNodeId) -> impl Iterator<Item = Self> {
+    pub fn children(tree: &YamlTree, parent: YamlId) -> impl Iterator<Item = Self> {
         let roles =
             if tree[parent].kind == YamlKind::Mapping { [SlotRole::Key, SlotRole::Value] } else { [SlotRole::Item; 2] };
         let mut previous = None;
@@ -120,7 +120,7 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    pub fn append(&mut self, collection: YamlNodeId, additions: &[Addition], emitter: Emitter) {
+    pub fn append(&mut self, collection: YamlId, additions: &[Addition], emitter: Emitter) {
         if additions.is_empty() {
         } else if self.tree[collection].style == YamlStyle::Flow {
             self.append_in_flow(collection, additions, emitter);
@@ -131,7 +131,7 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    fn append_in_flow(&mut self, collection: YamlNodeId, additions: &[Addition], emitter: Emitter) {
+    fn append_in_flow(&mut self, collection: YamlId, additions: &[Addition], emitter: Emitter) {
         let indentation = self.flow_indentation(collection);
         let parts: Vec<_> = additions.iter().map(|addition| addition.flow(indentation, emitter)).collect();
         let new = parts.join(",");
@@ -215,7 +215,7 @@ impl<'a> Patcher<'a> {
     }
 
     /// A flow mapping's key that runs over several lines may have a colon only if it has a `?` too.
-    fn allow_colon_after(&mut self, key: YamlNodeId) {
+    fn allow_colon_after(&mut self, key: YamlId) {
         let span = self.tree[key].span();
         let start = cursor::before_properties(self.text, span.start);
         if self.text[start..span.end].contains(['\n', '\r']) && !self.text[..start].trim_ascii_end().ends_with('?') {
@@ -260,7 +260,7 @@ impl<'a> Patcher<'a> {
     }
 
     /// The last node inside a block collection, or the node itself.
-    fn last_leaf(&self, mut id: YamlNodeId) -> YamlNodeId {
+    fn last_leaf(&self, mut id: YamlId) -> YamlId {
         while self.tree[id].style == YamlStyle::Block
             && let Some(last) = self.tree.children(id).last()
         {
@@ -270,12 +270,12 @@ impl<'a> Patcher<'a> {
     }
 
     /// A node's end without trailing white space, since a block scalar's span runs to the next token.
-    fn content_end(&self, id: YamlNodeId) -> usize {
+    fn content_end(&self, id: YamlId) -> usize {
         self.text[..self.tree[id].span().end].trim_ascii_end().len()
     }
 
     /// The offset at which to insert lines after a block collection.
-    fn last_line_end(&self, collection: YamlNodeId) -> usize {
+    fn last_line_end(&self, collection: YamlId) -> usize {
         let leaf = self.last_leaf(collection);
         let scalar = self.tree.text(leaf).filter(|_| self.tree[leaf].style == YamlStyle::Block).unwrap_or_default();
         let kept = &scalar[scalar.trim_ascii_end().len()..];
@@ -298,13 +298,13 @@ impl<'a> Patcher<'a> {
     }
 
     /// The indentation of a flow collection's items, if they begin on a line of their own.
-    fn flow_indentation(&self, collection: YamlNodeId) -> Option<&'a str> {
+    fn flow_indentation(&self, collection: YamlId) -> Option<&'a str> {
         let first = self.tree[self.tree.children(collection).next()?].span().start;
         let opening = self.text.get(self.tree[collection].span().start..first)?;
         opening.contains('\n').then(|| cursor::indentation(self.text, first))
     }
 
-    fn column(&self, collection: YamlNodeId) -> usize {
+    fn column(&self, collection: YamlId) -> usize {
         cursor::column(self.text, self.tree[collection].span().start)
     }
 

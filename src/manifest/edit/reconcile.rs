@@ -10,7 +10,7 @@ use super::Replacement;
 use super::emit::Emitter;
 use super::patch::{Addition, Patcher, Slot};
 use crate::manifest::document::Document;
-use crate::manifest::tree::{ROOT, YamlKind, YamlNodeId, YamlTree};
+use crate::manifest::tree::{ROOT, YamlId, YamlKind, YamlTree};
 
 /// The replacements that change the value of `document`, parsed as `tree`, from `old` to `new`.
 pub fn rewrite(document: &Document, tree: &YamlTree, old: &Value, new: &Value) -> Vec<Replacement> {
@@ -23,7 +23,7 @@ struct Reconciler<'a> {
     tree: &'a YamlTree,
     patcher: Patcher<'a>,
     /// The new value of each changed anchored node, or `None` if the anchor itself was removed.
-    changed: HashMap<YamlNodeId, Option<&'a Value>>,
+    changed: HashMap<YamlId, Option<&'a Value>>,
 }
 
 impl<'a> Reconciler<'a> {
@@ -53,7 +53,7 @@ impl<'a> Reconciler<'a> {
 
     fn reconcile_mapping(
         &mut self,
-        mapping: YamlNodeId,
+        mapping: YamlId,
         old: &'a Map<String, Value>,
         new: &'a Map<String, Value>,
         emitter: Emitter,
@@ -83,7 +83,7 @@ impl<'a> Reconciler<'a> {
     }
 
     /// Changes an alias's value. It keeps referring to its anchor if possible, directly or through `<<`.
-    fn redirect(&mut self, slot: Slot, target: YamlNodeId, old: &'a Value, new: &'a Value, emitter: Emitter) {
+    fn redirect(&mut self, slot: Slot, target: YamlId, old: &'a Value, new: &'a Value, emitter: Emitter) {
         match (self.changed.get(&target), old, new) {
             (Some(Some(now)), ..) if *now == new => {}
             (None, Value::Object(old), Value::Object(fields)) if keeps_keys(old, fields) => {

@@ -129,7 +129,9 @@ impl<'a> ObstacleFinder<'_, 'a> {
                 None if object.is("", "ServiceAccount") => words(&object["imagePullSecrets"], &mut mentioned),
                 None if object.kind() == "Ingress" => words(&object["spec"]["tls"], &mut mentioned),
                 None if !is_built_in(object.group()) => {
-                    unused.namespaces_with_pods.extend((object.kind() == "HelmRelease").then(|| release.namespace(id)));
+                    if object.kind() == "HelmRelease" {
+                        unused.namespaces_with_pods.insert(release.namespace(id));
+                    }
                     let mut own = HashSet::default();
                     words(&object["spec"], &mut own);
                     own.into_iter().for_each(|word| *in_specs.entry(word).or_default() += 1);

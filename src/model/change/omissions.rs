@@ -27,31 +27,24 @@ impl<'a> ObstacleFinder<'_, 'a> {
         if !pods.run_once() {
             return Vec::new();
         }
-        let workload_settings = self.workload_settings.get_or_init(|| self.find_workload_settings());
-        [
-            self.pull_secret(id, pods, workload_settings),
-            self.toleration(pods, workload_settings),
-            self.linux(pods, workload_settings),
-        ]
-        .into_iter()
-        .flatten()
-        .collect()
+        let usual = self.workload_settings.get_or_init(|| self.find_workload_settings());
+        [self.pull_secret(id, pods, usual), self.toleration(pods, usual), self.linux(pods, usual)]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     fn find_workload_settings(&self) -> WorkloadSettings<'a> {
         let workloads = ["Deployment", "StatefulSet"].into_iter().flat_map(|kind| self.release.of_kind("apps", kind));
         let workloads: Vec<(Id, Pods)> = workloads.filter_map(|(id, object)| Some((id, Pods::of(object)?))).collect();
-        let mut workload_settings = WorkloadSettings::default();
+        let mut usual = WorkloadSettings::default();
         for &(id, pods) in &workloads {
             if self.has_pull_secret(id, pods) == Some(true) {
-                workload_settings
-                    .private_images
-                    .extend(pods.containers().map(|(_, _, container)| (repository(container), id)));
+                usual.private_images.extend(pods.containers().map(|(_, _, container)| (repository(container), id)));
             }
-            workload_settings.on_linux =
-                workload_settings.on_linux.or((pods.spec()["nodeSelector"][OS] == "linux").then_some(id));
+            usual.on_linux = usual.on_linux.or((pods.spec()["nodeSelector"][OS] == "linux").then_some(id));
         }
-        workload_settings.tolerated = workloads.first().and_then(|&(id, first)| {
+        usual.tolerated = workloads.first().and_then(|&(id, first)| {
             let is_own =
                 |key: &&str| !key.is_empty() && !key.contains("kubernetes.io/") && *key != "CriticalAddonsOnly";
             let key = taint_keys(first)
@@ -59,7 +52,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
                 .find(|key| workloads.iter().all(|(_, pods)| taint_keys(*pods).any(|it| it == *key)))?;
             Some((key, id))
         });
-        workload_settings
+        usual
     }
 
     /// `None` if the pod's ServiceAccount is not in the input, since that may have a pull secret.
@@ -73,10 +66,10 @@ impl<'a> ObstacleFinder<'_, 'a> {
         }
     }
 
-    fn pull_secret(&self, id: Id, pods: Pods, workload_settings: &WorkloadSettings) -> Option<Obstacle> {
+    fn pull_secret(&self, id: Id, pods: Pods, usual: &WorkloadSettings) -> Option<Obstacle> {
         let mut containers = pods.containers();
-        let (list, position, &workload) = containers
-            .find_map(|(list, at, it)| Some((list, at, workload_settings.private_images.get(repository(it))?)))?;
+        let (list, position, &workload) =
+            containers.find_map(|(list, at, it)| Some((list, at, usual.private_images.get(repository(it))?)))?;
         self.has_pull_secret(id, pods).filter(|has| !has)?;
         let workload = self.release.object(workload);
         let cause = format!("it has no pull secret for an image that {workload} pulls with one");
@@ -88,9 +81,9 @@ impl<'a> ObstacleFinder<'_, 'a> {
     }
 
     /// Applies only if the facts list no nodes. Otherwise `placement` checks the real taints.
-    fn toleration(&self, pods: Pods, workload_settings: &WorkloadSettings) -> Option<Obstacle> {
+    fn toleration(&self, pods: Pods, usual: &WorkloadSettings) -> Option<Obstacle> {
         let is_open = self.release.settings.facts.file().nodes.is_empty() && taint_keys(pods).next().is_none();
-        let (key, workload) = workload_settings.tolerated.filter(|_| is_open)?;
+        let (key, workload) = usual.tolerated.filter(|_| is_open)?;
         let cause = format!("each workload of the release tolerates `{key}`, and it does not");
         let obstacle =
             Obstacle::new(ObstacleKind::Placement, pods.path(field!["tolerations"]), "no tolerations", cause)
@@ -103,13 +96,13 @@ impl<'a> ObstacleFinder<'_, 'a> {
         Some(obstacle.help("Give its pod the same `tolerations`."))
     }
 
-    fn linux(&self, pods: Pods, workload_settings: &WorkloadSettings) -> Option<Obstacle> {
+    fn linux(&self, pods: Pods, usual: &WorkloadSettings) -> Option<Obstacle> {
         let mut nodes = self.release.settings.facts.file().nodes.iter();
         let has_open_windows =
             nodes.any(|node| node.taints.is_empty() && node.labels.get(OS).is_some_and(|os| os == "windows"));
         let is_free =
             pods.spec()["nodeSelector"].entries().next().is_none() && pods.spec()["affinity"]["nodeAffinity"].is_null();
-        let workload = self.release.object(workload_settings.on_linux.filter(|_| has_open_windows && is_free)?);
+        let workload = self.release.object(usual.on_linux.filter(|_| has_open_windows && is_free)?);
         let cause =
             format!("{workload} asks for Linux and it does not, while the cluster has Windows nodes with no taint");
         let obstacle = Obstacle::new(ObstacleKind::Placement, pods.path(field!["nodeSelector"]), "any node", cause);

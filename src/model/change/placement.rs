@@ -9,6 +9,7 @@ use super::{Obstacle, ObstacleFinder, ObstacleKind, is_unresolved};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::facts::{NodeGroup, PER_NODE, Taint};
 use crate::model::release::pods::Pods;
+use crate::model::release::references::POD_CLASSES;
 use crate::model::release::{Id, selector};
 
 pub(super) const HOSTNAME: &str = "kubernetes.io/hostname";
@@ -161,11 +162,7 @@ impl ObstacleFinder<'_, '_> {
 
     /// A priority class or a runtime class that the cluster lacks, for which the pod is refused.
     pub(super) fn absent_pod_classes(&self, pods: Pods) -> Option<Obstacle> {
-        let kinds = [
-            ("priorityClassName", "scheduling.k8s.io", "PriorityClass"),
-            ("runtimeClassName", "node.k8s.io", "RuntimeClass"),
-        ];
-        kinds.into_iter().find_map(|(key, group, kind)| {
+        POD_CLASSES.into_iter().find_map(|(key, group, kind)| {
             let name = pods.spec()[key]
                 .as_str()
                 .filter(|name| !name.starts_with("system-") && self.lacks_class(group, kind, name))?;
@@ -315,9 +312,11 @@ fn fitting<'v>(namespace: &NamespaceConstraints, pods: Pods<'v>, node: &NodeGrou
 fn domains(nodes: &[&NodeGroup], topology: &str) -> Option<u64> {
     let (mut shared, mut own) = (HashSet::default(), 0_u64);
     for node in nodes {
-        match node.labels.get(topology).map(String::as_str).or((topology == HOSTNAME).then_some(PER_NODE))? {
-            PER_NODE => own = own.saturating_add(node.count),
-            value => drop(shared.insert(value)),
+        let value = node.labels.get(topology).map(String::as_str).or((topology == HOSTNAME).then_some(PER_NODE))?;
+        if value == PER_NODE {
+            own = own.saturating_add(node.count);
+        } else {
+            shared.insert(value);
         }
     }
     Some(own.saturating_add(shared.len() as u64))

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
+use semver::Version;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -17,10 +18,10 @@ const ADDRESS_KINDS: &[&str] = &["Gateway", "Ingress", "Service"];
 const WRITE_AGAIN: &str =
     "correct it, or delete it and write it with `waitlint facts --output FILE`, adding `--from` for a dump of objects";
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct FactsFile {
-    version: u64,
+    version: FactsVersion,
     /// By the kind of class. An empty list says that the cluster has none.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub classes: BTreeMap<String, Vec<Class>>,
@@ -50,6 +51,16 @@ pub struct FactsFile {
     pub crds: Option<BTreeMap<String, CrdOutline>>,
 }
 
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(transparent)]
+struct FactsVersion(u64);
+
+impl Default for FactsVersion {
+    fn default() -> Self {
+        Self(VERSION)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Class {
@@ -75,34 +86,24 @@ pub struct Address {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Flux {
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub helm_controller: Option<ControllerVersion>,
+    #[serde(deserialize_with = "lenient_version", serialize_with = "version_text")]
+    pub helm_controller: Option<Version>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kustomize_controller: Option<ControllerVersion>,
+    #[serde(deserialize_with = "lenient_version", serialize_with = "version_text")]
+    pub kustomize_controller: Option<Version>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub use_helm3_defaults: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct ControllerVersion(pub semver::Version);
-
-impl From<semver::Version> for ControllerVersion {
-    fn from(version: semver::Version) -> Self {
-        Self(version)
-    }
+/// Accepts a leading `v`, as in an image's tag.
+fn lenient_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Version>, D::Error> {
+    let Some(text) = Option::<String>::deserialize(deserializer)? else { return Ok(None) };
+    let version = text.trim().trim_start_matches('v').parse();
+    version.map(Some).map_err(|_| D::Error::custom(format!("`{text}` is not a version such as 1.5.0")))
 }
 
-impl Serialize for ControllerVersion {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.0.to_string())
-    }
-}
-
-impl<'de> Deserialize<'de> for ControllerVersion {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)?;
-        let version = text.trim().trim_start_matches('v').parse();
-        version.map(Self).map_err(|_| D::Error::custom(format!("`{text}` is not a version such as 1.5.0")))
-    }
+fn version_text<S: Serializer>(version: &Option<Version>, serializer: S) -> Result<S::Ok, S::Error> {
+    version.as_ref().map(Version::to_string).serialize(serializer)
 }
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -123,24 +124,6 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-impl Default for FactsFile {
-    fn default() -> Self {
-        Self {
-            version: VERSION,
-            classes: BTreeMap::new(),
-            addresses: Vec::new(),
-            controllers: BTreeMap::new(),
-            flux: Flux::default(),
-            volume_classes: None,
-            nodes: Vec::new(),
-            autoscaled: false,
-            mutates_pods: false,
-            namespaces: BTreeMap::new(),
-            crds: None,
-        }
-    }
-}
-
 impl FactsFile {
     pub(super) fn read(source: &Source) -> Result<Self, FactsError> {
         #[derive(Deserialize)]
@@ -156,7 +139,7 @@ impl FactsFile {
         let parsed = parse::<Self>(source.text());
         // On a parse error, check the version first: a newer format has unknown fields.
         let version = match &parsed {
-            Ok(file) => Ok(Some(file.version)),
+            Ok(file) => Ok(Some(file.version.0)),
             Err(_) => parse::<Option<Versioned>>(source.text()).map(|file| file.and_then(|file| file.version)),
         };
         match version {

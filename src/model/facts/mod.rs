@@ -78,8 +78,8 @@ impl Facts {
     /// Overrides the cluster's Flux controller versions with those that the user has configured.
     pub fn with_flux(mut self, helm: Option<semver::Version>, kustomize: Option<semver::Version>) -> Self {
         let flux = &mut Arc::make_mut(&mut self.0).flux;
-        flux.helm_controller = helm.map(Into::into).or(flux.helm_controller.take());
-        flux.kustomize_controller = kustomize.map(Into::into).or(flux.kustomize_controller.take());
+        flux.helm_controller = helm.or(flux.helm_controller.take());
+        flux.kustomize_controller = kustomize.or(flux.kustomize_controller.take());
         self
     }
 
@@ -96,11 +96,11 @@ impl Facts {
     }
 
     pub fn helm_controller(&self) -> Option<semver::Version> {
-        self.0.flux.helm_controller.as_ref().map(|version| version.0.clone())
+        self.0.flux.helm_controller.clone()
     }
 
     pub fn kustomize_controller(&self) -> Option<semver::Version> {
-        self.0.flux.kustomize_controller.as_ref().map(|version| version.0.clone())
+        self.0.flux.kustomize_controller.clone()
     }
 
     /// helm-controller is known to run with the `UseHelm3Defaults` gate.

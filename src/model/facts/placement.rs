@@ -93,8 +93,12 @@ impl NamespaceFacts {
                 }
                 self.quotas.insert(name, spec);
             }
-            "LimitRange" => drop(self.limit_ranges.insert(name, spec)),
-            _ => drop(self.network_policies.insert(name, spec)),
+            "LimitRange" => {
+                self.limit_ranges.insert(name, spec);
+            }
+            _ => {
+                self.network_policies.insert(name, spec);
+            }
         }
     }
 

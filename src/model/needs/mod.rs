@@ -204,8 +204,10 @@ impl<'r, 'a> NeedFinder<'r, 'a> {
             condition: obstacle.condition.clone().map(Cow::Owned),
             ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
         }));
-        if let Some(doubt) = obstacle_finder.daemon_set_condition(id) {
-            needs.iter_mut().for_each(|need| _ = need.condition.get_or_insert(doubt.into()));
+        if let Some(condition) = obstacle_finder.daemon_set_condition(id) {
+            for need in &mut needs {
+                need.condition.get_or_insert(condition.into());
+            }
         }
         ObjectNeeds { needs, gates: self.gates(id), obstacles }
     }

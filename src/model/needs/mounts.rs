@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Milestone, Need, NeedCause, NeedFinder};
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
-use crate::model::release::references::{PodReference, has_key};
+use crate::model::release::references::{POD_CLASSES, PodReference, has_key};
 use crate::model::release::{Id, selector};
 
 impl NeedFinder<'_, '_> {
@@ -13,10 +13,7 @@ impl NeedFinder<'_, '_> {
         let (namespace, spec) = (self.release.namespace(id), pods.spec());
         let mut needs: Vec<Need> =
             pods.references().into_iter().map(|reference| self.referred(id, reference)).collect();
-        for (key, group, kind) in [
-            ("priorityClassName", "scheduling.k8s.io", "PriorityClass"),
-            ("runtimeClassName", "node.k8s.io", "RuntimeClass"),
-        ] {
+        for (key, group, kind) in POD_CLASSES {
             if let Some(name) = spec[key].as_str() {
                 needs.push(self.named(pods.path(field![key]), "runs under", group, kind, name, None));
             }

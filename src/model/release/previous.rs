@@ -18,7 +18,7 @@ impl<'a> Release<'a> {
         if !self.is_upgrade() || name.is_empty() {
             return Vec::new();
         }
-        let named = self.previous_positions(kind, name, namespace).into_iter();
+        let named = self.index.previous_by_name.get(&(kind, name), namespace).into_iter();
         named.map(|position| &self.previous_objects()[position]).filter(|old| old.group() == group).collect()
     }
 

@@ -18,6 +18,10 @@ pub struct PodReference<'a> {
     pub keys: Vec<&'a str>,
 }
 
+/// The fields of a pod's `spec` that name a class, each with the class's group and kind.
+pub const POD_CLASSES: [(&str, &str, &str); 2] =
+    [("priorityClassName", "scheduling.k8s.io", "PriorityClass"), ("runtimeClassName", "node.k8s.io", "RuntimeClass")];
+
 impl<'a> Pods<'a> {
     pub fn references(self) -> Vec<PodReference<'a>> {
         let mut found = Vec::new();

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::manifest::Object;
 
@@ -116,6 +117,11 @@ impl WaitSetup {
             replaces: false,
             controller: None,
         }
+    }
+
+    /// The owner's `spec`, or null if no owner is known.
+    pub fn owner_spec(&self) -> &Value {
+        self.owner.as_ref().map_or(&Value::Null, |owner| &owner["spec"])
     }
 
     /// The waiter that reconciles a HelmRelease, Flux Kustomization or Argo CD Application.

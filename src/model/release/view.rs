@@ -29,11 +29,11 @@ struct SameKind {
 pub struct Release<'a> {
     pub unit: &'a Unit,
     pub settings: &'a Settings,
-    index: Arc<ReleaseIndex<'a>>,
+    pub(super) index: Arc<ReleaseIndex<'a>>,
 }
 
 #[derive(Default)]
-struct ReleaseIndex<'a> {
+pub(super) struct ReleaseIndex<'a> {
     families: Vec<SameKind>,
     family_of: Vec<usize>,
     families_by_kind: HashMap<&'a str, Vec<usize>>,
@@ -41,7 +41,7 @@ struct ReleaseIndex<'a> {
     by_pod_label: Scoped<'a, (&'a str, &'a str)>,
     by_kind: Scoped<'a, &'a str>,
     /// Indexes into the previous revision's objects.
-    previous_by_name: Scoped<'a, (&'a str, &'a str)>,
+    pub previous_by_name: Scoped<'a, (&'a str, &'a str)>,
     /// The unit's own CRDs, by the group and kind that they define.
     crds: HashMap<(&'a str, &'a str), Id>,
     /// For each object, the indexes of the traits in its catalogue entry that apply to it.
@@ -111,11 +111,6 @@ impl<'a> Release<'a> {
     /// Reuses these indexes for a unit that differs only in annotations that a deploy tool reads.
     pub fn annotated(&self, unit: &'a Unit) -> Self {
         Self { unit, settings: self.settings, index: self.index.clone() }
-    }
-
-    /// Indexes of the previous revision's objects with this kind and name.
-    pub(super) fn previous_positions(&self, kind: &str, name: &str, namespace: Option<&str>) -> Vec<usize> {
-        self.index.previous_by_name.get(&(kind, name), namespace)
     }
 
     pub fn objects(&self) -> &'a [Object] {

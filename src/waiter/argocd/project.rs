@@ -15,7 +15,9 @@ pub struct Project<'r> {
 impl<'r> Project<'r> {
     /// The Application's AppProject. `None` if that is missing, is defined in two ways, or may inherit settings.
     pub fn of(release: &'r Release<'r>, application: &'r Object) -> Option<Self> {
-        application.is("argoproj.io", "Application").then_some(())?;
+        if !application.is("argoproj.io", "Application") {
+            return None;
+        }
         let mut namesakes =
             release.in_sight("argoproj.io", "AppProject").filter(|it| application["spec"]["project"] == it.name());
         let object = namesakes.next()?;

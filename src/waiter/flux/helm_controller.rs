@@ -23,9 +23,9 @@ pub struct HelmController<'r> {
 impl<'r> HelmController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
         let owner = FluxOwner::new(release, setup, "HelmRelease");
-        let legacy = owner.controller.legacy_cause(owner.spec()).is_some();
+        let legacy = owner.controller.legacy_cause(owner.spec).is_some();
         let waits_for_jobs =
-            !["install", "upgrade"].iter().all(|action| owner.spec()[action]["disableWaitForJobs"].is_true());
+            !["install", "upgrade"].iter().all(|action| owner.spec[action]["disableWaitForJobs"].is_true());
         Self { owner, legacy, waits_for_jobs }
     }
 
@@ -41,7 +41,7 @@ impl<'r> HelmController<'r> {
     }
 
     fn poller(&self) -> Poller {
-        match (self.owner.spec()["waitStrategy"]["name"].text(), self.legacy) {
+        match (self.owner.spec["waitStrategy"]["name"].text(), self.legacy) {
             ("poller", _) => Poller::InPlace,
             (_, true) => Poller::Add(Safety::Unsafe),
             // Set the poller even though it is the default, which an unseen feature gate may have changed.
@@ -60,7 +60,7 @@ impl Behaviour for HelmController<'_> {
     }
 
     fn schedule(&self, operation: Operation) -> Schedule {
-        let action = &self.owner.spec()[operation.to_string()];
+        let action = &self.owner.spec[operation.to_string()];
         let (waits, runs_hooks) = (!action["disableWait"].is_true(), !action["disableHooks"].is_true());
         let is_helm4 = !self.owner.controller.is_before(EXPRESSIONS_SINCE);
         let mut schedule = HelmRun { operation, is_helm4, waits, runs_hooks }.schedule(self.owner.release);

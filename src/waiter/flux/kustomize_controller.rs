@@ -27,7 +27,7 @@ impl<'r> KustomizeController<'r> {
 
     /// Whether the final health check covers the object. From 1.7, `wait: true` skips objects that were not applied.
     fn checks(&self, id: Id, is_applied: bool) -> bool {
-        let (spec, object) = (self.owner.spec(), self.owner.release.object(id));
+        let (spec, object) = (self.owner.spec, self.owner.release.object(id));
         let names_it = |check: &Value| {
             let namespaces = check["namespace"].as_str().zip(self.owner.release.namespace(id));
             check["kind"] == object.kind()
@@ -50,7 +50,7 @@ impl<'r> KustomizeController<'r> {
 
     /// Flux's Job reader overrides health expressions, unless the Kustomization impersonates or uses a `kubeConfig`.
     fn reads_jobs_itself(&self) -> bool {
-        self.owner.spec()["serviceAccountName"].is_null() && self.owner.spec()["kubeConfig"].is_null()
+        self.owner.spec["serviceAccountName"].is_null() && self.owner.spec["kubeConfig"].is_null()
     }
 }
 

@@ -19,6 +19,8 @@ pub struct FluxOwner<'r> {
     waiter: Waiter,
     kind: &'static str,
     object: Option<&'r Object>,
+    /// Null if no owner is known.
+    pub spec: &'r Value,
     expressions: HealthExprs,
     pub controller: Controller,
     checks: Checks,
@@ -41,15 +43,11 @@ impl<'r> FluxOwner<'r> {
             waiter: setup.waiter,
             kind,
             object,
-            expressions: HealthExprs::new(object.map_or(&Value::Null, |owner| &owner["spec"]["healthCheckExprs"])),
+            spec: setup.owner_spec(),
+            expressions: HealthExprs::new(&setup.owner_spec()["healthCheckExprs"]),
             controller,
             checks: Memo::default(),
         }
-    }
-
-    /// The owner's `spec`, or null where no owner is known.
-    pub fn spec(&self) -> &'r Value {
-        self.object.map_or(&Value::Null, |owner| &owner["spec"])
     }
 
     /// The verdict of the expression for the object's kind, or else of `otherwise`.
@@ -83,13 +81,10 @@ impl<'r> FluxOwner<'r> {
         }
         let check = match standard.map(|standard| self.check(id, standard)).transpose() {
             Ok(check) => check,
-            Err(why) if standard == Some(DefaultTests::Catalogue) => {
-                return Remedy::advice(format!("No expression is offered, because {why}."));
-            }
             Err(why) => {
-                return Remedy::advice(format!(
-                    "No expression is offered, because {why}. Deploy the object from a {kind} that does not wait."
-                ));
+                let other_way = format!(" Deploy the object from a {kind} that does not wait.");
+                let other_way = if standard == Some(DefaultTests::Catalogue) { "" } else { &other_way };
+                return Remedy::advice(format!("No expression is offered, because {why}.{other_way}"));
             }
         };
         let mut spec = json!({});
@@ -115,11 +110,7 @@ impl<'r> FluxOwner<'r> {
 
         let (mut edits, mut fields, mut safety) = (Vec::new(), Vec::new(), Safety::Safe);
         if let Poller::Add(risk) = poller {
-            edits.push(Edit {
-                object: owner.clone(),
-                field: field!["spec", "waitStrategy", "name"],
-                change: FieldChange::Set("poller".into()),
-            });
+            edits.push(Edit::set(owner, field!["spec", "waitStrategy", "name"], "poller".into()));
             fields.push("`waitStrategy: poller`".to_owned());
             safety = risk;
         }

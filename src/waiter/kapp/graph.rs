@@ -64,7 +64,9 @@ pub fn order(places: &[ChangeOrdering]) -> Result<DiGraph<(), (), usize>, Vec<us
     }
 
     let mut graph = DiGraph::default();
-    (0..bound(groups.len(), false)).for_each(|_| _ = graph.add_node(()));
+    for _ in 0..bound(groups.len(), false) {
+        graph.add_node(());
+    }
     graph.extend_with_edges(edges);
     let mut with_optional = graph.clone();
     with_optional.extend_with_edges(optional.iter().map(|&(_, _, edge, _)| edge));

@@ -28,7 +28,7 @@ pub fn helm_legacy(object: &Value, wait_for_jobs: bool) -> Judgement {
         ("", "PersistentVolumeClaim") => {
             if live.phase() == "Bound" { Pass } else { Wait }.because(live.describe_phase())
         }
-        ("", "Service") => service(live),
+        ("", "Service") => service(live, live.spec["externalIPs"].items().is_empty()),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => {
             match live.conditions().find(|condition| condition.is("NamesAccepted", "False")) {
                 Some(refusal) => Pass.because(refusal.to_string()),
@@ -101,10 +101,11 @@ fn job(live: StatusView<'_>) -> Judgement {
     }
 }
 
-fn service(live: StatusView<'_>) -> Judgement {
+/// kapp judges a Service the same way, except that it wants an address even with `externalIPs`.
+pub(super) fn service(live: StatusView<'_>, needs_address: bool) -> Judgement {
     match live.spec["type"].text() {
         "ExternalName" => Pass.because("it is an ExternalName"),
-        "LoadBalancer" if live.spec["externalIPs"].items().is_empty() => {
+        "LoadBalancer" if needs_address => {
             wait_for([live.lacks_cluster_ip(), live.lacks_address()], "it has an address")
         }
         _ => wait_for([live.lacks_cluster_ip()], "it has an address"),

@@ -71,7 +71,9 @@ fn features(status: &Value) -> BTreeSet<String> {
             }
             Value::Object(fields) => pending.extend(fields.iter().map(|(key, value)| (key.as_str(), value))),
             Value::Array(items) => pending.extend(items.iter().map(|item| (key, item))),
-            Value::Bool(_) | Value::String(_) if key != "message" => drop(features.insert(format!("{key}:{value}"))),
+            Value::Bool(_) | Value::String(_) if key != "message" => {
+                features.insert(format!("{key}:{value}"));
+            }
             _ => {}
         }
     }

@@ -44,11 +44,7 @@ pub fn kapp(object: &Value, configs: &[Object]) -> Option<Judgement> {
             "Failed" | "Unknown" => Fail.because(live.describe_phase()),
             _ => Wait.because(live.describe_phase()),
         },
-        ("", "Service") => match live.spec["type"].text() {
-            "ExternalName" => Pass.because("it is an ExternalName"),
-            "LoadBalancer" => wait_for([live.lacks_cluster_ip(), live.lacks_address()], "it has an address"),
-            _ => wait_for([live.lacks_cluster_ip()], "it has an address"),
-        },
+        ("", "Service") => super::helm_legacy::service(live, true),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => {
             wait_for([live.lacks("Established"), live.lacks("NamesAccepted")], "it is established")
         }
