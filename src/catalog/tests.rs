@@ -33,6 +33,22 @@ fn every_file_fits_the_schema_and_loads() {
 }
 
 #[test]
+fn the_built_in_products_fit_the_schema_and_are_embedded() {
+    let text = include_str!("../../rules/products/built-in.yaml");
+    let loaded = file::load(&Source::new("built-in.yaml", text.to_owned())).unwrap();
+    assert_eq!(format!("{:?}", loaded.products), format!("{:?}", *built_in::PRODUCTS));
+}
+
+#[test]
+fn a_group_s_charts_are_the_user_s_then_the_listed_then_the_guessed() {
+    let own = "{version: 1, products: {crdCharts: [{chart: platform, group: gatekeeper.sh}]}}";
+    let catalog = Catalog::with_files(&[Source::new("own.yaml", own.to_owned())]).unwrap();
+    let charts = |group: &str| catalog.charts_for(group).collect::<Vec<String>>();
+    assert_eq!(charts("templates.gatekeeper.sh"), ["platform", "gatekeeper"]);
+    assert_eq!(charts("keda.sh"), ["keda", "keda-operator"]);
+}
+
+#[test]
 fn every_entry_is_complete() {
     let entries = Catalog::default().entries();
     let faults: Vec<_> = entries

@@ -147,3 +147,22 @@ fn a_volume_that_the_containers_pass_over_is_not_needed() {
     assert_eq!(faults("helm3", &[secret("key"), seed("tmp")]), NONE);
     assert_eq!(faults("helm3", &[secret("key"), seed("key")]), ["error deadlock Job/seed"]);
 }
+
+#[test]
+fn a_file_of_kinds_adds_sidecars_and_injectors_to_the_built_in_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("products.yaml");
+    let products = "{sidecarImages: [shipper], injectors: [{name: Acme, key: acme.io/inject, enabled: always}]}";
+    std::fs::write(&file, format!("version: 1\nproducts: {products}\n")).unwrap();
+    let extended = format!("helm3 --rules {}", file.display());
+    let beside = |image: &str| {
+        let containers = format!("[{{name: main, image: app}}, {{name: side, image: {image}}}]");
+        [hook("seed", "pre-install").pod("containers", flow(&containers))]
+    };
+    let injected = [hook("seed", "pre-install").with("spec.template.metadata.labels", flow("{acme.io/inject: always}"))];
+    for release in [beside("acme/shipper"), injected] {
+        assert_eq!(faults("helm3", &release), NONE);
+        assert_eq!(faults(&extended, &release), ["warning endless-job Job/seed"]);
+    }
+    assert_eq!(faults(&extended, &beside("envoy")), ["warning endless-job Job/seed"]);
+}
