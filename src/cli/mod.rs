@@ -15,7 +15,6 @@ mod status;
 mod wait;
 mod why;
 
-use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -97,8 +96,8 @@ enum Exit {
 pub fn run() -> ExitCode {
     crate::report::install_error_hook();
     crate::base::secrets::remember_arguments(std::env::args_os().filter_map(|word| word.into_string().ok()));
-    let command = match command() {
-        Ok(command) => command,
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command.unwrap_or(Command::Render(cli.render)),
         Err(error) => return ExitCode::from(render::refuse_arguments(error) as u8),
     };
     let result = match command {
@@ -120,51 +119,4 @@ pub fn run() -> ExitCode {
         Exit::Trouble
     });
     ExitCode::from(exit as u8)
-}
-
-fn command() -> Result<Command, clap::Error> {
-    // Most deploys pass no option, and need no parser. One command's is a little quicker to build than the whole, which
-    // is left to word the help and the errors.
-    let words: Vec<_> = std::env::args_os().skip(1).collect();
-    let alone = match words.first().map(|word| word.to_str()) {
-        None => Some(Command::Render(render::RenderArgs::default())),
-        Some(Some("render")) if words.len() == 1 => Some(Command::Render(render::RenderArgs::default())),
-        Some(Some("render")) => parse_alone(&words).map(Command::Render),
-        Some(Some("check")) => parse_alone(&words).map(Command::Check),
-        Some(_) => None,
-    };
-    if let Some(command) = alone {
-        return Ok(command);
-    }
-    Cli::try_parse().map(|cli| cli.command.unwrap_or(Command::Render(cli.render)))
-}
-
-/// `words` begin with the name of the command.
-fn parse_alone<A: clap::Args>(words: &[OsString]) -> Option<A> {
-    A::from_arg_matches_mut(&mut A::augment_args(clap::Command::new("waitlint")).try_get_matches_from(words).ok()?).ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_option_means_the_defaults() {
-        assert_eq!(
-            format!("{:?}", Cli::parse_from(["waitlint"]).render),
-            format!("{:?}", render::RenderArgs::default())
-        );
-    }
-
-    #[test]
-    fn a_command_is_parsed_alone_as_by_the_whole_parser() {
-        let words = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
-        let whole = |line: &str| Cli::try_parse_from(words(&format!("waitlint {line}"))).ok().and_then(|it| it.command);
-        for rest in ["--waiter argocd", "-v --fail-on=never", "--fix -- a -", "--live --previous a", "--help", "-V"] {
-            let (render, check) = (format!("render {rest}"), format!("check {rest}"));
-            let alone =
-                [parse_alone(&words(&render)).map(Command::Render), parse_alone(&words(&check)).map(Command::Check)];
-            assert_eq!(format!("{alone:?}"), format!("{:?}", [whole(&render), whole(&check)]), "{rest}");
-        }
-    }
 }

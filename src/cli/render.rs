@@ -17,7 +17,7 @@ use crate::model::finding::{Safety, Severity};
 use crate::pipeline::{Report, STDIN};
 use crate::report::{self, ReportFormat, ReportStyle};
 
-#[derive(Debug, Default, clap::Args)]
+#[derive(Debug, clap::Args)]
 pub struct RenderArgs {
     /// Also apply fixes that change how an object is created, or that weaken or tighten a wait
     #[arg(long)]

@@ -174,13 +174,8 @@ impl<'a> TreeBuilder<'a> {
         let start =
             if (kind, style) == (YamlKind::Sequence, YamlStyle::Block) { self.first_dash(span.0) } else { span.0 };
         let id = self.push(kind, style, anchor, (start, span.1));
-        self.open.push(OpenCollection {
-            id,
-            anchor,
-            children: 0,
-            last_child: id,
-            size: ExpandedSize { nodes: 1, height: 1 },
-        });
+        let size = ExpandedSize { nodes: 1, height: 1 };
+        self.open.push(OpenCollection { id, anchor, children: 0, last_child: id, size });
         Ok(())
     }
 

@@ -27,6 +27,8 @@ struct ObjectData {
     origin: Option<ObjectOrigin>,
     /// The value with its CRD schemas. `Some` only if `value` omits them.
     full: Option<OnceLock<Box<Value>>>,
+    /// `value` may differ from the text at `origin`.
+    is_patched: bool,
     json_bytes: OnceLock<usize>,
     unindented: OnceLock<TextSize>,
 }
@@ -45,13 +47,6 @@ struct CachedFields {
     kind: SmolStr,
     name: SmolStr,
     namespace: SmolStr,
-    /// The [`mark`] of each annotation's key. Most that are asked for are absent, and this shows it at a glance.
-    annotation_marks: u128,
-    has_template: bool,
-}
-
-fn mark(key: &str) -> u128 {
-    1 << ((key.len() + key.bytes().next().map_or(0, usize::from) * 7) % 128)
 }
 
 impl CachedFields {
@@ -63,8 +58,6 @@ impl CachedFields {
             kind: value.at("kind").text().into(),
             name: metadata.at("name").text().into(),
             namespace: metadata.at("namespace").text().into(),
-            annotation_marks: metadata.at("annotations").entries().fold(0, |marks, (key, _)| marks | mark(key)),
-            has_template: ["template", "jobTemplate"].iter().any(|key| value.at("spec").at(key).is_object()),
         }
     }
 }
@@ -107,6 +100,10 @@ pub struct ObjectRef {
 
 impl Object {
     pub(super) fn new(value: Value, origin: Option<ObjectOrigin>, lacks_schemas: bool) -> Self {
+        Self::build(value, origin, lacks_schemas, false)
+    }
+
+    fn build(value: Value, origin: Option<ObjectOrigin>, lacks_schemas: bool, is_patched: bool) -> Self {
         let identity = CachedFields::of(&value);
         if identity.kind == "Secret" {
             secrets::remember(&value, false);
@@ -116,6 +113,7 @@ impl Object {
             value,
             origin,
             full: lacks_schemas.then(OnceLock::new),
+            is_patched,
             json_bytes: OnceLock::new(),
             unindented: OnceLock::new(),
         }))
@@ -146,7 +144,7 @@ impl Object {
 
     /// An object with the same origin and a new value, as after a patch or a trial edit.
     pub fn with_value(&self, value: Value) -> Self {
-        let new = Self::new(value, self.0.origin.clone(), self.0.full.is_some());
+        let new = Self::build(value, self.0.origin.clone(), self.0.full.is_some(), true);
         if (new.name(), new.namespace()) == (self.name(), self.namespace()) {
             new
         } else {
@@ -202,22 +200,12 @@ impl Object {
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotation_value(key)?.as_str()
+        self["metadata"].at("annotations").at(key).as_str()
     }
 
     /// Whether the annotation is present, even with a null or non-string value.
     pub fn has_annotation(&self, key: &str) -> bool {
-        self.annotation_value(key).is_some()
-    }
-
-    fn annotation_value(&self, key: &str) -> Option<&Value> {
-        let may_have = self.0.identity.annotation_marks & mark(key) != 0;
-        may_have.then(|| self["metadata"].at("annotations").get(key))?
-    }
-
-    /// Whether its `spec` has a `template` or a `jobTemplate`.
-    pub fn has_template(&self) -> bool {
-        self.0.identity.has_template
+        self["metadata"].at("annotations").get(key).is_some()
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
@@ -252,13 +240,13 @@ impl Object {
         self.source()?.text().get(self.extent()?)
     }
 
-    /// Whether its text may stand for much more than it shows.
-    pub fn has_aliases(&self) -> bool {
-        self.origin().is_some_and(|origin| origin.document.has_aliases())
+    /// [`Object::text`], if that spells out the object's value: nothing has patched it, and it has no aliases.
+    pub fn literal_text(&self) -> Option<&str> {
+        self.text().filter(|_| !self.0.is_patched && self.origin().is_some_and(|origin| !origin.document.has_aliases()))
     }
 
-    /// The size of [`Object::text`] without its indentation and its lines of comment. Counting stops past `most`
-    /// bytes, and the first count is kept.
+    /// The size of [`Object::text`] without indentation and comment lines. Counting stops past `most` bytes, and the
+    /// first call's result is cached.
     pub fn unindented_size(&self, most: usize) -> TextSize {
         *self.0.unindented.get_or_init(|| {
             let mut rest = self.text().unwrap_or_default().as_bytes();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jsonschema::ValidationError;
-use jsonschema::error::ValidationErrorKind as SchemaError;
+use jsonschema::error::ValidationErrorKind as Violated;
 use serde_json::Value;
 
 use super::{FieldPath, Fields, Source, Step, field, parse_values};
@@ -91,23 +91,23 @@ impl OwnFile {
         let wanted = parent.unwrap_or(&Value::Null);
         let say = |fault: String, help: &str| self.error(&at, format!("{name} {fault}")).help(help);
         match error.kind() {
-            SchemaError::AdditionalProperties { unexpected } => {
+            Violated::AdditionalProperties { unexpected } => {
                 let key = unexpected.first().map_or("", String::as_str);
                 let known = wanted["properties"].entries().map(|(key, _)| key.as_str()).collect();
                 self.error(&at.join(field![key]), format!("`{key}` is not a key of {name}")).help(choices(key, known))
             }
-            SchemaError::Required { property } => say(format!("needs `{}`", property.text()), "add it"),
-            SchemaError::Enum { options } => {
+            Violated::Required { property } => say(format!("needs `{}`", property.text()), "add it"),
+            Violated::Enum { options } => {
                 let word = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
                 say(format!("cannot be `{word}`"), &choices(&word, options.texts().collect()))
             }
-            SchemaError::Constant { expected_value } => {
+            Violated::Constant { expected_value } => {
                 say(format!("cannot be {value}"), &format!("write {expected_value}"))
             }
-            SchemaError::MinItems { .. } | SchemaError::MinLength { .. } => {
+            Violated::MinItems { .. } | Violated::MinLength { .. } => {
                 say("is empty".to_owned(), "fill it in, or remove it")
             }
-            SchemaError::Type { .. } => match (wanted["type"].get(0).unwrap_or(&wanted["type"]).text(), value) {
+            Violated::Type { .. } => match (wanted["type"].get(0).unwrap_or(&wanted["type"]).text(), value) {
                 ("array", Value::String(_)) => say("must be a list".to_owned(), "put it in square brackets"),
                 ("array", _) => say("must be a list".to_owned(), "begin each item with `- `"),
                 ("object", _) => say("must be a mapping".to_owned(), "write `KEY: VALUE` on each line"),

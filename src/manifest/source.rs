@@ -112,12 +112,7 @@ impl fmt::Debug for Source {
 
 /// Reads all of `reader`, or fails if it exceeds the limit on input.
 pub fn read_input(name: &str, reader: impl Read) -> Result<Vec<u8>, ReadError> {
-    let bytes = read_limited(reader, 0).map_err(|error| ReadError::new(name, error))?;
-    // The allocator's huge pages have spared the long buffer its page faults. For all that follows they would add a
-    // third to the peak memory, and a post-renderer may have little to spare.
-    #[cfg(target_os = "linux")]
-    rustix::thread::disable_transparent_huge_pages(true).ok();
-    Ok(bytes)
+    read_limited(reader, 0).map_err(|error| ReadError::new(name, error))
 }
 
 /// `expected` is the size in bytes, or 0 if that is unknown.

@@ -23,11 +23,9 @@ impl Uninstaller<'_> {
         let mut schedule = Schedule::new(Operation::Uninstall, self.release.objects().len());
         schedule.present.clone_from(&install.present);
         before.iter().chain(&after).for_each(|&id| schedule.present[id] = false);
-        install
-            .tasks
-            .iter()
-            .filter(|task| task.deleted_after.is_none())
-            .for_each(|task| schedule.present[task.id] = true);
+        for task in install.tasks.iter().filter(|task| task.deleted_after.is_none()) {
+            schedule.present[task.id] = true;
+        }
         self.add_hooks(&mut schedule, &before, "pre-delete");
         let removed: HashSet<Id> =
             install.tasks.iter().filter(|task| !task.hook && self.deletes(task.id)).map(|task| task.id).collect();
@@ -65,11 +63,8 @@ impl Uninstaller<'_> {
             let object = self.release.object(id);
             let is_deleted = HelmHook::of(object).is_some_and(HelmHook::is_deleted_on_success);
             let task = ApplyTask::new(id, stage, matches!(object.kind(), "Job" | "Pod"));
-            schedule.add(ApplyTask {
-                hook: true,
-                deleted_after: stages.last().copied().filter(|_| is_deleted),
-                ..task
-            });
+            let deleted_after = stages.last().copied().filter(|_| is_deleted);
+            schedule.add(ApplyTask { hook: true, deleted_after, ..task });
         }
     }
 

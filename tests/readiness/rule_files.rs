@@ -60,10 +60,10 @@ fn a_slip_is_reported_at_its_place() {
         ("example.com", "example.com/v1", &["own.yaml:2:1", "not an API group"]),
         ("kinds:\n", "kinds: [\n", &["own.yaml:"]),
         (WIDGETS, "", &["own.yaml"]),
-("group: example.com\n", "", &["own.yaml:", "needs `group`"]),
-("kinds:\n", "products: {sidecarImage: [a]}\nkinds:\n", &["own.yaml:3:", "did you mean `sidecarImages`?"]),
-("kinds:\n", "products: {migrationWords: ['']}\nkinds:\n", &["own.yaml:3:", "is empty"]),
-("kinds:\n", "products: {injectors: [{name: Acme}]}\nkinds:\n", &["own.yaml:3:", "needs `key`"]),
+        ("group: example.com\n", "", &["own.yaml:", "needs `group`"]),
+        ("kinds:\n", "products: {sidecarImage: [a]}\nkinds:\n", &["own.yaml:3:", "did you mean `sidecarImages`?"]),
+        ("kinds:\n", "products: {migrationWords: ['']}\nkinds:\n", &["own.yaml:3:", "is empty"]),
+        ("kinds:\n", "products: {injectors: [{name: Acme}]}\nkinds:\n", &["own.yaml:3:", "needs `key`"]),
     ] {
         let errors = load(&WIDGETS.replace(from, to)).expect_code(2).stderr;
         let flat = errors.replace('│', " ").split_whitespace().collect::<Vec<_>>().join(" ");

@@ -6,7 +6,6 @@ use cel::common::ast::{Expr as CelNode, operators};
 use regex::Regex;
 
 use super::{Expr, ExprError};
-use crate::base::memo::Memo;
 
 /// Matches a string literal or an identifier (group 1), or else a run of comments and white space.
 static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -15,79 +14,62 @@ static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r"(?s)({raw}|{escaped}|`[^`]*`|[a-zA-Z0-9_]+)|(?://[^\n]*|\s)+")).ok()
 });
 
-/// A tree of whole expressions.
+/// The operators that bind loosely enough to need parentheses as an operand of one another.
+const LOGICAL: [&str; 3] = [operators::LOGICAL_AND, operators::LOGICAL_OR, operators::CONDITIONAL];
+
+/// An expression built from whole expressions.
 #[derive(Clone, Debug)]
-pub enum Formula {
-    Part(Expr),
-    Not(Box<Self>),
-    And(Box<[Self; 2]>),
-    Or(Box<[Self; 2]>),
-    /// `condition ? then : else`.
-    If(Box<[Self; 3]>),
+pub struct Formula {
+    /// Without comments. An error if any part does not parse.
+    text: Result<String, ExprError>,
+    /// The top operator, if it is one of [`LOGICAL`].
+    operator: Option<&'static str>,
 }
 
 impl<T: Into<Expr>> From<T> for Formula {
     fn from(part: T) -> Self {
-        Self::Part(part.into())
+        let part = part.into();
+        let operator = match part.ast().map(|ast| &ast.expr) {
+            Ok(CelNode::Call(call)) => LOGICAL.into_iter().find(|operator| *operator == call.func_name),
+            _ => None,
+        };
+        Self { text: part.check().and_then(|()| bare(part.text())), operator }
     }
 }
 
 impl Formula {
     pub fn negated(self) -> Self {
-        Self::Not(Box::new(self))
+        Self { text: self.text.map(|text| format!("!({text})")), operator: None }
     }
 
     pub fn and(self, other: Self) -> Self {
-        Self::And(Box::new([self, other]))
+        self.combine(operators::LOGICAL_AND, "&&", other)
     }
 
     pub fn or(self, other: Self) -> Self {
-        Self::Or(Box::new([self, other]))
+        self.combine(operators::LOGICAL_OR, "||", other)
     }
 
     pub fn choose(self, yes: Self, no: Self) -> Self {
-        Self::If(Box::new([self, yes, no]))
+        let text = || Ok(format!("{} ? {} : {}", self.operand("")?, yes.operand("")?, no.operand("")?));
+        Self { text: text(), operator: Some(operators::CONDITIONAL) }
     }
 
     /// The formula as one expression without comments. Fails unless each part and the whole parse.
     pub fn join(&self) -> Result<Expr, ExprError> {
-        // Many deploys of a repository build the same formulas, and compiling is slow.
-        static JOINED: LazyLock<Memo<String, Expr>> = LazyLock::new(Memo::default);
-        let text = self.text()?;
-        let whole = JOINED.get(&text, || text.as_str().into());
+        let whole = Expr::from(self.text.clone()?);
         whole.check().map(|()| whole)
     }
 
-    fn text(&self) -> Result<String, ExprError> {
-        let operands = |operands: &[Self], within: &str| -> Result<Vec<String>, ExprError> {
-            operands.iter().map(|operand| operand.operand_of(within)).collect()
-        };
-        Ok(match self {
-            Self::Part(part) => part.check().and_then(|()| bare(part.text()))?,
-            Self::Not(operand) => format!("!({})", operand.text()?),
-            Self::And(both) => operands(&both[..], operators::LOGICAL_AND)?.join(" && "),
-            Self::Or(either) => operands(&either[..], operators::LOGICAL_OR)?.join(" || "),
-            Self::If(parts) => {
-                let [test, yes, no] = parts.each_ref().map(|part| part.operand_of(""));
-                format!("{} ? {} : {}", test?, yes?, no?)
-            }
-        })
+    fn combine(self, operator: &'static str, symbol: &str, other: Self) -> Self {
+        let text = || Ok(format!("{} {symbol} {}", self.operand(operator)?, other.operand(operator)?));
+        Self { text: text(), operator: Some(operator) }
     }
 
     /// The formula's text, in parentheses if its top operator is a logical one other than `within`.
-    fn operand_of(&self, within: &str) -> Result<String, ExprError> {
-        let operator = match self {
-            Self::Part(part) => match &part.ast()?.expr {
-                CelNode::Call(call) => call.func_name.as_str(),
-                _ => "",
-            },
-            Self::Not(_) => "",
-            Self::And(_) => operators::LOGICAL_AND,
-            Self::Or(_) => operators::LOGICAL_OR,
-            Self::If(_) => operators::CONDITIONAL,
-        };
-        let is_loose = [operators::LOGICAL_AND, operators::LOGICAL_OR, operators::CONDITIONAL].contains(&operator);
-        Ok(if is_loose && operator != within { format!("({})", self.text()?) } else { self.text()? })
+    fn operand(self, within: &str) -> Result<String, ExprError> {
+        let text = self.text?;
+        Ok(if self.operator.is_some_and(|operator| operator != within) { format!("({text})") } else { text })
     }
 }
 

@@ -74,35 +74,20 @@ impl<'r> Simulation<'r> {
             let was_left = || release.predecessors(task.id).iter().any(|old| writing.outlasts_its_run(old));
             upgrade.present[task.id] |= !release.is_upgrade() || is_unrecorded || was_left();
         }
-        let not_simulated = |schedule| SimulatedOperation { schedule, stalls: Vec::new(), refusals: Vec::new() };
-        let [install, upgrade] = [install, upgrade].map(not_simulated);
-        let mut simulation = Self {
-            release,
-            needs,
-            setup,
-            behaviour,
-            install,
-            upgrade,
-            uninstall: None,
-            writing,
-            stalled: HashSet::default(),
-            verdicts,
-        };
-        let later = || {
-            let upgrade = &simulation.upgrade.schedule;
-            // If every object already exists, only an obstacle or a new key can stall the upgrade.
-            let may_stall = upgrade.present.contains(&false) || upgrade.removal.is_some() || needs.may_stall_upgrade();
-            let uninstall = Uninstaller { release, setup }.schedule(&simulation.install.schedule);
-            let uninstall = uninstall.map(|schedule| SimulatedOperation {
-                stalls: simulation.simulate(&schedule).0,
-                ..not_simulated(schedule)
-            });
-            (if may_stall { simulation.simulate(upgrade) } else { Default::default() }, uninstall)
-        };
-        let (install, (upgrade, uninstall)) = spread.both(|| simulation.simulate(&simulation.install.schedule), later);
+        let uninstall = Uninstaller { release, setup }.schedule(&install);
+        let empty = |schedule| SimulatedOperation { schedule, stalls: Vec::new(), refusals: Vec::new() };
+        let (install, upgrade, uninstall) = (empty(install), empty(upgrade), uninstall.map(empty));
+        let stalled = HashSet::default();
+        let mut simulation =
+            Self { release, needs, setup, behaviour, install, upgrade, uninstall, writing, stalled, verdicts };
+        let run = |operation: &SimulatedOperation| simulation.simulate(&operation.schedule);
+        let (install, upgrade) = spread.both(|| run(&simulation.install), || run(&simulation.upgrade));
+        let uninstall = simulation.uninstall.as_ref().map(run);
         (simulation.install.stalls, simulation.install.refusals) = install;
         (simulation.upgrade.stalls, simulation.upgrade.refusals) = upgrade;
-        simulation.uninstall = uninstall;
+        if let (Some(operation), Some((stalls, _))) = (&mut simulation.uninstall, uninstall) {
+            operation.stalls = stalls;
+        }
         let certain = simulation.install.stalls.iter().filter(|stall| stall.condition().is_none());
         simulation.stalled = certain.map(|stall| simulation.install.schedule.tasks[stall.chain[0].task].id).collect();
         simulation

@@ -229,10 +229,8 @@ impl<'a> ShortcutReader<'a> {
         self.step_over();
         while !self.rest().starts_with(close) {
             if kind == YamlKind::Mapping {
-                self.take(
-                    ScalarToken::in_flow(self.text, self.at).filter(|key| key.end - key.start < MAX_KEY_BYTES)?,
-                    true,
-                )?;
+                let key = ScalarToken::in_flow(self.text, self.at).filter(|key| key.end - key.start < MAX_KEY_BYTES)?;
+                self.take(key, true)?;
                 self.rest().starts_with(b": ").then(|| self.step_over())?;
             }
             self.flow()?;

@@ -12,10 +12,9 @@ pub fn claim_users<'a>(release: &Release<'a>, wanted: fn(Pods) -> bool) -> Scope
     let mut holders = Scoped::default();
     for (id, object) in release.each() {
         let mounting = Pods::of(object).filter(|pods| pods.start_at_once() && wanted(*pods));
-        mounting
-            .into_iter()
-            .flat_map(Pods::claims)
-            .for_each(|(_, claim)| holders.insert(claim, release.namespace(id), id));
+        for (_, claim) in mounting.into_iter().flat_map(Pods::claims) {
+            holders.insert(claim, release.namespace(id), id);
+        }
     }
     holders
 }

@@ -5,9 +5,10 @@ use crate::model::finding::Label;
 use crate::model::release::Id;
 
 /// The check that failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ObstacleKind {
     /// The object is invalid, however it is applied.
+    #[default]
     Validity,
     /// The update changes an immutable field of the live object.
     Mutability,
@@ -27,8 +28,9 @@ impl ObstacleKind {
 }
 
 /// The operations in which an obstacle applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Occasion {
+    #[default]
     Always,
     /// Only when the object is created: for the first time, or as a hook.
     Creation,
@@ -37,7 +39,7 @@ pub enum Occasion {
     UpgradeHook,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Obstacle {
     pub question: ObstacleKind,
     pub occasion: Occasion,
@@ -68,19 +70,7 @@ pub struct ObstacleFix {
 
 impl Obstacle {
     pub(super) fn new(question: ObstacleKind, field: FieldPath, label: impl Into<String>, cause: String) -> Self {
-        Self {
-            question,
-            occasion: Occasion::Always,
-            field,
-            label: label.into(),
-            cause,
-            condition: None,
-            imposed_by: None,
-            related: Vec::new(),
-            help: String::new(),
-            cures: Vec::new(),
-            shared_cause: None,
-        }
+        Self { question, field, label: label.into(), cause, ..Self::default() }
     }
 
     pub(super) fn on(self, occasion: Occasion) -> Self {

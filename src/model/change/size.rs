@@ -33,8 +33,8 @@ pub(super) fn too_much_data(object: &Object) -> Option<Obstacle> {
 
 /// Whether the object as JSON is more than an annotation can hold.
 pub fn overflows_annotation(object: &Object) -> bool {
-    let text = object.text().filter(|_| !object.has_aliases());
-    // Parsing the schemas of a CRD takes longer than all the rest of a run, and its text mostly settles the matter.
+    let text = object.literal_text();
+    // Estimate a CRD's size from its text where possible: parsing the schemas nearly doubles the time of a run.
     if let Some(text) = text.filter(|_| object.kind() == "CustomResourceDefinition") {
         if text.len() + 4 * SLACK < MAX_ANNOTATION_BYTES {
             return false;
@@ -71,13 +71,28 @@ mod tests {
     }
 
     #[test]
+    fn a_patched_object_is_measured_by_its_value() {
+        for kind in ["CustomResourceDefinition", "Widget"] {
+            let (small, large) = ("word".to_owned(), "word".repeat(100_000));
+            for (written, patched) in [(&small, &large), (&large, &small)] {
+                let text = format!("apiVersion: apiextensions.k8s.io/v1\nkind: {kind}\nspec: {written}\n");
+                let object = &parse(&Source::new("text", text)).objects[0];
+                let mut value = object.value().clone();
+                value["spec"] = patched.as_str().into();
+                assert_eq!(overflows_annotation(object), *written == large);
+                assert_eq!(overflows_annotation(&object.with_value(value)), *patched == large);
+            }
+        }
+    }
+
+    #[test]
     #[ignore = "needs WAITLINT_CORPUS"]
     fn the_text_of_each_large_real_crd_is_within_the_slack_of_its_json() {
         let corpus = std::path::PathBuf::from(std::env::var_os("WAITLINT_CORPUS").unwrap());
         let files = ["crds", "rendered"].into_iter().flat_map(|folder| corpus.join(folder).read_dir().unwrap());
         let objects = files.flat_map(|file| parse(&Source::from_file(&file.unwrap().path()).unwrap()).objects);
         let is_large = |it: &Object| it.kind() == "CustomResourceDefinition" && it.json_bytes() > 4 * SLACK;
-        let crds: Vec<Object> = objects.filter(|it| is_large(it) && !it.has_aliases()).collect();
+        let crds: Vec<Object> = objects.filter(|it| is_large(it) && it.literal_text().is_some()).collect();
         assert!(crds.len() > 50);
         for crd in crds {
             let (text, json) = (crd.unindented_size(usize::MAX), crd.json_bytes());

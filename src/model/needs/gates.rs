@@ -37,7 +37,7 @@ impl NeedFinder<'_, '_> {
         let object = release.object(id);
         let mut gates = self.webhooks.on_object(release, id);
         if !is_built_in(object.group()) {
-            gates.extend(self.definitions.get(&(object.api_version(), object.kind()), || self.definition(id)));
+            gates.extend(self.definition(id));
         }
         // The deploy's target namespace must exist before it starts, so it is no gate even if the release declares it.
         if let Some(name) = object.namespace().filter(|name| release.unit.namespace.as_deref() != Some(name))

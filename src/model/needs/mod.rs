@@ -22,7 +22,6 @@ use foldhash::HashSet;
 pub use gates::{Gate, GateKind};
 pub use writers::JobWrites;
 
-use crate::base::memo::Memo;
 use crate::manifest::FieldPath;
 use crate::model::change::finalizers::{Finalized, finalized};
 use crate::model::change::{Obstacle, ObstacleFinder};
@@ -123,14 +122,6 @@ impl Needs {
         &self.by_object[id].gates
     }
 
-    /// Whether an object may stall even if every object of the release already exists.
-    pub fn may_stall_upgrade(&self) -> bool {
-        self.by_object
-            .iter()
-            .flat_map(|own| &own.needs)
-            .any(|need| matches!(need.cause, NeedCause::Obstacle(_) | NeedCause::NewKey))
-    }
-
     /// Whether any object needs this one to get ready.
     pub fn is_needed(&self, id: Id) -> bool {
         self.needed.contains(&id)
@@ -170,8 +161,6 @@ struct NeedFinder<'r, 'a> {
     access: access::RbacIndex<'a>,
     consumers: claims::Consumers<'a>,
     webhooks: webhooks::Webhooks<'a>,
-    /// The CRD or APIService gate for each API version and kind.
-    definitions: Memo<(&'a str, &'a str), Option<Gate>>,
 }
 
 impl<'r, 'a> NeedFinder<'r, 'a> {
@@ -180,7 +169,7 @@ impl<'r, 'a> NeedFinder<'r, 'a> {
             || (declared::CreatedObjects::of(release), JobWrites::of(release), work::setup_jobs(release)),
             || (access::RbacIndex::of(release), claims::Consumers::of(release), webhooks::Webhooks::of(release)),
         );
-        Self { release, products, writers, setup_jobs, access, consumers, webhooks, definitions: Memo::default() }
+        Self { release, products, writers, setup_jobs, access, consumers, webhooks }
     }
 
     fn all(&self, id: Id, obstacle_finder: &ObstacleFinder<'_, 'a>) -> ObjectNeeds {

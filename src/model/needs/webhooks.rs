@@ -19,7 +19,8 @@ const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 /// The most webhooks tracked for one object. More would slow the run without improving the report.
 const MAX_PER_REQUEST: usize = 8;
 
-struct FailClosedWebhook<'a> {
+/// A fail-closed webhook whose backend is in the release.
+struct OwnWebhook<'a> {
     configuration: Id,
     position: usize,
     definition: &'a Value,
@@ -41,7 +42,7 @@ enum WebhookKey<'a> {
 
 #[derive(Default)]
 pub(super) struct Webhooks<'a> {
-    all: Vec<FailClosedWebhook<'a>>,
+    all: Vec<OwnWebhook<'a>>,
     /// By `GROUP/RESOURCE`, either of which may be `*`.
     index: HashMap<String, HashMap<WebhookKey<'a>, Vec<usize>>>,
 }
@@ -75,21 +76,13 @@ impl<'a> Webhooks<'a> {
                 let rules = if written.items().is_empty() { Cow::Owned(filled_in()) } else { Cow::Borrowed(written) };
                 let conditions = definition["matchConditions"].items().iter();
                 let conditions = conditions.map(|condition| condition["expression"].text().to_owned().into()).collect();
-                webhooks.add(FailClosedWebhook {
-                    configuration,
-                    position,
-                    definition,
-                    rules,
-                    conditions,
-                    services,
-                    backends,
-                });
+                webhooks.add(OwnWebhook { configuration, position, definition, rules, conditions, services, backends });
             }
         }
         webhooks
     }
 
-    fn add(&mut self, webhook: FailClosedWebhook<'a>) {
+    fn add(&mut self, webhook: OwnWebhook<'a>) {
         let demanded = |name: &str, key: fn(&'a str, &'a str) -> WebhookKey<'a>| {
             let labels = selector::demands(&webhook.definition[name]).next()?;
             Some(labels.into_iter().map(|(label, value)| key(label, value)).collect::<Vec<WebhookKey>>())
@@ -132,7 +125,7 @@ impl<'a> Webhooks<'a> {
                 release.namespace(id).filter(|_| !cluster_scoped)
             },
         };
-        let gate = |webhook: &FailClosedWebhook| Gate {
+        let gate = |webhook: &OwnWebhook| Gate {
             kind: GateKind::Webhook(webhook.definition["name"].text().to_owned()),
             prerequisite: webhook.configuration,
             field: field!["webhooks", webhook.position],
@@ -154,7 +147,7 @@ impl<'a> Webhooks<'a> {
             cluster_scoped: false,
             namespace: release.namespace(id),
         };
-        let need = |webhook: &FailClosedWebhook| {
+        let need = |webhook: &OwnWebhook| {
             let verb =
                 format!("has its pods checked by webhook {}, which is served by", webhook.definition["name"].text());
             Need {
@@ -165,17 +158,14 @@ impl<'a> Webhooks<'a> {
         self.called(release, &request).into_iter().map(need).collect()
     }
 
-    fn called(&self, release: &Release, request: &AdmissionRequest) -> Vec<&FailClosedWebhook<'a>> {
+    fn called(&self, release: &Release, request: &AdmissionRequest) -> Vec<&OwnWebhook<'a>> {
         let namespace = request.namespace.and_then(|name| release.look_up("", "Namespace", name, None));
         let namespace_labels = namespace.map_or(&Value::Null, |namespace| &namespace["metadata"]["labels"]);
         let mut keys = vec![WebhookKey::Any];
         keys.extend(request.labels.entries().map(|(label, value)| WebhookKey::ObjectLabel(label, value.text())));
         keys.extend(namespace_labels.entries().map(|(label, value)| WebhookKey::NamespaceLabel(label, value.text())));
-        keys.push(
-            request
-                .namespace
-                .map_or(WebhookKey::SomeNamespaceLabel, |name| WebhookKey::NamespaceLabel(NAME_LABEL, name)),
-        );
+        let by_name = request.namespace.map(|name| WebhookKey::NamespaceLabel(NAME_LABEL, name));
+        keys.push(by_name.unwrap_or(WebhookKey::SomeNamespaceLabel));
 
         let mut called = Vec::new();
         for (group, resource) in
@@ -193,7 +183,7 @@ impl<'a> Webhooks<'a> {
     }
 }
 
-impl FailClosedWebhook<'_> {
+impl OwnWebhook<'_> {
     fn takes(&self, request: &AdmissionRequest, namespace_labels: &Value) -> bool {
         // An object with no namespace is assumed to go to the namespace of the webhook's Service.
         let namespace =

@@ -16,7 +16,7 @@ impl<'a> Pods<'a> {
     pub fn of(owner: &'a Object) -> Option<Self> {
         let steps: &[&str] = match owner.kind() {
             "Pod" => &[],
-            _ if !owner.has_template() => return None,
+
             "CronJob" => &["spec", "jobTemplate", "spec", "template"],
             _ => &["spec", "template"],
         };

@@ -52,8 +52,9 @@ impl fmt::Display for Waiter {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Operation {
+    #[default]
     Install,
     Upgrade,
     Uninstall,

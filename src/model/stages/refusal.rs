@@ -44,9 +44,7 @@ impl ApplyOrder<'_> {
         let schedule = self.schedule;
         let own = &schedule.tasks[task];
         let prerequisites = schedule.tasks_of(gate.prerequisite);
-        let in_place = |&prerequisite: &usize| {
-            self.is_sent_before(prerequisite, task) && !schedule.is_gone(prerequisite, own.stage)
-        };
+        let in_place = |&other: &usize| self.is_sent_before(other, task) && !schedule.is_gone(other, own.stage);
         let is_up_front = |&prerequisite: &usize| schedule.before_mapping == Some(schedule.tasks[prerequisite].stage);
         if schedule.present[gate.prerequisite] || (gate.kind == GateKind::Crd && prerequisites.iter().any(is_up_front))
         {

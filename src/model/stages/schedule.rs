@@ -37,7 +37,7 @@ impl ApplyTask {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Schedule {
     pub operation: Operation,
     pub stages: Vec<Stage>,
@@ -55,28 +55,14 @@ pub struct Schedule {
     /// The waiter moves each Namespace and CRD ahead of the objects that need it.
     pub hoists_definitions: bool,
     by_object: Vec<SmallVec<[usize; 2]>>,
+    /// Each stage follows the one before it, so that comparing indexes gives their order.
     linear: bool,
 }
 
 impl Schedule {
     pub fn new(operation: Operation, objects: usize) -> Self {
-        Self {
-            operation,
-            stages: Vec::new(),
-            tasks: Vec::new(),
-            present: vec![false; objects],
-            removal: None,
-            mapped_up_front: None,
-            before_mapping: None,
-            hoists_definitions: false,
-            by_object: vec![SmallVec::new(); objects],
-            linear: true,
-        }
-    }
-
-    /// The same stages, for another operation.
-    pub fn of(self, operation: Operation) -> Self {
-        Self { operation, ..self }
+        let (present, by_object) = (vec![false; objects], vec![SmallVec::new(); objects]);
+        Self { operation, present, by_object, linear: true, ..Self::default() }
     }
 
     /// Adds a stage that starts when the last one ends.

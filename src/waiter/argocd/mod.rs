@@ -47,7 +47,7 @@ pub struct ArgoCd<'r> {
     settings: Option<&'r Object>,
     has_waited_wave: OnceLock<bool>,
     upgrade: OnceLock<Upgrade>,
-    without_pruning: OnceLock<Schedule>,
+
     scripts: Scripts,
 }
 
@@ -59,7 +59,7 @@ impl<'r> ArgoCd<'r> {
             settings: release.look_up("", "ConfigMap", "argocd-cm", None),
             has_waited_wave: OnceLock::new(),
             upgrade: OnceLock::new(),
-            without_pruning: OnceLock::new(),
+
             scripts: Memo::default(),
         }
     }
@@ -216,9 +216,7 @@ impl Behaviour for ArgoCd<'_> {
 
     fn schedule(&self, operation: Operation) -> Schedule {
         let pruning = if operation == Operation::Upgrade { &self.upgrade().pruning[..] } else { &[] };
-        let draw =
-            || waves::schedule(self.release, operation, pruning, |id| self.native_policy(id) != Some(Policy::Skip));
-        if pruning.is_empty() { self.without_pruning.get_or_init(draw).clone().of(operation) } else { draw() }
+        waves::schedule(self.release, operation, pruning, |id| self.native_policy(id) != Some(Policy::Skip))
     }
 
     fn wait_condition(&self, id: Id) -> Option<&'static str> {

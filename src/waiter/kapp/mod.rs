@@ -124,10 +124,9 @@ impl Behaviour for Kapp<'_> {
         for batch in self.order().iter().flatten() {
             let stage = schedule.after(batch.name.clone(), batch.after.clone());
             schedule.stages[stage].concurrent = true;
-            batch
-                .members
-                .iter()
-                .for_each(|&id| schedule.add(ApplyTask::new(id, stage, self.native_policy(id).is_none())));
+            for &id in &batch.members {
+                schedule.add(ApplyTask::new(id, stage, self.native_policy(id).is_none()));
+            }
         }
         schedule
     }

@@ -159,7 +159,8 @@ fn a_file_of_kinds_adds_sidecars_and_injectors_to_the_built_in_ones() {
         let containers = format!("[{{name: main, image: app}}, {{name: side, image: {image}}}]");
         [hook("seed", "pre-install").pod("containers", flow(&containers))]
     };
-    let injected = [hook("seed", "pre-install").with("spec.template.metadata.labels", flow("{acme.io/inject: always}"))];
+    let injected =
+        [hook("seed", "pre-install").with("spec.template.metadata.labels", flow("{acme.io/inject: always}"))];
     for release in [beside("acme/shipper"), injected] {
         assert_eq!(faults("helm3", &release), NONE);
         assert_eq!(faults(&extended, &release), ["warning endless-job Job/seed"]);
