@@ -1,5 +1,3 @@
-//! An object is applied before its namespace or its API exists.
-
 use super::engine::{Draft, Simulation, chain};
 use crate::manifest::field;
 use crate::model::finding::{Example, Label, Rule, Severity};

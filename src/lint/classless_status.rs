@@ -1,5 +1,3 @@
-//! Several controllers, or none, may write an object's status, because no class selects one.
-
 use super::engine::{Draft, Simulation};
 use crate::catalog::StatusFault;
 use crate::manifest::field;
@@ -42,7 +40,7 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
         (ClassChoice::NoDefault { certain: true }, _) => {
             // A PersistentVolume without a class can still bind the claim.
             let has_volume =
-                release.in_sight("", "PersistentVolume").any(|volume| volume["spec"]["storageClassName"].is_null());
+                release.all_known("", "PersistentVolume").any(|volume| volume["spec"]["storageClassName"].is_null());
             (
                 object.kind() == "PersistentVolumeClaim" && !has_volume,
                 ", and the cluster has no default class".to_owned(),

@@ -1,5 +1,3 @@
-//! A Job is deleted by its TTL before the wait on it ends.
-
 use super::engine::{Draft, Simulation};
 use crate::manifest::{Object, field};
 use crate::model::finding::{Example, Label, Rule, Severity};

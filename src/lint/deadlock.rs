@@ -1,5 +1,3 @@
-//! The waiter blocks on an object whose dependency is applied only after that wait.
-
 use super::engine::chain::{self, StallClass};
 use super::engine::{Draft, Simulation};
 use crate::manifest::field;

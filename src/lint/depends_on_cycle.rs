@@ -1,5 +1,3 @@
-//! Flux objects form a `dependsOn` cycle.
-
 use super::engine::chain::{self, StallClass};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::needs::Needs;
@@ -67,7 +65,8 @@ pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
     stages::stalls(&schedule, needs, |_| false)
         .iter()
         .filter(|stall| {
-            chain::family(needs, stall, &schedule) == StallClass::DependsOnRing && stall.chain.iter().all(is_certain)
+            chain::stall_class(needs, stall, &schedule) == StallClass::DependsOnRing
+                && stall.chain.iter().all(is_certain)
         })
         .map(describe)
         .collect()

@@ -1,5 +1,3 @@
-//! A `dependsOn` names an object of the other Flux kind.
-
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::needs::Needs;

@@ -1,5 +1,3 @@
-//! An object's readiness depends on something outside the release.
-
 use super::engine::{Draft, Simulation};
 use crate::catalog::StatusFault;
 use crate::manifest::field;

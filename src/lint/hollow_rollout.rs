@@ -1,5 +1,3 @@
-//! A workload passes with no ready pod.
-
 use super::engine::{Draft, Simulation, states};
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Rule, Severity};

@@ -1,5 +1,3 @@
-//! One of waitlint's own annotations cannot be read.
-
 use crate::base::spelling::closest;
 use crate::catalog::expr::{Expr, ExprError};
 use crate::manifest::{Fields, field};

@@ -1,5 +1,3 @@
-//! The waiter wants updated pods, which `updateStrategy: OnDelete` never creates.
-
 use super::engine::{Draft, Simulation, states};
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};

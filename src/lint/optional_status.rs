@@ -1,5 +1,3 @@
-//! The waiter wants a status, such as a load balancer's address, that the cluster may never publish.
-
 use super::engine::{Draft, Simulation};
 use crate::catalog::StatusFault;
 use crate::manifest::field;

@@ -1,5 +1,3 @@
-//! A custom resource passes before its controller has seen it.
-
 use super::engine::{Draft, Simulation, StatusReading};
 use crate::catalog::StatusFault;
 use crate::manifest::field;

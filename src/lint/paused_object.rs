@@ -1,5 +1,3 @@
-//! The waiter waits on a paused or suspended object.
-
 use serde_json::{Value, json};
 
 use super::engine::{Draft, Simulation, states};

@@ -1,5 +1,3 @@
-//! The one list of rules.
-
 use super::engine::{Draft, Simulation};
 use super::tree::Scene;
 use super::*;

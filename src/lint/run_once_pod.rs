@@ -1,5 +1,3 @@
-//! A bare Pod ends where the waiter wants it running, or the reverse.
-
 use super::engine::{Draft, Simulation, states};
 use crate::manifest::field;
 use crate::model::change::never_ends;

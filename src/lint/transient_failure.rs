@@ -1,5 +1,3 @@
-//! A failure that lasts a moment is taken for a real one.
-
 use super::engine::{Draft, Simulation};
 use crate::catalog::StatusFault;
 use crate::manifest::field;

@@ -1,5 +1,3 @@
-//! A claim that binds on first use is waited for before anything uses it.
-
 use super::engine::chain::{self, Affected, StallClass};
 use super::engine::{Draft, Simulation};
 use crate::model::finding::{Example, Rule, Severity};

@@ -1,5 +1,3 @@
-//! An autoscaler has no target to scale, or measures what its target does not request.
-
 use serde_json::{Value, json};
 
 use super::engine::{Draft, Simulation, states};
@@ -102,7 +100,7 @@ fn lacks_request(simulation: &Simulation, id: Id) -> Option<Draft> {
     ]});
     let judgement = simulation
         .sticks(id, &states::with_status(object, failing))
-        .filter(|_| !release.in_sight("", "LimitRange").any(supplies))?;
+        .filter(|_| !release.all_known("", "LimitRange").any(supplies))?;
     let name = container["name"].text();
     let claim = format!(
         "will count {object} as failed unless its namespace has a default request: it measures {resource} utilisation, and container {name} of {target} requests no {resource}"

@@ -1,5 +1,3 @@
-//! A PodDisruptionBudget needs a replica count from a workload with no `scale` subresource.
-
 use serde_json::json;
 
 use super::engine::{Draft, Simulation, states};

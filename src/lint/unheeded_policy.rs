@@ -1,5 +1,3 @@
-//! The waiter ignores the policy or the readiness test that the user set for an object.
-
 use serde_json::json;
 
 use super::engine::{Draft, Simulation, states};

@@ -1,5 +1,3 @@
-//! The waiter passes a custom resource whose status says that it is not ready.
-
 use super::engine::{Draft, Simulation, StatusReading};
 use super::wave_without_health::LaterWaves;
 use crate::manifest::field;

@@ -1,5 +1,3 @@
-//! The waiter would not pass the object even when it is ready.
-
 use serde_json::json;
 
 use super::engine::{Draft, Simulation, StatusReading, states};

@@ -1,5 +1,3 @@
-//! A Job passes before it has finished.
-
 use foldhash::HashSet;
 
 use super::engine::{Draft, Simulation, states};

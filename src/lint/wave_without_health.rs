@@ -1,5 +1,3 @@
-//! A sync wave waits on an object that Argo CD cannot judge.
-
 use super::engine::{Draft, Simulation, StatusReading};
 use crate::manifest::field;
 use crate::model::finding::{Example, Label, Rule, Severity};

@@ -1,5 +1,3 @@
-//! A fail-closed webhook intercepts the pods of its own backend, or pods that are waited for before that backend.
-
 use super::engine::chain::{self, StallClass};
 use super::engine::{Draft, Simulation};
 use crate::manifest::{Fields, field};

@@ -1,5 +1,3 @@
-//! An object is applied before the backend of a webhook in the same release is ready to admit it.
-
 use super::engine::{Draft, Simulation, chain};
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Group, Label, Rule, Severity};

@@ -1,5 +1,3 @@
-//! A NetworkPolicy blocks a connection that a pod waits for.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};

@@ -1,5 +1,3 @@
-//! A sidecar keeps a Job running.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};

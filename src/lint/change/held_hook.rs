@@ -1,5 +1,3 @@
-//! A hook's old object cannot be deleted before the hook's next run.
-
 use std::cell::LazyCell;
 
 use crate::lint::engine::{Draft, Simulation};

@@ -1,5 +1,3 @@
-//! An upgrade changes a field that cannot be changed.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::field;
 use crate::model::change::{Obstacle, ObstacleKind, keeps_defaulted_strategy};

@@ -1,5 +1,3 @@
-//! A hook fails because its object from an earlier run still exists.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::finding::Group;
 use crate::model::finding::{Example, Rule, Severity};

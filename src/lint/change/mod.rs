@@ -37,7 +37,7 @@ fn upgrade_hooks<'s>(simulation: &'s Simulation) -> impl Iterator<Item = Id> + '
 }
 
 /// Reports the objects that the waiter waits on for ever because of an obstacle of this kind.
-fn stalled(simulation: &Simulation, rule: &'static Rule, question: ObstacleKind) -> Vec<Draft> {
+fn stalled(simulation: &Simulation, rule: &'static Rule, kind: ObstacleKind) -> Vec<Draft> {
     let describe = |found: &Affected<Stall>| {
         let (release, stall) = (simulation.release, *found.items.first()?);
         let obstacle_of = |stall: &Stall| chain::obstacle(simulation.needs, stall, found.schedule);
@@ -68,7 +68,7 @@ fn stalled(simulation: &Simulation, rule: &'static Rule, question: ObstacleKind)
             None => draft,
         })
     };
-    chain::stalls(simulation, StallClass::Obstacle(question)).iter().filter_map(describe).collect()
+    chain::stalls(simulation, StallClass::Obstacle(kind)).iter().filter_map(describe).collect()
 }
 
 /// Whether the API server would accept the fix as an update to the previous revision, or else to this one.
@@ -81,13 +81,13 @@ fn is_accepted(simulation: &Simulation, id: Id, cure: &ObstacleFix) -> bool {
 }
 
 /// The objects that the API server refuses because of obstacles of this kind, with unconditional obstacles first.
-fn refused<'s>(simulation: &'s Simulation, question: ObstacleKind) -> Vec<Affected<'s, Obstacle>> {
+fn refused<'s>(simulation: &'s Simulation, kind: ObstacleKind) -> Vec<Affected<'s, Obstacle>> {
     let mut found = chain::by_object(simulation.operations().map(|simulated| {
         let schedule = &simulated.schedule;
         let met = schedule.tasks.iter().enumerate().flat_map(|(position, task)| {
             let obstacles = simulation.needs.obstacles(task.id).iter();
             obstacles
-                .filter(move |it| it.question == question && stages::meets(schedule, task, it))
+                .filter(move |it| it.kind == kind && stages::meets(schedule, task, it))
                 .map(move |it| (position, it))
         });
         (schedule, met.collect())

@@ -1,5 +1,3 @@
-//! A container is never started, or never passes its probe.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};

@@ -1,5 +1,3 @@
-//! A pod is refused at admission.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};

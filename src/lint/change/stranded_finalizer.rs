@@ -1,5 +1,3 @@
-//! An operator is removed before its resources.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::field;
 use crate::model::change::finalizers::Finalized;

@@ -1,5 +1,3 @@
-//! A rolling update deadlocks: old pods hold a claim, port, node or quota that the new pod needs.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};

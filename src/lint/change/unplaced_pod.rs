@@ -1,5 +1,3 @@
-//! A pod cannot be scheduled, or its claim cannot be provisioned.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};

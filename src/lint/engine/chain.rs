@@ -28,10 +28,10 @@ pub fn obstacle<'n>(needs: &'n Needs, stall: &Stall, schedule: &Schedule) -> Opt
     Some((id, needs.obstacles(id).get(position)?))
 }
 
-pub fn family(needs: &Needs, stall: &Stall, schedule: &Schedule) -> StallClass {
+pub fn stall_class(needs: &Needs, stall: &Stall, schedule: &Schedule) -> StallClass {
     let mut causes = stall.chain.iter().map(|hop| hop.need.cause);
     if let Some((_, obstacle)) = obstacle(needs, stall, schedule) {
-        StallClass::Obstacle(obstacle.question)
+        StallClass::Obstacle(obstacle.kind)
     } else if causes.clone().any(|cause| cause == NeedCause::FirstConsumer) {
         StallClass::Claim
     } else if causes.clone().any(|cause| matches!(cause, NeedCause::PodAdmission { .. })) {
@@ -73,7 +73,7 @@ pub fn by_object<'d, T: 'd>(
 pub fn stalls<'d, 'r>(simulation: &'d Simulation<'r>, wanted: StallClass) -> Vec<Affected<'d, Stall<'r>>> {
     by_object(simulation.operations().map(|simulated| {
         let stalls =
-            simulated.stalls.iter().filter(|stall| family(simulation.needs, stall, &simulated.schedule) == wanted);
+            simulated.stalls.iter().filter(|stall| stall_class(simulation.needs, stall, &simulated.schedule) == wanted);
         (&simulated.schedule, stalls.map(|stall| (stall.chain[0].task, stall)).collect())
     }))
 }

@@ -1,5 +1,3 @@
-//! Two entries of `healthCheckExprs` cover the same kind.
-
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
 

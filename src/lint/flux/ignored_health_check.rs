@@ -1,5 +1,3 @@
-//! `wait: true` makes Flux ignore a Kustomization's `healthChecks`.
-
 use super::subject::subjects;
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Rule, Severity};

@@ -1,5 +1,3 @@
-//! Flux never evaluates an entry of `healthCheckExprs`.
-
 use super::subject::{FluxObject, HealthEntry, subjects};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};

@@ -1,5 +1,3 @@
-//! A CEL expression in a Flux object is missing or does not parse.
-
 use super::subject::{FluxObject, subjects};
 use crate::catalog::expr::{Expr, ExprError};
 use crate::manifest::{Fields, field};

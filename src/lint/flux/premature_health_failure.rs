@@ -1,5 +1,3 @@
-//! A `failed` expression matches a status that is only pending.
-
 use super::subject::{HealthEntry, entries_in_use};
 use crate::catalog::{Sample, State, StatusFault};
 use crate::model::finding::{Example, Finding, Rule, Severity};

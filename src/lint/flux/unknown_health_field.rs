@@ -1,5 +1,3 @@
-//! A health expression reads a field that is not in the kind's CRD.
-
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
 use serde_json::Value;

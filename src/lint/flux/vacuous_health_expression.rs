@@ -1,5 +1,3 @@
-//! A health expression is true while the status's lists are empty.
-
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
 use serde_json::{Map, Value};

@@ -79,7 +79,7 @@ impl ObstacleFinder<'_, '_> {
             let release = self.release;
 
             release.settings.facts.file().mutates_pods
-                || release.in_sight(ADMISSION, "MutatingWebhookConfiguration").any(|it| mutates_pods(it.value()))
+                || release.all_known(ADMISSION, "MutatingWebhookConfiguration").any(|it| mutates_pods(it.value()))
                 || release.sees_any(|lists| &lists.pod_mutators)
         });
         is_mutated.then_some("nothing mends its pods as they are admitted")

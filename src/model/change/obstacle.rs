@@ -41,7 +41,7 @@ pub enum Occasion {
 
 #[derive(Clone, Debug, Default)]
 pub struct Obstacle {
-    pub question: ObstacleKind,
+    pub kind: ObstacleKind,
     pub occasion: Occasion,
     pub field: FieldPath,
     /// A few words to show at `field`.
@@ -69,8 +69,8 @@ pub struct ObstacleFix {
 }
 
 impl Obstacle {
-    pub(super) fn new(question: ObstacleKind, field: FieldPath, label: impl Into<String>, cause: String) -> Self {
-        Self { question, field, label: label.into(), cause, ..Self::default() }
+    pub(super) fn new(kind: ObstacleKind, field: FieldPath, label: impl Into<String>, cause: String) -> Self {
+        Self { kind, field, label: label.into(), cause, ..Self::default() }
     }
 
     pub(super) fn on(self, occasion: Occasion) -> Self {

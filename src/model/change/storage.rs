@@ -29,8 +29,8 @@ impl ExclusiveClaim<'_> {
         if self.is_per_pod { "only one pod can use" } else { "only one node can attach" }
     }
 
-    pub fn contended(&self, question: ObstacleKind, cause: String) -> Obstacle {
-        Obstacle::new(question, self.field.clone(), "cannot be shared", cause)
+    pub fn contended(&self, kind: ObstacleKind, cause: String) -> Obstacle {
+        Obstacle::new(kind, self.field.clone(), "cannot be shared", cause)
             .perhaps_if((!self.is_per_pod).then_some("the pods land on different nodes"))
             .related(Label::new(self.claim, field!["spec", "accessModes"], self.limit()))
     }
@@ -54,14 +54,14 @@ impl<'a> ObstacleFinder<'_, 'a> {
             let has_volume = || {
                 !spec["volumeName"].text().is_empty()
                     || volumes.is_some_and(|classes| classes.contains(name))
-                    || release.in_sight("", "PersistentVolume").any(|it| it["spec"]["storageClassName"].text() == name)
+                    || release.all_known("", "PersistentVolume").any(|it| it["spec"]["storageClassName"].text() == name)
             };
             // Only claim templates: `classless-status` reports a standalone claim with no default class.
             let lacks_default = || {
                 object.kind() == "StatefulSet"
                     && spec["storageClassName"].is_null()
                     && known.iter().all(|class| !class.default)
-                    && release.in_sight(STORAGE, "StorageClass").next().is_none()
+                    && release.all_known(STORAGE, "StorageClass").next().is_none()
             };
             let wants_no_class = spec["storageClassName"] == "" && volumes.is_some() && !release.unit.is_partial;
             if !self.lacks_class(STORAGE, "StorageClass", name) && !lacks_default() && !wants_no_class || has_volume() {
@@ -128,7 +128,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
         may_be_local
             || is_uncontended(name)
             || is_uncontended(provisioner)
-            || release.in_sight("", "PersistentVolume").filter(may_serve).any(is_unattached)
+            || release.all_known("", "PersistentVolume").filter(may_serve).any(is_unattached)
     }
 
     /// Finds an exclusive claim mounted by several replicas, or by a run-once pod while a workload holds it.

@@ -187,7 +187,7 @@ impl<'r, 'a> NeedFinder<'r, 'a> {
         needs.retain(|need| (1..=MAX_PROVIDERS).contains(&need.providers.len()));
         needs.extend(self.first_consumer(id));
         let obstacles = obstacle_finder.obstacles(id, &needs);
-        let unready = obstacles.iter().enumerate().filter(|(_, obstacle)| !obstacle.question.refuses_write());
+        let unready = obstacles.iter().enumerate().filter(|(_, obstacle)| !obstacle.kind.refuses_write());
         needs.extend(unready.map(|(position, obstacle)| Need {
             cause: NeedCause::Obstacle(position),
             condition: obstacle.condition.clone().map(Cow::Owned),

@@ -168,13 +168,13 @@ impl<'a> Release<'a> {
     }
 
     /// Every object of a kind in the unit, then in the rest of the repository. May contain duplicates.
-    pub fn in_sight<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = &'s Object> + use<'s, 'a> {
+    pub fn all_known<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = &'s Object> + use<'s, 'a> {
         self.of_kind(group, kind).map(|(_, object)| object).chain(self.unit.other_objects.of_kind(group, kind))
     }
 
     /// Whether the unit or the rest of its repository has an object of any kind on one list of products.
     pub fn sees_any(&self, list: fn(&ProductLists) -> &Vec<GroupKind>) -> bool {
-        self.settings.catalog.products(list).any(|listed| self.in_sight(&listed.group, &listed.kind).next().is_some())
+        self.settings.catalog.products(list).any(|listed| self.all_known(&listed.group, &listed.kind).next().is_some())
     }
 
     /// An object by name, from the unit or else from the rest of the repository.

@@ -19,7 +19,7 @@ impl<'r> Project<'r> {
             return None;
         }
         let mut namesakes =
-            release.in_sight("argoproj.io", "AppProject").filter(|it| application["spec"]["project"] == it.name());
+            release.all_known("argoproj.io", "AppProject").filter(|it| application["spec"]["project"] == it.name());
         let object = namesakes.next()?;
         let inherits = release
             .look_up("", "ConfigMap", "argocd-cm", None)
