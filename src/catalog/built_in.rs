@@ -1,24 +1,29 @@
 //! The files of `rules/`, as the build embeds them. Each kind is parsed on first use, since a run meets few.
 //!
-//! A test loads every file with all the checks that a user's file gets, so none fails here.
+//! Parsing cannot fail here: a test loads every file with the checks that a user's file gets.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::Entry;
-use super::file::Webhook;
+use super::ProductLists;
+use super::file::RuntimeWebhook;
 
-/// A group, a kind, and its entry as JSON. Sorted.
+/// The API group, kind and JSON entry of each kind, sorted.
 const KINDS: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "/kinds.rs"));
 
-pub static WEBHOOKS: LazyLock<Vec<Webhook>> = LazyLock::new(|| {
+pub static WEBHOOKS: LazyLock<Vec<RuntimeWebhook>> = LazyLock::new(|| {
     serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/webhooks.json"))).unwrap_or_default()
+});
+
+pub static PRODUCTS: LazyLock<ProductLists> = LazyLock::new(|| {
+    serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/products.json"))).unwrap_or_default()
 });
 
 pub fn entry(group: &str, kind: &str) -> Option<&'static Arc<Entry>> {
     parsed(KINDS.binary_search_by_key(&(group, kind), |&(group, kind, _)| (group, kind)).ok()?)
 }
 
-/// Each group and kind, with no entry parsed.
+/// Lists each group and kind without parsing any entry.
 pub fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
     KINDS.iter().map(|&(group, kind, _)| (group, kind))
 }

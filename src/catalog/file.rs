@@ -1,10 +1,11 @@
-//! Reads one rule file.
+//! Reads one file of kinds.
 
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::ProductLists;
 use super::{Entry, validate};
 use crate::manifest::Source;
 use crate::manifest::own_format::{FormatError, OwnFile};
@@ -13,27 +14,29 @@ const SCHEMA: &str = include_str!("../../rules/schema.json");
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Group {
+pub struct KindsFile {
     #[serde(rename = "version")]
     _version: u64,
-    #[serde(rename = "group")]
+    #[serde(default, rename = "group")]
     pub name: String,
     #[serde(default)]
     pub kinds: Vec<Arc<Entry>>,
     #[serde(default)]
-    pub webhooks: Vec<Webhook>,
+    pub webhooks: Vec<RuntimeWebhook>,
+    #[serde(default)]
+    pub products: ProductLists,
 }
 
-/// A webhook whose manifest has no rules, because its controller writes them.
+/// A webhook whose manifest has no `rules`, because its controller writes them at run time.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Webhook {
+pub struct RuntimeWebhook {
     pub name: String,
     pub rules: Vec<Value>,
 }
 
-impl Group {
-    /// Tells each entry its group, which a file gives only once.
+impl KindsFile {
+    /// Copies the file's API group into each entry.
     pub fn named(mut self) -> Self {
         for entry in &mut self.kinds {
             Arc::make_mut(entry).group.clone_from(&self.name);
@@ -43,18 +46,18 @@ impl Group {
 }
 
 /// Parses a user's file, and refuses it if it breaks the schema or an entry contradicts itself.
-pub fn load(source: &Arc<Source>) -> Result<Group, FormatError> {
+pub fn load(source: &Arc<Source>) -> Result<KindsFile, FormatError> {
     let mut file = OwnFile::parse(source, "a rule file")?;
     drop_empty_keys(&mut file.value);
     file.check(SCHEMA)?;
-    // Read from the text again, which takes `ready: true` for an expression.
+    // Deserialize from the text, not the parsed value, so that `ready: true` is accepted as an expression.
     let group = serde_saphyr::from_str(source.text()).map_err(|error| FormatError::of_yaml(source, &error));
-    let group = Group::named(group?);
+    let group = KindsFile::named(group?);
     validate::group(&group).map_err(|(field, message)| file.error(&field, message))?;
     Ok(group)
 }
 
-/// A key with nothing after it counts as left out.
+/// Treats a key with a null value as absent.
 fn drop_empty_keys(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(drop_empty_keys),

@@ -1,18 +1,15 @@
-//! What a CRD gives away about its kind's status.
-
-use std::collections::BTreeMap;
+//! Infers a catalogue entry from a CRD's status schema.
 
 use serde_json::{Map, Value, json};
 
-use super::Policy;
 use super::vocabulary::{self, SUMMARY_CONDITIONS, Tone};
-use super::{Entry, Sample, Scope, State};
+use super::{Entry, ResourceScope, Sample, State};
 use crate::catalog::expr::Expr;
 use crate::manifest::{Fields, Object};
 
-/// What a CRD says of one version of its kind, with samples made up from its schema.
+/// The entry for one version of a CRD's kind, with samples generated from its schema.
 ///
-/// A status that has no recognisable sign of readiness makes the kind data, as does no status at all.
+/// If the schema has no status, or no recognisable readiness field, the entry has no `ready` test.
 pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
     let spec = &crd.full_value()["spec"];
     let versions = spec["versions"].items();
@@ -24,35 +21,29 @@ pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
     let columns = of_version("additionalPrinterColumns", "additionalPrinterColumns").items();
     let columns: Vec<_> = columns.iter().filter_map(|it| it["jsonPath"].as_str().or(it["JSONPath"].as_str())).collect();
 
-    let signal = Signal::find(status, &columns);
+    let signal = ReadinessField::find(status, &columns);
     Some(Entry {
         group: spec["group"].as_str()?.to_owned(),
         kind: spec["names"]["kind"].as_str()?.to_owned(),
         version: version.to_owned(),
         plural: spec["names"]["plural"].text().to_owned(),
-        scope: if spec["scope"] == "Cluster" { Scope::Cluster } else { Scope::Namespaced },
-        source: String::new(),
-        ready: signal.as_ref().map(Signal::ready),
-        failed: signal.as_ref().and_then(Signal::failed),
-        policy: Policy::Ready,
+        scope: if spec["scope"] == "Cluster" { ResourceScope::Cluster } else { ResourceScope::Namespaced },
+
+        ready: signal.as_ref().map(ReadinessField::ready),
+        failed: signal.as_ref().and_then(ReadinessField::failed),
+
         initial_status: initial_status(status),
-        never_finalized: false,
-        class: None,
-        references: BTreeMap::new(),
-        traits: Vec::new(),
-        needs: Vec::new(),
-        provides: Vec::new(),
-        immutable: Vec::new(),
-        retired: BTreeMap::new(),
+
         samples: signal.map(|signal| signal.samples(status)).unwrap_or_default(),
         inferred: true,
+        ..Entry::default()
     })
 }
 
-/// The part of a status that says whether the object works.
-enum Signal {
+/// The status field that reports readiness.
+enum ReadinessField {
     Condition(String),
-    /// A list, such as a route's `parents`, whose items each say whether they have accepted the object.
+    /// A list, such as a route's `parents`, whose items each have an `Accepted` condition.
     Parents(&'static str),
     Phase {
         field: String,
@@ -61,7 +52,7 @@ enum Signal {
     Flag(String),
 }
 
-impl Signal {
+impl ReadinessField {
     fn find(status: &Value, columns: &[&str]) -> Option<Self> {
         let conditions = &status["properties"]["conditions"];
         let shown = columns.iter().filter_map(|path| condition_in_column(path));
@@ -91,7 +82,7 @@ impl Signal {
             if names.is_empty() && schema["type"] == "string" {
                 names = vec!["Ready", "Running", "Active", "Available", "Succeeded", "Pending", "Failed"];
             } else if names.iter().any(|name| matches!(*name, "Succeeded" | "Completed" | "Complete")) {
-                // What runs to an end is not done while it runs.
+                // For a kind that runs to completion, `Running` is not ready.
                 let state = |name: &str| if name == "Running" { State::Pending } else { state(name) };
                 return Some(Self::phase_of(field, &names, state));
             }
@@ -131,37 +122,44 @@ impl Signal {
     }
 
     fn samples(&self, schema: &Value) -> Vec<Sample> {
-        let cases: Vec<(State, String, &str, Value)> = match self {
-            Self::Condition(name) => [(State::Ready, "True"), (State::Pending, "False")]
-                .map(|(state, is)| {
-                    (state, format!("{name} is {is}"), "conditions", json!([{"type": name, "status": is}]))
-                })
-                .into(),
-            Self::Phase { field, values } => [State::Ready, State::Pending, State::Failed]
-                .into_iter()
-                .filter_map(|state| values.iter().find(|(_, means)| *means == state))
-                .map(|(value, state)| (*state, format!("{field} is {value}"), field.as_str(), value.as_str().into()))
-                .collect(),
-            Self::Parents(list) => [(State::Ready, "True"), (State::Pending, "False")]
-                .map(|(state, is)| {
+        let case = |state: State| -> Option<(String, &str, Value)> {
+            let is = if state == State::Ready { "True" } else { "False" };
+            Some(match self {
+                Self::Phase { field, values } => {
+                    let (value, _) = values.iter().find(|(_, means)| *means == state)?;
+                    (format!("{field} is {value}"), field, value.as_str().into())
+                }
+                _ if state == State::Failed => return None,
+                Self::Condition(name) => {
+                    (format!("{name} is {is}"), "conditions", json!([{"type": name, "status": is}]))
+                }
+                Self::Parents(list) => {
                     let parents = json!([{"conditions": [{"type": "Accepted", "status": is}]}]);
-                    (state, format!("{list} report Accepted={is}"), *list, parents)
-                })
-                .into(),
-            Self::Flag(field) => [(State::Ready, true), (State::Pending, false)]
-                .map(|(state, is)| (state, format!("{field} is {is}"), field.as_str(), is.into()))
-                .into(),
+                    (format!("{list} report Accepted={is}"), list, parents)
+                }
+                Self::Flag(field) => {
+                    (format!("{field} is {}", is.to_lowercase()), field, (state == State::Ready).into())
+                }
+            })
         };
-        let sample = |(state, what, field, value): (State, String, &str, Value)| {
+        let sample = |state| {
+            let (what, field, value) = case(state)?;
             let mut status = json!({field: value});
             match schema["properties"]["observedGeneration"]["type"].text() {
                 "integer" | "number" => status["observedGeneration"] = 1.into(),
                 "string" => status["observedGeneration"] = "1".into(),
                 _ => {}
             }
-            Sample { means: format!("its {what}"), state, shows: None, argocd: None, spec: None, status: Some(status) }
+            Some(Sample {
+                means: format!("its {what}"),
+                state,
+                shows: None,
+                argocd: None,
+                spec: None,
+                status: Some(status),
+            })
         };
-        cases.into_iter().map(sample).collect()
+        [State::Ready, State::Pending, State::Failed].into_iter().filter_map(sample).collect()
     }
 }
 
@@ -183,10 +181,10 @@ fn best_condition<'a>(types: impl Iterator<Item = &'a str>) -> Option<String> {
     types.filter(is_plain).filter(|name| vocabulary::tone(name) == Some(Tone::Good)).min_by_key(rank).map(str::to_owned)
 }
 
-/// The type that the list's description names, as in: Known condition types are "Accepted" and "Programmed".
+/// The condition type named in the schema's description, as in: Known condition types are "Accepted" and "Programmed".
 fn described(conditions: &Value) -> Option<String> {
     let description = conditions["description"].text();
-    // Scaffolding tools write these three into every new project, whatever it goes on to report.
+    // Kubebuilder's scaffold lists these three in every new project, whatever the controller really reports.
     if ["Available", "Progressing", "Degraded"].iter().all(|name| description.contains(name)) {
         return None;
     }

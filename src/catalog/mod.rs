@@ -1,4 +1,4 @@
-//! What each kind's status means: the files of `rules/`, the user's own, and what a CRD gives away.
+//! What each kind's status means, from `rules/`, the user's files of kinds, or inference from a CRD.
 
 mod built_in;
 mod defaults;
@@ -7,6 +7,7 @@ pub mod expr;
 mod file;
 mod infer;
 mod policy;
+mod products;
 mod sample;
 #[cfg(test)]
 mod tests;
@@ -19,10 +20,11 @@ use std::sync::Arc;
 pub use built_in::kinds as built_in_kinds;
 use defaults::as_stored;
 pub use defaults::with_defaults;
-pub use entry::{ArgoHealth, Entry, Fault, Immutable, Link, Sample, Scope, State, Trait};
-use file::Group;
+pub use entry::{ArgoHealth, Entry, Immutable, Link, ResourceScope, Sample, State, StatusFault, Trait};
+use file::KindsFile;
 pub use infer::infer;
 pub use policy::Policy;
+pub use products::{GroupKind, Injector, ProductLists};
 use serde_json::Value;
 
 use crate::manifest::{Fields, Source};
@@ -30,14 +32,14 @@ use crate::manifest::{Fields, Source};
 /// Cheap to clone, and shared between threads.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
-    /// The user's files for each group. A later one outranks an earlier one.
-    own: Arc<BTreeMap<String, Vec<Group>>>,
+    /// The user's files, by API group. A later file overrides an earlier one.
+    own: Arc<BTreeMap<String, Vec<KindsFile>>>,
 }
 
 impl Catalog {
-    /// The built-in catalogue, with the kinds of the user's `files` over it.
+    /// The built-in catalogue, extended and overridden by the user's `files`.
     pub fn with_files(files: &[Arc<Source>]) -> miette::Result<Self> {
-        let mut own: BTreeMap<String, Vec<Group>> = BTreeMap::new();
+        let mut own: BTreeMap<String, Vec<KindsFile>> = BTreeMap::new();
         for source in files {
             let group = file::load(source)?;
             own.entry(group.name.clone()).or_default().push(group);
@@ -62,6 +64,25 @@ impl Catalog {
         let own = self.own.values().flat_map(|files| files.iter().rev()).flat_map(|file| &file.webhooks);
         let found = own.chain(built_in::WEBHOOKS.iter()).find(|known| known.name == webhook)?;
         Some(Value::Array(found.rules.clone()))
+    }
+
+    /// The items of one list of products: the user's first, then the built-in ones.
+    pub fn products<T: 'static>(&self, list: fn(&ProductLists) -> &Vec<T>) -> impl Iterator<Item = &T> {
+        let own = self.own.values().flat_map(|files| files.iter().rev()).map(|file| &file.products);
+        own.chain([&*built_in::PRODUCTS]).flat_map(list)
+    }
+
+    /// Whether `text` contains any word of one list of products.
+    pub fn mentions(&self, text: &str, list: fn(&ProductLists) -> &Vec<String>) -> bool {
+        self.products(list).any(|word| text.contains(word))
+    }
+
+    /// The names of the charts that install a group's CRDs: the listed ones, then guesses such as `keda` for `keda.sh`.
+    pub fn charts_for(&self, group: &str) -> impl Iterator<Item = String> {
+        let listed = self.products(|lists| &lists.crd_charts).filter(|listed| group.ends_with(&listed.group));
+        let word = group.split_once('.').filter(|(_, domain)| !domain.contains('.')).map(|(word, _)| word);
+        let guessed = word.into_iter().flat_map(|word| [word.to_owned(), format!("{word}-operator")]);
+        listed.map(|listed| listed.chart.clone()).chain(guessed)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::lint::registry;
 use crate::report::{self, Color, ReportStyle, status};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct ExplainArgs {
     /// A rule, or a kind such as `Certificate` or `Service.serving.knative.dev`. With none, the rules are listed
     #[arg(value_name = "RULE|KIND")]
     name: Option<String>,
@@ -37,7 +37,7 @@ pub struct Args {
     color: Color,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: ExplainArgs) -> miette::Result<Exit> {
     args.color.install();
     let style = ReportStyle::on(&io::stdout());
     let mut rules: Vec<_> = registry::rules().collect();
@@ -62,7 +62,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
 
 fn unknown(name: &str, known: impl Iterator<Item = String>) -> miette::Report {
     let known: Vec<String> = known.collect();
-    // A kind is compared without its group, unless the name has one.
+    // Compare kinds without their API group, unless the user's input has one.
     let names = known.iter().map(|known| known.split('.').next().filter(|_| !name.contains('.')).unwrap_or(known));
     let help = did_you_mean(name, names).unwrap_or_else(|| {
         "`waitlint explain` lists the rules, and `--crds PATH` infers a kind from its CRD".to_owned()

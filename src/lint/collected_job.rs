@@ -1,5 +1,3 @@
-//! A Job is deleted while the wait still wants to see it.
-
 use super::engine::{Draft, Simulation};
 use crate::manifest::{Object, field};
 use crate::model::finding::{Example, Label, Rule, Severity};
@@ -46,17 +44,17 @@ spec:
 /// Pulling an image and starting a pod can take this many seconds, whatever the manifest says.
 const START_UP: u64 = 60;
 
-/// A waiter that polls, or that queues its work, can take this many seconds to look again.
-const BETWEEN_LOOKS: u64 = 10;
+/// The most seconds between two checks by a waiter that polls or queues its work.
+const POLL_SECONDS: u64 = 10;
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let short_lived = simulation.watched("batch", "Job").filter(|(_, watch)| !watch.hook);
     let jobs: Vec<(Id, u64)> = short_lived
         .filter_map(|(id, _)| Some((id, simulation.release.object(id)["spec"]["ttlSecondsAfterFinished"].as_u64()?)))
         .collect();
-    let habits = simulation.behaviour.habits();
+    let quirks = simulation.behaviour.quirks();
     let is_unseen = |&(id, ttl): &(Id, u64)| {
-        habits.polls_jobs && ttl < BETWEEN_LOOKS && simulation.watch(id).is_some_and(|it| it.blocks)
+        quirks.polls_jobs && ttl < POLL_SECONDS && simulation.watch(id).is_some_and(|it| it.blocks)
     };
     let (unseen, jobs): (Vec<_>, Vec<_>) = jobs.into_iter().partition(is_unseen);
     let unseen = unseen.into_iter().map(|(id, ttl)| {
@@ -66,7 +64,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         );
         with_ttl(simulation.draft(&RULE, Severity::Warning, id, claim), ttl)
     });
-    if jobs.is_empty() || !habits.misses_deleted_jobs {
+    if jobs.is_empty() || !quirks.misses_deleted_jobs {
         return unseen.collect();
     }
     let schedule = &simulation.install.schedule;
@@ -99,7 +97,7 @@ fn with_ttl(draft: Draft, ttl: u64) -> Draft {
         .help("Raise the TTL above the timeout of the deploy.")
 }
 
-/// The seconds before which a workload that serves cannot be ready.
+/// The minimum seconds until a long-running workload can be ready.
 fn least_time_to_ready(object: &Object) -> Option<u64> {
     let pods = Pods::of(object).filter(|pods| pods.start_at_once() && !pods.run_once())?;
     let delays =

@@ -1,10 +1,8 @@
-//! Flux objects wait for one another's readiness.
-
-use super::engine::chain::{self, Family};
+use super::engine::chain::{self, StallClass};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::{Operation, Release, Waiter};
-use crate::model::stages::{self, Hop, Schedule, Stall, Task};
+use crate::model::stages::{self, ApplyTask, Hop, Schedule, Stall};
 
 pub static RULE: Rule = Rule {
     id: "depends-on-cycle",
@@ -42,13 +40,13 @@ spec:
 };
 
 pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
-    // Flux itself honours `dependsOn`, so the ring is there however the objects reach the cluster.
+    // Flux enforces `dependsOn` itself, so the cycle holds whichever tool applies these objects.
     let mut schedule = Schedule::new(Operation::Install, release.objects().len());
     let stage = schedule.then("Flux's reconciliation");
     let flux_objects = release
         .of_kind("kustomize.toolkit.fluxcd.io", "Kustomization")
         .chain(release.of_kind("helm.toolkit.fluxcd.io", "HelmRelease"));
-    flux_objects.for_each(|(id, _)| schedule.add(Task::new(id, stage, false)));
+    flux_objects.for_each(|(id, _)| schedule.add(ApplyTask::new(id, stage, false)));
     let describe = |ring: &Stall| {
         let (steps, mut labels): (Vec<String>, Vec<Label>) = chain::links(release, ring, &schedule).into_iter().unzip();
         let subject = labels.remove(0);
@@ -58,7 +56,7 @@ pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
             .help("Drop one `dependsOn`, or move what they share into an object of its own.");
         Finding { related: labels, details, ..finding }
     };
-    // An entry that names a namespace may well mean a namesake of an object whose own namespace is not known.
+    // If the entry names a namespace and the matched object has none, the entry may mean another object of that name.
     let is_certain = |hop: &Hop| {
         let entry = hop.need.field.find(release.object(schedule.tasks[hop.task].id).value());
         entry.is_none_or(|entry| entry["namespace"].is_null())
@@ -67,7 +65,8 @@ pub fn check(release: &Release, needs: &Needs) -> Vec<Finding> {
     stages::stalls(&schedule, needs, |_| false)
         .iter()
         .filter(|stall| {
-            chain::family(needs, stall, &schedule) == Family::DependsOnRing && stall.chain.iter().all(is_certain)
+            chain::stall_class(needs, stall, &schedule) == StallClass::DependsOnRing
+                && stall.chain.iter().all(is_certain)
         })
         .map(describe)
         .collect()

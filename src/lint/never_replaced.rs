@@ -1,5 +1,3 @@
-//! The wait is for new pods that nothing will create.
-
 use super::engine::{Draft, Simulation, states};
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
@@ -48,6 +46,6 @@ fn check_workload(simulation: &Simulation, id: Id) -> Option<Draft> {
             .only_on(Some(Operation::Upgrade))
             .at(field!["spec", "updateStrategy", "type"], "old pods stay until they are deleted")
             .detail(simulation.because(&judgement))
-            .remedy(simulation.let_go(id)),
+            .remedy(simulation.stop_waiting(id)),
     )
 }

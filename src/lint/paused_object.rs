@@ -1,5 +1,3 @@
-//! An object that is told to do nothing is waited for.
-
 use serde_json::{Value, json};
 
 use super::engine::{Draft, Simulation, states};
@@ -63,11 +61,11 @@ fn check_object(simulation: &Simulation, id: Id, object: &Object) -> Option<Draf
             .only_on(only_on)
             .at(field!["spec", key], "so it never gets ready")
             .detail(simulation.because(&judgement))
-            .remedy(simulation.let_go(id)),
+            .remedy(simulation.stop_waiting(id)),
     )
 }
 
-/// The object as it stays when it is created paused.
+/// The object with the status that it keeps when it is created paused.
 fn idle(simulation: &Simulation, id: Id) -> Option<Value> {
     let object = simulation.release.object(id);
     let status = match (object.group(), object.kind()) {
@@ -77,7 +75,7 @@ fn idle(simulation: &Simulation, id: Id) -> Option<Value> {
         ]}),
         ("batch", "Job") => json!({"conditions": [{"type": "Suspended", "status": "True", "reason": "JobSuspended"}]}),
         (group, _) if is_built_in(group) => return None,
-        _ => return Some(simulation.release.meaning(id)?.fresh(object.value())),
+        _ => return Some(simulation.release.entry(id)?.fresh(object.value())),
     };
     Some(states::with_status(object, status))
 }

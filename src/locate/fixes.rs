@@ -6,14 +6,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::{DeployFinding, owner_fixes};
 use crate::deploys::{DeployId, Repository};
-use crate::manifest::{Change, Edit, FieldPath, Object, Source, Step};
+use crate::manifest::{Edit, FieldChange, FieldPath, Object, Source, Step};
 use crate::model::finding::Finding;
 use crate::model::release::WaitSetup;
 use crate::render::chart;
 use crate::source::{Snapshot, WrittenAt, is_encrypted, paths, written_at};
 
 /// Who asks for each edit, by where its object is written.
-pub(super) struct EditRequests<T>(HashMap<WrittenAt, Vec<(FieldPath, Change, T)>>);
+pub(super) struct EditRequests<T>(HashMap<WrittenAt, Vec<(FieldPath, FieldChange, T)>>);
 
 impl<T: Copy> EditRequests<T> {
     pub fn new() -> Self {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::DeployFinding;
 use super::fixes::{EditRequests, is_as_written, shared, withhold};
 use crate::gitops::{NodeId, Tree};
-use crate::manifest::{Change, Edit, Fields, Object, field};
+use crate::manifest::{Edit, FieldChange, Fields, Object, field};
 use crate::model::finding::Label;
 use crate::render::{Recipe, Rendered, Renderer};
 use crate::source::{WrittenAt, paths, written_at};
@@ -134,14 +134,14 @@ fn is_inert(tree: &Tree, edit: &Edit, asking: NodeId, other: NodeId) -> bool {
     let node = &tree[other];
     let same_controller = tree.controller(other) == tree.controller(asking);
     let is_harmless = match &edit.change {
-        Change::Append(entry) if edit.field == field!["spec", "healthCheckExprs"] => {
+        FieldChange::Append(entry) if edit.field == field!["spec", "healthCheckExprs"] => {
             let has_entry =
                 node.owner.spec()["healthCheckExprs"].items().iter().any(|own| own["kind"] == entry["kind"]);
             let has_kind = node.rendered().objects.iter().any(|object| entry["kind"] == object.kind());
             !node.is_deferred() && node.rendered().is_complete() && !has_entry && !has_kind
         }
         // The other owner has the poller already, by its own setting or by default.
-        Change::Set(_) if edit.field == field!["spec", "waitStrategy", "name"] => {
+        FieldChange::Set(_) if edit.field == field!["spec", "waitStrategy", "name"] => {
             node.owner.spec()["waitStrategy"]["name"] != "legacy"
         }
         _ => false,

@@ -1,14 +1,14 @@
-//! Where go-yaml v2, which kubectl and Helm use, parts from the YAML 1.2 that granit-parser reads.
+//! Detects differences between go-yaml v2, which kubectl and Helm use, and the YAML 1.2 that granit-parser reads.
 //!
-//! Each form here is one that go-yaml refuses or gives another meaning. We refuse it, and never read another value.
+//! go-yaml rejects each form here or reads it differently. waitlint rejects it, so as never to read a different value.
 
 use super::cursor;
 use super::malformed::Malformed;
-use super::tree::{Kind, NodeId, ROOT, Style, Tree};
+use super::tree::{ROOT, YamlId, YamlKind, YamlStyle, YamlTree};
 
 const CHUNK: usize = 128;
 
-/// Line feeds count, and tabs do not.
+/// Line feeds count as printable, and tabs do not.
 pub fn is_printable_ascii(bytes: &[u8]) -> bool {
     // Folding, unlike `all`, has no early exit and so compiles to vector instructions.
     bytes.chunks(CHUNK).all(|chunk| chunk.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n')))
@@ -44,47 +44,48 @@ pub fn anchor_fault(name: &str) -> Option<&'static str> {
         .then_some("kubectl allows only letters, digits, `-` and `_` in an anchor's name")
 }
 
-/// Looks for what is wrong in how a document's nodes are written.
-pub fn check_layout(text: &str, tree: &Tree) -> Result<(), Malformed> {
+/// Rejects the tabs, escapes and flow syntax that go-yaml does not accept.
+pub fn check_layout(text: &str, tree: &YamlTree) -> Result<(), Malformed> {
     let has_tabs = text.contains('\t');
-    let mut walk = Walk { text, tree, has_tabs, end: 0, after_plain_in: None };
+    let mut walk = LayoutChecker { text, tree, has_tabs, end: 0, after_plain_in: None };
     walk.block(ROOT, None)?;
     walk.gap(text.len())
 }
 
-struct Walk<'a> {
+struct LayoutChecker<'a> {
     text: &'a str,
-    tree: &'a Tree,
+    tree: &'a YamlTree,
     has_tabs: bool,
     /// Where the last scalar or flow collection ended.
     end: usize,
-    /// Its parent, if it was a plain scalar.
-    after_plain_in: Option<NodeId>,
+    /// The parent of that last node, if the node was a plain scalar.
+    after_plain_in: Option<YamlId>,
 }
 
-impl Walk<'_> {
-    fn block(&mut self, id: NodeId, parent: Option<NodeId>) -> Result<(), Malformed> {
+impl LayoutChecker<'_> {
+    fn block(&mut self, id: YamlId, parent: Option<YamlId>) -> Result<(), Malformed> {
         let (node, span) = (self.tree[id], self.tree[id].span());
-        if node.is_collection() && node.style == Style::Block {
+        if node.is_collection() && node.style == YamlStyle::Block {
             return self.tree.children(id).try_for_each(|child| self.block(child, Some(id)));
         }
-        if self.has_tabs && (node.style == Style::Block || !span.is_empty()) {
+        if self.has_tabs && (node.style == YamlStyle::Block || !span.is_empty()) {
             self.gap(span.start)?;
-            if node.style == Style::Block && self.starts_with_tab(id) {
+            if node.style == YamlStyle::Block && self.starts_with_tab(id) {
                 return Err(Malformed::new(
                     "kubectl takes a tab at the start of this text for indentation",
                     span.start,
                 ));
             }
             self.end = self.text[..span.end].trim_end_matches(' ').len();
-            self.after_plain_in = parent.filter(|_| node.style == Style::Plain && !matches!(node.kind, Kind::Alias(_)));
+            self.after_plain_in =
+                parent.filter(|_| node.style == YamlStyle::Plain && !matches!(node.kind, YamlKind::Alias(_)));
         }
         self.inline(id, false)
     }
 
-    fn inline(&self, id: NodeId, in_flow: bool) -> Result<(), Malformed> {
+    fn inline(&self, id: YamlId, in_flow: bool) -> Result<(), Malformed> {
         let (node, span) = (self.tree[id], self.tree[id].span());
-        if node.kind == Kind::Mapping
+        if node.kind == YamlKind::Mapping
             && let Some((key, _)) = self.tree.entries(id).find(|&(key, _)| self.is_split_key(key))
         {
             let message = "kubectl needs a key and its colon to be on one line";
@@ -93,24 +94,24 @@ impl Walk<'_> {
         let (before, written, rest) = (&self.text[..span.start], &self.text[span.clone()], &self.text[span.end..]);
         let fault = match node.style {
             _ if node.is_collection() => return self.tree.children(id).try_for_each(|child| self.inline(child, true)),
-            Style::DoubleQuoted => escape_fault(written),
-            Style::Plain if in_flow && written.is_empty() => ends_in_tag(before, rest),
-            Style::Plain if in_flow && !matches!(node.kind, Kind::Alias(_)) => flow_plain_fault(written, rest),
+            YamlStyle::DoubleQuoted => escape_fault(written),
+            YamlStyle::Plain if in_flow && written.is_empty() => ends_in_tag(before, rest),
+            YamlStyle::Plain if in_flow && !matches!(node.kind, YamlKind::Alias(_)) => flow_plain_fault(written, rest),
             _ => None,
         };
         fault.map_or(Ok(()), |fault| Err(Malformed::new(fault, span.start)))
     }
 
     /// Whether a key in a flow mapping has its colon on a later line, with no `?` to allow that.
-    fn is_split_key(&self, key: NodeId) -> bool {
+    fn is_split_key(&self, key: YamlId) -> bool {
         let span = self.tree[key].span();
         let colon = cursor::after_indicator(self.text, span.end, ':');
         colon.is_some_and(|colon| self.text[span.start..colon].contains(['\n', '\r']))
             && !self.text[..cursor::before_properties(self.text, span.start)].trim_ascii_end().ends_with('?')
     }
 
-    /// Whether a `|` or `>` scalar's first line, from which go-yaml learns the indentation, goes on with a tab.
-    fn starts_with_tab(&self, id: NodeId) -> bool {
+    /// Whether a block scalar's text starts with a tab, on the line from which go-yaml detects the indentation.
+    fn starts_with_tab(&self, id: YamlId) -> bool {
         let header = || self.text.get(self.end..self.tree[id].span().start)?.rsplit_once(['|', '>']);
         let states_indent = |(_, rest): (_, &str)| rest.trim_start_matches(['+', '-']).starts_with(char::is_numeric);
         self.tree.text(id).is_some_and(|value| value.trim_start_matches('\n').starts_with('\t'))
@@ -125,7 +126,7 @@ impl Walk<'_> {
         let mut at = self.end;
         for line in gap.split_inclusive('\n') {
             let lead = line.len() - line.trim_start_matches([' ', '-', '?', ':']).len();
-            // While it looks for more of a plain scalar it allows tabs, once past the indentation.
+            // go-yaml allows tabs past the indentation while it scans for the continuation of a plain scalar.
             let is_allowed = plain_column.is_some_and(|column| lead > column && line[..lead].trim_ascii().is_empty());
             let starts_line = at == 0 || self.text[..at].ends_with('\n');
             if starts_line && line[lead..].starts_with('\t') && !is_allowed {

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::malformed::Malformed;
 use super::reader;
-use super::split::{Piece, Syntax};
-use super::tree::{Kind, NodeId, Style, Tree};
+use super::split::{DocumentSpan, Syntax};
+use super::tree::{YamlId, YamlKind, YamlStyle, YamlTree};
 use super::{FieldPath, Location, Source, Step, schema};
 
 #[derive(Debug)]
@@ -16,15 +16,15 @@ pub struct Document {
     pub source: Arc<Source>,
     pub span: Range<usize>,
     pub syntax: Syntax,
-    /// From the `# Source:` comment in force.
+    /// The chart template, from the nearest preceding `# Source:` comment.
     pub template: Option<Arc<str>>,
-    /// Most documents are never asked for a position, so the first reading keeps no tree.
-    tree: OnceLock<Option<Box<Tree>>>,
-    without_schemas: OnceLock<Option<Box<Tree>>>,
+    /// Parsed again on demand, since most documents are never asked for a position.
+    tree: OnceLock<Option<Box<YamlTree>>>,
+    without_schemas: OnceLock<Option<Box<YamlTree>>>,
 }
 
 impl Document {
-    pub fn new(source: &Arc<Source>, piece: Piece, template: Option<Arc<str>>) -> Self {
+    pub fn new(source: &Arc<Source>, piece: DocumentSpan, template: Option<Arc<str>>) -> Self {
         Self {
             source: source.clone(),
             span: piece.span,
@@ -39,17 +39,17 @@ impl Document {
         &self.source.text()[self.span.clone()]
     }
 
-    pub fn read(&self) -> Result<Tree, Malformed> {
+    pub fn read(&self) -> Result<YamlTree, Malformed> {
         reader::read(self.text(), self.syntax)
     }
 
-    pub fn read_without_schemas(&self) -> Result<Tree, Malformed> {
+    pub fn read_without_schemas(&self) -> Result<YamlTree, Malformed> {
         reader::read_without_schemas(self.text(), self.syntax)
     }
 
-    /// Keeps the first reading's tree, where reading the document again would mean going through long schemas. One
-    /// with aliases comes from the slow parser, which leaves nothing out.
-    pub fn keep(&self, tree: Tree) {
+    /// Caches the first parse's tree if parsing again would be slow: the document has long schemas, or aliases. A tree
+    /// with aliases comes from the full parser, so it includes the schemas.
+    pub fn keep(&self, tree: YamlTree) {
         const BYTES_PER_NODE: usize = 100;
         if tree.aliased > 0 {
             self.tree.get_or_init(|| Some(Box::new(tree)));
@@ -62,22 +62,22 @@ impl Document {
         self.kept().is_some_and(|tree| tree.aliased > 0)
     }
 
-    fn kept(&self) -> Option<&Tree> {
+    fn kept(&self) -> Option<&YamlTree> {
         self.tree.get()?.as_deref()
     }
 
-    /// With nothing left out.
-    pub fn value(&self, node: NodeId) -> Option<Value> {
+    /// The value of `node`, including any CRD schemas.
+    pub fn value(&self, node: YamlId) -> Option<Value> {
         self.kept().map(|tree| tree.value(node)).or_else(|| Some(self.read().ok()?.value(node)))
     }
 
-    /// `span` counts from the document's start.
+    /// `span` is relative to the document's start.
     pub fn location(&self, span: Range<usize>) -> Location {
         Location { source: self.source.clone(), span: self.span.start + span.start..self.span.start + span.end }
     }
 
     /// Where `field` of the object at `root` is written, or else its nearest ancestor.
-    pub fn locate(&self, root: NodeId, field: &FieldPath) -> Location {
+    pub fn locate(&self, root: YamlId, field: &FieldPath) -> Location {
         let tree =
             if self.has_aliases() || field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY)) {
                 self.tree.get_or_init(|| self.read().ok().map(Box::new))
@@ -100,18 +100,18 @@ impl Document {
         self.location(self.label(tree, place))
     }
 
-    fn label(&self, tree: &Tree, (key, value): (Option<NodeId>, NodeId)) -> Range<usize> {
+    fn label(&self, tree: &YamlTree, (key, value): (Option<YamlId>, YamlId)) -> Range<usize> {
         let (node, span) = (tree[value], tree[value].span());
         let is_short = || {
             !node.is_collection()
-                && node.style != Style::Block
+                && node.style != YamlStyle::Block
                 && !span.is_empty()
                 && self.first_line(span.clone()) == span
         };
         match key {
             Some(key) if is_short() => tree[key].span().start..span.end,
             Some(key) => tree[key].span(),
-            None if node.kind == Kind::Mapping && node.style == Style::Block => {
+            None if node.kind == YamlKind::Mapping && node.style == YamlStyle::Block => {
                 self.label(tree, (Some(value + 1), value + 2))
             }
             None => self.first_line(span),

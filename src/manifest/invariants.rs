@@ -1,21 +1,21 @@
-//! What holds for any input at all. The property tests and the fuzz targets both check it.
+//! Invariants that hold for any input. The property tests and the fuzz targets both check them.
 
 use serde_json::{Value, json};
 
 use super::split::{self, BYTE_ORDER_MARK, Syntax};
-use super::tree::{ROOT, Tree};
-use super::{Change, Edit, FieldPath, Location, Object, Source, Step};
+use super::tree::{ROOT, YamlTree};
+use super::{Edit, FieldChange, FieldPath, Location, Object, Source, Step};
 use super::{field, parse, parse_values, reader, schema, shortcut, splice};
 
-/// Whether the shortcut reads this document. If so, it gives the very tree that the parser gives.
+/// Whether the shortcut reads this document. If so, asserts that its tree equals the full parser's.
 pub fn takes_shortcut(document: &str) -> bool {
     let parsed = reader::read_with_parser(document, Syntax::Yaml).ok();
     let (whole, cut) = (shortcut::read(document), shortcut::read_without_schemas(document));
     // A key may be `.nan`, which is not equal to itself.
-    let is_parsed = |tree: &Option<Tree>| *tree == parsed || format!("{tree:?}") == format!("{parsed:?}");
+    let is_parsed = |tree: &Option<YamlTree>| *tree == parsed || format!("{tree:?}") == format!("{parsed:?}");
     assert!(whole.is_none() || is_parsed(&whole), "in\n{document}");
-    let outline = |tree: &Tree| tree.value_without(ROOT, &schema::nodes(tree, ROOT)).to_string();
-    let has_schemas = |tree: &Tree| !schema::nodes(tree, ROOT).is_empty();
+    let outline = |tree: &YamlTree| tree.value_without(ROOT, &schema::nodes(tree, ROOT)).to_string();
+    let has_schemas = |tree: &YamlTree| !schema::nodes(tree, ROOT).is_empty();
     match &cut {
         Some(cut) if has_schemas(cut) => assert_eq!(Some(outline(cut)), parsed.as_ref().map(outline), "in\n{document}"),
         Some(_) => assert!(is_parsed(&cut), "in\n{document}"),
@@ -24,7 +24,7 @@ pub fn takes_shortcut(document: &str) -> bool {
     cut.is_some()
 }
 
-/// Splitting loses nothing, every position is a real one, and the shortcut reads what the parser reads.
+/// Asserts that splitting loses nothing, that every position is valid, and that the shortcut agrees with the parser.
 pub fn reading(bytes: &[u8]) {
     let Ok(source) = Source::from_reader("input", bytes) else { return };
     let text = source.text();
@@ -53,12 +53,12 @@ pub fn reading(bytes: &[u8]) {
 #[cfg_attr(fuzzing, expect(dead_code, reason = "only the property tests read it again"))]
 pub struct Edited {
     pub text: String,
-    /// What each document that is not empty should now mean.
+    /// The expected value of each non-empty document.
     pub values: Vec<Value>,
 }
 
-/// Edits that suit a document's value are never refused, mean what they should, and change no other document.
-/// Setting a field again changes nothing. `choices` picks the edits.
+/// Asserts that valid edits are accepted, give the expected value, change no other document and are idempotent.
+/// `choices` picks the edits.
 pub fn editing(text: &str, choices: &[u8]) -> Option<Edited> {
     let source = Source::new("input", text.to_owned());
     let documents = parse_values(&source).ok()?;
@@ -82,7 +82,7 @@ pub fn editing(text: &str, choices: &[u8]) -> Option<Edited> {
 
     let repeat = |edit: &Edit| {
         let object = again[documents.iter().position(|document| document.same_origin(&edit.object))?].clone();
-        let change = Change::Set(edit.field.find(object.value())?.clone());
+        let change = FieldChange::Set(edit.field.find(object.value())?.clone());
         Some(Edit { object, field: edit.field.clone(), change })
     };
     let repeats: Vec<_> = edits.iter().filter_map(repeat).collect();
@@ -90,12 +90,12 @@ pub fn editing(text: &str, choices: &[u8]) -> Option<Edited> {
     Some(Edited { text: edited.text().to_owned(), values })
 }
 
-/// Walks down from the top for as long as the choices lead to something that is there.
+/// Picks an edit by following `choices` down from the root for as long as they lead to an existing field.
 fn choose(object: &Object, mut choices: impl Iterator<Item = usize>) -> Edit {
     let news = [json!("v"), json!("on: \"a\"\n#"), json!(7), json!({"a": {"b": "c"}, "d": [{"e": 1}]}), json!({})];
     let new = news[choices.next().unwrap_or_default() % news.len()].clone();
     let (mut steps, mut here) = (Vec::new(), object.value());
-    let mut change = Change::Set(new.clone());
+    let mut change = FieldChange::Set(new.clone());
     for choice in choices {
         let next = match here {
             Value::Object(fields) => {
@@ -111,7 +111,7 @@ fn choose(object: &Object, mut choices: impl Iterator<Item = usize>) -> Edit {
                 here = value;
                 continue;
             }
-            None if here.is_array() || here.is_null() && choice % 2 == 0 => change = Change::Append(new),
+            None if here.is_array() || here.is_null() && choice % 2 == 0 => change = FieldChange::Append(new),
             None if here.is_object() || here.is_null() => steps.extend([Step::from("annotations"), Step::from("new")]),
             None => {}
         }

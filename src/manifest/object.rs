@@ -9,7 +9,7 @@ use serde_json::Value;
 use smol_str::SmolStr;
 
 use super::document::Document;
-use super::tree::NodeId;
+use super::tree::YamlId;
 use super::{FieldPath, Fields, Location, Source, schema, shortcut};
 use crate::base::secrets;
 
@@ -18,15 +18,17 @@ pub const FILE_NAME_ANNOTATION: &str = "postrenderer.helm.sh/postrender-filename
 
 /// Cheap to clone.
 #[derive(Clone, Debug)]
-pub struct Object(Arc<Content>);
+pub struct Object(Arc<ObjectData>);
 
 #[derive(Debug)]
-struct Content {
+struct ObjectData {
     value: Value,
-    identity: Identity,
-    origin: Option<Origin>,
-    /// Present where `value` leaves schemas out.
+    identity: CachedFields,
+    origin: Option<ObjectOrigin>,
+    /// The value with its CRD schemas. `Some` only if `value` omits them.
     full: Option<OnceLock<Box<Value>>>,
+    /// `value` may differ from the text at `origin`.
+    is_patched: bool,
     json_bytes: OnceLock<usize>,
     unindented: OnceLock<TextSize>,
 }
@@ -37,24 +39,17 @@ pub struct TextSize {
     pub lines: usize,
 }
 
-/// The fields that every rule asks for, copied out since each look-up in a [`Value`] hashes its key.
+/// The fields that every rule reads, cached since each look-up in a [`Value`] hashes its key.
 #[derive(Debug)]
-struct Identity {
+struct CachedFields {
     api_version: SmolStr,
     group_length: usize,
     kind: SmolStr,
     name: SmolStr,
     namespace: SmolStr,
-    /// The [`mark`] of each annotation's key. Most that are asked for are absent, and this shows it at a glance.
-    annotation_marks: u128,
-    has_template: bool,
 }
 
-fn mark(key: &str) -> u128 {
-    1 << ((key.len() + key.bytes().next().map_or(0, usize::from) * 7) % 128)
-}
-
-impl Identity {
+impl CachedFields {
     fn of(value: &Value) -> Self {
         let (api_version, metadata) = (value.at("apiVersion").text(), value.at("metadata"));
         Self {
@@ -63,32 +58,30 @@ impl Identity {
             kind: value.at("kind").text().into(),
             name: metadata.at("name").text().into(),
             namespace: metadata.at("namespace").text().into(),
-            annotation_marks: metadata.at("annotations").entries().fold(0, |marks, (key, _)| marks | mark(key)),
-            has_template: ["template", "jobTemplate"].iter().any(|key| value.at("spec").at(key).is_object()),
         }
     }
 }
 
 /// Where an object is written.
 #[derive(Clone, Debug)]
-pub(super) struct Origin {
+pub(super) struct ObjectOrigin {
     pub document: Arc<Document>,
-    pub node: NodeId,
-    /// Its index in the `items` of each list around it, outermost first.
+    pub node: YamlId,
+    /// The object's index in the `items` of each enclosing `List`, outermost first.
     pub items: Vec<usize>,
-    /// Bytes of the source.
+    /// The object's byte range in the source.
     pub extent: Range<usize>,
 }
 
-impl Origin {
-    /// The origin of an item of the list here. `span` counts from the document's start.
-    pub fn item(&self, index: usize, node: NodeId, span: Range<usize>) -> Self {
+impl ObjectOrigin {
+    /// The origin of an item of this `List`. `span` is relative to the document's start.
+    pub fn item(&self, index: usize, node: YamlId, span: Range<usize>) -> Self {
         let items = self.items.iter().copied().chain([index]).collect();
         Self { document: self.document.clone(), node, items, extent: self.document.location(span).span }
     }
 }
 
-/// Each variant begins with an address: of the source, or of the object itself.
+/// The `usize` is a pointer address: of the source for `Written`, and of the object itself for `Made`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum OriginKey<'a> {
     Written(usize, &'a Range<usize>, &'a [usize]),
@@ -106,16 +99,21 @@ pub struct ObjectRef {
 }
 
 impl Object {
-    pub(super) fn new(value: Value, origin: Option<Origin>, lacks_schemas: bool) -> Self {
-        let identity = Identity::of(&value);
+    pub(super) fn new(value: Value, origin: Option<ObjectOrigin>, lacks_schemas: bool) -> Self {
+        Self::build(value, origin, lacks_schemas, false)
+    }
+
+    fn build(value: Value, origin: Option<ObjectOrigin>, lacks_schemas: bool, is_patched: bool) -> Self {
+        let identity = CachedFields::of(&value);
         if identity.kind == "Secret" {
             secrets::remember(&value, false);
         }
-        Self(Arc::new(Content {
+        Self(Arc::new(ObjectData {
             identity,
             value,
             origin,
             full: lacks_schemas.then(OnceLock::new),
+            is_patched,
             json_bytes: OnceLock::new(),
             unindented: OnceLock::new(),
         }))
@@ -135,7 +133,7 @@ impl Object {
         }
     }
 
-    pub(super) fn origin(&self) -> Option<&Origin> {
+    pub(super) fn origin(&self) -> Option<&ObjectOrigin> {
         self.0.origin.as_ref()
     }
 
@@ -144,9 +142,9 @@ impl Object {
         Self::new(value, None, false).with_public_names(false)
     }
 
-    /// The same place in the same text with other content, as after a patch or a trial edit.
+    /// An object with the same origin and a new value, as after a patch or a trial edit.
     pub fn with_value(&self, value: Value) -> Self {
-        let new = Self::new(value, self.0.origin.clone(), self.0.full.is_some());
+        let new = Self::build(value, self.0.origin.clone(), self.0.full.is_some(), true);
         if (new.name(), new.namespace()) == (self.name(), self.namespace()) {
             new
         } else {
@@ -159,7 +157,7 @@ impl Object {
         &self.0.value
     }
 
-    /// The content with nothing left out, parsed on first use.
+    /// The content including CRD schemas, which are parsed on first use.
     pub fn full_value(&self) -> &Value {
         let (Some(full), Some(origin)) = (&self.0.full, self.origin()) else { return self.value() };
         full.get_or_init(|| {
@@ -192,7 +190,7 @@ impl Object {
         self.kind() == kind && self.group() == group
     }
 
-    /// Empty where the object has none.
+    /// Empty if the object has no name.
     pub fn name(&self) -> &str {
         &self.0.identity.name
     }
@@ -202,22 +200,12 @@ impl Object {
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotation_value(key)?.as_str()
+        self["metadata"].at("annotations").at(key).as_str()
     }
 
-    /// Whether it has the key, with a value of any type or none.
+    /// Whether the annotation is present, even with a null or non-string value.
     pub fn has_annotation(&self, key: &str) -> bool {
-        self.annotation_value(key).is_some()
-    }
-
-    fn annotation_value(&self, key: &str) -> Option<&Value> {
-        let may_have = self.0.identity.annotation_marks & mark(key) != 0;
-        may_have.then(|| self["metadata"].at("annotations").get(key))?
-    }
-
-    /// Whether its `spec` has a `template` or a `jobTemplate`.
-    pub fn has_template(&self) -> bool {
-        self.0.identity.has_template
+        self["metadata"].at("annotations").get(key).is_some()
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
@@ -233,7 +221,7 @@ impl Object {
         }
     }
 
-    /// The chart file that produced it, from Helm's `# Source:` comment or Helm 4's file name annotation.
+    /// The chart template that produced the object, from Helm's `# Source:` comment or Helm 4's file name annotation.
     pub fn template(&self) -> Option<&str> {
         self.annotation(FILE_NAME_ANNOTATION).or_else(|| self.origin()?.document.template.as_deref())
     }
@@ -242,23 +230,23 @@ impl Object {
         Some(&self.origin()?.document.source)
     }
 
-    /// The bytes of [`Object::source`] that hold it: its document, or its item of a `List`.
+    /// The object's byte range in [`Object::source`]: its document, or its item of a `List`.
     pub fn extent(&self) -> Option<Range<usize>> {
         Some(self.origin()?.extent.clone())
     }
 
-    /// As it is written, before any patch.
+    /// The object's source text, which does not reflect patches.
     pub fn text(&self) -> Option<&str> {
         self.source()?.text().get(self.extent()?)
     }
 
-    /// Whether its text may stand for much more than it shows.
-    pub fn has_aliases(&self) -> bool {
-        self.origin().is_some_and(|origin| origin.document.has_aliases())
+    /// [`Object::text`], if that spells out the object's value: nothing has patched it, and it has no aliases.
+    pub fn literal_text(&self) -> Option<&str> {
+        self.text().filter(|_| !self.0.is_patched && self.origin().is_some_and(|origin| !origin.document.has_aliases()))
     }
 
-    /// The size of [`Object::text`] without its indentation and its lines of comment. Counting stops past `most`
-    /// bytes, and the first count is kept.
+    /// The size of [`Object::text`] without indentation and comment lines. Counting stops past `most` bytes, and the
+    /// first call's result is cached.
     pub fn unindented_size(&self, most: usize) -> TextSize {
         *self.0.unindented.get_or_init(|| {
             let mut rest = self.text().unwrap_or_default().as_bytes();
@@ -286,7 +274,7 @@ impl Object {
             || self.value() == other.value() && (has_same_text() || self.full_value() == other.full_value())
     }
 
-    /// What its clones share with it, and no other object does while one of them lives.
+    /// The address of the shared allocation. It identifies the object and its clones while any of them lives.
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
@@ -306,8 +294,8 @@ impl Object {
         }
     }
 
-    /// Where a field is written: the key and its value if that is a one-line scalar, else the key alone. A field that
-    /// is not in the text gives its nearest ancestor that is, and at the top that is `kind`.
+    /// Where a field is written: key and value for a one-line scalar, else the key alone. A field that is not in the
+    /// text falls back to its nearest written ancestor, and finally to `kind`.
     pub fn locate(&self, field: &FieldPath) -> Option<Location> {
         self.origin().map(|origin| origin.document.locate(origin.node, field))
     }

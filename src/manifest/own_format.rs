@@ -1,9 +1,9 @@
-//! A file in one of waitlint's own formats: its values, held to the published schema, and errors that name the line.
+//! Reads a file in one of waitlint's own formats and validates it against its JSON Schema, with line numbers in errors.
 
 use std::sync::Arc;
 
 use jsonschema::ValidationError;
-use jsonschema::error::ValidationErrorKind as Fault;
+use jsonschema::error::ValidationErrorKind as Violated;
 use serde_json::Value;
 
 use super::{FieldPath, Fields, Source, Step, field, parse_values};
@@ -11,7 +11,7 @@ use crate::base::spelling::did_you_mean;
 use crate::base::text::printable;
 
 const VERSION: u64 = 1;
-const MOST_ERRORS: usize = 10;
+const MAX_ERRORS: usize = 10;
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[error("{place}: {message}")]
@@ -44,7 +44,7 @@ impl FormatError {
 
 pub struct OwnFile {
     source: Arc<Source>,
-    /// What a message calls it, such as "the configuration".
+    /// The file's name in messages, such as "the configuration".
     title: &'static str,
     pub value: Value,
 }
@@ -62,9 +62,9 @@ impl OwnFile {
         Ok(Self { source: source.clone(), title, value: documents.pop().unwrap_or_default() })
     }
 
-    /// Holds it to a JSON Schema, which is compiled only now.
+    /// Validates the file against a JSON Schema.
     pub fn check(&self, schema: &str) -> Result<(), FormatError> {
-        // A later format's new keys are no mistakes, so they go unmentioned.
+        // For a newer format report only the version, since its new keys are not mistakes.
         if let Some(version) = self.value["version"].as_u64().filter(|version| *version > VERSION) {
             let message = format!("this waitlint reads {} of version {VERSION}, not {version}", self.title);
             return Err(self.error(&field!["version"], message).help("upgrade waitlint"));
@@ -72,8 +72,7 @@ impl OwnFile {
         let broken = |cause: String| self.error(&field![], format!("its schema is broken: {cause}"));
         let schema: Value = serde_json::from_str(schema).map_err(|error| broken(error.to_string()))?;
         let validator = jsonschema::validator_for(&schema).map_err(|error| broken(error.to_string()))?;
-        let mut errors =
-            validator.iter_errors(&self.value).take(MOST_ERRORS).map(|error| self.explain(&error, &schema));
+        let mut errors = validator.iter_errors(&self.value).take(MAX_ERRORS).map(|error| self.explain(&error, &schema));
         errors.next().map_or(Ok(()), |first| Err(FormatError { others: errors.collect(), ..first }))
     }
 
@@ -84,7 +83,7 @@ impl OwnFile {
         FormatError::new(&self.source, position, message.as_ref())
     }
 
-    /// Words a violation in YAML's terms, with what to do about it.
+    /// Describes a schema violation in YAML's terms, with advice.
     fn explain(&self, error: &ValidationError, schema: &Value) -> FormatError {
         let (at, value) = (self.field_at(error.instance_path().as_str()), error.instance().as_ref());
         let name = if at.0.is_empty() { self.title.to_owned() } else { format!("`{at}`") };
@@ -92,19 +91,23 @@ impl OwnFile {
         let wanted = parent.unwrap_or(&Value::Null);
         let say = |fault: String, help: &str| self.error(&at, format!("{name} {fault}")).help(help);
         match error.kind() {
-            Fault::AdditionalProperties { unexpected } => {
+            Violated::AdditionalProperties { unexpected } => {
                 let key = unexpected.first().map_or("", String::as_str);
                 let known = wanted["properties"].entries().map(|(key, _)| key.as_str()).collect();
                 self.error(&at.join(field![key]), format!("`{key}` is not a key of {name}")).help(choices(key, known))
             }
-            Fault::Required { property } => say(format!("needs `{}`", property.text()), "add it"),
-            Fault::Enum { options } => {
+            Violated::Required { property } => say(format!("needs `{}`", property.text()), "add it"),
+            Violated::Enum { options } => {
                 let word = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
                 say(format!("cannot be `{word}`"), &choices(&word, options.texts().collect()))
             }
-            Fault::Constant { expected_value } => say(format!("cannot be {value}"), &format!("write {expected_value}")),
-            Fault::MinItems { .. } | Fault::MinLength { .. } => say("is empty".to_owned(), "fill it in, or remove it"),
-            Fault::Type { .. } => match (wanted["type"].get(0).unwrap_or(&wanted["type"]).text(), value) {
+            Violated::Constant { expected_value } => {
+                say(format!("cannot be {value}"), &format!("write {expected_value}"))
+            }
+            Violated::MinItems { .. } | Violated::MinLength { .. } => {
+                say("is empty".to_owned(), "fill it in, or remove it")
+            }
+            Violated::Type { .. } => match (wanted["type"].get(0).unwrap_or(&wanted["type"]).text(), value) {
                 ("array", Value::String(_)) => say("must be a list".to_owned(), "put it in square brackets"),
                 ("array", _) => say("must be a list".to_owned(), "begin each item with `- `"),
                 ("object", _) => say("must be a mapping".to_owned(), "write `KEY: VALUE` on each line"),
@@ -115,7 +118,7 @@ impl OwnFile {
         }
     }
 
-    /// Only the value tells whether a number in a JSON pointer is a key or a position.
+    /// Converts a JSON pointer to a path. Only the value tells whether a numeric step is a key or an index.
     fn field_at(&self, pointer: &str) -> FieldPath {
         pointer.split('/').skip(1).fold(FieldPath::default(), |mut field, part| {
             let index = part.parse().ok().filter(|_| field.find(&self.value).is_some_and(Value::is_array));

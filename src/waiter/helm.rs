@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::helm_order::{HelmRun, Hook, WEIGHT};
-use super::{Behaviour, Habits, Remedy, Want};
+use super::helm_order::{HelmHook, HelmRun, WEIGHT};
+use super::{Behaviour, Remedy, RemedyGoal, WaiterQuirks};
 use crate::catalog::Entry;
 use crate::manifest::{Edit, Fields, Object};
 use crate::model::finding::{Fix, Safety};
@@ -39,21 +39,21 @@ pub fn judge_hook(object: &Value) -> Judgement {
     }
 }
 
-/// Whether it is a server, a claim or the like, which a hook cannot stand for: that is made anew for each run.
-pub fn must_last(object: &Object) -> bool {
+/// Whether the object must persist, as a workload or a claim must, and so cannot be a hook that each run recreates.
+pub fn must_persist(object: &Object) -> bool {
     Pods::of(object).is_some() || object.kind() == "PersistentVolumeClaim" || !is_built_in(object.group())
 }
 
-/// How to repair an order in the chart itself.
+/// Advice on changing the chart's hooks so that `provider` is applied before `needer`.
 pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: bool) -> String {
     let is_deployed = release.previous(provider).is_some();
     let (provider, needer) = (release.object(provider), release.object(needer));
-    match (Hook::of(provider), Hook::of(needer)) {
+    match (HelmHook::of(provider), HelmHook::of(needer)) {
         (Some(_), Some(hook)) => {
             format!("Make {provider} a hook of the same events as {needer}, with a `{WEIGHT}` below {}.", hook.weight())
         }
         (None, Some(hook)) => {
-            // On an upgrade the provider is there, so a migration can still come before the rollout.
+            // On an upgrade the provider exists already, so a migration can stay `pre-upgrade`.
             let later = match (hook.fires_on("pre-install"), hook.fires_on("pre-upgrade")) {
                 (true, true) => "post-install,pre-upgrade",
                 (true, false) => "post-install",
@@ -64,10 +64,10 @@ pub fn advice_on_order(release: &Release, provider: Id, needer: Id, may_delay: b
             } else {
                 "an ordinary object".to_owned()
             };
-            if must_last(provider) {
+            if must_persist(provider) {
                 format!("Make {needer} {role}.")
             } else if is_deployed {
-                // Helm would prune the live object, once it had become a hook.
+                // Advise a copy, since Helm would prune the live object once it became a hook.
                 format!(
                     "Give the hook a copy of {provider}: a hook of the same events, with another name and a lower `{WEIGHT}`. Or make {needer} {role}."
                 )
@@ -107,10 +107,10 @@ impl Helm<'_> {
         Remedy { help, alternative: self.offer_legacy(id), fix, snippet: None }
     }
 
-    /// Helm 4 sorts hooks after the post-renderer. Helm 3 never shows them to it.
-    fn reweigh(&self, provider: Id, needer: Id, schedule: &Schedule) -> Option<Edit> {
+    /// An edit to a hook weight that orders the two hooks. Helm 4 only: Helm 3 never passes hooks to a post-renderer.
+    fn reorder_by_weight(&self, provider: Id, needer: Id, schedule: &Schedule) -> Option<Edit> {
         let (first, second) = (self.release.object(provider), self.release.object(needer));
-        let (early, late) = (Hook::of(first)?, Hook::of(second)?);
+        let (early, late) = (HelmHook::of(first)?, HelmHook::of(second)?);
         let events = ["pre-install", "post-install", "pre-upgrade", "post-upgrade"];
         let same_events = events.iter().all(|event| early.fires_on(event) || !late.fires_on(event));
         if self.setup.waiter != Waiter::Helm4 || !same_events || schedule.present[provider] {
@@ -138,37 +138,37 @@ impl Behaviour for Helm<'_> {
         HelmRun { operation, is_helm4: waiter == Waiter::Helm4, waits, runs_hooks: !no_hooks }.schedule(self.release)
     }
 
-    fn habits(&self) -> Habits {
-        Habits {
+    fn quirks(&self) -> WaiterQuirks {
+        WaiterQuirks {
             misses_deleted_jobs: !self.is_legacy() || self.setup.waits_for_jobs,
             needs_wrapper: true,
-            ..Habits::default()
+            ..WaiterQuirks::default()
         }
     }
 
-    fn remedy(&self, want: &Want, schedule: &Schedule) -> Remedy {
+    fn remedy(&self, want: &RemedyGoal, schedule: &Schedule) -> Remedy {
         match *want {
-            Want::Relax(id, policy) => self.relax(id, policy),
-            Want::Truth(id) | Want::OwnTests(id) => {
-                // Without a policy the wrapper leaves most kinds to Helm's own verdict.
+            RemedyGoal::Relax(id, policy) => self.relax(id, policy),
+            RemedyGoal::CatalogueTests(id) | RemedyGoal::OwnTests(id) => {
+                // Without a policy, `waitlint helm` uses Helm's own verdict for most kinds.
                 let policy = format!(" --policy {}=ready", self.release.object(id).kind());
-                let policy = if matches!(want, Want::Truth(_)) { policy.as_str() } else { "" };
+                let policy = if matches!(want, RemedyGoal::CatalogueTests(_)) { policy.as_str() } else { "" };
                 let help = format!(
                     "Helm takes no health check of yours. Run `waitlint helm upgrade …{policy}` in its place, which reads this status."
                 );
                 Remedy { alternative: self.offer_legacy(id), ..Remedy::advice(help) }
             }
-            Want::InTime { provider, needer, may_delay } => {
+            RemedyGoal::InTime { provider, needer, may_delay } => {
                 let remedy = Remedy::advice(advice_on_order(self.release, provider, needer, may_delay));
-                match self.reweigh(provider, needer, schedule) {
+                match self.reorder_by_weight(provider, needer, schedule) {
                     Some(edit) => {
                         remedy.with_fix(format!("set `{WEIGHT}` on {}", edit.object), Safety::Safe, vec![edit])
                     }
                     None => remedy,
                 }
             }
-            Want::AwaitJobs => Remedy::advice("Add `--wait-for-jobs`, or make it a hook."),
-            Want::Sequence(_) => Remedy::advice(
+            RemedyGoal::AwaitJobs => Remedy::advice("Add `--wait-for-jobs`, or make it a hook."),
+            RemedyGoal::Sequence(_) => Remedy::advice(
                 "Helm does not wait between objects. Run `waitlint helm upgrade --install …` in its place, which holds the \
                  object back until the backend is up. Or make the object a `post-install,post-upgrade` hook and deploy with `--wait`.",
             ),

@@ -3,19 +3,18 @@
 use foldhash::HashSet;
 
 use super::argocd::wave_of;
-use super::helm_order::{Hook, is_in_crds_folder, kind_rank, lists};
-use super::writing::spec_of;
+use super::helm_order::{HelmHook, is_in_crds_folder, kind_rank, lists};
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
-use crate::model::stages::{Schedule, Task};
+use crate::model::stages::{ApplyTask, Schedule};
 
-pub struct Removal<'r> {
+pub struct Uninstaller<'r> {
     pub release: &'r Release<'r>,
     pub setup: &'r WaitSetup,
 }
 
-impl Removal<'_> {
-    /// The stages of an uninstall after `install`. `None` where it runs no hook, and so has no order to get wrong.
+impl Uninstaller<'_> {
+    /// The stages of an uninstall after `install`. `None` if it runs no hook, since order then cannot go wrong.
     pub fn schedule(&self, install: &Schedule) -> Option<Schedule> {
         let [before, after] = ["pre-delete", "post-delete"].map(|event| self.hooks(event));
         if before.is_empty() && after.is_empty() {
@@ -24,11 +23,9 @@ impl Removal<'_> {
         let mut schedule = Schedule::new(Operation::Uninstall, self.release.objects().len());
         schedule.present.clone_from(&install.present);
         before.iter().chain(&after).for_each(|&id| schedule.present[id] = false);
-        install
-            .tasks
-            .iter()
-            .filter(|task| task.deleted_after.is_none())
-            .for_each(|task| schedule.present[task.id] = true);
+        for task in install.tasks.iter().filter(|task| task.deleted_after.is_none()) {
+            schedule.present[task.id] = true;
+        }
         self.add_hooks(&mut schedule, &before, "pre-delete");
         let removed: HashSet<Id> =
             install.tasks.iter().filter(|task| !task.hook && self.deletes(task.id)).map(|task| task.id).collect();
@@ -37,25 +34,25 @@ impl Removal<'_> {
         Some(schedule)
     }
 
-    /// In the order in which they run.
+    /// The hooks for `event`, in the order in which they run.
     pub fn hooks(&self, event: &str) -> Vec<Id> {
         let runs_hooks = match self.setup.waiter {
             Waiter::FluxKustomize | Waiter::Kapp => false,
-            _ => !self.setup.no_hooks && !spec_of(self.setup)["uninstall"]["disableHooks"].is_true(),
+            _ => !self.setup.no_hooks && !self.setup.owner_spec()["uninstall"]["disableHooks"].is_true(),
         };
         let fires = |object: &Object| match object.annotation("argocd.argoproj.io/hook").filter(|_| self.is_argocd()) {
             Some(phases) => lists(phases, &event.replace('-', "")),
-            None => Hook::of(object).is_some_and(|hook| hook.fires_on(event)),
+            None => HelmHook::of(object).is_some_and(|hook| hook.fires_on(event)),
         };
         let mut hooks: Vec<(Id, &Object)> =
             self.release.each().filter(|(_, object)| runs_hooks && fires(object)).collect();
         hooks.sort_by_key(|(_, it)| {
-            (Hook::of(it).map_or(0, Hook::weight), it.name(), kind_rank(it.kind()).unwrap_or(usize::MAX))
+            (HelmHook::of(it).map_or(0, HelmHook::weight), it.name(), kind_rank(it.kind()).unwrap_or(usize::MAX))
         });
         hooks.into_iter().map(|(id, _)| id).collect()
     }
 
-    /// Helm runs them one at a time, and Argo CD creates them all at once.
+    /// Helm runs these hooks one at a time, and Argo CD creates them all at once.
     fn add_hooks(&self, schedule: &mut Schedule, hooks: &[Id], event: &str) {
         let mut stages: Vec<usize> = Vec::new();
         for _ in hooks {
@@ -64,13 +61,14 @@ impl Removal<'_> {
         }
         for (&id, &stage) in hooks.iter().zip(&stages) {
             let object = self.release.object(id);
-            let is_deleted = Hook::of(object).is_some_and(Hook::is_deleted_on_success);
-            let task = Task::new(id, stage, matches!(object.kind(), "Job" | "Pod"));
-            schedule.add(Task { hook: true, deleted_after: stages.last().copied().filter(|_| is_deleted), ..task });
+            let is_deleted = HelmHook::of(object).is_some_and(HelmHook::is_deleted_on_success);
+            let task = ApplyTask::new(id, stage, matches!(object.kind(), "Job" | "Pod"));
+            let deleted_after = stages.last().copied().filter(|_| is_deleted);
+            schedule.add(ApplyTask { hook: true, deleted_after, ..task });
         }
     }
 
-    /// Whether an ordinary object goes with its release.
+    /// Whether an uninstall deletes this non-hook object.
     pub fn deletes(&self, id: Id) -> bool {
         let object = self.release.object(id);
         let options = object.annotation("argocd.argoproj.io/sync-options").filter(|_| self.is_argocd());
@@ -79,12 +77,12 @@ impl Removal<'_> {
             && !is_in_crds_folder(object)
     }
 
-    /// Whether it waits for `resource` to be gone, having deleted `operator` no later than that.
+    /// Whether the uninstall waits for `resource` to be gone, but deletes `operator` at the same time or earlier.
     pub fn strands(&self, resource: Id, operator: Id) -> bool {
         match self.setup.waiter {
             Waiter::Helm3 | Waiter::Helm4 => true,
-            Waiter::FluxHelm => !spec_of(self.setup)["uninstall"]["disableWait"].is_true(),
-            // Only an Application with its finalizer deletes anything, and it takes the waves in reverse.
+            Waiter::FluxHelm => !self.setup.owner_spec()["uninstall"]["disableWait"].is_true(),
+            // Argo CD cascades a deletion only if the Application has a finalizer, and deletes waves in reverse.
             Waiter::Argocd => {
                 let cascades =
                     self.setup.owner.as_ref().is_none_or(|owner| !owner["metadata"]["finalizers"].items().is_empty());
@@ -104,7 +102,7 @@ impl Removal<'_> {
         }
     }
 
-    /// How to have a resource go while its operator still runs.
+    /// Advice on deleting a resource while its operator still runs.
     pub fn advice(&self) -> &'static str {
         match self.setup.waiter {
             Waiter::Argocd => "Put the resource in a later wave than its operator, so that it is deleted first.",
@@ -113,7 +111,7 @@ impl Removal<'_> {
         }
     }
 
-    /// What it calls the event before an uninstall, and what puts one hook before another.
+    /// The waiter's name for the pre-delete event, and its term for ordering one hook before another.
     pub fn words_for_hooks(&self) -> (&'static str, &'static str) {
         if self.is_argocd() { ("PreDelete", "an earlier wave") } else { ("pre-delete", "a lower weight") }
     }

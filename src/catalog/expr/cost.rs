@@ -1,12 +1,12 @@
 //! Bounds the work of an evaluation.
 //!
-//! The CEL library counts nothing, so the tree is rewritten to do it: each value that is read or that a function returns
-//! passes through a meter, which charges its size. Operators are linear in their operands, and so are paid for by then.
-//! A loop pays in advance for its body, once an item.
+//! The CEL library has no cost limit, so the syntax tree is rewritten to enforce one. Each value that is read or that a
+//! function returns goes through `@meter`, which charges its size. Operators are linear in their operands, which have
+//! been charged already. A loop is charged in advance for its body, once per item.
 
 use std::cell::Cell;
 
-use cel::common::ast::{CallExpr, EntryExpr, Expr as Node, LiteralValue, operators};
+use cel::common::ast::{CallExpr, EntryExpr, Expr as CelNode, LiteralValue, operators};
 use cel::common::types::{CelBytes, CelInt, CelList, CelMap, CelOptional, CelString, DYN_TYPE, INT_TYPE};
 use cel::common::value::{CowVal, Val};
 use cel::{DeclarationError, Env, ExecutionError, IdedExpr};
@@ -17,20 +17,20 @@ use super::{ExprError, library, syntax};
 const BUDGET: usize = 1_000_000;
 const BYTES_PER_STEP: usize = 8;
 
-/// `replace` and `join` repeat an argument for each piece of their target. It is held to this many bytes.
+/// The most bytes in the argument that `replace` and `join` repeat for each piece of their target.
 const MAX_FILLER: usize = 256;
 
-/// `@meter(value, each)` is `value`, at the cost of its size and of `each` for every item in it.
+/// `@meter(value, each)` returns `value`, and charges its size plus `each` steps per item.
 const METER: &str = "@meter";
-/// `@filler(text)` is `text`, unless that is longer than [`MAX_FILLER`].
+/// `@filler(text)` returns `text`, or exhausts the budget if it is longer than [`MAX_FILLER`].
 const FILLER: &str = "@filler";
 
 thread_local! {
-    /// `None` once overspent. The library's functions are plain pointers, with no other place for state.
+    /// The steps left, or `None` once exhausted. Thread-local because CEL functions are plain pointers with no state.
     static REMAINING: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-/// Overspending is noted apart from the result, since `error || true` would hide it.
+/// Exhaustion is tracked separately from the result, since `error || true` would hide an error.
 pub fn within_budget<T>(evaluate: impl FnOnce() -> T) -> Result<T, ExprError> {
     REMAINING.set(Some(BUDGET));
     let result = evaluate();
@@ -88,10 +88,10 @@ pub fn metered(ast: &IdedExpr) -> IdedExpr {
 fn instrument(expr: &mut IdedExpr) {
     instrument_inside(expr);
     let is_charged = match &expr.expr {
-        // The library appends to a loop's accumulator in place, but only while it can recognise it.
-        Node::Ident(name) => !name.starts_with('@') && !library::is_namespace(name),
-        Node::Select(select) => !select.test,
-        Node::Call(call) => !syntax::is_operator(call) || is_lookup(call),
+        // A loop's accumulator (`@result`) is not wrapped: the library would no longer append to it in place.
+        CelNode::Ident(name) => !name.starts_with('@') && !library::is_namespace(name),
+        CelNode::Select(select) => !select.test,
+        CelNode::Call(call) => !syntax::is_operator(call) || is_lookup(call),
         _ => false,
     };
     if is_charged {
@@ -105,17 +105,17 @@ fn is_lookup(call: &CallExpr) -> bool {
 
 fn instrument_inside(expr: &mut IdedExpr) {
     match &mut expr.expr {
-        // Only the end of a chain of fields is charged.
-        Node::Select(select) => instrument_operand(&mut select.operand),
-        Node::Call(call) => instrument_call(call),
-        Node::Comprehension(each) => {
+        // In `a.b.c`, only the final value is charged.
+        CelNode::Select(select) => instrument_operand(&mut select.operand),
+        CelNode::Call(call) => instrument_call(call),
+        CelNode::Comprehension(each) => {
             let body = syntax::nodes(&each.loop_step).map(|(node, _)| weight(node)).sum();
             instrument_operand(&mut each.iter_range);
             charge(&mut each.iter_range, body);
             instrument(&mut each.loop_step);
         }
-        Node::List(list) => list.elements.iter_mut().for_each(instrument),
-        Node::Map(map) => {
+        CelNode::List(list) => list.elements.iter_mut().for_each(instrument),
+        CelNode::Map(map) => {
             for entry in &mut map.entries {
                 if let EntryExpr::MapEntry(entry) = &mut entry.expr {
                     instrument(&mut entry.key);
@@ -123,13 +123,13 @@ fn instrument_inside(expr: &mut IdedExpr) {
                 }
             }
         }
-        Node::Ident(_) | Node::Literal(_) | Node::Struct(_) | Node::Unspecified => {}
+        CelNode::Ident(_) | CelNode::Literal(_) | CelNode::Struct(_) | CelNode::Unspecified => {}
     }
 }
 
 fn instrument_operand(operand: &mut IdedExpr) {
     match operand.expr {
-        Node::Ident(_) | Node::Select(_) => instrument_inside(operand),
+        CelNode::Ident(_) | CelNode::Select(_) => instrument_inside(operand),
         _ => instrument(operand),
     }
 }
@@ -161,17 +161,17 @@ fn instrument_call(call: &mut CallExpr) {
 
 fn weight(node: &IdedExpr) -> usize {
     match &node.expr {
-        Node::Literal(literal) => size(&*literal.to_val()),
+        CelNode::Literal(literal) => size(&*literal.to_val()),
         _ => 1,
     }
 }
 
 fn charge(expr: &mut IdedExpr, each: usize) {
     let each = LiteralValue::Int(i64::try_from(each).unwrap_or(i64::MAX).into());
-    wrap(expr, METER, Some(IdedExpr { id: 0, expr: Node::Literal(each) }));
+    wrap(expr, METER, Some(IdedExpr { id: 0, expr: CelNode::Literal(each) }));
 }
 
 fn wrap(expr: &mut IdedExpr, function: &str, argument: Option<IdedExpr>) {
     let args = std::iter::once(std::mem::take(expr)).chain(argument).collect();
-    expr.expr = Node::Call(CallExpr { func_name: function.to_owned(), target: None, args });
+    expr.expr = CelNode::Call(CallExpr { func_name: function.to_owned(), target: None, args });
 }

@@ -18,37 +18,37 @@ use std::sync::{Arc, OnceLock};
 
 use cel::IdedExpr;
 pub use formula::Formula;
-use program::Program;
+use program::CompiledExpr;
 use serde::Deserialize;
 use serde_json::Value;
-pub use syntax::{EVERY_ITEM, Read};
+pub use syntax::{EVERY_ITEM, FieldRead};
 
 /// An expression, compiled on first use. Cheap to clone, and clones share the compiled form.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "String")]
-pub struct Expr(Arc<Lazy>);
+pub struct Expr(Arc<LazyExpr>);
 
 #[derive(Debug)]
-struct Lazy {
+struct LazyExpr {
     text: String,
-    program: OnceLock<Result<Program, ExprError>>,
+    program: OnceLock<Result<CompiledExpr, ExprError>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ExprError {
     #[error("it does not parse: {0}")]
     Syntax(String),
-    /// Flux would fail too, as on a missing field.
+    /// Evaluation would fail in Flux too, such as on a missing field.
     #[error("{0}")]
     Evaluation(String),
-    /// Flux may well succeed: a function that our library lacks, or an expression past our limits.
+    /// Flux may succeed, but our library lacks a function or the expression exceeds our limits.
     #[error("cannot tell: {0}")]
     CannotTell(String),
 }
 
 impl From<String> for Expr {
     fn from(text: String) -> Self {
-        Self(Arc::new(Lazy { text, program: OnceLock::new() }))
+        Self(Arc::new(LazyExpr { text, program: OnceLock::new() }))
     }
 }
 
@@ -63,22 +63,22 @@ impl Expr {
         &self.0.text
     }
 
-    /// Compiles it without running it.
+    /// Compiles the expression without running it.
     pub fn check(&self) -> Result<(), ExprError> {
         self.program().map(|_| ())
     }
 
-    /// Its syntax tree, with macros expanded into comprehensions. It nests at most 250 deep.
+    /// The syntax tree, with macros expanded into comprehensions. At most 250 levels deep.
     pub fn ast(&self) -> Result<&IdedExpr, ExprError> {
         self.program().map(|program| &program.ast)
     }
 
-    /// The fields that it reads, in order of appearance. Empty if it does not compile.
-    pub fn reads(&self) -> Vec<Read> {
+    /// The fields that the expression reads, in order of appearance. Empty if it does not compile.
+    pub fn reads(&self) -> Vec<FieldRead> {
         self.ast().map(syntax::reads).unwrap_or_default()
     }
 
-    /// Its value, with the fields of `object` and the pairs of `extra` as variables.
+    /// Evaluates with the top-level fields of `object` and the pairs in `extra` as variables.
     pub fn evaluate(&self, object: &Value, extra: &[(&str, &Value)]) -> Result<Value, ExprError> {
         self.program()?.run(object, extra)
     }
@@ -87,7 +87,7 @@ impl Expr {
         self.evaluate(object, &[])?.as_bool().ok_or_else(|| ExprError::Evaluation("the result is not a boolean".into()))
     }
 
-    fn program(&self) -> Result<&Program, ExprError> {
-        self.0.program.get_or_init(|| Program::compile(self.text())).as_ref().map_err(Clone::clone)
+    fn program(&self) -> Result<&CompiledExpr, ExprError> {
+        self.0.program.get_or_init(|| CompiledExpr::compile(self.text())).as_ref().map_err(Clone::clone)
     }
 }

@@ -1,8 +1,6 @@
-//! An upgrade changes a field that cannot be changed.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::field;
-use crate::model::change::{Obstacle, Question, keeps_defaulted_strategy};
+use crate::model::change::{Obstacle, ObstacleKind, keeps_defaulted_strategy};
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 use crate::model::release::pods::{Pods, script};
@@ -40,7 +38,7 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    let changed = super::refused(simulation, Question::Mutability)
+    let changed = super::refused(simulation, ObstacleKind::Mutability)
         .into_iter()
         .filter(|found| is_written_over(simulation, found.id));
     let mut drafts: Vec<Draft> = changed.map(|found| immutable(simulation, found.id, &found.items)).collect();
@@ -59,7 +57,7 @@ fn is_written_over(simulation: &Simulation, id: Id) -> bool {
         && !is_deleted_by_hook(simulation, id)
 }
 
-/// Whether a hook of the upgrade runs a `delete` that names the object or its kind, as charts do to get past this.
+/// Whether an upgrade hook runs a `delete` naming the object or its kind, the usual workaround for an immutable field.
 fn is_deleted_by_hook(simulation: &Simulation, id: Id) -> bool {
     let object = simulation.release.object(id);
     let hooks = super::upgrade_hooks(simulation).filter_map(|hook| Pods::of(simulation.release.object(hook)));

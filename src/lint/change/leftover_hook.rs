@@ -1,5 +1,3 @@
-//! A hook finds its object from an earlier run in the way.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::model::finding::Group;
 use crate::model::finding::{Example, Rule, Severity};
@@ -36,8 +34,8 @@ spec:
     source: "https://github.com/helm/helm/blob/v4.2.4/pkg/action/hooks.go",
 };
 
-/// A Job that is collected sooner than this is gone by the time that somebody tries again.
-const SOON_GONE: u64 = 600;
+/// A Job whose `ttlSecondsAfterFinished` is below this is assumed gone before the next deploy.
+const SHORT_TTL_SECONDS: u64 = 600;
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     super::upgrade_hooks(simulation).filter_map(|id| leftover(simulation, id)).collect()
@@ -51,11 +49,11 @@ fn leftover(simulation: &Simulation, id: Id) -> Option<Draft> {
     let runs = matches!(object.kind(), "Job" | "Pod");
     let was_left =
         release.predecessors(id).iter().any(|old| writing.cleanup(old).is_some() && writing.outlasts_its_run(old));
-    if ttl.is_some_and(|ttl| ttl < SOON_GONE) || release.previous(id).is_none() && is_numbered(object.name()) {
+    if ttl.is_some_and(|ttl| ttl < SHORT_TTL_SECONDS) || release.previous(id).is_none() && is_numbered(object.name()) {
         return None;
     }
     let condition = if !cleanup.on_success && method == Method::Create && object.kind() != "CustomResourceDefinition" {
-        // An earlier revision may hold the hook without ever having run it.
+        // The previous revision may contain an upgrade-only hook that has never run.
         let has_run = was_left && !simulation.install.schedule.tasks_of(id).is_empty();
         (!has_run || ttl.is_some()).then_some("an earlier run has left it")
     } else if runs && !cleanup.on_failure {

@@ -1,4 +1,4 @@
-//! The rules on what the cluster does with a change, and the wording that they share.
+//! Rules that report an [`Obstacle`] or a hook's lifecycle problem, and the helpers that they share.
 
 pub mod blocked_connection;
 pub mod endless_job;
@@ -12,24 +12,17 @@ pub mod stranded_finalizer;
 pub mod stuck_rollout;
 pub mod unplaced_pod;
 
-use super::engine::chain::{self, Family, Found};
+use super::engine::chain::{self, Affected, StallClass};
+use super::engine::graded;
 use super::engine::{Draft, Simulation};
 use crate::manifest::Edit;
-use crate::model::change::{Cure, Obstacle, Question, keeps_defaulted_strategy};
-use crate::model::finding::{Fix, Group, Rule, Safety, Severity};
+use crate::model::change::{Obstacle, ObstacleFix, ObstacleKind, keeps_defaulted_strategy};
+use crate::model::finding::{Fix, Group, Rule, Safety};
 use crate::model::release::Id;
 use crate::model::stages::{self, Stall};
 use crate::waiter::writing::Method;
 
-/// An error, or a warning with its condition as the message puts it.
-fn graded(condition: Option<&str>) -> (Severity, String) {
-    match condition {
-        Some(condition) => (Severity::Warning, format!(" if {condition}")),
-        None => (Severity::Error, String::new()),
-    }
-}
-
-/// Each of these fixes changes a workload, or how an object is written.
+/// Attaches a fix, always as unsafe: each one here changes a workload or how an object is applied.
 fn offer(mut draft: Draft, title: String, edit: Edit) -> Draft {
     draft.finding.fixes.push(Fix { title, safety: Safety::Unsafe, edits: vec![edit], cures: true, applied: false });
     draft
@@ -37,18 +30,19 @@ fn offer(mut draft: Draft, title: String, edit: Edit) -> Draft {
 
 fn upgrade_hooks<'s>(simulation: &'s Simulation) -> impl Iterator<Item = Id> + 's {
     let schedule = &simulation.upgrade.schedule;
-    let is_first =
-        |(position, task): &(usize, &stages::Task)| task.hook && schedule.tasks_of(task.id).first() == Some(position);
+    let is_first = |(position, task): &(usize, &stages::ApplyTask)| {
+        task.hook && schedule.tasks_of(task.id).first() == Some(position)
+    };
     schedule.tasks.iter().enumerate().filter(is_first).map(|(_, task)| task.id)
 }
 
-/// The objects on which the waiter sticks because the answer to `question` is no.
-fn stalled(simulation: &Simulation, rule: &'static Rule, question: Question) -> Vec<Draft> {
-    let describe = |found: &Found<Stall>| {
+/// Reports the objects that the waiter waits on for ever because of an obstacle of this kind.
+fn stalled(simulation: &Simulation, rule: &'static Rule, kind: ObstacleKind) -> Vec<Draft> {
+    let describe = |found: &Affected<Stall>| {
         let (release, stall) = (simulation.release, *found.items.first()?);
         let obstacle_of = |stall: &Stall| chain::obstacle(simulation.needs, stall, found.schedule);
-        let (bearer, obstacle) = obstacle_of(stall)?;
-        let (severity, proviso) = graded(stall.condition().or(simulation.doubt_of_wait(found.id)));
+        let (blocked, obstacle) = obstacle_of(stall)?;
+        let (severity, proviso) = graded(stall.condition().or(simulation.wait_condition(found.id)));
         let mut links = chain::links(release, stall, found.schedule);
         links.pop();
         let clauses: Vec<&str> = links.iter().map(|(_, label)| label.text.as_str()).collect();
@@ -62,23 +56,23 @@ fn stalled(simulation: &Simulation, rule: &'static Rule, question: Question) -> 
             explained(Draft::new(rule, severity, release, found.id, claim).only_on(found.only_on), obstacle);
         if let Some((_, first)) = links.first() {
             let place =
-                crate::model::finding::Label::new(release.object(bearer), obstacle.field.clone(), &obstacle.label);
+                crate::model::finding::Label::new(release.object(blocked), obstacle.field.clone(), &obstacle.label);
             draft = draft.at(first.field.clone(), &first.text).related(place);
         }
-        let others = found.items.iter().skip(1).filter_map(|stall| obstacle_of(stall)).filter(|(id, _)| *id == bearer);
+        let others = found.items.iter().skip(1).filter_map(|stall| obstacle_of(stall)).filter(|(id, _)| *id == blocked);
         draft = with_others(draft, obstacle, others.map(|(_, other)| other));
-        Some(match obstacle.cures.iter().find(|cure| is_accepted(simulation, bearer, cure)) {
+        Some(match obstacle.cures.iter().find(|cure| is_accepted(simulation, blocked, cure)) {
             Some(cure) => {
                 offer(draft.help(format!("One cure is to {}.", cure.title)), cure.title.clone(), cure.edit.clone())
             }
             None => draft,
         })
     };
-    chain::stalls(simulation, Family::Obstacle(question)).iter().filter_map(describe).collect()
+    chain::stalls(simulation, StallClass::Obstacle(kind)).iter().filter_map(describe).collect()
 }
 
-/// Whether the API server would take the cure over the object as it is deployed, or about to be.
-fn is_accepted(simulation: &Simulation, id: Id, cure: &Cure) -> bool {
+/// Whether the API server would accept the fix as an update to the previous revision, or else to this one.
+fn is_accepted(simulation: &Simulation, id: Id, cure: &ObstacleFix) -> bool {
     let object = simulation.release.object(id);
     let mut cured = object.value().clone();
     cure.edit.apply_to(&mut cured);
@@ -86,14 +80,14 @@ fn is_accepted(simulation: &Simulation, id: Id, cure: &Cure) -> bool {
     simulation.writing.method(id) != Method::ServerSide || !keeps_defaulted_strategy(live, &object.with_value(cured))
 }
 
-/// The objects whose write is refused because the answer to `question` is no, with the most certain obstacle first.
-fn refused<'s>(simulation: &'s Simulation, question: Question) -> Vec<Found<'s, Obstacle>> {
-    let mut found = chain::by_object(simulation.plays().map(|play| {
-        let schedule = &play.schedule;
+/// The objects that the API server refuses because of obstacles of this kind, with unconditional obstacles first.
+fn refused<'s>(simulation: &'s Simulation, kind: ObstacleKind) -> Vec<Affected<'s, Obstacle>> {
+    let mut found = chain::by_object(simulation.operations().map(|simulated| {
+        let schedule = &simulated.schedule;
         let met = schedule.tasks.iter().enumerate().flat_map(|(position, task)| {
             let obstacles = simulation.needs.obstacles(task.id).iter();
             obstacles
-                .filter(move |it| it.question == question && stages::meets(schedule, task, it))
+                .filter(move |it| it.kind == kind && stages::meets(schedule, task, it))
                 .map(move |it| (position, it))
         });
         (schedule, met.collect())

@@ -1,5 +1,3 @@
-//! An operator is removed before its resources.
-
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::field;
 use crate::model::change::finalizers::Finalized;
@@ -7,7 +5,7 @@ use crate::model::finding::{Example, Rule, Severity};
 use crate::model::finding::{Group, Label};
 use crate::model::release::Operation;
 use crate::model::release::Waiter;
-use crate::waiter::removal::Removal;
+use crate::waiter::removal::Uninstaller;
 
 pub static RULE: Rule = Rule {
     id: "stranded-finalizer",
@@ -53,9 +51,9 @@ metadata: {name: main}
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let (release, install) = (simulation.release, &simulation.install.schedule);
-    let removal = Removal { release, setup: simulation.setup };
+    let removal = Uninstaller { release, setup: simulation.setup };
     let finalized = simulation.needs.finalized();
-    // A Job that runs first is taken to be there to clean up.
+    // Assume that a pre-delete Job or Pod removes the custom resources.
     if finalized.is_empty()
         || removal.hooks("pre-delete").iter().any(|&id| matches!(release.object(id).kind(), "Job" | "Pod"))
     {

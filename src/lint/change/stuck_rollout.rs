@@ -1,7 +1,5 @@
-//! The old pods hold what the new one needs.
-
 use crate::lint::engine::{Draft, Simulation};
-use crate::model::change::Question;
+use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -35,5 +33,5 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::stalled(simulation, &RULE, Question::Rollout)
+    super::stalled(simulation, &RULE, ObstacleKind::Rollout)
 }

@@ -1,7 +1,5 @@
-//! No node or volume can be found.
-
 use crate::lint::engine::{Draft, Simulation};
-use crate::model::change::Question;
+use crate::model::change::ObstacleKind;
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -35,5 +33,5 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::stalled(simulation, &RULE, Question::Placement)
+    super::stalled(simulation, &RULE, ObstacleKind::Placement)
 }

@@ -1,4 +1,4 @@
-//! The cure for a deadlock: everything that has to move, so that one deadlock does not give way to the next.
+//! Advice for a deadlock. It moves transitive dependencies too, so that the fix does not expose another deadlock.
 
 use indexmap::IndexSet;
 
@@ -6,13 +6,13 @@ use super::{Draft, Simulation};
 use crate::model::finding::Fix;
 use crate::model::release::{Id, Operation};
 use crate::model::stages::Schedule;
-use crate::waiter::removal::Removal;
-use crate::waiter::{Want, must_last};
+use crate::waiter::removal::Uninstaller;
+use crate::waiter::{RemedyGoal, must_persist};
 
-/// Bounds the list, and the work for each finding.
-const MOST_MOVED: usize = 12;
+/// Limits the objects listed in the advice, and the work per finding.
+const MAX_MOVED: usize = 12;
 
-/// Adds to the draft on a stuck object how to bring `providers` in time for it.
+/// Adds advice, and a fix if possible, for applying `providers` before the wait on the draft's object.
 pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, providers: &[Id]) -> Draft {
     let (release, needer) = (simulation.release, draft.id);
     let moved = with_their_needs(simulation, schedule, needer, providers);
@@ -20,8 +20,8 @@ pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, provid
         ids.map(|&id| release.object(id).to_string()).collect::<Vec<_>>().join(", ")
     };
     if schedule.operation == Operation::Uninstall {
-        let (event, order) = Removal { release, setup: simulation.setup }.words_for_hooks();
-        let is_copyable = moved.iter().all(|&id| !must_last(release.object(id)));
+        let (event, order) = Uninstaller { release, setup: simulation.setup }.words_for_hooks();
+        let is_copyable = moved.iter().all(|&id| !must_persist(release.object(id)));
         let all = names(&mut moved.iter());
         let copy =
             format!(", or give the hook a copy of {all}: a hook of the same event, with another name and {order}");
@@ -34,7 +34,8 @@ pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, provid
         ));
     }
     let may_delay = !simulation.needs.is_needed(needer);
-    let mut remedies = moved.iter().map(|&provider| simulation.remedy(&Want::InTime { provider, needer, may_delay }));
+    let mut remedies =
+        moved.iter().map(|&provider| simulation.remedy(&RemedyGoal::InTime { provider, needer, may_delay }));
     let Some(mut remedy) = remedies.next() else { return draft };
     if let Some(fix) = &mut remedy.fix {
         remedies.filter_map(|other| other.fix).for_each(|other| join(fix, other));
@@ -46,17 +47,17 @@ pub fn advise(simulation: &Simulation, draft: Draft, schedule: &Schedule, provid
     }
 }
 
-/// The providers, and all that they need in turn and that comes later than `needer`.
+/// `providers`, plus their transitive dependencies that are not applied before `needer`.
 fn with_their_needs(simulation: &Simulation, schedule: &Schedule, needer: Id, providers: &[Id]) -> IndexSet<Id> {
     let stage_of = |id: Id| schedule.tasks_of(id).first().map(|&task| schedule.tasks[task].stage);
-    // What comes with the needer is too late as well once a provider goes ahead of both.
+    // A dependency in the same stage as `needer` is also too late, once a provider moves to an earlier stage.
     let is_late = |id: Id| {
         !schedule.present[id]
             && stage_of(id).zip(stage_of(needer)).is_some_and(|(its, own)| !schedule.precedes(its, own))
     };
     let mut moved: IndexSet<Id> = providers.iter().copied().collect();
     let mut next = 0;
-    while let Some(&provider) = moved.get_index(next).filter(|_| moved.len() < MOST_MOVED) {
+    while let Some(&provider) = moved.get_index(next).filter(|_| moved.len() < MAX_MOVED) {
         let needs = simulation.needs.to_be_ready(provider).iter();
         let late = needs.filter(|need| need.providers.iter().all(|&id| id != needer && is_late(id)));
         moved.extend(late.filter_map(|need| need.providers.first()));
@@ -65,7 +66,7 @@ fn with_their_needs(simulation: &Simulation, schedule: &Schedule, needer: Id, pr
     moved
 }
 
-/// Where both would set one field, the first has its way.
+/// Merges `other` into `fix`, unless both edit the same field.
 fn join(fix: &mut Fix, other: Fix) {
     let is_free = |edit: &crate::manifest::Edit| {
         fix.edits.iter().all(|it| !it.object.same_origin(&edit.object) || it.field != edit.field)

@@ -1,5 +1,3 @@
-//! `duplicate-health-expression`.
-
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::{Release, Waiter};
 

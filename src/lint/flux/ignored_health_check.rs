@@ -1,5 +1,3 @@
-//! `ignored-health-check`.
-
 use super::subject::subjects;
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Rule, Severity};

@@ -9,22 +9,6 @@ use crate::manifest::{Fields, Object, field};
 use crate::model::finding::{Finding, Label, Severity};
 use crate::model::release::is_built_in;
 
-/// Charts whose name is not the first word of the API group that they define.
-const OPERATORS: [(&str, &str); 12] = [
-    ("cloudnative-pg", "postgresql.cnpg.io"),
-    ("eck-operator", "k8s.elastic.co"),
-    ("gatekeeper", "gatekeeper.sh"),
-    ("grafana-operator", "grafana.integreatly.org"),
-    ("kube-prometheus-stack", "monitoring.coreos.com"),
-    ("mariadb-operator", "k8s.mariadb.com"),
-    ("prometheus-operator", "monitoring.coreos.com"),
-    ("rook-ceph", "ceph.rook.io"),
-    ("sealed-secrets", "bitnami.com"),
-    ("strimzi-kafka-operator", "kafka.strimzi.io"),
-    ("trust-manager", "trust.cert-manager.io"),
-    ("victoria-metrics-operator", "operator.victoriametrics.com"),
-];
-
 #[derive(Clone, Copy)]
 pub struct CrdProvider<'a> {
     /// `None` for a root.
@@ -63,7 +47,7 @@ pub fn uses<'a>(view: &TreeView<'a>, cluster: usize) -> Vec<CrdUse<'a>> {
         let custom = tree[id].rendered().objects.iter().filter(|object| needs_crd_at_once(object));
         for object in custom.filter(|object| seen.insert((object.group(), object.kind()))) {
             let (group, kind) = (object.group(), object.kind());
-            let guessed = charts_for(group).filter_map(|chart| by_chart.get(&*chart));
+            let guessed = view.settings.catalog.charts_for(group).filter_map(|chart| by_chart.get(&*chart));
             let providers: Vec<CrdProvider> =
                 by_kind.get(&(group, kind)).into_iter().chain(guessed).flatten().copied().collect();
             let is_installed_first = |by: NodeId| view.tree.is_named_by_bootstrap(&tree[by].owner.key.name);
@@ -83,13 +67,6 @@ pub fn uses<'a>(view: &TreeView<'a>, cluster: usize) -> Vec<CrdUse<'a>> {
 fn after_remote_manifests(view: &TreeView, cluster: usize) -> HashSet<OrderEvent> {
     let remote = view.unseen(cluster).flatten().filter(|&id| view.tree[id].rendered().unseen_charts.is_empty());
     view.order.after(remote.flat_map(|id| view.tree.lineage(id).map(ready).chain([applied(id)])))
-}
-
-/// The names of the charts that bring a group's CRDs, such as `keda` for `keda.sh`.
-fn charts_for(group: &str) -> impl Iterator<Item = String> {
-    let listed = OPERATORS.iter().filter(move |(_, own)| group.ends_with(own)).map(|(chart, _)| (*chart).to_owned());
-    let word = group.split_once('.').filter(|(_, domain)| !domain.contains('.')).map(|(word, _)| word);
-    listed.chain(word.into_iter().flat_map(|word| [word.to_owned(), format!("{word}-operator")]))
 }
 
 /// The deploy tool's own kinds are there before it applies anything, even where it then manages itself.

@@ -18,7 +18,7 @@ mod wait_cycle;
 use graph::WaitGraph;
 use order::EventOrder;
 
-use super::registry::{Check, RULES};
+use super::registry::{RULES, RuleCheck};
 use crate::gitops::{NodeId, Tree};
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
@@ -41,7 +41,7 @@ impl<'a> TreeView<'a> {
     /// Each with the node that sticks on it.
     pub fn findings(&self) -> Vec<(NodeId, Finding)> {
         let found = RULES.iter().flat_map(|(_, check)| match check {
-            Check::Tree(check) => check(self),
+            RuleCheck::Tree(check) => check(self),
             _ => Vec::new(),
         });
         found.chain(wait_cycle::check(self)).collect()

@@ -9,19 +9,19 @@ use super::emit::Emitter;
 use crate::manifest::cursor;
 use crate::manifest::document::Document;
 use crate::manifest::split::Syntax;
-use crate::manifest::tree::{Kind, NodeId, ROOT, Style, Tree};
+use crate::manifest::tree::{ROOT, YamlId, YamlKind, YamlStyle, YamlTree};
 
-/// A node, and what leads up to it in the text.
+/// A node with its parent, previous sibling and role, which locate the punctuation before it.
 #[derive(Clone, Copy)]
 pub struct Slot {
-    pub node: NodeId,
-    parent: NodeId,
-    previous: Option<NodeId>,
-    role: Role,
+    pub node: YamlId,
+    parent: YamlId,
+    previous: Option<YamlId>,
+    role: SlotRole,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum SlotRole {
     Root,
     Key,
     Value,
@@ -29,10 +29,11 @@ enum Role {
 }
 
 impl Slot {
-    pub const ROOT: Self = Self { node: ROOT, parent: ROOT, previous: None, role: Role::Root };
+    pub const ROOT: Self = Self { node: ROOT, parent: ROOT, previous: None, role: SlotRole::Root };
 
-    pub fn children(tree: &Tree, parent: NodeId) -> impl Iterator<Item = Self> {
-        let roles = if tree[parent].kind == Kind::Mapping { [Role::Key, Role::Value] } else { [Role::Item; 2] };
+    pub fn children(tree: &YamlTree, parent: YamlId) -> impl Iterator<Item = Self> {
+        let roles =
+            if tree[parent].kind == YamlKind::Mapping { [SlotRole::Key, SlotRole::Value] } else { [SlotRole::Item; 2] };
         let mut previous = None;
         let slot = move |(node, role)| Self { node, parent, previous: previous.replace(node), role };
         tree.children(parent).zip(roles.into_iter().cycle()).map(slot)
@@ -53,7 +54,7 @@ impl Addition<'_> {
         }
     }
 
-    /// With what parts it from the one before, but for the comma. Given an `indentation`, that is a new line.
+    /// The flow-style text with its leading space, or a new line if `indentation` is given. The caller adds the comma.
     fn flow(self, indentation: Option<&str>, emitter: Emitter) -> String {
         let lead = indentation.map_or_else(|| emitter.gap().to_owned(), |indentation| format!("\n{indentation}"));
         match self {
@@ -66,12 +67,12 @@ impl Addition<'_> {
 pub struct Patcher<'a> {
     document: &'a Document,
     text: &'a str,
-    tree: &'a Tree,
+    tree: &'a YamlTree,
     patches: Vec<Replacement>,
 }
 
 impl<'a> Patcher<'a> {
-    pub fn new(document: &'a Document, tree: &'a Tree) -> Self {
+    pub fn new(document: &'a Document, tree: &'a YamlTree) -> Self {
         Self { document, text: document.text(), tree, patches: Vec::new() }
     }
 
@@ -92,8 +93,8 @@ impl<'a> Patcher<'a> {
         self.patches
     }
 
-    /// go-yaml lets the blank lines below a plain scalar, and a comment after them, have tabs past their indentation.
-    /// It refuses those below anything else, which an edit may put there.
+    /// Removes tabs from the blank and comment lines below `at`. go-yaml accepts such tabs only below a plain scalar,
+    /// which the edit may have replaced.
     fn drop_tabs_below(&mut self, at: usize) {
         let mut end = cursor::skip_blanks(self.text, at);
         while self.document.syntax == Syntax::Yaml && self.text[end..].starts_with(['\r', '\n']) {
@@ -106,20 +107,22 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    /// Whether a collection is one to add to. An empty one is better written anew, and the pair in `[a: b]` has no
-    /// braces to add within.
+    /// Whether entries can be appended in place. An empty flow collection is rewritten instead, and the pair in `[a:
+    /// b]` has no braces to append within.
     pub fn can_grow(&self, slot: Slot) -> bool {
         let node = self.tree[slot.node];
         match (node.style, self.tree.children(slot.node).next()) {
-            (Style::Flow, None) => self.text[node.span()].contains('#'),
-            (Style::Flow, Some(_)) if node.kind == Kind::Mapping => self.text[node.span().start..].starts_with('{'),
+            (YamlStyle::Flow, None) => self.text[node.span()].contains('#'),
+            (YamlStyle::Flow, Some(_)) if node.kind == YamlKind::Mapping => {
+                self.text[node.span().start..].starts_with('{')
+            }
             _ => true,
         }
     }
 
-    pub fn append(&mut self, collection: NodeId, additions: &[Addition], emitter: Emitter) {
+    pub fn append(&mut self, collection: YamlId, additions: &[Addition], emitter: Emitter) {
         if additions.is_empty() {
-        } else if self.tree[collection].style == Style::Flow {
+        } else if self.tree[collection].style == YamlStyle::Flow {
             self.append_in_flow(collection, additions, emitter);
         } else {
             let column = self.column(collection);
@@ -128,7 +131,7 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    fn append_in_flow(&mut self, collection: NodeId, additions: &[Addition], emitter: Emitter) {
+    fn append_in_flow(&mut self, collection: YamlId, additions: &[Addition], emitter: Emitter) {
         let indentation = self.flow_indentation(collection);
         let parts: Vec<_> = additions.iter().map(|addition| addition.flow(indentation, emitter)).collect();
         let new = parts.join(",");
@@ -139,7 +142,7 @@ impl<'a> Patcher<'a> {
         let mut rest = cursor::skip_blanks(self.text, end);
         let has_comma = self.text[rest..].starts_with(',');
         rest = cursor::skip_blanks(self.text, rest + usize::from(has_comma));
-        // The last item keeps its comment, and a list whose lines end in commas goes on so.
+        // Keep a comment with the last item, and keep the trailing comma if there is one.
         if indentation.is_none() || !self.text[rest..].starts_with(['#', '\r', '\n']) {
             self.insert(end, format!("{},{new}", self.space_before_comma(end)));
         } else if has_comma {
@@ -150,7 +153,7 @@ impl<'a> Patcher<'a> {
         }
     }
 
-    /// go-yaml would take the comma for part of a bare `key:` or of a tag, unless a new value has just gone there.
+    /// A space if go-yaml would read the comma as part of a bare `key:` or a tag, and no patch has put a value there.
     fn space_before_comma(&self, end: usize) -> &'static str {
         let is_patched = self.patches.last().is_some_and(|(range, _)| range.end == end);
         let word = self.text[..end].rsplit([' ', '\n', '"', '\'', '}', ']']).next().unwrap_or_default();
@@ -163,11 +166,11 @@ impl<'a> Patcher<'a> {
         let merge = format!("<<: {}", &self.text[span.clone()]);
         let lines = |column| additions.iter().map(|addition| addition.block(column, emitter)).collect::<String>();
         match slot.role {
-            _ if self.tree[slot.parent].style == Style::Flow => {
+            _ if self.tree[slot.parent].style == YamlStyle::Flow => {
                 let parts: Vec<_> = additions.iter().map(|addition| addition.flow(None, emitter)).collect();
                 self.patch(span, format!("{{{merge},{}}}", parts.join(",")));
             }
-            Role::Value => {
+            SlotRole::Value => {
                 let column = emitter.column_under(self.column(slot.parent));
                 self.replace_with_lines(span, format!("\n{:column$}{merge}{}", "", lines(column)));
             }
@@ -182,27 +185,27 @@ impl<'a> Patcher<'a> {
     /// Writes `value` in place of a node, its anchor and its tag.
     pub fn replace(&mut self, slot: Slot, value: &Value, emitter: Emitter) {
         let (range, lead) = self.written(slot);
-        let is_block = self.tree[slot.parent].style == Style::Block;
+        let is_block = self.tree[slot.parent].style == YamlStyle::Block;
         match slot.role {
-            Role::Key => self.patch(range, emitter.key(&self.tree.key(slot.node))),
-            Role::Value if is_block => {
+            SlotRole::Key => self.patch(range, emitter.key(&self.tree.key(slot.node))),
+            SlotRole::Value if is_block => {
                 let new = emitter.block_value(value, self.column(slot.parent));
                 let colon = if lead == ": " { format!("\n{:1$}:", "", self.column(slot.parent)) } else { "".into() };
                 if new.starts_with('\n') || !colon.is_empty() {
                     self.replace_with_lines(range, colon + &new);
                 } else if self.starts_line(range.start) && self.column_is_parents(slot, range.start) {
-                    // A list may stand level with its key, but nothing else may.
+                    // A list may have the same indentation as its key, but its replacement must be indented further.
                     self.patch(range, format!(" {new}"));
                 } else {
                     self.patch(range, format!("{lead}{}", new.trim_ascii_start()));
                 }
             }
-            Role::Item if is_block => {
+            SlotRole::Item if is_block => {
                 let column = cursor::column(self.text, range.start) + lead.len();
                 self.patch(range, format!("{lead}{}", emitter.item_body(value, column)));
             }
             _ => {
-                let indentation = self.flow_indentation(slot.parent).filter(|_| slot.role != Role::Root);
+                let indentation = self.flow_indentation(slot.parent).filter(|_| slot.role != SlotRole::Root);
                 if let Some(key) = slot.previous.filter(|_| lead == ": ") {
                     self.allow_colon_after(key);
                 }
@@ -212,19 +215,19 @@ impl<'a> Patcher<'a> {
     }
 
     /// A flow mapping's key that runs over several lines may have a colon only if it has a `?` too.
-    fn allow_colon_after(&mut self, key: NodeId) {
+    fn allow_colon_after(&mut self, key: YamlId) {
         let span = self.tree[key].span();
         let start = cursor::before_properties(self.text, span.start);
         if self.text[start..span.end].contains(['\n', '\r']) && !self.text[..start].trim_ascii_end().ends_with('?') {
             self.insert(start, "? ".to_owned());
         }
         // A colon that touches an alias or a lone tag would be read as part of it.
-        if span.is_empty() || matches!(self.tree[key].kind, Kind::Alias(_)) {
+        if span.is_empty() || matches!(self.tree[key].kind, YamlKind::Alias(_)) {
             self.insert(span.end, " ".to_owned());
         }
     }
 
-    /// Takes `range` off its line, which keeps its comment, and puts `lines` below.
+    /// Removes `range` from its line, keeping the line's comment, and inserts `lines` below.
     fn replace_with_lines(&mut self, range: Range<usize>, lines: String) {
         let before = &self.text[..range.start];
         let above = before.trim_ascii_end().len();
@@ -233,18 +236,18 @@ impl<'a> Patcher<'a> {
         self.insert(cursor::line_end(self.text, range.end), lines);
     }
 
-    /// The bytes of a node with its anchor and tag, and what must come before new text there.
+    /// The byte range of a node including its anchor and tag, and the punctuation that a replacement needs before it.
     fn written(&self, slot: Slot) -> (Range<usize>, &'static str) {
         let end = self.content_end(slot.node);
         let parent = self.tree[slot.parent];
         let from = slot.previous.map_or(parent.span().start, |previous| self.tree[previous].span().end);
         let indicator = match (slot.role, parent.style, slot.previous) {
-            (Role::Key, ..) => return (self.tree[slot.node].span(), ""),
-            (Role::Root, ..) => return (cursor::next_token(self.text, 0).min(end)..end, ""),
-            (Role::Value, ..) => ':',
-            (Role::Item, Style::Flow, None) => '[',
-            (Role::Item, Style::Flow, Some(_)) => ',',
-            (Role::Item, ..) => '-',
+            (SlotRole::Key, ..) => return (self.tree[slot.node].span(), ""),
+            (SlotRole::Root, ..) => return (cursor::next_token(self.text, 0).min(end)..end, ""),
+            (SlotRole::Value, ..) => ':',
+            (SlotRole::Item, YamlStyle::Flow, None) => '[',
+            (SlotRole::Item, YamlStyle::Flow, Some(_)) => ',',
+            (SlotRole::Item, ..) => '-',
         };
         match cursor::after_indicator(self.text, from, indicator).filter(|&after| after <= end) {
             None => (end..end, ": "),
@@ -257,8 +260,8 @@ impl<'a> Patcher<'a> {
     }
 
     /// The last node inside a block collection, or the node itself.
-    fn last_leaf(&self, mut id: NodeId) -> NodeId {
-        while self.tree[id].style == Style::Block
+    fn last_leaf(&self, mut id: YamlId) -> YamlId {
+        while self.tree[id].style == YamlStyle::Block
             && let Some(last) = self.tree.children(id).last()
         {
             id = last;
@@ -266,23 +269,23 @@ impl<'a> Patcher<'a> {
         id
     }
 
-    /// The span of a `|` or `>` scalar runs on to the next token.
-    fn content_end(&self, id: NodeId) -> usize {
+    /// A node's end without trailing white space, since a block scalar's span runs to the next token.
+    fn content_end(&self, id: YamlId) -> usize {
         self.text[..self.tree[id].span().end].trim_ascii_end().len()
     }
 
-    /// Where new lines go to follow a block collection.
-    fn last_line_end(&self, collection: NodeId) -> usize {
+    /// The offset at which to insert lines after a block collection.
+    fn last_line_end(&self, collection: YamlId) -> usize {
         let leaf = self.last_leaf(collection);
-        let scalar = self.tree.text(leaf).filter(|_| self.tree[leaf].style == Style::Block).unwrap_or_default();
+        let scalar = self.tree.text(leaf).filter(|_| self.tree[leaf].style == YamlStyle::Block).unwrap_or_default();
         let kept = &scalar[scalar.trim_ascii_end().len()..];
         if kept.is_empty() || kept == "\n" && scalar.len() > 1 {
             return cursor::line_end(self.text, self.content_end(leaf));
         }
-        // The blank lines at its end are part of its value.
+        // The collection ends in a block scalar whose trailing blank lines are part of its value.
         let rest = self.text[self.content_end(leaf)..].trim_ascii_start();
         let blank = &self.text[..self.text.len() - rest.len()];
-        // A last line with no break may count for nothing in the value, and must then not be given one.
+        // Terminating an unterminated last line could add a line break to the scalar's value, so insert before it then.
         let breaks = blank[self.content_end(leaf)..].replace("\r\n", "\n").matches(['\n', '\r']).count();
         let header = usize::from(kept == scalar);
         let last_counts = !kept.ends_with('\n') || header + kept.matches('\n').count() > breaks;
@@ -294,14 +297,14 @@ impl<'a> Patcher<'a> {
         lines.strip_suffix("\r\n").or_else(|| lines.strip_suffix(['\n', '\r'])).unwrap_or(lines).len()
     }
 
-    /// That of a flow collection's items, if they begin on a line of their own.
-    fn flow_indentation(&self, collection: NodeId) -> Option<&'a str> {
+    /// The indentation of a flow collection's items, if they begin on a line of their own.
+    fn flow_indentation(&self, collection: YamlId) -> Option<&'a str> {
         let first = self.tree[self.tree.children(collection).next()?].span().start;
         let opening = self.text.get(self.tree[collection].span().start..first)?;
         opening.contains('\n').then(|| cursor::indentation(self.text, first))
     }
 
-    fn column(&self, collection: NodeId) -> usize {
+    fn column(&self, collection: YamlId) -> usize {
         cursor::column(self.text, self.tree[collection].span().start)
     }
 
@@ -322,7 +325,7 @@ impl<'a> Patcher<'a> {
             let at = self.document.span.start + range.start;
             new = new.replace('\n', cursor::line_break(self.document.source.text(), at));
         }
-        // A comment may touch a quote or a bracket, but not what replaces it.
+        // `#` starts a comment directly after a quote or a bracket, but after a plain scalar it needs a space.
         if self.text[range.end..].starts_with('#') {
             new.push(' ');
         }

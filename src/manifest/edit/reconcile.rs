@@ -10,34 +10,34 @@ use super::Replacement;
 use super::emit::Emitter;
 use super::patch::{Addition, Patcher, Slot};
 use crate::manifest::document::Document;
-use crate::manifest::tree::{Kind, NodeId, ROOT, Tree};
+use crate::manifest::tree::{ROOT, YamlId, YamlKind, YamlTree};
 
-/// What makes `document`, which `tree` was read from and which means `old`, mean `new`.
-pub fn rewrite(document: &Document, tree: &Tree, old: &Value, new: &Value) -> Vec<Replacement> {
-    let mut walk = Walk { tree, patcher: Patcher::new(document, tree), changed: HashMap::default() };
+/// The replacements that change the value of `document`, parsed as `tree`, from `old` to `new`.
+pub fn rewrite(document: &Document, tree: &YamlTree, old: &Value, new: &Value) -> Vec<Replacement> {
+    let mut walk = Reconciler { tree, patcher: Patcher::new(document, tree), changed: HashMap::default() };
     walk.reconcile(Slot::ROOT, old, new, Emitter::imitating(document.text(), tree, document.syntax));
     walk.patcher.finish()
 }
 
-struct Walk<'a> {
-    tree: &'a Tree,
+struct Reconciler<'a> {
+    tree: &'a YamlTree,
     patcher: Patcher<'a>,
-    /// What each anchored node that has changed now means. Nothing where the anchor itself is gone.
-    changed: HashMap<NodeId, Option<&'a Value>>,
+    /// The new value of each changed anchored node, or `None` if the anchor itself was removed.
+    changed: HashMap<YamlId, Option<&'a Value>>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> Reconciler<'a> {
     fn reconcile(&mut self, slot: Slot, old: &'a Value, new: &'a Value, emitter: Emitter) {
         if old == new {
             return self.preserve(slot, emitter);
         }
         let can_grow = self.patcher.can_grow(slot);
         match (self.tree[slot.node].kind, old, new) {
-            (Kind::Alias(target), ..) => return self.redirect(slot, target, old, new, emitter),
-            (Kind::Mapping, Value::Object(old), Value::Object(new)) if can_grow && keeps_keys(old, new) => {
+            (YamlKind::Alias(target), ..) => return self.redirect(slot, target, old, new, emitter),
+            (YamlKind::Mapping, Value::Object(old), Value::Object(new)) if can_grow && keeps_keys(old, new) => {
                 self.reconcile_mapping(slot.node, old, new, emitter);
             }
-            (Kind::Sequence, Value::Array(old), Value::Array(new)) if can_grow && old.len() <= new.len() => {
+            (YamlKind::Sequence, Value::Array(old), Value::Array(new)) if can_grow && old.len() <= new.len() => {
                 for (item, (old, new)) in Slot::children(self.tree, slot.node).zip(old.iter().zip(new)) {
                     self.reconcile(item, old, new, emitter);
                 }
@@ -53,7 +53,7 @@ impl<'a> Walk<'a> {
 
     fn reconcile_mapping(
         &mut self,
-        mapping: NodeId,
+        mapping: YamlId,
         old: &'a Map<String, Value>,
         new: &'a Map<String, Value>,
         emitter: Emitter,
@@ -63,7 +63,7 @@ impl<'a> Walk<'a> {
         tree.each_field(mapping, &mut |key, value| {
             winners.insert(tree.key(key), value);
         });
-        // Whatever is left in here after the loop is merged in, and can be changed only by a key after the merge.
+        // Keys left in `winners` after the loop come from a `<<` merge, and can only be overridden by appending a key.
         let mut children = Slot::children(tree, mapping);
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             let name = tree.key(key.node);
@@ -82,8 +82,8 @@ impl<'a> Walk<'a> {
         self.patcher.append(mapping, &additions, emitter);
     }
 
-    /// Changes what an alias means. It stays tied to its anchor where it can, by itself or through `<<`.
-    fn redirect(&mut self, slot: Slot, target: NodeId, old: &'a Value, new: &'a Value, emitter: Emitter) {
+    /// Changes an alias's value. It keeps referring to its anchor if possible, directly or through `<<`.
+    fn redirect(&mut self, slot: Slot, target: YamlId, old: &'a Value, new: &'a Value, emitter: Emitter) {
         match (self.changed.get(&target), old, new) {
             (Some(Some(now)), ..) if *now == new => {}
             (None, Value::Object(old), Value::Object(fields)) if keeps_keys(old, fields) => {
@@ -105,11 +105,11 @@ impl<'a> Walk<'a> {
         self.patcher.replace(slot, new, emitter);
     }
 
-    /// Keeps a node's meaning, whatever has become of the anchors that it uses.
+    /// Keeps a node's value unchanged, by expanding any aliases in it whose anchors have changed.
     fn preserve(&mut self, slot: Slot, emitter: Emitter) {
         match self.tree[slot.node].kind {
             _ if self.changed.is_empty() => {}
-            Kind::Alias(target) if self.changed.contains_key(&target) => {
+            YamlKind::Alias(target) if self.changed.contains_key(&target) => {
                 self.patcher.replace(slot, &self.tree.value(target), emitter);
             }
             _ => Slot::children(self.tree, slot.node).for_each(|child| self.preserve(child, emitter)),

@@ -1,15 +1,15 @@
-//! Where a scalar ends, and apart from that what it says, since most are only checked.
+//! Scans scalars. Finding the end is separate from decoding the value, since most scalars are only syntax-checked.
 
 use std::borrow::Cow;
 use std::iter::repeat_n;
 
 use memchr::{memchr, memchr2, memchr3};
 
-use crate::manifest::tree::Style;
+use crate::manifest::tree::YamlStyle;
 
 #[derive(Clone, Copy)]
-pub struct Word {
-    pub style: Style,
+pub struct ScalarToken {
+    pub style: YamlStyle,
     pub start: usize,
     pub end: usize,
     block: Option<Block>,
@@ -19,22 +19,22 @@ pub struct Word {
 struct Block {
     indent: usize,
     is_folded: bool,
-    /// How many of the line breaks at its end it keeps.
-    most_breaks: usize,
+    /// How many trailing line breaks the chomping indicator keeps.
+    max_breaks: usize,
 }
 
-impl Word {
+impl ScalarToken {
     pub fn omitted(at: usize) -> Self {
-        Self { style: Style::Plain, start: at, end: at, block: None }
+        Self { style: YamlStyle::Plain, start: at, end: at, block: None }
     }
 
-    /// A plain or quoted scalar. It may go on in lines that are indented further than `parent`, if there is one.
+    /// Scans a plain or quoted scalar. If `parent` is given, it may continue on lines indented past that column.
     pub fn at(text: &str, start: usize, parent: Option<usize>) -> Option<Self> {
         let written = &text.as_bytes()[start..];
         let (style, rest) = match written {
-            [b'"', body @ ..] => (Style::DoubleQuoted, after_quoted(body, b'"', b'\\', parent)?),
-            [b'\'', body @ ..] => (Style::SingleQuoted, after_quoted(body, b'\'', b'\'', parent)?),
-            _ if starts_plain(written) => (Style::Plain, after_plain(written, parent)?),
+            [b'"', body @ ..] => (YamlStyle::DoubleQuoted, after_quoted(body, b'"', b'\\', parent)?),
+            [b'\'', body @ ..] => (YamlStyle::SingleQuoted, after_quoted(body, b'\'', b'\'', parent)?),
+            _ if starts_plain(written) => (YamlStyle::Plain, after_plain(written, parent)?),
             _ => return None,
         };
         let end = start + written[..written.len() - rest.len()].iter().rposition(|&byte| byte != b' ')? + 1;
@@ -44,7 +44,7 @@ impl Word {
     pub fn in_flow(text: &str, start: usize) -> Option<Self> {
         let written = &text.as_bytes()[start..];
         if !written.first().is_some_and(|first| first.is_ascii_alphanumeric() || *first == b'_') {
-            return Self::at(text, start, None).filter(|word| word.style != Style::Plain);
+            return Self::at(text, start, None).filter(|word| word.style != YamlStyle::Plain);
         }
         let length = written.iter().position(|byte| !byte.is_ascii_alphanumeric() && !b"-./_".contains(byte))?;
         Some(Self { end: start + length, ..Self::omitted(start) })
@@ -52,7 +52,7 @@ impl Word {
 
     /// A `|` or `>` scalar whose first line has text.
     pub fn block(text: &str, header: usize, parent: usize) -> Option<Self> {
-        let (most_breaks, mut rest) = match &text.as_bytes()[header + 1..] {
+        let (max_breaks, mut rest) = match &text.as_bytes()[header + 1..] {
             [b'-', b'\n', body @ ..] => (0, body),
             [b'\n', body @ ..] => (1, body),
             [b'+', b'\n', body @ ..] => (usize::MAX, body),
@@ -63,13 +63,13 @@ impl Word {
             return None;
         }
         let start = text.len() - rest.len() + indent;
-        let block = Block { indent, is_folded: text[header..].starts_with('>'), most_breaks };
+        let block = Block { indent, is_folded: text[header..].starts_with('>'), max_breaks };
         loop {
             let lead = spaces(rest);
             if lead < indent && rest.get(lead) != Some(&b'\n') {
                 let end = text.len() - rest.len() + lead;
                 return (lead == 0 || end < text.len()).then_some(Self {
-                    style: Style::Block,
+                    style: YamlStyle::Block,
                     start,
                     end,
                     block: Some(block),
@@ -82,8 +82,8 @@ impl Word {
     pub fn value(self, written: &str) -> Cow<'_, str> {
         match (self.block, self.style) {
             (Some(block), _) => block.value(written).into(),
-            (None, Style::DoubleQuoted) => unfolded(&written[1..written.len() - 1], b'\\'),
-            (None, Style::SingleQuoted) => unfolded(&written[1..written.len() - 1], b'\''),
+            (None, YamlStyle::DoubleQuoted) => unfolded(&written[1..written.len() - 1], b'\\'),
+            (None, YamlStyle::SingleQuoted) => unfolded(&written[1..written.len() - 1], b'\''),
             (None, _) => unfolded(written, b'\n'),
         }
     }
@@ -104,7 +104,7 @@ impl Block {
             }
             breaks += 1;
         }
-        value.extend(repeat_n('\n', breaks.min(self.most_breaks)));
+        value.extend(repeat_n('\n', breaks.min(self.max_breaks)));
         value
     }
 }
@@ -117,7 +117,7 @@ fn starts_plain(text: &[u8]) -> bool {
     }
 }
 
-/// It ends at a colon, at a comment, or with its last line.
+/// The text after a plain scalar, which ends at a colon, at a comment or with its last line.
 fn after_plain(mut rest: &[u8], parent: Option<usize>) -> Option<&[u8]> {
     loop {
         let Some(stop) = memchr3(b':', b'#', b'\n', rest) else { return Some(&[]) };
@@ -148,7 +148,7 @@ fn after_quoted(mut rest: &[u8], quote: u8, escape: u8, parent: Option<usize>) -
     }
 }
 
-/// From a line break to the text of the next line that has any, if that is indented further than `parent`.
+/// Skips from a line break to the next non-blank line's text, if that line is indented past `parent`.
 fn continuation(mut rest: &[u8], parent: Option<usize>) -> Option<&[u8]> {
     let (parent, mut indent) = (parent?, 0);
     while let [b'\n', line @ ..] = rest {
@@ -158,7 +158,7 @@ fn continuation(mut rest: &[u8], parent: Option<usize>) -> Option<&[u8]> {
     (indent > parent && !rest.is_empty()).then_some(rest)
 }
 
-/// What an escape stands for, and its length. The rare ones are left to the parser.
+/// An escape's character and its length in bytes. Rare escapes are left to the full parser.
 fn escaped(from: &[u8]) -> Option<(char, usize)> {
     let character = match from.get(1)? {
         b'n' => '\n',
@@ -174,7 +174,7 @@ fn escaped(from: &[u8]) -> Option<(char, usize)> {
     Some((character, 2))
 }
 
-/// Joins its lines, and resolves what begins with `escape`.
+/// Folds a scalar's line breaks, and decodes the escapes that begin with `escape`.
 fn unfolded(mut rest: &str, escape: u8) -> Cow<'_, str> {
     let mut value = Cow::Borrowed("");
     while let Some(stop) = memchr2(b'\n', escape, rest.as_bytes()) {
@@ -196,7 +196,7 @@ fn unfolded(mut rest: &str, escape: u8) -> Cow<'_, str> {
     value + rest
 }
 
-/// What so many line breaks between two lines of text stand for.
+/// YAML's line folding: one break becomes a space, and more lose one break.
 fn folded(breaks: usize) -> std::iter::RepeatN<char> {
     if breaks == 1 { repeat_n(' ', 1) } else { repeat_n('\n', breaks - 1) }
 }

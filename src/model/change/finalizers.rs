@@ -1,9 +1,9 @@
-//! Can an object be deleted, or does something hold it?
+//! Finds what blocks a deletion: pods that mount a claim, and operators that must remove a finalizer.
 
 use foldhash::HashMap;
 
 use crate::manifest::Fields;
-use crate::model::needs::{Access, plural};
+use crate::model::needs::{RbacIndex, plural};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release, Scoped, is_built_in};
 
@@ -12,28 +12,27 @@ pub fn claim_users<'a>(release: &Release<'a>, wanted: fn(Pods) -> bool) -> Scope
     let mut holders = Scoped::default();
     for (id, object) in release.each() {
         let mounting = Pods::of(object).filter(|pods| pods.start_at_once() && wanted(*pods));
-        mounting
-            .into_iter()
-            .flat_map(Pods::claims)
-            .for_each(|(_, claim)| holders.insert(claim, release.namespace(id), id));
+        for (_, claim) in mounting.into_iter().flat_map(Pods::claims) {
+            holders.insert(claim, release.namespace(id), id);
+        }
     }
     holders
 }
 
-/// A custom resource that a workload of the same release has to let go of.
+/// A custom resource whose finalizer an operator in the same release has to remove.
 pub struct Finalized {
     pub resource: Id,
     pub operator: Id,
-    /// Its manifest has a finalizer. Otherwise the operator's rights only suggest that it adds one.
+    /// The manifest has a finalizer. If false, only the operator's RBAC rules suggest that it adds one.
     pub is_stated: bool,
 }
 
-pub fn finalized(release: &Release, access: &Access) -> Vec<Finalized> {
+pub fn finalized(release: &Release, access: &RbacIndex) -> Vec<Finalized> {
     let custom = release.each().filter(|(_, object)| !is_built_in(object.group()));
     let mut operators: HashMap<(&str, &str, bool), Option<Id>> = HashMap::default();
     let finalized = custom.filter_map(|(resource, object)| {
         let is_stated = !object["metadata"]["finalizers"].items().is_empty();
-        if !is_stated && release.meaning(resource).is_some_and(|entry| entry.never_finalized) {
+        if !is_stated && release.entry(resource).is_some_and(|entry| entry.never_finalized) {
             return None;
         }
         let operator = *operators.entry((object.group(), object.kind(), is_stated)).or_insert_with(|| {

@@ -1,28 +1,28 @@
-//! What a namespace imposes on its pods, by the release, the rest of the repository and the facts.
+//! Collects a namespace's constraints on pods from the release, the rest of the repository and the facts.
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Inspector, Obstacle};
+use super::{Obstacle, ObstacleFinder};
 use crate::manifest::{FieldPath, Fields, Object};
 use crate::model::finding::Label;
 use crate::model::release::Id;
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
 
-/// A namespace with more objects of one kind than this is not judged by that kind, which would take time by the square.
-const MOST_OF_A_KIND: usize = 256;
+/// A kind with more objects than this in one namespace is ignored, since checking it takes quadratic time.
+const MAX_OF_A_KIND: usize = 256;
 
 /// A Namespace, ResourceQuota, LimitRange or NetworkPolicy.
 pub(super) struct Constraint {
     pub object: Object,
-    /// Set where it comes with the release, and is not known to be in the cluster already.
+    /// Set if the object comes with the release, and so may not be in the cluster yet.
     pub id: Option<Id>,
 }
 
 #[derive(Default)]
-pub(super) struct Namespace {
+pub(super) struct NamespaceConstraints {
     pub own: Option<Constraint>,
     pub quotas: Vec<Constraint>,
     pub limit_ranges: Vec<Constraint>,
@@ -30,32 +30,32 @@ pub(super) struct Namespace {
 }
 
 impl Constraint {
-    /// Says of an obstacle that this is what imposes it.
+    /// Records this object as the source of the obstacle.
     pub fn imposes(&self, obstacle: Obstacle, field: FieldPath, label: &str) -> Obstacle {
-        let obstacle = Obstacle { imposer: self.id, ..obstacle };
+        let obstacle = Obstacle { imposed_by: self.id, ..obstacle };
         if self.object.source().is_some() { obstacle.related(Label::new(&self.object, field, label)) } else { obstacle }
     }
 }
 
-impl Inspector<'_, '_> {
-    pub(super) fn namespace_of(&self, id: Id) -> Arc<Namespace> {
+impl ObstacleFinder<'_, '_> {
+    pub(super) fn namespace_of(&self, id: Id) -> Arc<NamespaceConstraints> {
         let name = self.release.namespace(id);
         self.namespaces.get(&name, || Arc::new(self.gather(name)))
     }
 
-    fn gather(&self, name: Option<&str>) -> Namespace {
+    fn gather(&self, name: Option<&str>) -> NamespaceConstraints {
         let release = self.release;
         let known = name.map(|name| release.settings.facts.namespace(name)).unwrap_or_default();
         let of_kind = |group: &str, kind: &str, own: Vec<Id>, others: Vec<&Object>| {
             let own = own.into_iter().map(|id| Constraint { object: release.object(id).clone(), id: Some(id) });
             let outside = others.into_iter().chain(known.iter().filter(|object| object.is(group, kind)));
-            let mut all: Vec<Constraint> = own.take(MOST_OF_A_KIND + 1).collect();
-            for object in outside.take(MOST_OF_A_KIND + 1) {
+            let mut all: Vec<Constraint> = own.take(MAX_OF_A_KIND + 1).collect();
+            for object in outside.take(MAX_OF_A_KIND + 1) {
                 if all.iter().all(|earlier| earlier.object.name() != object.name()) {
                     all.push(Constraint { object: object.clone(), id: None });
                 }
             }
-            if all.len() > MOST_OF_A_KIND { Vec::new() } else { all }
+            if all.len() > MAX_OF_A_KIND { Vec::new() } else { all }
         };
         let within = |group: &str, kind: &str| {
             let others = name.map(|name| release.unit.other_objects.in_namespace(group, kind, name).collect());
@@ -65,7 +65,7 @@ impl Inspector<'_, '_> {
             let other = release.unit.other_objects.find("", "Namespace", name, None).into_iter().collect();
             of_kind("", "Namespace", release.find("", "Namespace", name, None), other).into_iter().next()
         });
-        Namespace {
+        NamespaceConstraints {
             own,
             quotas: within("", "ResourceQuota"),
             limit_ranges: within("", "LimitRange"),
@@ -73,28 +73,20 @@ impl Inspector<'_, '_> {
         }
     }
 
-    /// The condition on an obstacle that a change to the pod at admission could lift, where something may make one.
+    /// The condition to put on an obstacle that mutating admission could remove, if anything may mutate pods.
     pub(super) fn unless_mutated(&self) -> Option<&'static str> {
         let is_mutated = self.pods_are_mutated.get_or_init(|| {
             let release = self.release;
-            let has = |group: &str, kind: &str| release.in_sight(group, kind).next().is_some();
+
             release.settings.facts.file().mutates_pods
-                || release.in_sight(ADMISSION, "MutatingWebhookConfiguration").any(|it| mutates_pods(it.value()))
-                || [
-                    (ADMISSION, "MutatingAdmissionPolicy"),
-                    ("kyverno.io", "ClusterPolicy"),
-                    ("mutations.gatekeeper.sh", "Assign"),
-                    ("route.openshift.io", "Route"),
-                    ("security.openshift.io", "SecurityContextConstraints"),
-                ]
-                .iter()
-                .any(|(group, kind)| has(group, kind))
+                || release.all_known(ADMISSION, "MutatingWebhookConfiguration").any(|it| mutates_pods(it.value()))
+                || release.sees_any(|lists| &lists.pod_mutators)
         });
         is_mutated.then_some("nothing mends its pods as they are admitted")
     }
 }
 
-/// Whether a MutatingWebhookConfiguration takes pods.
+/// Whether a MutatingWebhookConfiguration has a rule that matches pods.
 pub fn mutates_pods(configuration: &Value) -> bool {
     let mut rules = configuration["webhooks"].items().iter().flat_map(|webhook| webhook["rules"].items());
     rules.any(|rule| rule["resources"].texts().any(|resource| matches!(resource, "pods" | "*" | "*/*")))

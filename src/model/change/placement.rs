@@ -1,14 +1,15 @@
-//! Is there a node for the pod? Every count here is an upper bound, since what else runs on a node is unknown.
+//! Checks that a pod can be scheduled. Every capacity is an upper bound, since the other pods on a node are unknown.
 
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::namespace::Namespace;
+use super::namespace::NamespaceConstraints;
 use super::resources::{self, Bound, shown};
-use super::{Inspector, Obstacle, Question, is_unresolved};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, is_unresolved};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::facts::{NodeGroup, PER_NODE, Taint};
 use crate::model::release::pods::Pods;
+use crate::model::release::references::POD_CLASSES;
 use crate::model::release::{Id, selector};
 
 pub(super) const HOSTNAME: &str = "kubernetes.io/hostname";
@@ -17,25 +18,25 @@ const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 /// Why two pods cannot share a node, or a zone.
 pub(super) struct Exclusion<'v> {
     pub field: FieldPath,
-    /// The label whose every value has room for one.
+    /// The topology key. Each of its values can hold one pod.
     pub topology: &'v str,
-    /// Follows "each pod".
+    /// The reason, as a phrase to follow "each pod".
     pub how: String,
 }
 
 /// The most pods of one template that can run at once.
-pub(super) struct Room {
+pub(super) struct PodCapacity {
     pub pods: u64,
     pub field: FieldPath,
-    /// A clause on what bounds it.
+    /// The limiting factor, as a clause.
     pub why: String,
     pub condition: Option<&'static str>,
 }
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn placement(&self, id: Id, pods: Pods) -> Option<Obstacle> {
         let object = self.release.object(id);
-        // A DaemonSet that no node takes is ready at once.
+        // A DaemonSet that matches no node is ready at once.
         if object.kind() == "DaemonSet"
             || pods.spec()["schedulerName"].as_str().is_some_and(|it| it != "default-scheduler")
         {
@@ -48,15 +49,15 @@ impl Inspector<'_, '_> {
         let room = self.room(id, pods, pods, false).filter(|room| room.pods < wanted && !pods.run_once())?;
         let cause = format!("it wants {wanted} pods and there is room for {}, since {}", room.pods, room.why);
         let may_do =
-            super::rollout::most_unavailable(object).is_some_and(|spare| room.pods.saturating_add(spare) >= wanted);
-        let obstacle = Obstacle::new(Question::Placement, room.field, "no room for them all", cause)
+            super::rollout::max_unavailable(object).is_some_and(|spare| room.pods.saturating_add(spare) >= wanted);
+        let obstacle = Obstacle::new(ObstacleKind::Placement, room.field, "no room for them all", cause)
             .perhaps_if(room.condition)
             .perhaps_if(may_do.then_some("the wait is for all of its pods"));
         Some(obstacle.help("Lower `replicas`, add nodes, or let the pods share one."))
     }
 
-    /// A DaemonSet that no node takes starts no pod, and is ready at once.
-    pub fn doubt_of_daemons(&self, id: Id) -> Option<&'static str> {
+    /// The condition on a DaemonSet's needs if it may match no node, since it would then be ready at once.
+    pub fn daemon_set_condition(&self, id: Id) -> Option<&'static str> {
         let pods = Some(self.release.object(id)).filter(|object| object.kind() == "DaemonSet").and_then(Pods::of)?;
         let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
         let is_for_any = |(key, value): (&String, &Value)| key.ends_with("kubernetes.io/os") && value == "linux";
@@ -79,7 +80,7 @@ impl Inspector<'_, '_> {
             return None;
         }
         let obstacle = |field, label: &str, cause: String, help: &str| {
-            Some(Obstacle::new(Question::Placement, pods.path(field), label, cause).help(help))
+            Some(Obstacle::new(ObstacleKind::Placement, pods.path(field), label, cause).help(help))
         };
         let selected: Vec<&NodeGroup> = nodes.iter().filter(|node| is_selected(spec, node)).collect();
         if selected.is_empty() {
@@ -96,10 +97,10 @@ impl Inspector<'_, '_> {
             return obstacle(field![key], "matches no node", cause, "Correct the labels, or add such a node.");
         }
         let tolerated: Vec<&NodeGroup> =
-            selected.iter().copied().filter(|node| barring(spec, node).is_none()).collect();
+            selected.iter().copied().filter(|node| untolerated_taint(spec, node).is_none()).collect();
         // A runtime class may bring tolerations of its own.
         if tolerated.is_empty() && spec["runtimeClassName"].is_null() {
-            let Taint { key, value, effect } = barring(spec, selected.first()?)?;
+            let Taint { key, value, effect } = untolerated_taint(spec, selected.first()?)?;
             let cause = format!(
                 "each node that it could use has a taint that it does not tolerate, such as `{key}={value}:{effect}`"
             );
@@ -117,11 +118,11 @@ impl Inspector<'_, '_> {
         obstacle(field!["containers"], "too large", cause, "Ask for less, or add a larger node.")
     }
 
-    /// The room for `pods`, beside or in place of the `old` ones. `None` where nothing is known to bound it.
-    pub(super) fn room(&self, id: Id, pods: Pods, old: Pods, is_rollout: bool) -> Option<Room> {
+    /// How many of `pods` fit, given their conflicts with the `old` pods. `None` if no limit is known.
+    pub(super) fn room(&self, id: Id, pods: Pods, old: Pods, is_rollout: bool) -> Option<PodCapacity> {
         let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
         let exclusions = exclusions(pods, old, is_rollout);
-        let by_name = exclusions.first().zip(named_nodes(spec)).map(|(exclusion, named)| Room {
+        let by_name = exclusions.first().zip(named_nodes(spec)).map(|(exclusion, named)| PodCapacity {
             pods: named,
             field: exclusion.field.clone(),
             why: format!(
@@ -139,7 +140,7 @@ impl Inspector<'_, '_> {
         let by_topology = exclusions.iter().filter_map(|exclusion| {
             let pods = domains(&usable, exclusion.topology)?;
             let why = format!("each pod {}, and the cluster has {pods} that it can use", exclusion.how);
-            Some(Room { pods, field: exclusion.field.clone(), why, condition })
+            Some(PodCapacity { pods, field: exclusion.field.clone(), why, condition })
         });
         let namespace = self.namespace_of(id);
         let is_same_size = |resource| {
@@ -150,7 +151,7 @@ impl Inspector<'_, '_> {
                 .filter(|(_, resource)| is_same_size(resource))
                 .map(|(fit, _)| fit.saturating_mul(node.count))
         });
-        let by_size = each.collect::<Option<Vec<u64>>>().map(|each| Room {
+        let by_size = each.collect::<Option<Vec<u64>>>().map(|each| PodCapacity {
             pods: each.into_iter().fold(0, u64::saturating_add),
             field: pods.path(field!["containers"]),
             why: "their requests fill the nodes that they can use".to_owned(),
@@ -161,17 +162,13 @@ impl Inspector<'_, '_> {
 
     /// A priority class or a runtime class that the cluster lacks, for which the pod is refused.
     pub(super) fn absent_pod_classes(&self, pods: Pods) -> Option<Obstacle> {
-        let kinds = [
-            ("priorityClassName", "scheduling.k8s.io", "PriorityClass"),
-            ("runtimeClassName", "node.k8s.io", "RuntimeClass"),
-        ];
-        kinds.into_iter().find_map(|(key, group, kind)| {
+        POD_CLASSES.into_iter().find_map(|(key, group, kind)| {
             let name = pods.spec()[key]
                 .as_str()
                 .filter(|name| !name.starts_with("system-") && self.lacks_class(group, kind, name))?;
             let cause = format!("the cluster has no {kind}/{name}, and so refuses its pods");
             Some(
-                Obstacle::new(Question::Admission, pods.path(field![key]), "no such class", cause)
+                Obstacle::new(ObstacleKind::Admission, pods.path(field![key]), "no such class", cause)
                     .help("Name a class that exists, or create this one."),
             )
         })
@@ -188,7 +185,7 @@ impl Inspector<'_, '_> {
     }
 }
 
-/// What keeps a pod of `pods` away from one of `old`. In a rollout, `matchLabelKeys` tells the revisions apart.
+/// The host ports and anti-affinities that separate `pods` from `old`. In a rollout, `matchLabelKeys` exempts a term.
 pub(super) fn exclusions<'v>(pods: Pods<'v>, old: Pods<'v>, is_rollout: bool) -> Vec<Exclusion<'v>> {
     let held: HashSet<_> = host_ports(old).map(|(_, port)| port).collect();
     let port = host_ports(pods).find(|(_, port)| held.contains(port)).map(|(field, (number, _))| Exclusion {
@@ -231,7 +228,7 @@ pub(super) fn host_ports(pods: Pods<'_>) -> impl Iterator<Item = (FieldPath, (u6
     })
 }
 
-/// How many nodes the pod may use, where it names them.
+/// How many nodes the pod may use, if it is pinned to nodes by name.
 pub(super) fn named_nodes(spec: &Value) -> Option<u64> {
     if !spec["nodeName"].text().is_empty() || spec["nodeSelector"][HOSTNAME].is_string() {
         return Some(1);
@@ -249,7 +246,7 @@ fn node_terms(spec: &Value) -> &[Value] {
     spec["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"].items()
 }
 
-/// Whether the label may have any value. Facts that were written by hand may leave out those that each kubelet sets.
+/// Whether the node's label may have any value. Hand-written facts may omit the labels that every kubelet sets.
 fn is_open(node: &NodeGroup, key: &str) -> bool {
     match node.labels.get(key) {
         Some(value) => value == PER_NODE,
@@ -263,7 +260,7 @@ fn has_label(node: &NodeGroup, key: &str, value: &Value) -> bool {
 }
 
 fn may_use(spec: &Value, node: &NodeGroup) -> bool {
-    is_selected(spec, node) && barring(spec, node).is_none()
+    is_selected(spec, node) && untolerated_taint(spec, node).is_none()
 }
 
 fn is_selected(spec: &Value, node: &NodeGroup) -> bool {
@@ -283,21 +280,21 @@ fn is_selected(spec: &Value, node: &NodeGroup) -> bool {
 }
 
 /// A taint of the node that the pod does not tolerate.
-fn barring<'n>(spec: &Value, node: &'n NodeGroup) -> Option<&'n Taint> {
+fn untolerated_taint<'n>(spec: &Value, node: &'n NodeGroup) -> Option<&'n Taint> {
     let tolerates = |toleration: &Value, taint: &Taint| {
         let [key, effect, value] = ["key", "effect", "value"].map(|field| toleration[field].text());
         (effect.is_empty() || effect == taint.effect)
             && (key.is_empty() || key == taint.key || is_unresolved(key))
             && (toleration["operator"] == "Exists" || value == taint.value || is_unresolved(value))
     };
-    // A common admission plugin has each pod tolerate the taint that is named for a resource that it asks for.
+    // The ExtendedResourceToleration plugin adds a toleration for each extended resource that a pod requests.
     let asks_for = |key: &str| spec["containers"].items().iter().any(|it| !it["resources"]["limits"][key].is_null());
     let mut taints = node.taints.iter().filter(|taint| taint.effect != "PreferNoSchedule" && !asks_for(&taint.key));
     taints.find(|taint| !spec["tolerations"].items().iter().any(|toleration| tolerates(toleration, taint)))
 }
 
 /// How many of the pods an empty node holds, and the resource that runs out first.
-fn fitting<'v>(namespace: &Namespace, pods: Pods<'v>, node: &NodeGroup) -> Option<(u64, &'v str)> {
+fn fitting<'v>(namespace: &NamespaceConstraints, pods: Pods<'v>, node: &NodeGroup) -> Option<(u64, &'v str)> {
     let sections = pods.containers().flat_map(|(_, _, it)| ["requests", "limits"].map(|key| &it["resources"][key]));
     let named: indexmap::IndexSet<&str> = sections.flat_map(Fields::entries).map(|(name, _)| name.as_str()).collect();
     let fit = |resource: &'v str| {
@@ -311,13 +308,15 @@ fn fitting<'v>(namespace: &Namespace, pods: Pods<'v>, node: &NodeGroup) -> Optio
     named.into_iter().filter_map(fit).min()
 }
 
-/// How many values of a label the nodes have. A node without it is in no domain, and takes any number of pods.
+/// The number of topology domains among the nodes. `None` if a node lacks the label, and so has no limit.
 fn domains(nodes: &[&NodeGroup], topology: &str) -> Option<u64> {
     let (mut shared, mut own) = (HashSet::default(), 0_u64);
     for node in nodes {
-        match node.labels.get(topology).map(String::as_str).or((topology == HOSTNAME).then_some(PER_NODE))? {
-            PER_NODE => own = own.saturating_add(node.count),
-            value => drop(shared.insert(value)),
+        let value = node.labels.get(topology).map(String::as_str).or((topology == HOSTNAME).then_some(PER_NODE))?;
+        if value == PER_NODE {
+            own = own.saturating_add(node.count);
+        } else {
+            shared.insert(value);
         }
     }
     Some(own.saturating_add(shared.len() as u64))

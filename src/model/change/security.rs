@@ -1,11 +1,11 @@
-//! Is the pod admitted under the Pod Security level that its namespace enforces?
+//! Checks a pod against the Pod Security level that its namespace enforces.
 //!
 //! The checks follow https://kubernetes.io/docs/concepts/security/pod-security-standards/. Those that differ between
 //! versions of the standard, on sysctls and SELinux, are left out.
 
 use serde_json::Value;
 
-use super::{Inspector, Obstacle, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::release::Id;
 use crate::model::release::pods::Pods;
@@ -17,10 +17,10 @@ const BASELINE_CAPABILITIES: &str = "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETI
 const RESTRICTED_VOLUMES: &str =
     "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret";
 
-/// A field below the pod's `spec`, and what the level wants of it.
+/// A field below the pod's `spec`, and the requirement that it violates.
 type Violation = (FieldPath, &'static str);
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn pod_security(&self, id: Id, pods: Pods) -> Vec<Obstacle> {
         let namespace = self.namespace_of(id);
         let Some(own) = &namespace.own else { return Vec::new() };
@@ -31,7 +31,7 @@ impl Inspector<'_, '_> {
             _ => Vec::new(),
         };
         let Some((field, _)) = violations.first() else { return Vec::new() };
-        // The checks here are those of 1.25 and later.
+        // These checks match the standard from Kubernetes 1.25 on.
         let is_old = |version: &&str| {
             version.strip_prefix("v1.").and_then(|minor| minor.parse::<u32>().ok()).is_some_and(|minor| minor < 25)
         };
@@ -39,10 +39,11 @@ impl Inspector<'_, '_> {
         let wanted: indexmap::IndexSet<&str> = violations.iter().map(|(_, wanted)| *wanted).collect();
         let wanted = Vec::from_iter(wanted).join("; ");
         let cause = format!("{} refuses its pods, since the Pod Security level `{level}` wants {wanted}", own.object);
-        let obstacle = Obstacle::new(Question::Admission, pods.path(field.clone()), format!("not `{level}`"), cause)
-            .perhaps_if(pinned.map(|version| format!("version {version} of the standard wants that too")))
-            .perhaps_if(self.unless_mutated())
-            .help(format!("Give the pod what the level wants, or lower `{ENFORCE}` on the namespace."));
+        let obstacle =
+            Obstacle::new(ObstacleKind::Admission, pods.path(field.clone()), format!("not `{level}`"), cause)
+                .perhaps_if(pinned.map(|version| format!("version {version} of the standard wants that too")))
+                .perhaps_if(self.unless_mutated())
+                .help(format!("Give the pod what the level wants, or lower `{ENFORCE}` on the namespace."));
         vec![own.imposes(obstacle, field!["metadata", "labels", ENFORCE], "enforced here")]
     }
 }

@@ -1,13 +1,13 @@
-//! Is the object too large for the API server, or for the annotation in which client-side apply records it?
+//! Checks an object's size against the limits on data and on client-side apply's `last-applied-configuration`.
 
-use super::{Obstacle, Question};
+use super::{Obstacle, ObstacleKind};
 use crate::manifest::{Fields, Object, field};
 
-/// The most bytes of all the annotations of one object.
-pub const MOST_ANNOTATION_BYTES: usize = 256 * 1024;
-const MOST_DATA_BYTES: usize = 1024 * 1024;
-/// How far a CRD's text, less its indentation, may be from its JSON at that size.
-const SLACK: usize = MOST_ANNOTATION_BYTES / 32;
+/// Kubernetes' limit on the total size of an object's annotations.
+pub const MAX_ANNOTATION_BYTES: usize = 256 * 1024;
+const MAX_DATA_BYTES: usize = 1024 * 1024;
+/// The error allowed when a CRD's JSON size is estimated from its unindented text, near that limit.
+const SLACK: usize = MAX_ANNOTATION_BYTES / 32;
 /// The quotes and commas that JSON adds to a line of YAML, at most.
 const BYTES_PER_LINE: usize = 6;
 
@@ -24,33 +24,33 @@ pub(super) fn too_much_data(object: &Object) -> Option<Obstacle> {
         "Secret" => bytes("stringData") + decoded("data"),
         _ => return None,
     };
-    let cause = || format!("it holds {size} bytes of data, and may hold {MOST_DATA_BYTES}");
-    (size > MOST_DATA_BYTES).then(|| {
-        Obstacle::new(Question::Validity, field!["kind"], "too large", cause())
+    let cause = || format!("it holds {size} bytes of data, and may hold {MAX_DATA_BYTES}");
+    (size > MAX_DATA_BYTES).then(|| {
+        Obstacle::new(ObstacleKind::Validity, field!["kind"], "too large", cause())
             .help("Split it, or compress what it holds.")
     })
 }
 
 /// Whether the object as JSON is more than an annotation can hold.
 pub fn overflows_annotation(object: &Object) -> bool {
-    let text = object.text().filter(|_| !object.has_aliases());
-    // Parsing the schemas of a CRD takes longer than all the rest of a run, and its text mostly settles the matter.
+    let text = object.literal_text();
+    // Estimate a CRD's size from its text where possible: parsing the schemas nearly doubles the time of a run.
     if let Some(text) = text.filter(|_| object.kind() == "CustomResourceDefinition") {
-        if text.len() + 4 * SLACK < MOST_ANNOTATION_BYTES {
+        if text.len() + 4 * SLACK < MAX_ANNOTATION_BYTES {
             return false;
         }
-        let size = object.unindented_size(MOST_ANNOTATION_BYTES + SLACK);
-        if size.bytes > MOST_ANNOTATION_BYTES + SLACK
-            || size.bytes + BYTES_PER_LINE * size.lines + SLACK < MOST_ANNOTATION_BYTES
+        let size = object.unindented_size(MAX_ANNOTATION_BYTES + SLACK);
+        if size.bytes > MAX_ANNOTATION_BYTES + SLACK
+            || size.bytes + BYTES_PER_LINE * size.lines + SLACK < MAX_ANNOTATION_BYTES
         {
-            return size.bytes > MOST_ANNOTATION_BYTES;
+            return size.bytes > MAX_ANNOTATION_BYTES;
         }
-    } else if text.is_some_and(|text| text.len() * 2 < MOST_ANNOTATION_BYTES)
+    } else if text.is_some_and(|text| text.len() * 2 < MAX_ANNOTATION_BYTES)
         && !matches!(object.kind(), "ConfigMap" | "Secret")
     {
         return false;
     }
-    object.json_bytes() > MOST_ANNOTATION_BYTES
+    object.json_bytes() > MAX_ANNOTATION_BYTES
 }
 
 #[cfg(test)]
@@ -71,18 +71,33 @@ mod tests {
     }
 
     #[test]
+    fn a_patched_object_is_measured_by_its_value() {
+        for kind in ["CustomResourceDefinition", "Widget"] {
+            let (small, large) = ("word".to_owned(), "word".repeat(100_000));
+            for (written, patched) in [(&small, &large), (&large, &small)] {
+                let text = format!("apiVersion: apiextensions.k8s.io/v1\nkind: {kind}\nspec: {written}\n");
+                let object = &parse(&Source::new("text", text)).objects[0];
+                let mut value = object.value().clone();
+                value["spec"] = patched.as_str().into();
+                assert_eq!(overflows_annotation(object), *written == large);
+                assert_eq!(overflows_annotation(&object.with_value(value)), *patched == large);
+            }
+        }
+    }
+
+    #[test]
     #[ignore = "needs WAITLINT_CORPUS"]
     fn the_text_of_each_large_real_crd_is_within_the_slack_of_its_json() {
         let corpus = std::path::PathBuf::from(std::env::var_os("WAITLINT_CORPUS").unwrap());
         let files = ["crds", "rendered"].into_iter().flat_map(|folder| corpus.join(folder).read_dir().unwrap());
         let objects = files.flat_map(|file| parse(&Source::from_file(&file.unwrap().path()).unwrap()).objects);
         let is_large = |it: &Object| it.kind() == "CustomResourceDefinition" && it.json_bytes() > 4 * SLACK;
-        let crds: Vec<Object> = objects.filter(|it| is_large(it) && !it.has_aliases()).collect();
+        let crds: Vec<Object> = objects.filter(|it| is_large(it) && it.literal_text().is_some()).collect();
         assert!(crds.len() > 50);
         for crd in crds {
             let (text, json) = (crd.unindented_size(usize::MAX), crd.json_bytes());
             // In proportion, as if it were of just the size at which that matters.
-            let slack = SLACK * json / MOST_ANNOTATION_BYTES;
+            let slack = SLACK * json / MAX_ANNOTATION_BYTES;
             let bounds = text.bytes - slack..=text.bytes + BYTES_PER_LINE * text.lines + slack;
             assert!(bounds.contains(&json), "{crd}: {json} is not in {bounds:?}");
             assert!(json <= crd.text().unwrap().len() + 4 * slack, "{crd}");

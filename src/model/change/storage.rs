@@ -1,9 +1,9 @@
-//! Does a claim get a volume, and can the pods that mount it share it?
+//! Checks that a claim can be provisioned, and that the pods which mount it can share it.
 
 use serde_json::Value;
 
 use super::placement::{HOSTNAME, named_nodes};
-use super::{Inspector, Obstacle, Occasion, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::base::spelling::did_you_mean;
 use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::finding::Label;
@@ -12,39 +12,31 @@ use crate::model::release::{Id, Scoped};
 
 const STORAGE: &str = "storage.k8s.io";
 
-/// Words in the name or the provisioner of a class whose volumes draw every pod to one node, or attach to any number.
-const NEVER_CONTENDED: &[&str] =
-    &["local", "hostpath", "host-path", "no-provisioner", "lvm", "zfs", "nfs", "efs", "cephfs", "azurefile"];
-
-/// Words in the names of provisioners whose disks move from node to node.
-const NETWORK_DISKS: &[&str] =
-    &["ebs", "gce-pd", "pd.csi", "azure", "cinder", "vsphere", "rbd", "longhorn", "hetzner", "dobs", "linode"];
-
-/// The workloads that serve, by the name of each claim that they mount.
+/// The long-running workloads, by the name of each claim that they mount.
 pub(super) type Holders<'a> = Scoped<'a, &'a str>;
 
-/// A claim that a pod mounts and that cannot be had by a second node, or a second pod.
-pub(super) struct Exclusive<'a> {
+/// A mounted claim that only one node, or only one pod, can use at a time.
+pub(super) struct ExclusiveClaim<'a> {
     pub claim: &'a Object,
     pub field: FieldPath,
     /// `ReadWriteOncePod`. Otherwise pods on one node may share it.
     pub is_per_pod: bool,
 }
 
-impl Exclusive<'_> {
-    /// Follows "which".
+impl ExclusiveClaim<'_> {
+    /// The restriction, as a clause to follow "which".
     pub fn limit(&self) -> &'static str {
         if self.is_per_pod { "only one pod can use" } else { "only one node can attach" }
     }
 
-    pub fn contended(&self, question: Question, cause: String) -> Obstacle {
-        Obstacle::new(question, self.field.clone(), "cannot be shared", cause)
+    pub fn contended(&self, kind: ObstacleKind, cause: String) -> Obstacle {
+        Obstacle::new(kind, self.field.clone(), "cannot be shared", cause)
             .perhaps_if((!self.is_per_pod).then_some("the pods land on different nodes"))
             .related(Label::new(self.claim, field!["spec", "accessModes"], self.limit()))
     }
 }
 
-impl<'a> Inspector<'_, 'a> {
+impl<'a> ObstacleFinder<'_, 'a> {
     pub(super) fn absent_storage_class(&self, id: Id) -> Option<Obstacle> {
         let (release, object) = (self.release, self.release.object(id));
         let known = release.settings.facts.classes("StorageClass")?;
@@ -62,14 +54,14 @@ impl<'a> Inspector<'_, 'a> {
             let has_volume = || {
                 !spec["volumeName"].text().is_empty()
                     || volumes.is_some_and(|classes| classes.contains(name))
-                    || release.in_sight("", "PersistentVolume").any(|it| it["spec"]["storageClassName"].text() == name)
+                    || release.all_known("", "PersistentVolume").any(|it| it["spec"]["storageClassName"].text() == name)
             };
-            // `classless-status` reports a claim of the release's own that finds no default.
+            // Only claim templates: `classless-status` reports a standalone claim with no default class.
             let lacks_default = || {
                 object.kind() == "StatefulSet"
                     && spec["storageClassName"].is_null()
                     && known.iter().all(|class| !class.default)
-                    && release.in_sight(STORAGE, "StorageClass").next().is_none()
+                    && release.all_known(STORAGE, "StorageClass").next().is_none()
             };
             let wants_no_class = spec["storageClassName"] == "" && volumes.is_some() && !release.unit.is_partial;
             if !self.lacks_class(STORAGE, "StorageClass", name) && !lacks_default() && !wants_no_class || has_volume() {
@@ -83,7 +75,7 @@ impl<'a> Inspector<'_, 'a> {
             };
             let cause = format!("the cluster has no {class}, so nothing makes a volume for it");
             let label = meant.unwrap_or_else(|| "no such class".to_owned());
-            let obstacle = Obstacle::new(Question::Placement, field.join(field!["storageClassName"]), label, cause)
+            let obstacle = Obstacle::new(ObstacleKind::Placement, field.join(field!["storageClassName"]), label, cause)
                 .on(Occasion::Creation)
                 .perhaps_if(volumes.is_none().then_some("nobody has made it a volume by hand"))
                 .shared(class);
@@ -91,20 +83,20 @@ impl<'a> Inspector<'_, 'a> {
         })
     }
 
-    pub(super) fn exclusive_claims(&self, id: Id, pods: Pods<'a>) -> Vec<Exclusive<'a>> {
+    pub(super) fn exclusive_claims(&self, id: Id, pods: Pods<'a>) -> Vec<ExclusiveClaim<'a>> {
         let exclusive = |(position, name): (usize, &str)| {
             let claim = self.release.look_up("", "PersistentVolumeClaim", name, self.release.namespace(id))?;
             let has = |mode: &str| claim["spec"]["accessModes"].texts().any(|it| it == mode);
             let is_per_pod = has("ReadWriteOncePod");
             let is_per_node = has("ReadWriteOnce") && !has("ReadWriteMany") && !has("ReadOnlyMany");
-            (is_per_pod || is_per_node && !self.stay_together(pods) && !self.is_never_contended(claim))
-                .then(|| Exclusive { claim, field: pods.path(field!["volumes", position]), is_per_pod })
+            (is_per_pod || is_per_node && !self.is_colocated(pods) && !self.is_never_contended(claim))
+                .then(|| ExclusiveClaim { claim, field: pods.path(field!["volumes", position]), is_per_pod })
         };
         pods.claims().filter_map(exclusive).collect()
     }
 
-    /// Whether the pod is sure to land on the node of those that it shares a claim with.
-    fn stay_together(&self, pods: Pods) -> bool {
+    /// Whether the pod is sure to run on the same node as the other pods that mount its claim.
+    fn is_colocated(&self, pods: Pods) -> bool {
         let affinity = &pods.spec()["affinity"]["podAffinity"];
         let mut terms = affinity.entries().flat_map(|(_, terms)| terms.items());
         let nodes = &self.release.settings.facts.file().nodes;
@@ -114,15 +106,16 @@ impl<'a> Inspector<'_, 'a> {
     }
 
     fn is_never_contended(&self, claim: &Object) -> bool {
-        let release = self.release;
+        let (release, catalog) = (self.release, &self.release.settings.catalog);
+        let is_uncontended = |name: &str| catalog.mentions(name, |lists| &lists.uncontended_storage);
         let default =
             || release.settings.facts.classes("StorageClass")?.iter().find(|it| it.default).map(|it| it.name.as_str());
         let name = claim["spec"]["storageClassName"].as_str().or_else(default).unwrap_or_default();
         let class = release.look_up(STORAGE, "StorageClass", name, None);
         let provisioner = class.map_or("", |it| it["provisioner"].text());
-        // A class that waits for the pod makes the volume where that lands, which may tie it to the one node.
+        // A `WaitForFirstConsumer` class may provision a node-local volume, which draws later pods to that node.
         let may_be_local = class.is_some_and(|it| it["volumeBindingMode"] == "WaitForFirstConsumer")
-            && !NETWORK_DISKS.iter().any(|word| provisioner.contains(word));
+            && !catalog.mentions(provisioner, |lists| &lists.network_disks);
         let may_serve = |volume: &&Object| match claim["spec"]["volumeName"].as_str() {
             Some(named) => volume.name() == named,
             None => volume["spec"]["storageClassName"].text() == name,
@@ -130,14 +123,15 @@ impl<'a> Inspector<'_, 'a> {
         let is_unattached = |volume: &Object| {
             let spec = &volume["spec"];
             ["local", "hostPath", "nfs", "cephfs", "azureFile"].iter().any(|key| spec[key].is_object())
-                || NEVER_CONTENDED.iter().any(|word| spec["csi"]["driver"].text().contains(word))
+                || is_uncontended(spec["csi"]["driver"].text())
         };
         may_be_local
-            || NEVER_CONTENDED.iter().any(|word| name.contains(word) || provisioner.contains(word))
-            || release.in_sight("", "PersistentVolume").filter(may_serve).any(is_unattached)
+            || is_uncontended(name)
+            || is_uncontended(provisioner)
+            || release.all_known("", "PersistentVolume").filter(may_serve).any(is_unattached)
     }
 
-    /// Several replicas over one claim, or a pod that runs once beside the workload that holds it.
+    /// Finds an exclusive claim mounted by several replicas, or by a run-once pod while a workload holds it.
     pub(super) fn shared_claims(&self, id: Id, pods: Pods<'a>) -> Option<Obstacle> {
         if !pods.run_once() && pods.replicas() < 2 {
             return None;
@@ -148,7 +142,7 @@ impl<'a> Inspector<'_, 'a> {
                 let cause = format!("its {} pods all mount {claim}, which {limit}", pods.replicas());
                 let help =
                     "Run one replica, use a `ReadWriteMany` claim, or give each pod a claim through a StatefulSet.";
-                return Some(exclusive.contended(Question::Placement, cause).help(help));
+                return Some(exclusive.contended(ObstacleKind::Placement, cause).help(help));
             }
             let holder = self.release.object(*self.holders(claim.name(), self.release.namespace(id)).first()?);
             let cause = format!("it mounts {claim}, which {limit}, while {holder} holds that");
@@ -159,7 +153,7 @@ impl<'a> Inspector<'_, 'a> {
                     "Give it a `podAffinity` for the pods of {holder}, or do its work in an init container of theirs."
                 )
             };
-            Some(exclusive.contended(Question::Placement, cause).on(Occasion::UpgradeHook).help(help))
+            Some(exclusive.contended(ObstacleKind::Placement, cause).on(Occasion::UpgradeHook).help(help))
         })
     }
 

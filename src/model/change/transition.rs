@@ -1,13 +1,13 @@
-//! Do the rules of a CRD that compare `self` with `oldSelf` allow the change?
+//! Evaluates a CRD's transition rules, those that use `oldSelf`, against the previous revision.
 
 use serde_json::Value;
 
-use super::{Inspector, Obstacle, Occasion, Question};
+use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::catalog::expr::Expr;
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::release::Id;
 
-impl Inspector<'_, '_> {
+impl ObstacleFinder<'_, '_> {
     pub(super) fn transitions(&self, id: Id) -> Option<Obstacle> {
         let (release, object) = (self.release, self.release.object(id));
         let old =
@@ -22,7 +22,7 @@ impl Inspector<'_, '_> {
             "this revision changes {place} in a way that its CRD forbids ({})",
             says.trim().trim_end_matches('.')
         );
-        let obstacle = Obstacle::new(Question::Mutability, field, "differs from the previous revision", cause);
+        let obstacle = Obstacle::new(ObstacleKind::Mutability, field, "differs from the previous revision", cause);
         Some(obstacle.on(Occasion::Upgrade).help("Put the field back as it was."))
     }
 }
@@ -43,7 +43,7 @@ fn defaulted(mut value: Value, schema: &Value) -> Value {
     value
 }
 
-/// A rule runs only where both revisions have the field, and in a list only on items that have the same keys.
+/// The first violated rule. A rule runs only if both revisions have the field; list items are paired by their map keys.
 fn broken<'s>(path: &FieldPath, schema: &'s Value, old: &Value, new: &Value) -> Option<(FieldPath, &'s Value)> {
     if old.is_null() || new.is_null() || old == new || new.as_str().is_some_and(super::is_unresolved) {
         return None;

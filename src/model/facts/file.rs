@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
+use semver::Version;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Namespace, NodeGroup, Outline};
+use super::{CrdOutline, NamespaceFacts, NodeGroup};
 use crate::base::text::printable;
 use crate::manifest::Source;
 
@@ -17,10 +18,10 @@ const ADDRESS_KINDS: &[&str] = &["Gateway", "Ingress", "Service"];
 const WRITE_AGAIN: &str =
     "correct it, or delete it and write it with `waitlint facts --output FILE`, adding `--from` for a dump of objects";
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct FactsFile {
-    version: u64,
+    version: FactsVersion,
     /// By the kind of class. An empty list says that the cluster has none.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub classes: BTreeMap<String, Vec<Class>>,
@@ -34,20 +35,30 @@ pub struct FactsFile {
     /// The storage classes that PersistentVolumes name. Such a volume can serve a claim whose class does not exist.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub volume_classes: Option<BTreeSet<String>>,
-    /// Empty where they are unknown.
+    /// Empty if the nodes are unknown.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nodes: Vec<NodeGroup>,
-    /// The nodes come from a provider that may add others on demand.
+    /// A node autoscaler may add nodes on demand.
     #[serde(default, skip_serializing_if = "is_default")]
     pub autoscaled: bool,
-    /// Something changes pods as they are admitted.
+    /// A mutating webhook or policy changes pods at admission.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mutates_pods: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub namespaces: BTreeMap<String, Namespace>,
-    /// By [`kind_key`]. Where present, it is complete.
+    pub namespaces: BTreeMap<String, NamespaceFacts>,
+    /// By [`kind_key`]. If present, this lists every CRD of the cluster.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub crds: Option<BTreeMap<String, Outline>>,
+    pub crds: Option<BTreeMap<String, CrdOutline>>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(transparent)]
+struct FactsVersion(u64);
+
+impl Default for FactsVersion {
+    fn default() -> Self {
+        Self(VERSION)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -75,34 +86,24 @@ pub struct Address {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Flux {
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "lenient_version", serialize_with = "version_text")]
     pub helm_controller: Option<Version>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "lenient_version", serialize_with = "version_text")]
     pub kustomize_controller: Option<Version>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub use_helm3_defaults: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Version(pub semver::Version);
-
-impl From<semver::Version> for Version {
-    fn from(version: semver::Version) -> Self {
-        Self(version)
-    }
+/// Accepts a leading `v`, as in an image's tag.
+fn lenient_version<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Version>, D::Error> {
+    let Some(text) = Option::<String>::deserialize(deserializer)? else { return Ok(None) };
+    let version = text.trim().trim_start_matches('v').parse();
+    version.map(Some).map_err(|_| D::Error::custom(format!("`{text}` is not a version such as 1.5.0")))
 }
 
-impl Serialize for Version {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.0.to_string())
-    }
-}
-
-impl<'de> Deserialize<'de> for Version {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = String::deserialize(deserializer)?;
-        let version = text.trim().trim_start_matches('v').parse();
-        version.map(Self).map_err(|_| D::Error::custom(format!("`{text}` is not a version such as 1.5.0")))
-    }
+fn version_text<S: Serializer>(version: &Option<Version>, serializer: S) -> Result<S::Ok, S::Error> {
+    version.as_ref().map(Version::to_string).serialize(serializer)
 }
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
@@ -123,24 +124,6 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-impl Default for FactsFile {
-    fn default() -> Self {
-        Self {
-            version: VERSION,
-            classes: BTreeMap::new(),
-            addresses: Vec::new(),
-            controllers: BTreeMap::new(),
-            flux: Flux::default(),
-            volume_classes: None,
-            nodes: Vec::new(),
-            autoscaled: false,
-            mutates_pods: false,
-            namespaces: BTreeMap::new(),
-            crds: None,
-        }
-    }
-}
-
 impl FactsFile {
     pub(super) fn read(source: &Source) -> Result<Self, FactsError> {
         #[derive(Deserialize)]
@@ -154,9 +137,9 @@ impl FactsFile {
             help,
         };
         let parsed = parse::<Self>(source.text());
-        // The version is the better explanation of whatever else is wrong, as a later format has fields of its own.
+        // On a parse error, check the version first: a newer format has unknown fields.
         let version = match &parsed {
-            Ok(file) => Ok(Some(file.version)),
+            Ok(file) => Ok(Some(file.version.0)),
             Err(_) => parse::<Option<Versioned>>(source.text()).map(|file| file.and_then(|file| file.version)),
         };
         match version {
@@ -178,7 +161,7 @@ impl FactsFile {
         Ok(file)
     }
 
-    /// Finds the slips that would otherwise read as "unknown".
+    /// Rejects mistakes, such as a misspelt kind, that would otherwise silently mean "unknown".
     fn validate(&self) -> Result<(), String> {
         let one_of = |section: &str, kind: &str, known: &[&str]| {
             let complaint = || format!("`{kind}` under `{section}` is not one of {}", known.join(", "));

@@ -1,4 +1,4 @@
-//! A CRD cut down to what it says of its status: a line or two in place of a schema of thousands.
+//! A compact summary of a CRD: its status schema and immutable fields, in a line or two.
 
 use std::collections::BTreeMap;
 
@@ -10,27 +10,27 @@ use crate::manifest::{Fields, Object};
 
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 const VALIDATIONS: &str = "x-kubernetes-validations";
-/// Bounds the nesting that a path in a file can ask for.
-const MOST_STEPS: usize = 32;
+/// Limits the depth of a dotted path read from a facts file.
+const MAX_STEPS: usize = 32;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Outline {
+pub struct CrdOutline {
     plural: String,
     #[serde(default, skip_serializing_if = "is_default")]
     cluster_scoped: bool,
     #[serde(serialize_with = "a_line_each")]
-    versions: Vec<Versions>,
+    versions: Vec<VersionGroup>,
 }
 
-/// Served versions that agree on their status.
+/// Served versions that have the same summary.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Versions {
+struct VersionGroup {
     names: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     subresource: bool,
-    /// Each top-level field of the status with its type, or with a little of its schema. Absent if there is no status.
+    /// Each top-level status field's type or reduced schema. Absent if the CRD has no status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     status: Option<BTreeMap<String, Value>>,
     /// The status may hold fields that the schema does not list.
@@ -41,21 +41,21 @@ struct Versions {
     /// The printer columns that read the status, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     columns: BTreeMap<String, String>,
-    /// The fields of `spec` that a `self == oldSelf` rule holds fixed, as dotted paths.
+    /// The `spec` fields with a `self == oldSelf` rule, as dotted paths.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     immutable: Vec<String>,
 }
 
-fn a_line_each<S: Serializer>(versions: &[Versions], serializer: S) -> Result<S::Ok, S::Error> {
+fn a_line_each<S: Serializer>(versions: &[VersionGroup], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(versions.iter().map(serde_saphyr::FlowMap))
 }
 
-impl Outline {
+impl CrdOutline {
     pub fn of(crd: &Value) -> Self {
         let spec = &crd["spec"];
-        let mut versions: Vec<Versions> = Vec::new();
+        let mut versions: Vec<VersionGroup> = Vec::new();
         for version in spec["versions"].items().iter().filter(|version| version["served"].is_true()) {
-            let version = Versions::of(version);
+            let version = VersionGroup::of(version);
             match versions.iter_mut().find(|other| other.agrees_with(&version)) {
                 Some(other) => other.names.extend(version.names),
                 None => versions.push(version),
@@ -68,7 +68,7 @@ impl Outline {
         self.versions.iter().flat_map(|each| &each.names)
     }
 
-    /// Whatever was cut away is left open, so that no rule takes a field for missing.
+    /// Rebuilds a CRD. Omitted parts preserve unknown fields, so that no rule reports them as missing.
     pub(super) fn to_crd(&self, group: &str, kind: &str) -> Object {
         let versions = self.versions.iter().flat_map(|each| each.names.iter().map(|name| each.to_version(name)));
         Object::from_value(json!({
@@ -85,12 +85,12 @@ impl Outline {
     }
 }
 
-impl Versions {
+impl VersionGroup {
     fn of(version: &Value) -> Self {
         let root = &version["schema"]["openAPIV3Schema"];
         let status = root["properties"].get("status");
         let fields = |status: &Value| {
-            status["properties"].entries().map(|(name, schema)| (name.clone(), shrink(name, schema))).collect()
+            status["properties"].entries().map(|(name, schema)| (name.clone(), reduce_schema(name, schema))).collect()
         };
         let columns = version["additionalPrinterColumns"].items().iter();
         Self {
@@ -118,12 +118,12 @@ impl Versions {
         for path in &self.immutable {
             let field = path
                 .split('.')
-                .take(MOST_STEPS)
+                .take(MAX_STEPS)
                 .fold(&mut properties["spec"], |parent, key| &mut parent["properties"][key]);
             field[VALIDATIONS] = json!([{"rule": "self == oldSelf"}]);
         }
         if let Some(fields) = &self.status {
-            let fields: Map<_, _> = fields.iter().map(|(name, field)| (name.clone(), grow(field))).collect();
+            let fields: Map<_, _> = fields.iter().map(|(name, field)| (name.clone(), restore_schema(field))).collect();
             properties["status"] = json!({"type": "object", "properties": fields, OPEN: self.open});
             if let Some(default) = &self.default {
                 properties["status"]["default"] = default.clone();
@@ -141,7 +141,7 @@ impl Versions {
     }
 }
 
-/// Only scalars, since a map's defaults are cut away and would be needed to compare it.
+/// The scalar fields with a `self == oldSelf` rule. Comparing a map would need its defaults, which are not stored.
 fn fixed_fields(schema: &Value) -> Vec<String> {
     let is_fixed =
         |rule: &Value| matches!(rule["rule"].text().replace(' ', "").as_str(), "self==oldSelf" | "oldSelf==self");
@@ -155,8 +155,8 @@ fn fixed_fields(schema: &Value) -> Vec<String> {
     paths
 }
 
-/// A field's type alone, or a map of it with the field's `enum` and `default`, and what is known of its conditions.
-fn shrink(name: &str, schema: &Value) -> Value {
+/// Reduces a field's schema to its type, or to a map that adds its `enum`, `default` and known condition types.
+fn reduce_schema(name: &str, schema: &Value) -> Value {
     let kind = Value::from(schema["type"].as_str().unwrap_or("any"));
     let mut kept = Map::from_iter([("type".to_owned(), kind.clone())]);
     kept.extend(["enum", "default"].into_iter().filter_map(|key| Some((key.to_owned(), schema.get(key)?.clone()))));
@@ -175,7 +175,7 @@ fn shrink(name: &str, schema: &Value) -> Value {
     if kept.len() == 1 { kind } else { Value::Object(kept) }
 }
 
-fn grow(field: &Value) -> Value {
+fn restore_schema(field: &Value) -> Value {
     let mut schema = match field.as_str().unwrap_or(field["type"].text()) {
         "array" => json!({"type": "array", "items": {OPEN: true}}),
         "object" => json!({"type": "object", OPEN: true}),
@@ -191,7 +191,7 @@ fn grow(field: &Value) -> Value {
         schema["items"]["properties"] = json!({"type": {"type": "string", "enum": types}});
     }
     if field["itemConditions"].is_true() {
-        schema["items"]["properties"]["conditions"] = grow(&"array".into());
+        schema["items"]["properties"]["conditions"] = restore_schema(&"array".into());
     }
     if let Some(mentions) = field.get("mentions") {
         schema["description"] = mentions.to_string().into();
@@ -211,7 +211,7 @@ mod tests {
         let spec = &crd.full_value()["spec"];
         let (group, kind) = (spec["group"].text(), spec["names"]["kind"].text());
         let mut file = FactsFile::default();
-        file.crds = Some([(kind_key(group, kind), Outline::of(crd.full_value()))].into());
+        file.crds = Some([(kind_key(group, kind), CrdOutline::of(crd.full_value()))].into());
         let facts =
             Facts::read(&Source::new("facts", crate::model::facts::FactsText::of(&file, false, None).unwrap().text))
                 .unwrap();

@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 
 use crate::manifest::{Fields, Object};
 
-/// Stands for a label's value that differs from node to node, and so may be any.
+/// Replaces a label value that differs from node to node. It matches any value.
 pub const PER_NODE: &str = "*";
 
-/// Parts of the keys of taints that mark a node as starting, cordoned or unwell, and that are taken off again.
-const PASSING_TAINTS: &[&str] =
+/// Parts of the keys of temporary taints, which mark a node as starting, cordoned or unhealthy.
+const TEMPORARY_TAINTS: &[&str] =
     &["node.kubernetes.io/", "not-ready", "uninitialized", "unregistered", "startup", "ToBeDeleted", "karpenter.sh/"];
 
-/// Nodes that the scheduler cannot tell apart but by name.
+/// Nodes that are identical to the scheduler except for their names.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct NodeGroup {
@@ -23,7 +23,7 @@ pub struct NodeGroup {
     pub labels: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub taints: Vec<Taint>,
-    /// Empty where it is unknown.
+    /// Empty if unknown.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub allocatable: BTreeMap<String, String>,
 }
@@ -40,10 +40,10 @@ pub struct Taint {
 /// Each quota, limit range and network policy is kept by name, as its `spec`. A quota's also has `used`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Namespace {
+pub struct NamespaceFacts {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, String>,
-    /// Only those that ask for a sidecar.
+    /// Only the annotations that control sidecar injection.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub annotations: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -55,7 +55,7 @@ pub struct Namespace {
 }
 
 impl NodeGroup {
-    /// A group of one, with nothing left in it that names the node.
+    /// A group of one node, with the node's name and instance id removed.
     pub fn of(node: &Value) -> Self {
         let name = node["metadata"]["name"].text();
         let mut labels = scalars(&node["metadata"]["labels"]);
@@ -68,7 +68,7 @@ impl NodeGroup {
         let taint =
             |taint: &Value| {
                 let [key, value, effect] = ["key", "value", "effect"].map(|field| taint[field].text().to_owned());
-                (!PASSING_TAINTS.iter().any(|part| key.contains(part)) && effect != "PreferNoSchedule")
+                (!TEMPORARY_TAINTS.iter().any(|part| key.contains(part)) && effect != "PreferNoSchedule")
                     .then_some(Taint { key, value, effect })
             };
         let taints = node["spec"]["taints"].items().iter().filter_map(taint).collect();
@@ -76,8 +76,8 @@ impl NodeGroup {
     }
 }
 
-impl Namespace {
-    /// Takes in the Namespace itself, or one of its quotas, limit ranges or network policies.
+impl NamespaceFacts {
+    /// Records the Namespace itself, or one of its quotas, limit ranges or network policies.
     pub fn record(&mut self, object: &Value) {
         let (name, mut spec) = (object["metadata"]["name"].text().to_owned(), object["spec"].clone());
         match object["kind"].text() {
@@ -93,12 +93,16 @@ impl Namespace {
                 }
                 self.quotas.insert(name, spec);
             }
-            "LimitRange" => drop(self.limit_ranges.insert(name, spec)),
-            _ => drop(self.network_policies.insert(name, spec)),
+            "LimitRange" => {
+                self.limit_ranges.insert(name, spec);
+            }
+            _ => {
+                self.network_policies.insert(name, spec);
+            }
         }
     }
 
-    /// The namespace and what it holds, in the form that a release would give them.
+    /// The Namespace and its quotas, limit ranges and network policies, as Kubernetes objects.
     pub(super) fn objects(&self, namespace: &str) -> Vec<Object> {
         let own = json!({"name": namespace, "labels": self.labels, "annotations": self.annotations});
         let mut objects = vec![json!({"apiVersion": "v1", "kind": "Namespace", "metadata": own})];

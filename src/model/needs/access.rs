@@ -1,22 +1,22 @@
-//! What RBAC gives away: the bindings that a Job's account lives on, and which workload is a kind's controller.
+//! Needs inferred from RBAC: the bindings that a Job's ServiceAccount uses, and which workload is a kind's controller.
 
 use foldhash::HashMap;
 
-use super::{Cause, Finder, Milestone, Need, plural};
+use super::{Milestone, Need, NeedCause, NeedFinder, plural};
 use crate::manifest::{Fields, Object, field};
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, Release, Scoped, is_built_in};
 
 const RBAC: &str = "rbac.authorization.k8s.io";
 
-pub struct Access<'a> {
+pub struct RbacIndex<'a> {
     /// By the name of the service account.
     bindings: Scoped<'a, &'a str>,
-    /// The workloads that may change a resource, by API group and resource. Those that serve come first.
+    /// The workloads that may update a resource, by API group and resource. Long-running workloads come first.
     writers: HashMap<(&'a str, &'a str), Vec<Id>>,
 }
 
-impl<'a> Access<'a> {
+impl<'a> RbacIndex<'a> {
     pub fn of(release: &Release<'a>) -> Self {
         let mut access = Self { bindings: Scoped::default(), writers: HashMap::default() };
         for (id, binding) in release.of_kind(RBAC, "RoleBinding").chain(release.of_kind(RBAC, "ClusterRoleBinding")) {
@@ -53,11 +53,11 @@ impl<'a> Access<'a> {
         self.writers.get(&(group, resource)).map_or(&[], Vec::as_slice)
     }
 
-    /// Those of them that serve, up to a number at which one will surely do.
+    /// The long-running workloads among [`Self::writers`]. Stops once there are more than `MAX_PROVIDERS`.
     pub fn operators(&self, release: &Release, group: &str, resource: &str) -> Vec<Id> {
         let serves = |id: &Id| Pods::of(release.object(*id)).is_some_and(|pods| !pods.run_once());
         let writers = self.writers.get(&(group, resource)).into_iter().flatten().copied();
-        writers.take_while(serves).take(super::MOST_PROVIDERS + 1).collect()
+        writers.take_while(serves).take(super::MAX_PROVIDERS + 1).collect()
     }
 }
 
@@ -75,8 +75,8 @@ fn roles(release: &Release, binding: Id) -> Vec<Id> {
     release.find(RBAC, role["kind"].text(), role["name"].text(), namespace)
 }
 
-impl Finder<'_, '_> {
-    /// A Job whose account is given rights presumably uses them.
+impl NeedFinder<'_, '_> {
+    /// A run-once pod is assumed to need the bindings of its ServiceAccount.
     pub(super) fn rights(&self, id: Id, pods: Pods) -> Option<Need> {
         if !pods.run_once() || pods.spec()["automountServiceAccountToken"] == false {
             return None;
@@ -87,7 +87,7 @@ impl Finder<'_, '_> {
         Some(need.only_if("it calls the Kubernetes API"))
     }
 
-    /// A right that this revision adds to a role, for a resource that the Job's script names.
+    /// A permission that this revision adds to a role, for a resource that the Job's script names.
     pub(super) fn new_right(&self, id: Id, pods: Pods) -> Option<Need> {
         let release = self.release;
         if !release.is_upgrade() || !pods.run_once() {
@@ -108,7 +108,7 @@ impl Finder<'_, '_> {
                 rights(release.object(role)).find(|&(resource, verb)| is_named(resource) && !had(resource, verb))?;
             let verb = format!("needs the new right to {verb} {resource} from");
             let need = Need::new(pods.path(field!["serviceAccountName"]), verb, vec![role], Milestone::Applied);
-            Some(need.caused_by(Cause::NewKey).only_if("it uses that right"))
+            Some(need.caused_by(NeedCause::NewKey).only_if("it uses that right"))
         })
     }
 
@@ -118,7 +118,7 @@ impl Finder<'_, '_> {
             .then(|| Need::new(field!["roleRef"], "grants", roles(self.release, id), Milestone::Applied))
     }
 
-    /// The workload that writes the object's status. It need only be applied: it may report before its own pods are ready.
+    /// The controller that writes the object's status. It need only be applied, since it may report before it is ready.
     pub(super) fn controller(&self, id: Id) -> Option<Need> {
         let object = self.release.object(id);
         if self.access.writers.is_empty() || (is_built_in(object.group()) && object.kind() != "Ingress") {

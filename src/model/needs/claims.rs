@@ -1,20 +1,20 @@
-//! A claim that binds on first use needs a pod to mount it.
+//! A `WaitForFirstConsumer` claim needs a pod to mount it.
 
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::{Cause, Finder, MOST_PROVIDERS, Milestone, Need};
+use super::{MAX_PROVIDERS, Milestone, Need, NeedCause, NeedFinder};
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
 use crate::model::release::{ClassChoice, Id, Release, Scoped, WaitSetup, is_built_in};
 
 #[derive(Default)]
 pub(super) struct Consumers<'a> {
-    /// By the name of the claim.
+    /// The objects that mount each claim, by the claim's name.
     users: Scoped<'a, &'a str>,
-    /// The release deploys further releases, whose pods are out of sight.
-    delegates: bool,
-    /// The classes that the release's own volumes name.
+    /// The release contains a HelmRelease, Kustomization or Application, whose pods are unknown.
+    has_nested_deploys: bool,
+    /// The storage classes of the release's own PersistentVolumes.
     volume_classes: HashSet<&'a str>,
 }
 
@@ -29,7 +29,7 @@ impl<'a> Consumers<'a> {
         let volumes = release.of_kind("", "PersistentVolume");
         consumers.volume_classes = volumes.filter_map(|(_, it)| it["spec"]["storageClassName"].as_str()).collect();
         for (id, object) in release.each() {
-            consumers.delegates |= WaitSetup::owned_by(object).is_some();
+            consumers.has_nested_deploys |= WaitSetup::owned_by(object).is_some();
             let mut used = Vec::new();
             match Pods::of(object) {
                 Some(pods) if pods.start_at_once() => {
@@ -63,7 +63,7 @@ fn mentions<'a>(value: &'a Value, names: &HashSet<&str>, found: &mut Vec<&'a str
     }
 }
 
-impl Finder<'_, '_> {
+impl NeedFinder<'_, '_> {
     pub(super) fn first_consumer(&self, id: Id) -> Option<Need> {
         let claim = self.release.object(id);
         if !claim.is("", "PersistentVolumeClaim") {
@@ -74,19 +74,19 @@ impl Finder<'_, '_> {
             || claim["spec"]["storageClassName"] == ""
             || !claim["spec"]["volumeName"].text().is_empty()
             || claim.annotation("volume.kubernetes.io/selected-node").is_some()
-            // KubeVirt's importer then mounts it at once.
+            // With this annotation, KubeVirt's importer mounts the claim at once.
             || claim.annotation("cdi.kubevirt.io/storage.bind.immediate.requested").is_some();
         let class = claim["spec"]["storageClassName"].as_str();
-        // A class that only pairs a claim with a volume made by hand is seldom created, and then nothing defers it.
+        // A class name that only pairs a claim with a static volume seldom has a StorageClass, so binding is immediate.
         let is_static = || class.is_some_and(|class| self.consumers.volume_classes.contains(class));
         let on_first_use = self.release.binds_on_first_use(id).or_else(|| is_static().then_some(false));
         let users = self.consumers.users.get(&claim.name(), self.release.namespace(id));
-        let users_unseen = users.is_empty() && (self.consumers.delegates || self.release.unit.is_partial);
-        if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MOST_PROVIDERS {
+        let users_unseen = users.is_empty() && (self.consumers.has_nested_deploys || self.release.unit.is_partial);
+        if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MAX_PROVIDERS {
             return None;
         }
         Some(Need {
-            cause: Cause::FirstConsumer,
+            cause: NeedCause::FirstConsumer,
             condition: on_first_use
                 .is_none()
                 .then_some("its storage class binds on first use, as most cloud and local ones do".into()),

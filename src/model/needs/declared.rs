@@ -1,22 +1,22 @@
-//! Needs that an object spells out in its own fields, and that the catalogue or the Kubernetes API explains.
+//! Needs that an object states in its own fields, as defined by the catalogue or the Kubernetes API.
 
 use foldhash::HashMap;
 
-use super::{Cause, Finder, Milestone, Need};
+use super::{Milestone, Need, NeedCause, NeedFinder};
 use crate::catalog::Link;
 use crate::manifest::{Fields, field};
 use crate::model::release::{Id, Release};
 
-/// What the release's controllers will create, by kind and name: each maker, and the namespace that it writes to.
-pub struct Products(HashMap<String, HashMap<String, Makers>>);
+/// The objects that controllers will create for this release: kind → name → namespace → the resources that cause it.
+pub struct CreatedObjects(HashMap<String, HashMap<String, Makers>>);
 
 type Makers = HashMap<Option<String>, Vec<Id>>;
 
-impl Products {
+impl CreatedObjects {
     pub(super) fn of(release: &Release) -> Self {
         let mut products = Self(HashMap::default());
         for (id, _) in release.each() {
-            for link in release.meaning(id).into_iter().flat_map(|entry| &entry.provides) {
+            for link in release.entry(id).into_iter().flat_map(|entry| &entry.provides) {
                 for target in release.targets(id, link) {
                     for kind in &target.kinds {
                         let by_namespace =
@@ -29,7 +29,7 @@ impl Products {
         products
     }
 
-    /// The name of each product of a kind, with its maker.
+    /// The name of each created object of a kind, with the resource that causes it.
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = (&str, Id)> {
         let named = self.0.get(kind).into_iter().flatten();
         named.flat_map(|(name, makers)| makers.values().flatten().map(|&maker| (name.as_str(), maker)))
@@ -47,7 +47,7 @@ impl Products {
     }
 }
 
-impl Finder<'_, '_> {
+impl NeedFinder<'_, '_> {
     pub(super) fn declared(&self, id: Id) -> Vec<Need> {
         let release = self.release;
         let object = release.object(id);
@@ -61,7 +61,7 @@ impl Finder<'_, '_> {
                     let namespace = target["namespace"].as_str().or(release.namespace(id));
                     let providers = release.find(object.group(), object.kind(), target["name"].text(), namespace);
                     let need = Need::new(field!["spec", "dependsOn", index], "depends on", providers, until);
-                    needs.push(Need { cause: Cause::DependsOn, ..need });
+                    needs.push(Need { cause: NeedCause::DependsOn, ..need });
                 }
             }
             ("autoscaling", "HorizontalPodAutoscaler") => {
@@ -101,7 +101,7 @@ impl Finder<'_, '_> {
 
     fn catalogued(&self, id: Id) -> Vec<Need> {
         let release = self.release;
-        let Some(entry) = release.meaning(id) else { return Vec::new() };
+        let Some(entry) = release.entry(id) else { return Vec::new() };
         let mut needs = Vec::new();
         let is_held = |link: &Link, kind: &str| release.of_kind(&link.group, kind).next().is_some();
         let can_be_met =

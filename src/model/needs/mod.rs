@@ -1,8 +1,8 @@
 //! What each object needs from the others of its release, whoever deploys them.
 //!
-//! A need is recorded only where the release itself holds what would meet it: anything else may well be in the
-//! cluster already. The exceptions are a claim's first consumer, which has to come with the claim, and an obstacle,
-//! which is a need that nothing meets.
+//! A need is recorded only if the release contains its provider, since anything else may be in the cluster already.
+//! There are two exceptions: a claim's first consumer, which must come with the claim, and an obstacle, which is a need
+//! with no provider.
 
 mod access;
 mod claims;
@@ -16,21 +16,20 @@ mod writers;
 
 use std::borrow::Cow;
 
-pub use access::Access;
-pub use declared::Products;
+pub use access::RbacIndex;
+pub use declared::CreatedObjects;
 use foldhash::HashSet;
 pub use gates::{Gate, GateKind};
-pub use writers::Writers;
+pub use writers::JobWrites;
 
-use crate::base::memo::Memo;
 use crate::manifest::FieldPath;
 use crate::model::change::finalizers::{Finalized, finalized};
-use crate::model::change::{Inspector, Obstacle};
+use crate::model::change::{Obstacle, ObstacleFinder};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release};
 
-/// With more providers than this, one of them will surely do, and tracking them all would cost time by the square.
-const MOST_PROVIDERS: usize = 64;
+/// A need with more providers than this is assumed met, since tracking them all takes quadratic time.
+const MAX_PROVIDERS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Milestone {
@@ -39,22 +38,22 @@ pub enum Milestone {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    /// It names the provider, or something that the provider creates.
+pub enum NeedCause {
+    /// The object names the provider, or something that the provider creates.
     Reference,
-    /// It needs a key, or a right, that only this revision of the provider has.
+    /// The object needs a key or a permission that only this revision of the provider has.
     NewKey,
-    /// It connects to this Service, which the providers serve.
+    /// The object connects to this Service, and the providers are its backends.
     Connection {
         service: Id,
     },
-    /// It needs what a Job leaves behind, which outlasts that Job.
+    /// The object needs the result of a Job, which outlasts the Job itself.
     Work,
-    /// The position among the object's obstacles of one that keeps it from getting ready.
+    /// An obstacle that blocks readiness, as an index into the object's obstacles.
     Obstacle(usize),
     /// A claim binds once a pod mounts it.
     FirstConsumer,
-    /// A webhook, registered by this configuration, must admit its pods.
+    /// A webhook from this configuration must admit the object's pods.
     PodAdmission {
         configuration: Id,
     },
@@ -64,53 +63,53 @@ pub enum Cause {
 /// Something without which an object does not become ready.
 #[derive(Clone, Debug)]
 pub struct Need {
-    pub cause: Cause,
-    /// Where the object asks for it.
+    pub cause: NeedCause,
+    /// The field that creates the need.
     pub field: FieldPath,
     /// Joins the two objects in a sentence: "Deployment/web *mounts* Secret/key".
     pub verb: String,
-    /// Any one of them will do.
+    /// Any one provider meets the need.
     pub providers: Vec<Id>,
     pub until: Milestone,
-    /// What has to be so for the need to be real, where the manifests do not prove it. Follows "if".
+    /// An unproven assumption that the need depends on, as a clause to follow "if".
     pub condition: Option<Cow<'static, str>>,
 }
 
 impl Need {
     fn new(field: FieldPath, verb: impl Into<String>, providers: Vec<Id>, until: Milestone) -> Self {
-        Self { cause: Cause::Reference, field, verb: verb.into(), providers, until, condition: None }
+        Self { cause: NeedCause::Reference, field, verb: verb.into(), providers, until, condition: None }
     }
 
     fn only_if(self, condition: &'static str) -> Self {
         Self { condition: Some(condition.into()), ..self }
     }
 
-    fn caused_by(self, cause: Cause) -> Self {
+    fn caused_by(self, cause: NeedCause) -> Self {
         Self { cause, ..self }
     }
 }
 
-struct OfObject {
+struct ObjectNeeds {
     needs: Vec<Need>,
     gates: Vec<Gate>,
     obstacles: Vec<Obstacle>,
 }
 
 pub struct Needs {
-    by_object: Vec<OfObject>,
+    by_object: Vec<ObjectNeeds>,
     needed: HashSet<Id>,
     finalized: Vec<Finalized>,
 }
 
 impl Needs {
     pub fn of(release: &Release) -> Self {
-        let finder = Finder::new(release);
-        let inspector = Inspector::new(
+        let finder = NeedFinder::new(release);
+        let obstacle_finder = ObstacleFinder::new(
             release,
-            Providers { products: &finder.products, writers: &finder.writers, access: &finder.access },
+            RuntimeWriters { products: &finder.products, writers: &finder.writers, access: &finder.access },
         );
-        let by_object = release.map(|id| finder.all(id, &inspector));
-        let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != Cause::FirstConsumer);
+        let by_object = release.map(|id| finder.all(id, &obstacle_finder));
+        let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != NeedCause::FirstConsumer);
         let needed = needs.flat_map(|need| &need.providers).copied().collect();
         Self { by_object, needed, finalized: finalized(release, &finder.access) }
     }
@@ -121,14 +120,6 @@ impl Needs {
 
     pub fn to_be_applied(&self, id: Id) -> &[Gate] {
         &self.by_object[id].gates
-    }
-
-    /// Whether an object may stall although all that the release holds is there from the start.
-    pub fn may_stall_upgrade(&self) -> bool {
-        self.by_object
-            .iter()
-            .flat_map(|own| &own.needs)
-            .any(|need| matches!(need.cause, Cause::Obstacle(_) | Cause::NewKey))
     }
 
     /// Whether any object needs this one to get ready.
@@ -146,44 +137,42 @@ impl Needs {
     }
 }
 
-/// What in a release makes or changes objects at run time.
+/// Indexes of the controllers and Jobs in a release that create or change objects at run time.
 #[derive(Clone, Copy)]
-pub struct Providers<'r, 'a> {
-    pub products: &'r Products,
-    pub writers: &'r Writers,
-    pub access: &'r Access<'a>,
+pub struct RuntimeWriters<'r, 'a> {
+    pub products: &'r CreatedObjects,
+    pub writers: &'r JobWrites,
+    pub access: &'r RbacIndex<'a>,
 }
 
-impl Providers<'_, '_> {
+impl RuntimeWriters<'_, '_> {
     /// Whether a controller or a Job is known to write this object.
     pub fn write(self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
         !self.products.makers(kind, name, namespace).is_empty() || !self.writers.of_object(kind, name).is_empty()
     }
 }
 
-/// The release's indexes of who provides what. Each file of this module adds one source of needs to it.
-struct Finder<'r, 'a> {
+/// The indexes for finding needs. Each file of this module adds methods for one source of needs.
+struct NeedFinder<'r, 'a> {
     release: &'r Release<'a>,
-    products: declared::Products,
-    writers: Writers,
+    products: declared::CreatedObjects,
+    writers: JobWrites,
     setup_jobs: work::SetupJobs<'a>,
-    access: access::Access<'a>,
+    access: access::RbacIndex<'a>,
     consumers: claims::Consumers<'a>,
     webhooks: webhooks::Webhooks<'a>,
-    /// What serves each API version and kind.
-    definitions: Memo<(&'a str, &'a str), Option<Gate>>,
 }
 
-impl<'r, 'a> Finder<'r, 'a> {
+impl<'r, 'a> NeedFinder<'r, 'a> {
     fn new(release: &'r Release<'a>) -> Self {
         let ((products, writers, setup_jobs), (access, consumers, webhooks)) = release.spread().both(
-            || (declared::Products::of(release), Writers::of(release), work::setup_jobs(release)),
-            || (access::Access::of(release), claims::Consumers::of(release), webhooks::Webhooks::of(release)),
+            || (declared::CreatedObjects::of(release), JobWrites::of(release), work::setup_jobs(release)),
+            || (access::RbacIndex::of(release), claims::Consumers::of(release), webhooks::Webhooks::of(release)),
         );
-        Self { release, products, writers, setup_jobs, access, consumers, webhooks, definitions: Memo::default() }
+        Self { release, products, writers, setup_jobs, access, consumers, webhooks }
     }
 
-    fn all(&self, id: Id, inspector: &Inspector<'_, 'a>) -> OfObject {
+    fn all(&self, id: Id, obstacle_finder: &ObstacleFinder<'_, 'a>) -> ObjectNeeds {
         let mut needs = self.declared(id);
         if let Some(pods) = Pods::of(self.release.object(id)).filter(|pods| pods.start_at_once()) {
             needs.extend(self.mounts(id, pods));
@@ -195,19 +184,21 @@ impl<'r, 'a> Finder<'r, 'a> {
         }
         needs.extend(self.role(id));
         needs.extend(self.controller(id));
-        needs.retain(|need| (1..=MOST_PROVIDERS).contains(&need.providers.len()));
+        needs.retain(|need| (1..=MAX_PROVIDERS).contains(&need.providers.len()));
         needs.extend(self.first_consumer(id));
-        let obstacles = inspector.obstacles(id, &needs);
-        let unready = obstacles.iter().enumerate().filter(|(_, obstacle)| !obstacle.question.refuses_write());
+        let obstacles = obstacle_finder.obstacles(id, &needs);
+        let unready = obstacles.iter().enumerate().filter(|(_, obstacle)| !obstacle.kind.refuses_write());
         needs.extend(unready.map(|(position, obstacle)| Need {
-            cause: Cause::Obstacle(position),
+            cause: NeedCause::Obstacle(position),
             condition: obstacle.condition.clone().map(Cow::Owned),
             ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
         }));
-        if let Some(doubt) = inspector.doubt_of_daemons(id) {
-            needs.iter_mut().for_each(|need| _ = need.condition.get_or_insert(doubt.into()));
+        if let Some(condition) = obstacle_finder.daemon_set_condition(id) {
+            for need in &mut needs {
+                need.condition.get_or_insert(condition.into());
+            }
         }
-        OfObject { needs, gates: self.gates(id), obstacles }
+        ObjectNeeds { needs, gates: self.gates(id), obstacles }
     }
 
     /// A need for a named object, met by that object or by one whose controller creates it.
@@ -232,7 +223,7 @@ impl<'r, 'a> Finder<'r, 'a> {
 
 /// The resource name of an object's kind, as RBAC and admission rules spell it.
 pub fn plural(release: &Release, id: Id) -> String {
-    if let Some(entry) = release.meaning(id) {
+    if let Some(entry) = release.entry(id) {
         return entry.plural.clone();
     }
     let kind = release.object(id).kind().to_lowercase();

@@ -1,23 +1,23 @@
-//! Follows the catalogue's links from one object to others, and so decides which of its traits an object has.
+//! Resolves the catalogue's links between objects, and decides which of its kind's traits apply to an object.
 
 use serde_json::{Map, Value};
 
 use super::{ClassChoice, Id, Release};
-use crate::catalog::{Entry, Fault, Link, Scope, Trait};
+use crate::catalog::{Entry, Link, ResourceScope, StatusFault, Trait};
 use crate::manifest::Fields;
 
-/// One object that a link points at, whether or not it is in sight.
+/// An object that a link refers to, which may not be in the input.
 #[derive(Debug)]
-pub struct Target<'l> {
+pub struct LinkTarget<'l> {
     pub group: &'l str,
-    /// Any of these will do.
+    /// The target may be of any of these kinds.
     pub kinds: Vec<&'l str>,
     pub name: String,
     pub namespace: Option<String>,
 }
 
 impl Release<'_> {
-    pub fn targets<'l>(&self, id: Id, link: &'l Link) -> Vec<Target<'l>> {
+    pub fn targets<'l>(&self, id: Id, link: &'l Link) -> Vec<LinkTarget<'l>> {
         let named = link.name.evaluate(self.object(id).value(), &[]).unwrap_or_default();
         let own = self.namespace(id).filter(|_| !link.any_namespace && !self.is_cluster_scoped(id));
         let target = |named: &Value| {
@@ -25,7 +25,7 @@ impl Release<'_> {
             let kinds = link.kinds.iter().map(String::as_str);
             let kinds = kinds.filter(|kind| named["kind"].text().is_empty() || named["kind"] == *kind).collect();
             let namespace = named["namespace"].as_str().filter(|namespace| !namespace.is_empty()).or(own);
-            (!name.is_empty()).then(|| Target {
+            (!name.is_empty()).then(|| LinkTarget {
                 group: &link.group,
                 kinds,
                 name: name.to_owned(),
@@ -42,15 +42,15 @@ impl Release<'_> {
         }
     }
 
-    /// The unit's objects that a target stands for.
-    pub fn resolve(&self, target: &Target) -> Vec<Id> {
+    /// The unit's objects that match a target.
+    pub fn resolve(&self, target: &LinkTarget) -> Vec<Id> {
         let found = |kind: &&str| self.find(target.group, kind, &target.name, self.scope_of(target, kind));
         target.kinds.iter().flat_map(found).collect()
     }
 
-    fn scope_of<'t>(&self, target: &'t Target, kind: &str) -> Option<&'t str> {
+    fn scope_of<'t>(&self, target: &'t LinkTarget, kind: &str) -> Option<&'t str> {
         let entry = self.settings.catalog.entry(target.group, kind);
-        target.namespace.as_deref().filter(|_| entry.is_none_or(|entry| entry.scope == Scope::Namespaced))
+        target.namespace.as_deref().filter(|_| entry.is_none_or(|entry| entry.scope == ResourceScope::Namespaced))
     }
 
     pub(super) fn traits_held(&self, id: Id, entry: &Entry) -> Vec<usize> {
@@ -73,19 +73,19 @@ impl Release<'_> {
         Value::Object(entry.references.iter().filter_map(in_sight).collect::<Map<String, Value>>())
     }
 
-    /// Whether the classes in sight or the cluster's facts show that the fault cannot strike this object.
-    fn rules_out(&self, id: Id, entry: &Entry, fault: Fault) -> bool {
+    /// Whether the known classes or the cluster's facts show that the fault cannot affect this object.
+    fn rules_out(&self, id: Id, entry: &Entry, fault: StatusFault) -> bool {
         match fault {
-            Fault::OptionalStatus => self.gets_address(id) == Some(true),
-            Fault::ClasslessStatus if entry.class.is_some() => {
+            StatusFault::OptionalStatus => self.gets_address(id) == Some(true),
+            StatusFault::ClasslessStatus if entry.class.is_some() => {
                 !matches!(self.class(id), ClassChoice::NoDefault { .. } | ClassChoice::SeveralDefaults(_))
             }
-            Fault::ClasslessStatus => self.settings.facts.controllers_of(&entry.group, &entry.kind) == Some(1),
-            Fault::ExternalReadiness | Fault::TransientFailure => false,
+            StatusFault::ClasslessStatus => self.settings.facts.controllers_of(&entry.group, &entry.kind) == Some(1),
+            StatusFault::ExternalReadiness | StatusFault::TransientFailure => false,
         }
     }
 
-    /// What the facts say of whether this Service, Ingress or Gateway will be given an address.
+    /// Whether, according to the facts, this Service, Ingress or Gateway will get an address.
     pub fn gets_address(&self, id: Id) -> Option<bool> {
         let object = self.object(id);
         let class = self.class(id);

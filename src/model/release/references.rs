@@ -1,4 +1,4 @@
-//! What a pod names, and cannot start without.
+//! The objects that a pod refers to and cannot start without.
 
 use foldhash::HashSet;
 use serde_json::Value;
@@ -8,29 +8,33 @@ use crate::manifest::{FieldPath, Fields, Object, field};
 
 /// An object of the core group, in the pod's own namespace.
 #[derive(Clone, Debug)]
-pub struct Reference<'a> {
+pub struct PodReference<'a> {
     pub field: FieldPath,
-    /// Joins the pod and the object in a sentence.
+    /// The verb for messages, as in "Pod/web *mounts* Secret/key".
     pub verb: &'static str,
     pub kind: &'static str,
     pub name: &'a str,
-    /// The keys of a Secret or a ConfigMap that must be there.
+    /// The keys that the Secret or ConfigMap must have.
     pub keys: Vec<&'a str>,
 }
 
+/// The fields of a pod's `spec` that name a class, each with the class's group and kind.
+pub const POD_CLASSES: [(&str, &str, &str); 2] =
+    [("priorityClassName", "scheduling.k8s.io", "PriorityClass"), ("runtimeClassName", "node.k8s.io", "RuntimeClass")];
+
 impl<'a> Pods<'a> {
-    pub fn references(self) -> Vec<Reference<'a>> {
+    pub fn references(self) -> Vec<PodReference<'a>> {
         let mut found = Vec::new();
         if self.service_account() != "default" {
             let (field, name) = (self.path(field!["serviceAccountName"]), self.service_account());
-            found.push(Reference { field, verb: "runs as", kind: "ServiceAccount", name, keys: Vec::new() });
+            found.push(PodReference { field, verb: "runs as", kind: "ServiceAccount", name, keys: Vec::new() });
         }
         let mut add = |place: &dyn Fn() -> FieldPath, verb, kind, source: &'a Value, name_key: &str| {
             let name = source.at(name_key).text();
             if !name.is_empty() && !source.at("optional").is_true() {
                 let keys =
                     source.at("items").items().iter().chain([source]).filter_map(|it| it.at("key").as_str()).collect();
-                found.push(Reference { field: self.path(place()), verb, kind, name, keys });
+                found.push(PodReference { field: self.path(place()), verb, kind, name, keys });
             }
         };
         let mounts = self.containers().flat_map(|(_, _, container)| container.at("volumeMounts").items());
@@ -38,7 +42,7 @@ impl<'a> Pods<'a> {
         for (index, volume) in self.spec().at("volumes").items().iter().enumerate() {
             let place = || field!["volumes", index];
             add(&place, "mounts", "PersistentVolumeClaim", volume.at("persistentVolumeClaim"), "claimName");
-            // The scheduler wants every claim, but the kubelet skips any other volume that the containers pass over.
+            // The scheduler requires every claim, but the kubelet skips other volumes that no container mounts.
             if !mounted.is_empty() && !mounted.contains(volume.at("name").text()) {
                 continue;
             }

@@ -1,4 +1,4 @@
-//! A unit with its indexes, and what the catalogue and the user say of each object.
+//! Indexes a unit's objects, and looks up their catalogue entries, CRDs and policies.
 
 use std::sync::{Arc, OnceLock};
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::pods::Pods;
 use super::{Scoped, Settings, Unit, selector};
 use crate::base::parallel::Spread;
-use crate::catalog::{self, Entry, Fault, Scope, Trait};
+use crate::catalog::{self, Entry, GroupKind, ProductLists, ResourceScope, StatusFault, Trait};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Decision};
 
@@ -20,7 +20,7 @@ pub type Id = usize;
 
 /// The objects of one group, version and kind.
 #[derive(Default)]
-struct Family {
+struct SameKind {
     members: Vec<Id>,
     entry: OnceLock<Option<Arc<Entry>>>,
     crd: OnceLock<Option<Object>>,
@@ -29,22 +29,22 @@ struct Family {
 pub struct Release<'a> {
     pub unit: &'a Unit,
     pub settings: &'a Settings,
-    index: Arc<Index<'a>>,
+    pub(super) index: Arc<ReleaseIndex<'a>>,
 }
 
 #[derive(Default)]
-struct Index<'a> {
-    families: Vec<Family>,
+pub(super) struct ReleaseIndex<'a> {
+    families: Vec<SameKind>,
     family_of: Vec<usize>,
     families_by_kind: HashMap<&'a str, Vec<usize>>,
     by_name: Scoped<'a, (&'a str, &'a str)>,
     by_pod_label: Scoped<'a, (&'a str, &'a str)>,
     by_kind: Scoped<'a, &'a str>,
-    /// Positions in the previous revision.
-    previous_by_name: Scoped<'a, (&'a str, &'a str)>,
+    /// Indexes into the previous revision's objects.
+    pub previous_by_name: Scoped<'a, (&'a str, &'a str)>,
     /// The unit's own CRDs, by the group and kind that they define.
     crds: HashMap<(&'a str, &'a str), Id>,
-    /// For each object, the positions among its entry's traits of those that it has.
+    /// For each object, the indexes of the traits in its catalogue entry that apply to it.
     traits: Vec<OnceLock<Vec<usize>>>,
 }
 
@@ -73,7 +73,7 @@ pub fn is_built_in(group: &str) -> bool {
     !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|stem| SERVED.contains(&stem))
 }
 
-impl<'a> Index<'a> {
+impl<'a> ReleaseIndex<'a> {
     fn of(unit: &'a Unit) -> Self {
         let mut index = Self { traits: vec![OnceLock::new(); unit.objects.len()], ..Self::default() };
         let namespace_of = |object: &'a Object| object.namespace().or(unit.namespace.as_deref());
@@ -82,7 +82,7 @@ impl<'a> Index<'a> {
             let (kind, namespace) = (object.kind(), namespace_of(object));
             let family = *known.entry((object.api_version(), kind)).or_insert_with(|| {
                 index.families_by_kind.entry(kind).or_default().push(index.families.len());
-                index.families.push(Family::default());
+                index.families.push(SameKind::default());
                 index.families.len() - 1
             });
             index.families[family].members.push(id);
@@ -105,17 +105,12 @@ impl<'a> Index<'a> {
 
 impl<'a> Release<'a> {
     pub fn new(unit: &'a Unit, settings: &'a Settings) -> Self {
-        Self { unit, settings, index: Arc::new(Index::of(unit)) }
+        Self { unit, settings, index: Arc::new(ReleaseIndex::of(unit)) }
     }
 
-    /// The view of a unit that differs from this one's only in the annotations that a deploy tool reads.
+    /// Reuses these indexes for a unit that differs only in annotations that a deploy tool reads.
     pub fn annotated(&self, unit: &'a Unit) -> Self {
         Self { unit, settings: self.settings, index: self.index.clone() }
-    }
-
-    /// Positions in the previous revision.
-    pub(super) fn previous_positions(&self, kind: &str, name: &str, namespace: Option<&str>) -> Vec<usize> {
-        self.index.previous_by_name.get(&(kind, name), namespace)
     }
 
     pub fn objects(&self) -> &'a [Object] {
@@ -134,7 +129,7 @@ impl<'a> Release<'a> {
         Spread::over(self.objects().len())
     }
 
-    /// A result for each object.
+    /// Runs `work` for each object, in parallel if the release is large.
     pub fn map<R: Send>(&self, work: impl Fn(Id) -> R + Send + Sync) -> Vec<R> {
         self.spread().each(self.objects().len(), work)
     }
@@ -152,32 +147,37 @@ impl<'a> Release<'a> {
             .filter(move |(_, object)| object.group() == group)
     }
 
-    /// The first object of this one's kind, in whichever version.
+    /// The first object with the same group and kind as `id`, in any version.
     pub fn first_of_kind(&self, id: Id) -> Id {
         let object = self.object(id);
         self.of_kind(object.group(), object.kind()).next().map_or(id, |(first, _)| first)
     }
 
-    /// The objects of a kind whose namespace is this one, or is as unknown as it is.
+    /// The objects of a kind in `namespace`. With `None`, only those whose namespace is also unknown.
     pub fn in_namespace(&self, group: &str, kind: &str, namespace: Option<&str>) -> Vec<Id> {
         let mut found = self.index.by_kind.get(&kind, namespace);
         found.retain(|&id| self.object(id).group() == group && (namespace.is_some() || self.namespace(id).is_none()));
         found
     }
 
-    /// The objects of this name. No `namespace` matches any.
+    /// The unit's objects of this kind and name. A `namespace` of `None` matches any.
     pub fn find(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Vec<Id> {
         let mut found = self.index.by_name.get(&(kind, name), namespace);
         found.retain(|&id| self.object(id).group() == group);
         found
     }
 
-    /// Every object of a kind that is in sight: the unit's, then its surroundings'. One may come twice.
-    pub fn in_sight<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = &'s Object> + use<'s, 'a> {
+    /// Every object of a kind in the unit, then in the rest of the repository. May contain duplicates.
+    pub fn all_known<'s>(&'s self, group: &'s str, kind: &str) -> impl Iterator<Item = &'s Object> + use<'s, 'a> {
         self.of_kind(group, kind).map(|(_, object)| object).chain(self.unit.other_objects.of_kind(group, kind))
     }
 
-    /// An object by name, from the unit or else from its surroundings.
+    /// Whether the unit or the rest of its repository has an object of any kind on one list of products.
+    pub fn sees_any(&self, list: fn(&ProductLists) -> &Vec<GroupKind>) -> bool {
+        self.settings.catalog.products(list).any(|listed| self.all_known(&listed.group, &listed.kind).next().is_some())
+    }
+
+    /// An object by name, from the unit or else from the rest of the repository.
     pub fn look_up(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Option<&'a Object> {
         match self.find(group, kind, name, namespace).first() {
             Some(&id) => Some(self.object(id)),
@@ -185,7 +185,7 @@ impl<'a> Release<'a> {
         }
     }
 
-    /// The objects whose pods a `LabelSelector` takes. One that demands no label takes none.
+    /// The workloads whose pods match a `LabelSelector`. A selector that requires no label value matches none.
     pub fn selected(&self, selector: &Value, namespace: Option<&str>) -> Vec<Id> {
         let size = |labels: &Vec<(&str, &str)>| -> usize {
             labels.iter().map(|label| self.index.by_pod_label.count(label, namespace)).sum()
@@ -199,7 +199,7 @@ impl<'a> Release<'a> {
         found
     }
 
-    /// The workloads that serve a Service.
+    /// The long-running workloads that a Service selects.
     pub fn behind(&self, service: Id) -> Vec<Id> {
         let selector = serde_json::json!({"matchLabels": self.object(service)["spec"]["selector"]});
         let mut found = self.selected(&selector, self.namespace(service));
@@ -207,7 +207,7 @@ impl<'a> Release<'a> {
         found
     }
 
-    /// The Services that a reference with `name` and `namespace` stands for, and the workloads behind them.
+    /// The Services that match a reference with `name` and `namespace`, and the workloads behind them.
     pub fn serving(&self, reference: &Value) -> (Vec<Id>, Vec<Id>) {
         let services = self.find("", "Service", reference["name"].text(), reference["namespace"].as_str());
         let backends = services.iter().flat_map(|&service| self.behind(service)).collect();
@@ -220,13 +220,8 @@ impl<'a> Release<'a> {
         self.index.by_name.get(&(target["kind"].text(), target["name"].text()), self.namespace(autoscaler))
     }
 
-    /// The catalogue's entry for the object's kind, or else what its CRD gives away.
-    pub fn entry(&self, id: Id) -> Option<Arc<Entry>> {
-        self.meaning(id).cloned()
-    }
-
-    /// [`Release::entry`], borrowed.
-    pub fn meaning(&self, id: Id) -> Option<&Arc<Entry>> {
+    /// The catalogue's entry for the object's kind, or else one inferred from its CRD.
+    pub fn entry(&self, id: Id) -> Option<&Arc<Entry>> {
         let family = &self.index.families[*self.index.family_of.get(id)?];
         let load = || {
             let object = self.object(id);
@@ -236,9 +231,9 @@ impl<'a> Release<'a> {
         family.entry.get_or_init(load).as_ref()
     }
 
-    /// Where nothing in sight says, an object is taken to be namespaced.
+    /// An object of an unknown kind is assumed to be namespaced.
     pub fn is_cluster_scoped(&self, id: Id) -> bool {
-        self.meaning(id).is_some_and(|entry| entry.scope == Scope::Cluster)
+        self.entry(id).is_some_and(|entry| entry.scope == ResourceScope::Cluster)
     }
 
     /// The unit's own CRD for a kind.
@@ -246,7 +241,7 @@ impl<'a> Release<'a> {
         self.index.crds.get(&(group, kind)).copied()
     }
 
-    /// [`Release::crd`] for an object's kind, looked for once.
+    /// [`Release::crd`] for an object's kind, cached.
     pub fn crd_of(&self, id: Id) -> Option<&Object> {
         let object = self.object(id);
         self.index.families[self.index.family_of[id]]
@@ -255,7 +250,7 @@ impl<'a> Release<'a> {
             .as_ref()
     }
 
-    /// The kind's CRD, wherever it is in sight.
+    /// The kind's CRD from the unit, the rest of the repository, `--crds` or the facts, in that order.
     pub fn crd(&self, group: &str, kind: &str) -> Option<Object> {
         if is_built_in(group) {
             return None;
@@ -268,15 +263,15 @@ impl<'a> Release<'a> {
             .or_else(|| self.settings.facts.crd(group, kind))
     }
 
-    /// The ways in which this object's status is unreliable, by the catalogue and by what is in sight.
+    /// The catalogue's traits that apply to this object: the ways in which its status is unreliable.
     pub fn traits(&self, id: Id) -> impl Iterator<Item = &Trait> {
-        self.meaning(id).into_iter().flat_map(move |entry| {
+        self.entry(id).into_iter().flat_map(move |entry| {
             let held = self.index.traits[id].get_or_init(|| self.traits_held(id, entry));
             held.iter().map(|&position| &entry.traits[position])
         })
     }
 
-    pub fn trait_of(&self, id: Id, fault: Fault) -> Option<&Trait> {
+    pub fn trait_of(&self, id: Id, fault: StatusFault) -> Option<&Trait> {
         self.traits(id).find(|held| held.fault == fault)
     }
 
@@ -285,7 +280,7 @@ impl<'a> Release<'a> {
             return stated;
         }
         let by = Authority::Catalogue;
-        let of_kind = self.meaning(id).map(|entry| entry.policy).unwrap_or_default();
+        let of_kind = self.entry(id).map(|entry| entry.policy).unwrap_or_default();
         match self.traits(id).find_map(|held| Some((held.policy?, held.when.is_none()))) {
             Some((policy, whole_kind)) => Decision { policy, by, whole_kind },
             None => Decision { policy: of_kind, by, whole_kind: true },

@@ -9,7 +9,7 @@ use super::ignore::Ignore;
 use crate::base::parallel;
 use crate::deploys::DeployUnit;
 use crate::lint;
-use crate::lint::registry::{Check, rules_where};
+use crate::lint::registry::{RuleCheck, rules_where};
 use crate::locate::{Locator, file_of};
 use crate::manifest::Object;
 use crate::model::finding::Finding;
@@ -98,7 +98,7 @@ impl<'a> IgnoreLedger<'a> {
     fn unused(&self, place: &IgnorePlace, usage: &IgnoreUse, is_tree_complete: bool) -> Vec<Finding> {
         let mut reported = self.reported.get(place).cloned().unwrap_or_default();
         if !is_tree_complete {
-            reported.extend(rules_where(|check| matches!(check, Check::Tree(_))).map(|rule| rule.id));
+            reported.extend(rules_where(|check| matches!(check, RuleCheck::Tree(_))).map(|rule| rule.id));
         }
         if usage.is_conclusive { usage.ignore.unused(&reported) } else { Vec::new() }
     }

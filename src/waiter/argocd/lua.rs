@@ -1,10 +1,10 @@
 //! Translates the CEL of the catalogue into Lua for Argo CD.
 //!
-//! A missing field is `nil` and never an error, so optional types need no translation. Anything that the translator
-//! does not know gives no script, where a wrong one would mislead.
+//! A missing field is `nil` and never an error, so optional types need no translation. An unsupported construct yields
+//! no script at all, since a wrong script would mislead.
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, ComprehensionExpr, Expr as Node, LiteralValue, operators as op};
+use cel::common::ast::{CallExpr, ComprehensionExpr, Expr as CelNode, LiteralValue, operators as op};
 
 use crate::catalog::expr::Expr;
 
@@ -37,9 +37,9 @@ end";
 pub struct Script {
     uses_any: bool,
     uses_given: bool,
-    /// Argo CD keeps Lua's string library closed unless it is told otherwise.
+    /// The script needs `useOpenLibs`, since Argo CD disables Lua's string library by default.
     pub uses_strings: bool,
-    /// The variables of the comprehensions that enclose the node in hand.
+    /// The loop variables in scope at the current node.
     bound: Vec<String>,
 }
 
@@ -48,7 +48,7 @@ impl Script {
         self.node(expression.ast().ok()?)
     }
 
-    /// The lines that define the functions which the translations call.
+    /// The Lua definitions of the helper functions that the translated expressions call.
     pub fn helpers(&self) -> impl Iterator<Item = &'static str> {
         [Some(AT), self.uses_any.then_some(ANY), self.uses_given.then_some(GIVEN)]
             .into_iter()
@@ -58,20 +58,20 @@ impl Script {
 
     fn node(&mut self, node: &IdedExpr) -> Option<String> {
         match &node.expr {
-            Node::Literal(LiteralValue::String(text)) => Some(quote(text.inner())),
-            Node::Literal(LiteralValue::Boolean(value)) => Some(value.inner().to_string()),
-            Node::Literal(LiteralValue::Int(value)) => Some(value.inner().to_string()),
-            Node::Literal(LiteralValue::Null) => Some("nil".to_owned()),
-            Node::Ident(name) if self.bound.contains(name) => Some(format!("{name}_")),
-            Node::Ident(name) => Some(format!("at(obj, {})", quote(name))),
-            Node::Select(select) => {
+            CelNode::Literal(LiteralValue::String(text)) => Some(quote(text.inner())),
+            CelNode::Literal(LiteralValue::Boolean(value)) => Some(value.inner().to_string()),
+            CelNode::Literal(LiteralValue::Int(value)) => Some(value.inner().to_string()),
+            CelNode::Literal(LiteralValue::Null) => Some("nil".to_owned()),
+            CelNode::Ident(name) if self.bound.contains(name) => Some(format!("{name}_")),
+            CelNode::Ident(name) => Some(format!("at(obj, {})", quote(name))),
+            CelNode::Select(select) => {
                 let value = step(&self.node(&select.operand)?, &quote(&select.field));
                 Some(if select.test { format!("({value} ~= nil)") } else { value })
             }
-            Node::List(list) => Some(format!("{{{}}}", self.nodes(&list.elements)?.join(", "))),
-            Node::Map(map) if map.entries.is_empty() => Some("{}".to_owned()),
-            Node::Call(call) => self.call(call),
-            Node::Comprehension(comprehension) => self.quantifier(comprehension),
+            CelNode::List(list) => Some(format!("{{{}}}", self.nodes(&list.elements)?.join(", "))),
+            CelNode::Map(map) if map.entries.is_empty() => Some("{}".to_owned()),
+            CelNode::Call(call) => self.call(call),
+            CelNode::Comprehension(comprehension) => self.quantifier(comprehension),
             _ => None,
         }
     }
@@ -127,7 +127,7 @@ impl Script {
 
     /// `exists` and `all`, which the parser has expanded into folds.
     fn quantifier(&mut self, fold: &ComprehensionExpr) -> Option<String> {
-        let Node::Call(combine) = &fold.loop_step.expr else { return None };
+        let CelNode::Call(combine) = &fold.loop_step.expr else { return None };
         let list = self.node(&fold.iter_range)?;
         self.bound.push(fold.iter_var.clone());
         let test = combine.args.get(1).and_then(|test| self.node(test));
@@ -141,12 +141,12 @@ impl Script {
     }
 }
 
-/// CEL's `+` adds numbers too. Only a literal shows which is meant.
+/// Whether an operand is a string literal, the only evidence that CEL's `+` concatenates and does not add.
 fn is_text(operand: &str) -> bool {
     operand.trim_start_matches('(').starts_with('"')
 }
 
-/// One more key on a look-up.
+/// Appends `key` to an `at(…)` look-up, or wraps `value` in a new one.
 fn step(value: &str, key: &str) -> String {
     match value.strip_prefix("at(").and_then(|rest| rest.strip_suffix(')')) {
         Some(so_far) => format!("at({so_far}, {key})"),

@@ -3,36 +3,37 @@
 use serde_json::{Value, json};
 
 use super::controller::{Controller, EXPRESSIONS_SINCE, last_to_serve};
-use super::expression::{self, HealthCheck, Standard};
+use super::expression::{self, DefaultTests, HealthCheck};
 use crate::base::memo::Memo;
-use crate::manifest::{Change, Edit, Object, field, to_yaml};
+use crate::manifest::{Edit, FieldChange, Object, field, to_yaml};
 use crate::model::finding::Safety;
 use crate::model::release::{Id, Release, WaitSetup, Waiter};
 use crate::waiter::Remedy;
 use crate::waiter::readiness::{HealthExprs, Judgement};
 
-/// By the first object of a kind.
-type Checks = Memo<(Id, Standard), Result<HealthCheck, String>>;
+/// Generated `healthCheckExprs` entries, keyed by the first object of a kind.
+type Checks = Memo<(Id, DefaultTests), Result<HealthCheck, String>>;
 
-pub struct Owner<'r> {
+pub struct FluxOwner<'r> {
     pub release: &'r Release<'r>,
     waiter: Waiter,
     kind: &'static str,
     object: Option<&'r Object>,
+    /// Null if no owner is known.
+    pub spec: &'r Value,
     expressions: HealthExprs,
     pub controller: Controller,
-    /// One entry serves every object of a kind, so it is worked out once.
     checks: Checks,
 }
 
-/// What a HelmRelease's `waitStrategy` needs for an expression to count.
+/// Whether a HelmRelease needs `waitStrategy: poller` added for expressions to apply, and how safe adding it is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Poller {
     InPlace,
     Add(Safety),
 }
 
-impl<'r> Owner<'r> {
+impl<'r> FluxOwner<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup, kind: &'static str) -> Self {
         let object = setup.owner.as_ref();
         let mut controller = Controller::near(release, setup.waiter, object);
@@ -42,15 +43,11 @@ impl<'r> Owner<'r> {
             waiter: setup.waiter,
             kind,
             object,
-            expressions: HealthExprs::new(object.map_or(&Value::Null, |owner| &owner["spec"]["healthCheckExprs"])),
+            spec: setup.owner_spec(),
+            expressions: HealthExprs::new(&setup.owner_spec()["healthCheckExprs"]),
             controller,
             checks: Memo::default(),
         }
-    }
-
-    /// The owner's `spec`, or null where no owner is known.
-    pub fn spec(&self) -> &'r Value {
-        self.object.map_or(&Value::Null, |owner| &owner["spec"])
     }
 
     /// The verdict of the expression for the object's kind, or else of `otherwise`.
@@ -67,7 +64,7 @@ impl<'r> Owner<'r> {
     }
 
     /// Adds the expression for the object's kind, unless `standard` is `None`, and the poller strategy.
-    pub fn remedy(&self, id: Id, standard: Option<Standard>, poller: Poller) -> Remedy {
+    pub fn remedy(&self, id: Id, standard: Option<DefaultTests>, poller: Poller) -> Remedy {
         let kind = self.kind;
         if self.controller.is_before(EXPRESSIONS_SINCE) {
             return Remedy::advice(format!(
@@ -84,13 +81,10 @@ impl<'r> Owner<'r> {
         }
         let check = match standard.map(|standard| self.check(id, standard)).transpose() {
             Ok(check) => check,
-            Err(why) if standard == Some(Standard::Catalogue) => {
-                return Remedy::advice(format!("No expression is offered, because {why}."));
-            }
             Err(why) => {
-                return Remedy::advice(format!(
-                    "No expression is offered, because {why}. Deploy the object from a {kind} that does not wait."
-                ));
+                let other_way = format!(" Deploy the object from a {kind} that does not wait.");
+                let other_way = if standard == Some(DefaultTests::Catalogue) { "" } else { &other_way };
+                return Remedy::advice(format!("No expression is offered, because {why}.{other_way}"));
             }
         };
         let mut spec = json!({});
@@ -116,11 +110,7 @@ impl<'r> Owner<'r> {
 
         let (mut edits, mut fields, mut safety) = (Vec::new(), Vec::new(), Safety::Safe);
         if let Poller::Add(risk) = poller {
-            edits.push(Edit {
-                object: owner.clone(),
-                field: field!["spec", "waitStrategy", "name"],
-                change: Change::Set("poller".into()),
-            });
+            edits.push(Edit::set(owner, field!["spec", "waitStrategy", "name"], "poller".into()));
             fields.push("`waitStrategy: poller`".to_owned());
             safety = risk;
         }
@@ -128,7 +118,7 @@ impl<'r> Owner<'r> {
             edits.push(Edit {
                 object: owner.clone(),
                 field: field!["spec", "healthCheckExprs"],
-                change: Change::Append(check.entry),
+                change: FieldChange::Append(check.entry),
             });
             fields.push(format!("a health expression for {}", self.release.object(id).kind()));
             safety = safety.max(check.safety);
@@ -137,7 +127,7 @@ impl<'r> Owner<'r> {
         remedy.with_fix(format!("give {owner} {}", fields.join(" and ")), safety, edits)
     }
 
-    fn check(&self, id: Id, standard: Standard) -> Result<HealthCheck, String> {
+    fn check(&self, id: Id, standard: DefaultTests) -> Result<HealthCheck, String> {
         let first = self.release.first_of_kind(id);
         self.checks.get(&(first, standard), || expression::for_kind(self.release, self.waiter, first, standard))
     }

@@ -11,7 +11,7 @@ use petgraph::visit::{Dfs, Reversed, Walker};
 
 use crate::model::cycles::cycles;
 
-/// kapp honours the strongest rules first, and drops a link of an optional one that would close a ring.
+/// A change rule's priority. kapp applies stronger rules first, and drops an optional edge that would close a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Strength {
     OptionalDefault(usize),
@@ -20,30 +20,30 @@ pub enum Strength {
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Rule {
+pub struct ChangeRule {
     pub group: String,
     pub is_after: bool,
     pub strength: Strength,
 }
 
-/// What decides when an object is applied.
+/// An object's change groups and change rules, which decide when it is applied.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct ChangeOrdering {
     pub groups: BTreeSet<String>,
-    pub rules: BTreeSet<Rule>,
+    pub rules: BTreeSet<ChangeRule>,
 }
 
-impl Rule {
-    /// The edge that it makes between the place that has it and another node.
+impl ChangeRule {
+    /// The edge that this rule adds between node `own`, which has the rule, and node `other`.
     fn edge(&self, own: usize, other: usize) -> (usize, usize) {
         if self.is_after { (other, own) } else { (own, other) }
     }
 }
 
-/// An edge from each node to those that follow it, or else the places of a ring that kapp refuses.
+/// The graph with edges from earlier to later nodes, or else the indexes of a cycle that kapp refuses.
 ///
-/// The places are the first nodes. Then come a start and an end for each group, so that a rule takes one edge.
-pub fn order(places: &[Place]) -> Result<DiGraph<(), (), usize>, Vec<usize>> {
+/// The first nodes are `places`. Each group then gets a start and an end node, so that a rule needs only one edge.
+pub fn order(places: &[ChangeOrdering]) -> Result<DiGraph<(), (), usize>, Vec<usize>> {
     let mut groups: IndexMap<&str, Vec<usize>> = IndexMap::new();
     for (at, place) in places.iter().enumerate() {
         place.groups.iter().for_each(|group| groups.entry(group).or_default().push(at));
@@ -64,16 +64,19 @@ pub fn order(places: &[Place]) -> Result<DiGraph<(), (), usize>, Vec<usize>> {
     }
 
     let mut graph = DiGraph::default();
-    (0..bound(groups.len(), false)).for_each(|_| _ = graph.add_node(()));
+    for _ in 0..bound(groups.len(), false) {
+        graph.add_node(());
+    }
     graph.extend_with_edges(edges);
-    let mut wished = graph.clone();
-    wished.extend_with_edges(optional.iter().map(|&(_, _, edge, _)| edge));
-    let knots = kosaraju_scc(&wished).into_iter().enumerate();
-    let knot_of: HashMap<usize, usize> =
-        knots.flat_map(|(knot, nodes)| nodes.into_iter().map(move |node| (node.index(), knot))).collect();
+    let mut with_optional = graph.clone();
+    with_optional.extend_with_edges(optional.iter().map(|&(_, _, edge, _)| edge));
+    let components = kosaraju_scc(&with_optional).into_iter().enumerate();
+    let component_of: HashMap<usize, usize> = components
+        .flat_map(|(component, nodes)| nodes.into_iter().map(move |node| (node.index(), component)))
+        .collect();
     optional.sort_by_key(|(_, rule, ..)| Reverse(rule.strength));
     for (at, rule, (first, then), members) in optional {
-        if knot_of[&first] != knot_of[&then] {
+        if component_of[&first] != component_of[&then] {
             graph.extend_with_edges([(first, then)]);
             continue;
         }

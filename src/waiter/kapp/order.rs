@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use petgraph::algo::toposort;
 use serde_json::Value;
 
-use super::graph::{Place, Rule, Strength};
+use super::graph::{ChangeOrdering, ChangeRule, Strength};
 use super::{CHANGE_GROUP, CHANGE_RULE};
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Release, is_built_in};
@@ -18,62 +18,64 @@ use crate::waiter::readiness::kapp_matches;
 const DEFAULT_GROUPS: &str = "change-groups.kapp.k14s.io/";
 const NO_DEFAULTS: &str = "kapp.k14s.io/disable-default-change-group-and-rules";
 
-/// The CRDs and namespaces that no rule of the user's moves. They wait for nothing, so one group serves for all.
+/// One shared group for the CRDs and namespaces that no user rule affects, since they wait for nothing.
 const DEFINITIONS: &str = "definitions";
 
-/// The default groups that each namespaced object outside them follows.
+/// The default groups that kapp applies before every other namespaced object.
 const APPLIED_FIRST: [&str; 3] = ["pod-related", "rbac", "storage"];
 
-/// A group of more batches than this ends in an empty one, so that those that follow need not each list them all.
-const MOST_LISTED: usize = 16;
+/// A group with more batches than this gets an empty barrier batch, so that its successors need only one edge.
+const MAX_LISTED: usize = 16;
 
-/// Objects that go out together, and the positions of the earlier batches that they wait for.
-pub struct Batch {
+/// Objects that are applied concurrently, and the indexes of the earlier batches that they wait for.
+pub struct ChangeBatch {
     pub name: String,
     pub members: Vec<Id>,
     pub after: Vec<usize>,
 }
 
-/// The batches in an order that kapp may take, or else the objects of a ring, each of which comes before the next.
-pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<Vec<Batch>, Vec<Id>> {
-    let (places, mut members): (Vec<Place>, Vec<Vec<Id>>) = places(release, configs, changed).into_iter().unzip();
+/// The batches in an order that kapp may use, or else the objects of a cycle, each ordered before the next.
+pub fn batches(release: &Release, configs: &[Object], changed: &[Id]) -> Result<Vec<ChangeBatch>, Vec<Id>> {
+    let (places, mut members): (Vec<ChangeOrdering>, Vec<Vec<Id>>) =
+        places(release, configs, changed).into_iter().unzip();
     let graph = super::graph::order(&places)
         .map_err(|ring| ring.into_iter().map(|place| members[place][0]).collect::<Vec<Id>>())?;
     let mut batches = Vec::new();
-    // For each node, the batches that stand for it.
+    // For each node, the batches that its successors must wait for.
     let mut ends: Vec<Vec<usize>> = vec![Vec::new(); graph.node_count()];
     for node in toposort(&graph, None).unwrap_or_default() {
         let before = graph.neighbors_directed(node, petgraph::Incoming);
         let after: BTreeSet<usize> = before.flat_map(|before| ends[before.index()].iter().copied()).collect();
         let (after, place): (Vec<usize>, _) = (after.into_iter().collect(), places.get(node.index()));
-        if place.is_none() && after.len() <= MOST_LISTED {
+        if place.is_none() && after.len() <= MAX_LISTED {
             ends[node.index()] = after;
             continue;
         }
         ends[node.index()] = vec![batches.len()];
         let members = members.get_mut(node.index()).map(std::mem::take).unwrap_or_default();
-        batches.push(Batch { name: place.map(Place::name).unwrap_or_default(), members, after });
+        batches.push(ChangeBatch { name: place.map(ChangeOrdering::name).unwrap_or_default(), members, after });
     }
     Ok(batches)
 }
 
-/// The objects by their place, which keeps only the groups and rules that bear on another change.
-fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Place, Vec<Id>> {
-    // Most objects have the same place as many others, and one of those stands for all.
+/// Groups objects by their change groups and rules, keeping only those groups and rules that order something.
+fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<ChangeOrdering, Vec<Id>> {
+    // Most objects have the same ordering as many others, so compute it once for each distinct key.
     let mut alike: IndexMap<_, Vec<Id>, RandomState> = IndexMap::default();
     for &id in changed {
         let object = release.object(id);
         let defaults = (object.group(), object.kind(), namespace(release, id), object.has_annotation(NO_DEFAULTS));
         let alone = is_definition(object).then_some(id);
-        alike.entry((Place::stated(release, configs, id), defaults, alone)).or_default().push(id);
+        alike.entry((ChangeOrdering::stated(release, configs, id), defaults, alone)).or_default().push(id);
     }
-    let (mut places, alike): (Vec<Place>, Vec<Vec<Id>>) = alike.into_iter().map(|(key, ids)| (key.0, ids)).unzip();
+    let (mut places, alike): (Vec<ChangeOrdering>, Vec<Vec<Id>>) =
+        alike.into_iter().map(|(key, ids)| (key.0, ids)).unzip();
     let changed = || alike.iter().map(|ids| ids[0]);
     let names_defaults = places.iter().flat_map(|place| &place.rules).any(|it| it.group.starts_with(DEFAULT_GROUPS));
     let mut moved = HashSet::default();
     for (place, id) in places.iter_mut().zip(changed()) {
         let object = release.object(id);
-        if is_definition(object) && (names_defaults || *place != Place::default()) {
+        if is_definition(object) && (names_defaults || *place != ChangeOrdering::default()) {
             let [all, own] = definition_groups(object);
             place.groups.extend([default_group(&all), default_group(&own)]);
             moved.insert(own);
@@ -86,7 +88,7 @@ fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Pla
     let filled: HashSet<String> = places.iter().flat_map(|place| place.groups.iter().cloned()).collect();
     places.iter_mut().for_each(|place| place.rules.retain(|rule| filled.contains(&rule.group)));
     let named: HashSet<String> = places.iter().flat_map(|place| &place.rules).map(|it| it.group.clone()).collect();
-    let mut members: IndexMap<Place, Vec<Id>> = IndexMap::new();
+    let mut members: IndexMap<ChangeOrdering, Vec<Id>> = IndexMap::new();
     for (mut place, ids) in places.into_iter().zip(alike) {
         place.groups.retain(|group| named.contains(group));
         members.entry(place).or_default().extend(ids);
@@ -95,8 +97,8 @@ fn places(release: &Release, configs: &[Object], changed: &[Id]) -> IndexMap<Pla
     members
 }
 
-impl Place {
-    /// What the object's annotations and the user's bindings say.
+impl ChangeOrdering {
+    /// The groups and rules from the object's annotations and the user's `Config` bindings.
     fn stated(release: &Release, configs: &[Object], id: Id) -> Self {
         let (object, namespace) = (release.object(id), namespace(release, id));
         let fill = |text: &Value| fill(text.text(), object, namespace.unwrap_or_default());
@@ -106,7 +108,7 @@ impl Place {
             if is(CHANGE_GROUP) {
                 place.groups.insert(fill(value));
             } else if is(CHANGE_RULE) {
-                place.rules.extend(Rule::parse(&fill(value), Strength::Required));
+                place.rules.extend(ChangeRule::parse(&fill(value), Strength::Required));
             }
         }
 
@@ -122,18 +124,20 @@ impl Place {
         for (at, binding) in bindings("changeRuleBindings") {
             let is_optional = binding["ignoreIfCyclical"].is_true();
             let strength = if is_optional { Strength::OptionalBinding(at) } else { Strength::Required };
-            place.rules.extend(binding["rules"].items().iter().filter_map(|rule| Rule::parse(&fill(rule), strength)));
+            place
+                .rules
+                .extend(binding["rules"].items().iter().filter_map(|rule| ChangeRule::parse(&fill(rule), strength)));
         }
         place
     }
 
-    /// `moved` holds the own group of each CRD and namespace that is not among the [`DEFINITIONS`].
+    /// Adds kapp's default rules. `moved` holds the group of each CRD and namespace that is not in [`DEFINITIONS`].
     fn add_defaults(&mut self, release: &Release, id: Id, moved: &HashSet<String>) {
         let (object, namespace) = (release.object(id), namespace(release, id));
         let groups = default_groups(object);
         self.groups.extend(groups.iter().map(|group| default_group(group)));
         let mut add = |group: &str, is_after, strength| {
-            self.rules.insert(Rule { group: default_group(group), is_after, strength });
+            self.rules.insert(ChangeRule { group: default_group(group), is_after, strength });
         };
         if namespace.is_some() && !groups.iter().any(|group| APPLIED_FIRST.contains(group)) {
             APPLIED_FIRST.into_iter().for_each(|group| add(group, true, Strength::OptionalDefault(2)));
@@ -170,8 +174,8 @@ impl Place {
     }
 }
 
-impl Rule {
-    /// A rule on deleting has no bearing on what is applied.
+impl ChangeRule {
+    /// Parses an `upsert … upserting` rule. Rules on deletion do not affect apply order, and give `None`.
     fn parse(text: &str, strength: Strength) -> Option<Self> {
         let (order, group) = text.strip_prefix("upsert ")?.split_once(" upserting ")?;
         ["after", "before"].contains(&order).then(|| Self {
@@ -195,7 +199,7 @@ fn is_definition(object: &Object) -> bool {
     object.is("apiextensions.k8s.io", "CustomResourceDefinition") || object.is("", "Namespace")
 }
 
-/// The default group of all CRDs or all namespaces, and that of this one alone.
+/// kapp's default group for all CRDs or all namespaces, and its group for this object alone.
 fn definition_groups(object: &Object) -> [String; 2] {
     let (all, own) = match object.kind() {
         "Namespace" => ("namespaces", "namespaces-{name}"),
@@ -204,7 +208,7 @@ fn definition_groups(object: &Object) -> [String; 2] {
     [all.to_owned(), fill(own, object, "")]
 }
 
-/// kapp lists these by API version. It has none that is still served for a StorageClass or a PodDisruptionBudget.
+/// kapp matches these kinds by API version, and lists no served version of StorageClass or PodDisruptionBudget.
 fn default_groups(object: &Object) -> &'static [&'static str] {
     match (object.group(), object.kind()) {
         ("", "PersistentVolume" | "PersistentVolumeClaim") => &["storage"],

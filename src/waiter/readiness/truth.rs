@@ -1,8 +1,8 @@
-//! What is true of an object, whatever a waiter makes of it.
+//! waitlint's own reading of an object's state, independent of any waiter's verdict.
 
 use serde_json::Value;
 
-use super::live::{Condition, DELETING, Live, not_observed};
+use super::live::{Condition, DELETING, StatusView, not_observed};
 use super::{JobReader, Judgement, Verdict, conventions, kstatus};
 use crate::catalog::expr::{Expr, ExprError};
 use crate::catalog::{Entry, State};
@@ -13,20 +13,19 @@ pub const FAILED_ANNOTATION: &str = "waitlint/failed";
 
 const NO_REPORT: &str = "its controller has not reported";
 
-/// What is true of an object.
 #[derive(Clone, Debug)]
 pub struct Truth {
     pub state: State,
     pub reason: String,
-    /// Its controller has reported on this generation, or its kind reports nothing.
+    /// The controller has reported on this generation, or the kind has no status.
     pub observed: bool,
-    /// It rests on a CRD or on conventions, not on a catalogue entry or the object's own tests.
+    /// The state comes from a CRD or from conventions, not from a catalogue entry or the object's annotations.
     pub inferred: bool,
 }
 
 /// Judges by `waitlint/ready` and `waitlint/failed`, else by the entry, else by common conventions.
 pub fn truth(object: &Value, entry: Option<&Entry>) -> Truth {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     let known = entry.filter(|entry| !entry.inferred);
     let own_ready = live.annotation(READY_ANNOTATION);
     let inferred = known.is_none() && own_ready.is_none();
@@ -41,7 +40,7 @@ pub fn truth(object: &Value, entry: Option<&Entry>) -> Truth {
     {
         failure
     } else if let Some(own) = own_test(object, READY_ANNOTATION, State::Ready) {
-        // The entry's idea of failure still holds where the object has none of its own and is not ready.
+        // Without `waitlint/failed`, the catalogue's `failed` test still applies to an object that is not ready.
         let by_kind = known.map(|entry| by_entry(object, entry, has_reported));
         let inherits = own.0 == State::Pending && live.annotation(FAILED_ANNOTATION).is_none();
         by_kind.filter(|(state, _)| inherits && *state == State::Failed).unwrap_or(own)
@@ -56,7 +55,7 @@ pub fn truth(object: &Value, entry: Option<&Entry>) -> Truth {
     Truth { state, reason, observed: !live.is_deleting() && (has_reported || state == State::Ready), inferred }
 }
 
-/// The verdict of a script that we cannot run, taken to be a correct one.
+/// The verdict of a health script that waitlint cannot run, assuming that the script is correct.
 pub(super) fn trusted(object: &Value, entry: Option<&Entry>, script: &str) -> Judgement {
     let truth = truth(object, entry);
     let verdict = match truth.state {
@@ -68,7 +67,7 @@ pub(super) fn trusted(object: &Value, entry: Option<&Entry>, script: &str) -> Ju
 }
 
 /// The object's generation, if its status is about an earlier one.
-fn stale(live: Live<'_>) -> Option<i64> {
+fn stale(live: StatusView<'_>) -> Option<i64> {
     let generation = live.generation()?;
     let whole = &live.status["observedGeneration"];
     let whole = whole.as_i64().or_else(|| whole.as_str()?.parse().ok());
@@ -78,7 +77,7 @@ fn stale(live: Live<'_>) -> Option<i64> {
     (observed < generation).then_some(generation)
 }
 
-fn has_reported(live: Live<'_>, entry: Option<&Entry>) -> bool {
+fn has_reported(live: StatusView<'_>, entry: Option<&Entry>) -> bool {
     let initial = entry.and_then(|entry| entry.initial_status.as_ref()).unwrap_or(&Value::Null);
     let is_blank = |value: &Value| value.is_null() || value.as_object().is_some_and(|fields| fields.is_empty());
     live.status.is_string() || live.status.entries().any(|(key, value)| !is_blank(value) && *value != initial[key])
@@ -86,7 +85,7 @@ fn has_reported(live: Live<'_>, entry: Option<&Entry>) -> bool {
 
 /// `state` if the annotation's test is true, and pending if it is false or reads a field that is not there yet.
 fn own_test(object: &Value, annotation: &str, state: State) -> Option<(State, String)> {
-    let test = Expr::from(Live::new(object).annotation(annotation)?);
+    let test = Expr::from(StatusView::new(object).annotation(annotation)?);
     Some(match test.test(object) {
         Ok(true) => (state, format!("{annotation} is true")),
         Ok(false) => (State::Pending, format!("{annotation} is false")),
@@ -110,9 +109,9 @@ fn by_entry(object: &Value, entry: &Entry, has_reported: bool) -> (State, String
     (state, explain(object, state, has_reported))
 }
 
-/// An entry's tests give no reason, so one is taken from whichever general reading agrees with them.
+/// A reason for `state`. Catalogue tests give none, so it comes from kstatus or the conventions if they agree.
 fn explain(object: &Value, state: State, has_reported: bool) -> String {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     let agrees = |is_ready: bool| is_ready == (state == State::Ready);
     let specific = match (live.group, live.kind) {
         ("", "Service") if live.spec["type"] != "LoadBalancer" => Some("it needs no outside address".to_owned()),
@@ -138,9 +137,9 @@ fn explain(object: &Value, state: State, has_reported: bool) -> String {
         })
 }
 
-/// A CRD only suggests what will be reported, so a status that speaks for itself outranks it.
+/// A recognisable status overrides the CRD, whose schema only suggests what will be reported.
 fn by_inference(object: &Value, crd: Option<&Entry>, has_reported: bool) -> (State, String) {
-    let live = Live::new(object);
+    let live = StatusView::new(object);
     match (conventions::read(live), crd) {
         (Some(reading), _) => reading,
         (None, Some(entry)) if entry.ready.is_none() => (State::Ready, "its CRD has no status to wait for".into()),
