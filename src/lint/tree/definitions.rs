@@ -6,7 +6,7 @@ use super::TreeView;
 use super::order::{OrderEvent, applied, ready};
 use crate::gitops::NodeId;
 use crate::manifest::{Fields, Object, field};
-use crate::model::finding::{Finding, Label, Severity};
+use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::is_built_in;
 
 #[derive(Clone, Copy)]
@@ -27,7 +27,11 @@ pub struct CrdUse<'a> {
 }
 
 /// Each use of a kind whose CRD the tree brings, and the cluster is not known to have.
-pub fn uses<'a>(view: &TreeView<'a>, cluster: usize) -> Vec<CrdUse<'a>> {
+pub fn uses<'a>(view: &TreeView<'a>) -> Vec<CrdUse<'a>> {
+    (0..view.tree.clusters.len()).flat_map(|cluster| uses_in(view, cluster)).collect()
+}
+
+fn uses_in<'a>(view: &TreeView<'a>, cluster: usize) -> Vec<CrdUse<'a>> {
     let tree = view.tree;
     let mut by_kind: HashMap<(&str, &str), Vec<CrdProvider>> = HashMap::default();
     let mut by_chart: HashMap<&str, Vec<CrdProvider>> = HashMap::default();
@@ -80,6 +84,25 @@ fn needs_crd_at_once(object: &Object) -> bool {
 }
 
 impl CrdUse<'_> {
+    /// A finding on the resource, with `role` as the label of the first provider.
+    pub fn finding(
+        &self,
+        view: &TreeView,
+        rule: &'static Rule,
+        severity: Severity,
+        message: String,
+        role: &str,
+    ) -> Option<Finding> {
+        let provider = self.providers.first()?;
+        let subject = Label::new(self.object, field!["kind"], "the API server does not know this kind yet");
+        let mut finding = view.finding(rule, severity, self.id, subject, message);
+        finding.related.push(view.label(provider.by?, field!["metadata", "name"], role));
+        finding
+            .related
+            .extend(provider.crd.map(|crd| Label::new(crd, field!["spec", "names", "kind"], "it brings this CRD")));
+        Some(finding)
+    }
+
     /// A mention in a script is only a guess, so it never silences an error.
     pub fn weighed(&self, mut finding: Finding) -> Option<Finding> {
         if self.may_be_preinstalled {
@@ -97,9 +120,5 @@ impl CrdProvider<'_> {
     /// The words that follow "which" in a message. They say whether the CRD was seen or guessed.
     pub fn claim(&self) -> &'static str {
         if self.crd.is_some() { "brings its CRD" } else { "by its chart's name brings its CRD" }
-    }
-
-    pub fn label(&self) -> Option<Label> {
-        Some(Label::new(self.crd?, field!["spec", "names", "kind"], "it brings this CRD"))
     }
 }

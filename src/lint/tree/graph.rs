@@ -5,19 +5,18 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use crate::gitops::{NodeId, Tree};
-use crate::gitops::{ObjectName, OwnerKind};
+use crate::gitops::{NodeId, ObjectName, OwnerKind, Tree};
 use crate::manifest::{FieldPath, Fields, field};
 use crate::waiter::flux;
 use crate::waiter::readiness::{HealthExprs, health_script};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bond {
-    /// By this entry of `dependsOn`, it is not applied before the other is ready.
+    /// By this entry of `dependsOn`, `from` is not applied before `to` is ready.
     DependsOn(usize),
-    /// It waits for all that it deploys, the other among it.
+    /// `from` waits for all that it deploys, which includes `to`.
     Waits,
-    /// This entry of `healthChecks` names the other.
+    /// This entry of `healthChecks` names `to`.
     Checks(usize),
 }
 
@@ -48,19 +47,15 @@ impl WaitGraph {
                 edges.extend(exact.or(targets.first().copied().filter(is_safe)).map(|to| WaitEdge { from, to, bond }));
             };
             for (index, entry) in spec["dependsOn"].items().iter().enumerate() {
-                // An expression of its own may well be content with a target that is not ready.
+                // A `readyExpr` may accept a target that is not ready.
                 if entry["readyExpr"].is_null() && (node.owner.kind.is_flux() || entry["ready"].is_true()) {
                     link(node.home, node.owner.key.refer(entry), entry, Bond::DependsOn(index));
                 }
             }
             let checks = spec["healthChecks"].items().iter().enumerate().filter(|_| !spec["wait"].is_true());
             for (index, check) in checks.filter(|(_, check)| check["apiVersion"].text().contains(".fluxcd.io/")) {
-                link(
-                    node.target,
-                    ObjectName::new(check["kind"].text(), check["namespace"].text(), check["name"].text()),
-                    check,
-                    Bond::Checks(index),
-                );
+                let key = ObjectName::new(check["kind"].text(), check["namespace"].text(), check["name"].text());
+                link(node.target, key, check, Bond::Checks(index));
             }
             let waited = node.children.iter().filter(|&&child| waits_for_child(tree, from, child));
             edges.extend(waited.map(|&to| WaitEdge { from, to, bond: Bond::Waits }));
@@ -130,7 +125,7 @@ fn waits_for_child(tree: &Tree, parent: NodeId, child: NodeId) -> bool {
     }
 }
 
-/// Whether an expression for the other's kind may pass it although it is not ready.
+/// Whether a health expression of `from` may pass `to` although that is not ready.
 fn is_waived(tree: &Tree, edge: &WaitEdge) -> bool {
     let (entries, other) = (&tree[edge.from].owner.spec()["healthCheckExprs"], &tree[edge.to].owner.object);
     let position = HealthExprs::new(entries).position(other.group(), other.kind());

@@ -3,8 +3,7 @@
 use super::TreeView;
 use super::order::applied;
 use crate::base::spelling::closest;
-use crate::gitops::NodeId;
-use crate::gitops::{ObjectName, Owner, OwnerKind};
+use crate::gitops::{NodeId, ObjectName, Owner, OwnerKind};
 use crate::lint::depends_on_wrong_kind;
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
@@ -63,7 +62,7 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     findings
 }
 
-/// Whether it is there, a variable may make the names meet, or it is in a tree that may be part of the same cluster.
+/// Whether the target is there, a variable may make the names meet, or it is in a tree that may be part of the same cluster.
 fn may_exist(view: &TreeView, id: NodeId, target: &ObjectName) -> bool {
     let (tree, home) = (view.tree, view.tree[id].home);
     let is_left_out = |id: NodeId| tree.roots[tree[id].root].is_left_out;
@@ -135,12 +134,9 @@ fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName) -> Opt
         (None, None) => {
             let peers =
                 tree.clusters[node.home].members().filter(|&other| other != id).map(|other| &tree[other].owner.key);
-            finding.help(
-                match closest(&target.name, peers.filter(|key| key.kind == target.kind).map(|key| key.name.as_str())) {
-                    Some(name) => format!("Did you mean `{name}`?"),
-                    None => format!("Deploy that {}, or remove the entry.", target.kind),
-                },
-            )
+            let names = peers.filter(|key| key.kind == target.kind).map(|key| key.name.as_str());
+            let guess = closest(&target.name, names).map(|name| format!("Did you mean `{name}`?"));
+            finding.help(guess.unwrap_or_else(|| format!("Deploy that {}, or remove the entry.", target.kind)))
         }
     })
 }

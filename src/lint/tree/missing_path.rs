@@ -1,5 +1,3 @@
-//! `missing-path`.
-
 use serde_json::Value;
 
 use super::TreeView;

@@ -8,6 +8,7 @@ pub mod graph;
 pub mod missing_dependency;
 pub mod missing_path;
 mod order;
+mod providers;
 pub mod resource_before_its_crd;
 pub mod resource_beside_its_crd;
 pub mod short_parent_timeout;
@@ -15,8 +16,11 @@ mod supplies;
 pub mod unwaited_dependency;
 mod wait_cycle;
 
+use std::sync::OnceLock;
+
 use graph::WaitGraph;
 use order::EventOrder;
+use providers::Providers;
 
 use super::registry::{RULES, RuleCheck};
 use crate::gitops::{NodeId, Tree};
@@ -30,15 +34,21 @@ pub struct TreeView<'a> {
     pub graph: WaitGraph,
     order: EventOrder,
     settings: &'a Settings,
+    providers: Vec<OnceLock<Providers<'a>>>,
 }
 
 impl<'a> TreeView<'a> {
     pub fn new(tree: &'a Tree, settings: &'a Settings) -> Self {
         let graph = WaitGraph::new(tree);
-        Self { tree, order: EventOrder::new(tree, &graph), graph, settings }
+        let providers = tree.clusters.iter().map(|_| OnceLock::new()).collect();
+        Self { tree, order: EventOrder::new(tree, &graph), graph, settings, providers }
     }
 
-    /// Each with the node that sticks on it.
+    fn providers(&self, cluster: usize) -> &Providers<'a> {
+        self.providers[cluster].get_or_init(|| Providers::of(self, cluster))
+    }
+
+    /// The findings of the tree's rules, each with the node that sticks on it.
     pub fn findings(&self) -> Vec<(NodeId, Finding)> {
         let found = RULES.iter().flat_map(|(_, check)| match check {
             RuleCheck::Tree(check) => check(self),

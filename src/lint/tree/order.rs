@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::graph::{Bond, WaitEdge, WaitGraph};
-use crate::gitops::OwnerKind;
-use crate::gitops::{NodeId, Tree};
+use crate::gitops::{NodeId, OwnerKind, Tree};
 use crate::waiter::sync_wave;
 
 pub type OrderEvent = usize;
@@ -22,17 +21,14 @@ pub fn ready(id: NodeId) -> OrderEvent {
 /// Why one event comes after another.
 #[derive(Clone, Debug)]
 pub enum Precedence {
-    /// It goes without saying, as that a node is applied before it is ready.
+    /// Needs no telling, such as that a node is applied before it is ready.
     Plain,
-    /// The parent must be applied for the child to exist.
-    Parent {
-        child: NodeId,
-        parent: NodeId,
-    },
+    /// The node does not exist until its parent is applied.
+    Parent(NodeId),
     Edge(WaitEdge),
-    /// Its parent syncs it only once the earlier waves are healthy.
+    /// The node's parent syncs it only once the earlier waves are healthy.
     Wave(NodeId),
-    /// It needs an object that only `provider` deploys, unless someone has made that by hand.
+    /// The node needs an object that only `provider` deploys, unless someone has made that by hand.
     Needs {
         id: NodeId,
         what: String,
@@ -43,7 +39,6 @@ pub enum Precedence {
 pub struct EventOrder {
     /// The later event, the earlier one, and the reason.
     pub steps: Vec<(OrderEvent, OrderEvent, Precedence)>,
-    earlier: Vec<Vec<OrderEvent>>,
     later: Vec<Vec<OrderEvent>>,
 }
 
@@ -59,12 +54,10 @@ impl EventOrder {
         let mut events = 2 * tree.nodes.len();
         for id in tree.ids() {
             steps.push((ready(id), applied(id), Precedence::Plain));
-            steps.extend(
-                tree[id].parent.map(|parent| (applied(id), applied(parent), Precedence::Parent { child: id, parent })),
-            );
+            steps.extend(tree[id].parent.map(|parent| (applied(id), applied(parent), Precedence::Parent(id))));
             let mut waves: BTreeMap<i64, Vec<NodeId>> = BTreeMap::new();
             for &child in tree[id].children.iter().filter(|_| tree[id].owner.kind == OwnerKind::Application) {
-                waves.entry(wave(tree, child)).or_default().push(child);
+                waves.entry(sync_wave(&tree[child].owner.object)).or_default().push(child);
             }
             // The end of each wave is an event of its own, so that the steps do not grow by the square.
             let mut last_end = None;
@@ -78,37 +71,22 @@ impl EventOrder {
             }
             events += waves.len();
         }
-        let (mut earlier, mut later) = (vec![Vec::new(); events], vec![Vec::new(); events]);
-        for &(after, before, _) in &steps {
-            earlier[after].push(before);
-            later[before].push(after);
-        }
-        Self { steps, earlier, later }
-    }
-
-    /// The event and all that must come before it.
-    pub fn before(&self, event: OrderEvent) -> HashSet<OrderEvent> {
-        closure(&self.earlier, vec![event])
+        let mut later = vec![Vec::new(); events];
+        steps.iter().for_each(|&(after, before, _)| later[before].push(after));
+        Self { steps, later }
     }
 
     /// The events and all that must come after one of them.
     pub fn after(&self, events: impl IntoIterator<Item = OrderEvent>) -> HashSet<OrderEvent> {
-        closure(&self.later, events.into_iter().collect())
+        let mut pending = Vec::from_iter(events);
+        let mut seen: HashSet<OrderEvent> = pending.iter().copied().collect();
+        while let Some(event) = pending.pop() {
+            pending.extend(self.later[event].iter().filter(|&&other| seen.insert(other)));
+        }
+        seen
     }
 
     pub fn is_awaited(&self, id: NodeId) -> bool {
         !self.later[ready(id)].is_empty()
     }
-}
-
-pub fn wave(tree: &Tree, id: NodeId) -> i64 {
-    sync_wave(&tree[id].owner.object)
-}
-
-fn closure(next: &[Vec<OrderEvent>], mut pending: Vec<OrderEvent>) -> HashSet<OrderEvent> {
-    let mut seen: HashSet<OrderEvent> = pending.iter().copied().collect();
-    while let Some(event) = pending.pop() {
-        pending.extend(next[event].iter().filter(|&&other| seen.insert(other)));
-    }
-    seen
 }

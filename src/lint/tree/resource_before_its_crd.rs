@@ -1,18 +1,15 @@
-//! `resource-before-its-crd`.
-
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 
 use super::definitions::{self, CrdUse};
-use super::order::{OrderEvent, applied, ready, wave};
+use super::order::{OrderEvent, applied, ready};
 use super::{TreeView, resource_beside_its_crd};
-use crate::gitops::NodeId;
-use crate::gitops::STAND_IN;
-use crate::gitops::{Owner, OwnerKind};
+use crate::gitops::{NodeId, Owner, OwnerKind, STAND_IN};
 use crate::manifest::{Fields, field};
-use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
+use crate::model::finding::{Example, Finding, Group, Rule, Severity};
 use crate::model::release::Waiter;
+use crate::waiter::sync_wave;
 
 pub static RULE: Rule = Rule {
     id: "resource-before-its-crd",
@@ -71,37 +68,24 @@ metadata: {name: orders, namespace: shop}
 /// The longest pause before another try that nobody would call stuck.
 const SOON: Duration = Duration::from_secs(600);
 
-/// What comes before a provider is applied, and what comes after.
-struct Neighbourhood {
-    before: HashSet<OrderEvent>,
-    after: HashSet<OrderEvent>,
-}
-
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let mut findings = Vec::new();
-    // Applications of many real clusters meet in a stand-in.
-    for (cluster, _) in view.tree.clusters.iter().enumerate().filter(|(_, it)| !it.name.contains(STAND_IN)) {
-        let mut known: HashMap<NodeId, Neighbourhood> = HashMap::default();
-        let mut reported = HashSet::default();
-        for used in
-            definitions::uses(view, cluster).iter().filter(|used| !resource_beside_its_crd::is_beside(view, used))
-        {
-            let Some(providers) = used.providers.iter().map(|it| it.by).collect::<Option<Vec<NodeId>>>() else {
-                continue;
-            };
-            let (mut is_in_time, mut is_deadlock) = (false, true);
-            for &by in &providers {
-                let around = known.entry(by).or_insert_with(|| Neighbourhood {
-                    before: view.order.before(applied(by)),
-                    after: view.order.after([applied(by)]),
-                });
-                is_in_time |= around.after.contains(&applied(used.id)) || has_waves_for_it(view, by, used.id);
-                is_deadlock &= around.before.contains(&ready(used.id));
-            }
-            if !is_in_time && reported.insert((used.id, providers)) {
-                let finding = report(view, used, is_deadlock).and_then(|finding| used.weighed(finding));
-                findings.extend(finding.map(|finding| (used.id, finding)));
-            }
+    let mut after: HashMap<NodeId, HashSet<OrderEvent>> = HashMap::default();
+    let mut reported = HashSet::default();
+    for used in definitions::uses(view).iter().filter(|used| !resource_beside_its_crd::is_beside(view, used)) {
+        let Some(providers) = used.providers.iter().map(|provider| provider.by).collect::<Option<Vec<NodeId>>>() else {
+            continue;
+        };
+        let is_in_time = providers.iter().any(|&by| {
+            let later = after.entry(by).or_insert_with(|| view.order.after([applied(by)]));
+            later.contains(&applied(used.id)) || has_waves_for_it(view, by, used.id)
+        });
+        // Applications of many real clusters meet in a stand-in.
+        let is_stand_in = view.tree.clusters[view.tree[used.id].target].name.contains(STAND_IN);
+        if !is_in_time && !is_stand_in && reported.insert((used.id, providers.clone())) {
+            let later = view.order.after([ready(used.id)]);
+            let finding = report(view, used, providers.iter().all(|&by| later.contains(&applied(by))));
+            findings.extend(finding.and_then(|finding| used.weighed(finding)).map(|finding| (used.id, finding)));
         }
     }
     findings
@@ -111,16 +95,17 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
 /// matter.
 fn has_waves_for_it(view: &TreeView, provider: NodeId, user: NodeId) -> bool {
     let tree = view.tree;
+    let wave = |id: NodeId| sync_wave(&tree[id].owner.object);
     let under_application =
         |id: &NodeId| tree[*id].parent.is_some_and(|it| tree[it].owner.kind == OwnerKind::Application);
     tree.lineage(provider).filter(under_application).any(|early| {
-        let is_later = |late: NodeId| tree[late].parent == tree[early].parent && wave(tree, late) > wave(tree, early);
+        let is_later = |late: NodeId| tree[late].parent == tree[early].parent && wave(late) > wave(early);
         tree[early].parent == Some(user) || tree.lineage(user).any(is_later)
     })
 }
 
-fn report(view: &TreeView, &CrdUse { id, object, ref providers, .. }: &CrdUse, is_deadlock: bool) -> Option<Finding> {
-    let (tree, provider) = (view.tree, providers.first()?);
+fn report(view: &TreeView, used @ CrdUse { id, object, providers, .. }: &CrdUse, is_deadlock: bool) -> Option<Finding> {
+    let (tree, id, provider) = (view.tree, *id, providers.first()?);
     let (by, owner, is_seen) = (provider.by?, &tree[id].owner, provider.crd.is_some());
     let (first, claim) = (&tree[by].owner.object, provider.claim());
     let (severity, message) = if is_deadlock {
@@ -142,16 +127,10 @@ fn report(view: &TreeView, &CrdUse { id, object, ref providers, .. }: &CrdUse, i
         );
         (if is_seen && stall.is_some() { Severity::Warning } else { Severity::Note }, message)
     };
-    let subject = Label::new(object, field!["kind"], "the API server does not know this kind yet");
     let cause = format!("{} {first}", if is_deadlock { "the deadlock with" } else { "no order after" });
-    let mut finding = view
-        .finding(&RULE, severity, id, subject, message)
-        .related(view.label(by, field!["metadata", "name"], "this must come first"))
-        .related(view.label(id, field!["metadata", "name"], "this applies the resource"))
-        .group(Group::new(cause))
-        .help(help(view, id, by, is_deadlock));
-    finding.related.extend(provider.label());
-    Some(finding)
+    let mut finding = used.finding(view, &RULE, severity, message, "this must come first")?;
+    finding.related.insert(1, view.label(id, field!["metadata", "name"], "this applies the resource"));
+    Some(finding.group(Group::new(cause)).help(help(view, id, by, is_deadlock)))
 }
 
 /// How long a failed first apply lasts, unless it is soon tried again, or is someone's own doing.

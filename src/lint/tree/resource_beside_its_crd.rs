@@ -1,10 +1,7 @@
-//! `resource-beside-its-crd`.
-
 use super::TreeView;
 use super::definitions::{self, CrdUse};
 use crate::gitops::{NodeId, OwnerKind};
-use crate::manifest::field;
-use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
+use crate::model::finding::{Example, Finding, Group, Rule, Severity};
 use crate::model::release::Waiter;
 
 pub static RULE: Rule = Rule {
@@ -67,10 +64,8 @@ spec:
 };
 
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
-    let uses = (0..view.tree.clusters.len()).flat_map(|cluster| definitions::uses(view, cluster));
-    uses.filter(|used| is_beside(view, used))
-        .filter_map(|used| Some((used.id, used.weighed(report(view, &used)?)?)))
-        .collect()
+    let uses = definitions::uses(view).into_iter().filter(|used| is_beside(view, used));
+    uses.filter_map(|used| Some((used.id, used.weighed(report(view, &used)?)?))).collect()
 }
 
 pub fn is_beside(view: &TreeView, used: &CrdUse) -> bool {
@@ -78,8 +73,8 @@ pub fn is_beside(view: &TreeView, used: &CrdUse) -> bool {
     view.tree[used.id].owner.kind.is_flux() && used.providers.iter().all(|provider| provider.by.is_some_and(is_below))
 }
 
-fn report(view: &TreeView, &CrdUse { id, object, ref providers, .. }: &CrdUse) -> Option<Finding> {
-    let (tree, provider) = (view.tree, providers.first()?);
+fn report(view: &TreeView, used @ CrdUse { id, object, providers, .. }: &CrdUse) -> Option<Finding> {
+    let (tree, id, provider) = (view.tree, *id, providers.first()?);
     let (by, parent) = (provider.by?, &tree[id].owner);
     let (severity, condition) = match provider.crd.is_some() && view.is_whole(tree[id].target) {
         true => (Severity::Error, ""),
@@ -91,18 +86,10 @@ fn report(view: &TreeView, &CrdUse { id, object, ref providers, .. }: &CrdUse) -
         provider.claim(),
         parent.object
     );
-    let subject = Label::new(object, field!["kind"], "the API server does not know this kind yet");
     let second = if parent.kind == OwnerKind::HelmRelease { "HelmRelease" } else { "Kustomization" };
-    let mut finding = view
-        .finding(&RULE, severity, id, subject, message)
-        .related(view.label(by, field!["metadata", "name"], "this is created only once the kind is known"))
-        .group(Group::new(tree[by].owner.object.to_string()))
-        .help(format!(
-            "Move each {} to a second {second} that has `{}` in its `dependsOn`.",
-            object.kind(),
-            parent.key.name
-        ));
-    finding.related.extend(provider.label());
+    let help =
+        format!("Move each {} to a second {second} that has `{}` in its `dependsOn`.", object.kind(), parent.key.name);
+    let mut finding = used.finding(view, &RULE, severity, message, "this is created only once the kind is known")?;
     finding.details.extend(view.consequences(id));
-    Some(finding)
+    Some(finding.group(Group::new(tree[by].owner.object.to_string())).help(help))
 }

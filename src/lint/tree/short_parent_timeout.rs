@@ -1,12 +1,9 @@
-//! `short-parent-timeout`.
-
 use humantime::format_duration;
 
 use super::TreeView;
 use super::graph::{Bond, WaitEdge};
-use crate::gitops::NodeId;
-use crate::gitops::{OwnerKind, OwnerTimeout};
-use crate::manifest::{FieldPath, Step, field};
+use crate::gitops::{NodeId, OwnerKind, OwnerTimeout};
+use crate::manifest::{FieldPath, Step};
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::Waiter;
 use crate::waiter::flux;
@@ -62,19 +59,14 @@ fn report(view: &TreeView, edges: &[WaitEdge]) -> Option<Finding> {
         let child = &tree[edge.to].owner;
         let timeout = child.timeout().filter(|timeout| timeout.duration > own.duration)?;
         // A Kustomization's default comes from its interval, which says nothing of how long it takes.
-        let is_meant = match child.kind {
-            OwnerKind::HelmRelease => flux::waits(&child.object),
-            _ => timeout.field.is_some() && flux::waits(&child.object),
-        };
+        let is_meant = flux::waits(&child.object) && (child.kind == OwnerKind::HelmRelease || timeout.field.is_some());
         (is_meant && !matches!(edge.bond, Bond::DependsOn(_))).then_some((edge.to, timeout))
     };
     let (child, longer) =
         edges.iter().filter_map(allowance).max_by_key(|(_, timeout)| (timeout.field.is_some(), timeout.duration))?;
     let (short, long) = (format_duration(own.duration), format_duration(longer.duration));
     let place = |timeout: &OwnerTimeout| {
-        timeout
-            .field
-            .map_or(field!["metadata", "name"], |steps| FieldPath(steps.iter().copied().map(Step::from).collect()))
+        FieldPath(timeout.field.unwrap_or(&["metadata", "name"]).iter().copied().map(Step::from).collect())
     };
     let by_default = |timeout: &OwnerTimeout| if timeout.field.is_some() { "" } else { " by default" };
     let (parent, slow) = (&tree[id].owner.object, &tree[child].owner.object);

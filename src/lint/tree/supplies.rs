@@ -1,18 +1,16 @@
 //! The objects that a node needs and that another one deploys: its source, its values and variables, and the Secrets
 //! and ConfigMaps of its pods.
 
-use foldhash::HashMap;
 use serde_json::Value;
 
 use super::TreeView;
 use super::order::{OrderEvent, Precedence, applied, ready};
-use crate::gitops::NodeId;
-use crate::gitops::{ObjectName, OwnerKind};
+use crate::gitops::{NodeId, ObjectName, OwnerKind};
 use crate::manifest::Fields;
 use crate::model::release::pods::Pods;
 use crate::waiter::flux;
 
-/// Where a pod, or a chart's values, name a Secret or a ConfigMap: the field, the field in that, and the kind.
+/// Where the values of a chart that cannot be rendered name a Secret or a ConfigMap: the field, the field in that, and the kind.
 const REFERENCES: [(&str, &str, &str); 6] = [
     ("secretKeyRef", "name", "Secret"),
     ("secretRef", "name", "Secret"),
@@ -22,35 +20,23 @@ const REFERENCES: [(&str, &str, &str); 6] = [
     ("configMap", "name", "ConfigMap"),
 ];
 
-/// The objects that controllers create, such as an ExternalSecret's Secret, by name, each with who deploys its origin.
-type Products = HashMap<String, Vec<(ObjectName, Option<NodeId>)>>;
-
 pub fn steps(view: &TreeView) -> Vec<(OrderEvent, OrderEvent, Precedence)> {
     let tree = view.tree;
-    let mut products: HashMap<usize, Products> = HashMap::default();
     let mut steps = Vec::new();
     for id in tree.ids() {
         let node = &tree[id];
+        let step = |event, what, provider| (event, applied(provider), Precedence::Needs { id, what, provider });
         for key in &node.resolution.requires {
             // If the provider needs the object too, then the bootstrap must have created it.
             let is_bootstraps =
                 |provider| tree.lineage(provider).any(|above| tree[above].resolution.requires.contains(key));
-            let provider = only(tree.clusters[node.home].objects.deployers(key)).filter(|&it| !is_bootstraps(it));
-            steps.extend(provider.map(|provider| {
-                (applied(id), applied(provider), Precedence::Needs { id, what: format!("reads {key}"), provider })
-            }));
+            let provider = only(tree.clusters[node.home].objects.deployers(key)).filter(|&by| !is_bootstraps(by));
+            steps.extend(provider.map(|provider| step(applied(id), format!("reads {key}"), provider)));
         }
         for key in mounted(view, id) {
-            let made = products.entry(node.target).or_insert_with(|| products_in(view, node.target)).get(&key.name);
-            let makers = made.into_iter().flatten().filter(|(made, _)| made.may_be(&key)).map(|(_, by)| *by);
-            let provider = only(tree.clusters[node.target].objects.deployers(&key).chain(makers));
-            steps.extend(provider.map(|provider| {
-                (
-                    ready(id),
-                    applied(provider),
-                    Precedence::Needs { id, what: format!("has pods that need {key}"), provider },
-                )
-            }));
+            let namesakes = view.providers(node.target).namesakes(&key).iter();
+            let provider = only(namesakes.filter(|provider| provider.key.may_be(&key)).map(|provider| provider.by));
+            steps.extend(provider.map(|provider| step(ready(id), format!("has pods that need {key}"), provider)));
         }
     }
     steps
@@ -71,9 +57,11 @@ fn mounted(view: &TreeView, id: NodeId) -> Vec<ObjectName> {
     let mut keys = Vec::new();
     if waits && view.order.is_awaited(id) {
         let default = view.tree.namespace_of(Some(id)).unwrap_or_default();
-        for object in rendered.objects.iter().filter(|object| Pods::of(object).is_some_and(|pods| pods.start_at_once()))
-        {
-            add_references(&object["spec"], object.namespace().unwrap_or(default), &mut keys);
+        for object in &rendered.objects {
+            let references =
+                Pods::of(object).filter(|pods| pods.start_at_once()).into_iter().flat_map(Pods::references);
+            let data = references.filter(|reference| matches!(reference.kind, "Secret" | "ConfigMap"));
+            keys.extend(data.map(|to| ObjectName::new(to.kind, object.namespace().unwrap_or(default), to.name)));
         }
         rendered.unseen_charts.iter().for_each(|(_, values)| add_references(values, default, &mut keys));
     }
@@ -92,20 +80,4 @@ fn add_references(value: &Value, namespace: &str, keys: &mut Vec<ObjectName>) {
     inner
         .filter(|inner| inner.is_object() || inner.is_array())
         .for_each(|inner| add_references(inner, namespace, keys));
-}
-
-fn products_in(view: &TreeView, cluster: usize) -> Products {
-    let mut products = Products::default();
-    for (by, rendered) in view.tree.applied_to(cluster) {
-        for object in &rendered.objects {
-            let Some(entry) = view.settings.catalog.entry(object.group(), object.kind()) else { continue };
-            let own = ObjectName::of(object, view.tree.namespace_of(by));
-            for link in &entry.provides {
-                let name = link.name.evaluate(object.value(), &[]).unwrap_or_default();
-                let made = link.kinds.iter().map(|kind| (ObjectName::new(kind, &own.namespace, name.text()), by));
-                products.entry(name.text().to_owned()).or_default().extend(made);
-            }
-        }
-    }
-    products
 }

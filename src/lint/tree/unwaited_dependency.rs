@@ -1,11 +1,8 @@
-//! `unwaited-dependency`.
-
 use std::collections::BTreeMap;
 
 use super::TreeView;
 use super::graph::{Bond, WaitEdge};
-use crate::gitops::NodeId;
-use crate::gitops::OwnerKind;
+use crate::gitops::{NodeId, OwnerKind};
 use crate::manifest::field;
 use crate::model::finding::{Example, Finding, Rule, Severity};
 use crate::model::release::Waiter;
@@ -58,10 +55,8 @@ fn report(view: &TreeView, edge: &WaitEdge) -> Option<Finding> {
     let (tree, id) = (view.tree, edge.to);
     let (owner, rendered) = (&tree[id].owner, tree[id].rendered());
     let has_pods = rendered.objects.iter().any(|object| Pods::of(object).is_some_and(|pods| pods.start_at_once()));
-    if !has_pods
-        && tree[id].children.is_empty()
-        && (rendered.is_complete() && !tree[id].is_deferred() || owner.kind != OwnerKind::HelmRelease)
-    {
+    let is_unseen_chart = owner.kind == OwnerKind::HelmRelease && (!rendered.is_complete() || tree[id].is_deferred());
+    if !has_pods && tree[id].children.is_empty() && !is_unseen_chart {
         return None;
     }
     let (severity, place, help) = match owner.kind {

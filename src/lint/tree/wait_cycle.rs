@@ -39,8 +39,8 @@ fn report(view: &TreeView, mut cycle: Vec<Precedence>) -> Option<(NodeId, Findin
     let name = || field!["metadata", "name"];
     let mut steps = cycle.iter().filter_map(|step| match *step {
         Precedence::Plain => None,
-        Precedence::Parent { child, parent } => {
-            Some((child, name(), format!("does not exist until {} is applied", key(parent))))
+        Precedence::Parent(id) => {
+            Some((id, name(), format!("does not exist until {} is applied", key(tree[id].parent?))))
         }
         Precedence::Edge(edge) => Some((edge.from, edge.field(tree), format!("{} {}", edge.verb(), key(edge.to)))),
         Precedence::Wave(id) => Some((id, name(), "is synced after the earlier waves".to_owned())),

@@ -32,14 +32,14 @@ pub use obstacle::{Obstacle, ObstacleFix, ObstacleKind, Occasion};
 
 use self::namespace::NamespaceConstraints;
 use crate::base::memo::Memo;
-use crate::model::needs::{Need, RuntimeWriters};
+use crate::model::needs::{Need, NeedFinder};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Release};
 
 /// Runs each check on the objects of one release, and caches the indexes that checks share.
 pub struct ObstacleFinder<'r, 'a> {
     release: &'r Release<'a>,
-    providers: RuntimeWriters<'r, 'a>,
+    providers: &'r NeedFinder<'r, 'a>,
     namespaces: Memo<Option<&'a str>, Arc<NamespaceConstraints>>,
     usage: OnceLock<quota::Usage<'a>>,
     unused: OnceLock<misnamed::UnusedNames<'a>>,
@@ -49,7 +49,7 @@ pub struct ObstacleFinder<'r, 'a> {
 }
 
 impl<'r, 'a> ObstacleFinder<'r, 'a> {
-    pub fn new(release: &'r Release<'a>, providers: RuntimeWriters<'r, 'a>) -> Self {
+    pub fn new(release: &'r Release<'a>, providers: &'r NeedFinder<'r, 'a>) -> Self {
         Self {
             release,
             providers,

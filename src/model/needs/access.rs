@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Milestone, Need, NeedCause, NeedFinder, plural};
+use super::{Need, NeedCause, NeedFinder, plural};
 use crate::manifest::{Fields, Object, field};
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, Release, Scoped, is_built_in};
@@ -21,11 +21,8 @@ impl<'a> RbacIndex<'a> {
         let mut access = Self { bindings: Scoped::default(), writers: HashMap::default() };
         for (id, binding) in release.of_kind(RBAC, "RoleBinding").chain(release.of_kind(RBAC, "ClusterRoleBinding")) {
             for subject in binding["subjects"].items().iter().filter(|subject| subject.at("kind") == "ServiceAccount") {
-                access.bindings.insert(
-                    subject.at("name").text(),
-                    subject.at("namespace").as_str().or(release.namespace(id)),
-                    id,
-                );
+                let namespace = subject.at("namespace").as_str().or(release.namespace(id));
+                access.bindings.insert(subject.at("name").text(), namespace, id);
             }
         }
         let mut workloads: Vec<(Id, Pods)> =
@@ -82,8 +79,7 @@ impl NeedFinder<'_, '_> {
             return None;
         }
         let bindings = self.access.bindings.get(&pods.service_account(), self.release.namespace(id));
-        let need =
-            Need::new(pods.path(field!["serviceAccountName"]), "gets its rights from", bindings, Milestone::Ready);
+        let need = Need::ready(pods.path(field!["serviceAccountName"]), "gets its rights from", bindings);
         Some(need.only_if("it calls the Kubernetes API"))
     }
 
@@ -107,7 +103,7 @@ impl NeedFinder<'_, '_> {
             let (resource, verb) =
                 rights(release.object(role)).find(|&(resource, verb)| is_named(resource) && !had(resource, verb))?;
             let verb = format!("needs the new right to {verb} {resource} from");
-            let need = Need::new(pods.path(field!["serviceAccountName"]), verb, vec![role], Milestone::Applied);
+            let need = Need::applied(pods.path(field!["serviceAccountName"]), verb, vec![role]);
             Some(need.caused_by(NeedCause::NewKey).only_if("it uses that right"))
         })
     }
@@ -115,7 +111,7 @@ impl NeedFinder<'_, '_> {
     pub(super) fn role(&self, id: Id) -> Option<Need> {
         let object = self.release.object(id);
         (object.kind().ends_with("RoleBinding") && object.group() == RBAC)
-            .then(|| Need::new(field!["roleRef"], "grants", roles(self.release, id), Milestone::Applied))
+            .then(|| Need::applied(field!["roleRef"], "grants", roles(self.release, id)))
     }
 
     /// The controller that writes the object's status. It need only be applied, since it may report before it is ready.
@@ -126,7 +122,7 @@ impl NeedFinder<'_, '_> {
         }
         let writers =
             self.access.operators(self.release, object.group(), &format!("{}/status", plural(self.release, id)));
-        let need = Need::new(field!["kind"], "gets its status from", writers, Milestone::Applied);
+        let need = Need::applied(field!["kind"], "gets its status from", writers);
         Some(need.only_if("no other controller for its kind is running"))
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::{MAX_PROVIDERS, Milestone, Need, NeedCause, NeedFinder};
+use super::{MAX_PROVIDERS, Need, NeedCause, NeedFinder};
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
 use crate::model::release::{ClassChoice, Id, Release, Scoped, WaitSetup, is_built_in};
@@ -85,17 +85,8 @@ impl NeedFinder<'_, '_> {
         if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MAX_PROVIDERS {
             return None;
         }
-        Some(Need {
-            cause: NeedCause::FirstConsumer,
-            condition: on_first_use
-                .is_none()
-                .then_some("its storage class binds on first use, as most cloud and local ones do".into()),
-            ..Need::new(
-                field!["spec", "storageClassName"],
-                "binds only once it is mounted by",
-                users,
-                Milestone::Applied,
-            )
-        })
+        let need = Need::applied(field!["spec", "storageClassName"], "binds only once it is mounted by", users);
+        let condition = "its storage class binds on first use, as most cloud and local ones do";
+        Some(if on_first_use.is_none() { need.only_if(condition) } else { need }.caused_by(NeedCause::FirstConsumer))
     }
 }

@@ -8,8 +8,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use super::{Milestone, Need, NeedCause, NeedFinder};
-use crate::manifest::{Fields, Object, field};
+use super::{Need, NeedCause, NeedFinder};
+use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::release::Id;
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::references::keys;
@@ -47,17 +47,14 @@ impl NeedFinder<'_, '_> {
             for (group, kind, name) in workloads(&words).filter(|_| waits) {
                 let mut providers = self.release.find(group, kind, name, namespace);
                 providers.retain(|&provider| provider != id);
-                needs.push(Need::new(path.clone(), "runs a command that waits for", providers, Milestone::Ready));
+                needs.push(Need::ready(path.clone(), "runs a command that waits for", providers));
             }
 
             // Init containers often copy the main environment, so count only the variables in the script.
             let variables = self.variables(container, &script, namespace);
             let used = variables.iter().filter(|(name, _)| list == "containers" || script.contains(name));
-            for host in
-                hosts(&words).chain(used.filter_map(|(_, value)| keyword_host(value).or_else(|| host_of(value))))
-            {
-                needs.extend(self.service(id, host).into_iter().map(|need| Need { field: path.clone(), ..need }));
-            }
+            let in_variables = used.filter_map(|(_, value)| keyword_host(value).or_else(|| host_of(value)));
+            needs.extend(hosts(&words).chain(in_variables).flat_map(|host| self.service(id, &path, host)));
         }
         needs
     }
@@ -93,7 +90,7 @@ impl NeedFinder<'_, '_> {
     }
 
     /// The needs on the Service that `host` names, and on a ready workload behind it.
-    fn service(&self, client: Id, host: &str) -> Vec<Need> {
+    fn service(&self, client: Id, path: &FieldPath, host: &str) -> Vec<Need> {
         let (name, namespace) = match host.split('.').collect::<Vec<&str>>()[..] {
             [name] => (name, self.release.namespace(client)),
             [name, namespace] | [name, namespace, "svc", ..] => {
@@ -107,18 +104,13 @@ impl NeedFinder<'_, '_> {
         if backends.contains(&client) {
             return Vec::new();
         }
+        let verb = format!("connects to Service/{name}, which is served by");
         let needs = match services.first() {
             Some(&service) => vec![
-                Need::new(
-                    field![],
-                    format!("connects to Service/{name}, which is served by"),
-                    backends,
-                    Milestone::Ready,
-                )
-                .caused_by(NeedCause::Connection { service }),
-                Need::new(field![], "connects to", services, Milestone::Applied),
+                Need::ready(path.clone(), verb, backends).caused_by(NeedCause::Connection { service }),
+                Need::applied(path.clone(), "connects to", services),
             ],
-            None => vec![self.named(field![], "connects to", "", "Service", name, namespace)],
+            None => vec![self.named(path.clone(), "connects to", "", "Service", name, namespace)],
         };
         needs.into_iter().map(|need| need.only_if("it cannot finish without that connection")).collect()
     }

@@ -7,26 +7,29 @@ use crate::catalog::Link;
 use crate::manifest::{Fields, field};
 use crate::model::release::{Id, Release};
 
-/// The objects that controllers will create for this release: kind → name → namespace → the resources that cause it.
+/// Objects that are created at run time: kind → name → namespace → the objects of the release that cause it.
+#[derive(Default)]
 pub struct CreatedObjects(HashMap<String, HashMap<String, Makers>>);
 
 type Makers = HashMap<Option<String>, Vec<Id>>;
 
 impl CreatedObjects {
     pub(super) fn of(release: &Release) -> Self {
-        let mut products = Self(HashMap::default());
+        let mut products = Self::default();
         for (id, _) in release.each() {
-            for link in release.entry(id).into_iter().flat_map(|entry| &entry.provides) {
-                for target in release.targets(id, link) {
-                    for kind in &target.kinds {
-                        let by_namespace =
-                            products.0.entry((*kind).to_owned()).or_default().entry(target.name.clone()).or_default();
-                        by_namespace.entry(target.namespace.clone()).or_default().push(id);
-                    }
-                }
+            let links = release.entry(id).into_iter().flat_map(|entry| &entry.provides);
+            for target in links.flat_map(|link| release.targets(id, link)) {
+                target
+                    .kinds
+                    .iter()
+                    .for_each(|kind| products.add(kind, target.name.clone(), target.namespace.clone(), id));
             }
         }
         products
+    }
+
+    pub(super) fn add(&mut self, kind: &str, name: String, namespace: Option<String>, maker: Id) {
+        self.0.entry(kind.to_owned()).or_default().entry(name).or_default().entry(namespace).or_default().push(maker);
     }
 
     /// The name of each created object of a kind, with the resource that causes it.
@@ -60,39 +63,33 @@ impl NeedFinder<'_, '_> {
                     let until = if target["readyExpr"].is_null() { Milestone::Ready } else { Milestone::Applied };
                     let namespace = target["namespace"].as_str().or(release.namespace(id));
                     let providers = release.find(object.group(), object.kind(), target["name"].text(), namespace);
-                    let need = Need::new(field!["spec", "dependsOn", index], "depends on", providers, until);
-                    needs.push(Need { cause: NeedCause::DependsOn, ..need });
+                    let need = Need::ready(field!["spec", "dependsOn", index], "depends on", providers);
+                    needs.push(Need { cause: NeedCause::DependsOn, until, ..need });
                 }
             }
             ("autoscaling", "HorizontalPodAutoscaler") => {
                 let metrics = spec["metrics"].items();
                 if metrics.is_empty() || metrics.iter().any(|metric| metric["type"].text().ends_with("Resource")) {
                     let api = release.find("apiregistration.k8s.io", "APIService", "v1beta1.metrics.k8s.io", None);
-                    needs.push(Need::new(field!["spec", "metrics"], "reads its metrics from", api, Milestone::Ready));
+                    needs.push(Need::ready(field!["spec", "metrics"], "reads its metrics from", api));
                 }
-                needs.push(Need::new(
-                    field!["spec", "scaleTargetRef"],
-                    "scales",
-                    release.scale_target(id),
-                    Milestone::Applied,
-                ));
+                needs.push(Need::applied(field!["spec", "scaleTargetRef"], "scales", release.scale_target(id)));
             }
             ("apps", "StatefulSet") => {
                 for (index, claim) in spec["volumeClaimTemplates"].items().iter().enumerate() {
                     let classes =
                         release.find("storage.k8s.io", "StorageClass", claim["spec"]["storageClassName"].text(), None);
-                    needs.push(Need::new(
+                    needs.push(Need::applied(
                         field!["spec", "volumeClaimTemplates", index],
                         "makes claims of",
                         classes,
-                        Milestone::Applied,
                     ));
                 }
             }
             ("apiregistration.k8s.io", "APIService") => {
                 let (services, backends) = release.serving(&spec["service"]);
-                needs.push(Need::new(field!["spec", "service"], "is served by", backends, Milestone::Ready));
-                needs.push(Need::new(field!["spec", "service"], "is reached through", services, Milestone::Applied));
+                needs.push(Need::ready(field!["spec", "service"], "is served by", backends));
+                needs.push(Need::applied(field!["spec", "service"], "is reached through", services));
             }
             _ => {}
         }
@@ -112,7 +109,7 @@ impl NeedFinder<'_, '_> {
                 [kind] if direct.is_empty() => {
                     self.named(field!["spec"], "needs", target.group, kind, &target.name, target.namespace.as_deref())
                 }
-                _ => Need::new(field!["spec"], "needs", direct, Milestone::Ready),
+                _ => Need::ready(field!["spec"], "needs", direct),
             });
         }
         if let Some(link) = entry.class.as_ref().filter(|link| link.kinds.iter().any(|kind| is_held(link, kind))) {
@@ -121,7 +118,7 @@ impl NeedFinder<'_, '_> {
                 .kinds
                 .iter()
                 .flat_map(|kind| release.find(&link.group, kind, class.name().unwrap_or_default(), None));
-            needs.push(Need::new(field!["spec"], "belongs to", classes.collect(), Milestone::Ready));
+            needs.push(Need::ready(field!["spec"], "belongs to", classes.collect()));
         }
         needs
     }

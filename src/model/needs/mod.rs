@@ -17,10 +17,9 @@ mod writers;
 use std::borrow::Cow;
 
 pub use access::RbacIndex;
-pub use declared::CreatedObjects;
+use declared::CreatedObjects;
 use foldhash::HashSet;
 pub use gates::{Gate, GateKind};
-pub use writers::JobWrites;
 
 use crate::manifest::FieldPath;
 use crate::model::change::finalizers::{Finalized, finalized};
@@ -76,8 +75,13 @@ pub struct Need {
 }
 
 impl Need {
-    fn new(field: FieldPath, verb: impl Into<String>, providers: Vec<Id>, until: Milestone) -> Self {
-        Self { cause: NeedCause::Reference, field, verb: verb.into(), providers, until, condition: None }
+    fn ready(field: FieldPath, verb: impl Into<String>, providers: Vec<Id>) -> Self {
+        let (cause, until) = (NeedCause::Reference, Milestone::Ready);
+        Self { cause, field, verb: verb.into(), providers, until, condition: None }
+    }
+
+    fn applied(field: FieldPath, verb: impl Into<String>, providers: Vec<Id>) -> Self {
+        Self { until: Milestone::Applied, ..Self::ready(field, verb, providers) }
     }
 
     fn only_if(self, condition: &'static str) -> Self {
@@ -104,10 +108,7 @@ pub struct Needs {
 impl Needs {
     pub fn of(release: &Release) -> Self {
         let finder = NeedFinder::new(release);
-        let obstacle_finder = ObstacleFinder::new(
-            release,
-            RuntimeWriters { products: &finder.products, writers: &finder.writers, access: &finder.access },
-        );
+        let obstacle_finder = ObstacleFinder::new(release, &finder);
         let by_object = release.map(|id| finder.all(id, &obstacle_finder));
         let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != NeedCause::FirstConsumer);
         let needed = needs.flat_map(|need| &need.providers).copied().collect();
@@ -137,28 +138,15 @@ impl Needs {
     }
 }
 
-/// Indexes of the controllers and Jobs in a release that create or change objects at run time.
-#[derive(Clone, Copy)]
-pub struct RuntimeWriters<'r, 'a> {
-    pub products: &'r CreatedObjects,
-    pub writers: &'r JobWrites,
-    pub access: &'r RbacIndex<'a>,
-}
-
-impl RuntimeWriters<'_, '_> {
-    /// Whether a controller or a Job is known to write this object.
-    pub fn write(self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
-        !self.products.makers(kind, name, namespace).is_empty() || !self.writers.of_object(kind, name).is_empty()
-    }
-}
-
 /// The indexes for finding needs. Each file of this module adds methods for one source of needs.
-struct NeedFinder<'r, 'a> {
+pub struct NeedFinder<'r, 'a> {
     release: &'r Release<'a>,
-    products: declared::CreatedObjects,
-    writers: JobWrites,
+    /// What the controllers of the release's resources create.
+    pub products: CreatedObjects,
+    /// The Secrets and ConfigMaps that the release's Jobs write.
+    writers: CreatedObjects,
     setup_jobs: work::SetupJobs<'a>,
-    access: access::RbacIndex<'a>,
+    pub access: RbacIndex<'a>,
     consumers: claims::Consumers<'a>,
     webhooks: webhooks::Webhooks<'a>,
 }
@@ -166,10 +154,15 @@ struct NeedFinder<'r, 'a> {
 impl<'r, 'a> NeedFinder<'r, 'a> {
     fn new(release: &'r Release<'a>) -> Self {
         let ((products, writers, setup_jobs), (access, consumers, webhooks)) = release.spread().both(
-            || (declared::CreatedObjects::of(release), JobWrites::of(release), work::setup_jobs(release)),
-            || (access::RbacIndex::of(release), claims::Consumers::of(release), webhooks::Webhooks::of(release)),
+            || (CreatedObjects::of(release), writers::of(release), work::setup_jobs(release)),
+            || (RbacIndex::of(release), claims::Consumers::of(release), webhooks::Webhooks::of(release)),
         );
         Self { release, products, writers, setup_jobs, access, consumers, webhooks }
+    }
+
+    /// Whether a controller or a Job is known to write this object.
+    pub fn write(&self, kind: &str, name: &str, namespace: Option<&str>) -> bool {
+        [&self.products, &self.writers].iter().any(|created| !created.makers(kind, name, namespace).is_empty())
     }
 
     fn all(&self, id: Id, obstacle_finder: &ObstacleFinder<'_, 'a>) -> ObjectNeeds {
@@ -191,7 +184,7 @@ impl<'r, 'a> NeedFinder<'r, 'a> {
         needs.extend(unready.map(|(position, obstacle)| Need {
             cause: NeedCause::Obstacle(position),
             condition: obstacle.condition.clone().map(Cow::Owned),
-            ..Need::new(obstacle.field.clone(), "", Vec::new(), Milestone::Ready)
+            ..Need::ready(obstacle.field.clone(), "", Vec::new())
         }));
         if let Some(condition) = obstacle_finder.daemon_set_condition(id) {
             for need in &mut needs {
@@ -213,11 +206,11 @@ impl<'r, 'a> NeedFinder<'r, 'a> {
     ) -> Need {
         let direct = self.release.find(group, kind, name, namespace);
         if !direct.is_empty() {
-            return Need::new(field, verb, direct, Milestone::Ready);
+            return Need::ready(field, verb, direct);
         }
         let makers = self.products.makers(kind, name, namespace);
         let verb = if makers.is_empty() { String::new() } else { format!("{verb} {kind}/{name}, which comes from") };
-        Need::new(field, verb, makers, Milestone::Ready)
+        Need::ready(field, verb, makers)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Milestone, Need, NeedCause, NeedFinder};
+use super::{Need, NeedCause, NeedFinder};
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
 use crate::model::release::references::{POD_CLASSES, PodReference, has_key};
@@ -36,7 +36,7 @@ impl NeedFinder<'_, '_> {
             let is_of_others = !selector::matches(&term["labelSelector"], |key| pods.label(key));
             (is_local && is_of_others).then(|| {
                 let others = self.release.selected(&term["labelSelector"], self.release.namespace(id));
-                Need::new(pods.path(field.join(field![index])), "must run beside a pod of", others, Milestone::Applied)
+                Need::applied(pods.path(field.join(field![index])), "must run beside a pod of", others)
                     .only_if("no other pod has those labels")
             })
         };
@@ -47,9 +47,8 @@ impl NeedFinder<'_, '_> {
         let (release, namespace) = (self.release, self.release.namespace(id));
         let need = self.named(field, verb, "", kind, name, namespace);
         if need.providers.is_empty() && release.look_up("", kind, name, namespace).is_none() {
-            let writers = self.writers.of_object(kind, name).iter().copied().filter(|&writer| writer != id).collect();
-            let need =
-                Need::new(need.field, format!("{verb} {kind}/{name}, which is made by"), writers, Milestone::Ready);
+            let writers = self.writers.makers(kind, name, None).into_iter().filter(|&writer| writer != id).collect();
+            let need = Need::ready(need.field, format!("{verb} {kind}/{name}, which is made by"), writers);
             return need.caused_by(NeedCause::Work).only_if("nothing else makes that");
         }
         let olds = release.previous_named("", kind, name, namespace);

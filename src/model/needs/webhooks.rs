@@ -2,12 +2,10 @@
 //!
 //! Rules are matched by group and resource and never by version, since the API server converts between versions.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::{Gate, GateKind, Milestone, Need, NeedCause, plural};
+use super::{Gate, GateKind, Need, NeedCause, plural};
 use crate::catalog::expr::Expr;
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::Pods;
@@ -24,7 +22,6 @@ struct OwnWebhook<'a> {
     configuration: Id,
     position: usize,
     definition: &'a Value,
-    rules: Cow<'a, Value>,
     conditions: Vec<Expr>,
     services: Vec<Id>,
     backends: Vec<Id>,
@@ -43,8 +40,8 @@ enum WebhookKey<'a> {
 #[derive(Default)]
 pub(super) struct Webhooks<'a> {
     all: Vec<OwnWebhook<'a>>,
-    /// By `GROUP/RESOURCE`, either of which may be `*`.
-    index: HashMap<String, HashMap<WebhookKey<'a>, Vec<usize>>>,
+    /// By `GROUP/RESOURCE`, either of which may be `*`, and by whether the resource is cluster-scoped.
+    index: HashMap<(String, bool), HashMap<WebhookKey<'a>, Vec<usize>>>,
 }
 
 struct AdmissionRequest<'r> {
@@ -70,19 +67,19 @@ impl<'a> Webhooks<'a> {
                 if definition["failurePolicy"].as_str().unwrap_or(default) != "Fail" || backends.is_empty() {
                     continue;
                 }
-                let filled_in =
-                    || release.settings.catalog.webhook_rules(definition["name"].text()).unwrap_or_default();
-                let written = &definition["rules"];
-                let rules = if written.items().is_empty() { Cow::Owned(filled_in()) } else { Cow::Borrowed(written) };
                 let conditions = definition["matchConditions"].items().iter();
                 let conditions = conditions.map(|condition| condition["expression"].text().to_owned().into()).collect();
-                webhooks.add(OwnWebhook { configuration, position, definition, rules, conditions, services, backends });
+                let is_blank = definition["rules"].items().is_empty();
+                let filled_in =
+                    is_blank.then(|| release.settings.catalog.webhook_rules(definition["name"].text())).flatten();
+                let webhook = OwnWebhook { configuration, position, definition, conditions, services, backends };
+                webhooks.add(webhook, filled_in.as_ref().unwrap_or(&definition["rules"]));
             }
         }
         webhooks
     }
 
-    fn add(&mut self, webhook: OwnWebhook<'a>) {
+    fn add(&mut self, webhook: OwnWebhook<'a>, rules: &Value) {
         let demanded = |name: &str, key: fn(&'a str, &'a str) -> WebhookKey<'a>| {
             let labels = selector::demands(&webhook.definition[name]).next()?;
             Some(labels.into_iter().map(|(label, value)| key(label, value)).collect::<Vec<WebhookKey>>())
@@ -93,12 +90,17 @@ impl<'a> Webhooks<'a> {
                     .map(|keys| [keys, vec![WebhookKey::SomeNamespaceLabel]].concat())
             })
             .unwrap_or_else(|| vec![WebhookKey::Any]);
-        for rule in webhook.rules.items().iter().filter(|rule| on_create(rule)) {
-            for group in rule["apiGroups"].texts() {
-                for resource in rule["resources"].texts() {
-                    let by_key = self.index.entry(format!("{group}/{}", resource.trim_end_matches("/*"))).or_default();
-                    for &key in &keys {
-                        by_key.entry(key).or_default().push(self.all.len());
+        let on_create = |rule: &&Value| rule["operations"].texts().any(|operation| matches!(operation, "CREATE" | "*"));
+        for rule in rules.items().iter().filter(on_create) {
+            let resources = || rule["resources"].texts().map(|resource| resource.trim_end_matches("/*"));
+            for name in rule["apiGroups"]
+                .texts()
+                .flat_map(|group| resources().map(move |resource| format!("{group}/{resource}")))
+            {
+                for is_global in [false, true] {
+                    if rule["scope"] != if is_global { "Namespaced" } else { "Cluster" } {
+                        let by_key = self.index.entry((name.clone(), is_global)).or_default();
+                        keys.iter().for_each(|&key| by_key.entry(key).or_default().push(self.all.len()));
                     }
                 }
             }
@@ -150,10 +152,8 @@ impl<'a> Webhooks<'a> {
         let need = |webhook: &OwnWebhook| {
             let verb =
                 format!("has its pods checked by webhook {}, which is served by", webhook.definition["name"].text());
-            Need {
-                cause: NeedCause::PodAdmission { configuration: webhook.configuration },
-                ..Need::new(field!["spec", "template"], verb, webhook.backends.clone(), Milestone::Ready)
-            }
+            Need::ready(field!["spec", "template"], verb, webhook.backends.clone())
+                .caused_by(NeedCause::PodAdmission { configuration: webhook.configuration })
         };
         self.called(release, &request).into_iter().map(need).collect()
     }
@@ -171,7 +171,9 @@ impl<'a> Webhooks<'a> {
         for (group, resource) in
             [(request.group, request.resource), (request.group, "*"), ("*", request.resource), ("*", "*")]
         {
-            let Some(by_key) = self.index.get(&format!("{group}/{resource}")) else { continue };
+            let Some(by_key) = self.index.get(&(format!("{group}/{resource}"), request.cluster_scoped)) else {
+                continue;
+            };
             for list in keys.iter().filter_map(|key| by_key.get(key)) {
                 let taken = list.iter().filter(|&&index| self.all[index].takes(request, namespace_labels));
                 called.extend(taken.take(MAX_PER_REQUEST));
@@ -191,8 +193,7 @@ impl OwnWebhook<'_> {
         let namespace_label =
             |key: &str| if key == NAME_LABEL { Some(namespace) } else { namespace_labels.at(key).as_str() };
         let has_no_namespace = request.cluster_scoped && request.namespace.is_none();
-        self.rules.items().iter().any(|rule| covers(rule, request))
-            && selector::matches(self.definition.at("objectSelector"), |key| request.labels.at(key).as_str())
+        selector::matches(self.definition.at("objectSelector"), |key| request.labels.at(key).as_str())
             && (has_no_namespace || selector::matches(self.definition.at("namespaceSelector"), namespace_label))
             && self.conditions.iter().all(|condition| holds(condition, request, namespace))
     }
@@ -207,19 +208,4 @@ fn holds(condition: &Expr, request: &AdmissionRequest, namespace: &str) -> bool 
     });
     let variables = [("object", request.object), ("request", &attributes)];
     condition.evaluate(&Value::Null, &variables).is_ok_and(|result| result.is_true())
-}
-
-fn on_create(rule: &Value) -> bool {
-    rule.at("operations").texts().any(|operation| matches!(operation, "CREATE" | "*"))
-}
-
-fn covers(rule: &Value, request: &AdmissionRequest) -> bool {
-    let other_scope = if request.cluster_scoped { "Namespaced" } else { "Cluster" };
-    let lists = |key: &str, wanted: &str| {
-        rule.at(key).texts().map(|listed| listed.trim_end_matches("/*")).any(|listed| listed == "*" || listed == wanted)
-    };
-    on_create(rule)
-        && rule.at("scope") != other_scope
-        && lists("apiGroups", request.group)
-        && lists("resources", request.resource)
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::commands::words;
-use super::{Milestone, Need, NeedCause, NeedFinder};
+use super::{Need, NeedCause, NeedFinder};
 use crate::catalog::Catalog;
 use crate::manifest::{Fields, field};
 use crate::model::release::pods::{Pods, script};
@@ -25,16 +25,14 @@ pub(super) fn setup_jobs<'a>(release: &Release<'a>) -> SetupJobs<'a> {
     let (mut jobs, catalog) = (SetupJobs::default(), &release.settings.catalog);
     for (id, job) in release.of_kind("batch", "Job") {
         let Some(pods) = Pods::of(job).filter(|pods| pods.start_at_once()) else { continue };
-        let work = pods.spec()["containers"].items().iter().map(describe).collect::<Vec<String>>().join(" ");
+        let containers = pods.spec()["containers"].items();
+        let work = containers.iter().map(describe).collect::<Vec<String>>().join(" ");
         let schema =
             (concerns_schema(catalog, &work) || concerns_schema(catalog, job.name())).then_some(SetupWork::Schema);
         let claims = pods.claims().map(|(_, name)| SetupWork::Claim(name));
-        for subject in schema
-            .into_iter()
-            .chain(client(catalog, &work).map(SetupWork::Database))
-            .chain(claims)
-            .chain(pods.spec()["containers"].items().iter().map(|it| SetupWork::Image(it["image"].text())))
-        {
+        let database = client(catalog, &work).map(SetupWork::Database);
+        let images = containers.iter().map(|container| SetupWork::Image(container["image"].text()));
+        for subject in schema.into_iter().chain(database).chain(claims).chain(images) {
             jobs.insert(subject, release.namespace(id), id);
         }
     }
@@ -65,7 +63,7 @@ impl<'a> NeedFinder<'_, 'a> {
             }
             let mut wait_for = |verb: String, mut jobs: Vec<Id>| {
                 jobs.retain(|&job| job != id);
-                let need = Need::new(pods.path(field!["initContainers", position]), verb, jobs, Milestone::Ready);
+                let need = Need::ready(pods.path(field!["initContainers", position]), verb, jobs);
                 needs.push(need.caused_by(NeedCause::Work).only_if("nothing else does that work"));
             };
             let jobs = |subject| self.setup_jobs.get(&subject, self.release.namespace(id));
@@ -80,19 +78,16 @@ impl<'a> NeedFinder<'_, 'a> {
                 wait_for("waits in an init container for the schema from".to_owned(), loaders);
             }
             for volume in polled_volumes(pods, container).filter(|_| loops) {
-                let sources =
-                    [("Secret", &volume["secret"]["secretName"]), ("ConfigMap", &volume["configMap"]["name"])];
+                let sources = [
+                    ("Secret", &volume["secret"]["secretName"]),
+                    ("ConfigMap", &volume["configMap"]["name"]),
+                    ("PersistentVolumeClaim", &volume["persistentVolumeClaim"]["claimName"]),
+                ];
                 for (kind, name) in sources.into_iter().filter_map(|(kind, name)| Some((kind, name.as_str()?))) {
-                    wait_for(
-                        format!("polls {kind}/{name}, which is filled by"),
-                        self.writers.of_object(kind, name).to_vec(),
-                    );
-                }
-                if let Some(name) = volume["persistentVolumeClaim"]["claimName"].as_str() {
-                    wait_for(
-                        format!("polls PersistentVolumeClaim/{name}, which is filled by"),
-                        jobs(SetupWork::Claim(name)),
-                    );
+                    let is_claim = kind == "PersistentVolumeClaim";
+                    let fillers =
+                        if is_claim { jobs(SetupWork::Claim(name)) } else { self.writers.makers(kind, name, None) };
+                    wait_for(format!("polls {kind}/{name}, which is filled by"), fillers);
                 }
             }
         }

@@ -3,32 +3,23 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
+use super::CreatedObjects;
 use super::commands::words;
 use crate::manifest::Fields;
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, Release};
 
-/// By kind, and then by name.
-#[derive(Default)]
-pub struct JobWrites(HashMap<&'static str, HashMap<String, Vec<Id>>>);
-
-impl JobWrites {
-    pub(super) fn of(release: &Release) -> Self {
-        let mut writers = Self::default();
-        for (id, object) in release.each() {
-            let Some(pods) = Pods::of(object).filter(|pods| pods.run_once() && pods.start_at_once()) else { continue };
-            for (_, _, container) in pods.containers() {
-                for (kind, name) in written(&with_mounted_scripts(release, id, pods, container), container) {
-                    writers.0.entry(kind).or_default().entry(name).or_default().push(id);
-                }
+pub(super) fn of(release: &Release) -> CreatedObjects {
+    let mut created = CreatedObjects::default();
+    for (id, object) in release.each() {
+        let Some(pods) = Pods::of(object).filter(|pods| pods.run_once() && pods.start_at_once()) else { continue };
+        for (_, _, container) in pods.containers() {
+            for (kind, name) in written(&with_mounted_scripts(release, id, pods, container), container) {
+                created.add(kind, name, None, id);
             }
         }
-        writers
     }
-
-    pub fn of_object(&self, kind: &str, name: &str) -> &[Id] {
-        self.0.get(kind).and_then(|named| named.get(name)).map_or(&[], Vec::as_slice)
-    }
+    created
 }
 
 /// The container's command line, plus each file of a mounted ConfigMap that the command names.
@@ -59,10 +50,10 @@ fn written(script: &str, container: &Value) -> Vec<(&'static str, String)> {
     let (creates, applies) = (words.contains(&"create"), words.contains(&"apply"));
     let target = |at: usize| match words[at..] {
         ["create", "secret", _, name, ..] => Some(("Secret", name)),
-        ["create" | "patch", word, name, ..] => match word.split_once('/') {
-            Some((word, name)) => Some((kind(word)?, name)),
-            None => Some((kind(word)?, name)),
-        },
+        ["create" | "patch", word, name, ..] => {
+            let (word, name) = word.split_once('/').unwrap_or((word, name));
+            Some((kind(word)?, name))
+        }
         ["kind:", word, "metadata:", "name:", name, ..] if creates || applies => Some((kind(word)?, name)),
         ["--secret-name", name, ..] if creates => Some(("Secret", name)),
         [flag, ..] if creates => Some(("Secret", flag.strip_prefix("--secret-name=")?)),

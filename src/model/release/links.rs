@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::{ClassChoice, Id, Release};
 use crate::catalog::{Entry, Link, ResourceScope, StatusFault, Trait};
-use crate::manifest::Fields;
+use crate::manifest::{Fields, Object};
 
 /// An object that a link refers to, which may not be in the input.
 #[derive(Debug)]
@@ -16,30 +16,27 @@ pub struct LinkTarget<'l> {
     pub namespace: Option<String>,
 }
 
+/// What a link of `object` refers to. `namespace` is the one that the object goes to.
+pub fn link_targets<'l>(link: &'l Link, object: &Object, namespace: Option<&str>) -> Vec<LinkTarget<'l>> {
+    let named = link.name.evaluate(object.value(), &[]).unwrap_or_default();
+    let own = namespace.filter(|_| !link.any_namespace);
+    let target = |named: &Value| {
+        let name = Some(named.as_str().unwrap_or(named["name"].text())).filter(|name| !name.is_empty())?;
+        let kinds = link.kinds.iter().map(String::as_str);
+        let kinds = kinds.filter(|kind| named["kind"].text().is_empty() || named["kind"] == *kind).collect();
+        let namespace = named["namespace"].as_str().filter(|namespace| !namespace.is_empty()).or(own);
+        Some(LinkTarget { group: &link.group, kinds, name: name.to_owned(), namespace: namespace.map(str::to_owned) })
+    };
+    one_or_many(&named).iter().flat_map(one_or_many).filter_map(target).collect()
+}
+
+fn one_or_many(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
 impl Release<'_> {
     pub fn targets<'l>(&self, id: Id, link: &'l Link) -> Vec<LinkTarget<'l>> {
-        let named = link.name.evaluate(self.object(id).value(), &[]).unwrap_or_default();
-        let own = self.namespace(id).filter(|_| !link.any_namespace && !self.is_cluster_scoped(id));
-        let target = |named: &Value| {
-            let name = named.as_str().unwrap_or(named["name"].text());
-            let kinds = link.kinds.iter().map(String::as_str);
-            let kinds = kinds.filter(|kind| named["kind"].text().is_empty() || named["kind"] == *kind).collect();
-            let namespace = named["namespace"].as_str().filter(|namespace| !namespace.is_empty()).or(own);
-            (!name.is_empty()).then(|| LinkTarget {
-                group: &link.group,
-                kinds,
-                name: name.to_owned(),
-                namespace: namespace.map(str::to_owned),
-            })
-        };
-        match &named {
-            Value::Array(several) => {
-                let flat =
-                    several.iter().flat_map(|item| item.as_array().map_or(std::slice::from_ref(item), Vec::as_slice));
-                flat.filter_map(target).collect()
-            }
-            one => target(one).into_iter().collect(),
-        }
+        link_targets(link, self.object(id), self.namespace(id).filter(|_| !self.is_cluster_scoped(id)))
     }
 
     /// The unit's objects that match a target.

@@ -15,6 +15,7 @@ mod view;
 
 pub use classes::ClassChoice;
 pub use index::Scoped;
+pub use links::link_targets;
 pub use other_objects::{OtherObjects, SoughtObject, SoughtObjects};
 pub use setup::{Operation, WaitSetup, Waiter};
 pub use unit::{Settings, Unit};

@@ -58,43 +58,13 @@ impl Stall<'_> {
 pub fn stalls<'n>(schedule: &Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool + Sync) -> Vec<Stall<'n>> {
     // `holds` costs more than a simulation, so first assume that it is always true. If nothing is stuck, skip it.
     let mut strictest = ScheduleRun::new(schedule, needs, |_| true);
-    let stalls = simulate(&mut strictest);
-    let tasks = &strictest.tasks;
-    if !tasks.iter().any(|task| task.stuck) {
+    let stalls = strictest.simulate();
+    if !strictest.stuck.contains(&true) {
         return stalls;
     }
-    let held = Spread::over(tasks.len()).each(tasks.len(), |task| tasks[task].waited && holds(task));
-    simulate(&mut ScheduleRun::new(schedule, needs, |task| held[task]))
-}
-
-fn simulate<'n>(run: &mut ScheduleRun<'_, 'n>) -> Vec<Stall<'n>> {
-    let schedule = run.schedule;
-    let mut stalls = Vec::new();
-    let mut running: Vec<usize> = Vec::new();
-    let mut events: Vec<StageEvent> =
-        (0..schedule.stages.len()).filter(|&stage| run.stages[stage].before == 0).map(StageEvent::Start).collect();
-    while !events.is_empty() {
-        while let Some(event) = events.pop() {
-            if let StageEvent::Start(stage) = event {
-                running.push(stage);
-            }
-            run.handle(event, &mut events);
-        }
-        running.retain(|&stage| !run.stages[stage].ended);
-        let stuck: Vec<usize> = running
-            .iter()
-            .flat_map(|&stage| &run.stages[stage].waits)
-            .copied()
-            .filter(|&task| !run.tasks[task].ready)
-            .collect();
-        for &task in &stuck {
-            run.tasks[task].stuck = true;
-        }
-        stalls.extend(stuck.into_iter().flat_map(|task| run.blame(task)));
-        events.extend(running.drain(..).map(StageEvent::End));
-    }
-    stalls.extend(run.loops());
-    stalls
+    let tasks = schedule.tasks.len();
+    let held = Spread::over(tasks).each(tasks, |task| strictest.is_waited(task) && holds(task));
+    ScheduleRun::new(schedule, needs, |task| held[task]).simulate()
 }
 
 /// Whether one of an object's obstacles applies to this task.
@@ -114,84 +84,76 @@ pub fn meets(schedule: &Schedule, task: &ApplyTask, obstacle: &Obstacle) -> bool
         }
 }
 
-#[derive(Clone, Copy)]
-enum StageEvent {
-    Start(usize),
-    Ready(usize),
-    End(usize),
-}
-
+/// Something that happens once enough other events have: a stage starts or ends, a task is ready, a need is met.
 #[derive(Clone, Default)]
-struct StageState {
-    /// How many stages must still end before this one starts.
-    before: usize,
-    next: Vec<usize>,
-    applies: Vec<usize>,
-    /// The tasks with needs that this stage waits for. `unready` counts those that are not ready yet.
-    waits: Vec<usize>,
-    unready: usize,
-    started: bool,
-    ended: bool,
-}
-
-#[derive(Clone, Default)]
-struct TaskState {
-    demands: std::ops::Range<usize>,
-    unmet: usize,
-    /// Indexes of the demands that this task meets once applied, and once ready.
-    meets_when_applied: Vec<usize>,
-    meets_when_ready: Vec<usize>,
-    waited: bool,
-    applied: bool,
-    ready: bool,
-    stuck: bool,
+struct RunEvent {
+    /// How many of its causes must still happen.
+    lacking: usize,
+    /// The events of which it is a cause.
+    effects: Vec<usize>,
+    has_happened: bool,
 }
 
 /// One need of one task.
 struct TaskNeed<'n> {
     hop: Hop<'n>,
     suppliers: Vec<usize>,
-    met: bool,
+    /// The event in which a supplier meets the need.
+    met: usize,
 }
 
 struct ScheduleRun<'s, 'n> {
     schedule: &'s Schedule,
-    stages: Vec<StageState>,
-    tasks: Vec<TaskState>,
-    demands: Vec<TaskNeed<'n>>,
+    /// The start of each stage, at the stage's own index. Then come the stages' ends, the tasks and the needs.
+    events: Vec<RunEvent>,
+    /// For each stage, the tasks with needs that it waits for.
+    waits: Vec<Vec<usize>>,
+    demands: Vec<Vec<TaskNeed<'n>>>,
+    stuck: Vec<bool>,
 }
 
 impl<'s, 'n> ScheduleRun<'s, 'n> {
     fn new(schedule: &'s Schedule, needs: &'n Needs, holds: impl Fn(usize) -> bool) -> Self {
-        let mut run = Self {
-            schedule,
-            stages: vec![StageState::default(); schedule.stages.len()],
-            tasks: vec![TaskState::default(); schedule.tasks.len()],
-            demands: Vec::new(),
-        };
+        let (stages, tasks) = (schedule.stages.len(), schedule.tasks.len());
+        let events = vec![RunEvent::default(); 2 * stages + tasks];
+        let mut run =
+            Self { schedule, events, waits: vec![Vec::new(); stages], demands: Vec::new(), stuck: vec![false; tasks] };
         for (index, stage) in schedule.stages.iter().enumerate() {
-            run.stages[index].before = stage.after.len();
-            stage.after.iter().for_each(|&before| run.stages[before].next.push(index));
+            stage.after.iter().for_each(|&before| run.require(index, run.end(before)));
+            run.require(run.end(index), index);
         }
         for (index, task) in schedule.tasks.iter().enumerate() {
-            run.stages[task.stage].applies.push(index);
-            let first = run.demands.len();
-            for need in needs.to_be_ready(task.id) {
-                run.demand(Hop { task: index, need }, needs.obstacles(task.id));
-            }
-            let state = &mut run.tasks[index];
-            state.demands = first..run.demands.len();
-            state.unmet = state.demands.len();
-            if let Some(stage) = task.waited_in.filter(|_| state.unmet > 0 && holds(index)) {
-                state.waited = true;
-                run.stages[stage].waits.push(index);
-                run.stages[stage].unready += 1;
+            run.require(run.ready(index), task.stage);
+            let hops = needs.to_be_ready(task.id).iter().map(|need| Hop { task: index, need });
+            let demands = hops.filter_map(|hop| run.demand(hop, needs.obstacles(task.id))).collect();
+            run.demands.push(demands);
+            if let Some(stage) = task.waited_in.filter(|_| run.is_waited(index) && holds(index)) {
+                run.waits[stage].push(index);
+                run.require(run.end(stage), run.ready(index));
             }
         }
         run
     }
 
-    fn demand(&mut self, hop: Hop<'n>, obstacles: &[Obstacle]) {
+    fn end(&self, stage: usize) -> usize {
+        self.schedule.stages.len() + stage
+    }
+
+    fn ready(&self, task: usize) -> usize {
+        2 * self.schedule.stages.len() + task
+    }
+
+    fn require(&mut self, effect: usize, cause: usize) {
+        self.events[effect].lacking += 1;
+        self.events[cause].effects.push(effect);
+    }
+
+    fn is_waited(&self, task: usize) -> bool {
+        self.schedule.tasks[task].waited_in.is_some() && !self.demands[task].is_empty()
+    }
+
+    /// `None` if the need is met from the start.
+    fn demand(&mut self, hop: Hop<'n>, obstacles: &[Obstacle]) -> Option<TaskNeed<'n>> {
         let schedule = self.schedule;
         let task = &schedule.tasks[hop.task];
         let is_moot = match hop.need.cause {
@@ -211,79 +173,57 @@ impl<'s, 'n> ScheduleRun<'s, 'n> {
         let is_there =
             |&provider: &Id| schedule.present[provider] && !is_outdated && !schedule.is_removed(provider, task.stage);
         if is_moot || hop.need.providers.iter().any(is_there) {
-            return;
+            return None;
         }
         let tasks = hop.need.providers.iter().flat_map(|&provider| schedule.tasks_of(provider)).copied();
         // A claim stays bound after its first consumer is deleted, and a Job's work stays done.
         let is_lasting = matches!(hop.need.cause, NeedCause::FirstConsumer | NeedCause::Work);
         let lasts = |&supplier: &usize| is_lasting || !schedule.is_gone(supplier, task.stage);
         let suppliers: Vec<usize> = tasks.filter(lasts).collect();
+        let met = self.events.len();
+        self.events.push(RunEvent { lacking: 1, ..RunEvent::default() });
+        self.require(self.ready(hop.task), met);
         for &supplier in &suppliers {
-            let supplier = &mut self.tasks[supplier];
-            match hop.need.until {
-                Milestone::Applied => supplier.meets_when_applied.push(self.demands.len()),
-                Milestone::Ready => supplier.meets_when_ready.push(self.demands.len()),
-            }
+            let cause = match hop.need.until {
+                Milestone::Applied => schedule.tasks[supplier].stage,
+                Milestone::Ready => self.ready(supplier),
+            };
+            self.events[cause].effects.push(met);
         }
-        self.demands.push(TaskNeed { hop, suppliers, met: false });
+        Some(TaskNeed { hop, suppliers, met })
     }
 
-    fn handle(&mut self, event: StageEvent, events: &mut Vec<StageEvent>) {
-        match event {
-            StageEvent::Start(stage) => {
-                self.stages[stage].started = true;
-                for task in std::mem::take(&mut self.stages[stage].applies) {
-                    self.tasks[task].applied = true;
-                    if self.tasks[task].unmet == 0 {
-                        events.push(StageEvent::Ready(task));
-                    }
-                    let met = std::mem::take(&mut self.tasks[task].meets_when_applied);
-                    self.meet(met, events);
+    fn simulate(&mut self) -> Vec<Stall<'n>> {
+        let stages = self.schedule.stages.len();
+        let mut stalls = Vec::new();
+        let mut due: Vec<usize> = (0..stages).filter(|&stage| self.events[stage].lacking == 0).collect();
+        while !due.is_empty() {
+            let mut running = Vec::new();
+            while let Some(event) = due.pop() {
+                self.events[event].has_happened = true;
+                if event < stages {
+                    running.push(event);
                 }
-                if self.stages[stage].unready == 0 {
-                    events.push(StageEvent::End(stage));
+                for effect in std::mem::take(&mut self.events[event].effects) {
+                    if self.events[effect].lacking == 1 {
+                        due.push(effect);
+                    }
+                    self.events[effect].lacking = self.events[effect].lacking.saturating_sub(1);
                 }
             }
-            StageEvent::Ready(task) => {
-                self.tasks[task].ready = true;
-                let met = std::mem::take(&mut self.tasks[task].meets_when_ready);
-                self.meet(met, events);
-                if let Some(stage) = self.schedule.tasks[task].waited_in.filter(|_| self.tasks[task].waited) {
-                    self.stages[stage].unready -= 1;
-                    if self.stages[stage].unready == 0 && self.stages[stage].started {
-                        events.push(StageEvent::End(stage));
-                    }
-                }
-            }
-            StageEvent::End(stage) => {
-                self.stages[stage].ended = true;
-                for next in std::mem::take(&mut self.stages[stage].next) {
-                    self.stages[next].before -= 1;
-                    if self.stages[next].before == 0 {
-                        events.push(StageEvent::Start(next));
-                    }
-                }
-            }
+            let waited = running.iter().flat_map(|&stage| &self.waits[stage]).copied();
+            let stuck: Vec<usize> = waited.filter(|&task| !self.events[self.ready(task)].has_happened).collect();
+            stuck.iter().for_each(|&task| self.stuck[task] = true);
+            stalls.extend(stuck.into_iter().flat_map(|task| self.blame(task)));
+            due.extend(running.into_iter().map(|stage| self.end(stage)));
         }
-    }
-
-    fn meet(&mut self, demands: Vec<usize>, events: &mut Vec<StageEvent>) {
-        for demand in demands {
-            let demand = &mut self.demands[demand];
-            if std::mem::replace(&mut demand.met, true) {
-                continue;
-            }
-            let task = &mut self.tasks[demand.hop.task];
-            task.unmet -= 1;
-            if task.unmet == 0 && task.applied {
-                events.push(StageEvent::Ready(demand.hop.task));
-            }
-        }
+        stalls.extend(self.loops());
+        stalls
     }
 
     /// A task's unmet demands, the certain ones first.
     fn unmet(&self, task: usize) -> impl Iterator<Item = &TaskNeed<'n>> {
-        let open = || self.demands[self.tasks[task].demands.clone()].iter().filter(|demand| !demand.met);
+        let open = || self.demands[task].iter().filter(|demand| !self.events[demand.met].has_happened);
         let certain = |demand: &&TaskNeed| demand.hop.need.condition.is_none();
         open().filter(certain).chain(open().filter(move |demand| !certain(demand)))
     }
@@ -298,10 +238,10 @@ impl<'s, 'n> ScheduleRun<'s, 'n> {
                 let Some(&supplier) = demand.suppliers.iter().min() else {
                     return Some(Stall { chain, end: self.why_unsupplied(demand.hop.need) });
                 };
-                if !self.tasks[supplier].applied {
+                if !self.events[self.schedule.tasks[supplier].stage].has_happened {
                     return Some(Stall { chain, end: StallEnd::Later(supplier) });
                 }
-                demand = self.unmet(supplier).next().filter(|_| !self.tasks[supplier].stuck)?;
+                demand = self.unmet(supplier).next().filter(|_| !self.stuck[supplier])?;
             }
             None
         });
@@ -320,10 +260,10 @@ impl<'s, 'n> ScheduleRun<'s, 'n> {
 
     /// The cycles of tasks that wait for one another, each starting at the member that comes first in the input.
     fn loops(&self) -> Vec<Stall<'n>> {
-        let matters = |hop: &Hop| self.tasks[hop.task].stuck || hop.need.cause == NeedCause::DependsOn;
+        let matters = |hop: &Hop| self.stuck[hop.task] || hop.need.cause == NeedCause::DependsOn;
         let edge = |task| self.unmet(task).find_map(|demand| Some((task, *demand.suppliers.first()?, demand.hop)));
         let rings =
-            cycles((0..self.tasks.len()).filter_map(edge), |hop| (!matters(hop), self.schedule.tasks[hop.task].id));
+            cycles((0..self.stuck.len()).filter_map(edge), |hop| (!matters(hop), self.schedule.tasks[hop.task].id));
         rings.into_iter().filter(|chain| matters(&chain[0])).map(|chain| Stall { chain, end: StallEnd::Loop }).collect()
     }
 }
