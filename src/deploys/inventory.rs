@@ -35,6 +35,7 @@ pub enum FileRole {
 }
 
 pub struct Inventory {
+    /// In order of path.
     pub entries: Vec<InventoryFile>,
     pub charts: BTreeSet<PathBuf>,
     /// The charts that were named, whole or in part.
@@ -97,6 +98,10 @@ impl Inventory {
         let entries = parallel::map(&parts, read).into_iter().flatten().collect();
         let all_charts = around.into_values().flatten().chain(charts.iter().cloned()).collect();
         Self { entries, charts: all_charts, named_charts: charts, helmfiles, overlays }
+    }
+
+    pub fn has_file(&self, path: &Path) -> bool {
+        self.entries.binary_search_by(|entry| entry.path.as_path().cmp(path)).is_ok()
     }
 
     /// Each `GROUP/VERSION` and `GROUP/VERSION/Kind` that a CRD of the checkout serves.

@@ -51,7 +51,7 @@ impl Overlays {
         self.all.iter().map(|overlay| &overlay.inputs)
     }
 
-    fn position(&self, folder: &Path) -> Option<usize> {
+    pub fn position(&self, folder: &Path) -> Option<usize> {
         self.all.binary_search_by(|overlay| overlay.folder.as_path().cmp(folder)).ok()
     }
 

@@ -8,7 +8,7 @@ use super::review::{self, Review};
 use super::suppress::BaselineFile;
 use super::{BaseRevision, Input, Model, Report, merge};
 use crate::base::text::{count, listed};
-use crate::deploys::{Coverage, Deploy, DeployId, ReachedDeploy, Repository};
+use crate::deploys::{Coverage, Deploy, DeployId, ReachedDeploy, Repository, Request};
 use crate::manifest::Problem;
 use crate::model::finding::Finding;
 use crate::model::gap::{Cause, Gap};
@@ -50,7 +50,10 @@ impl CheckRun<'_> {
         report.coverage = Some(coverage);
         report.objects = counted.iter().map(|it| repository.judged_objects(it.deploy, None).count()).sum();
         report.remarks = [repository.remarks(), input.remarks.clone(), review.remarks.clone()].concat();
-        if self.base.is_none() && coverage.total == 0 && report.problems.is_empty() {
+        // Named files go unmentioned, since pre-commit names every YAML file that changed.
+        let Request { streams, targets, .. } = &input.request;
+        let expects_some = !streams.is_empty() || targets.iter().any(|target| repository.files.is_dir(target));
+        if expects_some && self.base.is_none() && coverage.total == 0 && report.problems.is_empty() {
             report.remarks.push("found no Kubernetes objects to check".to_owned());
         }
         report.remarks.extend(self.base.iter().flat_map(|base| base.commit.remarks.clone()));

@@ -162,7 +162,7 @@ fn only_what_has_changed_is_rendered_for_both_revisions() {
     repository.tool("helm", &format!("echo >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
     let reported = repository.findings(&["--base=HEAD", "--no-cache", "."]);
     assert_eq!(reported, ["edited/templates/edge.yaml:6 optional-status edge"]);
-    assert_eq!(repository.read(".git/runs").len(), 3);
+    assert_eq!(repository.read(".git/runs").len(), 2);
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod coverage;
 mod files;
 mod fixes;
 mod flux_object;
+mod identity;
 mod ignores;
 mod overlays;
 mod owners;
