@@ -154,7 +154,7 @@ impl Checkout {
             let pattern = within(pattern).to_string_lossy().into_owned();
             let glob = GlobBuilder::new(&pattern).literal_separator(wanted != GlobTarget::FilesAtAnyDepth).build();
             let Ok(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
-            let listed = if wanted == GlobTarget::Files { &self.folders().all } else { &self.folders().files };
+            let listed = if wanted == GlobTarget::Folders { &self.folders().all } else { &self.folders().files };
             let fits =
                 |path: &&Path| *path != base && path.strip_prefix(base).is_ok_and(|inside| glob.is_match(inside));
             below(listed, &base.join(fixed_part(&pattern))).filter(fits).map(Path::to_owned).collect()

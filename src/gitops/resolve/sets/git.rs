@@ -36,7 +36,7 @@ impl Generators<'_> {
         for found in matching(&included).difference(&matching(&patterns(true))) {
             let path = found.strip_prefix(&base).unwrap_or(found);
             let prefix = settings["pathParamPrefix"].text();
-            if wanted != GlobTarget::Files {
+            if wanted != GlobTarget::Folders {
                 let documents = resolver.context.files.values(found).map_err(|gap| gap.losing(Loss::Objects))?;
                 self.resolution.files.push(found.to_path_buf());
                 let content = documents.first().map_or_else(|| json!({}), |document| document.value().clone());
