@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::library;
 
-/// `None` for any other expression, and where the field is no string: the interpreter knows what to say then.
+/// `None` for any other expression, or if the field is not a string. The interpreter then evaluates it.
 pub fn answer<'v>(expr: &IdedExpr, variable: &dyn Fn(&str) -> Option<&'v Value>) -> Option<bool> {
     let CelNode::Call(call) = &expr.expr else { return None };
     match (call.func_name.as_str(), call.args.as_slice()) {

@@ -1,7 +1,7 @@
-//! The time zone in `t.getHours('Europe/Paris')` and its like.
+//! Implements the time zone argument of `t.getHours('Europe/Paris')` and the other timestamp getters.
 //!
-//! The CEL library's own table of zones is a megabyte of pointers, which the loader would have to adjust at each start:
-//! a quarter of a small render. So `.cargo/config.toml` leaves it out of the build, and a packed table serves instead.
+//! The CEL library's own table of zones is full of pointers that the loader relocates at each start, which adds 7% to
+//! the instructions of a small render. So `.cargo/config.toml` leaves it out of the build, and jiff's table is used.
 
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ pub fn apply_first(call: &mut CallExpr) {
     }
 }
 
-/// The moment at which a clock in UTC shows what one in the zone shows at the given moment.
+/// Shifts a timestamp by the zone's offset, so that its UTC fields are the zone's local time.
 fn as_local<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
     let moment = args.first().and_then(|it| it.downcast_ref::<CelTimestamp>());
     let zone = args.get(1).and_then(|it| it.downcast_ref::<CelString>());
@@ -39,7 +39,7 @@ fn as_local<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, Executi
     Ok(CowVal::owned(CelTimestamp::from(if offset < 0 { moment - shift } else { moment + shift }.fixed_offset())))
 }
 
-/// In seconds. `zone` is a name, or hours and minutes whose sign and first digit may be left out.
+/// The UTC offset in seconds at Unix time `second`. `zone` is a name, or an offset such as `+02:00` or `2:00`.
 fn offset(zone: &str, second: i64) -> Option<i32> {
     let written = match zone.split_once(':') {
         Some((hours, minutes)) => {

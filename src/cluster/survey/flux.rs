@@ -15,7 +15,7 @@ impl Surveyor<'_> {
         let controllers: Vec<FluxController> = listing.objects.into_iter().flatten().collect();
         let named = |name: &'static str| controllers.iter().filter(move |controller| controller.name == name);
         // Of several shards the oldest sets what can be relied on, and one of unknown version hides that.
-        let version = |name| named(name).map(|controller| controller.version.clone()).min().flatten().map(Into::into);
+        let version = |name| named(name).map(|controller| controller.version.clone()).min().flatten();
         self.survey.facts.flux = Flux {
             helm_controller: version("helm-controller"),
             kustomize_controller: version("kustomize-controller"),
