@@ -78,3 +78,36 @@ products:
     - {group: projectcalico.org, kind: GlobalNetworkPolicy}
     - {group: projectcalico.org, kind: NetworkPolicy}
     - {group: policy.networking.k8s.io, kind: AdminNetworkPolicy}
+
+  dataKinds:
+    - {group: "", kind: PersistentVolumeClaim, holds: the data in its volume}
+    - {group: "", kind: Namespace, holds: all that is in it}
+    - {group: apiextensions.k8s.io, kind: CustomResourceDefinition, holds: each resource of its kind}
+    - group: apps
+      kind: StatefulSet
+      holds: the claims of its pods
+      unless: "!has(spec.volumeClaimTemplates) || spec.?persistentVolumeClaimRetentionPolicy.?whenDeleted.orValue('') != 'Delete'"
+    - {group: acid.zalan.do, kind: postgresql, holds: its databases}
+    - {group: cdi.kubevirt.io, kind: DataVolume, holds: the data in its volume}
+    - {group: clickhouse.altinity.com, kind: ClickHouseInstallation, holds: its databases}
+    - group: elasticsearch.k8s.elastic.co
+      kind: Elasticsearch
+      holds: its indices
+      unless: spec.?volumeClaimDeletePolicy.orValue('') == 'DeleteOnScaledownOnly'
+    - {group: k8s.mariadb.com, kind: Database, holds: its tables, unless: "spec.?cleanupPolicy.orValue('') == 'Skip'"}
+    - {group: kafka.strimzi.io, kind: KafkaTopic, holds: its messages}
+    - {group: objectbucket.io, kind: ObjectBucketClaim, holds: its bucket}
+    - {group: postgres-operator.crunchydata.com, kind: PostgresCluster, holds: its databases}
+    - {group: postgresql.cnpg.io, kind: Cluster, holds: its databases}
+    - {group: postgresql.cnpg.io, kind: Database, holds: its tables, unless: "spec.?databaseReclaimPolicy.orValue('') != 'delete'"}
+    - {group: rabbitmq.com, kind: RabbitmqCluster, holds: its messages}
+    - {group: rds.services.k8s.aws, kind: DBCluster, holds: its databases, unless: &retained "metadata.?annotations[?'services.k8s.aws/deletion-policy'].orValue('') == 'retain'"}
+    - {group: rds.services.k8s.aws, kind: DBInstance, holds: its databases, unless: *retained}
+    - {group: sql.cnrm.cloud.google.com, kind: SQLDatabase, holds: its tables, unless: &abandoned "metadata.?annotations[?'cnrm.cloud.google.com/deletion-policy'].orValue('') == 'abandon'"}
+    - {group: sql.cnrm.cloud.google.com, kind: SQLInstance, holds: its databases, unless: *abandoned}
+
+  preinstalled:
+    - {kind: AppProject, names: [default]}
+    - {kind: ConfigMap, names: [kube-root-ca.crt, istio-ca-root-cert, openshift-service-ca.crt]}
+    - {kind: Namespace, names: [default, "kube-*", argocd, openshift, "openshift-*"]}
+    - {kind: PriorityClass, names: ["system-*"]}

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::expr::Expr;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct ProductLists {
@@ -15,6 +17,29 @@ pub struct ProductLists {
     pub network_disks: Vec<String>,
     pub pod_mutators: Vec<GroupKind>,
     pub network_policies: Vec<GroupKind>,
+    pub data_kinds: Vec<DataKind>,
+    pub preinstalled: Vec<PreinstalledObjects>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct DataKind {
+    pub group: String,
+    pub kind: String,
+    pub holds: String,
+    pub unless: Option<Expr>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct PreinstalledObjects {
+    pub kind: String,
+    pub names: Vec<String>,
+}
+
+impl PreinstalledObjects {
+    pub fn matches(&self, kind: &str, name: &str) -> bool {
+        let fits = |known: &String| known.strip_suffix('*').map_or(known == name, |start| name.starts_with(start));
+        self.kind == kind && self.names.iter().any(fits)
+    }
 }
 
 #[derive(Debug, Deserialize)]

@@ -27,7 +27,7 @@ pub use coverage::Coverage;
 pub use deploy::{Deploy, DeployId};
 pub use discover::Focus;
 pub use listing::manifest_files;
-pub use reach::{Extent, Reach, ReachedDeploy};
+pub use reach::{DeployDifference, Extent, Reach, ReachedDeploy};
 pub use repository::Repository;
 pub use request::{ChartDeployment, Request};
 pub use scope::{Filter, Scope};

@@ -4,6 +4,7 @@
 //! out of another, and `roots` finds the files at which the tree begins.
 
 mod apply;
+mod change;
 mod checkout;
 mod cluster;
 mod clustering;
@@ -15,10 +16,11 @@ mod resolve;
 mod roots;
 mod tree;
 
+pub use change::{Fate, TreeChange, UndeployedObject};
 pub use cluster::NodeId;
 pub use clustering::cluster_folder;
 pub use context::{GitopsOptions, TreeContext};
 pub use owner::{ObjectName, Owner, OwnerKind, OwnerTimeout, may_write_owners, release_name, target_namespace};
 pub use resolve::STAND_IN;
 pub use roots::{RootCandidate, RootForm, RootSearch};
-pub use tree::Tree;
+pub use tree::{Node, Tree};

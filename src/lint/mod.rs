@@ -5,6 +5,7 @@ mod change;
 mod classless_status;
 mod collected_job;
 pub mod deadlock;
+pub mod deleted_data;
 pub mod depends_on_cycle;
 pub mod depends_on_wrong_kind;
 mod engine;

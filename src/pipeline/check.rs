@@ -38,6 +38,7 @@ impl CheckRun<'_> {
         let (repository, counted) = (review.reach.repository, review.counted());
         let mut report = review.left_out(input);
         report.is_of_change = self.base.is_some();
+        report.differences = review.reach.differences();
         report.findings = merge::merged(repository, std::mem::take(&mut review.findings));
         let mut old = merge::merged(repository, std::mem::take(&mut review.old_findings));
         let place =

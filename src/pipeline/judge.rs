@@ -10,8 +10,9 @@ use super::suppress::{IgnoreLedger, configured, is_ignored};
 use crate::base::parallel;
 use crate::base::text::listed;
 use crate::deploys::DeployUnit;
+use crate::gitops::TreeChange;
 use crate::lint;
-use crate::lint::tree::TreeView;
+use crate::lint::tree::{TreeView, unresolved_reference};
 use crate::locate::{DeployFinding, Locator, place_fixes};
 use crate::model::finding::{Finding, Severity};
 use crate::model::release::{Release, Unit};
@@ -36,13 +37,14 @@ pub struct Judge<'a, 'j> {
     pub unjudged_files: HashSet<&'a Path>,
     /// The rules for one unit.
     pub lint: fn(&Release) -> Vec<Finding>,
+    pub change: Option<&'j TreeChange<'a>>,
 }
 
 impl<'a> Judge<'a, '_> {
     /// Each finding is at the place that a person would edit.
     pub fn findings(&self, units: &[DeployUnit<'a>]) -> Vec<DeployFinding<'a>> {
         let (Self { locator, model, .. }, repository) = (self, self.locator.repository);
-        let view = TreeView::new(&repository.tree, &model.settings);
+        let view = TreeView::new(&repository.tree, &model.settings).after(self.change);
         let mut ledger = IgnoreLedger::new(Some(locator));
         let mut found = Vec::new();
         let of_units = parallel::map(units, |it| (self.lint)(&Release::new(&it.unit, &model.settings)));
@@ -62,7 +64,13 @@ impl<'a> Judge<'a, '_> {
         let stand_ins: HashMap<_, &[String]> = made_up
             .flat_map(|unit| unit.objects.iter().map(|object| (object.origin_key(), &*unit.stand_ins)))
             .collect();
-        for (id, mut finding) in view.findings().into_iter().filter(|(_, finding)| !ledger.hides(finding)) {
+        let of_tree = view.findings();
+        // The tree knows more of a pod's missing Secret than the pod's own deploy does.
+        let place = |finding: &Finding| (finding.subject.object.address(), finding.subject.field.clone());
+        let unresolved = of_tree.iter().filter(|(_, finding)| finding.rule.id == unresolved_reference::RULE.id);
+        let unresolved: HashSet<_> = unresolved.map(|(_, finding)| place(finding)).collect();
+        found.retain(|it| it.finding.severity == Severity::Error || !unresolved.contains(&place(&it.finding)));
+        for (id, mut finding) in of_tree.into_iter().filter(|(_, finding)| !ledger.hides(finding)) {
             let stand_ins = stand_ins.get(&finding.subject.object.origin_key()).copied();
             rest_on(&mut finding, stand_ins.unwrap_or_default());
             found.push(DeployFinding { finding, id: Some(repository.id_of(id)), deploy: None, rendered_for: None });

@@ -23,7 +23,7 @@ pub use self::base::BaseRevision;
 pub use self::input::{Input, InputSources, STDIN};
 pub use self::model::{Model, ModelSources};
 pub use self::status_input::StatusInput;
-use crate::deploys::Coverage;
+use crate::deploys::{Coverage, DeployDifference};
 use crate::manifest::Problem;
 use crate::model::finding::{Finding, Safety};
 use crate::model::gap::Gap;
@@ -46,4 +46,6 @@ pub struct Report {
     /// That change leaves a deploy that its tool cannot build.
     pub breaks_a_build: bool,
     pub objects: usize,
+    /// What that change does to each deploy that it adds, alters or removes.
+    pub differences: Vec<DeployDifference>,
 }

@@ -10,8 +10,9 @@ use super::novelty::{self, RevisionFindings};
 use super::{BaseRevision, Input, Model};
 use crate::base::memo::locked;
 use crate::deploys::{Deploy, DeployId, DeployUnit, Extent, Focus, Reach, ReachedDeploy, Repository};
-use crate::gitops::NodeId;
-use crate::lint;
+use crate::gitops::{NodeId, TreeChange};
+use crate::lint::tree::{TreeView, contested_object};
+use crate::lint::{self, deleted_data};
 use crate::locate::{DeployFinding, Locator, file_of};
 use crate::manifest::Object;
 use crate::model::finding::{Finding, Severity};
@@ -69,9 +70,12 @@ impl<'a> Review<'a> {
         model: &Model,
         base: Option<&BaseRevision>,
     ) -> miette::Result<Self> {
+        let change = reach.tree_change();
+        let view = || TreeView::new(&reach.repository.tree, &model.settings).after(change.as_ref());
         loop {
+            while change.is_some() && reach.is_lazy() && reach.render_nodes(view().charts_to_render()) {}
             let sought = reach.is_lazy().then(SoughtObjects::default);
-            let mut review = Self::of(reach, input, model, sought.as_ref())?;
+            let mut review = Self::of(reach, input, model, sought.as_ref(), change.as_ref())?;
             if let Some((base, old)) = base.zip(reach.base) {
                 review.set_old_findings_apart(old, &base.model);
             }
@@ -84,7 +88,13 @@ impl<'a> Review<'a> {
         }
     }
 
-    fn of(reach: &'a Reach<'a>, input: &Input, model: &Model, sought: Option<&SoughtObjects>) -> miette::Result<Self> {
+    fn of(
+        reach: &'a Reach<'a>,
+        input: &Input,
+        model: &Model,
+        sought: Option<&SoughtObjects>,
+        change: Option<&TreeChange<'a>>,
+    ) -> miette::Result<Self> {
         let (repository, reached) = (reach.repository, reach.deploys());
         let deploys: Vec<&Deploy> = reached.iter().map(|it| it.deploy).collect();
         let mut units = repository.units(&deploys, sought);
@@ -95,7 +105,7 @@ impl<'a> Review<'a> {
         let locator = Locator::new(repository, &deploys);
         let lint = if reach.base.is_some() { judge::lint_change } else { lint::run };
         let findings =
-            Judge { locator: &locator, model, unjudged_files: reach.unreached_inputs(), lint }.findings(&units);
+            Judge { locator: &locator, model, unjudged_files: reach.unreached_inputs(), lint, change }.findings(&units);
         let mut review =
             Self { reach, reached, units, locator, findings: Vec::new(), old_findings: Vec::new(), remarks };
         let extents: HashMap<&DeployId, Extent> = review.reached.iter().map(|it| (&it.deploy.id, it.extent)).collect();
@@ -108,7 +118,10 @@ impl<'a> Review<'a> {
     /// The owners that the tree's rules, which compare owners with each other, have found fault with.
     fn stuck_owners(&self) -> impl Iterator<Item = NodeId> {
         let of_tree = self.findings.iter().filter(|found| found.deploy.is_none() && found.id.is_some());
-        of_tree.flat_map(|found| self.owners_in(&found.finding))
+        let holds_up = |found: &&DeployFinding| {
+            ![contested_object::RULE.id, deleted_data::RULE.id].contains(&found.finding.rule.id)
+        };
+        of_tree.filter(holds_up).flat_map(|found| self.owners_in(&found.finding))
     }
 
     fn owners_in(&self, finding: &Finding) -> Vec<NodeId> {
@@ -156,7 +169,13 @@ impl<'a> Review<'a> {
         let new: Vec<&Deploy> = needed().map(|it| it.deploy).collect();
         let old: Vec<&Deploy> = needed().filter_map(|it| it.predecessor).collect();
         let locator = Locator::new(base, &old);
-        let judge = Judge { locator: &locator, model, unjudged_files: HashSet::<&Path>::default(), lint: lint::run };
+        let judge = Judge {
+            locator: &locator,
+            model,
+            unjudged_files: HashSet::<&Path>::default(),
+            lint: lint::run,
+            change: None,
+        };
         let old_findings = judge.findings(&base.units(&old, None));
         let today = RevisionFindings { repository: self.reach.repository, deploys: &new, findings: &self.findings };
         let before = RevisionFindings { repository: base, deploys: &old, findings: &old_findings };

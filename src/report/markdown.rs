@@ -6,11 +6,13 @@ use super::entry::ReportContents;
 use super::groups::{self, Fold};
 use super::{ReportStyle, summary};
 use crate::base::text::printable;
+use crate::deploys::DeployDifference;
 
 /// What starts emphasis, a link, HTML, a table, a mention or a bare URL.
 const MARKUP: &str = "\\`*_[]<>#|~&@:!$";
 /// GitHub refuses a step's summary of more than 1 MiB.
 const MAX_BYTES: usize = 900_000;
+const MAX_IN_CELL: usize = 20;
 
 pub fn page(contents: &ReportContents, style: &ReportStyle) -> String {
     let mut page = format!("## waitlint\n\n{}\n\n", prose(&summary::totals(contents, style).unwrap_or_default()));
@@ -24,13 +26,41 @@ pub fn page(contents: &ReportContents, style: &ReportStyle) -> String {
         let cure = item.cure.as_deref().map(|cure| format!(" (cure: {})", prose(cure))).unwrap_or_default();
         format!("{}- {}{cure}\n", if index == 0 { "### unchecked\n\n" } else { "" }, prose(&line))
     });
-    for part in remarks.chain(problems).chain(folds.iter().map(section)).chain(unchecked) {
+    for part in remarks
+        .chain(problems)
+        .chain(folds.iter().map(section))
+        .chain(unchecked)
+        .chain(deploys(&contents.report.differences))
+    {
         if page.len() + part.len() > MAX_BYTES {
             return page + "\nThe rest is left out for its length.\n";
         }
         page += &part;
     }
     page + "\n"
+}
+
+/// A table of the deploys that a change reaches, in parts. Those that lose objects come first.
+fn deploys(differences: &[DeployDifference]) -> impl Iterator<Item = String> {
+    let mut differences = Vec::from_iter(differences);
+    differences.sort_by_key(|it| (it.deleted.is_empty(), it.added.is_empty() && it.changed.is_empty()));
+    let head =
+        "\n### deploys reached\n\n| Deploy | Adds | Changes | Deletes | Leaves unpruned |\n|---|---|---|---|---|\n";
+    let head = (!differences.is_empty()).then(|| head.to_owned());
+    head.into_iter().chain(differences.into_iter().map(|deploy| {
+        let states = [(deploy.is_removed, " (removed)"), (deploy.is_partial, " (not seen whole)")];
+        let states: String = states.into_iter().filter_map(|(holds, state)| holds.then_some(state)).collect();
+        let cells = [&deploy.added, &deploy.changed, &deploy.deleted, &deploy.orphaned].map(|objects| cell(objects));
+        format!("| {}{states} | {} |\n", literal(&deploy.name), cells.join(" | "))
+    }))
+}
+
+fn cell(objects: &[String]) -> String {
+    let mut names: Vec<String> = objects.iter().take(MAX_IN_CELL).map(|object| literal(object)).collect();
+    if objects.len() > MAX_IN_CELL {
+        names.push(format!("and {} more", objects.len() - MAX_IN_CELL));
+    }
+    names.join(", ")
 }
 
 fn section(fold: &Fold) -> String {

@@ -6,8 +6,10 @@ use crate::model::finding::Rule;
 
 /// The headings that every rule has, each with its Markdown.
 fn sections(rule: &Rule) -> [(&'static str, String); 5] {
+    let previous =
+        if rule.example.manifest.starts_with("# file: previous.txt") { " --previous previous.txt" } else { "" };
     let example = format!(
-        "`waitlint check --waiter {}` reports it on:\n\n```yaml\n{}\n```",
+        "`waitlint check --waiter {}{previous}` reports it on:\n\n```yaml\n{}\n```",
         rule.example.waiter.id(),
         rule.example.manifest.trim_matches('\n')
     );

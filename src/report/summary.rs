@@ -112,6 +112,9 @@ fn extent(report: &Report) -> String {
     let deploys = count(total, if report.is_of_change { "changed deploy" } else { "deploy" });
     let percent = coverage.percent().unwrap_or_default().floor();
     match (checked, partial) {
+        _ if total == 0 && !report.differences.is_empty() => {
+            format!("the removal of {}", count(report.differences.len(), "deploy"))
+        }
         _ if total == 0 && report.is_of_change => "nothing, as the change reaches no deploy".to_owned(),
         _ if total == 0 => "nothing".to_owned(),
         (0, 0) => format!("nothing, 0 of {deploys}"),

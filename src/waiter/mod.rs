@@ -6,6 +6,7 @@ mod helm;
 mod helm_order;
 mod kapp;
 mod kind_tests;
+pub mod pruning;
 pub mod readiness;
 pub mod removal;
 pub mod writing;

@@ -5,11 +5,13 @@
 //! those add, alter or remove. Only these are rendered and judged, and the charts that may provide what they need are
 //! rendered too.
 
+mod compared;
 mod named;
 mod untouched;
 
 use std::path::Path;
 
+pub use compared::DeployDifference;
 use foldhash::HashSet;
 
 use super::pairing::{self, RenamedClusters};
@@ -182,8 +184,14 @@ impl<'a> Reach<'a> {
             && old.iter().zip(&unit.objects).all(|(old, new)| old.is_like(new))
             && reached.predecessor.and_then(|old| owner(base, old)) == owner(self.repository, deploy);
         if !is_left_out && !was_unseen && !is_same {
-            // A place in the old text would mislead in a report.
-            unit.previous = Some(old.iter().map(|object| Object::from_value(object.full_value().clone())).collect());
+            // A place in the old text would mislead in a report, unless the object is gone.
+            let names: HashSet<_> = unit.objects.iter().map(|object| (object.kind(), object.name())).collect();
+            let placed = |object: &&Object| match names.contains(&(object.kind(), object.name())) {
+                true => Object::from_value(object.full_value().clone()),
+                false => (*object).clone(),
+            };
+            unit.previous = Some(old.iter().map(placed).collect());
+            unit.is_compared_in_tree = deploy.node.is_some();
             reached.predecessor.inspect(|old| unit.add_stand_ins(&old.rendered.stand_ins));
         }
     }

@@ -1,7 +1,7 @@
 //! Says of a finding how its object comes to be deployed, and what else it holds up.
 
 use super::graph::Bond;
-use super::{TreeView, short_parent_timeout, unwaited_dependency};
+use super::{TreeView, contested_object, short_parent_timeout, unwaited_dependency};
 use crate::gitops::NodeId;
 use crate::lint::registry::{RuleCheck, rules_where};
 use crate::lint::{depends_on_cycle, depends_on_wrong_kind, invalid_annotation};
@@ -17,7 +17,7 @@ fn is_about_settings(finding: &Finding) -> bool {
 }
 
 fn stops_its_subject(finding: &Finding) -> bool {
-    finding.severity > Severity::Note && is_about_settings(finding)
+    finding.severity > Severity::Note && is_about_settings(finding) && finding.rule.id != contested_object::RULE.id
 }
 
 impl TreeView<'_> {

@@ -22,7 +22,7 @@ pub struct CrdUse<'a> {
     pub id: NodeId,
     pub object: &'a Object,
     pub providers: Vec<CrdProvider<'a>>,
-    /// A script that sets the cluster up mentions one of the providers, and so may install it first.
+    /// A script that sets the cluster up mentions a provider, or another chart with the CRD, and so may install that first.
     may_be_preinstalled: bool,
 }
 
@@ -56,7 +56,10 @@ fn uses_in<'a>(view: &TreeView<'a>, cluster: usize) -> Vec<CrdUse<'a>> {
                 by_kind.get(&(group, kind)).into_iter().chain(guessed).flatten().copied().collect();
             let is_installed_first = |by: NodeId| view.tree.is_named_by_bootstrap(&tree[by].owner.key.name);
             let is_there = view.settings.facts.has_crd(group, kind) == Some(true);
-            let may_be_preinstalled = providers.iter().filter_map(|provider| provider.by).any(is_installed_first);
+            let has_other_chart =
+                || view.settings.catalog.charts_for(group).any(|chart| tree.is_named_by_bootstrap(&chart));
+            let may_be_preinstalled = !providers.is_empty()
+                && (providers.iter().filter_map(|provider| provider.by).any(is_installed_first) || has_other_chart());
             let is_guess = providers.iter().all(|provider| provider.crd.is_none());
             let is_in_doubt = is_guess && may_be_served.contains(&applied(id));
             if !(providers.is_empty() || is_there || is_in_doubt || view.tree.asks_for_capabilities(object)) {

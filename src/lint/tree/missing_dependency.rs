@@ -3,7 +3,7 @@
 use super::TreeView;
 use super::order::applied;
 use crate::base::spelling::closest;
-use crate::gitops::{NodeId, ObjectName, Owner, OwnerKind};
+use crate::gitops::{Fate, NodeId, ObjectName, Owner, OwnerKind};
 use crate::lint::depends_on_wrong_kind;
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
@@ -15,8 +15,8 @@ pub static RULE: Rule = Rule {
     summary: "A Flux object depends on one that nothing in the repository deploys.",
     severity: Severity::Error,
     finds: "An entry of `dependsOn` whose target is nowhere in the tree of its cluster. It is an error where the \
-            repository holds the cluster's bootstrap and all of the tree could be followed, and a warning where the \
-            target might come from elsewhere. Nothing is said where an unchecked deploy is likely to bring it.",
+            repository holds the cluster's bootstrap and all of the tree could be followed, or where `--base` shows \
+            that the change deletes the target. It is a warning where the target might come from elsewhere. Nothing is said where an unchecked deploy is likely to bring it.",
     why: "Flux applies nothing of an object until each of its dependencies is ready. One that does not exist is asked \
           for again every 30 seconds, with no timeout.",
     example: Example {
@@ -67,15 +67,11 @@ fn may_exist(view: &TreeView, id: NodeId, target: &ObjectName) -> bool {
     let (tree, home) = (view.tree, view.tree[id].home);
     let is_left_out = |id: NodeId| tree.roots[tree[id].root].is_left_out;
     let has_it = |cluster: usize| tree.find(cluster, target).any(|other| is_left_out(id) || !is_left_out(other));
-    let may_be_one = |other: usize| {
-        let (ours, theirs) = (&tree.clusters[home], &tree.clusters[other]);
-        !(ours.is_bootstrapped || ours.is_named && theirs.is_named)
-    };
     let mut keys = tree.clusters[home].members().map(|member| &tree[member].owner.key);
     has_it(home)
         || target.is_unresolved()
         || keys.any(|key| key.kind == target.kind && key.is_unresolved())
-        || (0..tree.clusters.len()).any(|other| may_be_one(other) && has_it(other))
+        || (0..tree.clusters.len()).any(|other| view.may_be_one_cluster(home, other) && has_it(other))
 }
 
 /// Whether a deploy that could not be followed is where the target would be expected, not just where it could be.
@@ -92,6 +88,15 @@ fn is_likely_home(view: &TreeView, unseen: NodeId, target: &ObjectName) -> bool 
     }
 }
 
+/// Whether the change has rewritten an entry whose target was in the tree.
+fn replaces_met_entry(view: &TreeView, id: NodeId, index: usize) -> bool {
+    let Some(change) = view.base.as_ref().map(|base| base.change) else { return false };
+    let Some(old) = change.predecessors[id].map(|old| &change.base[old]) else { return false };
+    let entry = &old.owner.spec()["dependsOn"][index];
+    !view.tree[id].owner.spec()["dependsOn"].items().contains(entry)
+        && change.base.find(old.home, &old.owner.key.refer(entry)).next().is_some()
+}
+
 fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName) -> Option<Finding> {
     let (tree, node) = (view.tree, &view.tree[id]);
     // What is applied only after this node cannot bring what it waits for.
@@ -105,10 +110,21 @@ fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName) -> Opt
         owner.kind.is_flux() && owner.key.may_be(&ObjectName { kind: owner.key.kind.clone(), ..target.clone() })
     });
     let is_explained = same_kind.or(other_kind).is_some();
-    if !is_explained && unseen.iter().flatten().any(|&by| is_likely_home(view, by, target)) {
+    // The base shows where the target came from, so only a deploy that the change touches can have taken it over.
+    let lost = view.lost(node.home, target).filter(|lost| lost.fate != Fate::Unknown);
+    let is_changed = |by: NodeId| view.base.as_ref().is_some_and(|base| base.change.is_changed[by]);
+    let is_hidden =
+        unseen.iter().flatten().any(|&by| (lost.is_none() || is_changed(by)) && is_likely_home(view, by, target));
+    if !is_explained && lost.is_none() && is_hidden {
         return None;
     }
+    let fate = lost.as_ref().map(|lost| lost.fate);
+    let is_broken = fate.map_or_else(|| replaces_met_entry(view, id, index), |fate| fate >= Fate::DeletedWithRoot);
     let (severity, condition) = match unseen.is_empty() {
+        _ if fate == Some(Fate::Kept) => {
+            (Severity::Warning, " once the target, which is not pruned, is gone from the cluster")
+        }
+        _ if is_broken && !is_hidden => (Severity::Error, ""),
         true if view.is_deployed(id) => (Severity::Error, ""),
         true => (Severity::Warning, ", unless that comes from outside this repository"),
         false => (Severity::Warning, ", unless that comes from something unchecked or from outside this repository"),
@@ -120,7 +136,8 @@ fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName) -> Opt
     );
     let named = |other: &Owner, text: &str| Label::new(&other.object, field!["metadata", "name"], text);
     let rule = if same_kind.is_none() && other_kind.is_some() { &depends_on_wrong_kind::RULE } else { &RULE };
-    let finding = view.finding(rule, severity, id, subject, message).group(Group::new(target.to_string()));
+    let mut finding = view.finding(rule, severity, id, subject, message).group(Group::new(target.to_string()));
+    finding.related.extend(lost.filter(|_| !is_explained).map(|lost| lost.label(target)));
     Some(match (same_kind, other_kind) {
         (Some(other), _) if other.key.may_be(target) => finding
             .related(named(other, "no kustomization.yaml takes this in"))

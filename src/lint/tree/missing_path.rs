@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     summary: "A Flux or Argo CD object names a path that its source, this checkout, does not have.",
     severity: Severity::Error,
     finds: "The `path`, the chart or a values file of an object whose source is the main branch of this repository. \
-            It is an error where the repository shows that the object is deployed, and else a warning. A path in \
+            It is an error where the repository shows that the object is deployed, or `--base` that its paths were there, and else a warning. A path in \
             a tag, an artifact or a submodule is listed as unchecked.",
     why: "The object never gets ready, and neither does anything that depends on it or waits for it.",
     example: Example {
@@ -54,9 +54,20 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     view.tree.ids().flat_map(absent).map(|(id, path)| (id, report(view, id, path))).collect()
 }
 
+/// Whether the base shows that the owner's source is this checkout: it has the same source, and all its paths.
+fn was_found(view: &TreeView, id: NodeId) -> bool {
+    let Some(change) = view.base.as_ref().map(|base| base.change) else { return false };
+    change.predecessors[id].map(|old| &change.base[old]).is_some_and(|old| {
+        old.resolution.base == view.tree[id].resolution.base
+            && !old.rendered().objects.is_empty()
+            && old.rendered().gaps.iter().all(|gap| gap.absent.is_none())
+    })
+}
+
 fn report(view: &TreeView, id: NodeId, path: &AbsentPath) -> Finding {
     let (tree, owner) = (view.tree, &view.tree[id].owner);
     let (severity, condition) = match (path.is_certain, view.is_deployed(id)) {
+        _ if was_found(view, id) => (Severity::Error, ""),
         (true, true) => (Severity::Error, ""),
         (true, false) => (Severity::Warning, " if it is deployed"),
         (false, _) => (Severity::Warning, " if this checkout is its source"),

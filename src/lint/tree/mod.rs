@@ -2,28 +2,37 @@
 //! begins each file.
 
 mod consequences;
+pub mod contested_object;
 pub mod dangling_health_check;
 mod definitions;
+mod deletions;
 pub mod graph;
+mod losses;
 pub mod missing_dependency;
 pub mod missing_path;
 mod order;
 mod providers;
+mod references;
 pub mod resource_before_its_crd;
 pub mod resource_beside_its_crd;
 pub mod short_parent_timeout;
 mod supplies;
+pub mod unresolved_reference;
+mod unseen_providers;
 pub mod unwaited_dependency;
 mod wait_cycle;
 
 use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use graph::WaitGraph;
+use losses::BaseView;
 use order::EventOrder;
 use providers::Providers;
+use references::ReferenceRole;
 
 use super::registry::{RULES, RuleCheck};
-use crate::gitops::{NodeId, Tree};
+use crate::gitops::{NodeId, ObjectName, Tree, TreeChange};
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
@@ -34,14 +43,33 @@ pub struct TreeView<'a> {
     pub graph: WaitGraph,
     order: EventOrder,
     settings: &'a Settings,
+    /// For each cluster.
     providers: Vec<OnceLock<Providers<'a>>>,
+    targets: Vec<OnceLock<HashMap<ObjectName, ReferenceRole>>>,
+    base: Option<Box<BaseView<'a>>>,
 }
 
 impl<'a> TreeView<'a> {
     pub fn new(tree: &'a Tree, settings: &'a Settings) -> Self {
         let graph = WaitGraph::new(tree);
         let providers = tree.clusters.iter().map(|_| OnceLock::new()).collect();
-        Self { tree, order: EventOrder::new(tree, &graph), graph, settings, providers }
+        let targets = tree.clusters.iter().map(|_| OnceLock::new()).collect();
+        Self { tree, order: EventOrder::new(tree, &graph), graph, settings, providers, targets, base: None }
+    }
+
+    /// With a change, the rules also report what it breaks or deletes.
+    pub fn after(self, change: Option<&'a TreeChange<'a>>) -> Self {
+        let base = change.map(|change| Box::new(BaseView { change, view: Self::new(change.base, self.settings) }));
+        Self { base, ..self }
+    }
+
+    /// The objects of a cluster that anything refers to.
+    fn targets(&self, cluster: usize) -> &HashMap<ObjectName, ReferenceRole> {
+        self.targets[cluster].get_or_init(|| {
+            let nodes = self.tree.ids().filter(|&id| [self.tree[id].home, self.tree[id].target].contains(&cluster));
+            let references = nodes.flat_map(|id| self.references(id)).filter(|it| it.cluster == cluster);
+            references.map(|reference| (reference.target, reference.role)).collect()
+        })
     }
 
     fn providers(&self, cluster: usize) -> &Providers<'a> {
@@ -54,7 +82,7 @@ impl<'a> TreeView<'a> {
             RuleCheck::Tree(check) => check(self),
             _ => Vec::new(),
         });
-        found.chain(wait_cycle::check(self)).collect()
+        found.chain(wait_cycle::check(self)).chain(deletions::check(self)).collect()
     }
 
     /// The deploys to a cluster that may apply more than is known. `None` stands for a root.

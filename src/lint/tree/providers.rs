@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::TreeView;
 use crate::gitops::{NodeId, ObjectName};
-use crate::manifest::Object;
+use crate::manifest::{Fields, Object};
 use crate::model::release::link_targets;
 
 pub struct Provider<'a> {
@@ -36,12 +36,32 @@ impl<'a> Providers<'a> {
             }
             providers.add(own, object, by);
         }
+        for &id in &tree.clusters[cluster].deployers {
+            let (owner, spec) = (&tree[id].owner.object, tree[id].owner.spec());
+            let creates = spec["install"]["createNamespace"].is_true()
+                || spec["syncPolicy"]["syncOptions"].texts().any(|option| option == "CreateNamespace=true");
+            if let Some(namespace) = tree.namespace_of(Some(id)).filter(|_| creates) {
+                providers.add(ObjectName::new("Namespace", "", namespace), owner, Some(id));
+            }
+        }
         providers
     }
 
     fn add(&mut self, key: ObjectName, object: &'a Object, by: Option<NodeId>) {
         let namesakes = self.0.entry(key.kind.clone()).or_default().entry(key.name.clone()).or_default();
         namesakes.push(Provider { key, object, by });
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Provider<'a>> {
+        self.0.values().flat_map(BTreeMap::values).flatten()
+    }
+
+    pub fn of_key(&self, key: &ObjectName) -> impl Iterator<Item = &Provider<'a>> {
+        self.namesakes(key).iter().filter(|provider| provider.key.may_be(key))
+    }
+
+    pub fn has(&self, key: &ObjectName) -> bool {
+        self.of_key(key).next().is_some()
     }
 
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Provider<'a>> {

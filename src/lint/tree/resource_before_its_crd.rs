@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     finds: "A custom resource whose CRD comes from another Flux or Argo CD object. It is an error where that one is \
             applied only after the resource's deploy is ready, by `dependsOn` or a sync wave. Where the two have no \
-            order it is a warning, or a note if the deploy is soon tried again. A chart that cannot be rendered \
+            order it is a warning, or a note if the controller tries again by itself. A chart that cannot be rendered \
             counts by its name, one step less severely. Cluster facts that list the CRD silence it. A helmfile, \
             Terraform or a `bootstrap` folder that names the operator silences a warning, and lowers an error to one.",
     why: "The API server refuses a kind that it does not know. That goes unnoticed until the cluster is rebuilt: a \
@@ -125,7 +125,9 @@ fn report(view: &TreeView, used @ CrdUse { id, object, providers, .. }: &CrdUse,
             owner.object,
             stall.as_deref().unwrap_or(" until its next try")
         );
-        (if is_seen && stall.is_some() { Severity::Warning } else { Severity::Note }, message)
+        // kustomize-controller always tries again.
+        let is_lasting = stall.is_some() && owner.kind != OwnerKind::Kustomization;
+        (if is_seen && is_lasting { Severity::Warning } else { Severity::Note }, message)
     };
     let cause = format!("{} {first}", if is_deadlock { "the deadlock with" } else { "no order after" });
     let mut finding = used.finding(view, &RULE, severity, message, "this must come first")?;

@@ -3,8 +3,8 @@ use humantime::format_duration;
 use super::TreeView;
 use super::graph::{Bond, WaitEdge};
 use crate::gitops::{NodeId, OwnerKind, OwnerTimeout};
-use crate::manifest::{FieldPath, Step};
-use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::manifest::{FieldPath, Fields, Object, Step, field};
+use crate::model::finding::{Example, Finding, Group, Rule, Severity};
 use crate::model::release::Waiter;
 use crate::waiter::flux;
 
@@ -12,8 +12,9 @@ pub static RULE: Rule = Rule {
     id: "short-parent-timeout",
     summary: "A Flux object gives up on a child sooner than the child gives up on its own objects.",
     severity: Severity::Warning,
-    finds: "A Kustomization or HelmRelease that waits for another with a longer timeout. It is a warning where the \
-            child states its timeout, and a note where a HelmRelease has the default of five minutes.",
+    finds: "A Kustomization or HelmRelease that waits for another with a longer timeout. It is a warning where a \
+            HelmRelease stays failed over a child that states its timeout. Where the parent tries again by itself, as a \
+            Kustomization does, or the child has the default of five minutes, it is a note.",
     why: "A deploy that takes as long as the child allows fails the parent, although nothing is wrong. A \
           Kustomization and all that depends on it then wait for its next try, and a HelmRelease may roll back and \
           take the child with it.",
@@ -72,9 +73,26 @@ fn report(view: &TreeView, edges: &[WaitEdge]) -> Option<Finding> {
     let (parent, slow) = (&tree[id].owner.object, &tree[child].owner.object);
     let message =
         format!("{parent} waits {short} for {slow}, which may take {long}, so it fails if that deploy is slow");
-    let severity = if longer.field.is_some() { Severity::Warning } else { Severity::Note };
+    let owner = &tree[id].owner;
+    let stays_failed = owner.kind == OwnerKind::HelmRelease && owner.endless_retry().is_none();
+    let severity = if stays_failed && longer.field.is_some() { Severity::Warning } else { Severity::Note };
     let subject = view.label(id, place(&own), format!("gives up after {short}{}", by_default(&own)));
-    let finding = view.finding(&RULE, severity, id, subject, message);
     let related = view.label(child, place(&longer), format!("allows {long}{}", by_default(&longer)));
-    Some(finding.related(related).help(format!("Give {parent} a `timeout` of at least {long}.")))
+    let mut finding = view.finding(&RULE, severity, id, subject, message).related(related);
+    let Some((patcher, patch)) = patch_of_timeout(view, id, &place(&own)) else {
+        return Some(finding.help(format!("Give {parent} a `timeout` of at least {long}.")));
+    };
+    finding.subject.traced = patcher.locate(&patch);
+    let help = format!("Raise the `timeout` in this patch to at least {long}, or leave {parent} out of the patch.");
+    Some(finding.group(Group::new(format!("the timeout that {patcher} patches in"))).help(help))
+}
+
+/// The owner above a node, and its patch, if that gives the node a timeout which its own file does not state.
+fn patch_of_timeout<'a>(view: &TreeView<'a>, id: NodeId, field: &FieldPath) -> Option<(&'a Object, FieldPath)> {
+    let (tree, object) = (view.tree, &view.tree[id].owner.object);
+    let written = tree.context.files.as_written(object)?;
+    let parent = &tree[tree[id].parent?].owner;
+    let patch = parent.spec()["patches"].items().iter().rposition(|patch| patch["patch"].text().contains("timeout"))?;
+    let is_patched = field.find(written.value()) != field.find(object.value());
+    is_patched.then(|| (&parent.object, field!["spec", "patches", patch, "patch"]))
 }

@@ -50,6 +50,9 @@ impl<'a> ObstacleFinder<'_, 'a> {
 
     fn dropped(&self, id: Id, reference: &PodReference) -> Option<Obstacle> {
         let old = self.release.previous_named("", reference.kind, reference.name, self.release.namespace(id)).pop()?;
+        if self.release.unit.is_compared_in_tree {
+            return None;
+        }
         let cause = format!("it {} {old}, which the previous revision has and this one drops", reference.verb);
         let obstacle = Obstacle::new(ObstacleKind::Start, reference.field.clone(), "no longer in the release", cause)
             .on(Occasion::Upgrade)

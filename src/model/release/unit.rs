@@ -24,6 +24,8 @@ pub struct Unit {
     pub other_objects: Arc<OtherObjects>,
     /// The revision that it replaces, where that is known. An empty one means a first install.
     pub previous: Option<Arc<[Object]>>,
+    /// The tree's rules judge what it drops from `previous`, since they can see what the other deploys take over.
+    pub is_compared_in_tree: bool,
     /// What was made up to render it, each as a noun phrase such as "the value `global.host`". A finding in it may
     /// rest on those.
     pub stand_ins: Vec<String>,

@@ -1,0 +1,204 @@
+//! The objects that a cluster has at the base, and that nothing provides after the change.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+
+use super::TreeView;
+use super::providers::Provider;
+use super::references::{ClusterReference, ReferenceRole, SOURCE_KINDS};
+use super::unseen_providers::UnseenProvider;
+use crate::gitops::{Fate, Node, NodeId, ObjectName, TreeChange, UndeployedObject};
+use crate::manifest::{Object, field};
+use crate::model::finding::Label;
+use crate::render::chart::ChartContents;
+
+/// The base of a change, as the rules see it.
+pub struct BaseView<'a> {
+    pub change: &'a TreeChange<'a>,
+    pub view: TreeView<'a>,
+}
+
+pub struct LostObject<'a> {
+    /// The object as the base has it, or the one whose controller created it.
+    pub origin: &'a Object,
+    pub fate: Fate,
+}
+
+impl LostObject<'_> {
+    pub fn label(&self, target: &ObjectName) -> Label {
+        let text = match self.origin.kind() == target.kind {
+            true => "the base has it here".to_owned(),
+            false => format!("at the base, this makes {}/{}", target.kind, target.name),
+        };
+        Label::new(self.origin, field!["metadata", "name"], text)
+    }
+}
+
+impl<'a> TreeView<'a> {
+    /// What became of an object that no deploy of the cluster provides now. `None` if the base lacked it too.
+    pub(super) fn lost(&self, cluster: usize, target: &ObjectName) -> Option<LostObject<'a>> {
+        let BaseView { change, view: base } = self.base.as_deref()?;
+        let providers: Vec<&Provider> = base.providers(change.old_clusters[cluster]?).of_key(target).collect();
+        // A root that deploys itself has each object twice, and the node's copy shows what is pruned.
+        let has_node = providers.iter().any(|provider| provider.by.is_some());
+        let lost = providers.into_iter().filter(|provider| provider.by.is_some() == has_node);
+        let lost =
+            lost.map(|provider| LostObject { origin: provider.object, fate: self.fate(change, cluster, provider) });
+        let mut lost = lost.min_by_key(|lost| lost.fate).or_else(|| {
+            let is_setting = target.kind == "AppProject" || SOURCE_KINDS.contains(&target.kind.as_str());
+            let old = written(&change.undeployed_at_base, target).find(|old| is_setting && !old.is_unlisted)?;
+            let fate =
+                if written(&change.undeployed, target).next().is_some() { Fate::Kept } else { Fate::DeletedWithRoot };
+            Some(LostObject { origin: old.object, fate })
+        })?;
+        if lost.fate == Fate::DeletedWithRoot && written(&change.undeployed, target).any(|it| !it.is_unlisted) {
+            lost.fate = Fate::DeletedIf("its file is no longer applied");
+        }
+        Some(lost)
+    }
+
+    fn fate(&self, change: &TreeChange, cluster: usize, old: &Provider) -> Fate {
+        let maker = old.object;
+        if maker.kind() == old.key.kind {
+            return change.fate(old.by, maker);
+        }
+        // No tool deletes a namespace that it has created, and an ExternalSecret can be told to leave its Secret.
+        if old.key.kind == "Namespace" || maker["spec"]["target"]["creationPolicy"] == "Orphan" {
+            return Fate::Kept;
+        }
+        let maker_key = ObjectName::of(maker, change.base.namespace_of(old.by));
+        let stays = self.providers(cluster).has(&maker_key);
+        let fate = if stays { Fate::Deleted } else { change.fate(old.by, maker) };
+        match maker.kind() {
+            "Certificate" | "Ingress" => fate.min(Fate::DeletedIf("cert-manager removes it, or once it has expired")),
+            _ => fate,
+        }
+    }
+
+    /// Whether something that the change brings may provide a lost object from now on.
+    pub(super) fn may_be_replaced(&self, reference: &ClusterReference) -> bool {
+        let Some(BaseView { change, view: base }) = self.base.as_deref() else { return false };
+        let is_newly_unseen = |by: Option<NodeId>| {
+            by.is_some_and(|by| {
+                let (node, old) = (&self.tree[by], change.predecessors[by].map(|old| &change.base[old]));
+                let gaps = |node: &'a Node| node.rendered().gaps.iter().map(|gap| &gap.reason);
+                old.is_none_or(|old| !old.charts().eq(node.charts()) || !gaps(old).eq(gaps(node)))
+            })
+        };
+        let is_new = |by: Option<NodeId>, object: &Object| {
+            let key = ObjectName::of(object, self.tree.namespace_of(by));
+            let old_cluster = change.old_clusters[reference.cluster];
+            old_cluster.is_none_or(|old| !base.providers(old).of_key(&key).any(|old| old.object.is_like(object)))
+        };
+        let has_gained_it = |other: usize| {
+            self.may_be_one_cluster(reference.cluster, other)
+                && self.providers(other).has(&reference.target)
+                && change.old_clusters[other].is_none_or(|old| !base.providers(old).has(&reference.target))
+        };
+        self.unseen_provider(reference, is_newly_unseen, is_new) > UnseenProvider::None
+            || (0..self.tree.clusters.len()).any(has_gained_it)
+    }
+
+    /// The objects that the change deletes from a cluster, or that it stops a controller from creating.
+    fn lost_in(&self, cluster: usize) -> Vec<&ObjectName> {
+        let Some(BaseView { change, view: base }) = self.base.as_deref() else { return Vec::new() };
+        let Some(old) = change.old_clusters[cluster] else { return Vec::new() };
+        let roots = |view: &TreeView, cluster: usize| -> Vec<_> {
+            view.tree.clusters[cluster].roots.iter().map(|&root| Arc::as_ptr(&view.tree.roots[root].rendered)).collect()
+        };
+        if change.replaced.iter().all(|&id| change.base[id].target != old) && roots(self, cluster) == roots(base, old) {
+            return Vec::new();
+        }
+        let absent = base.providers(old).all().filter(|provider| !self.providers(cluster).has(&provider.key));
+        absent.filter(|old| self.fate(change, cluster, old).is_deletion()).map(|provider| &provider.key).collect()
+    }
+
+    /// The references that the change may have broken, and that no rendered deploy meets.
+    pub(super) fn unmet_references(&self) -> Vec<ClusterReference<'a>> {
+        let has_loss: Vec<bool> = (0..self.tree.clusters.len()).map(|at| !self.lost_in(at).is_empty()).collect();
+        let is_changed = |id: NodeId| self.base.as_ref().is_some_and(|base| base.change.is_changed[id]);
+        let of_node = |id: NodeId| match is_changed(id) || has_loss[self.tree[id].target] {
+            true => self.references(id),
+            false => self.references_of_owner(id),
+        };
+        let references = self.tree.ids().flat_map(of_node);
+        let is_unmet = |it: &ClusterReference| {
+            // Most runs then need no index of the whole cluster.
+            self.tree.clusters[it.cluster].objects.get(&it.target).is_none()
+                && (self.base.is_some() || SOURCE_KINDS.contains(&it.target.kind.as_str()))
+                && !self.is_preinstalled(&it.target)
+                && !self.providers(it.cluster).has(&it.target)
+        };
+        references.filter(is_unmet).collect()
+    }
+
+    /// The unrendered charts that may use what the change deletes, or provide what it leaves unmet.
+    pub fn charts_to_render(&self) -> Vec<NodeId> {
+        let tree = self.tree;
+        let deferred: Vec<NodeId> = tree.ids().filter(|&id| tree[id].is_deferred()).collect();
+        if deferred.is_empty() || self.base.is_none() {
+            return Vec::new();
+        }
+        let lost: Vec<Vec<&ObjectName>> = (0..tree.clusters.len())
+            .map(|cluster| self.lost_in(cluster).into_iter().filter(|key| is_named_by_charts(&key.kind)).collect())
+            .collect();
+        let mut unmet = self.unmet_references();
+        unmet.retain(|it| {
+            self.lost(it.cluster, &it.target).map_or_else(|| self.is_new(it), |lost| lost.fate.is_deletion())
+        });
+        let unmet: HashSet<(usize, &ObjectName)> = unmet.iter().map(|it| (it.cluster, &it.target)).collect();
+        let bears_on_it = |&id: &NodeId| {
+            let (node, namespace) = (&tree[id], tree.namespace_of(Some(id)));
+            let wanted = || unmet.iter().filter(|(cluster, _)| *cluster == node.target).map(|(_, key)| *key);
+            if lost[node.target].is_empty() && wanted().next().is_none() {
+                return false;
+            }
+            let names = |chart: &ChartContents, key: &ObjectName| {
+                chart.mentions(&key.name) && (!has_namespace(&key.kind) || chart.mentions(&key.namespace))
+            };
+            let may_provide = |chart: &ChartContents, key: &ObjectName| {
+                namespace == Some(&key.namespace) && !SOURCE_KINDS.contains(&key.kind.as_str())
+                    || chart.mentions(&key.name)
+                    || key.namespace.is_empty() && chart.may_write(&key.kind)
+            };
+            tree.chart_contents(id).iter().any(|chart| {
+                lost[node.target].iter().any(|key| names(chart, key)) || wanted().any(|key| may_provide(chart, key))
+            })
+        };
+        deferred.into_iter().filter(bears_on_it).collect()
+    }
+
+    /// Whether the change brings a reference, to a target that nothing at the base refers to.
+    pub(super) fn is_new(&self, reference: &ClusterReference) -> bool {
+        let Some(BaseView { change, view: base }) = self.base.as_deref() else { return false };
+        // What could not be rendered at the base may have had the same reference.
+        let was_seen = |id: NodeId| {
+            change.predecessors[id]
+                .is_none_or(|old| change.base[old].rendered().is_complete() || !self.tree[id].rendered().is_complete())
+        };
+        change.is_changed[reference.id]
+            && reference.role != ReferenceRole::Values
+            && self.tree.lineage(reference.id).all(was_seen)
+            && change.old_clusters[reference.cluster]
+                .is_some_and(|old| !base.targets(old).contains_key(&reference.target))
+    }
+}
+
+fn has_namespace(kind: &str) -> bool {
+    kind != "Namespace" && !kind.starts_with("Cluster") && !kind.ends_with("Class")
+}
+
+/// Whether a chart may well refer to an object of this kind that another deploy applies.
+fn is_named_by_charts(kind: &str) -> bool {
+    ["Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount", "Namespace", "Gateway"].contains(&kind)
+        || ["Class", "Issuer", "Store"].iter().any(|ending| kind.ends_with(ending))
+}
+
+/// Those of `objects` that may be the target. An overlay may yet give one another namespace.
+pub fn written<'o, 'a>(
+    objects: &'o [UndeployedObject<'a>],
+    target: &'o ObjectName,
+) -> impl Iterator<Item = &'o UndeployedObject<'a>> {
+    objects.iter().filter(|it| it.object.name() == target.name && ObjectName::of(it.object, None).may_be(target))
+}
