@@ -14,13 +14,15 @@ use super::{Exit, render};
 use crate::cluster::WaitOptions;
 use crate::helm::{CommandLine, HelmProgram, PostRendered, PostRenderer, Verb, deploy};
 use crate::model::finding::Safety;
+use crate::report::ReportFormat;
 
 #[derive(Debug, clap::Args)]
 #[command(
     arg_required_else_help = true,
     mut_arg("waiter", |option| option.hide(true)),
     mut_arg("stdin_path", |option| option.hide(true)),
-    after_help = "--wait is implied. The options above may also stand among Helm's."
+    after_help = "Without --wait, Helm deploys as it would alone, and waitlint then waits. With --wait=false nothing \
+        waits. The options above may also stand among Helm's."
 )]
 pub struct Args {
     /// `install`, `upgrade`, `rollback` or `uninstall`, with Helm's own arguments
@@ -58,7 +60,7 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     }
 
     options.report.color.install();
-    let (model, waiting) = (options.model.load()?, WaitOptions::from(options.watch));
+    let (model, mut waiting) = (options.model.load()?, WaitOptions::from(options.watch));
     let exit = |succeeded| if succeeded { Exit::Fine } else { Exit::Findings };
     if line.verb() == Some(Verb::Uninstall) {
         return deploy::uninstall(&helm, &line, &model.settings, waiting.logs).map(exit);
@@ -74,9 +76,19 @@ pub fn run(args: Args) -> miette::Result<Exit> {
         cluster: None,
         previous: None,
     };
+    let is_brief = options.report.format == ReportFormat::Pretty && !options.report.verbose;
+    if is_brief {
+        waiting.progress = deploy::brief_progress();
+    }
     let review = |rendered: &PostRendered| {
-        options.report.print(&rendered.report, io::stderr())?;
-        Ok(render::stops(&options.report, rendered).then(|| render::stop_summary(&options.report, "")))
+        let stops = render::stops(&options.report, rendered);
+        options.report.save(&rendered.report)?;
+        if stops || !is_brief {
+            let only_errors = is_brief && options.report.fail_on.is_none();
+            let shown = if only_errors { rendered.errors() } else { rendered.report.clone() };
+            ReportOptions { report: None, ..options.report.clone() }.print(&shown, io::stderr())?;
+        }
+        Ok(stops.then(|| render::stop_summary(&options.report, "")))
     };
     deploy::run(&helm, &line, renderer, &review, waiting).map(exit)
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use futures::AsyncBufRead;
-use http::header::{ACCEPT, RETRY_AFTER, USER_AGENT};
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use kube::client::{AuthError, Body};
 use kube::{Client, Config};
 use serde_json::Value;
@@ -185,6 +185,37 @@ impl Api {
         Ok(response)
     }
 
+    /// Sends a body, and gives the answer whatever its code. Only a request that is throttled is repeated.
+    pub async fn submit(
+        &self,
+        method: http::Method,
+        path: &str,
+        content_type: &'static str,
+        body: &Value,
+    ) -> Result<(http::StatusCode, Vec<u8>), Error> {
+        let (started, mut backoff) = (Instant::now(), Backoff::default());
+        loop {
+            let mut request =
+                self.request(path, "application/json")?.map(|_| Body::from(body.to_string().into_bytes()));
+            *request.method_mut() = method.clone();
+            request.headers_mut().insert(CONTENT_TYPE, http::HeaderValue::from_static(content_type));
+            let (head, answer) = self.exchange(request).await?;
+            if head.status != 429 || started.elapsed() > LATER_PATIENCE {
+                return Ok((head.status, answer));
+            }
+            backoff.pause(None).await;
+        }
+    }
+
+    async fn exchange(&self, request: http::Request<Body>) -> Result<(http::response::Parts, Vec<u8>), Error> {
+        let exchange = async {
+            let (head, body) = self.send(request).await?.into_parts();
+            Ok((head, body.collect_bytes().await.map_err(|error| self.failure(&error))?.into()))
+        };
+        let answer = tokio::time::timeout(ANSWER_LIMIT, exchange).await;
+        answer.unwrap_or_else(|_| Err(self.unreachable("it does not answer")))
+    }
+
     /// A subresource of one of `scope` that is no JSON, such as a log.
     pub async fn text(&self, path: &str, scope: &ApiScope) -> Result<String, Error> {
         let body = self.fetch_bytes(path, "*/*", &Purpose::of("get", scope)).await?;
@@ -199,15 +230,9 @@ impl Api {
     }
 
     async fn fetch_bytes(&self, path: &str, accept: &str, purpose: &Purpose<'_>) -> Result<Vec<u8>, Error> {
-        let request = self.request(path, accept)?.map(Body::from);
-        let exchange = async {
-            let (head, body) = self.send(request).await?.into_parts();
-            Ok((head, body.collect_bytes().await.map_err(|error| self.failure(&error))?))
-        };
-        let answer = tokio::time::timeout(ANSWER_LIMIT, exchange).await;
-        let (head, body) = answer.unwrap_or_else(|_| Err(self.unreachable("it does not answer")))?;
+        let (head, body) = self.exchange(self.request(path, accept)?.map(Body::from)).await?;
         if head.status.is_success() {
-            return Ok(body.into());
+            return Ok(body);
         }
         let value = serde_json::from_slice::<Value>(&body);
         let said =

@@ -1,18 +1,20 @@
-//! Reads a live cluster. The only writes are Helm's own, which an [`Upstream`] passes on.
+//! Reads a live cluster, and tries writes on it as dry runs. The only real writes are Helm's own, which an [`Upstream`]
+//! passes on.
 //!
 //! The interface blocks. Each [`ClusterClient`] has a runtime of its own on the calling thread, so a command that never
 //! connects pays nothing for this module.
 
 mod api;
+mod counterparts;
 mod credentials;
+mod dry_run;
 mod error;
 mod http_proxy;
 mod interrupt;
-mod key;
+mod live_state;
 mod mask;
 mod record;
 mod resource;
-mod snapshot;
 mod survey;
 mod target;
 mod wait;
@@ -20,19 +22,25 @@ mod watch;
 
 use std::mem::ManuallyDrop;
 
+pub use dry_run::WriteFlags;
 pub use error::{Error, one_line};
 pub use interrupt::Interrupt;
-pub use key::ObjectKey;
 use kube::client::Body;
+pub use live_state::StoredRelease;
 pub use mask::Mask;
 pub use record::{Driver, Record, ReleaseRevision};
 pub use survey::Survey;
 pub use target::ClusterTarget;
 use tokio::runtime::Runtime;
-pub use wait::{HelmView, RunningHelm, WaitEnd, WaitOptions, WaitOutcome, claims_mounted_by};
+pub use wait::{
+    HelmView, LineBudget, PolicyEffect, ProgressMode, RunningHelm, WaitEnd, WaitOptions, WaitOutcome,
+    claims_mounted_by, counts_as_observed,
+};
 
 /// Marks an object that the hook fix turned into a hook. It belongs to its release, though not to the manifest.
 pub const CONVERTED_ANNOTATION: &str = "waitlint/converted";
+
+const MAX_REQUESTS_AT_ONCE: usize = 16;
 
 use self::api::{Api, Detail};
 use crate::manifest::{Fields, Object};

@@ -100,14 +100,6 @@ impl Driver {
 }
 
 impl ClusterClient {
-    /// The latest revision of a release in this namespace.
-    pub fn release(&self, name: &str, driver: Driver) -> Result<Option<Record>, Error> {
-        match self.history(name, driver)?.last() {
-            Some(latest) => self.revision(name, latest.number, driver),
-            None => Ok(None),
-        }
-    }
-
     /// The revision that an upgrade would replace.
     pub fn replaced(&self, name: &str, driver: Driver) -> Result<Option<Record>, Error> {
         match ReleaseRevision::replaced(&self.history(name, driver)?) {
@@ -118,11 +110,20 @@ impl ClusterClient {
 
     /// Oldest first. It is read from labels, so no record is downloaded.
     pub fn history(&self, name: &str, driver: Driver) -> Result<Vec<ReleaseRevision>, Error> {
+        self.history_in(&self.namespace, name, driver)
+    }
+
+    pub(super) fn history_in(
+        &self,
+        namespace: &str,
+        name: &str,
+        driver: Driver,
+    ) -> Result<Vec<ReleaseRevision>, Error> {
         // A name that no label can hold would make the selector malformed, and no release has it.
         if name.len() > 63 || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte)) {
             return Ok(Vec::new());
         }
-        let scope = driver.records(&self.namespace).labelled(&format!("owner=helm,name={name}"));
+        let scope = driver.records(namespace).labelled(&format!("owner=helm,name={name}"));
         let keep = |stored: Value| {
             let labels = &stored["metadata"]["labels"];
             Some(ReleaseRevision {
@@ -137,7 +138,17 @@ impl ClusterClient {
     }
 
     pub fn revision(&self, name: &str, number: u64, driver: Driver) -> Result<Option<Record>, Error> {
-        let (scope, key) = (driver.records(&self.namespace), format!("sh.helm.release.v1.{name}.v{number}"));
+        self.revision_in(&self.namespace, name, number, driver)
+    }
+
+    pub(super) fn revision_in(
+        &self,
+        namespace: &str,
+        name: &str,
+        number: u64,
+        driver: Driver,
+    ) -> Result<Option<Record>, Error> {
+        let (scope, key) = (driver.records(namespace), format!("sh.helm.release.v1.{name}.v{number}"));
         let stored = self.runtime.block_on(self.api.patiently(|| self.api.get(&scope, &key, Detail::Whole)))?;
         let Some(stored) = stored else { return Ok(None) };
         let release = driver

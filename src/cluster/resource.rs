@@ -51,6 +51,11 @@ impl ApiResource {
         if self.group.is_empty() { self.plural.clone() } else { format!("{}.{}", self.plural, self.group) }
     }
 
+    /// The path of its group and version.
+    pub fn root(&self) -> String {
+        root(&self.group, &self.version)
+    }
+
     pub fn within(&self, namespace: Option<&str>) -> ApiScope {
         let namespace = namespace.filter(|_| self.namespaced).map(str::to_owned);
         ApiScope { resource: self.clone(), namespace, selectors: String::new() }

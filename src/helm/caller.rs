@@ -23,7 +23,7 @@ impl Caller {
         // Helm 4 runs a post-renderer as the plugin of that name. Helm 3 runs a file, and sets no such variable.
         let as_plugin = std::env::var("HELM_PLUGIN_NAME").is_ok_and(|name| line.value("post-renderer") == Some(&name));
         let version = if as_plugin { HelmVersion::V4 } else { HelmVersion::V3 };
-        Some(Self { invocation: Invocation { version, program: helm.program, line }, pid: helm.pid })
+        Some(Self { invocation: Invocation { version, line }, pid: helm.pid })
     }
 
     /// The helmfile above Helm, which keeps Helm's stderr to itself unless Helm fails.
@@ -32,6 +32,6 @@ impl Caller {
     }
 }
 
-fn is_helmfile(process: &Ancestor) -> bool {
+pub(super) fn is_helmfile(process: &Ancestor) -> bool {
     process.program.starts_with("helmfile")
 }

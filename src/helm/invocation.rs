@@ -2,7 +2,7 @@
 
 use super::command_line::is_true;
 use super::{CommandLine, Verb, WaitStrategy};
-use crate::cluster::ClusterTarget;
+use crate::cluster::{ClusterTarget, WriteFlags};
 use crate::model::release::{Operation, WaitSetup, Waiter};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +23,6 @@ impl HelmVersion {
 #[derive(Clone)]
 pub struct Invocation {
     pub version: HelmVersion,
-    /// The program's file name, which Helm uses as its field manager.
-    pub program: String,
     pub line: CommandLine,
 }
 
@@ -51,6 +49,14 @@ impl Invocation {
             },
             replaces: line.is_on("force") || line.is_on("force-replace"),
             ..WaitSetup::named(self.version.waiter())
+        }
+    }
+
+    pub fn write_flags(&self) -> WriteFlags {
+        WriteFlags {
+            forces_conflicts: self.line.is_on("force-conflicts"),
+            takes_ownership: self.line.is_on("take-ownership"),
+            applies_unseen_crds: false,
         }
     }
 

@@ -1,10 +1,10 @@
 //! Working with the user's Helm: as its post-renderer, as its plugin, and in front of it.
 
-mod adopted;
 mod aliased;
 mod ancestors;
 mod caller;
 mod command_line;
+mod confirm;
 pub mod deploy;
 mod folded;
 mod hook_fix;

@@ -1,4 +1,6 @@
 //! Where an object's policy differs from what Helm's own wait does with it.
+//!
+//! Any policy may let an object pass sooner than Helm would. Only a `ready` that the user has stated holds it longer.
 
 use std::sync::Arc;
 
@@ -6,16 +8,13 @@ use foldhash::{HashMap, HashSet};
 use serde_json::{Value, json};
 
 use super::{HOOK_ANNOTATION, is_long_running};
-use crate::base::text::listed;
 use crate::catalog::Entry;
-use crate::cluster::{ClusterClient, LiveLookup, ObjectKey, claims_mounted_by};
+use crate::cluster::{ClusterClient, LiveLookup, PolicyEffect, claims_mounted_by, counts_as_observed};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Policy};
-use crate::model::release::{Id, Release, WaitSetup, Waiter, is_built_in};
+use crate::model::release::LiveKey;
+use crate::model::release::{Id, Release, Settings, Unit, WaitSetup, Waiter, is_built_in};
 use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
-
-/// Groups whose objects only tune a workload. A release works without them, so they fail none unless the user asks.
-const HELPER_GROUPS: [&str; 2] = ["autoscaling.k8s.io", "keda.sh"];
 
 #[derive(Clone)]
 pub struct Override {
@@ -23,8 +22,6 @@ pub struct Override {
     pub passes: Passes,
     /// Helm may go on only once waitlint has seen it meet its policy.
     pub is_held: bool,
-    /// It is held by its kind's default, and Helm alone would not have waited on it.
-    is_held_unasked: bool,
 }
 
 #[derive(Clone)]
@@ -32,14 +29,15 @@ pub enum Passes {
     ByHelm,
     /// Helm misreads the status of some kinds: it would wait on one that is ready, or give up on one that may yet be.
     WhenReady(Option<Arc<Entry>>),
+    WhenObserved(Option<Arc<Entry>>),
     Always,
 }
 
 #[derive(Clone, Default)]
 pub struct Overrides {
-    /// That of an object which names none.
+    /// The namespace of an object that names none.
     namespace: String,
-    by_object: HashMap<ObjectKey, Override>,
+    by_object: HashMap<LiveKey, Override>,
 }
 
 impl Overrides {
@@ -62,6 +60,15 @@ impl Overrides {
         all
     }
 
+    /// For the objects of a stored revision.
+    pub fn of_stored(objects: Vec<Object>, cluster: &ClusterClient, settings: &Settings, helm: &WaitSetup) -> Self {
+        // Of the cluster's facts, only its storage classes bear on a policy.
+        let has_claim = objects.iter().any(|object| object.is("", "PersistentVolumeClaim"));
+        let live = has_claim.then(|| Settings { facts: cluster.facts_for(&objects, settings), ..settings.clone() });
+        let unit = Unit { objects, namespace: Some(cluster.namespace().to_owned()), ..Unit::default() };
+        Self::of(&Release::new(&unit, live.as_ref().unwrap_or(settings)), helm, Some(cluster))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.by_object.is_empty()
     }
@@ -70,8 +77,8 @@ impl Overrides {
         self.by_object.values().any(|own| !matches!(own.passes, Passes::ByHelm))
     }
 
-    pub fn identify(&self, object: &Value) -> ObjectKey {
-        ObjectKey::of(object, &self.namespace)
+    pub fn identify(&self, object: &Value) -> LiveKey {
+        LiveKey::of(object, &self.namespace)
     }
 
     /// For a manifest or a live object.
@@ -85,13 +92,16 @@ impl Overrides {
         self.get(object).is_some_and(|own| own.is_held)
     }
 
-    /// A line on the `objects` that could fail this deploy, although neither Helm nor the user asks to wait for them.
-    pub fn announce(&self, objects: &[Object]) -> Option<String> {
-        let is_unasked = |object: &&Object| self.get(object.value()).is_some_and(|own| own.is_held_unasked);
-        let first = objects.iter().find(is_unasked)?;
-        let all = listed(objects.iter().filter(is_unasked).map(Object::to_string));
-        let flag = format!("--policy {}/{}=skip", first.kind(), globset::escape(first.name()));
-        Some(format!("unlike Helm alone, this deploy waits for {all}. A policy such as `{flag}` ends that."))
+    pub fn holds_any(&self) -> bool {
+        self.by_object.values().any(|own| own.is_held)
+    }
+
+    pub fn effect_on(&self, object: &Object) -> PolicyEffect {
+        match self.get(object.value()) {
+            Some(own) if own.is_held => PolicyEffect::Holds,
+            Some(_) => PolicyEffect::Relaxes,
+            None => PolicyEffect::None,
+        }
     }
 
     /// Whether what the model says of Helm's own wait on this object no longer applies.
@@ -104,8 +114,7 @@ impl Override {
     fn of(release: &Release, id: Id, is_legacy: bool, is_idle_claim: bool) -> Self {
         let (object, decision, entry) = (release.object(id), release.policy(id), release.entry(id));
         let is_custom = !is_built_in(object.group());
-        let has_tests = [READY_ANNOTATION, FAILED_ANNOTATION].iter().any(|test| object.annotation(test).is_some());
-        let is_stated = decision.by != Authority::Catalogue || has_tests;
+        let (has_tests, is_stated) = (has_own_tests(object), is_stated(release, id));
         let is_data = entry.as_ref().is_some_and(|entry| entry.ready.is_none()) && !has_tests;
         let is_known = entry.as_ref().is_some_and(|entry| !entry.inferred);
         let is_load_balancer = object.is("", "Service") && object["spec"]["type"] == "LoadBalancer";
@@ -116,7 +125,9 @@ impl Override {
         };
         let passes = match decision.policy {
             _ if !helm_waits_on_it => Passes::ByHelm,
-            Policy::Skip | Policy::Observed => Passes::Always,
+            Policy::Skip => Passes::Always,
+            Policy::Observed if is_data || counts_as_observed(object, entry.as_deref()) => Passes::Always,
+            Policy::Observed => Passes::WhenObserved(entry),
             Policy::Ready if has_tests || is_idle_claim && !is_stated => Passes::Always,
             Policy::Ready if is_custom && !is_data && (is_known || is_stated) => Passes::WhenReady(entry),
             Policy::Ready => Passes::ByHelm,
@@ -124,13 +135,20 @@ impl Override {
         let is_held = match decision.policy {
             _ if is_data => false,
             Policy::Skip => false,
-            // These acknowledge a spec only by fulfilling it, so they are observed once they exist.
-            Policy::Observed => is_custom || !matches!(object.kind(), "Service" | "Ingress" | "PersistentVolumeClaim"),
-            Policy::Ready if is_custom => is_stated || is_known && !HELPER_GROUPS.contains(&object.group()),
-            Policy::Ready => is_stated || is_load_balancer && !is_legacy,
+            Policy::Observed => object.annotation(FAILED_ANNOTATION).is_some(),
+            Policy::Ready => is_stated,
         };
-        Self { passes, is_held, is_held_unasked: is_held && !is_stated && !helm_waits_on_it }
+        Self { passes, is_held }
     }
+}
+
+fn has_own_tests(object: &Object) -> bool {
+    [READY_ANNOTATION, FAILED_ANNOTATION].iter().any(|test| object.annotation(test).is_some())
+}
+
+/// Whether the user has said what to wait for, as opposed to the kind's default.
+pub fn is_stated(release: &Release, id: Id) -> bool {
+    release.policy(id).by != Authority::Catalogue || has_own_tests(release.object(id))
 }
 
 fn live_class_binds_on_first_use(claim: &Object, cluster: Option<&ClusterClient>) -> bool {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::hook_fix::HookFix;
 use super::overrides::Overrides;
-use super::{HOOK_ANNOTATION, HelmVersion, Invocation, Verb, WEBHOOK_ORDER, adopted, aliased, folded};
-use crate::cluster::{ClusterClient, Driver, Record};
-use crate::manifest::{Object, Replacement, field};
+use super::{HOOK_ANNOTATION, HelmVersion, Invocation, Verb, WEBHOOK_ORDER, aliased, confirm, folded};
+use crate::cluster::{ClusterClient, Driver, StoredRelease, WriteFlags};
+use crate::manifest::{Object, Replacement};
 use crate::model::finding::{Finding, Safety, Severity};
+use crate::model::policy::Authority;
 use crate::model::release::{Operation, Release, Settings, Unit, WaitSetup, Waiter};
 use crate::pipeline::Report;
 use crate::pipeline::config::Config;
@@ -25,7 +26,7 @@ pub struct PostRenderer<'a> {
     pub helm: Option<&'a Invocation>,
     /// That Helm is run by `waitlint helm`, which holds objects to their policies and gets past a webhook that is not up.
     pub in_front: bool,
-    /// Where to read the facts, and the revision that Helm replaces.
+    /// Where to read the facts and the live objects, and to try the writes.
     pub cluster: Option<&'a ClusterClient>,
     /// The objects that are being replaced, where the user has given them.
     pub previous: Option<&'a Arc<[Object]>>,
@@ -43,6 +44,8 @@ pub struct PostRendered {
     pub(super) overrides: Overrides,
     /// A webhook of this release may refuse part of it.
     pub(super) meets_own_webhook: bool,
+    /// The input has a document that could not be read.
+    pub(super) has_unread: bool,
     /// The rewrite does more than record policies.
     pub(super) needs_rewrite: bool,
 }
@@ -53,76 +56,92 @@ impl PostRendered {
         self.stream.manifests(&self.replacements)
     }
 
-    pub(super) fn is_rewritten(&self) -> bool {
-        !self.replacements.is_empty()
-    }
-
-    /// A remark on each thing that Helm 4 changes under any post-renderer.
-    pub(super) fn changes_by_helm4(&self) -> Vec<String> {
-        let text = self.stream.text();
-        let has_alias = |object: &&Object| {
-            let may_have =
-                object["metadata"]["annotations"].is_object() && object.text().is_some_and(|it| it.contains('&'));
-            let place = may_have.then(|| object.locate(&field!["metadata", "annotations"])).flatten();
-            let from_key = place.and_then(|place| text.get(place.span.start..)?.split_once(':'));
-            from_key.is_some_and(|(_, value)| value.trim_start().starts_with('*'))
-        };
-        let aliased = self.stream.unit.objects.iter().filter(has_alias).map(|object| {
-            format!(
-                "warning: under any post-renderer, Helm 4 drops the annotations of {object}, which are an alias (*). \
-                 Write them out."
-            )
-        });
-        aliased.collect()
+    /// The report without its warnings and notes, which would bury the reason for stopping a deploy.
+    pub fn errors(&self) -> Report {
+        let mut report = self.report.clone();
+        report.findings.retain(|finding| finding.severity == Severity::Error);
+        report
     }
 
     /// What Helm 4 has dropped from the input, which cannot be restored.
     pub fn losses(&self, helm: &Invocation) -> Vec<String> {
         aliased::lost_annotations(&self.stream.unit.objects, &helm.line)
     }
+
+    pub(super) fn is_rewritten(&self) -> bool {
+        !self.replacements.is_empty() && !self.stream.unit.objects.is_empty()
+    }
 }
 
 impl PostRenderer<'_> {
     pub fn run(&self, input: Vec<u8>) -> miette::Result<PostRendered> {
-        let is_empty = input.trim_ascii().is_empty();
-        let mut stream = Stream::read(folded::restore(input));
-        let mut helm = self.helm.map(Invocation::setup);
-        stream.unit.previous = self.previous.cloned();
-        if let (Some(setup), Some(replaced)) = (&mut helm, self.replaced()) {
-            setup.operation = Some(if replaced.is_some() { Operation::Upgrade } else { Operation::Install });
-            let stored = replaced.as_ref().is_none_or(|record| record.apply_method.as_deref() == Some("ssa"));
-            setup.server_side = setup.server_side.or(Some(stored));
-            stream.unit.previous.get_or_insert_with(|| replaced.iter().flat_map(|it| self.comparable(it)).collect());
-        }
-        stream.unit.setups = self.setups(helm.as_ref(), &stream.unit.objects);
-        let connected = self.cluster.map(|cluster| cluster.namespace().to_owned());
-        stream.unit.namespace = self.helm.and_then(Invocation::namespace).or(connected);
-        let facts = self.cluster.map(|cluster| cluster.snapshot(&stream.unit.objects, self.settings));
-        let settings = facts.map(|facts| Settings { facts, ..self.settings.clone() });
+        self.run_with_flags(input, self.helm.map(Invocation::write_flags).unwrap_or_default())
+    }
 
+    pub(super) fn run_with_flags(&self, input: Vec<u8>, flags: WriteFlags) -> miette::Result<PostRendered> {
+        let mut stream = Stream::read(folded::restore(input));
+        let unit = &mut stream.unit;
+        let (mut helm, stored) = (self.helm.map(Invocation::setup), self.stored_release());
+        if let (Some(setup), Some(stored)) = (&mut helm, &stored) {
+            let is_install = stored.replaced.is_none();
+            setup.operation = Some(if is_install { Operation::Install } else { Operation::Upgrade });
+            setup.server_side = setup.server_side.or(Some(is_install || stored.is_server_side));
+        }
+        unit.previous = self.previous.cloned();
+        unit.setups = self.setups(helm.as_ref(), &unit.objects);
+        unit.namespace = self.helm.and_then(Invocation::namespace);
+        let Some(cluster) = self.cluster else { return self.judge_and_fix(stream, helm, None) };
+
+        unit.namespace.get_or_insert_with(|| cluster.namespace().to_owned());
+        let settings = Settings { facts: cluster.facts_for(&unit.objects, self.settings), ..self.settings.clone() };
+        if let Some(stored) = &stored {
+            unit.release = self.helm.and_then(|helm| helm.line.release()).map(str::to_owned);
+            // What cannot be read or tried stays unknown, and the deploy goes on without it.
+            cluster.read_live_state(unit, &settings, stored, flags);
+            self.forget_unseen_hooks(unit);
+        }
+        self.judge_and_fix(stream, helm, Some(settings))
+    }
+
+    /// For a second render of the deploy that `earlier` was made of. The cluster is not asked again.
+    pub(super) fn run_again(&self, input: Vec<u8>, earlier: &PostRendered) -> miette::Result<PostRendered> {
+        let mut stream = Stream::read(folded::restore(input));
+        stream.unit = Unit { objects: stream.unit.objects, ..earlier.stream.unit.clone() };
+        let helm = stream.unit.setups.first().cloned();
+        self.judge_and_fix(stream, helm, earlier.settings.clone())
+    }
+
+    fn judge_and_fix(
+        &self,
+        stream: Stream,
+        helm: Option<WaitSetup>,
+        settings: Option<Settings>,
+    ) -> miette::Result<PostRendered> {
         let release = Release::new(&stream.unit, settings.as_ref().unwrap_or(self.settings));
         let (mut report, ignored) = stream.judge(&release, self.config);
         let has_unread = !report.remarks.is_empty();
-        let meets_own_webhook = report.findings.iter().chain(&ignored).any(|it| it.rule.id == WEBHOOK_ORDER);
+        let meets_own_webhook = report.findings.iter().chain(&ignored).any(|finding| finding.rule.id == WEBHOOK_ORDER);
         let mut overrides = Overrides::default();
         if let Some(helm) = helm.as_ref().filter(|_| self.in_front) {
             overrides = Overrides::of(&release, helm, self.cluster);
             self.drop_what_the_wrapper_cures(&stream, &release, &overrides, &mut report.findings);
-            report.remarks.extend(overrides.announce(release.objects()));
+            confirm::lower_unconfirmed(&release, helm.operation, &mut report.findings);
         }
-        if let Some(cluster) = self.cluster {
-            adopted::excuse(&release, cluster, &mut report.findings);
-        }
+        confirm::lower_refuted(&release, &mut report.findings);
 
         let hook_fix = HookFix { release: &release, helm: self.helm, in_front: self.in_front, has_unread };
         let kept = hook_fix.run(&mut report, self.allowed)?;
         let keeps_hooks = !kept.is_empty();
-        let mut replacements = stream.fix(&release, &mut report, self.allowed, kept)?;
+        // A kind's default is no reason to put a post-renderer into a deploy that has none.
+        let least_authority = if self.in_front { Authority::Annotation } else { Authority::Catalogue };
+        let mut replacements = stream.fix(&release, &mut report, self.allowed, kept, least_authority)?;
         drop(release);
 
-        let is_helm4 = self.helm.is_some_and(|helm| helm.version == HelmVersion::V4);
         // Helm 4 installs a chart that renders nothing, yet refuses a post-renderer that prints nothing.
-        replacements.extend((is_helm4 && is_empty).then(|| (0..stream.text().len(), "# empty\n".to_owned())));
+        let is_empty = !has_unread && stream.text().trim_ascii().is_empty();
+        if is_empty && self.helm.is_some_and(|helm| helm.version == HelmVersion::V4) {
+            replacements.push((0..stream.text().len(), "# empty\n".to_owned()));
+        }
         Ok(PostRendered {
             stream,
             replacements,
@@ -132,25 +151,28 @@ impl PostRenderer<'_> {
             settings,
             overrides,
             meets_own_webhook,
+            has_unread,
         })
     }
 
-    /// The revision that Helm upgrades from, or none for an install. Unknown where it may not be read.
-    fn replaced(&self) -> Option<Option<Record>> {
+    /// Unknown where Helm neither installs nor upgrades, or its records may not be read.
+    fn stored_release(&self) -> Option<StoredRelease> {
         let (cluster, line) = (self.cluster?, &self.helm?.line);
         match line.verb()? {
-            Verb::Install => Some(None),
-            Verb::Upgrade => cluster.replaced(line.release()?, Driver::from_env().ok()?).ok(),
+            Verb::Install => Some(StoredRelease::default()),
+            Verb::Upgrade => {
+                cluster.stored_release(cluster.namespace(), line.release()?, Driver::from_env().ok()?).ok()
+            }
             _ => None,
         }
     }
 
     /// Helm 3 shows a post-renderer no hooks, so those of the old revision would seem to have been dropped.
-    fn comparable(&self, record: &Record) -> Vec<Object> {
-        let sees_hooks = self.in_front || self.helm.is_some_and(|helm| helm.version == HelmVersion::V4);
-        let mut objects = record.readable_objects();
-        objects.retain(|object| sees_hooks || object.annotation(HOOK_ANNOTATION).is_none());
-        objects
+    fn forget_unseen_hooks(&self, unit: &mut Unit) {
+        if !self.in_front && self.helm.is_some_and(|helm| helm.version == HelmVersion::V3) {
+            let previous = unit.previous.iter().flat_map(|objects| objects.iter());
+            unit.previous = Some(previous.filter(|old| old.annotation(HOOK_ANNOTATION).is_none()).cloned().collect());
+        }
     }
 
     /// Named waiters come first, but the Helm at hand says best which Helm it is and how it waits.

@@ -39,8 +39,7 @@ impl HelmProgram {
     }
 
     pub fn invocation(&self, line: CommandLine) -> Invocation {
-        let program = self.path().file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Invocation { version: self.version, program, line }
+        Invocation { version: self.version, line }
     }
 
     pub fn command(&self) -> Command {

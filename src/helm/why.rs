@@ -5,14 +5,13 @@ use std::time::{Duration, Instant};
 
 use miette::miette;
 
-use super::overrides::Overrides;
 use super::say;
 use crate::base::text::printable;
 use crate::cluster::{
-    ClusterClient, Driver, HelmView, Mask, Record, ReleaseRevision, WaitEnd, WaitOptions, WaitOutcome, one_line,
+    ClusterClient, Driver, HelmView, Mask, PolicyEffect, ProgressMode, Record, ReleaseRevision, WaitEnd, WaitOptions,
+    WaitOutcome, one_line,
 };
-use crate::manifest::Object;
-use crate::model::release::{Release, Settings, Unit, WaitSetup, Waiter};
+use crate::model::release::{Settings, WaitSetup, Waiter};
 
 const POLL: Duration = Duration::from_millis(250);
 
@@ -39,7 +38,7 @@ impl<'a> Latest<'a> {
         Ok(Self { cluster, history, record })
     }
 
-    /// Whether Helm refuses to upgrade it.
+    /// Whether Helm refuses to upgrade the release.
     pub fn is_locked(&self) -> bool {
         self.record.status.starts_with("pending") || self.record.status == "uninstalling"
     }
@@ -50,7 +49,7 @@ impl<'a> Latest<'a> {
         last("deployed").or_else(|| last("superseded"))
     }
 
-    /// Its status and age, Helm's account of a failure, and the command that gets out of it.
+    /// The revision's status and age, Helm's account of a failure, and the command that gets out of it.
     pub fn describe(&self) -> String {
         let Record { name, revision, status, description, created, .. } = &self.record;
         let age = created.map(|created| Duration::from_secs(created.elapsed().unwrap_or_default().as_secs()));
@@ -78,7 +77,9 @@ impl<'a> Latest<'a> {
         format!("{text}\n  help: {}", one_line(&help))
     }
 
-    /// One look at its hooks and objects. Gives a list of what holds it, which is empty if nothing does.
+    /// One look at the revision's hooks, and at all that `waitlint wait --release` would wait for.
+    ///
+    /// Gives a list of what holds the release, which is empty if nothing does.
     pub fn blockers(&self, settings: &Settings, logs: bool) -> miette::Result<String> {
         let record = &self.record;
         let operation = match record.status.split_once('-') {
@@ -88,36 +89,34 @@ impl<'a> Latest<'a> {
             None if record.revision == 1 || record.description.starts_with("Release") => "install",
             None => "upgrade",
         };
-        // Only Helm 4 records how it applied a release.
-        let helm = if record.apply_method.is_some() { Waiter::Helm4 } else { Waiter::Helm3 };
-        let setup = WaitSetup { waits_for_jobs: record.status != "deployed", ..WaitSetup::named(helm) };
         let objects = record.readable_objects();
-        let options = WaitOptions { logs, mask: Mask::of(&objects), ..WaitOptions::default() };
-        let overrides = overrides_of(objects, self.cluster, settings, &setup);
-        let goes_by_policy = |object: &Object| overrides.get(object.value()).is_some();
-        let view = HelmView { record, operation, setup: &setup, goes_by_policy: &goes_by_policy, running: None };
-        let failed_hook = record.hooks.iter().find(|hook| hook.phase == "Failed" && record.status != "deployed");
-        let mut text = self.cluster.follow(view, settings, &options)?.blockers(failed_hook.is_none());
-        if let Some(hook) = failed_hook.map(|hook| one_line(&format!("{}/{}", hook.kind, hook.name)))
-            && !text.contains(&format!("- {hook}:"))
+        let options =
+            WaitOptions { logs, mask: Mask::of(&objects), progress: ProgressMode::Silent, ..WaitOptions::default() };
+        // Without its wait, Helm's view holds only the hooks, and the objects that an uninstall deletes.
+        let setup = WaitSetup { waits: false, ..WaitSetup::named(Waiter::Helm4) };
+        let view = HelmView { record, operation, setup: &setup, policy_effect: &|_| PolicyEffect::None, running: None };
+        let by_helm = self.cluster.follow(view, settings, &options)?;
+        let mut text = by_helm.present_blockers();
+        if let Some(hook) = record.hooks.iter().find(|hook| hook.phase == "Failed" && record.status != "deployed")
+            && !by_helm.is_blocked_by(&hook.kind, &hook.name)
         {
+            let hook = one_line(&format!("{}/{}", hook.kind, hook.name));
             text.insert_str(0, &format!("\n- {hook}: this hook failed, by Helm's record\n"));
+        }
+        if operation == "delete" {
+            return Ok(text);
+        }
+        let by_policy = self.cluster.wait(&objects, settings, &options)?;
+        if text.is_empty() {
+            return Ok(by_policy.all_blockers());
+        }
+        text += &by_policy.present_blockers();
+        let absent = by_policy.absent_blockers();
+        if !absent.is_empty() {
+            let _ = writeln!(text, "\nNot in the cluster: {}", absent.join(", "));
         }
         Ok(text)
     }
-}
-
-pub(super) fn overrides_of(
-    objects: Vec<Object>,
-    cluster: &ClusterClient,
-    settings: &Settings,
-    helm: &WaitSetup,
-) -> Overrides {
-    // Of the cluster's facts, only its storage classes bear on a policy.
-    let has_claim = objects.iter().any(|object| object.is("", "PersistentVolumeClaim"));
-    let live = has_claim.then(|| Settings { facts: cluster.snapshot(&objects, settings), ..settings.clone() });
-    let unit = Unit { objects, namespace: Some(cluster.namespace().to_owned()), ..Unit::default() };
-    Overrides::of(&Release::new(&unit, live.as_ref().unwrap_or(settings)), helm, Some(cluster))
 }
 
 /// Waits for Helm to finish the latest revision, and then for its objects. One that Helm gave up on is never ready.

@@ -32,6 +32,8 @@ mod wave_without_health;
 mod webhook_blocks_pods;
 mod webhook_order;
 
+pub use change::held_hook;
+pub use change::server_answer::is_confirmed_refusal;
 pub use engine::{Simulation, Verdicts};
 use registry::{Check, RULES};
 
@@ -54,5 +56,6 @@ pub fn run(release: &Release) -> Vec<Finding> {
         }
         findings.push(finding);
     }
+    change::server_answer::reconcile(release, &mut findings);
     findings
 }

@@ -8,6 +8,7 @@ use super::fix::{self, Rewrite};
 use super::{Report, STDIN, judge};
 use crate::manifest::{self, Edit, Problem, Replacement, Source};
 use crate::model::finding::{Finding, Safety};
+use crate::model::policy::Authority;
 use crate::model::release::{Release, Unit};
 
 pub struct Stream {
@@ -42,16 +43,17 @@ impl Stream {
     }
 
     /// Makes the report's fixes up to `allowed`, and the `required` edits, without which the deploy must not go on.
-    /// Gives what they replace.
+    /// Records each policy of `least_authority` or more. Gives what the edits replace.
     pub fn fix(
         &self,
         release: &Release,
         report: &mut Report,
         allowed: Safety,
         required: Vec<Edit>,
+        least_authority: Authority,
     ) -> miette::Result<Vec<Replacement>> {
         let has_required = !required.is_empty();
-        let edits = fix::record_policies(release).into_iter().chain(required).collect();
+        let edits = fix::record_policies(release, least_authority).into_iter().chain(required).collect();
         let outcome = fix::apply(&mut report.findings, edits, allowed, &|_| Ok(()));
         if let Some(why) = outcome.refused.first().filter(|_| has_required) {
             miette::bail!("an edit that this deploy depends on was refused: {why}");

@@ -25,6 +25,7 @@ pub use argocd::sync_wave;
 #[allow(unused_imports)]
 pub use helm::judge as helm_verdict;
 pub use helm::must_last;
+pub use helm_order::is_in_crds_folder;
 pub use kind_tests::own_test;
 
 /// One waiter, with its settings, at work on one release.

@@ -21,9 +21,18 @@ fn optional_status_is_not_waited_for(helm: Helm) {
     let site = Site::new(helm);
     let deploy = "$WAITLINT helm upgrade --install shop ./shop --wait --set ingress=true";
     site.sh(deploy).expect_code(0);
-    let unasked = site.sh(&format!("{deploy} --set loadBalancer=true --timeout 2s"));
-    let unasked = unasked.expect_code(1).says("--policy Service/edge=");
-    assert_eq!(unasked.stderr.contains("unlike Helm alone, this deploy waits for Service/edge"), helm == Helm::V4);
+    assert_eq!(annotation(&site.live("ingress/storefront"), "waitlint/wait"), None);
+    let with_address = format!("{deploy} --set loadBalancer=true --timeout 2s");
+    match helm {
+        Helm::V3 => site.sh(&with_address).expect_code(1).says("--policy Service/edge="),
+        Helm::V4 => {
+            site.sh(&format!("{with_address} --timeout 170s")).expect_code(0).says("Not ready yet: Service/edge")
+        }
+    };
+    site.sh(&format!("{with_address} --policy Service/edge=ready")).expect_code(1).says("- Service/edge");
+    site.sh("$WAITLINT helm upgrade shop ./shop --set loadBalancer=true")
+        .expect_code(0)
+        .says("Not ready yet: Service/edge");
     site.sh(&format!("{deploy} --set loadBalancer=true --policy Service/edge=skip")).expect_code(0);
     assert_eq!(annotation(&site.live("service/edge"), "waitlint/wait"), Some("skip"));
 }
@@ -40,12 +49,15 @@ fn external_readiness_is_waited_for_until_observed(helm: Helm) {
     site.sh("helm install shop ./shop --set gateway=old.example.com").expect_code(0);
     site.hold_gateway(1);
     let mut upgrade = site.start("$WAITLINT helm upgrade shop ./shop --wait --set gateway=new.example.com");
-    upgrade.wait_to_say("TenantGateway/tenant");
-    site.wait_for_generation(GATEWAY, 2);
-    assert!(upgrade.is_running());
-    site.hold_gateway(2);
-    upgrade.finish().expect_code(0);
-    assert_eq!(annotation(&site.live(GATEWAY), "waitlint/wait"), Some("observed"));
+    // Helm 3 does not look at custom resources, and a kind's default is never stricter than Helm.
+    if helm == Helm::V4 {
+        upgrade.wait_to_say("waiting for TenantGateway/tenant");
+        site.wait_for_generation(GATEWAY, 2);
+        assert!(upgrade.is_running());
+        site.hold_gateway(2);
+    }
+    upgrade.finish().expect_code(0).says("Not ready yet: TenantGateway/tenant");
+    assert_eq!(annotation(&site.live(GATEWAY), "waitlint/wait"), None);
 }
 
 fn a_transient_failure_is_ridden_out_and_a_real_one_fails(helm: Helm) {
@@ -59,7 +71,7 @@ fn a_transient_failure_is_ridden_out_and_a_real_one_fails(helm: Helm) {
         ]);
         site.namespace.set_status(SERVICE, json!({"observedGeneration": generation, "conditions": conditions}));
     };
-    let mut install = site.start("$WAITLINT helm install shop ./shop --set revision=checkout-1");
+    let mut install = site.start("$WAITLINT helm install shop ./shop --set revision=checkout-1 --verbose");
     revision_missing(1, "Unknown");
     install.wait_to_say("RevisionMissing");
     site.namespace.set_condition(SERVICE, "Ready", "True", "Ready");
@@ -119,7 +131,7 @@ fn a_claim_is_waited_for_only_if_a_pod_will_mount_it(helm: Helm) {
     assert_eq!(site.live(CLAIM)["status"]["phase"], "Pending");
 
     let mut upgrade = site.start("$WAITLINT helm upgrade shop ./shop --wait --set claimFor=web,web=1");
-    upgrade.wait_to_say("PersistentVolumeClaim/data");
+    site.wait_for_generation("deployment/web", 1);
     site.roll_out_web(1);
     assert!(upgrade.is_running());
     site.namespace.set_status(CLAIM, json!({"phase": "Bound"}));

@@ -61,7 +61,7 @@ fn a_failure_before_any_revision_undoes_nothing(helm: Helm) {
 fn a_rollback_is_waited_for(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop --set web=1").expect_code(0);
-    let upgrade = site.start("$WAITLINT helm upgrade shop ./shop --set web=2 --fail-fast");
+    let upgrade = site.start("$WAITLINT helm upgrade shop ./shop --set web=2 --wait --fail-fast");
     site.break_web(2);
     upgrade.finish().expect_code(1);
     assert_eq!(site.history("shop"), ["deployed", "failed"]);
@@ -96,7 +96,7 @@ fn a_post_renderer_that_fails_stops_the_deploy(helm: Helm) {
 
 fn an_interrupt_leaves_the_release_usable(helm: Helm) {
     let site = Site::new(helm);
-    let mut waiting = site.start("$WAITLINT helm install shop ./shop --set web=1");
+    let mut waiting = site.start("$WAITLINT helm install shop ./shop --set web=1 --wait");
     waiting.wait_to_say("Deployment/web");
     waiting.interrupt();
     waiting.finish().expect_code(1).says("- Deployment/web");
@@ -125,7 +125,7 @@ fn it_works_as_a_plugin_with_rights_to_one_namespace(helm: Helm) {
 
 fn other_uses_of_helm_pass_through(helm: Helm) {
     let site = Site::new(helm);
-    let rehearsal = site.sh("$WAITLINT helm install shop ./shop --set gateway=example.com --dry-run=server --atomic");
+    let rehearsal = site.sh("$WAITLINT helm install shop ./shop --dry-run=server --atomic --policy ConfigMap=skip");
     assert!(rehearsal.expect_code(0).stdout.contains("waitlint/wait"));
     assert!(site.history("shop").is_empty());
 

@@ -5,6 +5,7 @@
 mod support;
 
 mod channels;
+mod dry_run;
 mod faults;
 mod filter;
 mod hook_fix;

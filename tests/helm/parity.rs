@@ -17,10 +17,44 @@ crate::under_both_helms!(
     a_change_that_the_cluster_refuses_is_stopped_before_half_is_applied,
     a_chart_with_its_own_crds_is_judged_and_held,
     helmfile_runs_the_wrapper,
+    without_a_wait_the_post_hooks_run_first_and_nothing_is_undone,
 );
 
 const FOLDED: &str =
     "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: run}\ndata:\n  run: >\n    serve \\\n      --port 80\n";
+const FRAGILE: &str = r#"
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: folded}
+data:
+  text: >
+    serve \
+      --port 80
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: hooked, annotations: {helm.sh/hook: "pre-install,pre-upgrade"}}
+data:
+  text: |
+    prepare
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: aliased
+  labels: &all {team: shop}
+  annotations: *all
+data:
+  text: |+
+    port 80
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: last}
+data:
+  text: "plain"
+  random: |
+    {{ randAlpha 8 }}"#;
 const DEADLOCK: &str = "
 {apiVersion: v1, kind: Secret, metadata: {name: db}}
 ---
@@ -32,7 +66,7 @@ spec: {restartPolicy: Never, containers: [{name: main, image: app, envFrom: [{se
 fn a_failed_rollout_is_recorded_and_runs_no_post_hook(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop").expect_code(0);
-    let broken = "$WAITLINT helm upgrade shop ./shop --set web=1,migration=true --timeout 2s";
+    let broken = "$WAITLINT helm upgrade shop ./shop --set web=1,migration=true --wait --timeout 2s";
     site.sh(&format!("{broken} --set greeting=two")).expect_code(1).says("- Deployment/web");
     site.sh(&format!("{broken} --set greeting=three --atomic")).expect_code(1);
     assert_eq!(site.history("shop"), ["superseded", "failed", "failed", "deployed"]);
@@ -42,7 +76,7 @@ fn a_failed_rollout_is_recorded_and_runs_no_post_hook(helm: Helm) {
 
 fn a_policy_that_is_not_met_fails_the_revision_before_its_post_hooks(helm: Helm) {
     let site = Site::new(helm);
-    let deploy = "$WAITLINT helm upgrade -i shop ./shop --set migration=true,gateway=example.com";
+    let deploy = "$WAITLINT helm upgrade -i shop ./shop --set migration=true,gateway=example.com --wait --policy TenantGateway=ready";
     site.sh(&format!("{deploy} --timeout 2s --atomic"))
         .expect_code(1)
         .says("- TenantGateway/tenant")
@@ -53,9 +87,9 @@ fn a_policy_that_is_not_met_fails_the_revision_before_its_post_hooks(helm: Helm)
     assert!(site.namespace.get("job/migrate").is_none());
 
     let mut upgrade = site.start(deploy);
-    upgrade.wait_to_say("watching 1 object");
+    upgrade.wait_to_say("waiting for TenantGateway/tenant");
     assert!(site.namespace.get("job/migrate").is_none());
-    site.hold_gateway(1);
+    site.namespace.set_condition(GATEWAY, "Ready", "True", "Ready");
     site.complete("job/migrate");
     upgrade.finish().expect_code(0);
     assert_eq!(site.history("shop"), ["superseded", "failed", "deployed"]);
@@ -95,7 +129,7 @@ fn an_autoscaler_fails_a_release_only_on_request(helm: Helm) {
     );
     site.sh(&format!("$WAITLINT helm install shop ./shop {more} --atomic")).expect_code(0);
     let asked =
-        format!("$WAITLINT helm upgrade shop ./shop {more} --timeout 2s --policy HorizontalPodAutoscaler=ready");
+        format!("$WAITLINT helm upgrade shop ./shop {more} --wait --timeout 2s --policy HorizontalPodAutoscaler=ready");
     site.sh(&asked).expect_code(1).says("- HorizontalPodAutoscaler/web");
     assert_eq!(site.history("shop"), ["deployed", "failed"]);
 }
@@ -109,7 +143,10 @@ fn a_policy_that_cannot_be_checked_undoes_nothing_and_is_no_success(helm: Helm) 
     let wait = if helm == Helm::V4 { "--wait=legacy" } else { "" };
     let install =
         format!("install shop ./shop --set gateway=example.com --atomic {wait} --kubeconfig $DIR/kubeconfig-blind");
-    site.sh(&format!("$WAITLINT helm {install}")).expect_code(2).says("went unchecked").says("no right to list");
+    site.sh(&format!("$WAITLINT helm {install} --policy TenantGateway=ready"))
+        .expect_code(2)
+        .says("went unchecked")
+        .says("no right to list");
     assert_eq!(site.history("shop"), ["deployed"]);
 }
 
@@ -155,10 +192,22 @@ fn a_chart_with_its_own_crds_is_judged_and_held(helm: Helm) {
         "apiVersion: {group}/v1\nkind: Part\nmetadata: {{name: one, annotations: {{waitlint/ready: has(status.done)}}}}"
     ));
     let mut install = site.start(&format!("$WAITLINT helm install shop $DIR/own {more}"));
-    install.wait_to_say("watching 1 object");
+    install.wait_to_say("waiting for Part/one");
     let done = ["patch", &format!("parts.{group}/one"), "--type=merge", r#"--patch={"status":{"done":true}}"#];
     site.namespace.kubectl(&done).expect_code(0);
     install.finish().expect_code(0);
+}
+
+fn without_a_wait_the_post_hooks_run_first_and_nothing_is_undone(helm: Helm) {
+    let site = Site::new(helm);
+    let install = site.start("$WAITLINT helm install shop ./shop --set web=1,migration=true");
+    site.complete("job/migrate");
+    site.roll_out_web(1);
+    install.finish().expect_code(0).says("Ready");
+    let upgrade = site.start("$WAITLINT helm upgrade shop ./shop --set web=2");
+    site.break_web(2);
+    upgrade.finish().expect_code(1).says("- Deployment/web").says("nothing was rolled back");
+    assert_eq!(site.history("shop"), ["superseded", "deployed"]);
 }
 
 fn helmfile_runs_the_wrapper(helm: Helm) {
@@ -167,14 +216,14 @@ fn helmfile_runs_the_wrapper(helm: Helm) {
     let recipe = page.split("```").find_map(|block| block.strip_prefix("sh\n#!/bin/sh\n")).unwrap();
     crate::site::write_script(&site.namespace.folder.join("waitlint-helm"), recipe);
     let (chart, namespace) = (project("fixtures/helm-charts/shop"), &site.namespace.name);
-    let release = format!(
-        "{{name: shop, namespace: {namespace}, chart: {chart:?}, atomic: true, values: [{{gateway: a.test}}]}}"
-    );
+    // The Deployment never gets ready, and helmfile's default is not to wait.
+    let release =
+        format!("{{name: shop, namespace: {namespace}, chart: {chart:?}, values: [{{web: '1', gateway: a.test}}]}}");
     let helmfile = format!("helmBinary: ./waitlint-helm\nreleases: [{release}]");
     std::fs::write(site.namespace.folder.join("helmfile.yaml"), helmfile).unwrap();
+    std::fs::write(site.namespace.folder.join(".waitlint.yaml"), "policies: {TenantGateway: observed}").unwrap();
     let program = project(".tools/extra/bin/helmfile");
     let sync = site.start(&format!("env -C $DIR PATH=$(dirname $WAITLINT):$PATH {program:?} sync --skip-deps"));
-    site.hold_gateway(1);
     sync.finish().expect_code(0);
     assert_eq!(annotation(&site.live(GATEWAY), "waitlint/wait"), Some("observed"));
 }
@@ -217,15 +266,23 @@ fn helm4_deploys_a_folded_scalar_as_it_is_written() {
 }
 
 #[test]
-fn helm4_gets_no_post_renderer_that_would_drop_aliased_annotations() {
+fn helm4_deploys_the_same_values_under_the_post_renderer_that_a_policy_needs() {
     let site = Site::new(Helm::V4);
-    let aliased =
-        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: run\n  labels: &all {team: shop}\n  annotations: *all\n";
-    let chart = format!("shop ./shop {}", site.more(aliased));
-    site.sh(&format!("$WAITLINT helm install {chart} --set web=1 --policy Deployment=skip"))
-        .expect_code(0)
-        .says("an alias");
-    assert_eq!(site.live("configmap/run")["metadata"]["annotations"]["team"], "shop");
+    site.sh("cp -r shop $DIR/chart").expect_code(0);
+    std::fs::write(site.namespace.folder.join("chart/templates/fragile.yaml"), FRAGILE).unwrap();
+    let deployed = || {
+        ["folded", "aliased", "hooked", "last"].map(|name| {
+            let live = site.live(&format!("configmap/{name}"));
+            json!([live["data"]["text"], live["metadata"]["labels"], live["metadata"]["annotations"]])
+        })
+    };
+    site.sh("helm install shop $DIR/chart").expect_code(0);
+    let by_helm = deployed();
+    site.sh("$WAITLINT helm upgrade shop $DIR/chart --policy ConfigMap/settings=skip").expect_code(0);
+    assert_eq!(annotation(&site.live("configmap/settings"), "waitlint/wait"), Some("skip"));
+    assert_eq!(deployed(), by_helm);
+    let random = site.live("configmap/last")["data"]["random"].as_str().unwrap().to_owned();
+    assert_eq!((random.len(), random.ends_with('\n')), (9, true));
 }
 
 #[test]

@@ -12,6 +12,7 @@ crate::under_both_helms!(
     failing_fast_ends_a_hook_that_cannot_start,
     failing_fast_takes_helms_own_way_out_of_a_rollout,
     a_locked_release_is_explained,
+    why_names_what_a_wait_would_fail_on,
     a_hanging_uninstall_names_the_finalizer,
     the_way_out_skips_a_revision_that_a_failed_rollback_superseded,
     a_hook_may_read_a_secret_that_the_upgrade_adopts,
@@ -104,12 +105,29 @@ fn failing_fast_takes_helms_own_way_out_of_a_rollout(helm: Helm) {
     site.wait_for_generation("deployment/web", 2);
     site.namespace.set_status("deployment/web", json!({"observedGeneration": 2}));
     // A pod of the old rollout is no reason to give up on the new one.
-    upgrade.wait_to_say("pods are created; Pod/web-1");
+    upgrade.wait_to_say("an old pod cannot pull its image; Pod/web-1");
     broken_pod(2);
     site.roll_out_web(3);
-    upgrade.finish().expect_code(1).says("cause: Pod/web-2").says("will not clear").says("has been rolled back");
+    upgrade
+        .finish()
+        .expect_code(1)
+        .says("- Deployment/web: the new pod cannot pull its image\n  cause: Pod/web-2")
+        .says("will not clear")
+        .says("has been rolled back");
     assert_eq!(site.history("shop"), ["superseded", "failed", "deployed"]);
     assert!(site.namespace.get("job/migrate").is_none());
+}
+
+fn why_names_what_a_wait_would_fail_on(helm: Helm) {
+    let site = Site::new(helm);
+    let job = "{apiVersion: batch/v1, kind: Job, metadata: {name: seed}, \
+               spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: app}]}}}}";
+    site.sh(&format!("helm install shop ./shop --set loadBalancer=true {}", site.more(job))).expect_code(0);
+    site.namespace.kubectl(&["delete", "configmap/settings"]).expect_code(0);
+    for command in ["wait --timeout 0 --release shop", "why shop"] {
+        let ran = site.sh(&format!("$WAITLINT {command} >&2")).expect_code(1);
+        ran.says("- Job/seed").says("- Service/edge").says("- ConfigMap/settings");
+    }
 }
 
 fn a_locked_release_is_explained(helm: Helm) {
@@ -174,5 +192,5 @@ spec:
     site.namespace.kubectl(&["create", "secret", "generic", "key"]).expect_code(0);
     let running = site.start(&upgrade);
     site.complete("job/migrate");
-    running.finish().expect_code(0).says("has that already");
+    running.finish().expect_code(0).never_says("deadlock");
 }

@@ -1,24 +1,18 @@
 //! `--live`, shared by `check` and `plan`: the facts and the previous revision, as a cluster has them.
 
-use std::collections::hash_map::Entry;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use foldhash::HashMap;
-
-use crate::cluster::{ClusterClient, ClusterTarget, Driver};
-use crate::manifest::Object;
+use crate::cluster::{ClusterClient, ClusterTarget};
 use crate::model::facts::Facts;
-use crate::model::release::Unit;
 use crate::pipeline::{Input, Model};
-use crate::repo::{Discovery, Provenance};
 
 /// As for `waitlint facts`.
 const SETTLED: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct LiveOptions {
-    /// Read the facts, and what each deploy replaces, from the cluster
+    /// Read the facts and what each deploy replaces from the cluster, and try each write there as a dry run
     #[arg(long, conflicts_with_all = ["previous", "facts"], help_heading = "Change")]
     live: bool,
     /// The kubeconfig context for --live [default: the current one]
@@ -35,8 +29,13 @@ impl LiveOptions {
         if !self.live {
             return Ok(());
         }
-        let (request, options) = (&mut input.request, self.clone());
-        let cluster = self.connect(request.namespace.clone())?;
+        let request = &mut input.request;
+        let cluster = ClusterClient::connect(&ClusterTarget {
+            namespace: request.namespace.clone(),
+            context: self.context.clone(),
+            kubeconfig: self.kubeconfig.clone(),
+            ..ClusterTarget::default()
+        })?;
         let survey = cluster.survey(&model.settings.catalog, SETTLED)?;
         input.remarks.extend(survey.gaps.iter().map(|gap| format!("left unknown: {gap}")));
         model.settings.facts = Facts::from(survey.facts);
@@ -45,38 +44,11 @@ impl LiveOptions {
         if request.deployments.is_empty() {
             request.namespace = Some(cluster.namespace().to_owned());
         }
-        input.predecessors = Some(Box::new(move |found| options.precede(&cluster, found)));
+        let settings = model.settings.clone();
+        input.predecessors = Some(Box::new(move |found| {
+            found.remarks.extend(cluster.attach_live_state(&mut found.units, &settings)?);
+            Ok(())
+        }));
         Ok(())
     }
-
-    fn connect(&self, namespace: Option<String>) -> miette::Result<ClusterClient> {
-        let (context, kubeconfig) = (self.context.clone(), self.kubeconfig.clone());
-        Ok(ClusterClient::connect(&ClusterTarget { namespace, context, kubeconfig, ..ClusterTarget::default() })?)
-    }
-
-    fn precede(&self, cluster: &ClusterClient, found: &mut Discovery) -> miette::Result<()> {
-        // A release is looked up in the namespace of the connection.
-        let mut others: HashMap<String, ClusterClient> = HashMap::default();
-        for (unit, provenance) in found.units.iter_mut().zip(&found.provenances) {
-            let namespace = unit.namespace.get_or_insert_with(|| cluster.namespace().to_owned()).clone();
-            let objects = if !matches!(provenance, Provenance::Chart { .. }) {
-                cluster.applied(&unit.objects, Some(&namespace))?
-            } else {
-                match others.entry(namespace.clone()) {
-                    _ if namespace == cluster.namespace() => released(cluster, unit)?,
-                    Entry::Occupied(known) => released(known.get(), unit)?,
-                    Entry::Vacant(new) => released(new.insert(self.connect(Some(namespace))?), unit)?,
-                }
-            };
-            unit.previous = Some(objects.into());
-        }
-        Ok(())
-    }
-}
-
-/// The objects and hooks of the unit's Helm release. None, if it has yet to be installed.
-fn released(cluster: &ClusterClient, unit: &Unit) -> miette::Result<Vec<Object>> {
-    let name = unit.release.as_deref().unwrap_or_default();
-    let Some(record) = cluster.release(name, Driver::from_env()?)? else { return Ok(Vec::new()) };
-    Ok([record.objects()?, record.hook_objects()?].concat())
 }

@@ -25,14 +25,23 @@ pub struct HelmView<'a> {
     /// What the events of the hooks in play end in: `install`, `upgrade`, `rollback` or `delete`.
     pub operation: &'a str,
     pub setup: &'a WaitSetup,
-    /// Whether an object is held to its policy, and not to Helm's verdict.
-    pub goes_by_policy: &'a dyn Fn(&Object) -> bool,
+    pub policy_effect: &'a dyn Fn(&Object) -> PolicyEffect,
     /// The Helm that is at work, and so decides when the wait is over.
     pub running: Option<&'a dyn RunningHelm>,
 }
 
+/// What an object's policy does to Helm's wait.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PolicyEffect {
+    None,
+    /// The object passes when either Helm or its policy passes it.
+    Relaxes,
+    /// The object passes only by its policy.
+    Holds,
+}
+
 pub trait RunningHelm {
-    /// It has ended, or needs an answer of ours.
+    /// Helm has ended, or waits for an answer from the proxy.
     fn needs_attention(&self) -> bool;
     /// Whether it has applied this generation of the object and is waiting, so that its wait can be ended.
     fn awaits(&self, live: &Value) -> bool;
@@ -45,6 +54,8 @@ pub enum Criterion {
     Helm {
         legacy: bool,
         waits_for_jobs: bool,
+        /// To meet its policy is enough too.
+        is_relaxed: bool,
     },
     /// It must run to its end. One that was created before this time is left from an earlier revision.
     Hook(Option<SystemTime>),
@@ -66,12 +77,19 @@ impl HelmView<'_> {
         if !setup.waits {
             return None;
         }
-        if (self.goes_by_policy)(object) {
-            return (subject.decision().policy != Policy::Skip).then_some(Criterion::Policy);
+        let effect = (self.policy_effect)(object);
+        match effect {
+            PolicyEffect::Holds => return Some(Criterion::Policy),
+            PolicyEffect::Relaxes if subject.decision().policy == Policy::Skip => return None,
+            _ => {}
         }
         let legacy = setup.legacy || setup.waiter == Waiter::Helm3;
         let is_passed_over = if is_built_in(object.group()) { subject.is_data() } else { legacy };
-        (!is_passed_over).then_some(Criterion::Helm { legacy, waits_for_jobs: setup.waits_for_jobs })
+        (!is_passed_over).then_some(Criterion::Helm {
+            legacy,
+            waits_for_jobs: setup.waits_for_jobs,
+            is_relaxed: effect == PolicyEffect::Relaxes,
+        })
     }
 
     /// Says when Helm has recorded how the revision ended, which it does before it undoes anything.

@@ -10,9 +10,9 @@ use super::logs::LogSource;
 use super::related::Related;
 use super::subject::{LiveObject, Observation, WaitSubject};
 use super::trouble::Trouble;
-use crate::catalog::{Fault, State};
+use crate::catalog::{Entry, Fault, State};
 use crate::cluster::error::one_line;
-use crate::manifest::Fields;
+use crate::manifest::{Fields, Object};
 use crate::model::policy::Policy;
 use crate::model::release::is_built_in;
 use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
@@ -20,7 +20,6 @@ use crate::waiter::readiness::{FAILED_ANNOTATION, READY_ANNOTATION};
 /// How long a status that names no generation is distrusted after the spec changes. A controller that finds nothing
 /// to change writes nothing, so to insist on a new status would hang.
 const SETTLING: Duration = Duration::from_secs(5);
-const UNREAD: &str = "it has not been read yet";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WaitState {
@@ -33,12 +32,16 @@ pub enum WaitState {
     Skipped,
 }
 
-/// The text in it is fit to print.
+/// Where an object stands. The text is fit to print.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WaitStatus {
     pub state: WaitState,
     pub reason: String,
     pub cause: Option<BlockerCause>,
+    /// What the object itself shows. See [`Self::trouble`].
+    pub own_trouble: Option<Trouble>,
+    /// The cluster has yet to answer for the object.
+    pub is_unread: bool,
 }
 
 /// What a blocker's pods and events add to the reason.
@@ -46,6 +49,7 @@ pub struct WaitStatus {
 pub struct BlockerCause {
     /// Empty where the reason has said it all.
     pub text: String,
+    pub trouble: Option<Trouble>,
     pub is_of_earlier_rollout: bool,
     pub restarts: u64,
     pub log: Option<LogSource>,
@@ -65,23 +69,23 @@ impl WaitState {
 
 impl WaitStatus {
     pub fn new(state: WaitState, reason: &str) -> Self {
-        Self { state, reason: one_line(reason), cause: None }
+        Self { state, reason: one_line(reason), cause: None, own_trouble: None, is_unread: false }
     }
 
     pub fn unread() -> Self {
-        waiting(UNREAD)
+        Self { is_unread: true, ..waiting("it has not been read yet") }
     }
 
-    pub fn is_unread(&self) -> bool {
-        self.reason == UNREAD
+    fn with_trouble(self, trouble: Trouble) -> Self {
+        Self { own_trouble: Some(trouble), ..self }
     }
 
     pub fn cause_text(&self) -> Option<&str> {
         self.cause.as_ref().map(|cause| cause.text.as_str()).filter(|text| !text.is_empty())
     }
 
-    pub fn trouble(&self) -> Option<&'static Trouble> {
-        self.cause_text().and_then(Trouble::named_in).or_else(|| Trouble::named_in(&self.reason))
+    pub fn trouble(&self) -> Option<Trouble> {
+        self.own_trouble.into_iter().chain(self.cause.as_ref().and_then(|cause| cause.trouble)).min()
     }
 
     pub fn blocks(&self) -> bool {
@@ -101,16 +105,21 @@ pub fn judge(subject: &WaitSubject, related: &Related) -> WaitStatus {
     if !subject.is_watched() {
         return subject.status.clone();
     }
-    let status = match (subject.criterion, subject.present()) {
+    let mut status = match (subject.criterion, subject.present()) {
         (Criterion::Hook(since), _) => helm_view::hook(subject, since),
         (Criterion::Removal, _) => helm_view::removal(subject),
-        (Criterion::Helm { legacy, waits_for_jobs }, Some(now)) => {
-            helm_view::by_helm(&now.object, legacy, waits_for_jobs, by_policy(subject, related))
+        (Criterion::Helm { legacy, waits_for_jobs, is_relaxed }, Some(now)) => {
+            let own = by_policy(subject, related);
+            if is_relaxed && !own.blocks() { own } else { helm_view::by_helm(&now.object, legacy, waits_for_jobs, own) }
         }
         _ => by_policy(subject, related),
     };
+    if let Some(last) = subject.last_seen().filter(|_| status.blocks()) {
+        let conditions = last.object["status"]["conditions"].items().iter();
+        status.own_trouble = conditions.filter_map(Trouble::reported_in).chain(status.own_trouble).min();
+    }
     match &subject.lost {
-        Some(why) if status.state == WaitState::Waiting && !status.is_unread() => {
+        Some(why) if status.state == WaitState::Waiting && !status.is_unread => {
             waiting(&format!("{}, when last seen; {why}", status.reason))
         }
         Some(why) => waiting(why),
@@ -136,17 +145,33 @@ fn by_policy(subject: &WaitSubject, related: &Related) -> WaitStatus {
     }
 }
 
-/// Whether its trouble will last until the user changes something.
+/// Whether the subject's trouble will last until the user changes something.
 pub fn is_hopeless(subject: &WaitSubject) -> bool {
-    let WaitStatus { reason, cause: Some(cause), .. } = &subject.status else { return false };
+    let cause = subject.status.cause.as_ref();
     // Until the controller has seen this spec, the trouble may be what the spec mends.
     let is_seen =
         subject.is("", "Pod") || subject.is("batch", "Job") || subject.present().is_some_and(|it| it.truth.observed);
-    let (text, lasted) = (format!("{reason}; {}", cause.text), subject.troubled_since.elapsed());
+    let (restarts, lasted) = (cause.map_or(0, |cause| cause.restarts), subject.troubled_since.elapsed());
     is_seen
-        && !cause.is_of_earlier_rollout
+        && !cause.is_some_and(|cause| cause.is_of_earlier_rollout)
         && subject.lost.is_none()
-        && subject.status.trouble().is_some_and(|trouble| trouble.will_not_clear(&text, cause.restarts, lasted))
+        && subject.status.trouble().is_some_and(|trouble| trouble.will_not_clear(restarts, lasted))
+}
+
+/// What leads the account of a blocker: what is wrong with its pod, if that is known, and else its own status.
+pub fn headline(subject: &WaitSubject) -> String {
+    let status = &subject.status;
+    let is_failed_hook = subject.is_hook() && status.state == WaitState::Failed;
+    let Some(predicate) = status.trouble().and_then(Trouble::predicate).filter(|_| !is_failed_hook) else {
+        return status.reason.clone();
+    };
+    let pod = match subject.manifest.kind() {
+        "Pod" => "the pod",
+        "Job" => "its pod",
+        _ if status.cause.as_ref().is_some_and(|cause| cause.is_of_earlier_rollout) => "an old pod",
+        _ => "the new pod",
+    };
+    format!("{pod} {predicate}")
 }
 
 fn present(subject: &WaitSubject, now: &Observation, related: &Related) -> WaitStatus {
@@ -176,7 +201,7 @@ fn present(subject: &WaitSubject, now: &Observation, related: &Related) -> WaitS
         (State::Failed, true) if heeds_failure => WaitStatus::new(WaitState::Failed, &truth.reason),
         (State::Ready, true) => WaitStatus::new(WaitState::Passed, &truth.reason),
         (_, true) if policy == Policy::Observed => excused(&format!("its policy is observed; {}", truth.reason)),
-        _ if policy == Policy::Observed && gives_no_receipt(subject) => {
+        _ if policy == Policy::Observed && is_observed_on_creation(subject) => {
             excused("its policy is observed, and it exists")
         }
         (State::Unknown, _) if !has_a_test && !has_reported(object) => WaitStatus::new(WaitState::Passed, "it exists"),
@@ -250,7 +275,7 @@ pub fn being_deleted(object: &Value) -> Option<WaitStatus> {
     };
     Some(match metadata["finalizers"].texts().map(describe).collect::<Vec<_>>().join(", ").as_str() {
         "" => waiting("it is being deleted"),
-        held => waiting(&format!("it is being deleted, and is held by {held}")),
+        held => waiting(&format!("it is being deleted, and is held by {held}")).with_trouble(Trouble::Finalizer),
     })
 }
 
@@ -273,16 +298,22 @@ fn ended(subject: &WaitSubject, ending: Result<(), &str>) -> WaitStatus {
     match ending {
         Ok(()) => WaitStatus::new(WaitState::Passed, "it completed, and was collected"),
         Err(why) if subject.decision().policy != Policy::Ready => excused(&format!("its policy is observed; {why}")),
-        Err(why) => WaitStatus::new(WaitState::Failed, &format!("it failed, and was collected: {why}")),
+        Err(why) => WaitStatus::new(WaitState::Failed, &format!("it failed, and was collected: {why}"))
+            .with_trouble(Trouble::PodsFailed),
     }
 }
 
-/// Kinds whose controller shows that it has seen a spec only by fulfilling it, or whose status is no evidence at all.
-fn gives_no_receipt(subject: &WaitSubject) -> bool {
-    let mut traits = subject.entry.iter().flat_map(|entry| &entry.traits);
-    subject.is("", "Service")
-        || subject.is("", "PersistentVolumeClaim")
-        || subject.is("networking.k8s.io", "Ingress")
+fn is_observed_on_creation(subject: &WaitSubject) -> bool {
+    counts_as_observed(&subject.manifest, subject.entry.as_deref())
+}
+
+/// Whether the object counts as observed once it exists. Its controller shows that it has seen a spec only by
+/// fulfilling the spec, or its status is no evidence at all.
+pub fn counts_as_observed(object: &Object, entry: Option<&Entry>) -> bool {
+    let mut traits = entry.iter().flat_map(|entry| &entry.traits);
+    object.is("", "Service")
+        || object.is("", "PersistentVolumeClaim")
+        || object.is("networking.k8s.io", "Ingress")
         || traits.any(|each| each.fault == Fault::ClasslessStatus && each.when.is_none())
 }
 
@@ -297,7 +328,7 @@ pub fn would_pass_observed(subject: &WaitSubject) -> bool {
     object["metadata"]["deletionTimestamp"].is_null()
         && !fails_own_test
         && !owes_first_status(subject, object)
-        && (truth.observed || gives_no_receipt(subject))
+        && (truth.observed || is_observed_on_creation(subject))
 }
 
 /// The condition behind a verdict, if it was written for an earlier spec. As with `kubectl wait`, its own
@@ -323,7 +354,7 @@ fn has_reported(object: &Value) -> bool {
     object["status"].entries().next().is_some()
 }
 
-fn names_generation(object: &Value) -> bool {
+pub fn names_generation(object: &Value) -> bool {
     let status = &object["status"];
     std::iter::once(status).chain(status["conditions"].items()).any(|part| !part["observedGeneration"].is_null())
 }

@@ -21,15 +21,17 @@ use std::time::{Duration, Instant};
 use futures::StreamExt;
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
-pub use helm_view::{HelmView, RunningHelm};
+pub use helm_view::{HelmView, PolicyEffect, RunningHelm};
+pub use judge::counts_as_observed;
 pub use outcome::{WaitEnd, WaitOutcome};
+pub use progress::{LineBudget, ProgressMode};
 pub use subject::claims_mounted_by;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use self::helm_view::Criterion;
 use self::judge::WaitState;
 use self::logs::{Log, Logs};
-use self::progress::{ProgressDisplay, ProgressMode};
+use self::progress::ProgressDisplay;
 use self::related::Related;
 use self::subject::{SubjectId, WaitSubject};
 use super::api::Api;
@@ -53,6 +55,7 @@ pub struct WaitOptions {
     pub fail_fast: bool,
     pub logs: bool,
     pub mask: Mask,
+    pub progress: ProgressMode,
 }
 
 enum WaitEvent {
@@ -86,7 +89,7 @@ struct WaitLoop<'a> {
     reviewed: Instant,
     /// The blockers may have changed since the watches and logs that explain them were last chosen.
     watches_due: bool,
-    /// How it will end once that is explained, and since when that is known.
+    /// How the wait will end once its blockers are explained, and since when that is known.
     ending: Option<(WaitEnd, Instant)>,
 }
 
@@ -96,7 +99,7 @@ impl ClusterClient {
         self.run_wait(subject::plan(objects, &self.namespace, settings, None)?, None, options)
     }
 
-    /// Follows a revision for as long as its Helm runs. With none running, it is a wait that shows no progress.
+    /// Follows a revision for as long as its Helm runs. If Helm is not running, it waits as [`Self::wait`] does.
     pub fn follow(&self, helm: HelmView, settings: &Settings, options: &WaitOptions) -> Result<WaitOutcome, Error> {
         let subjects = subject::plan(&helm.record.readable_objects(), &self.namespace, settings, Some(&helm))?;
         self.run_wait(subjects, Some(helm), options)
@@ -108,15 +111,11 @@ impl ClusterClient {
         helm: Option<HelmView>,
         options: &WaitOptions,
     ) -> Result<WaitOutcome, Error> {
-        let progress = match helm.map(|helm| helm.running) {
-            Some(Some(_)) => ProgressMode::BesideHelm,
-            Some(None) => ProgressMode::Unseen,
-            None => ProgressMode::Alone,
-        };
+        let is_beside_helm = helm.is_some_and(|helm| helm.running.is_some());
         let wait = WaitLoop {
             options,
             helm,
-            display: ProgressDisplay::new(&subjects, progress),
+            display: ProgressDisplay::new(&subjects, &options.progress, is_beside_helm),
             subjects,
             related: Related::default(),
             logs: Logs::default(),
@@ -187,7 +186,7 @@ impl<'a> WaitLoop<'a> {
         Ok(WaitOutcome::new(end, self.started.elapsed(), &self.subjects, &self.logs))
     }
 
-    /// False if it is ending already.
+    /// False if the wait is ending already.
     fn begin_to_end(&mut self, end: WaitEnd) -> bool {
         let is_first = self.ending.is_none();
         self.ending.get_or_insert_with(|| (end, Instant::now()));
@@ -214,14 +213,20 @@ impl<'a> WaitLoop<'a> {
                 let earlier = || subject.status.cause.clone().filter(|_| is_past);
                 status.cause = self.related.cause(subject, &status.reason, &self.options.mask).or_else(earlier);
             }
-            if status.trouble().map(|it| it.help) != subject.status.trouble().map(|it| it.help) {
+            if status.trouble() != subject.status.trouble() {
                 subject.troubled_since = Instant::now();
             }
             subject.status = status;
-            // Beside Helm, a failure is ours to act on only where the user has asked for more than Helm gives.
+            // Beside Helm, waitlint ends the wait only on request, or on a failure that Helm cannot read. Unless the user
+            // has stated `ready`, that failure must name the generation that it is about.
+            let has_policy = match subject.criterion {
+                Criterion::Helm { is_relaxed, .. } => {
+                    is_relaxed && subject.present().is_some_and(|now| judge::names_generation(&now.object))
+                }
+                criterion => criterion == Criterion::Policy,
+            };
             let is_ours = helm.is_none_or(|helm| {
-                (self.options.fail_fast || subject.criterion == Criterion::Policy)
-                    && subject.present().is_some_and(|now| helm.awaits(&now.object))
+                (self.options.fail_fast || has_policy) && subject.present().is_some_and(|now| helm.awaits(&now.object))
             });
             if is_ours && self.options.fail_fast && judge::is_hopeless(subject) {
                 subject.status.state = WaitState::Failed;

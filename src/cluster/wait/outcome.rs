@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::helm_view::Criterion;
-use super::judge::{WaitState, WaitStatus, would_pass_observed};
+use super::judge::{WaitState, WaitStatus, headline, would_pass_observed};
 use super::logs::{Log, Logs};
 use super::subject::WaitSubject;
 use crate::cluster::error::one_line;
@@ -40,6 +40,7 @@ pub struct WaitOutcome {
 struct ObjectOutcome {
     object: ObjectRef,
     label: String,
+    headline: String,
     policy: Policy,
     status: WaitStatus,
     /// What to do, if it blocks.
@@ -65,6 +66,7 @@ impl WaitOutcome {
             ObjectOutcome {
                 object: if subject.is_watched() { ObjectRef { namespace, ..object } } else { object },
                 label: subject.label(),
+                headline: headline(subject),
                 policy: subject.decision().policy,
                 status: subject.status.clone(),
                 help: blocks.then(|| help(subject, shares_kind)).flatten(),
@@ -90,7 +92,7 @@ impl WaitOutcome {
 
     fn write_text(&self, out: &mut String) -> fmt::Result {
         if let Some(headline) = &self.headline {
-            return write!(out, "{headline}\n{}", self.blockers(true));
+            return write!(out, "{headline}\n{}", self.all_blockers());
         }
         let with = |state| self.objects.iter().filter(move |account| account.status.state == state);
         let (skipped, waiting) = (with(WaitState::Skipped).count(), with(WaitState::Waiting).count());
@@ -106,23 +108,47 @@ impl WaitOutcome {
                 writeln!(out, "Interrupted after {elapsed}, waiting for {waiting} of {watched}.")?
             }
         }
-        let others = with(WaitState::Waiting).filter(|_| self.end != WaitEnd::Failed);
-        with(WaitState::Failed).chain(others).try_for_each(|account| account.write(out))?;
+        for blocker in self.blocking() {
+            if self.end != WaitEnd::Failed || blocker.status.state == WaitState::Failed {
+                blocker.write(out)?;
+            }
+        }
         if self.end == WaitEnd::Failed && waiting > 0 {
             writeln!(out, "\nThe wait stopped there, with {waiting} more still in progress.")?;
         }
         Ok(())
     }
 
-    /// The blockers alone, as a list. Where a hook is one, the rest have not had their turn and are left out.
-    pub fn blockers(&self, absent_too: bool) -> String {
-        let blocking = || self.objects.iter().filter(|it| it.status.blocks() && (absent_too || it.was_seen));
-        let only_hooks = blocking().any(|account| account.is_hook);
-        let mut text = String::new();
-        for account in blocking().filter(|account| account.is_hook || !only_hooks) {
-            let _ = account.write(&mut text);
+    /// Failures and known troubles come first, since the other blockers often only wait for those.
+    fn blocking(&self) -> Vec<&ObjectOutcome> {
+        let mut blocking: Vec<&ObjectOutcome> = self.objects.iter().filter(|object| object.status.blocks()).collect();
+        blocking.sort_by_key(|object| (object.status.state != WaitState::Failed, object.status.trouble().is_none()));
+        blocking
+    }
+
+    pub fn all_blockers(&self) -> String {
+        list(self.blocking())
+    }
+
+    /// The blockers that have been in the cluster. Where a hook is one, the rest have not had their turn.
+    pub fn present_blockers(&self) -> String {
+        let mut blocking = self.blocking();
+        blocking.retain(|object| object.was_seen);
+        if blocking.iter().any(|object| object.is_hook) {
+            blocking.retain(|object| object.is_hook);
         }
-        text
+        list(blocking)
+    }
+
+    /// The blockers that have never been in the cluster, as `Kind/name`.
+    pub fn absent_blockers(&self) -> Vec<&str> {
+        self.blocking().into_iter().filter(|object| !object.was_seen).map(|object| object.label.as_str()).collect()
+    }
+
+    pub fn is_blocked_by(&self, kind: &str, name: &str) -> bool {
+        self.blocking()
+            .iter()
+            .any(|blocker| blocker.object.kind == kind && blocker.object.name.as_deref() == Some(name))
     }
 
     pub fn to_json(&self) -> Value {
@@ -142,10 +168,24 @@ impl WaitOutcome {
     }
 }
 
+fn list(blockers: Vec<&ObjectOutcome>) -> String {
+    let mut text = String::new();
+    for blocker in blockers {
+        // Writing to a string cannot fail.
+        let _ = blocker.write(&mut text);
+    }
+    text
+}
+
 impl ObjectOutcome {
     fn write(&self, out: &mut String) -> fmt::Result {
-        writeln!(out, "\n- {}: {}", self.label, self.status.reason)?;
-        self.status.cause_text().iter().try_for_each(|cause| writeln!(out, "  cause: {cause}"))?;
+        writeln!(out, "\n- {}: {}", self.label, self.headline)?;
+        if let Some(cause) = self.status.cause_text() {
+            writeln!(out, "  cause: {cause}")?;
+        }
+        if self.headline != self.status.reason {
+            writeln!(out, "  status: {}", self.status.reason)?;
+        }
         if let Some(Log { source, lines }) = &self.log {
             writeln!(out, "  log of {}:", one_line(&format!("Pod/{}, container {}", source.pod, source.container)))?;
             lines.iter().try_for_each(|line| writeln!(out, "    | {line}"))?;
@@ -157,7 +197,7 @@ impl ObjectOutcome {
 /// A policy is offered only where nothing is known to be broken, and where one would have any effect.
 fn help(subject: &WaitSubject, shares_kind: bool) -> Option<String> {
     match (subject.status.trouble(), subject.criterion) {
-        (Some(trouble), _) => Some(trouble.help.to_owned()),
+        (Some(trouble), _) => Some(trouble.help().to_owned()),
         (None, Criterion::Hook(_) | Criterion::Removal) => None,
         // To let a workload or a failure pass would only hide what is wrong.
         (None, _) if subject.status.state == WaitState::Failed || Pods::of(&subject.manifest).is_some() => {

@@ -3,12 +3,14 @@
 use serde_json::Value;
 
 use super::logs::{LogSource, PodSecrets};
+use super::trouble::Trouble;
 use crate::manifest::Fields;
 
 #[derive(Default)]
 pub struct PodTrouble {
     /// Empty if its status tells of nothing wrong.
     pub complaint: String,
+    pub trouble: Option<Trouble>,
     pub restarts: u64,
     /// The container that crashed or failed.
     pub log: Option<LogSource>,
@@ -34,15 +36,20 @@ impl PodTrouble {
             });
             return Self {
                 complaint: format!("container {}: {complaint}", container["name"].text()),
+                trouble: container_trouble(container),
                 restarts,
                 log,
                 ..own
             };
         }
         let is_unscheduled = |each: &&Value| each["type"] == "PodScheduled" && each["status"] == "False";
-        let complaint = status["conditions"].items().iter().find(is_unscheduled).map(reason_and_message);
-        let complaint = complaint.or_else(|| status["reason"].is_string().then(|| reason_and_message(status)));
-        Self { complaint: complaint.unwrap_or_default(), ..own }
+        let report = status["conditions"].items().iter().find(is_unscheduled);
+        let report = report.or(Some(status).filter(|status| status["reason"].is_string()));
+        Self {
+            complaint: report.map(reason_and_message).unwrap_or_default(),
+            trouble: report.and_then(Trouble::reported_in),
+            ..own
+        }
     }
 
     /// Whether it was made from the workload's present template. One of an earlier rollout may be what this one mends.
@@ -84,6 +91,18 @@ fn container_complaint(container: &Value) -> Option<String> {
         ("CrashLoopBackOff", Some(last)) => format!("CrashLoopBackOff: it last {last}"),
         _ => reason_and_message(&state["waiting"]),
     })
+}
+
+fn container_trouble(container: &Value) -> Option<Trouble> {
+    let state = &container["state"];
+    match Trouble::reported_in(&state["waiting"]) {
+        Some(Trouble::Crash) | None => {
+            let failure = [state, &container["lastState"]].into_iter().find(|state| exit(state).is_some());
+            let ending = failure.map(|state| Trouble::reported_in(&state["terminated"]).unwrap_or(Trouble::Crash));
+            ending.or(Trouble::reported_in(&state["waiting"]))
+        }
+        other => other,
+    }
 }
 
 fn exit(state: &Value) -> Option<String> {

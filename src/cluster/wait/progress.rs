@@ -1,19 +1,25 @@
 //! Shows the wait on stderr as it goes: redrawn in place on a terminal, and a line on each change in a log.
 
 use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::judge::{WaitState, WaitStatus};
+use super::judge::{WaitState, WaitStatus, headline};
 use super::outcome::{count, seconds};
 use super::subject::{SubjectId, WaitSubject};
+use super::trouble::{GRACE, Trouble};
+use crate::base::text::{listed, printable};
 
 const REDRAW_GAP: Duration = Duration::from_millis(100);
 /// Some CI systems end a job that has been silent for long.
-const LONGEST_SILENCE: Duration = Duration::from_secs(60);
-const MOST_SHOWN: usize = 8;
+const MAX_SILENCE: Duration = Duration::from_secs(60);
+const MAX_SHOWN: usize = 8;
+/// A brief display says nothing of a wait that is over sooner.
+const BRIEF_DELAY: Duration = Duration::from_secs(1);
 
 pub struct ProgressDisplay {
     medium: Medium,
@@ -22,6 +28,10 @@ pub struct ProgressDisplay {
     /// Helm is still applying the objects, so one that is not there is no news.
     beside_helm: bool,
     outages: HashSet<String>,
+    is_brief: bool,
+    /// For a brief display: whether it has named what it waits for, and each trouble that it has told.
+    has_announced: bool,
+    told: HashSet<(SubjectId, Trouble)>,
     started: Instant,
     last_output: Instant,
 }
@@ -29,35 +39,61 @@ pub struct ProgressDisplay {
 enum Medium {
     Terminal(ProgressBar),
     Log,
+    BriefLog(LineBudget),
     Nowhere,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub enum ProgressMode {
-    Alone,
-    BesideHelm,
-    Unseen,
+    /// A line on each change.
+    #[default]
+    Full,
+    /// Only what is awaited and what goes wrong, for as long as the budget lasts.
+    Brief(LineBudget),
+    Silent,
+}
+
+/// How many more lines may be printed. Clones share the count.
+#[derive(Clone)]
+pub struct LineBudget(Arc<AtomicUsize>);
+
+impl LineBudget {
+    pub fn new(lines: usize) -> Self {
+        Self(Arc::new(AtomicUsize::new(lines)))
+    }
+
+    /// Prints `text` on stderr, if `reserve` lines are left after that.
+    pub fn say(&self, text: &str, reserve: usize) {
+        let left = self.0.load(Ordering::Relaxed);
+        if left > reserve {
+            self.0.store(left - 1, Ordering::Relaxed);
+            let _ = writeln!(std::io::stderr(), "waitlint: {}", printable(text));
+        }
+    }
 }
 
 impl ProgressDisplay {
-    pub fn new(subjects: &[WaitSubject], progress: ProgressMode) -> Self {
+    pub fn new(subjects: &[WaitSubject], progress: &ProgressMode, beside_helm: bool) -> Self {
         let style =
             ProgressStyle::with_template("{spinner} {msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
         // It is hidden unless stderr is a terminal that can move its cursor.
         let medium = match progress {
-            ProgressMode::Unseen => Medium::Nowhere,
+            ProgressMode::Silent => Medium::Nowhere,
             // Helm writes to the terminal too, and would break a picture that is redrawn.
-            ProgressMode::Alone if !bar.is_hidden() => Medium::Terminal(bar),
-            _ => Medium::Log,
+            _ if !beside_helm && !bar.is_hidden() => Medium::Terminal(bar),
+            ProgressMode::Brief(budget) => Medium::BriefLog(budget.clone()),
+            ProgressMode::Full => Medium::Log,
         };
-        let beside_helm = progress == ProgressMode::BesideHelm;
         let shown = subjects.iter().map(|subject| subject.status.clone()).collect();
         let mut display = Self {
             medium,
             shown,
             beside_helm,
             outages: HashSet::default(),
+            is_brief: matches!(progress, ProgressMode::Brief(_)),
+            has_announced: false,
+            told: HashSet::default(),
             started: Instant::now(),
             last_output: Instant::now(),
         };
@@ -91,7 +127,7 @@ impl ProgressDisplay {
             (WaitState::Excused, _) => before.state != WaitState::Excused,
             (_, Medium::Terminal(_)) => false,
             // Most objects pass at first sight, and a log of those would bury the blockers.
-            (WaitState::Passed, _) => before.blocks() && !before.is_unread(),
+            (WaitState::Passed, _) => before.blocks() && !before.is_unread,
             _ => true,
         };
         if is_news {
@@ -112,29 +148,57 @@ impl ProgressDisplay {
                     (subjects.iter().filter(|each| each.is_watched()).count(), blockers().count());
                 let elapsed = seconds(self.started.elapsed());
                 let mut lines = vec![format!("{} of {} passed, {elapsed}", watched - blocking, count(watched))];
-                for subject in blockers().take(MOST_SHOWN) {
-                    lines.push(format!("  {}: {}", subject.label(), subject.status.reason));
+                for subject in blockers().take(MAX_SHOWN) {
+                    lines.push(format!("  {}: {}", subject.label(), headline(subject)));
                     lines.extend(subject.status.cause_text().map(|cause| format!("    {cause}")));
                 }
-                lines.extend((blocking > MOST_SHOWN).then(|| format!("  and {} more", blocking - MOST_SHOWN)));
+                lines.extend((blocking > MAX_SHOWN).then(|| format!("  and {} more", blocking - MAX_SHOWN)));
                 bar.set_message(fit(&lines));
                 bar.tick();
                 self.last_output = Instant::now();
             }
-            Medium::Log if silence > LONGEST_SILENCE => {
+            Medium::Log if silence > MAX_SILENCE => {
                 self.line(&format!("still waiting for {}", count(blockers().count())))
+            }
+            Medium::BriefLog(budget) if self.started.elapsed() > BRIEF_DELAY => {
+                self.tell_briefly(&budget.clone(), subjects)
             }
             _ => {}
         }
     }
 
+    fn tell_briefly(&mut self, budget: &LineBudget, subjects: &[WaitSubject]) {
+        let mut awaited = Vec::new();
+        for (id, subject) in subjects.iter().enumerate() {
+            if !subject.status.blocks() || subject.status.is_unread || self.beside_helm && subject.last_seen().is_none()
+            {
+                continue;
+            }
+            awaited.push(subject);
+            let Some(trouble) = subject.status.trouble() else { continue };
+            let is_news = !trouble.is_usual_at_first() || subject.troubled_since.elapsed() > GRACE;
+            if is_news && self.told.insert((id, trouble)) {
+                let cause = subject.status.cause_text().map_or(String::new(), |cause| format!("; {cause}"));
+                budget.say(&format!("{}: {}{cause}", subject.label(), headline(subject)), 0);
+            }
+        }
+        if !self.has_announced && !awaited.is_empty() && self.told.is_empty() {
+            self.has_announced = true;
+            // The last line is kept for a trouble.
+            budget.say(&format!("waiting for {}", listed(awaited.iter().map(|subject| subject.label()))), 1);
+        }
+    }
+
     fn line(&mut self, text: &str) {
+        if self.is_brief {
+            return;
+        }
         let line = format!("[{:>4}s] {text}\n", self.started.elapsed().as_secs());
         match &self.medium {
             Medium::Terminal(bar) => bar.println(line.trim_end()),
             // A log that has closed is no reason to fail a deploy.
             Medium::Log => drop(std::io::stderr().write_all(line.as_bytes())),
-            Medium::Nowhere => {}
+            Medium::BriefLog(_) | Medium::Nowhere => {}
         }
         self.last_output = Instant::now();
     }

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::judge::{BlockerCause, WaitState, awaits_binding, has_ttl};
 use super::pod::{PodTrouble, reason_and_message};
 use super::subject::WaitSubject;
+use super::trouble::Trouble;
 use super::{EventSender, WaitEvent, WatchTask};
 use crate::cluster::Mask;
 use crate::cluster::api::{Api, Detail};
@@ -42,12 +43,13 @@ struct RelatedObject {
     uid: String,
     time: Option<SystemTime>,
     reason: String,
-    /// What a warning says. Empty for anything else.
+    /// What a warning event or a pod's status says is wrong. Empty for anything else.
     complaint: String,
+    trouble: Option<Trouble>,
     pod: PodTrouble,
 }
 
-/// The digests of one topic, by name and by key.
+/// The objects of one topic, by name and by key.
 #[derive(Default)]
 struct RelatedIndex {
     by_name: HashMap<String, RelatedObject>,
@@ -106,10 +108,10 @@ impl Related {
         match change {
             Some(WatchEvent::Listed(all)) => {
                 *index = RelatedIndex::default();
-                all.into_iter().for_each(|digest| index.insert(digest));
+                all.into_iter().for_each(|related| index.insert(related));
             }
-            Some(WatchEvent::Applied(digest)) => index.insert(digest),
-            Some(WatchEvent::Deleted(digest)) => index.remove(&digest.name),
+            Some(WatchEvent::Applied(related)) => index.insert(related),
+            Some(WatchEvent::Deleted(related)) => index.remove(&related.name),
             Some(WatchEvent::Lost(_)) | None => {}
         }
         is_first
@@ -155,9 +157,11 @@ impl Related {
         let object = &subject.last_seen()?.object;
         let warning = self.latest_warning(self.events_of(subject, object["metadata"]["uid"].as_str()));
         // An event about a Secret is free text from whichever controller handled its values.
-        let warning = warning.filter(|_| !subject.is("", "Secret")).map(|event| mask.apply(&event.complaint));
+        let warning = warning.filter(|_| !subject.is("", "Secret"));
         let pod = self.troubled_pod(subject, object);
-        let of_pod = pod.map(|(pod, complaint)| format!("Pod/{}: {}", pod.name, mask.apply(complaint)));
+        let trouble = pod.and_then(|(_, source)| source.trouble).or(warning.and_then(|event| event.trouble));
+        let warning = warning.map(|event| mask.apply(&event.complaint));
+        let of_pod = pod.map(|(pod, source)| format!("Pod/{}: {}", pod.name, mask.apply(&source.complaint)));
         let mut causes: Vec<String> = Vec::new();
         for cause in [failing_condition(object, reason), of_pod, warning].into_iter().flatten() {
             let cause = one_line(&cause);
@@ -166,9 +170,10 @@ impl Related {
                 causes.push(cause);
             }
         }
-        let pod = pod.map(|(digest, _)| &digest.pod);
+        let pod = pod.map(|(related, _)| &related.pod);
         (pod.is_some() || !causes.is_empty()).then(|| BlockerCause {
             text: causes.join("; "),
+            trouble,
             is_of_earlier_rollout: pod.is_some_and(|pod| !pod.is_of_present_rollout(object)),
             restarts: pod.map_or(0, |pod| pod.restarts),
             log: pod.and_then(|pod| pod.log.clone()),
@@ -203,8 +208,12 @@ impl Related {
         warnings.max_by_key(|event| (event.time, &event.name))
     }
 
-    /// The newest of the object's pods that has something wrong with it, and what that is.
-    fn troubled_pod<'a>(&'a self, subject: &WaitSubject, object: &Value) -> Option<(&'a RelatedObject, &'a String)> {
+    /// The newest of the object's pods that has something wrong with it, and the pod or event that says what.
+    fn troubled_pod<'a>(
+        &'a self,
+        subject: &WaitSubject,
+        object: &Value,
+    ) -> Option<(&'a RelatedObject, &'a RelatedObject)> {
         let pods = self.indexes.get(&Topic::Pods(home(subject)))?;
         let selector = &object["spec"]["selector"];
         let labels = selector.get("matchLabels").unwrap_or(selector).entries();
@@ -215,14 +224,12 @@ impl Related {
         let selected = selected.filter(|pod| labels.iter().all(|label| pod.keys.contains(label)));
         let explain = |pod: &'a RelatedObject| {
             let warning = || self.latest_warning(self.events(home(subject), "Pod", &pod.name, Some(&pod.uid)));
-            let own = Some(&pod.pod.complaint).filter(|complaint| !complaint.is_empty());
-            let complaint = own.or_else(|| warning().map(|event| &event.complaint))?;
-            Some((pod, complaint))
+            Some((pod, if pod.complaint.is_empty() { warning()? } else { pod }))
         };
         // A Service selects pods too, but does not wait for them.
         let selected = selected.filter(|_| !subject.is("", "Service"));
         let troubled = pods.under(object["metadata"]["uid"].text()).chain(selected).filter_map(explain);
-        troubled.max_by_key(|(digest, _)| (digest.pod.is_of_present_rollout(object), digest.time, &digest.name))
+        troubled.max_by_key(|(related, _)| (related.pod.is_of_present_rollout(object), related.time, &related.name))
     }
 }
 
@@ -248,25 +255,25 @@ fn failing_condition(object: &Value, reason: &str) -> Option<String> {
 impl Topic {
     async fn follow(self, api: &Api, post: EventSender) {
         let core = |kind, plural, namespace| ApiResource::built_in("", kind, plural, true).within(Some(namespace));
-        let (scope, digest): (ApiScope, fn(&Value) -> RelatedObject) = match &self {
+        let (scope, related): (ApiScope, fn(&Value) -> RelatedObject) = match &self {
             Self::Pods(namespace) => (core("Pod", "pods", namespace), RelatedObject::of_pod),
             Self::Events(namespace) => (core("Event", "events", namespace), RelatedObject::of_event),
             Self::StorageClasses => (ApiResource::storage_classes().within(None), RelatedObject::of_class),
         };
         let tell = |change| post.send(WaitEvent::Related(Box::new(RelatedUpdate(self.clone(), change))));
-        let keep = |object: Value| Some(digest(&object));
+        let keep = |object: Value| Some(related(&object));
         Watcher { api, scope, detail: Detail::Whole, keep, report: |change| tell(Some(change)) }.run().await;
         tell(None);
     }
 }
 
 impl RelatedIndex {
-    fn insert(&mut self, digest: RelatedObject) {
-        self.remove(&digest.name);
-        for key in &digest.keys {
-            self.by_key.entry(key.clone()).or_default().insert(digest.name.clone());
+    fn insert(&mut self, related: RelatedObject) {
+        self.remove(&related.name);
+        for key in &related.keys {
+            self.by_key.entry(key.clone()).or_default().insert(related.name.clone());
         }
-        self.by_name.insert(digest.name.clone(), digest);
+        self.by_name.insert(related.name.clone(), related);
     }
 
     fn remove(&mut self, name: &str) {
@@ -290,6 +297,7 @@ impl RelatedObject {
             time: time(&metadata["creationTimestamp"]),
             reason: String::new(),
             complaint: String::new(),
+            trouble: None,
             pod: PodTrouble::default(),
         }
     }
@@ -308,6 +316,7 @@ impl RelatedObject {
             time: times.into_iter().find_map(time).or(own.time),
             reason: event["reason"].text().to_owned(),
             complaint: if event["type"] == "Warning" { reason_and_message(event) } else { String::new() },
+            trouble: Trouble::reported_in(event),
             ..own
         }
     }
@@ -323,7 +332,9 @@ impl RelatedObject {
         let labels = metadata["labels"].entries().map(|(key, value)| format!("{key}={}", value.text()));
         let owners =
             metadata["ownerReferences"].items().iter().chain([metadata]).map(|owner| owner["uid"].text().to_owned());
-        Self { keys: labels.chain(owners).collect(), pod: PodTrouble::of(pod), ..Self::of(pod) }
+        let state = PodTrouble::of(pod);
+        let (complaint, trouble) = (state.complaint.clone(), state.trouble);
+        Self { keys: labels.chain(owners).collect(), complaint, trouble, pod: state, ..Self::of(pod) }
     }
 }
 

@@ -12,9 +12,10 @@ use super::judge::{WaitState, WaitStatus};
 use crate::catalog::Entry;
 use crate::catalog::expr::Expr;
 use crate::cluster::error::one_line;
-use crate::cluster::{CONVERTED_ANNOTATION, Error, ObjectKey};
+use crate::cluster::{CONVERTED_ANNOTATION, Error};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Decision, Policy, WAIT_ANNOTATION};
+use crate::model::release::LiveKey;
 use crate::model::release::{Release, Settings, Unit};
 use crate::waiter::readiness::{self, FAILED_ANNOTATION, READY_ANNOTATION, Truth};
 
@@ -104,7 +105,7 @@ pub fn plan(
             (None, None) => subject.check_annotations()?,
         }
         // Of two copies the later is applied last. A hook that shares an object's name does not displace it.
-        let identity = (ObjectKey::of(object.value(), namespace), subject.may_be_absent);
+        let identity = (LiveKey::of(object.value(), namespace), subject.may_be_absent);
         match positions.get(&identity).and_then(|position| subjects.get_mut(*position)) {
             Some(earlier) if !object.name().is_empty() => *earlier = subject,
             _ => {

@@ -42,11 +42,7 @@ fn go_duration(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(if text.starts_with('-') { 0.0 } else { seconds }).ok()
 }
 
-pub fn with_wait(line: &CommandLine) -> CommandLine {
-    if line.has("wait") { line.clone() } else { line.clone().with_switch("wait") }
-}
-
-/// Words to spare may be the values of flags that are newer than we are. Helm's help says which those are.
+/// Spare words may be the values of flags that are newer than waitlint. Helm's help says which those are.
 pub fn with_newer_flags(line: &CommandLine, helm: &HelmProgram) -> CommandLine {
     match line.positionals()[..] {
         [verb, _, _, ..] if line.release().is_none() || line.is_on("generate-name") => {
@@ -110,7 +106,7 @@ pub fn dry_run(line: &CommandLine) -> CommandLine {
     line.without(&["dry-run", "output", "hide-secret"]).with_flag("dry-run", mode).with_flag("output", "json")
 }
 
-/// Has Helm print what an install would apply, with its CRDs, for a cluster that it does not ask.
+/// Arguments for an offline `helm template --include-crds`.
 pub fn template(line: &CommandLine, kube_version: &str, api_versions: &[String]) -> CommandLine {
     let positionals: Vec<&str> = std::iter::once("template").chain(line.positionals().into_iter().skip(1)).collect();
     let template =

@@ -4,33 +4,47 @@
 //! differs from Helm's verdict does Helm reach the cluster through the [`proxy`].
 
 mod arguments;
+mod brief;
 mod child;
 mod launch;
 mod proxy;
+mod readiness;
 mod rehearsal;
 mod relay;
 mod supervisor;
 mod their_renderer;
 mod uninstall;
+mod values;
 
 use std::cell::OnceCell;
 use std::path::Path;
 
-use miette::{IntoDiagnostic, Report, bail};
+use miette::{IntoDiagnostic, bail};
 pub use relay::carry;
 pub use their_renderer::outer_waiter;
 pub use uninstall::uninstall;
 
 use self::proxy::{Proxy, ProxyPlan};
+use self::readiness::WaitOwner;
+use self::rehearsal::Rehearsal;
 use self::relay::Relay;
 use self::supervisor::Supervisor;
 use self::their_renderer::TheirRenderer;
 use super::overrides::Overrides;
-use super::why::{Latest, overrides_of};
+use super::why::Latest;
 use super::{CommandLine, HelmProgram, HelmVersion, Invocation, PostRendered, PostRenderer, Verb, say, show};
-use crate::cluster::CONVERTED_ANNOTATION;
+use super::{WaitStrategy, ancestors, caller};
+use crate::cluster::{CONVERTED_ANNOTATION, LineBudget, ProgressMode, WriteFlags};
 use crate::cluster::{ClusterClient, Driver, Error, Interrupt, ReleaseRevision, WaitOptions};
 use crate::model::release::Settings;
+
+/// A healthy deploy prints at most this many lines, and then one on how it ended.
+const MAX_BRIEF_LINES: usize = 4;
+
+/// The way to show a deploy whose findings and progress nobody has asked to see in full.
+pub fn brief_progress() -> ProgressMode {
+    ProgressMode::Brief(LineBudget::new(MAX_BRIEF_LINES))
+}
 
 /// Shows what the post-renderer found. Gives the reason to stop the deploy, if there is one.
 pub type Review<'a> = &'a dyn Fn(&PostRendered) -> miette::Result<Option<String>>;
@@ -45,9 +59,9 @@ pub fn run(
 ) -> miette::Result<bool> {
     let folder = relay::private_folder()?;
     let timeout = arguments::timeout(line)?;
-    let line = arguments::with_wait(&arguments::with_newer_flags(line, helm));
+    let line = arguments::with_newer_flags(line, helm);
     let asked = helm.invocation(arguments::with_rereadable_values(&line, folder.path())?);
-    let deploy = Wrapper {
+    let wrapper = Wrapper {
         helm,
         theirs: TheirRenderer::find(&asked.line, helm)?,
         access: ReleaseAccess::open(&asked),
@@ -57,7 +71,7 @@ pub fn run(
         options: WaitOptions { timeout, interrupt: Interrupt::on_signals().into_diagnostic()?, ..options },
         renderer,
     };
-    deploy.run(review)
+    wrapper.run(review)
 }
 
 struct Wrapper<'a> {
@@ -90,8 +104,22 @@ impl ReleaseAccess {
     fn overrides(&self, helm: &Invocation, number: Option<u64>, settings: &Settings) -> Result<Overrides, Error> {
         let Some((name, number)) = helm.line.release().zip(number) else { return Ok(Overrides::default()) };
         let objects = self.cluster.revision(name, number, self.driver)?.map(|record| record.readable_objects());
-        Ok(overrides_of(objects.unwrap_or_default(), &self.cluster, settings, &helm.setup()))
+        Ok(Overrides::of_stored(objects.unwrap_or_default(), &self.cluster, settings, &helm.setup()))
     }
+}
+
+/// What is known of a revision before Helm starts.
+struct Forecast {
+    rehearsal: Rehearsal,
+    rendered: PostRendered,
+}
+
+/// How closely waitlint follows the Helm that deploys.
+enum Oversight<'a> {
+    /// Helm only prints, or waitlint cannot reach the release.
+    Unwatched,
+    Watched(&'a ReleaseAccess, &'a str),
+    Proxied(&'a ReleaseAccess, &'a str, Proxy),
 }
 
 impl Wrapper<'_> {
@@ -104,91 +132,141 @@ impl Wrapper<'_> {
         self.asked.line.verb() == Some(Verb::Install) || is_new && self.asked.line.is_on("install")
     }
 
+    fn is_rollback(&self) -> bool {
+        self.asked.line.verb() == Some(Verb::Rollback)
+    }
+
+    fn wait_owner(&self) -> WaitOwner {
+        let line = &self.asked.line;
+        // helmfile passes `--wait` for `wait: true`, and nothing for `wait: false`.
+        let is_under_helmfile =
+            || ancestors::lineage(std::os::unix::process::parent_id()).any(|process| caller::is_helmfile(&process));
+        if line.wait() != WaitStrategy::Nothing {
+            WaitOwner::Helm
+        } else if line.has("wait") || is_under_helmfile() {
+            WaitOwner::Nobody
+        } else {
+            WaitOwner::Waitlint
+        }
+    }
+
     fn run(self, review: Review) -> miette::Result<bool> {
-        let is_rollback = self.asked.line.verb() == Some(Verb::Rollback);
-        let rehearsal = if is_rollback { None } else { self.rehearse(self.is_install())? };
+        let rehearsal = if self.is_rollback() { None } else { self.rehearse()? };
         let mut helm = self.asked.clone();
-        helm.line = arguments::with_name(&helm.line, rehearsal.as_ref().and_then(|it| it.name.as_deref()));
-        let renderer = PostRenderer { helm: Some(&helm), cluster: self.cluster(), ..self.renderer };
-        let mut rendered = rehearsal.map(|rehearsal| renderer.run(rehearsal.manifests.into_bytes())).transpose()?;
-        let rewrites = match &mut rendered {
-            Some(rendered) => self.chooses_to_rewrite(rendered)?,
-            None => !is_rollback && self.has_converted_hooks(),
-        };
-        let objection = rendered.as_ref().map(review).transpose()?.flatten().or_else(|| self.overtaken());
-        if let Some(why) = objection {
+        helm.line =
+            arguments::with_name(&helm.line, rehearsal.as_ref().and_then(|rehearsal| rehearsal.name.as_deref()));
+        let forecast = rehearsal.map(|rehearsal| self.forecast(&helm, rehearsal)).transpose()?;
+        let rendered = forecast.as_ref().map(|forecast| &forecast.rendered);
+        if let Some(why) = rendered.map(review).transpose()?.flatten().or_else(|| self.overtaken()) {
             say(why.trim_start_matches("waitlint "));
             return Ok(false);
         }
+        if let (Some(rendered), ProgressMode::Brief(budget)) = (rendered, &self.options.progress) {
+            brief::summarise(&rendered.report, budget);
+        }
+        let succeeded = self.deploy(&helm, forecast.as_ref())?;
+        self.conclude(&helm.line, succeeded)
+    }
 
-        let settings = rendered.as_ref().and_then(|it| it.settings.as_ref()).unwrap_or(self.renderer.settings);
-        let plan = self.plan(&helm, rendered.as_ref(), settings)?;
-        let proxy = match &self.access {
-            _ if !helm.line.deploys() || !plan.needs_proxy() && !self.options.fail_fast => None,
-            // Helm could not render it either, and will say what is wrong with the line.
-            _ if helm.line.release().is_none() && rendered.is_none() => None,
-            _ if helm.line.release().is_none() => bail!("cannot tell the release's name: write it before the chart"),
-            Ok(access) => Some(Proxy::start(&access.cluster, plan.clone(), self.folder)?),
-            Err(_) => return self.access.map(|_| false).map_err(Report::new),
+    fn post_renderer<'s>(&'s self, helm: &'s Invocation) -> PostRenderer<'s> {
+        PostRenderer { helm: Some(helm), cluster: self.cluster(), ..self.renderer }
+    }
+
+    fn forecast(&self, helm: &Invocation, rehearsal: Rehearsal) -> miette::Result<Forecast> {
+        // Only server-side apply updates a CRD of `crds/` that exists.
+        let applies_crds =
+            self.is_install() && helm.setup().server_side != Some(false) && !helm.line.is_on("skip-crds");
+        let flags = WriteFlags { applies_unseen_crds: applies_crds && rehearsal.may_hide_crds, ..helm.write_flags() };
+        let rendered = self.post_renderer(helm).run_with_flags(rehearsal.manifests.clone().into_bytes(), flags)?;
+        Ok(Forecast { rehearsal, rendered })
+    }
+
+    /// Runs Helm. True if Helm succeeded, and all that is to be waited for became ready.
+    fn deploy(&self, helm: &Invocation, forecast: Option<&Forecast>) -> miette::Result<bool> {
+        let rendered = forecast.map(|forecast| &forecast.rendered);
+        let rewrites = self.needs_post_renderer(rendered)?;
+        let settings = rendered.and_then(|rendered| rendered.settings.as_ref()).unwrap_or(self.renderer.settings);
+        let plan = self.plan(helm, rendered, settings)?;
+        let oversight = self.oversight(helm, &plan)?;
+        let proxy = match &oversight {
+            Oversight::Proxied(.., proxy) => Some(proxy),
+            _ => None,
         };
-        let line = proxy.as_ref().map_or_else(|| helm.line.clone(), |proxy| proxy.attach(&helm.line));
+        let line = proxy.map_or_else(|| helm.line.clone(), |proxy| proxy.attach(&helm.line));
         let launch = self.launch(&line, rewrites, |command| proxy.iter().for_each(|proxy| proxy.isolate(command)))?;
-        let rewrite = |input| match rewrites {
-            true => PostRenderer { settings, cluster: None, ..renderer }.run(input).map(|it| it.manifests().concat()),
-            false => Ok(input),
-        };
-        let succeeded = match (&self.access, helm.line.release()) {
-            (Ok(access), Some(name)) if helm.line.deploys() => {
+        let rewrite = |input| if rewrites { self.post_render(helm, forecast, input) } else { Ok(input) };
+        let succeeded = match oversight {
+            Oversight::Unwatched => Ok(launch.child.finish(|| launch.serve(&rewrite))),
+            Oversight::Watched(access, name) | Oversight::Proxied(access, name, _) => {
                 let supervisor = Supervisor {
                     access,
                     name,
-                    helm: &helm,
+                    helm,
                     launch: &launch,
-                    proxy: proxy.as_ref(),
+                    proxy,
                     plan: &plan,
-                    was_judged: is_rollback || rendered.is_some(),
+                    was_judged: self.is_rollback() || forecast.is_some(),
+                    wait_owner: self.wait_owner(),
                     settings,
                     options: &self.options,
                 };
                 supervisor.run(&rewrite)
             }
-            _ => Ok(launch.child.finish(|| launch.serve(&rewrite))),
         };
         launch.into_result()?;
-        self.conclude(&helm.line, succeeded?)
+        succeeded
     }
 
-    /// A post-renderer is added only to change something, and never where Helm 4 would then change more.
-    fn chooses_to_rewrite(&self, rendered: &mut PostRendered) -> miette::Result<bool> {
-        let is_theirs = self.asked.line.value("post-renderer").is_some_and(|name| !name.is_empty());
-        let only_helm_runs_it = is_theirs && self.theirs.is_none();
-        if only_helm_runs_it && rendered.needs_rewrite {
+    fn oversight<'s>(&'s self, helm: &'s Invocation, plan: &ProxyPlan) -> miette::Result<Oversight<'s>> {
+        match (&self.access, helm.line.release()) {
+            _ if !helm.line.deploys() => Ok(Oversight::Unwatched),
+            (Ok(access), Some(name)) if plan.needs_proxy() || self.options.fail_fast => {
+                Ok(Oversight::Proxied(access, name, Proxy::start(&access.cluster, plan.clone(), self.folder)?))
+            }
+            (Ok(access), Some(name)) => Ok(Oversight::Watched(access, name)),
+            // Only a stated `ready` is a reason not to deploy as Helm alone would.
+            _ if !plan.overrides.holds_any() => Ok(Oversight::Unwatched),
+            (Ok(_), None) => bail!("cannot tell the release's name: write it before the chart"),
+            (Err(error), _) => bail!("cannot hold this deploy to its policies: {error}"),
+        }
+    }
+
+    /// A post-renderer is added only to make a fix, or to record a policy that the user has stated.
+    fn needs_post_renderer(&self, rendered: Option<&PostRendered>) -> miette::Result<bool> {
+        let Some(rendered) = rendered else { return Ok(!self.is_rollback() && self.has_converted_hooks()) };
+        let has_theirs = self.asked.line.value("post-renderer").is_some_and(|name| !name.is_empty());
+        let only_helm_runs_theirs = has_theirs && self.theirs.is_none();
+        if only_helm_runs_theirs && rendered.needs_rewrite {
             bail!(
                 "this deploy needs a fix of waitlint's, and only Helm can run the post-renderer that must come first"
             );
         }
-        if !rendered.is_rewritten() || only_helm_runs_it {
-            return Ok(false);
-        }
-        let changed =
-            if self.helm.version == HelmVersion::V4 && !is_theirs { rendered.changes_by_helm4() } else { Vec::new() };
-        let rewrites = changed.is_empty() || rendered.needs_rewrite;
-        rendered.report.remarks.extend(changed);
-        if !rewrites {
-            let remark = "So none is added: the policies hold, but are not stored with the release.";
-            rendered.report.remarks.push(remark.to_owned());
-        }
-        Ok(rewrites)
+        // Helm 4 rewrites even a document that waitlint cannot read, and so could not restore.
+        let may_lose_values = self.helm.version == HelmVersion::V4 && rendered.has_unread;
+        Ok(rendered.needs_rewrite || rendered.is_rewritten() && !only_helm_runs_theirs && !may_lose_values)
     }
 
-    /// They must stay hooks even in a revision that could not be rehearsed, or a rollback could delete them.
+    /// Our step of the post-rendering, when Helm renders the revision that it deploys.
+    fn post_render(&self, helm: &Invocation, forecast: Option<&Forecast>, input: Vec<u8>) -> miette::Result<Vec<u8>> {
+        let renderer = PostRenderer { cluster: None, ..self.post_renderer(helm) };
+        let rendered = match forecast {
+            Some(Forecast { rehearsal, rendered }) if helm.version == HelmVersion::V4 => {
+                renderer.run_again(values::restore(input, &rehearsal.objects()), rendered)?
+            }
+            Some(Forecast { rendered, .. }) => renderer.run_again(input, rendered)?,
+            None => renderer.run(input)?,
+        };
+        Ok(rendered.manifests().concat())
+    }
+
+    /// Converted hooks must stay hooks even in a revision that could not be rehearsed, or a rollback could delete them.
     fn has_converted_hooks(&self) -> bool {
         let (Ok(access), Some(name)) = (&self.access, self.asked.line.release()) else { return false };
         let replaced = access.cluster.replaced(name, access.driver).ok().flatten();
         replaced.is_some_and(|record| record.hooks.iter().any(|hook| hook.manifest.contains(CONVERTED_ANNOTATION)))
     }
 
-    /// Why what was judged is no longer what Helm would do.
+    /// Why the deploy must not start after all: an interrupt, or a revision that another deploy began meanwhile.
     fn overtaken(&self) -> Option<String> {
         if self.options.interrupt.is_raised() {
             return Some("interrupted before anything was applied".to_owned());
@@ -209,7 +287,7 @@ impl Wrapper<'_> {
         let mut plan = ProxyPlan {
             is_install: self.is_install(),
             // Helm cannot be made to fail a rollback: a signal would leave the release locked.
-            can_hold: helm.line.verb() != Some(Verb::Rollback),
+            can_hold: !self.is_rollback(),
             retries_webhooks: rendered.is_some_and(|rendered| rendered.meets_own_webhook),
             overrides: rendered.map(|rendered| rendered.overrides.clone()).unwrap_or_default(),
             for_undo: Overrides::default(),
@@ -225,7 +303,7 @@ impl Wrapper<'_> {
         Ok(plan)
     }
 
-    /// Adds what we know to Helm's refusal.
+    /// Where Helm has refused to start, adds what holds the release.
     fn conclude(self, line: &CommandLine, succeeded: bool) -> miette::Result<bool> {
         match self.access {
             Err(error) if succeeded || matches!(error, Error::Driver(_)) => {

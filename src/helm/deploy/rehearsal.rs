@@ -9,37 +9,64 @@ use serde_json::Value;
 
 use super::{Wrapper, arguments};
 use crate::helm::CommandLine;
-use crate::manifest::Fields;
+use crate::manifest::{self, Fields, Object, Source};
+use crate::pipeline::STDIN;
 
 pub struct Rehearsal {
     /// Unknown where no dry run succeeded.
     pub name: Option<String>,
+    /// The manifest and the hooks, as one stream.
     pub manifests: String,
+    /// The manifest, and each hook apart. Helm parses them so, and in a stream a hook could gain a last line break.
+    documents: Vec<String>,
+    /// The chart or a subchart may have a `crds/` folder, which `manifests` leaves out.
+    pub may_hide_crds: bool,
+}
+
+impl Rehearsal {
+    fn of_dry_run(release: &Value) -> Self {
+        let mut manifests = release["manifest"].text().to_owned();
+        let mut documents = vec![manifests.clone()];
+        for hook in release["hooks"].items() {
+            let _ = write!(manifests, "\n---\n# Source: {}\n{}\n", hook["path"].text(), hook["manifest"].text());
+            // Helm's reader ends each line with a break, the last one too.
+            let text = hook["manifest"].text();
+            documents.push(format!("{}\n", text.strip_suffix('\n').unwrap_or(text)));
+        }
+        let chart = &release["chart"];
+        let may_hide_crds = !chart["metadata"]["dependencies"].items().is_empty()
+            || chart["files"].items().iter().any(|file| file["name"].text().starts_with("crds/"));
+        Self { name: release["name"].as_str().map(str::to_owned), manifests, documents, may_hide_crds }
+    }
+
+    fn of_template(manifests: String) -> Self {
+        Self { name: None, documents: vec![manifests.clone()], manifests, may_hide_crds: false }
+    }
+
+    /// Each object with the values that Helm alone would apply.
+    pub fn objects(&self) -> Vec<Object> {
+        let parse = |text: &String| manifest::parse(&Source::new(STDIN.to_owned(), text.clone())).objects;
+        self.documents.iter().flat_map(parse).collect()
+    }
 }
 
 impl Wrapper<'_> {
-    /// Nothing where Helm fails. It will then fail again in earnest, and say why.
-    pub(super) fn rehearse(&self, is_install: bool) -> miette::Result<Option<Rehearsal>> {
+    /// Nothing where Helm fails. Helm will then fail again in the real run, and say why.
+    pub(super) fn rehearse(&self) -> miette::Result<Option<Rehearsal>> {
         let printed = self.capture(&arguments::dry_run(&self.asked.line))?;
         // Downloads and dependency updates are reported on stdout too.
         let release =
             printed.and_then(|text| text.lines().rev().find_map(|line| serde_json::from_str::<Value>(line).ok()));
-        let Some(release) = release else {
+        match release {
+            Some(release) => Ok(Some(Rehearsal::of_dry_run(&release))),
             // A dry run installs no CRD, and so refuses the first object of a kind that `crds/` defines.
-            return Ok(self.template(is_install)?.map(|manifests| Rehearsal { name: None, manifests }));
-        };
-        let mut manifests = release["manifest"].text().to_owned();
-        for hook in release["hooks"].items() {
-            let _ = write!(manifests, "\n---\n# Source: {}\n{}\n", hook["path"].text(), hook["manifest"].text());
+            None => Ok(self.template()?.map(Rehearsal::of_template)),
         }
-        Ok(Some(Rehearsal { name: release["name"].as_str().map(str::to_owned), manifests }))
     }
 
-    fn template(&self, is_install: bool) -> miette::Result<Option<String>> {
-        let Some((version, served)) = self.cluster().filter(|_| is_install).and_then(|it| it.capabilities().ok())
-        else {
-            return Ok(None);
-        };
+    fn template(&self) -> miette::Result<Option<String>> {
+        let cluster = self.cluster().filter(|_| self.is_install());
+        let Some((version, served)) = cluster.and_then(|cluster| cluster.capabilities().ok()) else { return Ok(None) };
         let printed = self.capture(&arguments::template(&self.asked.line, &version, &served))?;
         Ok(printed.and_then(|text| Some(text.get(text.find("---\n")?..)?.to_owned())))
     }

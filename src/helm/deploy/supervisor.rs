@@ -9,11 +9,11 @@ use serde_json::Value;
 use super::ReleaseAccess;
 use super::launch::{Launch, RewriteStep};
 use super::proxy::{Proxy, ProxyPlan, ProxyQuestion, WEBHOOK_DOWN};
-use crate::cluster::CONVERTED_ANNOTATION;
+use super::readiness::{ReadinessCheck, WaitOwner};
+use crate::cluster::ProgressMode;
 use crate::cluster::{Error, HelmView, LiveLookup, Mask, Record, RunningHelm, WaitEnd, WaitOptions};
 use crate::helm::overrides::Overrides;
-use crate::helm::why::overrides_of;
-use crate::helm::{HOOK_ANNOTATION, Invocation, is_long_running, say, show};
+use crate::helm::{Invocation, is_long_running, say, show};
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Release, Settings, Unit};
 
@@ -29,6 +29,7 @@ pub struct Supervisor<'a> {
     pub plan: &'a ProxyPlan,
     /// The manifests were known before Helm started.
     pub was_judged: bool,
+    pub wait_owner: WaitOwner,
     pub settings: &'a Settings,
     pub options: &'a WaitOptions,
 }
@@ -107,15 +108,10 @@ impl Supervisor<'_> {
             plan if !plan.can_hold => ("rollback", &plan.overrides),
             plan => (if plan.is_install { "install" } else { "upgrade" }, &plan.overrides),
         };
-        let goes_by_policy = |object: &Object| overrides.get(object.value()).is_some();
+        let policy_effect = |object: &Object| overrides.effect_on(object);
         let setup = self.helm.setup();
-        let view = HelmView {
-            record: &record,
-            operation,
-            setup: &setup,
-            goes_by_policy: &goes_by_policy,
-            running: Some(self),
-        };
+        let view =
+            HelmView { record: &record, operation, setup: &setup, policy_effect: &policy_effect, running: Some(self) };
         let ReleaseAccess { cluster, driver, .. } = self.access;
         // A pod of the old revision may be the one that crashes, with the old Secrets in its log.
         let replaced = cluster.replaced(self.name, *driver).ok().flatten().map(|old| old.readable_objects());
@@ -126,7 +122,7 @@ impl Supervisor<'_> {
         let Ok(outcome) = cluster.follow(view, self.settings, &options) else { return };
         let history = cluster.history(self.name, *driver).unwrap_or_default();
         let status = history.iter().find(|revision| revision.number == record.revision).map_or("", |it| &it.status);
-        let (blockers, number) = (outcome.blockers(false), record.revision);
+        let (blockers, number) = (outcome.present_blockers(), record.revision);
         if let Some(proxy) = self.proxy.filter(|_| outcome.end == WaitEnd::Failed) {
             show(&format!("waitlint: ending the wait for revision {number}. {}", outcome.to_text()));
             proxy.fail_wait();
@@ -162,7 +158,7 @@ impl Supervisor<'_> {
         }
     }
 
-    /// Helm's own wait is over after `waited`. What is left of the timeout goes to the objects that it does not decide on.
+    /// Helm's own wait is over after `waited`. What is left of the timeout goes to the objects with a stated `ready`.
     fn hold(&self, waited: Duration) -> Result<bool, Error> {
         let is_held = |object: &Object| self.plan.overrides.holds(object.value());
         self.wait_for(&self.own_record()?, &is_held, self.options.timeout.saturating_sub(waited))
@@ -170,13 +166,14 @@ impl Supervisor<'_> {
 
     fn wait_for(&self, record: &Record, wanted: &dyn Fn(&Object) -> bool, timeout: Duration) -> Result<bool, Error> {
         let mut objects = record.readable_objects();
-        let options = WaitOptions { timeout, mask: Mask::of(&objects), ..self.options.clone() };
         objects.retain(wanted);
         if objects.is_empty() {
             return Ok(true);
         }
-        let outcome = self.access.cluster.wait(&objects, self.settings, &options)?;
-        show(&outcome.to_text());
+        let outcome = self.readiness().wait(record, &objects, timeout)?;
+        if outcome.end != WaitEnd::Ready {
+            show(&format!("waitlint: {}", outcome.to_text()));
+        }
         Ok(outcome.end == WaitEnd::Ready)
     }
 
@@ -203,7 +200,7 @@ impl Supervisor<'_> {
         }
         if is_up {
             let names: Vec<_> = backends.iter().map(ToString::to_string).collect();
-            say(&format!("a webhook of this release is not up yet: holding Helm back for {}", names.join(", ")));
+            self.tell(&format!("a webhook of this release is not up yet: holding Helm back for {}", names.join(", ")));
             let is_backend = |object: &Object| backends.iter().any(|backend| backend.reference() == object.reference());
             is_up = self.wait_for(&record, &is_backend, self.options.timeout)?;
         }
@@ -211,33 +208,33 @@ impl Supervisor<'_> {
         Ok(is_up)
     }
 
-    /// The policies that Helm could not be held back for: those of hooks, and all of a rollback's.
+    fn readiness(&self) -> ReadinessCheck<'_> {
+        ReadinessCheck { access: self.access, settings: self.settings, options: self.options }
+    }
+
+    fn tell(&self, line: &str) {
+        match &self.options.progress {
+            ProgressMode::Brief(budget) => budget.say(line, 0),
+            _ => say(line),
+        }
+    }
+
+    /// Once Helm has succeeded: waits for what Helm did not, and says what is not ready yet.
     fn check_afterwards(&self) -> miette::Result<bool> {
         if !self.was_judged {
-            say("Helm could not render this revision beforehand, so it was not checked before it was applied");
+            self.tell("Helm could not render this revision beforehand, so it was not checked before it was applied");
         }
-        let setup = self.helm.setup();
-        let Some(record) = self.record_after(self.last_before())?.filter(|_| setup.waits) else { return Ok(true) };
-        let unchecked = match self.plan {
-            _ if !self.was_judged => {
-                overrides_of(record.readable_objects(), &self.access.cluster, self.settings, &setup)
-            }
-            plan if plan.can_hold => Overrides::default(),
-            plan => plan.overrides.clone(),
-        };
-        let is_due = |object: &Object| match object.annotation(HOOK_ANNOTATION) {
-            Some(_) if matches!(object.kind(), "Job" | "Pod") => false,
-            Some(_) => {
-                object.annotation(CONVERTED_ANNOTATION).is_some() || self.settings.policies.stated(object).is_some()
-            }
-            None => unchecked.holds(object.value()),
-        };
-        let is_ready = self.wait_for(&record, &is_due, self.options.timeout)?;
-        if is_ready {
-            say(&format!("Ready: the release {} is deployed", self.name));
+        if self.wait_owner == WaitOwner::Nobody {
+            return Ok(true);
+        }
+        let Some(record) = self.record_after(self.last_before())? else { return Ok(true) };
+        let unchecked = if !self.was_judged {
+            Overrides::of_stored(record.readable_objects(), &self.access.cluster, self.settings, &self.helm.setup())
+        } else if self.plan.can_hold {
+            Overrides::default()
         } else {
-            say(&format!("Helm lists the release {} as deployed, since its own wait passed", self.name));
-        }
-        Ok(is_ready)
+            self.plan.overrides.clone()
+        };
+        self.readiness().finish(&record, self.wait_owner, &unchecked)
     }
 }

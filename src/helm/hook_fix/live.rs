@@ -6,9 +6,13 @@ use serde_json::json;
 use super::ownership::{SharedField, others_keep, shared_fields};
 use super::recipe::{RELEASE_NAME, RELEASE_NAMESPACE, RESOURCE_POLICY, holds_data, is_kept};
 use crate::base::text::printable;
-use crate::cluster::{CONVERTED_ANNOTATION, ClusterClient, Driver, Error, LiveLookup, ObjectKey};
+use crate::cluster::{CONVERTED_ANNOTATION, ClusterClient, Driver, Error, LiveLookup};
 use crate::helm::{HelmVersion, Invocation, Verb};
 use crate::manifest::Object;
+use crate::model::release::LiveKey;
+
+/// Helm writes under this name, whatever its program is called.
+const FIELD_MANAGER: &str = "helm";
 
 pub struct LiveRelease<'a> {
     pub helm: &'a Invocation,
@@ -56,7 +60,7 @@ impl<'a> LiveRelease<'a> {
     }
 
     fn is_same(&self, hook: &Object, object: &Object) -> bool {
-        ObjectKey::of(hook.value(), self.namespace()) == ObjectKey::of(object.value(), self.namespace())
+        LiveKey::of(hook.value(), self.namespace()) == LiveKey::of(object.value(), self.namespace())
     }
 
     pub fn lists_as_converted(&self, object: &Object) -> bool {
@@ -80,9 +84,9 @@ impl<'a> LiveRelease<'a> {
         if let Some(why) = self.foreign_owner(&live) {
             return Ok(Convertibility::Refused(why));
         }
-        let pinned = is_kept(&live) && (is_kept(object) || others_keep(&live, &self.helm.program));
+        let pinned = is_kept(&live) && (is_kept(object) || others_keep(&live, FIELD_MANAGER));
         let converted = is_kept(&live) && is_marked(&live);
-        let shared = shared_fields(object, &live, &self.helm.program);
+        let shared = shared_fields(object, &live, FIELD_MANAGER);
         let conflict = shared.iter().find(|shared| shared.differs || !converted).map(conflict);
         let obstacle = self.mode_obstacle().map(str::to_owned).or(conflict);
         Ok(match obstacle {

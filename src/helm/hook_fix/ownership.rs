@@ -22,9 +22,7 @@ fn other_managers<'a>(live: &'a Object, helm: &'a str) -> impl Iterator<Item = &
 /// Whether `keep` would outlast Helm dropping it.
 pub fn others_keep(live: &Object, helm: &str) -> bool {
     let key = format!("f:{RESOURCE_POLICY}");
-    // The same release may have been deployed by a Helm under its usual name.
-    other_managers(live, helm)
-        .any(|entry| entry["manager"] != "helm" && entry["fieldsV1"]["f:metadata"]["f:annotations"].get(&key).is_some())
+    other_managers(live, helm).any(|entry| entry["fieldsV1"]["f:metadata"]["f:annotations"].get(&key).is_some())
 }
 
 pub fn shared_fields(chart: &Object, live: &Object, helm: &str) -> Vec<SharedField> {

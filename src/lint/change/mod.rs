@@ -8,6 +8,7 @@ pub mod leftover_hook;
 pub mod pod_never_starts;
 pub mod refused_object;
 pub mod refused_pod;
+pub mod server_answer;
 pub mod stranded_finalizer;
 pub mod stuck_rollout;
 pub mod unplaced_pod;

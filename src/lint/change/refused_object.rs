@@ -17,7 +17,8 @@ pub static RULE: Rule = Rule {
     finds: "A kind that its built-in group does not have, or an API version that has been removed. A name that is \
         too long, a selector that misses its own pods, a mount with no volume, a request above its limit. An object \
         that is too large for the API server or for client-side apply. A claim or a Service beyond a quota. An \
-        object, a destination or a source that the Application's AppProject does not allow.",
+        object, a destination or a source that the Application's AppProject does not allow. With `--live` and under \
+        `waitlint helm`, any write that the API server refuses in a dry run, and an object of another Helm release.",
     why: "The deploy fails at that object, and what was applied before it stays.",
     example: Example {
         waiter: Waiter::Argocd,

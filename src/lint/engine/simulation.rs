@@ -72,7 +72,10 @@ impl<'r> Simulation<'r> {
             // What no upgrade applies, as in a chart's `crds/`, is in no record of the previous revision either.
             let is_unrecorded = !task.hook && upgrade.tasks_of(task.id).is_empty();
             let was_left = || release.predecessors(task.id).iter().any(|old| writing.outlasts_its_run(old));
-            upgrade.present[task.id] |= !release.is_upgrade() || is_unrecorded || was_left();
+            // After a failed install, Helm upgrades a release of which nothing may exist.
+            let is_known_upgrade =
+                release.is_upgrade() || release.unit.live.is_some() && setup.operation == Some(Operation::Upgrade);
+            upgrade.present[task.id] |= !is_known_upgrade || is_unrecorded || was_left();
         }
         let unplayed = |schedule| Play { schedule, stalls: Vec::new(), refusals: Vec::new() };
         let [install, upgrade] = [install, upgrade].map(unplayed);

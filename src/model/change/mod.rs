@@ -34,7 +34,7 @@ use self::namespace::Namespace;
 use crate::base::memo::Memo;
 use crate::model::needs::{Need, Providers};
 use crate::model::release::pods::Pods;
-use crate::model::release::{Id, Release};
+use crate::model::release::{DryRunAnswer, Id, Release};
 
 /// Asks each question of the objects of one release, and keeps what several answers share.
 pub struct Inspector<'r, 'a> {
@@ -68,6 +68,11 @@ impl<'r, 'a> Inspector<'r, 'a> {
         let mut found = self.invalid(id);
         found.extend(self.immutable(id));
         found.extend(self.transitions(id));
+        if matches!(self.release.dry_run_answer(object), Some(DryRunAnswer::Accepted)) {
+            // A dry run that creates the object says nothing of its later upgrades.
+            let is_new = self.release.previous(id).is_none();
+            found.retain(|obstacle| is_new && obstacle.occasion == Occasion::Upgrade);
+        }
         found.extend(self.absent_storage_class(id));
         found.extend(self.object_quota(id));
         let Some(pods) = Pods::of(object).filter(|pods| pods.start_at_once() && pods.are_as_written()) else {

@@ -18,6 +18,8 @@ pub(super) struct Usage<'a>(HashMap<Option<&'a str>, HashMap<String, Share>>);
 struct Share {
     total: f64,
     previous: f64,
+    /// What its live pods and claims take, which after a failed rollout or hook is more than its manifests ask for.
+    held: f64,
     /// For each object that takes some, the total with it and those before it.
     up_to: HashMap<Id, f64>,
 }
@@ -127,6 +129,18 @@ impl<'a> Inspector<'_, 'a> {
                 share.previous += namespace.lasting_charge(old, key);
             }
         }
+        for holder in self.release.unit.live.iter().flat_map(|live| &live.quota_holders) {
+            let Some((name, shares)) = usage.0.iter_mut().find(|(name, _)| **name == holder.namespace()) else {
+                continue;
+            };
+            let namespace = self.namespaces.peek(name).unwrap_or_default();
+            for (key, share) in shares {
+                share.held += match Pods::of(holder) {
+                    Some(pod) => namespace.charge(pod, key),
+                    None => namespace.lasting_charge(holder, key),
+                };
+            }
+        }
         usage
     }
 
@@ -138,7 +152,7 @@ impl<'a> Inspector<'_, 'a> {
                 let share = usage.0.get(&self.release.namespace(id))?.get(key)?;
                 let used = quantity(&spec["used"][key]).unwrap_or(0.0);
                 let previous = if self.release.unit.previous.is_some() { share.previous } else { share.total };
-                let (others, up_to) = ((used - previous).max(0.0), *share.up_to.get(&id)?);
+                let (others, up_to) = ((used - previous.max(share.held)).max(0.0), *share.up_to.get(&id)?);
                 Some(Budget { quota, key, hard: quantity(hard)?, used, others, own: share.total, previous, up_to })
             }));
         }

@@ -34,8 +34,16 @@ impl Inspector<'_, '_> {
             .map(|it| release.object(it))
             .collect();
         let source = *sources.first()?;
+        // A key that somebody added in the cluster outlasts the deploy, unless the deploy itself once set it.
+        let is_kept = |key: &str| {
+            let previous = release.previous_named("", reference.kind, reference.name, namespace);
+            release.live_object(source).flatten().is_some_and(|live| has_key(live, key))
+                && !previous.iter().any(|old| old.source().is_some() && has_key(old, key))
+        };
         let has = |key: &str| {
-            is_unresolved(key) || sources.iter().any(|source| has_key(source, key) || keys(source).any(is_unresolved))
+            is_unresolved(key)
+                || is_kept(key)
+                || sources.iter().any(|source| has_key(source, key) || keys(source).any(is_unresolved))
         };
         let key = reference.keys.iter().find(|key| !has(key))?;
         if keys(source).next().is_none()

@@ -4,6 +4,7 @@ mod classes;
 mod detect;
 mod index;
 mod links;
+mod live;
 mod other_objects;
 pub mod pods;
 mod previous;
@@ -15,6 +16,7 @@ mod view;
 
 pub use classes::ClassChoice;
 pub use index::Scoped;
+pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
 pub use other_objects::OtherObjects;
 pub use setup::{Operation, WaitSetup, Waiter};
 pub use unit::{Settings, Unit};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{OtherObjects, WaitSetup};
+use super::{LiveState, OtherObjects, WaitSetup};
 use crate::catalog::Catalog;
 use crate::manifest::Object;
 use crate::model::facts::Facts;
@@ -24,6 +24,8 @@ pub struct Unit {
     pub other_objects: Arc<OtherObjects>,
     /// The revision that it replaces, where that is known. An empty one means a first install.
     pub previous: Option<Arc<[Object]>>,
+    /// What the cluster says of its objects and their writes, where the cluster was asked.
+    pub live: Option<Arc<LiveState>>,
     /// What was made up to render it, each as a noun phrase such as "the value `global.host`". A finding in it may
     /// rest on those.
     pub stand_ins: Vec<String>,

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use crate::manifest::{self, Edit, Object, Replacement, Source};
 use crate::model::finding::{Finding, Safety};
-use crate::model::policy::{Policy, WAIT_ANNOTATION};
+use crate::model::policy::{Authority, Decision, Policy, WAIT_ANNOTATION};
 use crate::model::release::Release;
 
 /// What fixes changed in a source.
@@ -120,18 +120,18 @@ fn splice_all(batches: &[Batch]) -> Result<Vec<Rewrite>, (usize, String)> {
 /// Under plain Helm, `waitlint/wait` for each object whose policy is not `ready`, to store it with the release.
 ///
 /// An annotation that a flag or the configuration overrules is rewritten too, or a later wait would go by it.
-pub fn record_policies(release: &Release) -> Vec<Edit> {
+pub fn record_policies(release: &Release, least_authority: Authority) -> Vec<Edit> {
     if !release.unit.setups.iter().any(|setup| setup.waiter.is_plain_helm() && !setup.guessed) {
         return Vec::new();
     }
     let record = |(id, object): (usize, &Object)| {
-        let policy = release.policy(id).policy;
+        let Decision { policy, by, .. } = release.policy(id);
         let is_recorded = match object.annotation(WAIT_ANNOTATION) {
             // A value that is no policy is reported, and left for its author to put right.
             Some(written) => written.parse::<Policy>().ok().is_none_or(|written| written == policy),
             None => policy == Policy::Ready,
         };
-        (!is_recorded).then(|| Edit::annotate(object, WAIT_ANNOTATION, policy.as_str()))
+        (!is_recorded && by >= least_authority).then(|| Edit::annotate(object, WAIT_ANNOTATION, policy.as_str()))
     };
     release.each().filter_map(record).collect()
 }

@@ -3,7 +3,7 @@
 //! Every write goes through as Helm sent it. The proxy does four things besides:
 //!
 //! - it shows Helm's wait an object as ready where the policy does not ask Helm to wait for it;
-//! - it holds Helm back between its wait and its post hooks, until the objects that Helm does not decide on have passed;
+//! - it holds Helm back between its wait and its post hooks, until the objects with a stated `ready` have passed;
 //! - it repeats a write that a webhook of the release refused because it was not up yet;
 //! - it fails Helm's wait on request, so that Helm takes its usual way out of a failure.
 //!

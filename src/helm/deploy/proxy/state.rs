@@ -12,8 +12,8 @@ use super::request::HelmRequest;
 use super::{ProxyPlan, ProxyQuestion, disguise};
 use crate::base::memo::locked;
 use crate::catalog::State as Readiness;
-use crate::cluster::ObjectKey;
 use crate::helm::overrides::Passes;
+use crate::model::release::LiveKey;
 use crate::waiter::readiness::truth;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,14 +37,14 @@ pub struct ProxyState {
     pub phase: HelmPhase,
     pub questions: VecDeque<ProxyQuestion>,
     /// Each object's generation, and the value of `waits` when it was applied.
-    applied: HashMap<ObjectKey, (Option<i64>, u64)>,
+    applied: HashMap<LiveKey, (Option<i64>, u64)>,
     last_applied: Option<Instant>,
     /// The requests that Helm has made to wait. It makes none while it applies.
     waits: u64,
     /// An object that is held to its policy has been applied, and Helm has not been held back for it.
     owes_hold: bool,
     /// What Helm's watches have seen and are not done with, by the path of the watch.
-    unfinished: HashMap<String, HashMap<ObjectKey, Value>>,
+    unfinished: HashMap<String, HashMap<LiveKey, Value>>,
 }
 
 impl ProxyShared {
@@ -119,6 +119,11 @@ impl ProxyShared {
         match overrides.get(live).map(|own| &own.passes) {
             None | Some(Passes::ByHelm) => {}
             Some(Passes::Always) => disguise::as_ready(live),
+            Some(Passes::WhenObserved(entry)) => {
+                if truth(live, entry.as_deref()).observed {
+                    disguise::as_ready(live);
+                }
+            }
             Some(Passes::WhenReady(entry)) => match truth(live, entry.as_deref()).state {
                 Readiness::Ready => disguise::as_ready(live),
                 Readiness::Pending => disguise::as_not_stalled(live),
