@@ -78,6 +78,7 @@ impl Drop for Tethered {
 pub struct Cluster {
     api_server: Mutex<Option<Tethered>>,
     etcd: Mutex<Tethered>,
+    controller_manager: Mutex<Option<Tethered>>,
     _remover: Tethered,
     folder: PathBuf,
     flags: Vec<String>,
@@ -137,6 +138,7 @@ impl Cluster {
         let cluster = Self {
             api_server: Mutex::new(None),
             etcd: Mutex::new(Tethered::server("etcd", &etcd_flags, &folder)),
+            controller_manager: Mutex::new(None),
             _remover: remover,
             folder,
             flags,
@@ -159,6 +161,17 @@ impl Cluster {
             let mut probe = self.command(tool("kubectl"));
             (run(probe.args(["get", "--raw=/readyz", "--request-timeout=5s"]), "").code == 0).then_some(Ok(()))
         })
+    }
+
+    /// Runs these controllers of the real controller manager.
+    pub fn start_controllers(&self, controllers: &[&str]) {
+        let flags = format!(
+            "--kubeconfig=kubeconfig --secure-port=0 --leader-elect=false --kube-api-qps=500 --kube-api-burst=500 --controllers={}",
+            controllers.join(",")
+        );
+        let flags: Vec<String> = flags.split(' ').map(str::to_owned).collect();
+        *self.controller_manager.lock().unwrap() =
+            Some(Tethered::server("kube-controller-manager", &flags, &self.folder));
     }
 
     /// Kills the API server. etcd keeps the objects.
