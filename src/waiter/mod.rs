@@ -22,6 +22,7 @@ use crate::waiter::readiness::{Judgement, Verdict};
 
 pub use argocd::{Project, sync_wave};
 pub use helm::{judge as helm_verdict, must_persist};
+pub use helm_order::is_in_crds_folder;
 pub use kind_tests::own_test;
 
 /// One waiter, with its settings, at work on one release.

@@ -79,7 +79,7 @@ pub struct OverlayInputs {
     pub children: Vec<PathBuf>,
     pub resources: Vec<PathBuf>,
     pub patches: Vec<PathBuf>,
-    /// OverlayInputs of generators and plugins, which need not be YAML at all.
+    /// The inputs of generators and plugins, which need not be YAML at all.
     pub data: Vec<PathBuf>,
     /// The folders of its `helmCharts`.
     pub charts: Vec<PathBuf>,
