@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
+use super::folder::{self, ObjectIdentity};
 use super::{Deploy, DeployId};
 use crate::gitops::Tree;
 use crate::manifest::Object;
@@ -14,7 +15,8 @@ use crate::manifest::Object;
 pub struct RenamedClusters(HashMap<String, String>);
 
 impl RenamedClusters {
-    /// A new name stands for the vanished one with which it shares the most owners, unchanged ones first.
+    /// A new name stands for the vanished one with which it shares the most: unchanged owners, then the names of
+    /// owners, then other objects.
     pub fn between(old: &Tree, new: &Tree) -> Self {
         let lacking_in = |tree: &Tree, other: &Tree| -> Vec<usize> {
             let names: HashSet<&String> = other.clusters.iter().map(|cluster| &cluster.name).collect();
@@ -22,17 +24,19 @@ impl RenamedClusters {
         };
         let (vanished, mut scores) = (lacking_in(old, new), Vec::new());
         for appeared in lacking_in(new, old) {
+            let objects = objects_in(new, appeared);
             for &gone in &vanished {
                 let (mut unchanged, mut namesakes) = (0, 0);
                 for owner in new.clusters[appeared].members().map(|id| &new[id].owner) {
                     namesakes += old.find(gone, &owner.key).count();
                     unchanged += old.find(gone, &owner.key).filter(|&id| old[id].owner.spec() == owner.spec()).count();
                 }
-                scores.push(((unchanged, namesakes), appeared, gone));
+                let shared = objects.intersection(&objects_in(old, gone)).count();
+                scores.push(((unchanged, namesakes, shared), appeared, gone));
             }
         }
-        scores.retain(|((_, namesakes), ..)| {
-            *namesakes > 0 || vanished.len() == 1 && old.clusters.len() == new.clusters.len()
+        scores.retain(|((_, namesakes, shared), ..)| {
+            namesakes + shared > 0 || vanished.len() == 1 && old.clusters.len() == new.clusters.len()
         });
         let names =
             |(appeared, gone): (usize, usize)| (new.clusters[appeared].name.clone(), old.clusters[gone].name.clone());
@@ -51,6 +55,10 @@ impl RenamedClusters {
             other => other.clone(),
         }
     }
+}
+
+fn objects_in(tree: &Tree, cluster: usize) -> HashSet<ObjectIdentity<'_>> {
+    tree.objects_in(cluster).map(|(_, object)| folder::identity(object)).collect()
 }
 
 /// Takes pairs from the highest score down, each side at most once.
@@ -106,7 +114,7 @@ pub fn predecessors<'a>(
 }
 
 /// An object's group, kind, namespace and name in its cluster.
-pub fn identity<'a>(deploy: &'a Deploy, object: &'a Object) -> super::folder::ObjectIdentity<'a> {
+pub fn identity<'a>(deploy: &'a Deploy, object: &'a Object) -> ObjectIdentity<'a> {
     (object.group(), object.kind(), object.namespace().or(deploy.namespace.as_deref()), object.name())
 }
 

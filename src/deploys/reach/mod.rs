@@ -79,6 +79,7 @@ impl<'a> Reach<'a> {
         reach.render(reach.positions(|at| reach.extents[at] > Extent::None));
         base.inspect(|base| base.render(reach.gone.iter().copied()));
         reach.add_users();
+        reach.add_former_bases();
         reach.render_for_order();
         reach.render_crds();
         reach
@@ -146,11 +147,32 @@ impl<'a> Reach<'a> {
         let (positions, deploys): (Vec<usize>, Vec<&Deploy>) = positions.into_iter().flat_map(own).unzip();
         let predecessors = pairing::predecessors(&deploys, &self.old_deploys(), |id| self.renamed.old_id(id));
         let reached = |((at, deploy), predecessor): ((usize, &'a Deploy), Option<&'a Deploy>)| {
+            let predecessor = predecessor.or_else(|| self.former_overlay(at));
             let was_broken = predecessor
                 .map_or_else(|| deploy.node.is_some_and(|id| self.was_hidden(id)), |old| old.rendered.is_broken());
             ReachedDeploy { deploy, extent: self.extents[at], is_direct: self.is_direct[at], predecessor, was_broken }
         };
         positions.into_iter().zip(deploys).zip(predecessors).map(reached).collect()
+    }
+
+    /// A base that no overlay takes in any more is a deploy of its own from now on.
+    fn add_former_bases(&mut self) {
+        let freed = self.positions(|at| self.extents[at] < self.named[at] && self.former_overlay(at).is_some());
+        for &at in &freed {
+            self.extents[at] = self.named[at];
+        }
+        self.render(freed);
+    }
+
+    /// For an unchanged overlay or plain file that was no deploy at the base, the overlay that took it in there.
+    fn former_overlay(&self, at: usize) -> Option<&'a Deploy> {
+        let is_freed = self.base.is_some() && self.counterparts[at].is_none() && !self.is_direct[at];
+        let path = match &self.repository.deployables[at].origin {
+            DeployOrigin::Recipe(Recipe::Files(files)) if is_freed => files.first()?,
+            DeployOrigin::Recipe(recipe) if is_freed => recipe.folder()?,
+            _ => return None,
+        };
+        self.old_deploys().into_iter().find(|old| old.node.is_none() && old.rendered.inputs.iter().any(|it| it == path))
     }
 
     /// Whether the base may lack this node only because something above it did not build.
