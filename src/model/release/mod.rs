@@ -17,6 +17,7 @@ mod view;
 pub use classes::ClassChoice;
 pub use index::Scoped;
 pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
+pub use links::link_targets;
 pub use other_objects::{OtherObjects, SoughtObject, SoughtObjects};
 pub use setup::{Operation, WaitSetup, Waiter};
 pub use unit::{Settings, Unit};
