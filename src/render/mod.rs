@@ -69,7 +69,7 @@ pub struct Renderer {
     pub files: Snapshot,
     pub settings: Arc<RenderSettings>,
     pub cache: Arc<RenderCache>,
-    charts: Arc<Memo<PathBuf, Arc<chart::ReadChart>>>,
+    charts: Arc<Memo<PathBuf, chart::ReadChart>>,
     /// See [`Renderer::with_edited`].
     edited: Option<Object>,
 }
@@ -169,6 +169,11 @@ pub fn merge_values(values: &mut Value, over: &Value) {
 }
 
 /// SHA-256, in hexadecimal.
-pub fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A digest that also depends on where each part ends.
+fn digest_of_parts<'a>(parts: impl Iterator<Item = &'a [u8]>) -> String {
+    digest(parts.flat_map(Sha256::digest).collect::<Vec<u8>>())
 }

@@ -3,7 +3,6 @@
 //! A job holds all that its tool may read. So the checkout cannot lead the tool to another file or to the network,
 //! and the job is the key under which its output is cached.
 
-use std::ffi::OsString;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -11,9 +10,8 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
-
 use super::chart::PackedChart;
+use super::digest_of_parts;
 use super::disk_cache::{DiskCache, ToolOutput};
 use crate::base::memo::{Memo, locked};
 use crate::base::process::{self, RunError};
@@ -127,23 +125,18 @@ impl Tools {
 
     fn run(&self, tool: Tool, job: &ToolJob) -> Result<ToolOutput, Gap> {
         let mut command = tool.command()?;
-        let archive = match job.chart.as_ref().map(|chart| chart.archive()).transpose() {
-            Ok(archive) => archive,
-            Err(error) => return Ok(Err(format!("cannot pack it: {error}"))),
-        };
         let unwritable = |error| Gap::unsupported(format!("cannot write a temporary file: {error}"));
-        let folder = job.write(archive.as_deref()).map_err(unwritable)?;
+        let folder = job.write().map_err(unwritable)?;
         let path = folder.path().to_string_lossy();
-        command.args(job.arguments.iter().map(|argument| OsString::from(argument.replace(FOLDER, &path))));
+        command.args(job.arguments.iter().map(|argument| argument.replace(FOLDER, &path)));
         economise(&mut command);
-        let output = process::capture(command.env("GIT_ALLOW_PROTOCOL", "none"), self.limit).map_err(|error| {
-            let gap = Gap::unsupported(error.to_string());
-            if matches!(error, RunError::TimedOut(..)) {
-                gap.cure("allow it longer with --render-timeout")
-            } else {
-                gap
-            }
-        })?;
+        let output =
+            process::capture(command.env("GIT_ALLOW_PROTOCOL", "none"), self.limit).map_err(|error| match error {
+                RunError::TimedOut(..) => {
+                    Gap::unsupported(error.to_string()).cure("allow it longer with --render-timeout")
+                }
+                _ => Gap::unsupported(error.to_string()),
+            })?;
         let said = complaint(&String::from_utf8_lossy(&output.stderr).replace(&format!("{path}/"), ""));
         match output.status.code() {
             Some(0) => Ok(Ok(output.stdout)),
@@ -167,20 +160,17 @@ impl Tools {
 
 impl ToolJob {
     fn key(&self, version: &[u8]) -> String {
+        let arguments = format!("{:?}", self.arguments);
         let files = self.files.iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]);
-        let mut hash = Sha256::new_with_prefix(self.arguments.len().to_le_bytes());
         let chart = self.chart.as_deref().map(PackedChart::digest).unwrap_or_default();
-        for part in [version, chart].into_iter().chain(self.arguments.iter().map(String::as_bytes)).chain(files) {
-            hash.update(part.len().to_le_bytes());
-            hash.update(part);
-        }
-        hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+        digest_of_parts([version, chart.as_bytes(), arguments.as_bytes()].into_iter().chain(files))
     }
 
-    fn write(&self, archive: Option<&[u8]>) -> io::Result<ScratchFolder> {
+    fn write(&self) -> io::Result<ScratchFolder> {
+        let archive = self.chart.as_ref().map(|chart| chart.archive()).transpose()?;
         let folder = ScratchFolder::new()?;
         let files = self.files.iter().map(|(name, bytes)| (name.as_str(), &**bytes));
-        for (name, bytes) in files.chain(archive.map(|archive| (CHART, archive))) {
+        for (name, bytes) in files.chain(archive.as_deref().map(|archive| (CHART, archive))) {
             let file = folder.path().join(name);
             std::fs::create_dir_all(file.parent().unwrap_or(folder.path()))?;
             std::fs::write(file, bytes)?;

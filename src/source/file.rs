@@ -1,9 +1,8 @@
 //! One file's objects, and how to tell manifests from templates and from other YAML.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{outline, paths};
@@ -15,6 +14,7 @@ use crate::model::release::is_built_in;
 #[derive(Debug)]
 pub struct ManifestFile {
     pub source: Arc<Source>,
+    /// In the order of the text.
     pub objects: Vec<Object>,
     pub problems: Vec<Problem>,
     /// What looks meant for a cluster, yet is no manifest as it stands.
@@ -22,14 +22,12 @@ pub struct ManifestFile {
     /// Why it cannot be deployed as it stands, as words that follow its name.
     pub fault: Option<&'static str>,
     pub is_encrypted: bool,
-    /// The positions in `objects`, by the byte at which each begins.
-    by_start: OnceLock<HashMap<usize, Vec<usize>>>,
 }
 
 impl ManifestFile {
     pub(super) fn empty(source: Arc<Source>) -> Self {
         let (objects, problems, gaps) = Default::default();
-        Self { source, objects, problems, gaps, fault: None, is_encrypted: false, by_start: OnceLock::new() }
+        Self { source, objects, problems, gaps, fault: None, is_encrypted: false }
     }
 
     pub(super) fn unreadable(problem: Problem) -> Self {
@@ -59,14 +57,8 @@ impl ManifestFile {
     /// The object as it stands here, given one that was built from it.
     pub fn original(&self, built: &Object) -> Option<&Object> {
         let start = |object: &Object| object.extent().unwrap_or_default().start;
-        let by_start = self.by_start.get_or_init(|| {
-            let mut by_start: HashMap<usize, Vec<usize>> = HashMap::default();
-            for (position, object) in self.objects.iter().enumerate() {
-                by_start.entry(start(object)).or_default().push(position);
-            }
-            by_start
-        });
-        by_start.get(&start(built))?.iter().map(|at| &self.objects[*at]).find(|own| own.same_origin(built))
+        let first = self.objects.partition_point(|own| start(own) < start(built));
+        self.objects[first..].iter().take_while(|own| start(own) == start(built)).find(|own| own.same_origin(built))
     }
 
     pub fn parse(source: Arc<Source>) -> Self {
@@ -97,14 +89,7 @@ impl ManifestFile {
         let fault = (!manifest.problems.is_empty()).then_some("is malformed");
         let gaps = stray.into_iter().chain(misspelt).collect();
         let is_encrypted = manifest.objects.iter().any(is_encrypted);
-        Self {
-            objects: manifest.objects,
-            problems: manifest.problems,
-            gaps,
-            fault,
-            is_encrypted,
-            ..Self::empty(source)
-        }
+        Self { source, objects: manifest.objects, problems: manifest.problems, gaps, fault, is_encrypted }
     }
 }
 

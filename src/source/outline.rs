@@ -106,26 +106,3 @@ pub fn is_template(text: &str) -> bool {
             .flatten()
             .any(|line| starts_with_action(line.text) || starts_with_action(line.value()))
 }
-
-/// The type and name of a template's object, where the template writes them out in full.
-pub struct TemplateHead<'a> {
-    pub api_version: &'a str,
-    pub kind: &'a str,
-    pub name: Option<&'a str>,
-}
-
-pub fn heads(template: &str) -> Vec<TemplateHead<'_>> {
-    fn head<'a>(lines: &[TemplateLine<'a>]) -> Option<TemplateHead<'a>> {
-        let literal = |path: &[&str]| {
-            let value = key_and_value(lines.iter().find(|line| line.is_at(path))?.text)?.1.trim_matches(['"', '\'']);
-            let is_plain = value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"./-".contains(&byte));
-            (is_plain && !value.is_empty()).then_some(value)
-        };
-        Some(TemplateHead {
-            api_version: literal(&["apiVersion"])?,
-            kind: literal(&["kind"])?,
-            name: literal(&["metadata", "name"]),
-        })
-    }
-    documents(template).iter().filter_map(|lines| head(lines)).collect()
-}

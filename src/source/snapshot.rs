@@ -33,7 +33,7 @@ impl Read {
     }
 }
 
-/// Cheap to clone. Each file has one [`Source`], whichever link leads to it, so that all fixes to it merge.
+/// The files of the work tree or of a commit, cheap to clone. Each file has one [`Source`], whichever link leads to it, so that all fixes to it merge.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     files: Arc<SnapshotFiles>,

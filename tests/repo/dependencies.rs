@@ -58,13 +58,11 @@ fn a_missing_dependency_counts_only_while_it_is_switched_on() {
 }
 
 #[test]
-fn a_missing_library_s_helpers_are_stood_in_for() {
+fn a_library_of_the_checkout_stands_in_for_a_missing_one() {
     let repository = depending_on("{name: common, version: 2.x, repository: 'oci://registry.example.test/charts'}");
     let labels = "{{ include \"common.fullname\" . }}\n  labels: {{- include \"common.labels\" . | nindent 4 }}";
     repository.write("app/templates/all.yaml", load_balancer(labels));
-    repository.write("app/templates/db.yaml", load_balancer("{{ include \"db.fullname\" . }}"));
-    assert_eq!(reported(&repository.report(&["."])), ["app", "app-db"]);
-    repository.write("app/templates/db.yaml", "");
+    assert_says(&unchecked(&repository.report(&["."])).concat(), "without its dependencies: common");
     repository.chart("common", "common", "type: library\n").write(
         "common/templates/_all.tpl",
         "{{ define \"common.fullname\" }}true-name{{ end }}{{ define \"common.labels\" }}a: b{{ end }}",

@@ -4,8 +4,6 @@ use crate::repository::*;
 use crate::support::tools::Helm;
 use crate::{DEADLOCK, application, column, report_with, reported};
 
-const GATEWAY: &str = "apiVersion: gateway.cozystack.io/v1alpha1\nkind: TenantGateway\nmetadata:\n  name: edge\n";
-
 /// A chart with these lines in the annotations of a load balancer.
 fn chart(repository: &Repository, name: &str, lines: &str) {
     let service = load_balancer(name).replace("spec:", &format!("  annotations:\n    {lines}\nspec:"));
@@ -52,20 +50,6 @@ fn a_finding_that_rests_on_a_stand_in_says_so_and_is_no_error() {
     assert_says(&ran.stdout, "the values that templates/all.yaml needs");
     let given = repository.report(&["--set", "x=1", "."]).expect_code(1);
     assert!(!given.stdout.contains("stand-in"), "{given:#?}");
-}
-
-#[test]
-fn a_template_that_cannot_be_saved_still_gives_its_kinds() {
-    let repository = Repository::new();
-    chart(&repository, "app", "a: b");
-    repository.write("app/templates/gateway.yaml", format!("{GATEWAY}spec: {{{{ .Values.open | default \"[\" }}}}\n"));
-    repository.write("app/templates/typo.yaml", "{{ incldue \"a\" . }}\n");
-    for helm in Helm::BOTH {
-        let ran = report_with(&repository, helm, &["--waiter", "helm4", "."]);
-        assert_eq!(reported(&ran), ["app", "edge"], "{helm:?}");
-        assert_eq!(column(&ran, "unchecked", "/cause"), ["malformed"]);
-        assert_says(&unchecked(&ran).concat(), "incldue");
-    }
 }
 
 #[test]

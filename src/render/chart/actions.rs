@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub const STAND_IN: &str = "stand-in";
+const STAND_IN: &str = "stand-in";
 
 const STRING: &str = r#""(?:[^"\\]|\\.)*"|`[^`]*`|'(?:[^'\\]|\\.)*'"#;
 
@@ -35,15 +35,6 @@ fn tokens(action: &str) -> Vec<&str> {
 
 fn is_space(token: &str) -> bool {
     token.starts_with(char::is_whitespace)
-}
-
-/// The names that follow one of `verbs`, such as those of the templates that it defines or includes.
-pub fn names_after<'a>(template: &'a str, verbs: &[&str]) -> Vec<&'a str> {
-    let has_verb = |text: &&str| verbs.iter().any(|verb| text.contains(verb));
-    let insides = Some(template).filter(has_verb).into_iter().flat_map(actions).map(|at| &template[at]);
-    let all: Vec<&str> = insides.filter(has_verb).flat_map(tokens).filter(|it| !is_space(it)).collect();
-    let named = all.windows(2).filter(|pair| verbs.contains(&pair[0]));
-    named.filter_map(|pair| pair[1].strip_prefix('"')?.strip_suffix('"')).collect()
 }
 
 /// The paths of the values in the `if`s before the template's first object, where none is negated or compared.

@@ -23,7 +23,7 @@ const MIN_BYTES: u64 = 512;
 const MAX_NESTING: usize = 32;
 
 /// By their paths from the chart's top.
-pub type ChartFiles = BTreeMap<String, Arc<[u8]>>;
+type ChartFiles = BTreeMap<String, Arc<[u8]>>;
 
 /// Cheap to clone.
 #[derive(Clone, Default)]
@@ -65,9 +65,9 @@ impl Bundle {
         templates.filter_map(|(name, bytes)| Some((name.as_str(), str::from_utf8(bytes).ok()?)))
     }
 
-    /// Rewrites each template of the chart and of all below it, given its name and its text.
-    pub fn rewrite(&mut self, change: &impl Fn(&str, &str) -> String) {
-        let changed: Vec<_> = self.templates().map(|(name, text)| (name.to_owned(), change(name, text))).collect();
+    /// Rewrites each template of the chart and of all below it.
+    pub fn rewrite(&mut self, change: &impl Fn(&str) -> String) {
+        let changed: Vec<_> = self.templates().map(|(name, text)| (name.to_owned(), change(text))).collect();
         changed.iter().for_each(|(name, text)| self.put(name, text));
         self.subcharts.iter_mut().for_each(|(_, subchart)| subchart.rewrite(change));
     }
@@ -108,7 +108,8 @@ impl<'a> BundleReader<'a> {
         let mut contents = ChartFiles::new();
         let read = if self.files.is_dir(chart) {
             let ignore = self.file(&chart.join(".helmignore")).unwrap_or_default();
-            self.add_folder(chart, "", &HelmIgnore::new(&String::from_utf8_lossy(&ignore)), &mut contents)
+            let ignore = HelmIgnore::new(&String::from_utf8_lossy(&ignore)).map_err(io::Error::other);
+            ignore.and_then(|ignore| self.add_folder(chart, "", &ignore, &mut contents))
         } else {
             let archive = self.file(chart)?;
             self.unpack(&archive).map(|unpacked| contents = unpacked)

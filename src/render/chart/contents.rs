@@ -1,13 +1,12 @@
 //! Reads a chart with its dependencies and values, and says what can be told from their text without running Helm.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 use memchr::memmem;
 
-use super::dependencies::CompleteChart;
+use super::dependencies::{MissingDependency, load_chart};
 use super::packed::PackedChart;
 use crate::base::disk::Refusal;
 use crate::base::memo::Memo;
@@ -16,26 +15,27 @@ use crate::render::{ChartRecipe, Renderer, ValuesFile};
 use crate::source::{Read, paths};
 
 /// The outcome of reading a chart, and what that read.
-pub struct ReadChart {
-    chart: Result<Arc<LoadedChart>, Gap>,
-    reads: Vec<Read>,
-}
+pub type ReadChart = (Result<Arc<LoadedChart>, Gap>, Arc<[Read]>);
 
-/// A chart in memory. Many releases may share one.
-pub(super) struct LoadedChart {
-    pub complete: CompleteChart,
+/// A chart in memory that Helm can load. Many releases may share one.
+pub struct LoadedChart {
     pub packed: Arc<PackedChart>,
-    kinds: OnceLock<HashSet<String>>,
-    mentioned: Memo<String, bool>,
+    /// For the files that were left out.
+    pub gaps: Vec<Gap>,
+    pub missing: Vec<MissingDependency>,
+    /// Dependencies that a chart of the checkout stands in for, though its version is another.
+    pub namesakes: Vec<String>,
+    pub(super) kinds: OnceLock<HashSet<String>>,
+    pub(super) mentioned: Memo<String, bool>,
 }
 
 impl LoadedChart {
     fn files(&self) -> impl Iterator<Item = (&String, &Arc<[u8]>)> {
-        self.complete.bundle.family().into_iter().flat_map(|chart| &chart.files)
+        self.packed.bundle.family().into_iter().flat_map(|chart| &chart.files)
     }
 
     pub fn templates_mention(&self, text: &str) -> bool {
-        let family = self.complete.bundle.family();
+        let family = self.packed.bundle.family();
         family.iter().flat_map(|chart| chart.templates()).any(|(_, template)| template.contains(text))
     }
 
@@ -70,12 +70,7 @@ impl LoadedChart {
         if !self.templates_mention("APIVersions") {
             return Vec::new();
         }
-        let mut groups: BTreeMap<&str, bool> = BTreeMap::new();
-        let is_mentioned = |version: &&'a String| {
-            let group = version.split('/').next().unwrap_or_default();
-            *groups.entry(group).or_insert_with(|| self.mentions(group))
-        };
-        served.filter(is_mentioned).cloned().collect()
+        served.filter(|version| self.mentions(version.split('/').next().unwrap_or_default())).cloned().collect()
     }
 }
 
@@ -158,22 +153,18 @@ fn locate(renderer: &Renderer, recipe: &ChartRecipe, may_fetch: bool) -> Result<
 }
 
 fn load(renderer: &Renderer, path: &Path) -> Result<Arc<LoadedChart>, Gap> {
-    let read = renderer.charts.get(path, || {
+    let (chart, reads) = renderer.charts.get(path, || {
         let files = renderer.files.recording();
-        let chart = CompleteChart::load(&files, &renderer.settings, path).map(|complete| {
-            let packed = PackedChart::new(complete.bundle.clone());
-            Arc::new(LoadedChart { complete, packed, kinds: OnceLock::new(), mentioned: Memo::default() })
-        });
+        let chart = load_chart(&files, &renderer.settings, path).map(Arc::new);
         let unrecorded = renderer.files.recording();
         // A read of a folder stands for those of the files in it, but not for where a link there leads.
         let is_implied = |read: &Read| {
             read.path() != path && read.path().starts_with(path) && unrecorded.real(read.path()) == read.path()
         };
-        let reads = files.reads().into_iter().filter(|read| !is_implied(read)).collect();
-        Arc::new(ReadChart { chart, reads })
+        (chart, files.reads().into_iter().filter(|read| !is_implied(read)).collect())
     });
-    renderer.files.record(read.reads.iter().cloned());
-    read.chart.clone()
+    renderer.files.record(reads.iter().cloned());
+    chart
 }
 
 fn values_in(renderer: &Renderer, file: &ValuesFile, chart: Option<&LoadedChart>) -> Result<Option<String>, Gap> {
@@ -186,7 +177,7 @@ fn values_in(renderer: &Renderer, file: &ValuesFile, chart: Option<&LoadedChart>
         }
         (ValuesFile::InChart { .. }, None) => Ok(None),
         (ValuesFile::InChart { name, is_optional }, Some(chart)) => {
-            let bytes = name.to_str().and_then(|name| chart.complete.bundle.files.get(name));
+            let bytes = name.to_str().and_then(|name| chart.packed.bundle.files.get(name));
             if bytes.is_none() && !is_optional {
                 let reason = format!("it is judged without {}, which its chart lacks", paths::name(name));
                 return Err(Gap::values(reason).losing(Loss::Values));

@@ -1,20 +1,24 @@
 //! Gives a chart the dependencies that `helm dependency build` would have put in its `charts/`.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
 use super::bundle::{Bundle, BundleReader};
+use super::contents::LoadedChart;
 use super::layout::{CHART_FILE, ChartMetadata, is_chart};
+use super::packed::PackedChart;
+use crate::base::memo::Memo;
 use crate::base::secrets::without_credentials;
-use crate::manifest::{Fields, Object};
+use crate::manifest::Fields;
 use crate::model::gap::Gap;
 use crate::render::{RemoteChart, RenderSettings};
 use crate::source::{Snapshot, paths};
 
 /// The kind of the one object of a chart that stands in for a dependency. Helm prints it unless values switch that
 /// dependency off.
-const MARKER: &str = "WaitlintStandIn";
+pub const MARKER: &str = "WaitlintStandIn";
 
 /// A dependency that is not on disk.
 pub struct MissingDependency {
@@ -23,28 +27,20 @@ pub struct MissingDependency {
     pub failure: Option<String>,
 }
 
-/// A chart that Helm can load.
-pub struct CompleteChart {
-    pub bundle: Bundle,
-    pub gaps: Vec<Gap>,
-    missing: Vec<MissingDependency>,
-    /// Dependencies that a chart of the checkout stands in for, though its version is another.
-    pub namesakes: Vec<String>,
-}
-
-impl CompleteChart {
-    pub fn load(files: &Snapshot, settings: &RenderSettings, chart: &Path) -> Result<Self, Gap> {
-        let (reader, (open, missing, namesakes)) = (BundleReader::new(files), Default::default());
-        let mut loader = DependencyLoader { reader, settings, open, missing, namesakes };
-        let bundle = loader.load(chart)?;
-        Ok(Self { bundle, gaps: loader.reader.gaps, missing: loader.missing, namesakes: loader.namesakes })
-    }
-
-    /// Takes the markers out of Helm's output, and gives the dependencies that are wanted and missing.
-    pub fn take_missing(&self, objects: &mut Vec<Object>) -> Vec<&MissingDependency> {
-        let markers: Vec<Object> = objects.extract_if(.., |object| object.kind() == MARKER).collect();
-        self.missing.iter().filter(|missing| markers.iter().any(|marker| marker.name() == missing.name)).collect()
-    }
+/// Reads a chart, and every dependency that can be had.
+pub fn load_chart(files: &Snapshot, settings: &RenderSettings, chart: &Path) -> Result<LoadedChart, Gap> {
+    let (reader, (open, missing, namesakes)) = (BundleReader::new(files), Default::default());
+    let mut loader = DependencyLoader { reader, settings, open, missing, namesakes };
+    let packed = PackedChart::new(loader.load(chart)?);
+    let DependencyLoader { reader, missing, namesakes, .. } = loader;
+    Ok(LoadedChart {
+        packed,
+        gaps: reader.gaps,
+        missing,
+        namesakes,
+        kinds: OnceLock::new(),
+        mentioned: Memo::default(),
+    })
 }
 
 struct DependencyLoader<'a> {

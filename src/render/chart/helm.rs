@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::bundle::Bundle;
 use super::capabilities;
 use super::contents::{ChartContents, LoadedChart};
-use super::dependencies::MissingDependency;
+use super::dependencies::{MARKER, MissingDependency};
 use super::layout::{CHART_FILE, ChartMetadata};
 use super::packed::PackedChart;
 use super::stand_ins::Repairs;
@@ -120,7 +120,7 @@ impl HelmTemplate<'_> {
         let api_versions = chart.api_versions(renderer.settings.served_api_versions.iter());
         let mut job = job(renderer, recipe, chart.packed.clone(), values, &api_versions);
         job.arguments.insert(1, format!("--is-upgrade={is_upgrade}"));
-        let (chart, mut repairs) = (&chart.complete, Repairs::new(chart.complete.bundle.clone()));
+        let mut repairs = Repairs { bundle: chart.packed.bundle.clone(), ..Repairs::default() };
         let mut objects = loop {
             match renderer.cache.tools.objects(Tool::Helm, &job, &name, Some(path)) {
                 Ok(objects) => break objects,
@@ -128,27 +128,31 @@ impl HelmTemplate<'_> {
                 Err(gap) if repairs.answer(&gap.reason, recipe) => {
                     job.chart = Some(PackedChart::new(repairs.bundle.clone()));
                 }
+                // Helm's complaint is then most likely about a helper that a missing library would have defined.
+                Err(_) if repairs.refusal.is_some() && !chart.missing.is_empty() => {
+                    return Err(without(path, &Vec::from_iter(&chart.missing)));
+                }
+                Err(gap) if repairs.refusal.is_some() => {
+                    return Err(self.refused(Cause::Values, "Helm cannot render it", &gap.reason));
+                }
                 Err(gap) => return Err(self.refused(Cause::Malformed, "Helm cannot render it", &gap.reason)),
             }
         };
-        let missing = chart.take_missing(&mut objects);
+        let markers: Vec<Object> = objects.extract_if(.., |object| object.kind() == MARKER).collect();
+        let is_wanted = |missing: &&MissingDependency| markers.iter().any(|marker| marker.name() == missing.name);
+        let missing: Vec<&MissingDependency> = chart.missing.iter().filter(is_wanted).collect();
         let has_made_up_values = !repairs.stand_ins.is_empty();
         let mut stand_ins = repairs.stand_ins;
         let replaced = missing.iter().map(|missing| &missing.name).chain(&chart.namesakes);
         stand_ins.extend(replaced.map(|name| format!("its dependency {name}")));
         stand_ins.extend(chart.gaps.iter().map(|gap| gap.path.clone()));
         let mut gaps = chart.gaps.clone();
-        let refusal = repairs.refusal.clone().filter(|_| missing.is_empty());
-        match (repairs.loss, repairs.refusal) {
-            // Helm's complaint is then most likely about a helper that the missing library would have defined.
-            (None | Some((Cause::Values, _)), _) if !missing.is_empty() => {}
-            (Some((cause, said)), _) => gaps.push(self.refused(cause, "Helm cannot render all of it", &said)),
-            (None, Some(said)) if !lacks_values => {
-                gaps.push(self.refused(Cause::Values, "it is judged with stand-ins, as Helm refuses it", &said));
-            }
-            (None, _) => {}
+        let refusal = repairs.refusal.filter(|_| missing.is_empty());
+        if !missing.is_empty() {
+            gaps.push(without(path, &missing));
+        } else if let Some(said) = refusal.as_ref().filter(|_| !lacks_values) {
+            gaps.push(self.refused(Cause::Values, "it is judged with stand-ins, as Helm refuses it", said));
         }
-        gaps.extend(without(path, &missing));
         Ok(Rendered { objects, stand_ins, has_made_up_values, refusal, gaps, ..Rendered::default() })
     }
 
@@ -170,7 +174,7 @@ impl HelmTemplate<'_> {
     }
 }
 
-fn without(chart: &Path, missing: &[&MissingDependency]) -> Option<Gap> {
+fn without(chart: &Path, missing: &[&MissingDependency]) -> Gap {
     let named = |missing: &&MissingDependency| match &missing.failure {
         Some(failure) => format!("{} ({failure})", missing.name),
         None => missing.name.clone(),
@@ -178,7 +182,7 @@ fn without(chart: &Path, missing: &[&MissingDependency]) -> Option<Gap> {
     let names: Vec<String> = missing.iter().map(named).collect();
     let reason = format!("it is judged without its dependencies: {}", names.join(", "));
     let cure = format!("run with --fetch-charts, or helm dependency build {}", paths::quoted(chart));
-    (!missing.is_empty()).then(|| Gap::remote(reason).at(paths::name(chart)).cure(cure))
+    Gap::remote(reason).at(paths::name(chart)).cure(cure)
 }
 
 /// Equal but for random passwords, keys and their checksums, which no two renders share.

@@ -5,13 +5,13 @@ use std::sync::{Arc, OnceLock};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use sha2::{Digest, Sha256};
 
 use super::bundle::Bundle;
+use crate::render::digest_of_parts;
 
 pub struct PackedChart {
-    bundle: Bundle,
-    digest: OnceLock<[u8; 32]>,
+    pub(super) bundle: Bundle,
+    digest: OnceLock<String>,
 }
 
 impl PackedChart {
@@ -19,16 +19,9 @@ impl PackedChart {
         Arc::new(Self { bundle, digest: OnceLock::new() })
     }
 
-    pub fn digest(&self) -> &[u8] {
+    pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| {
-            let mut hash = Sha256::new();
-            for (path, bytes) in files(&self.bundle, "chart") {
-                for part in [path.as_bytes(), bytes] {
-                    hash.update(part.len().to_le_bytes());
-                    hash.update(part);
-                }
-            }
-            hash.finalize().into()
+            digest_of_parts(files(&self.bundle, "chart").iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]))
         })
     }
 

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use super::{Renderer, chart, merge_values};
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
-use crate::source::{Snapshot, embedded, paths, walk};
+use crate::source::{embedded, paths, walk};
 
 const PIPE_IT: &str = "helmfile template | waitlint check -";
 const MAX_LAYERS: usize = 256;
@@ -33,7 +33,6 @@ pub struct Helmfile {
 /// A helmfile as one environment sees it.
 struct HelmfileState<'a> {
     renderer: &'a Renderer,
-    files: &'a Snapshot,
     helmfile: &'a Path,
     environment: &'a str,
     /// Its documents and those of its bases. Later ones outrank earlier ones.
@@ -56,7 +55,7 @@ pub fn read(renderer: &Renderer, path: &Path) -> Helmfile {
     let load = |environment| {
         let (layers, lacking, inputs) = Default::default();
         let values = json!({});
-        let mut state = HelmfileState { renderer, files, helmfile: path, environment, layers, values, lacking, inputs };
+        let mut state = HelmfileState { renderer, helmfile: path, environment, layers, values, lacking, inputs };
         (state.add_file(path), state)
     };
     // The environments come first in a file, so they are known even if the rest cannot do without one.
@@ -98,7 +97,7 @@ impl HelmfileState<'_> {
 
     /// Each part of a file is rendered with the values of the parts before it.
     fn add_file(&mut self, file: &Path) -> Result<(), Gap> {
-        let source = self.files.source(file).map_err(Gap::remote)?;
+        let source = self.renderer.files.source(file).map_err(Gap::remote)?;
         self.inputs.push(file.to_owned());
         if self.inputs.len() > MAX_LAYERS {
             return Err(Gap::unsupported(format!("it is read from over {MAX_LAYERS} files")));
@@ -145,7 +144,7 @@ impl HelmfileState<'_> {
     }
 
     fn values_in(&self, file: &Path, release: &Value) -> Result<Value, String> {
-        let source = self.files.source(file)?;
+        let source = self.renderer.files.source(file)?;
         let text = if is_template(file) { self.render(source.text(), release)? } else { source.text().to_owned() };
         let mut values = json!({});
         embedded(&text)?.iter().for_each(|document| merge_values(&mut values, document));

@@ -79,8 +79,9 @@ impl HelmfileRelease {
         if chart.is_empty() {
             return Err(Gap::malformed("names no chart"));
         }
-        let local = state.files.admit(&state.beside(&chart)).ok();
-        if local.as_ref().is_some_and(|folder| state.files.is_dir(folder) && !is_chart(state.files, folder)) {
+        let files = &state.renderer.files;
+        let local = files.admit(&state.beside(&chart)).ok();
+        if local.as_ref().is_some_and(|folder| files.is_dir(folder) && !is_chart(files, folder)) {
             return Err(Gap::unsupported("is a folder that helmfile makes a chart of"));
         }
         let remote = local.is_none().then(|| entry.remote(&chart)).transpose()?;
@@ -125,7 +126,7 @@ impl HelmfileRelease {
             let file = entry.state.beside(&entry.expand(name)?);
             match entry.state.values_in(&file, &entry.scope()) {
                 Ok(values) => merge_values(&mut self.recipe.values, &values),
-                Err(_) if may_lack && !entry.state.files.exists(&file) => {}
+                Err(_) if may_lack && !entry.state.renderer.files.exists(&file) => {}
                 Err(_) => self.lacking.push(format!("the values in {}", paths::name(&file))),
             }
             self.inputs.push(file);

@@ -55,7 +55,7 @@ impl<'a> ExternalBuild<'a> {
         doubt: &str,
     ) -> (Result<Vec<Object>, Gap>, Rendered) {
         let own = matches!(start, BuildStart::Overlay).then(|| self.builder.kustomization(folder)).flatten();
-        let mut settings = extended(own.as_ref().map_or(&Value::Null, Object::value), extra);
+        let mut settings = extended(own.unwrap_or_default(), extra);
         settings["buildMetadata"] = json!(["originAnnotations"]);
         let top = self.kustomization(folder, &settings, start);
         self.job.arguments.push(format!("{FOLDER}/{top}"));
@@ -130,9 +130,8 @@ impl<'a> ExternalBuild<'a> {
             return self.objects(&objects, home);
         }
         // The build itself has been through the same folders, so they hold no cycle.
-        let settings = self.builder.kustomization(path);
-        let settings = settings.as_ref().map_or(&Value::Null, Object::value);
-        vec![format!("../{}", self.kustomization(path, settings, BuildStart::Overlay))]
+        let settings = self.builder.kustomization(path).unwrap_or_default();
+        vec![format!("../{}", self.kustomization(path, &settings, BuildStart::Overlay))]
     }
 
     /// Each gets a file of its own, so that kustomize's note of an object's origin tells which one it was.

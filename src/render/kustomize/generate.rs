@@ -52,7 +52,7 @@ impl OverlayBuilder<'_> {
         data
     }
 
-    /// Snapshot with passwords are often kept out of the checkout, and their absence changes no object's shape.
+    /// Files with passwords are often kept out of the checkout, and their absence changes no object's shape.
     fn generator_input(&mut self, folder: &Path, name: &str) -> Vec<u8> {
         self.read(folder, name).unwrap_or_else(|gap| {
             let cause = if gap.cause == Cause::Remote { Cause::Remote } else { Cause::Values };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use crate::base::disk::Walk;
-use crate::manifest::{Fields, Object};
+use crate::manifest::Fields;
 use crate::model::gap::Gap;
 use crate::render::chart::is_chart;
 use crate::source::{Snapshot, paths};
@@ -32,12 +32,8 @@ pub fn is_kustomization_name(file: &Path) -> bool {
 }
 
 /// A kustomization's fields, which kustomize takes in any case, and the first one that it would refuse.
-pub(super) fn read(files: &Snapshot, file: &Path) -> Result<(Object, Option<String>), Gap> {
+pub(super) fn read(files: &Snapshot, file: &Path) -> Result<(Value, Option<String>), Gap> {
     let documents = files.values(file)?;
-    let is_usual = |it: &&Object| it.value().as_object().is_some_and(|it| it.keys().all(|it| FIELDS.contains(&&**it)));
-    if let Some(document) = documents.first().filter(is_usual) {
-        return Ok((document.clone(), None));
-    }
     let (mut settings, mut unknown) = (serde_json::Map::new(), None);
     for (key, value) in documents.iter().take(1).flat_map(|document| document.value().entries()) {
         match FIELDS.iter().find(|field| field.eq_ignore_ascii_case(key)) {
@@ -45,7 +41,7 @@ pub(super) fn read(files: &Snapshot, file: &Path) -> Result<(Object, Option<Stri
             None => _ = unknown.get_or_insert(key.clone()),
         }
     }
-    Ok((Object::from_value(settings.into()), unknown))
+    Ok((settings.into(), unknown))
 }
 
 /// The resources of the kustomization that Flux writes for a folder without one: each YAML file at any depth, and each
@@ -79,7 +75,7 @@ pub struct OverlayInputs {
     pub children: Vec<PathBuf>,
     pub resources: Vec<PathBuf>,
     pub patches: Vec<PathBuf>,
-    /// OverlayInputs of generators and plugins, which need not be YAML at all.
+    /// The inputs of generators and plugins, which need not be YAML at all.
     pub data: Vec<PathBuf>,
     /// The folders of its `helmCharts`.
     pub charts: Vec<PathBuf>,

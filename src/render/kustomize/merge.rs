@@ -4,14 +4,9 @@ use serde_json::{Map, Value};
 
 use crate::manifest::Fields;
 
-/// Merges `patch` into `target`. Only the lists of a `built_in` kind have merge keys: any other list is replaced.
-pub fn merge(target: &mut Value, patch: &Value, built_in: bool) -> Result<(), String> {
-    *target = merged(target.take(), patch, built_in, ["", ""])?.unwrap_or_default();
-    Ok(())
-}
-
-/// `place` is the name of the field's parent and its own. The result is `None` where the patch deletes the field.
-fn merged(target: Value, patch: &Value, built_in: bool, place: [&str; 2]) -> Result<Option<Value>, String> {
+/// `target` with `patch` merged in, or `None` where the patch deletes it. Only the lists of a `built_in` kind have merge
+/// keys: any other list is replaced. `place` is the name of the field's parent and its own.
+pub fn merged(target: Value, patch: &Value, built_in: bool, place: [&str; 2]) -> Result<Option<Value>, String> {
     match patch {
         Value::Null => Ok(None),
         Value::Object(changes) => {

@@ -44,26 +44,12 @@ const MAX_KUSTOMIZATIONS: usize = 20_000;
 ///
 /// The result has at most one gap, the worst. Its objects are what could be built in spite of that.
 pub(super) fn build(renderer: &Renderer, folder: &Path, resources: Option<&[PathBuf]>, extra: &Value) -> Rendered {
-    let mut builder = OverlayBuilder::new(renderer);
-    let mut built = Vec::new();
-    match resources {
-        Some(resources) => {
-            for path in resources {
-                builder.include(path, &mut built);
-            }
-            builder.apply(folder, extra, &mut built);
-        }
-        None => builder.overlay(folder, extra, &mut built),
-    }
-    builder.finish(built, folder, resources.map_or(BuildStart::Overlay, BuildStart::Resources), extra)
+    OverlayBuilder::new(renderer).run(folder, resources.map_or(BuildStart::Overlay, BuildStart::Resources), extra)
 }
 
 /// Applies the transformers of `kustomization` to objects in memory, as a HelmRelease's post-renderer does.
 pub fn transform(renderer: &Renderer, objects: &[Object], kustomization: &Value) -> Rendered {
-    let mut builder = OverlayBuilder::new(renderer);
-    let mut built = objects.iter().cloned().map(KustomizeResource::new).collect();
-    builder.apply(Path::new(""), kustomization, &mut built);
-    builder.finish(built, Path::new(""), BuildStart::Objects(objects), kustomization)
+    OverlayBuilder::new(renderer).run(Path::new(""), BuildStart::Objects(objects), kustomization)
 }
 
 struct OverlayBuilder<'a> {
@@ -170,7 +156,7 @@ impl<'a> OverlayBuilder<'a> {
         objects.iter().map(|object| self.renderer.as_edited(object)).collect()
     }
 
-    fn kustomization(&mut self, folder: &Path) -> Option<Object> {
+    fn kustomization(&mut self, folder: &Path) -> Option<Value> {
         let Some(file) = kustomization_in(self.files, folder) else {
             self.fail(format!("{} has no kustomization.yaml", paths::name(folder)));
             return None;
@@ -190,18 +176,15 @@ impl<'a> OverlayBuilder<'a> {
     fn overlay(&mut self, folder: &Path, extra: &Value, built: &mut Vec<KustomizeResource>) {
         self.opened += 1;
         if self.open.iter().any(|open| open == folder) {
-            return self.fail(format!(
-                "{} includes itself, through a cycle of bases",
-                paths::name(&kustomization_in(self.files, folder).unwrap_or_default())
-            ));
+            let file = kustomization_in(self.files, folder).unwrap_or_default();
+            return self.fail(format!("{} includes itself, through a cycle of bases", paths::name(&file)));
         }
         if self.open.len() >= MAX_NESTING || self.opened > MAX_KUSTOMIZATIONS {
             return self.fail(format!("its bases nest over {MAX_NESTING} deep or number over {MAX_KUSTOMIZATIONS}"));
         }
         let Some(own) = self.kustomization(folder) else { return };
         self.open.push(folder.to_owned());
-        let extended = (!extra.is_null()).then(|| extended(own.value(), extra));
-        self.apply(folder, extended.as_ref().unwrap_or(own.value()), built);
+        self.apply(folder, &extended(own, extra), built);
         self.open.pop();
     }
 
@@ -240,16 +223,19 @@ impl<'a> OverlayBuilder<'a> {
         self.patch(folder, kustomization["patchesJson6902"].items(), built);
         let replicas = transform::set_replicas(kustomization, built);
         self.doubt(replicas.or_else(|doubt| if self.is_partial() { Ok(()) } else { Err(doubt) }));
-        self.doubt(transform::set_images(kustomization, built));
+        self.doubt(transform::set_images(kustomization["images"].items(), built));
     }
 
-    fn finish(
-        mut self,
-        mut built: Vec<KustomizeResource>,
-        folder: &Path,
-        start: BuildStart,
-        extra: &Value,
-    ) -> Rendered {
+    fn run(mut self, folder: &Path, start: BuildStart, extra: &Value) -> Rendered {
+        let mut built = Vec::new();
+        match start {
+            BuildStart::Overlay => self.overlay(folder, extra, &mut built),
+            BuildStart::Resources(paths) => paths.iter().for_each(|path| self.include(path, &mut built)),
+            BuildStart::Objects(objects) => built.extend(objects.iter().cloned().map(KustomizeResource::new)),
+        }
+        if !matches!(start, BuildStart::Overlay) {
+            self.apply(folder, extra, &mut built);
+        }
         built.iter_mut().for_each(generate::add_hash);
         self.doubt(references::update(&mut built, &self.references));
         built.retain(|resource| !resource.is_local());
@@ -304,8 +290,8 @@ fn refused(path: &Path, refusal: &Refusal) -> Gap {
 }
 
 /// `own` with the lists of `extra` appended, its mappings merged and its other fields in place of the old ones.
-fn extended(own: &Value, extra: &Value) -> Value {
-    let mut merged = own.as_object().cloned().unwrap_or_default();
+fn extended(mut own: Value, extra: &Value) -> Value {
+    let mut merged = own.as_object_mut().map(std::mem::take).unwrap_or_default();
     for (key, added) in extra.entries() {
         match (merged.get_mut(key), added) {
             (Some(Value::Array(items)), Value::Array(added)) if key == "images" => {

@@ -1,14 +1,13 @@
 //! The entries of `patches`: which objects each selects, and what it does to them.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use json_patch::{AddOperation, PatchOperation};
-use regex::Regex;
 use serde_json::Value;
 
 use super::OverlayBuilder;
-use super::merge::merge;
+use super::merge::merged;
+use super::regexes;
 use super::resource::{KustomizeResource, ResourceNames, visit};
 use crate::manifest::{Fields, Object};
 use crate::source::{embedded, written_at};
@@ -50,14 +49,17 @@ impl OverlayBuilder<'_> {
             return Err("a patch may change a name or a kind".to_owned());
         }
         let patch = written.value();
-        let selector = entry["target"].is_object().then(|| PatchTarget::new(&entry["target"])).transpose()?;
-        let mut chosen: Vec<usize> = match selector.as_ref().map_or(Some(written.name()), PatchTarget::one_name) {
+        let selector = entry.get("target").filter(|target| target.is_object());
+        selector.map_or(Ok(()), check_target)?;
+        let name =
+            selector.map_or(Some(written.name()), |target| target["name"].as_str().filter(|name| is_one_name(name)));
+        let mut chosen: Vec<usize> = match name {
             Some(name) => names.find(name).collect(),
             None => (0..built.len()).collect(),
         };
-        chosen.retain(|&index| match &selector {
+        chosen.retain(|&index| match selector {
             _ if built[index].value().is_null() => false,
-            Some(selector) => selector.selects(&built[index]),
+            Some(target) => selects(target, &built[index]),
             None => built[index].answers_to(patch),
         });
         if selector.is_none() && chosen.len() != 1 && !(chosen.is_empty() && self.is_partial()) {
@@ -85,8 +87,8 @@ fn apply_merge(resource: &mut KustomizeResource, patch: &Value) -> Result<(), St
     }
     let built_in =
         matches!(resource.group_and_version(), ("" | "admissionregistration.k8s.io" | "apps" | "batch", "v1"));
-    let before = resource.value().clone();
-    merge(resource.value_mut(), &patch, built_in).inspect_err(|_| *resource.value_mut() = before)
+    *resource.value_mut() = merged(resource.value().clone(), &patch, built_in, ["", ""])?.unwrap_or_default();
+    Ok(())
 }
 
 fn apply_operations(resource: &mut KustomizeResource, patch: &Value) -> Result<(), String> {
@@ -113,76 +115,36 @@ fn has_mapping_parent(value: &Value, pointer: &str) -> bool {
     pointer.rsplit_once('/').and_then(|(parent, _)| value.pointer(parent)).is_some_and(Value::is_object)
 }
 
-struct PatchTarget<'a> {
-    target: &'a Value,
-    /// For the group, version, kind, namespace and name.
-    patterns: Vec<Pattern<'a>>,
-}
-
-enum Pattern<'a> {
-    Any,
-    /// Letters, digits, dashes and dots, as nearly all are. Compiling those would take most of a build's time.
-    Plain(&'a str),
-    Regex(Arc<Regex>),
-}
-
-impl<'a> Pattern<'a> {
-    fn new(text: &'a str) -> Result<Self, String> {
-        if text.is_empty() {
-            Ok(Self::Any)
-        } else if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-' || byte == b'.') {
-            Ok(Self::Plain(text))
-        } else {
-            super::regexes::compiled(&format!("^(?:{text})$"))
-                .map(Self::Regex)
-                .ok_or_else(|| format!("`{text}` is no regular expression"))
-        }
+fn check_target(target: &Value) -> Result<(), String> {
+    if ["labelSelector", "annotationSelector"].iter().any(|key| target[key].text().contains(['<', '>'])) {
+        return Err("a patch selects by a numeric label".to_owned());
     }
-
-    fn matches(&self, text: &str) -> bool {
-        match self {
-            Self::Any => true,
-            Self::Plain(plain) => {
-                plain.len() == text.len() && plain.bytes().zip(text.bytes()).all(|(a, b)| a == b || a == b'.')
-            }
-            Self::Regex(regex) => regex.is_match(text),
-        }
+    let mut patterns = ["group", "version", "kind", "namespace", "name"].into_iter().map(|key| target[key].text());
+    match patterns.find(|pattern| regexes::matches(pattern, "").is_none()) {
+        Some(pattern) => Err(format!("`{pattern}` is no regular expression")),
+        None => Ok(()),
     }
 }
 
-impl<'a> PatchTarget<'a> {
-    fn new(target: &'a Value) -> Result<Self, String> {
-        if ["labelSelector", "annotationSelector"].iter().any(|key| target[key].text().contains(['<', '>'])) {
-            return Err("a patch selects by a numeric label".to_owned());
-        }
-        let patterns = ["group", "version", "kind", "namespace", "name"].map(|key| Pattern::new(target[key].text()));
-        Ok(Self { target, patterns: patterns.into_iter().collect::<Result<_, _>>()? })
-    }
+fn is_one_name(pattern: &str) -> bool {
+    !pattern.is_empty() && pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
 
-    /// The name that it wants, unless that is a pattern.
-    fn one_name(&self) -> Option<&'a str> {
-        match self.patterns.last() {
-            Some(Pattern::Plain(name)) if !name.contains('.') => Some(name),
-            _ => None,
-        }
-    }
-
-    fn selects(&self, resource: &KustomizeResource) -> bool {
-        let (group, version) = resource.group_and_version();
-        let (first_namespace, first_name) = resource.original();
-        let kind = resource.kind();
-        let fields = [
-            [group, group],
-            [version, version],
-            [kind, kind],
-            [resource.namespace(), first_namespace],
-            [resource.name(), first_name],
-        ];
-        let metadata = &resource.value()["metadata"];
-        self.patterns.iter().zip(fields).all(|(pattern, texts)| texts.iter().any(|text| pattern.matches(text)))
-            && satisfies(&metadata["labels"], self.target["labelSelector"].text())
-            && satisfies(&metadata["annotations"], self.target["annotationSelector"].text())
-    }
+fn selects(target: &Value, resource: &KustomizeResource) -> bool {
+    let fits = |key: &str, text: &str| {
+        let pattern = target[key].text();
+        pattern.is_empty() || regexes::matches(pattern, text) == Some(true)
+    };
+    let (group, version) = resource.group_and_version();
+    let (first_namespace, first_name) = resource.original();
+    let metadata = &resource.value()["metadata"];
+    fits("kind", resource.kind())
+        && fits("group", group)
+        && fits("version", version)
+        && (fits("namespace", resource.namespace()) || fits("namespace", first_namespace))
+        && (fits("name", resource.name()) || fits("name", first_name))
+        && satisfies(&metadata["labels"], target["labelSelector"].text())
+        && satisfies(&metadata["annotations"], target["annotationSelector"].text())
 }
 
 /// Whether a mapping meets a label selector such as `a=b,!c,d in (e,f)`.

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::Value;
 
-use super::resource::KustomizeResource;
+use super::resource::{KustomizeResource, visit};
 use crate::manifest::Fields;
 
 /// A field of `holder` that names an object of the kind `target`. An empty holder is any kind.
@@ -123,20 +123,25 @@ pub fn update(built: &mut [KustomizeResource], configured: &[NameReference]) -> 
     }
     let mut outcome = Ok(());
     for holder in built.iter_mut().filter(|_| !by_former_name.is_empty()) {
-        let reach = reach(holder);
-        for (kind, path) in fields(holder, configured) {
-            holder.change(&path, &mut |field| {
-                let references = match field {
-                    Value::Array(items) => items.as_mut_slice(),
-                    single => std::slice::from_mut(single),
-                };
-                for reference in references {
-                    let name = reference.as_str().unwrap_or(reference["name"].text());
-                    let known = by_former_name.get(&(kind.to_owned(), name.to_owned())).into_iter().flatten();
-                    let in_reach = |renamed: &&Renamed| reach.is_empty() || reach.contains(&renamed.namespace);
-                    if let Err(doubt) = redirect(reference, known.filter(in_reach).collect()) {
-                        outcome = Err(doubt);
-                    }
+        let (reach, fields) = (reach(holder), fields(holder, configured));
+        let mut follow = |kind: &str, field: &mut Value| {
+            let references = match field {
+                Value::Array(items) => items.as_mut_slice(),
+                single => std::slice::from_mut(single),
+            };
+            for reference in references {
+                let name = reference.as_str().unwrap_or(reference["name"].text());
+                let known = by_former_name.get(&(kind.to_owned(), name.to_owned())).into_iter().flatten();
+                let in_reach = |renamed: &&Renamed| reach.is_empty() || reach.contains(&renamed.namespace);
+                if let Err(doubt) = redirect(reference, known.filter(in_reach).collect()) {
+                    outcome = Err(doubt);
+                }
+            }
+        };
+        if !fields.is_empty() {
+            holder.change(|value| {
+                for (kind, path) in &fields {
+                    visit(value, path, false, &mut |field| follow(kind, field));
                 }
             });
         }

@@ -101,24 +101,15 @@ impl KustomizeResource {
         }
     }
 
-    /// As kustomize's schemas have it.
-    pub fn is_known_to_kustomize(&self) -> bool {
-        let (group, _) = self.group_and_version();
-        !group.contains('.') || group.ends_with(".k8s.io")
-    }
-
     pub fn is_cluster_scoped(&self) -> bool {
-        CLUSTER_SCOPED.contains(&self.kind()) && self.is_known_to_kustomize()
+        let (group, _) = self.group_and_version();
+        CLUSTER_SCOPED.contains(&self.kind()) && (!group.contains('.') || group.ends_with(".k8s.io"))
     }
 
-    /// It is there for other steps to read, and is left out of the result.
+    /// Whether the object is there only for other steps to read, and is left out of the result.
     pub fn is_local(&self) -> bool {
-        self.value()
-            .at("metadata")
-            .at("annotations")
-            .at("config.kubernetes.io/local-config")
-            .as_str()
-            .is_some_and(|v| v != "false")
+        let mark = &self.value()["metadata"]["annotations"]["config.kubernetes.io/local-config"];
+        mark.as_str().is_some_and(|mark| mark != "false")
     }
 
     pub fn identity(&self) -> [&str; 4] {
@@ -148,11 +139,11 @@ impl KustomizeResource {
         visit(self.value_mut(), path, true, &mut |value| *value = new.clone());
     }
 
-    /// [`visit`], which copies the object only if it has something at the path.
-    pub fn change(&mut self, path: &str, action: &mut dyn FnMut(&mut Value)) {
-        if holds(self.value(), path) {
-            visit(self.value_mut(), path, false, action);
-        }
+    /// Edits the value, and keeps no copy of it if that changes nothing.
+    pub fn change(&mut self, edit: impl FnOnce(&mut Value)) {
+        let was_untouched = self.edited.is_none();
+        edit(self.value_mut());
+        self.edited.take_if(|edited| was_untouched && edited == self.origin.value());
     }
 
     pub fn rename(&mut self, name: String) {
@@ -201,19 +192,6 @@ fn first_key(path: &str) -> (Cow<'_, str>, &str) {
     let (step, rest) = slash.map_or((path, ""), |at| (&path[..at], &path[at + 1..]));
     let key = step.trim_end_matches("[]");
     (if key.contains('\\') { key.replace("\\/", "/").into() } else { key.into() }, rest)
-}
-
-/// Whether there is any value at a path, which passes through every item of a list.
-fn holds(value: &Value, path: &str) -> bool {
-    match value {
-        Value::Null => false,
-        _ if path.is_empty() => true,
-        Value::Array(items) => items.iter().any(|item| holds(item, path)),
-        _ => {
-            let (key, rest) = first_key(path);
-            holds(value.at(&key), rest)
-        }
-    }
 }
 
 /// Calls `action` on each value at a path. With `create`, a missing field is made, as null if it is the last one.

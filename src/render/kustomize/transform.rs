@@ -1,6 +1,6 @@
 //! The transformers that a kustomization names by a field: namespace, prefix, labels, replicas and images.
 
-use regex::Regex;
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::regexes;
@@ -34,7 +34,7 @@ fn set_namespace(resource: &mut KustomizeResource, namespace: &str) {
         ("apiregistration.k8s.io", "APIService") => resource.set("spec/service/namespace", namespace),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => {
             let path = "spec/conversion/webhook/clientConfig/service/namespace";
-            resource.change(path, &mut |value| *value = namespace.into());
+            resource.change(|crd| visit(crd, path, false, &mut |value| *value = namespace.into()));
         }
         (_, "ClusterRoleBinding" | "RoleBinding") => visit(resource.value_mut(), "subjects", false, &mut |subjects| {
             for subject in subjects.as_array_mut().into_iter().flatten().filter(|subject| subject["name"] == "default")
@@ -139,35 +139,45 @@ pub fn set_replicas(kustomization: &Value, built: &mut [KustomizeResource]) -> R
     Ok(())
 }
 
-pub fn set_images(kustomization: &Value, built: &mut [KustomizeResource]) -> Result<(), String> {
-    for entry in kustomization["images"].items() {
-        // Go's `\w` is ASCII, and the Unicode one takes long to compile.
-        let pattern = format!(r"^{}(?-u)(:[\w.{{}}-]*)?(@[\w.+-]+:[\w.{{}}-]*)?$", entry["name"].text());
-        let matcher = regexes::compiled(&pattern).ok_or("an image's name is no regular expression")?;
+/// `entries` are those of `images`. Each sees an image as the entries before it have left it.
+pub fn set_images(entries: &[Value], built: &mut [KustomizeResource]) -> Result<(), String> {
+    let (mut by_name, mut patterns) = (HashMap::<&str, Vec<usize>>::default(), Vec::new());
+    for (position, entry) in entries.iter().enumerate() {
         if entry.entries().any(|(key, value)| key == "tagSuffix" || !value.is_string()) {
             return Err("an image has a `tagSuffix`, or a tag that is not a string".to_owned());
         }
-        let mut replace = |image: &mut Value| {
-            if matcher.is_match(image.text()) {
-                *image = replaced_image(image.text(), entry).into();
-            }
-        };
-        for resource in built.iter_mut().filter(|resource| resource.kind() != "CustomResourceDefinition") {
-            if has_image(resource.value(), &matcher) {
-                visit_images(resource.value_mut(), &mut replace);
-            }
-            for path in ["spec/volumes/image/reference", "spec/template/spec/volumes/image/reference"] {
-                resource.change(path, &mut replace);
-            }
+        let name = entry["name"].text();
+        if regexes::is_plain(name) {
+            by_name.entry(name).or_default().push(position);
+        } else {
+            // Go's `\w` is ASCII, and the Unicode one takes long to compile.
+            let pattern = format!(r"{name}(?-u)(:[\w.{{}}-]*)?(@[\w.+-]+:[\w.{{}}-]*)?");
+            regexes::matches(&pattern, "").ok_or("an image's name is no regular expression")?;
+            patterns.push((position, pattern));
         }
     }
+    let next_entry = |image: &str, from: usize| {
+        let (name, tag, _) = parts_of(image);
+        let named = [name, &format!("{name}:{tag}")].map(|name| by_name.get(name)).into_iter().flatten().flatten();
+        let matched = patterns.iter().filter(|(_, pattern)| regexes::matches(pattern, image) == Some(true));
+        named.chain(matched.map(|(position, _)| position)).copied().filter(|position| *position >= from).min()
+    };
+    let mut replace = |image: &mut Value| {
+        let mut from = 0;
+        while let Some(position) = next_entry(image.text(), from) {
+            *image = replaced_image(image.text(), &entries[position]).into();
+            from = position + 1;
+        }
+    };
+    for resource in built.iter_mut().filter(|it| !entries.is_empty() && it.kind() != "CustomResourceDefinition") {
+        resource.change(|value| {
+            visit_images(value, &mut replace);
+            for path in ["spec/volumes/image/reference", "spec/template/spec/volumes/image/reference"] {
+                visit(value, path, false, &mut replace);
+            }
+        });
+    }
     Ok(())
-}
-
-fn has_image(value: &Value, matcher: &Regex) -> bool {
-    let is_or_has =
-        |(key, field): (&String, &Value)| key == "image" && matcher.is_match(field.text()) || has_image(field, matcher);
-    value.entries().any(is_or_has) || value.items().iter().any(|item| has_image(item, matcher))
 }
 
 /// kustomize takes any list named `containers` or `initContainers` for one, at any depth and in any kind.
@@ -186,9 +196,15 @@ fn visit_images(value: &mut Value, action: &mut dyn FnMut(&mut Value)) {
     }
 }
 
-fn replaced_image(image: &str, entry: &Value) -> String {
+/// The name, the tag and the digest.
+fn parts_of(image: &str) -> (&str, &str, &str) {
     let (rest, digest) = image.split_once('@').unwrap_or((image, ""));
     let (name, tag) = rest.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((rest, ""));
+    (name, tag, digest)
+}
+
+fn replaced_image(image: &str, entry: &Value) -> String {
+    let (name, tag, digest) = parts_of(image);
     let name = Some(entry["newName"].text()).filter(|new| !new.is_empty()).unwrap_or(name);
     let (tag, digest) = match (entry["newTag"].text(), entry["digest"].text()) {
         ("", "") => (tag, digest),
