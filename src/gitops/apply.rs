@@ -16,13 +16,9 @@ use crate::waiter::flux::Controller;
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 pub fn rendered(renderer: &Renderer, owner: &Owner, resolution: &Resolution, controller: &Controller) -> Rendered {
-    let Resolution { generated, gaps, stand_ins, .. } = resolution;
-    let mut all = Rendered {
-        objects: generated.clone(),
-        gaps: gaps.clone(),
-        stand_ins: stand_ins.clone(),
-        ..Rendered::default()
-    };
+    let mut all = Rendered { objects: resolution.generated.clone(), ..Rendered::default() };
+    all.gaps.clone_from(&resolution.gaps);
+    all.stand_ins.clone_from(&resolution.stand_ins);
     for recipe in &resolution.recipes {
         let part = Rendered::clone(&renderer.render(recipe));
         if recipe.chart().is_some() && part.objects.is_empty() && !part.unseen_charts.is_empty() {

@@ -53,6 +53,7 @@ pub enum GlobTarget {
     FilesAtAnyDepth,
 }
 
+#[derive(Default)]
 pub struct Checkout {
     pub root: PathBuf,
     /// The folders outside it that `gitops.sources` names.
@@ -74,19 +75,7 @@ impl Checkout {
         let root = files.real(root);
         let mapped =
             sources.filter_map(|folder| files.admit(folder).ok()).filter(|folder| !folder.starts_with(&root)).collect();
-        Self {
-            root,
-            mapped,
-            asked_for: HashMap::default(),
-            folders: OnceLock::new(),
-            git_config: OnceLock::new(),
-            files,
-            bases: Memo::default(),
-            // For a source and a folder, how many of the source's paths resolve from there.
-            votes: Memo::default(),
-            holders: Memo::default(),
-            matches: Memo::default(),
-        }
+        Self { root, mapped, files, ..Self::default() }
     }
 
     pub fn note(&mut self, asked: SourcePath) {
@@ -154,7 +143,7 @@ impl Checkout {
             let pattern = within(pattern).to_string_lossy().into_owned();
             let glob = GlobBuilder::new(&pattern).literal_separator(wanted != GlobTarget::FilesAtAnyDepth).build();
             let Ok(glob) = glob.map(|glob| glob.compile_matcher()) else { return Vec::new() };
-            let listed = if wanted == GlobTarget::Files { &self.folders().all } else { &self.folders().files };
+            let listed = if wanted == GlobTarget::Folders { &self.folders().all } else { &self.folders().files };
             let fits =
                 |path: &&Path| *path != base && path.strip_prefix(base).is_ok_and(|inside| glob.is_match(inside));
             below(listed, &base.join(fixed_part(&pattern))).filter(fits).map(Path::to_owned).collect()
@@ -204,15 +193,6 @@ impl Checkout {
 /// The steps of a glob before its first wildcard.
 pub fn fixed_part(pattern: &str) -> PathBuf {
     pattern.split('/').take_while(|step| !is_glob(step)).collect()
-}
-
-/// Whether a relative path climbs above the folder that it counts from.
-pub fn leads_out(path: &Path) -> bool {
-    let step = |depth: usize, step| match step {
-        Component::ParentDir => depth.checked_sub(1),
-        step => Some(depth + usize::from(step != Component::CurDir)),
-    };
-    path.components().try_fold(0, step).is_none()
 }
 
 /// A path inside a source, which `..` and a leading slash cannot leave.

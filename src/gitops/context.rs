@@ -124,11 +124,8 @@ fn source_paths(object: &Object, from: &Path) -> Vec<SourcePath> {
         Some(OwnerKind::HelmRelease) => of_flux(&spec["chart"]["spec"], "chart").into_iter().collect(),
         Some(OwnerKind::Application) => application_sources(spec).iter().filter_map(of_argocd).collect(),
         Some(OwnerKind::FluxInstance) => {
-            vec![SourcePath::new(
-                spec["sync"]["name"].as_str().unwrap_or("flux-system"),
-                spec["sync"]["path"].text(),
-                from,
-            )]
+            let name = spec["sync"]["name"].as_str().unwrap_or("flux-system");
+            vec![SourcePath::new(name, spec["sync"]["path"].text(), from)]
         }
         _ => Vec::new(),
     }

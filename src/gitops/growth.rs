@@ -132,6 +132,7 @@ impl Growth {
             cluster: &tree.clusters[*home],
             is_only_cluster: tree.clusters.len() == 1,
             may_wait,
+            resolution: Resolution::default(),
         };
         let resolution = match is_endless(tree, id) {
             true => Resolution {

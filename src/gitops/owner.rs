@@ -21,18 +21,20 @@ pub enum OwnerKind {
     FluxInstance,
 }
 
+/// Each kind of owner, with its API group and its name there.
+const KINDS: [(OwnerKind, &str, &str); 6] = [
+    (OwnerKind::Kustomization, "kustomize.toolkit.fluxcd.io", "Kustomization"),
+    (OwnerKind::HelmRelease, "helm.toolkit.fluxcd.io", "HelmRelease"),
+    (OwnerKind::Application, "argoproj.io", "Application"),
+    (OwnerKind::ApplicationSet, "argoproj.io", "ApplicationSet"),
+    (OwnerKind::ResourceSet, "fluxcd.controlplane.io", "ResourceSet"),
+    (OwnerKind::FluxInstance, "fluxcd.controlplane.io", "FluxInstance"),
+];
+
 impl OwnerKind {
     pub fn of(object: &Object) -> Option<Self> {
-        let (kind, group) = match object.kind() {
-            "Kustomization" => (Self::Kustomization, "kustomize.toolkit.fluxcd.io"),
-            "HelmRelease" => (Self::HelmRelease, "helm.toolkit.fluxcd.io"),
-            "Application" => (Self::Application, "argoproj.io"),
-            "ApplicationSet" => (Self::ApplicationSet, "argoproj.io"),
-            "ResourceSet" => (Self::ResourceSet, "fluxcd.controlplane.io"),
-            "FluxInstance" if object["spec"]["sync"].is_object() => (Self::FluxInstance, "fluxcd.controlplane.io"),
-            _ => return None,
-        };
-        (object.group() == group).then_some(kind)
+        let (kind, ..) = KINDS.into_iter().find(|(_, group, name)| object.is(group, name))?;
+        (kind != Self::FluxInstance || object["spec"]["sync"].is_object()).then_some(kind)
     }
 
     pub fn waiter(self) -> Waiter {
@@ -80,12 +82,8 @@ impl ObjectName {
 
     /// The target of a reference in this object. A kind or a namespace that it leaves out is this object's.
     pub fn refer(&self, reference: &Value) -> Self {
-        let own = |field: &str| reference[field].as_str().filter(|text| !text.is_empty());
-        Self::new(
-            own("kind").unwrap_or(&self.kind),
-            own("namespace").unwrap_or(&self.namespace),
-            reference["name"].text(),
-        )
+        let kind = reference["kind"].stated().unwrap_or(&self.kind);
+        Self::new(kind, reference["namespace"].stated().unwrap_or(&self.namespace), reference["name"].text())
     }
 
     /// Whether both may name one object.
@@ -112,19 +110,9 @@ impl fmt::Display for ObjectName {
 
 /// The kinds of owner that a chart's text shows it may write.
 pub fn may_write_owners(chart: &ChartContents) -> Vec<OwnerKind> {
-    let kinds = [
-        (OwnerKind::Kustomization, "kustomize.toolkit.fluxcd.io/v", "Kustomization"),
-        (OwnerKind::HelmRelease, "helm.toolkit.fluxcd.io/v", "HelmRelease"),
-        (OwnerKind::Application, "argoproj.io/v", "Application"),
-        (OwnerKind::ApplicationSet, "argoproj.io/v", "ApplicationSet"),
-        (OwnerKind::ResourceSet, "fluxcd.controlplane.io/v", "ResourceSet"),
-        (OwnerKind::FluxInstance, "fluxcd.controlplane.io/v", "FluxInstance"),
-    ];
-    kinds
-        .into_iter()
-        .filter(|(_, api, kind)| chart.may_write(kind) && chart.mentions(api))
-        .map(|(kind, ..)| kind)
-        .collect()
+    let written =
+        KINDS.into_iter().filter(|(_, group, name)| chart.may_write(name) && chart.mentions(&format!("{group}/v")));
+    written.map(|(kind, ..)| kind).collect()
 }
 
 #[derive(Clone, Debug)]
@@ -170,7 +158,7 @@ impl Owner {
             &spec["destination"]["name"],
             &spec["destination"]["server"],
         ];
-        let name = names.into_iter().map(Fields::text).find(|name| !name.is_empty())?;
+        let name = names.into_iter().find_map(Fields::stated)?;
         let is_local = name == "in-cluster" || name.starts_with("https://kubernetes.default.svc");
         (!is_local).then(|| without_credentials(name))
     }
@@ -223,13 +211,13 @@ impl Owner {
 
 /// The name that helm-controller gives the Helm release of a HelmRelease.
 pub fn release_name(release: &Object) -> String {
-    const HELMS_LIMIT: usize = 53;
+    const MAX_LENGTH: usize = 53;
     let name = match (release["spec"]["releaseName"].text(), release["spec"]["targetNamespace"].text()) {
         ("", "") => release.name().to_owned(),
         ("", namespace) => format!("{namespace}-{}", release.name()),
         (stated, _) => stated.to_owned(),
     };
-    match name.get(..HELMS_LIMIT - 13).filter(|_| name.len() > HELMS_LIMIT) {
+    match name.get(..MAX_LENGTH - 13).filter(|_| name.len() > MAX_LENGTH) {
         Some(start) => format!("{start}-{}", &digest(&name)[..12]),
         None => name,
     }
@@ -237,6 +225,6 @@ pub fn release_name(release: &Object) -> String {
 
 /// The default namespace of what a Flux object applies. Unlike a HelmRelease's, a Kustomization's own is not used.
 pub fn target_namespace(owner: &Object) -> Option<&str> {
-    let stated = owner["spec"]["targetNamespace"].as_str().filter(|name| !name.is_empty());
+    let stated = owner["spec"]["targetNamespace"].stated();
     stated.or(owner.namespace().filter(|_| owner.kind() == "HelmRelease"))
 }

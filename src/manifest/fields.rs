@@ -8,6 +8,10 @@ pub trait Fields {
     /// Like indexing, but faster on a small mapping.
     fn at(&self, key: &str) -> &Value;
     fn text(&self) -> &str;
+    /// A string that is not empty. Go's APIs take an empty one for unset.
+    fn stated(&self) -> Option<&str>;
+    /// A string as it is, and anything else as JSON.
+    fn printed(&self) -> String;
     fn items(&self) -> &[Value];
     fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
     fn texts(&self) -> impl Iterator<Item = &str>;
@@ -29,6 +33,14 @@ impl Fields for Value {
 
     fn text(&self) -> &str {
         self.as_str().unwrap_or_default()
+    }
+
+    fn stated(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.is_empty())
+    }
+
+    fn printed(&self) -> String {
+        self.as_str().map_or_else(|| self.to_string(), str::to_owned)
     }
 
     fn items(&self) -> &[Value] {

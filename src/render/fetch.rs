@@ -16,7 +16,7 @@ use crate::base::scratch::ScratchFolder;
 use crate::base::secrets::without_credentials;
 use crate::model::gap::Gap;
 
-const LIMIT: Duration = Duration::from_secs(120);
+const MAX_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct RemoteChart {
@@ -179,7 +179,7 @@ impl Downloads {
         if let Some(cause) = self.silent.peek(&host) {
             return Err(cause);
         }
-        let output = capture(&mut command, LIMIT).map_err(|error| {
+        let output = capture(&mut command, MAX_TIME).map_err(|error| {
             if matches!(error, RunError::TimedOut(..)) {
                 self.silent.set(host, error.to_string());
             }

@@ -77,6 +77,10 @@ pub struct ChartRecipe {
 }
 
 impl ChartRecipe {
+    pub fn of(chart: PathBuf) -> Self {
+        Self { chart, ..Self::default() }
+    }
+
     pub fn values_in_checkout(&self) -> impl DoubleEndedIterator<Item = &Path> {
         self.value_files.iter().filter_map(|file| match file {
             ValuesFile::InCheckout(file) => Some(file.as_path()),

@@ -2,54 +2,52 @@
 
 use std::path::Path;
 
-use globset::{Glob, GlobMatcher};
+use globset::Glob;
 use serde_json::{Value, json};
 
 use super::application_chart::remote_chart_of;
 use super::source::PathSource;
-use super::{Resolution, Resolver, STAND_IN, kustomization_of, remote_chart};
+use super::{Resolver, STAND_IN, kustomization_of, remote_chart};
 use crate::gitops::context::application_sources;
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
 use crate::render::chart::is_chart;
 use crate::render::kustomize::kustomization_in;
 use crate::render::{ChartRecipe, Recipe};
-use crate::source::Snapshot;
 use crate::source::paths::{self, below};
 
 const PIPE_IT: &str = "pipe its output to `waitlint check --waiter argocd -`";
 
 impl Resolver<'_> {
-    pub(super) fn application(&self, resolution: &mut Resolution) -> Result<(), Gap> {
+    pub(super) fn application(&mut self) -> Result<(), Gap> {
         let spec = self.owner.spec();
-        resolution.namespace =
-            spec["destination"]["namespace"].as_str().filter(|name| !name.is_empty()).map(str::to_owned);
+        self.resolution.namespace = spec["destination"]["namespace"].stated().map(str::to_owned);
         let sources = application_sources(spec);
         if sources.is_empty() {
             return Err(Gap::malformed("it names no source"));
         }
         if self.parent.is_some_and(|set| set.has_stand_in_cluster) && json!(sources).to_string().contains(STAND_IN) {
-            resolution.stand_ins.push("a cluster's name, labels or annotations".to_owned());
+            self.resolution.stand_ins.push("a cluster's name, labels or annotations".to_owned());
         }
         for source in sources {
-            match self.application_source(source, resolution) {
-                Ok(recipe) => resolution.recipes.extend(recipe),
-                Err(gap) => resolution.gaps.push(gap),
+            match self.application_source(source) {
+                Ok(recipe) => self.resolution.recipes.extend(recipe),
+                Err(gap) => self.resolution.gaps.push(gap),
             }
         }
         Ok(())
     }
 
     /// `None` for a source that only lends its files to the others.
-    fn application_source(&self, source: &Value, resolution: &mut Resolution) -> Result<Option<Recipe>, Gap> {
+    fn application_source(&mut self, source: &Value) -> Result<Option<Recipe>, Gap> {
         if let Some(chart) = remote_chart_of(source) {
-            return self.helm(remote_chart::recipe(self.context, chart)?, source, resolution).map(Some);
+            return self.helm(remote_chart::recipe(self.context, chart)?, source).map(Some);
         }
         if source["ref"].is_string() && source["path"].text().is_empty() {
             return Ok(None);
         }
-        let folder = self.folder(&PathSource::of_application(source), source["path"].text(), resolution)?;
-        let source = self.overridden(source, &folder, resolution)?;
+        let folder = self.folder(&PathSource::of_application(source), source["path"].text())?;
+        let source = self.overridden(source, &folder)?;
         let stated = ["kustomize", "helm", "directory"].into_iter().find(|tool| source[tool].is_object());
         let files = &self.context.files;
         let found = || {
@@ -59,23 +57,22 @@ impl Resolver<'_> {
         let recipe = match tool {
             // Most plugins run the folder's own tool, with a flag or a filter of their own.
             None if source["plugin"].is_object() => Err(Gap::unsupported("a plugin renders it").cure(PIPE_IT)),
-            Some("helm") => {
-                self.helm(ChartRecipe { chart: folder.clone(), ..ChartRecipe::default() }, &source, resolution)
-            }
+            Some("helm") => self.helm(ChartRecipe::of(folder.clone()), &source),
             Some("kustomize") => {
-                let extra = overrides(files, &source["kustomize"], &folder);
+                let mut extra = overrides(&source["kustomize"]);
+                extra["components"] = self.components(&source["kustomize"], &folder);
                 Ok(Recipe::Kustomize { folder: folder.clone(), resources: None, extra })
             }
             _ => self.directory(&folder, &source["directory"]),
         };
         if let Some(tool) = tool.filter(|_| source["plugin"].is_object()) {
-            resolution.stand_ins.push(format!("its plugin, in whose place {tool} ran"));
+            self.resolution.stand_ins.push(format!("its plugin, in whose place {tool} ran"));
         }
-        recipe.map(Some).inspect_err(|_| resolution.unfollowed.push(folder))
+        recipe.map(Some).inspect_err(|_| self.resolution.unfollowed.push(folder))
     }
 
     /// The source without the settings of a tool that are all defaults, and with the folder's override files merged in.
-    fn overridden(&self, source: &Value, folder: &Path, resolution: &mut Resolution) -> Result<Value, Gap> {
+    fn overridden(&mut self, source: &Value, folder: &Path) -> Result<Value, Gap> {
         let is_kept = |(key, settings): &(&String, &Value)| *key == "plugin" || !is_default(settings);
         let mut source: Value =
             source.entries().filter(is_kept).map(|(key, field)| (key.clone(), field.clone())).collect();
@@ -85,20 +82,16 @@ impl Resolver<'_> {
             for patch in patches.iter().filter(|patch| patch.value().is_object()) {
                 json_patch::merge(&mut source, patch.value());
             }
-            resolution.files.push(file);
+            self.resolution.files.push(file);
         }
         Ok(source)
     }
 
     /// The manifests of a plain directory.
     fn directory(&self, folder: &Path, settings: &Value) -> Result<Recipe, Gap> {
-        let glob = |field: &str| -> Result<Option<GlobMatcher>, Gap> {
-            let pattern = settings[field].as_str().filter(|pattern| !pattern.is_empty());
-            let glob = pattern
-                .map(Glob::new)
-                .transpose()
-                .map_err(|error| Gap::malformed(format!("`directory.{field}`: {error}")));
-            Ok(glob?.map(|glob| glob.compile_matcher()))
+        let glob = |field: &str| match settings[field].stated().map(Glob::new).transpose() {
+            Ok(glob) => Ok(glob.map(|glob| glob.compile_matcher())),
+            Err(error) => Err(Gap::malformed(format!("`directory.{field}`: {error}"))),
         };
         let (include, exclude, files) = (glob("include")?, glob("exclude")?, &self.context.files);
         let is_skipped =
@@ -129,12 +122,9 @@ fn is_default(settings: &Value) -> bool {
     }
 }
 
-fn overrides(files: &Snapshot, settings: &Value, folder: &Path) -> Value {
-    let same = ["commonAnnotations", "namePrefix", "nameSuffix", "namespace", "patches"];
-    let mut extra = kustomization_of(settings, &same.map(|field| (field, field)));
-    let may_lack = settings["ignoreMissingComponents"].is_true();
-    extra["components"] =
-        settings["components"].texts().filter(|name| !may_lack || files.exists(&folder.join(name))).collect();
+fn overrides(settings: &Value) -> Value {
+    let mut extra =
+        kustomization_of(settings, &["commonAnnotations", "namePrefix", "nameSuffix", "namespace", "patches"]);
     if settings["commonLabels"].is_object() {
         extra["labels"] = json!([{
             "pairs": settings["commonLabels"],

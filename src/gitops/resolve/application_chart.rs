@@ -6,28 +6,31 @@ use serde_json::{Value, json};
 
 use super::source::PathSource;
 use super::values::set;
-use super::{Resolution, Resolver, STAND_IN};
+use super::{Resolver, STAND_IN};
 use crate::base::secrets::without_credentials;
-use crate::gitops::checkout::{GlobTarget, fixed_part, leads_out, within};
+use crate::gitops::checkout::{GlobTarget, fixed_part, within};
 use crate::gitops::context::application_sources;
 use crate::manifest::Fields;
 use crate::model::gap::{AbsentPath, Gap, Loss};
 use crate::render::{ChartRecipe, Recipe, RemoteChart, ValuesFile};
-use crate::source::embedded;
 use crate::source::walk::is_glob;
+use crate::source::{embedded, paths};
 
 impl Resolver<'_> {
     /// `chart` is a recipe with only its chart.
-    pub(super) fn helm(&self, chart: ChartRecipe, source: &Value, resolution: &mut Resolution) -> Result<Recipe, Gap> {
+    pub(super) fn helm(&mut self, chart: ChartRecipe, source: &Value) -> Result<Recipe, Gap> {
         let settings = &source["helm"];
-        let value_files = self.listed_value_files(&chart.chart, source, resolution);
+        let value_files = self.listed_value_files(&chart.chart, source);
         let mut values = inline_values(settings)?;
         for parameter in settings["fileParameters"].items() {
-            for file in self.value_files(&chart.chart, source, parameter["path"].text(), resolution)? {
+            for file in self.value_files(&chart.chart, source, parameter["path"].text())? {
                 let text = self.context.files.source(&file).map_err(Gap::malformed)?;
                 set(&mut values, parameter["name"].text(), text.text().into());
-                resolution.files.push(file);
+                self.resolution.files.push(file);
             }
+        }
+        if self.resolution.lacks_values() || settings["valueFiles"].texts().any(|name| name.contains(STAND_IN)) {
+            self.resolution.loosely_held.push(chart.chart.clone());
         }
         let parameters = |as_string: bool| {
             let chosen =
@@ -36,27 +39,27 @@ impl Resolver<'_> {
                 .map(|item| format!("{}={}", item["name"].text(), self.with_environment(&escaped(&item["value"]))))
                 .collect()
         };
-        let named = |field: &str| settings[field].as_str().filter(|name| !name.is_empty());
-        if resolution.lacks_values() || settings["valueFiles"].texts().any(|name| name.contains(STAND_IN)) {
-            resolution.loosely_held.push(chart.chart.clone());
-        }
         Ok(Recipe::from(ChartRecipe {
-            release: named("releaseName").unwrap_or(&self.owner.key.name).to_owned(),
-            lacks_values: resolution.lacks_values(),
-            namespace: named("namespace").or(resolution.namespace.as_deref()).unwrap_or("default").to_owned(),
+            release: settings["releaseName"].stated().unwrap_or(&self.owner.key.name).to_owned(),
+            lacks_values: self.resolution.lacks_values(),
+            namespace: settings["namespace"]
+                .stated()
+                .or(self.resolution.namespace.as_deref())
+                .unwrap_or("default")
+                .to_owned(),
             value_files,
             values,
             set: parameters(false),
             set_string: parameters(true),
             include_crds: !settings["skipCrds"].is_true(),
-            kube_version: named("kubeVersion").map(str::to_owned),
+            kube_version: settings["kubeVersion"].stated().map(str::to_owned),
             api_versions: settings["apiVersions"].texts().map(str::to_owned).collect(),
             ..chart
         }))
     }
 
     /// The files of `valueFiles`.
-    fn listed_value_files(&self, chart: &Path, source: &Value, resolution: &mut Resolution) -> Vec<ValuesFile> {
+    fn listed_value_files(&mut self, chart: &Path, source: &Value) -> Vec<ValuesFile> {
         let mut listed: Vec<ValuesFile> = Vec::new();
         for name in source["helm"]["valueFiles"].texts() {
             let is_optional = source["helm"]["ignoreMissingValueFiles"].is_true() || name.contains(STAND_IN);
@@ -66,7 +69,7 @@ impl Resolver<'_> {
                 listed.extend(name.map(|name| ValuesFile::InChart { name, is_optional }));
                 continue;
             }
-            match self.value_files(chart, source, name, resolution) {
+            match self.value_files(chart, source, name) {
                 Ok(files) => {
                     let mut files: Vec<ValuesFile> = files.into_iter().map(ValuesFile::InCheckout).collect();
                     // A file that is named keeps its own place, whichever glob fits it too.
@@ -80,7 +83,7 @@ impl Resolver<'_> {
                 Err(gap) => {
                     let reason =
                         format!("it is judged without {}, which is not in this checkout", without_credentials(name));
-                    resolution.gaps.push(Gap { reason, ..gap }.losing(Loss::Values));
+                    self.resolution.gaps.push(Gap { reason, ..gap }.losing(Loss::Values));
                 }
             }
         }
@@ -89,19 +92,13 @@ impl Resolver<'_> {
 
     /// A name is relative to the chart. With a leading slash it is relative to the repository, and with `$name/` to
     /// another source.
-    fn value_files(
-        &self,
-        chart: &Path,
-        source: &Value,
-        written: &str,
-        resolution: &Resolution,
-    ) -> Result<Vec<PathBuf>, Gap> {
+    fn value_files(&self, chart: &Path, source: &Value, written: &str) -> Result<Vec<PathBuf>, Gap> {
         let name = self.with_environment(written).replace(STAND_IN, "*");
         let referred = name.strip_prefix('$').and_then(|rest| rest.split_once('/')).and_then(|(alias, path)| {
             Some((application_sources(self.owner.spec()).iter().find(|source| source["ref"] == alias)?, path))
         });
         let repository = PathSource::of_application(referred.map_or(source, |(source, _)| source));
-        let own = resolution.base.as_ref().map(|(_, base)| base.clone()).filter(|base| chart.starts_with(base));
+        let own = self.resolution.base.as_ref().map(|(_, base)| base.clone()).filter(|base| chart.starts_with(base));
         let (base, path) = match referred {
             Some((_, path)) => {
                 let is_stand_in = repository.name.contains(STAND_IN).then(|| self.context.checkout.root.clone());
@@ -111,8 +108,8 @@ impl Resolver<'_> {
             None if name.starts_with('/') => (own, within(&name)),
             None => {
                 let base = own.unwrap_or_else(|| chart.to_owned());
-                let path = chart.strip_prefix(&base).unwrap_or(chart).join(&name);
-                (Some(base).filter(|_| !leads_out(&path)), within(&path.to_string_lossy()))
+                let path = paths::absolute(&chart.join(&name)).strip_prefix(&base).map(Path::to_owned).ok();
+                (path.is_some().then_some(base), path.unwrap_or_default())
             }
         };
         let base = base.ok_or_else(|| repository.elsewhere(written))?;
@@ -149,7 +146,7 @@ fn inline_values(settings: &Value) -> Result<Value, Gap> {
 
 pub fn remote_chart_of(source: &Value) -> Option<RemoteChart> {
     let url = source["repoURL"].text();
-    let (repository, name) = match source["chart"].as_str().filter(|name| !name.is_empty()) {
+    let (repository, name) = match source["chart"].stated() {
         Some(name) if url.contains("://") => (url.to_owned(), name),
         Some(name) => (format!("oci://{url}"), name),
         None if url.starts_with("oci://") && source["helm"].is_object() => {

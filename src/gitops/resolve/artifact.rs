@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Resolver;
 use super::source::SourceContent;
-use super::{Resolution, Resolver};
 use crate::gitops::checkout::within;
 use crate::gitops::owner::ObjectName;
 use crate::manifest::Fields;
@@ -12,15 +12,10 @@ use crate::render::kustomize::kustomization_in;
 use crate::source::walk::is_glob;
 
 impl Resolver<'_> {
-    pub(super) fn artifact(
-        &self,
-        artifact: &ObjectName,
-        path: &str,
-        resolution: &mut Resolution,
-    ) -> Result<SourceContent, Gap> {
+    pub(super) fn artifact(&mut self, artifact: &ObjectName, path: &str) -> Result<SourceContent, Gap> {
         let cure = format!("map {} to a folder under `gitops.sources` in .waitlint.yaml", artifact.name);
         let unclear = |reason: String| Gap::unsupported(reason).cure(&cure);
-        let Some(generator) = self.look_up(artifact, resolution) else {
+        let Some(generator) = self.look_up(artifact) else {
             return Err(Gap::remote(format!("nothing in this checkout generates its source {artifact}")).cure(&cure));
         };
         let spec = &generator["spec"];
@@ -42,7 +37,7 @@ impl Resolver<'_> {
                     "{artifact} is put together with `exclude`, a `strategy` or another artifact"
                 )));
             };
-            let SourceContent::Whole(real) = self.content(&source, from, resolution)? else { continue };
+            let SourceContent::Whole(real) = self.content(&source, from)? else { continue };
             match wanted.strip_prefix(&to) {
                 Ok(rest) if self.context.files.is_dir(&real) => {
                     folders.extend(self.context.files.admit(&real.join(rest)))
@@ -68,13 +63,11 @@ impl Resolver<'_> {
 fn mount<'a>(from: &'a str, to: &str) -> Option<(&'a str, &'a str, PathBuf)> {
     let (alias, from) = from.strip_prefix('@')?.split_once('/')?;
     let to = to.strip_prefix("@artifact")?;
-    let (from, mut target, is_contents) = match from.strip_suffix("**") {
-        Some(folder) => (folder, within(to), true),
-        None => (from, within(to), false),
-    };
+    let mut target = within(to);
     // As with `cp`, what is copied into a folder keeps its name.
-    if !is_contents && (to.ends_with('/') || from.ends_with('/')) {
+    if !from.ends_with("**") && (to.ends_with('/') || from.ends_with('/')) {
         target.extend(Path::new(from).file_name());
     }
+    let from = from.strip_suffix("**").unwrap_or(from);
     (!is_glob(from)).then_some((alias, from, target))
 }

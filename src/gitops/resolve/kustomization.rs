@@ -1,12 +1,12 @@
 //! What kustomize-controller applies.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use serde_json::Value;
 
 use super::source::SourceContent;
-use super::{PATCH_FIELDS, PostBuild, Resolution, Resolver, data_of, kustomization_of};
+use super::{PATCH_FIELDS, PostBuild, Resolver, data_of, kustomization_of};
 use crate::gitops::owner::{ObjectName, target_namespace};
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
@@ -16,49 +16,48 @@ use crate::render::kustomize::{kustomization_in, scan};
 use crate::source::paths;
 
 impl Resolver<'_> {
-    pub(super) fn kustomization(&self, resolution: &mut Resolution) -> Result<(), Gap> {
+    pub(super) fn kustomization(&mut self) -> Result<(), Gap> {
         let (spec, files) = (self.owner.spec(), &self.context.files);
-        resolution.namespace = target_namespace(&self.owner.object).map(str::to_owned);
-        let (folder, resources) =
-            match self.content(&self.owner.key.refer(&spec["sourceRef"]), spec["path"].text(), resolution)? {
-                SourceContent::Whole(path) if !files.is_dir(&path) => {
-                    return Err(Gap::malformed(format!("{} is no folder", paths::name(&path))));
+        self.resolution.namespace = target_namespace(&self.owner.object).map(str::to_owned);
+        let source = self.owner.key.refer(&spec["sourceRef"]);
+        let needs_scan = |path: &Path| files.is_dir(path) && kustomization_in(files, path).is_none();
+        let (folder, resources) = match self.content(&source, spec["path"].text())? {
+            SourceContent::Whole(path) => {
+                let name = paths::name(&path);
+                if !files.is_dir(&path) {
+                    return Err(Gap::malformed(format!("{name} is no folder")));
                 }
-                SourceContent::Whole(folder)
-                    if is_chart(files, &folder) && kustomization_in(files, &folder).is_none() =>
-                {
-                    return Err(Gap::malformed(format!(
-                        "{} is a chart, which a Kustomization cannot build",
-                        paths::name(&folder)
-                    )));
+                if needs_scan(&path) && is_chart(files, &path) {
+                    return Err(Gap::malformed(format!("{name} is a chart, which a Kustomization cannot build")));
                 }
-                SourceContent::Whole(folder) => {
-                    let resources = kustomization_in(files, &folder).is_none().then(|| scan(files, &folder));
-                    (folder, resources)
-                }
-                SourceContent::Pieces(pieces) => {
-                    let expand = |piece: PathBuf| {
-                        if files.is_dir(&piece) && kustomization_in(files, &piece).is_none() {
-                            scan(files, &piece)
-                        } else {
-                            vec![piece]
-                        }
-                    };
-                    (self.anchor.to_owned(), Some(pieces.into_iter().flat_map(expand).collect()))
-                }
-            };
-        let own = [("targetNamespace", "namespace"), ("namePrefix", "namePrefix"), ("nameSuffix", "nameSuffix")];
-        let mut extra = kustomization_of(spec, &[&own[..], &PATCH_FIELDS].concat());
-        let may_lack = spec["ignoreMissingComponents"].is_true();
-        extra["components"] =
-            spec["components"].texts().filter(|name| !may_lack || files.exists(&folder.join(name))).collect();
+                (path.clone(), needs_scan(&path).then(|| scan(files, &path)))
+            }
+            SourceContent::Pieces(pieces) => {
+                let expand = |piece: PathBuf| if needs_scan(&piece) { scan(files, &piece) } else { vec![piece] };
+                (self.anchor.to_owned(), Some(pieces.into_iter().flat_map(expand).collect()))
+            }
+        };
+        let mut extra = kustomization_of(spec, &[&["namePrefix", "nameSuffix"], &PATCH_FIELDS[..]].concat());
+        if let Some(namespace) = spec["targetNamespace"].stated() {
+            extra["namespace"] = namespace.into();
+        }
+        extra["components"] = self.components(spec, &folder);
         let recipe = Recipe::Kustomize { folder, resources, extra };
-        resolution.post_build = self.post_build(&recipe, resolution);
-        resolution.recipes.push(recipe);
+        self.resolution.post_build = self.post_build(&recipe);
+        self.resolution.recipes.push(recipe);
         Ok(())
     }
 
-    fn post_build(&self, recipe: &Recipe, resolution: &mut Resolution) -> Option<PostBuild> {
+    /// The `components` of a Flux Kustomization, or of an Application's `kustomize`.
+    pub(super) fn components(&self, settings: &Value, folder: &Path) -> Value {
+        let is_required = !settings["ignoreMissingComponents"].is_true();
+        settings["components"]
+            .texts()
+            .filter(|name| is_required || self.context.files.exists(&folder.join(name)))
+            .collect()
+    }
+
+    fn post_build(&mut self, recipe: &Recipe) -> Option<PostBuild> {
         let post_build = &self.owner.spec()["postBuild"];
         let mut variables = HashMap::default();
         let mut hidden = Vec::new();
@@ -67,9 +66,9 @@ impl Resolver<'_> {
             let built = self.context.renderer.render(recipe);
             let own = built.objects.iter().find(|own| own.name() == key.name && ObjectName::of(own, None).may_be(&key));
             if own.is_none() && !reference["optional"].is_true() {
-                resolution.requires.push(key.clone());
+                self.resolution.requires.push(key.clone());
             }
-            match own.cloned().or_else(|| self.look_up(&key, resolution)).as_ref().and_then(data_of) {
+            match own.cloned().or_else(|| self.look_up(&key)).as_ref().and_then(data_of) {
                 Some(data) => variables.extend(data),
                 None => hidden.push(key.to_string()),
             }
@@ -77,8 +76,7 @@ impl Resolver<'_> {
         if !hidden.is_empty() {
             variables.extend(self.context.options.variables.clone());
         }
-        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        variables.extend(post_build["substitute"].entries().map(|(name, value)| (name.clone(), text(value))));
+        variables.extend(post_build["substitute"].entries().map(|(name, value)| (name.clone(), value.printed())));
         let substitutes = !variables.is_empty() || !hidden.is_empty() || post_build["substituteStrategy"] == "Always";
         substitutes.then_some(PostBuild { variables, hidden })
     }

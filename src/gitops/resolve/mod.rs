@@ -40,26 +40,27 @@ pub struct Resolver<'a> {
     pub is_only_cluster: bool,
     /// Other owners may yet deploy what it reads, so it stops at the first object that is missing.
     pub may_wait: bool,
+    /// What has been worked out so far.
+    pub resolution: Resolution,
 }
 
 impl Resolver<'_> {
-    pub fn resolve(&self) -> Resolution {
-        let mut resolution = Resolution::default();
+    pub fn resolve(mut self) -> Resolution {
         let outcome = match self.owner.kind {
-            OwnerKind::Kustomization => self.kustomization(&mut resolution),
-            OwnerKind::HelmRelease => self.release(&mut resolution),
-            OwnerKind::Application => self.application(&mut resolution),
-            OwnerKind::ApplicationSet => self.application_set(&mut resolution),
-            OwnerKind::ResourceSet => self.resource_set(&mut resolution),
-            OwnerKind::FluxInstance => self.flux_instance(&mut resolution),
+            OwnerKind::Kustomization => self.kustomization(),
+            OwnerKind::HelmRelease => self.release(),
+            OwnerKind::Application => self.application(),
+            OwnerKind::ApplicationSet => self.application_set(),
+            OwnerKind::ResourceSet => self.resource_set(),
+            OwnerKind::FluxInstance => self.flux_instance(),
         };
-        resolution.gaps.extend(outcome.err());
-        resolution
+        self.resolution.gaps.extend(outcome.err());
+        self.resolution
     }
 
-    /// Whether this attempt will be thrown away, and made again once more has been resolution.
-    fn is_waiting(&self, resolution: &Resolution) -> bool {
-        self.may_wait && !resolution.missing.is_empty()
+    /// Whether this attempt will be thrown away, and made again once more has been rendered.
+    fn is_waiting(&self) -> bool {
+        self.may_wait && !self.resolution.missing.is_empty()
     }
 
     /// An object of the owner's cluster. Once no more can come, the checkout's only object of that name will do.
@@ -71,7 +72,7 @@ impl Resolver<'_> {
     }
 
     /// [`Resolver::find`], with a record of the outcome.
-    fn look_up(&self, key: &ObjectName, resolution: &mut Resolution) -> Option<Object> {
+    fn look_up(&mut self, key: &ObjectName) -> Option<Object> {
         let mut found = self.find(key);
         // A ResourceSet's ConfigMap or Secret may take its data from another.
         let original = found.as_ref().and_then(|it| it.annotation("fluxcd.controlplane.io/copyFrom")?.split_once('/'));
@@ -80,19 +81,19 @@ impl Resolver<'_> {
             found = self.find(original);
         }
         match &found {
-            Some(object) => resolution.found.push(object.clone()),
-            None => resolution.missing.push(original.unwrap_or_else(|| key.clone())),
+            Some(object) => self.resolution.found.push(object.clone()),
+            None => self.resolution.missing.push(original.unwrap_or_else(|| key.clone())),
         }
         found
     }
 
     /// The objects of a kind in the owner's cluster or the checkout, one for each name.
-    fn all_of(&self, kind: &str, is_wanted: impl Fn(&Object) -> bool, resolution: &mut Resolution) -> Vec<Object> {
+    fn all_of(&mut self, kind: &str, is_wanted: impl Fn(&Object) -> bool) -> Vec<Object> {
         let mut names = HashSet::default();
         let all = self.cluster.objects.of_kind(kind).chain(self.context.written.of_kind(kind));
         let found: Vec<Object> =
             all.filter(|object| is_wanted(object) && names.insert(object.name())).cloned().collect();
-        resolution.found.extend(found.iter().cloned());
+        self.resolution.found.extend(found.iter().cloned());
         found
     }
 }
@@ -106,7 +107,7 @@ fn data_of(object: &Object) -> Option<Vec<(String, String)>> {
     let mut data = Vec::new();
     for (part, encoded) in [("data", object.kind() == "Secret"), ("stringData", false)] {
         for (key, value) in object[part].entries() {
-            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            let text = value.printed();
             let plain = if encoded { decoded(&text) } else { text.clone() };
             if text.starts_with("ENC[") || plain.contains("ENC[AES256_GCM") {
                 return None;
@@ -117,10 +118,10 @@ fn data_of(object: &Object) -> Option<Vec<(String, String)>> {
     Some(data)
 }
 
-/// The fields of `settings` that a kustomization has too, each under its name there.
-pub fn kustomization_of(settings: &Value, fields: &[(&str, &str)]) -> Value {
-    let stated = fields.iter().filter(|(field, _)| !settings[field].is_null() && settings[field] != "");
-    let mut kustomization: Value = stated.map(|(field, name)| ((*name).to_owned(), settings[field].clone())).collect();
+/// These fields of `settings`, which a kustomization has too.
+pub fn kustomization_of(settings: &Value, fields: &[&str]) -> Value {
+    let stated = fields.iter().filter(|&field| !settings[field].is_null() && settings[field] != "");
+    let mut kustomization: Value = stated.map(|&field| (field, settings[field].clone())).collect();
     // Older Flux APIs give these patches as YAML, where kustomize wants text.
     for patch in kustomization.get_mut("patchesStrategicMerge").and_then(Value::as_array_mut).into_iter().flatten() {
         *patch = patch.to_string().into();
@@ -133,9 +134,4 @@ pub fn kustomization_of(settings: &Value, fields: &[(&str, &str)]) -> Value {
     kustomization
 }
 
-pub const PATCH_FIELDS: [(&str, &str); 4] = [
-    ("images", "images"),
-    ("patches", "patches"),
-    ("patchesJson6902", "patchesJson6902"),
-    ("patchesStrategicMerge", "patchesStrategicMerge"),
-];
+pub const PATCH_FIELDS: [&str; 4] = ["images", "patches", "patchesJson6902", "patchesStrategicMerge"];

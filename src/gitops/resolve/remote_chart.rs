@@ -11,15 +11,14 @@ use crate::source::paths;
 /// A recipe for the folder that the user maps the chart to, or for the checkout's chart of that name and version, or
 /// else for a download.
 pub fn recipe(context: &TreeContext, mut chart: RemoteChart) -> Result<ChartRecipe, Gap> {
-    let local = |chart| ChartRecipe { chart, ..ChartRecipe::default() };
     if let Some(mapped) = context.renderer.settings.mapped(&chart) {
         let reason = format!("`gitops.charts` maps its chart to {}, which does not exist", paths::name(mapped));
-        return context.files.admit(mapped).map(local).map_err(|_| Gap::remote(reason));
+        return context.files.admit(mapped).map(ChartRecipe::of).map_err(|_| Gap::remote(reason));
     }
     let namesakes = namesakes(context, &chart.name);
     let mut same = namesakes.iter().filter(|(_, version)| chart.pinned() == Some(version.trim_start_matches('v')));
     if let (Some((folder, _)), None) = (same.next(), same.next()) {
-        return Ok(local(folder.clone()));
+        return Ok(ChartRecipe::of(folder.clone()));
     }
     if let [(folder, _)] = namesakes.as_slice() {
         chart.namesake = Some(context.inside(folder).into());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Resolution, Resolver, STAND_IN};
+use super::{Resolver, STAND_IN};
 use crate::base::disk::Refusal;
 use crate::base::secrets::without_credentials;
 use crate::gitops::checkout::{SourcePath, within};
@@ -56,21 +56,16 @@ fn is_main(revision: &str) -> bool {
 }
 
 impl Resolver<'_> {
-    pub(super) fn content(
-        &self,
-        source: &ObjectName,
-        path: &str,
-        resolution: &mut Resolution,
-    ) -> Result<SourceContent, Gap> {
+    pub(super) fn content(&mut self, source: &ObjectName, path: &str) -> Result<SourceContent, Gap> {
         if source.name.is_empty() {
             return Err(Gap::malformed("it names no source"));
         }
-        resolution.requires.push(source.clone());
+        self.resolution.requires.push(source.clone());
         if source.kind == "ExternalArtifact" && !self.context.options.sources.contains_key(&source.name) {
-            return self.artifact(source, path, resolution);
+            return self.artifact(source, path);
         }
         let object = self.find(source);
-        resolution.found.extend(object.clone());
+        self.resolution.found.extend(object.clone());
         let spec = object.as_ref().map_or(&Value::Null, |object| &object["spec"]);
         let is_git = source.kind == "GitRepository";
         let repository = PathSource {
@@ -79,7 +74,7 @@ impl Resolver<'_> {
             is_from_bootstrap: is_git && (object.is_none() || source.name == "flux-system"),
             is_main_branch: is_git && spec["ref"].entries().all(|(_, revision)| is_main(revision.text())),
         };
-        self.folder(&repository, path, resolution).map(SourceContent::Whole)
+        self.folder(&repository, path).map(SourceContent::Whole)
     }
 
     /// The folder of the checkout that stands for the source: one that has `path`, or else one that is known to be it.
@@ -99,21 +94,16 @@ impl Resolver<'_> {
     }
 
     /// Notes that something in the folder before the first variable of `path` is deployed, though not known what.
-    pub(super) fn note_unfollowed(&self, repository: &PathSource, path: &str, resolution: &mut Resolution) {
+    pub(super) fn note_unfollowed(&mut self, repository: &PathSource, path: &str) {
         let known: Vec<&str> = path.split('/').take_while(|step| unresolved(step).is_none()).collect();
         let known = known.join("/");
-        resolution.unfollowed.extend(self.base(repository, &known).map(|base| base.join(within(&known))));
+        self.resolution.unfollowed.extend(self.base(repository, &known).map(|base| base.join(within(&known))));
     }
 
     /// The real path of a folder in a source.
-    pub(super) fn folder(
-        &self,
-        repository: &PathSource,
-        path: &str,
-        resolution: &mut Resolution,
-    ) -> Result<PathBuf, Gap> {
+    pub(super) fn folder(&mut self, repository: &PathSource, path: &str) -> Result<PathBuf, Gap> {
         if unresolved(path).is_some() {
-            self.note_unfollowed(repository, path, resolution);
+            self.note_unfollowed(repository, path);
         }
         let known = self.base(repository, path);
         let usual = || self.context.checkout.usual_base(&SourcePath::new(repository.name, path, self.anchor));
@@ -122,7 +112,7 @@ impl Resolver<'_> {
             return Err(unresolved(path).unwrap_or(repository.elsewhere(path)));
         };
         let place = base.join(within(path));
-        resolution.base = Some((repository.name.to_owned(), base));
+        self.resolution.base = Some((repository.name.to_owned(), base));
         self.admit(repository, AbsentPath { written: path.to_owned(), place, is_certain })
     }
 

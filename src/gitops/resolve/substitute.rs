@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use globset::Glob;
 use serde_json::Value;
 
+use crate::manifest::Fields;
 use crate::source::embedded;
 
 const MAX_NESTING: usize = 16;
@@ -25,18 +26,7 @@ pub struct Substitution<'a> {
 impl Substitution<'_> {
     /// `None` where there is nothing to replace.
     pub fn substituted(&mut self, value: &Value) -> Option<Value> {
-        has_dollar(value).then(|| self.in_value(value))
-    }
-
-    fn in_value(&mut self, value: &Value) -> Value {
-        match value {
-            Value::String(text) if text.contains('$') => retyped(text, self.expand(text, 0)),
-            Value::Array(items) => items.iter().map(|item| self.in_value(item)).collect(),
-            Value::Object(fields) => {
-                fields.iter().map(|(key, field)| (self.expand(key, 0), self.in_value(field))).collect()
-            }
-            other => other.clone(),
-        }
+        has_dollar(value).then(|| map_texts(value, &mut |text| retyped(text, self.expand(text, 0))))
     }
 
     fn expand(&mut self, text: &str, depth: usize) -> String {
@@ -72,6 +62,18 @@ impl Substitution<'_> {
         }
         let value = known.unwrap_or_default();
         if is_length { Some(value.len().to_string()) } else { operate(&value, &self.expand(operation, depth + 1)) }
+    }
+}
+
+/// A copy in which `map` has replaced each string and each key.
+pub fn map_texts<'a>(value: &'a Value, map: &mut impl FnMut(&'a str) -> Value) -> Value {
+    match value {
+        Value::String(text) => map(text),
+        Value::Array(items) => items.iter().map(|item| map_texts(item, map)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| (map(key).printed(), map_texts(field, map))).collect()
+        }
+        other => other.clone(),
     }
 }
 
@@ -138,7 +140,11 @@ fn trimmed<'a>(value: &'a str, pattern: &str, sign: &str) -> Option<&'a str> {
 
 /// What a string becomes when an object is printed as YAML, `text` in it is replaced by `filled`, and it is read again.
 pub fn retyped(text: &str, filled: String) -> Value {
-    if is_printed_plain(text) && filled != text { read_plain(filled) } else { filled.into() }
+    if filled == text || !is_printed_plain(text) {
+        return filled.into();
+    }
+    let read = embedded(&format!("value: {filled}")).ok().and_then(|mut documents| documents.pop());
+    read.and_then(|mut document| document.get_mut("value").map(Value::take)).unwrap_or(Value::String(filled))
 }
 
 /// Whether Flux prints the string without quotes, whatever it had in the file. Its type may then change.
@@ -147,9 +153,4 @@ fn is_printed_plain(text: &str) -> bool {
         && !text.ends_with([' ', ':'])
         && !["\n", "\t", ": ", " #"].iter().any(|special| text.contains(special))
         && !["- ", "? "].iter().any(|indicator| text.starts_with(indicator))
-}
-
-fn read_plain(text: String) -> Value {
-    let read = embedded(&format!("value: {text}")).ok().and_then(|mut documents| documents.pop());
-    read.and_then(|mut document| document.get_mut("value").map(Value::take)).unwrap_or(Value::String(text))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Resolution, Resolver, data_of};
+use super::{Resolver, data_of};
 use crate::manifest::Fields;
 use crate::manifest::Object;
 use crate::model::gap::{Gap, Loss};
@@ -15,7 +15,7 @@ const MAX_STEPS: usize = 30;
 
 impl Resolver<'_> {
     /// `valuesFrom` in order, and `values` over them, as helm-controller merges them.
-    pub(super) fn values(&self, resolution: &mut Resolution) -> Value {
+    pub(super) fn values(&mut self) -> Value {
         let spec = self.owner.spec();
         let mut values = Value::Object(Map::new());
         let mut targeted = Vec::new();
@@ -23,12 +23,12 @@ impl Resolver<'_> {
         for reference in spec["valuesFrom"].items() {
             let key = self.owner.key.refer(reference);
             let wanted = reference["valuesKey"].as_str().unwrap_or("values.yaml");
-            resolution.requires.extend((!reference["optional"].is_true()).then(|| key.clone()));
-            let holder = self.look_up(&key, resolution).inspect(Object::note_as_render_input);
+            self.resolution.requires.extend((!reference["optional"].is_true()).then(|| key.clone()));
+            let holder = self.look_up(&key).inspect(Object::note_as_render_input);
             let data = holder.as_ref().and_then(data_of);
             let encrypted = holder.is_some() && data.is_none();
             let text = data.into_iter().flatten().rfind(|(name, _)| name == wanted).map(|(_, text)| text);
-            let path = reference["targetPath"].as_str().filter(|path| !path.is_empty());
+            let path = reference["targetPath"].stated();
             match (text, path) {
                 (Some(text), Some(path)) if reference["literal"].is_true() => targeted.push((path, text.into())),
                 (Some(text), Some(path)) => targeted.push((path, typed(&text))),
@@ -52,7 +52,7 @@ impl Resolver<'_> {
             hidden.dedup();
             let reason = format!("it is judged without the values in {}, which cannot be read", hidden.join(" and "));
             let gap = Gap::remote(reason).losing(Loss::Values);
-            resolution.gaps.push(gap.cure("move the values that are no secret to `spec.values`"));
+            self.resolution.gaps.push(gap.cure("move the values that are no secret to `spec.values`"));
         }
         values
     }

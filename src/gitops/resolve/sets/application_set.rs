@@ -3,53 +3,51 @@
 use serde_json::{Value, json};
 
 use super::STAND_IN;
-use super::generator::{Generators, kind_of, merged};
-use super::template::{TemplateDialect, fill};
+use super::generator::{GeneratorScope, kind_of, merged};
+use super::template::fill;
 use crate::gitops::checkout::{GlobTarget, fixed_part, within};
 use crate::gitops::context::application_sources;
+use crate::gitops::resolve::Resolver;
 use crate::gitops::resolve::source::PathSource;
-use crate::gitops::resolve::{Resolution, Resolver};
-use crate::manifest::{Fields, Object};
+use crate::manifest::Fields;
 use crate::model::gap::Gap;
 use crate::source::embedded;
 
 impl Resolver<'_> {
-    pub(in crate::gitops::resolve) fn application_set(&self, resolution: &mut Resolution) -> Result<(), Gap> {
-        resolution.namespace = Some(self.owner.key.namespace.clone()).filter(|namespace| !namespace.is_empty());
+    pub(in crate::gitops::resolve) fn application_set(&mut self) -> Result<(), Gap> {
+        self.resolution.namespace = Some(self.owner.key.namespace.clone()).filter(|namespace| !namespace.is_empty());
+        let set = &self.owner.object;
+        let as_object = |filled: &Value| {
+            let (metadata, spec) = (&filled["metadata"], &filled["spec"]);
+            set.with_value(
+                json!({"apiVersion": set.api_version(), "kind": "Application", "metadata": metadata, "spec": spec}),
+            )
+        };
         for generator in self.owner.spec()["generators"].items() {
-            match self.applications(generator, resolution) {
-                Ok(applications) => resolution.generated.extend(applications.into_iter().map(|it| self.as_object(it))),
-                Err(gap) => resolution.gaps.push(gap),
+            match self.applications(generator) {
+                Ok(applications) => self.resolution.generated.extend(applications.iter().map(as_object)),
+                Err(gap) => self.resolution.gaps.push(gap),
             }
         }
-        if !resolution.gaps.is_empty() {
+        if !self.resolution.gaps.is_empty() {
             for source in application_sources(&self.owner.spec()["template"]["spec"]) {
-                self.note_unfollowed(&PathSource::of_application(source), source["path"].text(), resolution);
+                self.note_unfollowed(&PathSource::of_application(source), source["path"].text());
             }
         }
         Ok(())
     }
 
-    fn as_object(&self, mut filled: Value) -> Object {
-        let mut application = json!({"apiVersion": self.owner.object.api_version(), "kind": "Application"});
-        for part in ["metadata", "spec"] {
-            application[part] = filled.get_mut(part).map(Value::take).unwrap_or_default();
-        }
-        self.owner.object.with_value(application)
-    }
-
-    fn applications(&self, generator: &Value, resolution: &mut Resolution) -> Result<Vec<Value>, Gap> {
+    fn applications(&mut self, generator: &Value) -> Result<Vec<Value>, Gap> {
         let spec = self.owner.spec();
-        let dialect = if spec["goTemplate"].is_true() { TemplateDialect::Argocd } else { TemplateDialect::Names };
-        let inputs = Generators { resolver: self, resolution, dialect }.parameters(generator)?;
-        if self.is_waiting(resolution) {
+        let inputs = self.generate(generator, GeneratorScope::default())?;
+        if self.is_waiting() {
             return Ok(Vec::new());
         }
         let template = merged(&spec["template"], &stated(&kind_of(generator).1["template"]));
         let template = Value::from(vec![template, spec["templatePatch"].clone()]);
         let malformed = |cause| Gap::malformed(format!("its `templatePatch` is malformed: {cause}"));
         let mut applications = Vec::new();
-        for mut filled in fill(self.context, dialect, &template, &inputs)? {
+        for mut filled in fill(self.context, self.dialect(), &template, &inputs)? {
             let mut application = filled[0].take();
             let patches = filled[1].as_str().map(embedded).transpose().map_err(malformed)?;
             for patch in patches.iter().flatten().filter(|patch| patch.is_object()) {
@@ -57,7 +55,7 @@ impl Resolver<'_> {
             }
             applications.push(application);
         }
-        if resolution.has_stand_in_cluster { self.on_disk(applications) } else { Ok(applications) }
+        if self.resolution.has_stand_in_cluster { self.on_disk(applications) } else { Ok(applications) }
     }
 
     /// Of the Applications for a stand-in cluster, those whose paths the checkout has. One with the stand-in in its path

@@ -5,11 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::generator::{GeneratorScope, Generators};
+use super::generator::GeneratorScope;
 use super::template::normalized;
 use crate::gitops::cluster::{REGISTRATION, SECRET_TYPE};
 use crate::gitops::owner::ObjectName;
-use crate::gitops::resolve::data_of;
+use crate::gitops::resolve::{Resolver, data_of};
 use crate::manifest::{Fields, Object};
 use crate::model::release::selector;
 use crate::render::merge_values;
@@ -22,20 +22,20 @@ const LOCAL: (&str, &str) = ("in-cluster", "https://kubernetes.default.svc");
 static READ: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"metadata\.(labels|annotations)(?:\.| +\\")([\w./-]*\w)"#).ok());
 
-impl Generators<'_> {
+impl Resolver<'_> {
     pub(super) fn clusters(&mut self, settings: &Value, around: GeneratorScope) -> Vec<Value> {
-        let (wanted, configured) = (&settings["selector"], &self.resolver.context.options.clusters);
+        let (wanted, configured) = (&settings["selector"], &self.context.options.clusters);
         let mut clusters = if configured.is_empty() { self.registered(wanted) } else { configured.clone() };
         clusters.retain(|cluster| {
             let label = |key: &str| if key == SECRET_TYPE { Some("cluster") } else { cluster["labels"][key].as_str() };
             selector::matches(wanted, label)
         });
-        let is_registered = self.resolver.cluster.objects.of_kind(REGISTRATION).next().is_some();
+        let is_registered = self.cluster.objects.of_kind(REGISTRATION).next().is_some();
         if configured.is_empty() && (clusters.is_empty() || !is_registered) {
-            // A Secret may yet be resolution. One that only lies in the checkout may be for another Argo CD.
+            // A Secret may yet be rendered. One that only lies in the checkout may be for another Argo CD.
             self.resolution.missing.push(ObjectName::new("Secret", "", STAND_IN));
             self.resolution.has_stand_in_cluster = true;
-            if self.resolver.is_waiting(self.resolution) {
+            if self.is_waiting() {
                 return Vec::new();
             }
             let is_new = |name: &&str| clusters.iter().all(|cluster| cluster["name"] != *name);
@@ -54,7 +54,7 @@ impl Generators<'_> {
 
     /// Argo CD's own cluster needs no Secret, but has no labels to select it by.
     fn registered(&mut self, wanted: &Value) -> Vec<Value> {
-        let secrets = self.resolver.all_of(REGISTRATION, |_| true, self.resolution);
+        let secrets = self.all_of(REGISTRATION, |_| true);
         let mut clusters: Vec<Value> = secrets.iter().filter_map(registration).collect();
         let selects =
             wanted["matchLabels"].entries().next().is_some() || !wanted["matchExpressions"].items().is_empty();
@@ -67,7 +67,7 @@ impl Generators<'_> {
     /// The labels that the selector wants, and each label and annotation that the set reads.
     fn stand_in_metadata(&self, wanted: &Value) -> Value {
         let mut cluster = json!({"labels": {}, "annotations": {}});
-        let text = self.resolver.owner.spec().to_string();
+        let text = self.owner.spec().to_string();
         for read in READ.iter().flat_map(|read| read.captures_iter(&text)) {
             cluster[&read[1]][&read[2]] = STAND_IN.into();
         }

@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
-use crate::gitops::resolve::{Resolution, Resolver};
+use crate::gitops::resolve::Resolver;
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
 
 impl Resolver<'_> {
-    pub(in crate::gitops::resolve) fn flux_instance(&self, resolution: &mut Resolution) -> Result<(), Gap> {
+    pub(in crate::gitops::resolve) fn flux_instance(&mut self) -> Result<(), Gap> {
         let (sync, namespace) = (&self.owner.spec()["sync"], self.owner.object.namespace().unwrap_or("flux-system"));
         let metadata = json!({"name": sync["name"].as_str().unwrap_or(namespace), "namespace": namespace});
         let source = json!({
@@ -22,7 +22,7 @@ impl Resolver<'_> {
             "metadata": metadata,
             "spec": {"interval": "10m", "path": sync["path"], "sourceRef": {"kind": sync["kind"], "name": metadata["name"]}},
         });
-        resolution.generated.extend([source, kustomization].map(|value| self.owner.object.with_value(value)));
+        self.resolution.generated.extend([source, kustomization].map(|value| self.owner.object.with_value(value)));
         Ok(())
     }
 }

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
-use super::template::{TemplateDialect, fill, printed};
+use super::template::{TemplateDialect, fill};
 use super::within_limit;
-use crate::gitops::resolve::{Resolution, Resolver};
+use crate::gitops::resolve::Resolver;
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
 use crate::model::release::selector;
@@ -15,14 +15,8 @@ use crate::source::embedded;
 /// Argo CD lets a matrix or a merge hold one more of either.
 const MAX_NESTING: usize = 2;
 
-pub struct Generators<'a> {
-    pub resolver: &'a Resolver<'a>,
-    pub resolution: &'a mut Resolution,
-    pub dialect: TemplateDialect,
-}
-
 /// What a generator has from those around it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct GeneratorScope<'a> {
     depth: usize,
     /// The parameters of the first generator of its matrix.
@@ -37,14 +31,14 @@ pub fn kind_of(generator: &Value) -> (&str, &Value) {
     own.map_or(("", &Value::Null), |(kind, settings)| (kind, settings))
 }
 
-impl Generators<'_> {
-    /// One mapping for each Application: nested for a Go template, and else with dotted keys.
-    pub fn parameters(&mut self, generator: &Value) -> Result<Vec<Value>, Gap> {
-        self.generate(generator, GeneratorScope { depth: 0, earlier: &Value::Null, cluster_names: &[] })
+impl Resolver<'_> {
+    pub(super) fn dialect(&self) -> TemplateDialect {
+        if self.owner.spec()["goTemplate"].is_true() { TemplateDialect::Argocd } else { TemplateDialect::Names }
     }
 
-    fn generate(&mut self, generator: &Value, around: GeneratorScope) -> Result<Vec<Value>, Gap> {
-        if self.resolver.is_waiting(self.resolution) {
+    /// One mapping for each Application: nested for a Go template, and else with dotted keys.
+    pub(super) fn generate(&mut self, generator: &Value, around: GeneratorScope) -> Result<Vec<Value>, Gap> {
+        if self.is_waiting() {
             return Ok(Vec::new());
         }
         let (kind, settings) = kind_of(generator);
@@ -67,7 +61,7 @@ impl Generators<'_> {
             _ => return Err(Gap::malformed(format!("Argo CD has no generator `{kind}`"))),
         };
         within_limit(sets.len())?;
-        if self.dialect == TemplateDialect::Names {
+        if self.dialect() == TemplateDialect::Names {
             let is_flat = |set: &Value| set.as_object().is_some_and(|fields| fields.values().all(Value::is_string));
             sets.iter_mut().filter(|set| !is_flat(set)).for_each(|set| *set = flattened(set));
         }
@@ -88,9 +82,9 @@ impl Generators<'_> {
         if values.is_object() {
             let inputs = earlier.is_object().then(|| Vec::from_iter(sets.iter().map(|set| merged(set, earlier))));
             let inputs = inputs.as_deref().unwrap_or(sets);
-            let values = fill(self.resolver.context, self.dialect, &json!({"values": values}), inputs)?;
+            let values = fill(self.context, self.dialect(), &json!({"values": values}), inputs)?;
             for (set, values) in sets.iter_mut().zip(values) {
-                merge_values(set, &if self.dialect == TemplateDialect::Names { flattened(&values) } else { values });
+                merge_values(set, &if self.dialect() == TemplateDialect::Names { flattened(&values) } else { values });
             }
         }
         Ok(())
@@ -103,7 +97,7 @@ impl Generators<'_> {
         let (kind, mut template) = (kind_of(second).0, second.clone());
         let values = template.get_mut(kind).and_then(|settings| settings.get_mut("values")).map(Value::take);
         let mut sets = Vec::new();
-        for (earlier, mut second) in firsts.iter().zip(fill(self.resolver.context, self.dialect, &template, &firsts)?) {
+        for (earlier, mut second) in firsts.iter().zip(fill(self.context, self.dialect(), &template, &firsts)?) {
             merge_values(&mut second, &json!({kind: {"values": values}}));
             sets.extend(
                 self.generate(&second, GeneratorScope { earlier, ..around })?.iter().map(|set| merged(set, earlier)),
@@ -152,7 +146,7 @@ pub fn flattened(set: &Value) -> Value {
             Value::Array(items) => {
                 items.iter().enumerate().for_each(|(at, item)| add(format!("{path}.{at}"), item, flat))
             }
-            scalar => _ = flat.insert(path, printed(scalar).into()),
+            scalar => _ = flat.insert(path, scalar.printed().into()),
         }
     }
     let mut flat = Map::new();

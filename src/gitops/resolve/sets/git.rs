@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::STAND_IN;
-use super::generator::{Generators, merged};
+use super::generator::merged;
 use super::template::{TemplateDialect, normalized};
 use crate::gitops::checkout::{GlobTarget, fixed_part};
+use crate::gitops::resolve::Resolver;
 use crate::gitops::resolve::source::PathSource;
 use crate::manifest::Fields;
 use crate::model::gap::{Gap, Loss};
 
-impl Generators<'_> {
+impl Resolver<'_> {
     pub(super) fn git(&mut self, settings: &Value) -> Result<Vec<Value>, Gap> {
         let (entries, wanted) = match settings["directories"].items() {
             [] => (settings["files"].items(), GlobTarget::FilesAtAnyDepth),
@@ -23,21 +24,20 @@ impl Generators<'_> {
             let chosen = entries.iter().filter(|entry| entry["exclude"].is_true() == excluding);
             chosen.map(|entry| entry["path"].text().replace(STAND_IN, "*")).collect()
         };
-        let (included, resolver) = (patterns(false), self.resolver);
+        let (included, context) = (patterns(false), self.context);
         let repository = PathSource::of_application(settings);
-        let base =
-            included.iter().find_map(|pattern| resolver.base(&repository, &fixed_part(pattern).to_string_lossy()));
+        let base = included.iter().find_map(|pattern| self.base(&repository, &fixed_part(pattern).to_string_lossy()));
         let base = base.ok_or_else(|| repository.elsewhere(included.first().map_or("", String::as_str)))?;
         self.resolution.base = Some((repository.name.to_owned(), base.clone()));
         let matching = |patterns: &[String]| -> BTreeSet<PathBuf> {
-            patterns.iter().flat_map(|pattern| resolver.context.checkout.matching(&base, pattern, wanted)).collect()
+            patterns.iter().flat_map(|pattern| context.checkout.matching(&base, pattern, wanted)).collect()
         };
         let mut sets = Vec::new();
         for found in matching(&included).difference(&matching(&patterns(true))) {
             let path = found.strip_prefix(&base).unwrap_or(found);
             let prefix = settings["pathParamPrefix"].text();
-            if wanted != GlobTarget::Files {
-                let documents = resolver.context.files.values(found).map_err(|gap| gap.losing(Loss::Objects))?;
+            if wanted != GlobTarget::Folders {
+                let documents = context.files.values(found).map_err(|gap| gap.losing(Loss::Objects))?;
                 self.resolution.files.push(found.to_path_buf());
                 let content = documents.first().map_or_else(|| json!({}), |document| document.value().clone());
                 let place =
@@ -59,7 +59,7 @@ impl Generators<'_> {
             parts.extend(name.map(|name| (key.to_owned(), name.into())));
             parts.extend(name.map(|name| (format!("{key}Normalized"), normalized(name).into())));
         }
-        let place: Value = if self.dialect == TemplateDialect::Names {
+        let place: Value = if self.dialect() == TemplateDialect::Names {
             let segments = folder.split('/').enumerate().map(|(at, step)| (format!("path[{at}]"), step.into()));
             let parts = parts.into_iter().map(|(key, name)| (format!("path.{key}"), name));
             parts.chain(segments).chain([("path".to_owned(), folder.into())]).collect()

@@ -15,12 +15,6 @@ use crate::model::gap::Gap;
 /// The Flux Operator's own limit on the inputs of one set.
 const MAX_INPUTS: usize = 10_000;
 
-/// Each item of `first` combined with each of `second`.
-fn product<T>(first: &[T], second: &[T], combine: impl Fn(&T, &T) -> T) -> Result<Vec<T>, Gap> {
-    within_limit(first.len().saturating_mul(second.len()))?;
-    Ok(first.iter().flat_map(|one| second.iter().map(|other| combine(one, other))).collect())
-}
-
 fn within_limit(inputs: usize) -> Result<(), Gap> {
     match inputs {
         ..=MAX_INPUTS => Ok(()),

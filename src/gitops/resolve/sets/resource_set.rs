@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::generator::merged;
 use super::template::{TemplateDialect, fill};
-use super::{product, within_limit};
+use super::within_limit;
 use crate::gitops::owner::ObjectName;
-use crate::gitops::resolve::{Resolution, Resolver};
+use crate::gitops::resolve::Resolver;
 use crate::manifest::{Fields, Object};
 use crate::model::gap::Gap;
 use crate::model::release::selector;
@@ -16,10 +16,10 @@ use crate::source::embedded;
 const PROVIDER: &str = "ResourceSetInputProvider";
 
 impl Resolver<'_> {
-    pub(in crate::gitops::resolve) fn resource_set(&self, resolution: &mut Resolution) -> Result<(), Gap> {
+    pub(in crate::gitops::resolve) fn resource_set(&mut self) -> Result<(), Gap> {
         let spec = self.owner.spec();
-        let inputs = self.inputs(resolution)?;
-        if self.is_waiting(resolution) {
+        let inputs = self.inputs()?;
+        if self.is_waiting() {
             return Ok(());
         }
         // With a line break, a text is never read as a value of its own.
@@ -32,14 +32,14 @@ impl Resolver<'_> {
                 let object = self.owner.object.with_value(value);
                 let is_off = object.annotation("fluxcd.controlplane.io/reconcile") == Some("disabled");
                 if !object.kind().is_empty() && !is_off && seen.insert(ObjectName::of(&object, None)) {
-                    resolution.generated.push(object);
+                    self.resolution.generated.push(object);
                 }
             }
         }
         Ok(())
     }
 
-    fn inputs(&self, resolution: &mut Resolution) -> Result<Vec<Value>, Gap> {
+    fn inputs(&mut self) -> Result<Vec<Value>, Gap> {
         let spec = self.owner.spec();
         if spec["inputs"].items().is_empty() && spec["inputsFrom"].items().is_empty() {
             // A template that reads inputs makes nothing without any.
@@ -49,12 +49,15 @@ impl Resolver<'_> {
             return Ok(if reads_inputs { Vec::new() } else { vec![json!({})] });
         }
         let mut providers = vec![(self.owner.object.clone(), spec["inputs"].items().to_vec())];
-        for provider in self.providers(resolution) {
+        for provider in self.providers() {
             match &provider["spec"] {
                 own if own["type"] == "Static" => {
                     providers.push((provider.clone(), vec![own["defaultValues"].clone()]))
                 }
-                _ => resolution.gaps.push(Gap::remote(format!("its inputs come from a service, through {provider}"))),
+                _ => self
+                    .resolution
+                    .gaps
+                    .push(Gap::remote(format!("its inputs come from a service, through {provider}"))),
             }
         }
         providers.retain(|(_, inputs)| !inputs.is_empty());
@@ -75,7 +78,9 @@ impl Resolver<'_> {
                 let combine = |one: &Value, other: &Value| {
                     merged(&merged(one, other), &json!({"id": format!("{}{}", one["id"].text(), other["id"].text())}))
                 };
-                all = if all.is_empty() { scoped } else { product(&all, &scoped, combine)? };
+                within_limit(all.len().saturating_mul(scoped.len()))?;
+                let product = all.iter().flat_map(|one| scoped.iter().map(|other| combine(one, other)));
+                all = if all.is_empty() { scoped } else { product.collect() };
             } else {
                 all.append(&mut inputs.collect());
             }
@@ -83,18 +88,20 @@ impl Resolver<'_> {
         within_limit(all.len()).map(|()| all)
     }
 
-    fn providers(&self, resolution: &mut Resolution) -> Vec<Object> {
+    fn providers(&mut self) -> Vec<Object> {
         let mut providers = Vec::new();
         for reference in self.owner.spec()["inputsFrom"].items() {
             let key = ObjectName::new(PROVIDER, &self.owner.key.namespace, reference["name"].text());
             let is_selected = |provider: &Object| selector::matches(&reference["selector"], |key| provider.label(key));
             let found: Vec<Object> = match key.name.as_str() {
-                "" => self.all_of(PROVIDER, is_selected, resolution),
-                _ => self.look_up(&key, resolution).into_iter().collect(),
+                "" => self.all_of(PROVIDER, is_selected),
+                _ => self.look_up(&key).into_iter().collect(),
             };
             if found.is_empty() {
-                resolution.missing.push(key);
-                resolution.gaps.push(Gap::remote(format!("a {PROVIDER} of its `inputsFrom` is not in this checkout")));
+                self.resolution.missing.push(key);
+                self.resolution
+                    .gaps
+                    .push(Gap::remote(format!("a {PROVIDER} of its `inputsFrom` is not in this checkout")));
             }
             providers.extend(found);
         }

@@ -12,7 +12,7 @@ use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use crate::gitops::context::TreeContext;
-use crate::gitops::resolve::substitute::retyped;
+use crate::gitops::resolve::substitute::{map_texts, retyped};
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
 
@@ -31,11 +31,6 @@ pub enum TemplateDialect {
     FluxOperator,
 }
 
-enum TemplatePiece<'a> {
-    Text(&'a str),
-    Action(&'a str),
-}
-
 /// `template` once for each of `inputs`, with every string and key filled.
 pub fn fill(
     context: &TreeContext,
@@ -44,7 +39,10 @@ pub fn fill(
     inputs: &[Value],
 ) -> Result<Vec<Value>, Gap> {
     let mut texts = IndexSet::new();
-    each_text(template, &mut |text| texts.extend(text.contains(dialect.delimiters().0).then_some(text)));
+    map_texts(template, &mut |text| {
+        texts.extend(text.contains(dialect.delimiters().0).then_some(text));
+        Value::Null
+    });
     let mut filled: HashMap<&str, Vec<String>> = HashMap::default();
     let mut programs = Vec::new();
     for text in texts {
@@ -70,46 +68,22 @@ pub fn fill(
     Ok((0..inputs.len()).map(instance).collect())
 }
 
-fn each_text<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
-    value.as_str().into_iter().for_each(&mut *visit);
-    value.items().iter().for_each(|item| each_text(item, visit));
-    for (key, field) in value.entries() {
-        visit(key);
-        each_text(field, visit);
-    }
-}
-
-fn map_texts<'a>(value: &'a Value, map: &mut impl FnMut(&'a str) -> Value) -> Value {
-    match value {
-        Value::String(text) => map(text),
-        Value::Array(items) => items.iter().map(|item| map_texts(item, map)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, field)| (printed(&map(key)), map_texts(field, map))).collect()
-        }
-        other => other.clone(),
-    }
-}
-
-/// A string as it is, and anything else as JSON.
-pub fn printed(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 impl TemplateDialect {
     fn delimiters(self) -> (&'static str, &'static str) {
         if self == Self::FluxOperator { ("<<", ">>") } else { ("{{", "}}") }
     }
 
-    fn pieces(self, mut text: &str) -> Vec<TemplatePiece<'_>> {
+    /// Each run of plain text, with the action after it.
+    fn pieces(self, mut text: &str) -> Vec<(&str, Option<&str>)> {
         let (open, close) = self.delimiters();
         let mut pieces = Vec::new();
         while let Some((before, after)) = text.split_once(open)
             && let Some((action, rest)) = after.split_once(close)
         {
-            pieces.extend([TemplatePiece::Text(before), TemplatePiece::Action(action)]);
+            pieces.push((before, Some(action)));
             text = rest;
         }
-        pieces.push(TemplatePiece::Text(text));
+        pieces.push((text, None));
         pieces
     }
 
@@ -125,9 +99,8 @@ impl TemplateDialect {
             };
             path.split('.').fold(input, |value, key| &value[key]).as_str().map(str::to_owned)
         };
-        let fill = |piece| match piece {
-            TemplatePiece::Text(text) => Some(text.to_owned()),
-            TemplatePiece::Action(action) => named(action),
+        let fill = |(plain, action): (&str, Option<&str>)| {
+            Some(plain.to_owned() + &action.map_or(Some(String::new()), named)?)
         };
         self.pieces(text).into_iter().map(fill).collect()
     }
@@ -137,14 +110,13 @@ impl TemplateDialect {
         let mut helpers = BTreeSet::new();
         let mut template = String::from("apiVersion: v1\nkind: Texts\nmetadata: {name: texts}\ntexts:");
         for (at, text) in texts.iter().enumerate() {
-            let translate = |piece| match (piece, self) {
-                (TemplatePiece::Text(text), Self::FluxOperator) => text.replace('{', r#"{{"{"}}"#),
-                (TemplatePiece::Text(text), _) => text.to_owned(),
-                (TemplatePiece::Action(action), _) => {
-                    format!("{{{{{}}}}}", self.with_helms_functions(action, &mut helpers))
-                }
-            };
-            let body: String = self.pieces(text).into_iter().map(translate).collect();
+            let mut body = String::new();
+            for (plain, action) in self.pieces(text) {
+                body += &if self == Self::FluxOperator { plain.replace('{', r#"{{"{"}}"#) } else { plain.to_owned() };
+                body.extend(
+                    action.map(|action| format!("{{{{{}}}}}", self.with_helms_functions(action, &mut helpers))),
+                );
+            }
             template += &format!(
                 "\n  -{{{{ range .Values.inputs }}}}\n    - {{{{ include \"text{at}\" . | toJson }}}}{{{{ end }}}}\
                  {{{{ define \"text{at}\" }}}}{{{{\"\"}}}}{body}{{{{ end }}}}"
