@@ -5,8 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::ProductLists;
-use super::{Entry, validate};
+use super::{Entry, ProductLists, validate};
 use crate::manifest::Source;
 use crate::manifest::own_format::{FormatError, OwnFile};
 
@@ -35,24 +34,17 @@ pub struct RuntimeWebhook {
     pub rules: Vec<Value>,
 }
 
-impl KindsFile {
-    /// Copies the file's API group into each entry.
-    pub fn named(mut self) -> Self {
-        for entry in &mut self.kinds {
-            Arc::make_mut(entry).group.clone_from(&self.name);
-        }
-        self
-    }
-}
-
 /// Parses a user's file, and refuses it if it breaks the schema or an entry contradicts itself.
 pub fn load(source: &Arc<Source>) -> Result<KindsFile, FormatError> {
     let mut file = OwnFile::parse(source, "a rule file")?;
     drop_empty_keys(&mut file.value);
     file.check(SCHEMA)?;
     // Deserialize from the text, not the parsed value, so that `ready: true` is accepted as an expression.
-    let group = serde_saphyr::from_str(source.text()).map_err(|error| FormatError::of_yaml(source, &error));
-    let group = KindsFile::named(group?);
+    let mut group: KindsFile =
+        serde_saphyr::from_str(source.text()).map_err(|error| FormatError::of_yaml(source, &error))?;
+    for entry in &mut group.kinds {
+        Arc::make_mut(entry).group.clone_from(&group.name);
+    }
     validate::group(&group).map_err(|(field, message)| file.error(&field, message))?;
     Ok(group)
 }

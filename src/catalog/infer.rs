@@ -21,152 +21,105 @@ pub fn infer(crd: &Object, version: &str) -> Option<Entry> {
     let columns = of_version("additionalPrinterColumns", "additionalPrinterColumns").items();
     let columns: Vec<_> = columns.iter().filter_map(|it| it["jsonPath"].as_str().or(it["JSONPath"].as_str())).collect();
 
-    let signal = ReadinessField::find(status, &columns);
-    Some(Entry {
+    let mut entry = Entry {
         group: spec["group"].as_str()?.to_owned(),
         kind: spec["names"]["kind"].as_str()?.to_owned(),
         version: version.to_owned(),
         plural: spec["names"]["plural"].text().to_owned(),
         scope: if spec["scope"] == "Cluster" { ResourceScope::Cluster } else { ResourceScope::Namespaced },
-
-        ready: signal.as_ref().map(ReadinessField::ready),
-        failed: signal.as_ref().and_then(ReadinessField::failed),
-
         initial_status: initial_status(status),
-
-        samples: signal.map(|signal| signal.samples(status)).unwrap_or_default(),
         inferred: true,
         ..Entry::default()
-    })
+    };
+    let found = condition(status, &columns).or_else(|| parents(status)).or_else(|| phase(status));
+    if let Some(field) = found.or_else(|| flag(status)) {
+        entry.ready = Some(field.ready.into());
+        entry.failed = field.failed.map(Expr::from);
+        entry.samples = field.samples;
+    }
+    for sampled in entry.samples.iter_mut().filter_map(|sample| sample.status.as_mut()) {
+        match status["properties"]["observedGeneration"]["type"].text() {
+            "integer" | "number" => sampled["observedGeneration"] = 1.into(),
+            "string" => sampled["observedGeneration"] = "1".into(),
+            _ => {}
+        }
+    }
+    Some(entry)
 }
 
-/// The status field that reports readiness.
-enum ReadinessField {
-    Condition(String),
-    /// A list, such as a route's `parents`, whose items each have an `Accepted` condition.
-    Parents(&'static str),
-    Phase {
-        field: String,
-        values: Vec<(String, State)>,
-    },
-    Flag(String),
+/// The tests and samples of the status field that reports readiness.
+struct ReadinessField {
+    ready: String,
+    failed: Option<String>,
+    samples: Vec<Sample>,
 }
 
 impl ReadinessField {
-    fn find(status: &Value, columns: &[&str]) -> Option<Self> {
-        let conditions = &status["properties"]["conditions"];
-        let shown = columns.iter().filter_map(|path| condition_in_column(path));
-        let allowed = conditions["items"]["properties"]["type"]["enum"].texts();
-        let named = best_condition(shown).or_else(|| best_condition(allowed)).or_else(|| described(conditions));
-        let presumed = (conditions["type"] == "array").then(|| "Ready".to_owned());
-        let parents = ["parents", "ancestors"]
-            .into_iter()
-            .find(|list| status["properties"][list]["items"]["properties"]["conditions"].is_object());
-        named
-            .or(presumed)
-            .map(Self::Condition)
-            .or(parents.map(Self::Parents))
-            .or_else(|| Self::phase(status))
-            .or_else(|| Self::flag(status))
-    }
-
-    fn phase(status: &Value) -> Option<Self> {
-        ["phase", "state", "status", "health"].into_iter().find_map(|field| {
-            let schema = &status["properties"][field];
-            let state = |value: &str| match vocabulary::tone(value) {
-                Some(Tone::Good) => State::Ready,
-                Some(Tone::Broken) => State::Failed,
-                _ => State::Pending,
-            };
-            let mut names: Vec<_> = schema["enum"].texts().filter(|name| !name.is_empty()).collect();
-            if names.is_empty() && schema["type"] == "string" {
-                names = vec!["Ready", "Running", "Active", "Available", "Succeeded", "Pending", "Failed"];
-            } else if names.iter().any(|name| matches!(*name, "Succeeded" | "Completed" | "Complete")) {
-                // For a kind that runs to completion, `Running` is not ready.
-                let state = |name: &str| if name == "Running" { State::Pending } else { state(name) };
-                return Some(Self::phase_of(field, &names, state));
-            }
-            names.iter().any(|name| state(name) == State::Ready).then(|| Self::phase_of(field, &names, state))
-        })
-    }
-
-    fn phase_of(field: &str, names: &[&str], state: impl Fn(&str) -> State) -> Self {
-        let values = names.iter().map(|name| ((*name).to_owned(), state(name))).collect();
-        Self::Phase { field: field.to_owned(), values }
-    }
-
-    fn flag(status: &Value) -> Option<Self> {
-        let is_flag = |field: &&str| status["properties"][*field]["type"] == "boolean";
-        ["ready", "readyToUse", "available", "healthy"].into_iter().find(is_flag).map(|field| Self::Flag(field.into()))
-    }
-
-    fn ready(&self) -> Expr {
-        match self {
-            Self::Condition(name) => {
-                format!("status.?conditions.orValue([]).exists(c, c.type == '{name}' && c.status == 'True')").into()
-            }
-            Self::Phase { field, values } => phase_test(field, values, State::Ready).unwrap_or_else(|| "false".into()),
-            Self::Parents(list) => {
-                let accepted = "p.?conditions.orValue([]).exists(c, c.type == 'Accepted' && c.status == 'True')";
-                format!("status.?{list}.orValue([]).exists(p, {accepted})").into()
-            }
-            Self::Flag(field) => format!("status.?{field}.orValue(false)").into(),
-        }
-    }
-
-    fn failed(&self) -> Option<Expr> {
-        match self {
-            Self::Phase { field, values } => phase_test(field, values, State::Failed),
-            Self::Condition(_) | Self::Parents(_) | Self::Flag(_) => None,
-        }
-    }
-
-    fn samples(&self, schema: &Value) -> Vec<Sample> {
-        let case = |state: State| -> Option<(String, &str, Value)> {
-            let is = if state == State::Ready { "True" } else { "False" };
-            Some(match self {
-                Self::Phase { field, values } => {
-                    let (value, _) = values.iter().find(|(_, means)| *means == state)?;
-                    (format!("{field} is {value}"), field, value.as_str().into())
-                }
-                _ if state == State::Failed => return None,
-                Self::Condition(name) => {
-                    (format!("{name} is {is}"), "conditions", json!([{"type": name, "status": is}]))
-                }
-                Self::Parents(list) => {
-                    let parents = json!([{"conditions": [{"type": "Accepted", "status": is}]}]);
-                    (format!("{list} report Accepted={is}"), list, parents)
-                }
-                Self::Flag(field) => {
-                    (format!("{field} is {}", is.to_lowercase()), field, (state == State::Ready).into())
-                }
-            })
-        };
-        let sample = |state| {
-            let (what, field, value) = case(state)?;
-            let mut status = json!({field: value});
-            match schema["properties"]["observedGeneration"]["type"].text() {
-                "integer" | "number" => status["observedGeneration"] = 1.into(),
-                "string" => status["observedGeneration"] = "1".into(),
-                _ => {}
-            }
-            Some(Sample {
-                means: format!("its {what}"),
-                state,
-                shows: None,
-                argocd: None,
-                spec: None,
-                status: Some(status),
-            })
-        };
-        [State::Ready, State::Pending, State::Failed].into_iter().filter_map(sample).collect()
+    /// A field with two states. `case` gives the description and the status for `True`, and for `False`.
+    fn true_or_false(ready: String, case: impl Fn(&str) -> (String, Value)) -> Self {
+        let samples = vec![sample(State::Ready, case("True")), sample(State::Pending, case("False"))];
+        Self { ready, failed: None, samples }
     }
 }
 
-fn phase_test(field: &str, values: &[(String, State)], state: State) -> Option<Expr> {
-    let quote = |value: &str| format!("'{}'", value.escape_debug());
-    let names: Vec<_> = values.iter().filter(|(_, means)| *means == state).map(|(value, _)| quote(value)).collect();
-    (!names.is_empty()).then(|| format!("status.?{field}.orValue('') in [{}]", names.join(", ")).into())
+fn sample(state: State, (what, status): (String, Value)) -> Sample {
+    Sample { means: format!("its {what}"), state, shows: None, argocd: None, spec: None, status: Some(status) }
+}
+
+fn condition(status: &Value, columns: &[&str]) -> Option<ReadinessField> {
+    let conditions = &status["properties"]["conditions"];
+    let shown = columns.iter().filter_map(|path| condition_in_column(path));
+    let allowed = conditions["items"]["properties"]["type"]["enum"].texts();
+    let named = best_condition(shown).or_else(|| best_condition(allowed)).or_else(|| described(conditions));
+    let name = named.or((conditions["type"] == "array").then(|| "Ready".to_owned()))?;
+    let ready = format!("status.?conditions.orValue([]).exists(c, c.type == '{name}' && c.status == 'True')");
+    let case = |is: &str| (format!("{name} is {is}"), json!({"conditions": [{"type": name, "status": is}]}));
+    Some(ReadinessField::true_or_false(ready, case))
+}
+
+/// A list, such as a route's `parents`, whose items each have an `Accepted` condition.
+fn parents(status: &Value) -> Option<ReadinessField> {
+    let has_conditions = |list: &&str| status["properties"][list]["items"]["properties"]["conditions"].is_object();
+    let list = ["parents", "ancestors"].into_iter().find(has_conditions)?;
+    let accepted = "p.?conditions.orValue([]).exists(c, c.type == 'Accepted' && c.status == 'True')";
+    Some(ReadinessField::true_or_false(format!("status.?{list}.orValue([]).exists(p, {accepted})"), |is| {
+        (format!("{list} report Accepted={is}"), json!({list: [{"conditions": [{"type": "Accepted", "status": is}]}]}))
+    }))
+}
+
+fn phase(status: &Value) -> Option<ReadinessField> {
+    ["phase", "state", "status", "health"].into_iter().find_map(|field| {
+        let schema = &status["properties"][field];
+        let mut names: Vec<_> = schema["enum"].texts().filter(|name| !name.is_empty()).collect();
+        let runs_to_completion = names.iter().any(|name| matches!(*name, "Succeeded" | "Completed" | "Complete"));
+        if names.is_empty() && schema["type"] == "string" {
+            names = vec!["Ready", "Running", "Active", "Available", "Succeeded", "Pending", "Failed"];
+        }
+        let state_of = |name: &str| match vocabulary::tone(name) {
+            _ if runs_to_completion && name == "Running" => State::Pending,
+            Some(Tone::Good) => State::Ready,
+            Some(Tone::Broken) => State::Failed,
+            _ => State::Pending,
+        };
+        let names_of = |state: State| names.iter().filter(move |name| state_of(name) == state);
+        let test = |state: State| {
+            let quoted: Vec<String> = names_of(state).map(|name| format!("'{}'", name.escape_debug())).collect();
+            (!quoted.is_empty()).then(|| format!("status.?{field}.orValue('') in [{}]", quoted.join(", ")))
+        };
+        let case = |state: State| {
+            let name = names_of(state).next()?;
+            Some(sample(state, (format!("{field} is {name}"), json!({field: name}))))
+        };
+        let samples = [State::Ready, State::Pending, State::Failed].into_iter().filter_map(case).collect();
+        Some(ReadinessField { ready: test(State::Ready)?, failed: test(State::Failed), samples })
+    })
+}
+
+fn flag(status: &Value) -> Option<ReadinessField> {
+    let is_flag = |field: &&str| status["properties"][*field]["type"] == "boolean";
+    let field = ["ready", "readyToUse", "available", "healthy"].into_iter().find(is_flag)?;
+    let case = |is: &str| (format!("{field} is {}", is.to_lowercase()), json!({field: is == "True"}));
+    Some(ReadinessField::true_or_false(format!("status.?{field}.orValue(false)"), case))
 }
 
 /// The type in a column such as `.status.conditions[?(@.type=="Ready")].status`.

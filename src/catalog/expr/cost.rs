@@ -79,13 +79,7 @@ fn filler<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, Execu
     args.pop().filter(|text| size(&**text) <= 1 + MAX_FILLER / BYTES_PER_STEP).ok_or_else(exhaust)
 }
 
-pub fn metered(ast: &IdedExpr) -> IdedExpr {
-    let mut copy = ast.clone();
-    instrument(&mut copy);
-    copy
-}
-
-fn instrument(expr: &mut IdedExpr) {
+pub fn instrument(expr: &mut IdedExpr) {
     instrument_inside(expr);
     let is_charged = match &expr.expr {
         // A loop's accumulator (`@result`) is not wrapped: the library would no longer append to it in place.
@@ -171,7 +165,8 @@ fn charge(expr: &mut IdedExpr, each: usize) {
     wrap(expr, METER, Some(IdedExpr { id: 0, expr: CelNode::Literal(each) }));
 }
 
-fn wrap(expr: &mut IdedExpr, function: &str, argument: Option<IdedExpr>) {
+/// Replaces `expr` with `function(expr, argument)`.
+pub fn wrap(expr: &mut IdedExpr, function: &str, argument: Option<IdedExpr>) {
     let args = std::iter::once(std::mem::take(expr)).chain(argument).collect();
     expr.expr = CelNode::Call(CallExpr { func_name: function.to_owned(), target: None, args });
 }

@@ -3,7 +3,6 @@
 //! Expressions come from manifests, so none may panic, overflow the stack or run for long. Past a limit the answer is
 //! [`ExprError::CannotTell`], never a verdict.
 
-mod comparison;
 mod cost;
 mod formula;
 mod library;

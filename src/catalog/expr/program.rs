@@ -7,7 +7,7 @@ use cel::{Context, ExecutionError, IdedExpr};
 use serde_json::Value;
 
 use super::values::{self, NeededFields};
-use super::{ExprError, comparison, cost, library, syntax};
+use super::{ExprError, cost, library, syntax};
 
 /// The limits on length and nesting are cel-go's own.
 const MAX_LENGTH: usize = 100_000;
@@ -36,13 +36,15 @@ impl CompiledExpr {
         contained(text.len() > SHORT || openers > 4 * SHALLOW, || {
             let parser = PrattParser::new().enable_optional_syntax(true).max_recursion_depth(MAX_DEPTH);
             let ast = parser.parse(text).map_err(|errors| syntax_error(&errors))?;
-            let depth = syntax::depth(&ast);
+            let depth = syntax::nodes(&ast).map(|(_, depth)| depth).max().unwrap_or_default();
             if depth > MAX_DEPTH.into() {
                 return Err(too_deep());
             }
             let unknown_function = syntax::functions(&ast).find(|name| !library::knows(name)).map(str::to_owned);
+            let mut metered = ast.clone();
+            cost::instrument(&mut metered);
             Ok(Self {
-                metered: cost::metered(&ast),
+                metered,
                 deep: depth > SHALLOW,
                 wanted: NeededFields::of(&syntax::reads(&ast)),
                 unknown_function,
@@ -56,13 +58,10 @@ impl CompiledExpr {
             extra.iter().find(|(key, _)| *key == name).map(|(_, value)| *value).or_else(|| object.get(name))
         };
         contained(self.deep, || {
-            if let Some(answer) = comparison::answer(&self.ast, &variable) {
-                return Ok(answer.into());
-            }
             let mut context = Context::with_env(library::environment());
             for (name, wanted) in self.wanted.fields() {
                 if let Some(value) = variable(name) {
-                    context.add_variable_as_val(name, values::to_cel(value, wanted)?);
+                    context.add_variable_as_val(name, values::to_cel(value, wanted, 0)?);
                 }
             }
             let result = cost::within_budget(|| context.resolve(&self.metered))?;

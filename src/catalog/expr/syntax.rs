@@ -50,10 +50,6 @@ pub fn nodes(root: &IdedExpr) -> impl Iterator<Item = (&IdedExpr, usize)> {
     })
 }
 
-pub fn depth(root: &IdedExpr) -> usize {
-    nodes(root).map(|(_, depth)| depth).max().unwrap_or_default()
-}
-
 pub fn is_operator(call: &CallExpr) -> bool {
     !call.func_name.starts_with(|first: char| first.is_ascii_alphabetic())
 }

@@ -36,11 +36,7 @@ impl NeededFields {
     }
 }
 
-pub fn to_cel<'v>(value: &'v Value, wanted: &NeededFields) -> Result<Box<dyn Val + 'v>, ExprError> {
-    convert(value, wanted, 0)
-}
-
-fn convert<'v>(value: &'v Value, wanted: &NeededFields, depth: usize) -> Result<Box<dyn Val + 'v>, ExprError> {
+pub fn to_cel<'v>(value: &'v Value, wanted: &NeededFields, depth: usize) -> Result<Box<dyn Val + 'v>, ExprError> {
     if depth > MAX_DEPTH {
         return Err(ExprError::CannotTell(format!("it reads a value that nests more than {MAX_DEPTH} deep")));
     }
@@ -54,14 +50,14 @@ fn convert<'v>(value: &'v Value, wanted: &NeededFields, depth: usize) -> Result<
         },
         Value::String(text) => Box::new(CelString::from(text.as_str())),
         Value::Array(items) => {
-            let items: Result<Vec<_>, _> = items.iter().map(|item| convert(item, wanted, depth + 1)).collect();
+            let items: Result<Vec<_>, _> = items.iter().map(|item| to_cel(item, wanted, depth + 1)).collect();
             Box::new(CelList::from(items?))
         }
         Value::Object(fields) => {
             let mut map = HashMap::new();
             for (name, value) in fields {
                 if let Some(wanted) = wanted.field(name) {
-                    map.insert(CelMapKey::from(name.as_str()), convert(value, wanted, depth + 1)?);
+                    map.insert(CelMapKey::from(name.as_str()), to_cel(value, wanted, depth + 1)?);
                 }
             }
             Box::new(CelMap::from(map))

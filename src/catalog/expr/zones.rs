@@ -5,10 +5,10 @@
 
 use std::time::Duration;
 
-use cel::common::ast::{CallExpr, Expr as CelNode};
+use cel::common::ast::CallExpr;
 use cel::common::types::{CelString, CelTimestamp, STRING_TYPE, TIMESTAMP_TYPE};
 use cel::common::value::CowVal;
-use cel::{DeclarationError, Env, ExecutionError, IdedExpr};
+use cel::{DeclarationError, Env, ExecutionError};
 use jiff::fmt::temporal::DateTimeParser;
 
 const AS_LOCAL: &str = "@as_local";
@@ -20,13 +20,11 @@ pub fn extension(env: &mut Env) -> Result<(), DeclarationError> {
 /// Turns `t.getHours(zone)` into `@as_local(t, zone).getHours()`.
 pub fn apply_first(call: &mut CallExpr) {
     if let Some(target) = call.target.as_deref_mut().filter(|_| call.args.len() == 1) {
-        let args = std::iter::once(std::mem::take(target)).chain(call.args.pop()).collect();
-        *target =
-            IdedExpr { id: 0, expr: CelNode::Call(CallExpr { func_name: AS_LOCAL.to_owned(), target: None, args }) };
+        super::cost::wrap(target, AS_LOCAL, call.args.pop());
     }
 }
 
-/// The moment at which a clock in UTC shows what one in the zone shows at the given moment.
+/// Shifts a timestamp by the zone's offset, so that its UTC fields give the zone's local time.
 fn as_local<'b, 'v>(args: Vec<CowVal<'b, 'v>>) -> Result<CowVal<'b, 'v>, ExecutionError> {
     let moment = args.first().and_then(|it| it.downcast_ref::<CelTimestamp>());
     let zone = args.get(1).and_then(|it| it.downcast_ref::<CelString>());

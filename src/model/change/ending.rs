@@ -76,7 +76,7 @@ impl ObstacleFinder<'_, '_> {
         let (name, key, off) = (&injector.name, injector.key.as_str(), injector.disabled.as_deref().unwrap_or("false"));
         let cause = format!("{name} adds a container to its pod that outlives the work, so the pod never completes");
         let section = if pods.labels()[key].is_null() && !injector.key_is_label { "annotations" } else { "labels" };
-        let field = pods.metadata_path(field![section, key]);
+        let field = pods.template_path().join(field!["metadata", section, key]);
         let obstacle = Obstacle::new(ObstacleKind::Ending, field.clone(), format!("{name} injects here"), cause)
             .only_if(format!("nothing has {name} end that container"))
             .shared(format!("the sidecar of {name}"))

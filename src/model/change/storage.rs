@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::finalizers::claim_users;
 use super::placement::{HOSTNAME, named_nodes};
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::base::spelling::did_you_mean;
@@ -144,7 +145,8 @@ impl<'a> ObstacleFinder<'_, 'a> {
                     "Run one replica, use a `ReadWriteMany` claim, or give each pod a claim through a StatefulSet.";
                 return Some(exclusive.contended(ObstacleKind::Placement, cause).help(help));
             }
-            let holder = self.release.object(*self.holders(claim.name(), self.release.namespace(id)).first()?);
+            let holders = self.holders.get_or_init(|| claim_users(self.release, |pods| !pods.run_once()));
+            let holder = self.release.object(*holders.get(&claim.name(), self.release.namespace(id)).first()?);
             let cause = format!("it mounts {claim}, which {limit}, while {holder} holds that");
             let help = if exclusive.is_per_pod {
                 format!("Do its work in an init container of {holder}.")
@@ -155,11 +157,5 @@ impl<'a> ObstacleFinder<'_, 'a> {
             };
             Some(exclusive.contended(ObstacleKind::Placement, cause).on(Occasion::UpgradeHook).help(help))
         })
-    }
-
-    fn holders(&self, claim: &'a str, namespace: Option<&'a str>) -> Vec<Id> {
-        self.holders
-            .get_or_init(|| super::finalizers::claim_users(self.release, |pods| !pods.run_once()))
-            .get(&claim, namespace)
     }
 }

@@ -24,7 +24,7 @@ pub struct CrdOutline {
 }
 
 /// Served versions that have the same summary.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct VersionGroup {
     names: Vec<String>,
@@ -56,7 +56,9 @@ impl CrdOutline {
         let mut versions: Vec<VersionGroup> = Vec::new();
         for version in spec["versions"].items().iter().filter(|version| version["served"].is_true()) {
             let version = VersionGroup::of(version);
-            match versions.iter_mut().find(|other| other.agrees_with(&version)) {
+            let is_alike =
+                |other: &VersionGroup| *other == VersionGroup { names: other.names.clone(), ..version.clone() };
+            match versions.iter_mut().find(|other| is_alike(other)) {
                 Some(other) => other.names.extend(version.names),
                 None => versions.push(version),
             }
@@ -105,12 +107,6 @@ impl VersionGroup {
                 .collect(),
             immutable: fixed_fields(&root["properties"]["spec"]),
         }
-    }
-
-    fn agrees_with(&self, other: &Self) -> bool {
-        self.immutable == other.immutable
-            && (self.subresource, self.open, &self.status, &self.default, &self.columns)
-                == (other.subresource, other.open, &other.status, &other.default, &other.columns)
     }
 
     fn to_version(&self, name: &str) -> Value {

@@ -108,7 +108,7 @@ impl Needs {
             release,
             RuntimeWriters { products: &finder.products, writers: &finder.writers, access: &finder.access },
         );
-        let by_object = release.map(|id| finder.all(id, &obstacle_finder));
+        let by_object = release.spread().each(release.objects().len(), |id| finder.all(id, &obstacle_finder));
         let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != NeedCause::FirstConsumer);
         let needed = needs.flat_map(|need| &need.providers).copied().collect();
         Self { by_object, needed, finalized: finalized(release, &finder.access) }

@@ -42,12 +42,12 @@ impl Release<'_> {
         };
         let certain = self.settings.facts.classes(kind).is_some();
         let classes = self.classes(&link.group, kind);
-        let mut defaults: Vec<String> =
-            classes.values().filter(|class| class.default).map(|class| class.name.clone()).collect();
-        match defaults.len() {
-            0 if !certain && self.of_kind(&link.group, kind).next().is_none() => ClassChoice::Unknown,
-            0 => ClassChoice::NoDefault { certain },
-            1 => defaults.pop().map_or(ClassChoice::Unknown, ClassChoice::One),
+        let defaults: Vec<String> =
+            classes.into_values().filter(|class| class.default).map(|class| class.name).collect();
+        match &defaults[..] {
+            [] if !certain && self.of_kind(&link.group, kind).next().is_none() => ClassChoice::Unknown,
+            [] => ClassChoice::NoDefault { certain },
+            [only] => ClassChoice::One(only.clone()),
             _ => ClassChoice::SeveralDefaults(defaults),
         }
     }

@@ -16,6 +16,10 @@ pub struct LinkTarget<'l> {
     pub namespace: Option<String>,
 }
 
+fn items_or_self(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
 impl Release<'_> {
     pub fn targets<'l>(&self, id: Id, link: &'l Link) -> Vec<LinkTarget<'l>> {
         let named = link.name.evaluate(self.object(id).value(), &[]).unwrap_or_default();
@@ -32,14 +36,7 @@ impl Release<'_> {
                 namespace: namespace.map(str::to_owned),
             })
         };
-        match &named {
-            Value::Array(several) => {
-                let flat =
-                    several.iter().flat_map(|item| item.as_array().map_or(std::slice::from_ref(item), Vec::as_slice));
-                flat.filter_map(target).collect()
-            }
-            one => target(one).into_iter().collect(),
-        }
+        items_or_self(&named).iter().flat_map(items_or_self).filter_map(target).collect()
     }
 
     /// The unit's objects that match a target.

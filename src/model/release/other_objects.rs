@@ -22,8 +22,7 @@ pub type SoughtObjects = Arc<Mutex<HashSet<SoughtObject>>>;
 pub struct OtherObjects {
     by_kind: HashMap<SmolStr, Vec<Object>>,
     by_name: HashMap<SmolStr, Vec<Object>>,
-    /// By kind, and then by namespace.
-    by_namespace: HashMap<SmolStr, HashMap<SmolStr, Vec<Object>>>,
+    by_kind_and_namespace: HashMap<(SmolStr, SmolStr), Vec<Object>>,
     sought: Option<SoughtObjects>,
 }
 
@@ -33,8 +32,8 @@ impl OtherObjects {
         for object in objects {
             other_objects.by_name.entry(object.name().into()).or_default().push(object.clone());
             if let Some(namespace) = object.namespace() {
-                let of_kind = other_objects.by_namespace.entry(object.kind().into()).or_default();
-                of_kind.entry(namespace.into()).or_default().push(object.clone());
+                let key = (object.kind().into(), namespace.into());
+                other_objects.by_kind_and_namespace.entry(key).or_default().push(object.clone());
             }
             other_objects.by_kind.entry(object.kind().into()).or_default().push(object);
         }
@@ -65,7 +64,7 @@ impl OtherObjects {
         namespace: &str,
     ) -> impl Iterator<Item = &'a Object> + use<'a> {
         self.note(kind, Some(namespace));
-        let found = self.by_namespace.get(kind).and_then(|of_kind| of_kind.get(namespace));
+        let found = self.by_kind_and_namespace.get(&(kind.into(), namespace.into()));
         found.into_iter().flatten().filter(move |object| object.group() == group)
     }
 

@@ -16,7 +16,6 @@ impl<'a> Pods<'a> {
     pub fn of(owner: &'a Object) -> Option<Self> {
         let steps: &[&str] = match owner.kind() {
             "Pod" => &[],
-
             "CronJob" => &["spec", "jobTemplate", "spec", "template"],
             _ => &["spec", "template"],
         };
@@ -66,12 +65,7 @@ impl<'a> Pods<'a> {
         self.template_path().join(field!["spec"]).join(tail)
     }
 
-    /// The path of a field of the pod's `metadata`.
-    pub fn metadata_path(self, tail: FieldPath) -> FieldPath {
-        self.template_path().join(field!["metadata"]).join(tail)
-    }
-
-    fn template_path(self) -> FieldPath {
+    pub fn template_path(self) -> FieldPath {
         FieldPath(self.steps.iter().map(|&step| step.into()).collect())
     }
 

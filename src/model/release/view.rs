@@ -129,11 +129,6 @@ impl<'a> Release<'a> {
         Spread::over(self.objects().len())
     }
 
-    /// Runs `work` for each object, in parallel if the release is large.
-    pub fn map<R: Send>(&self, work: impl Fn(Id) -> R + Send + Sync) -> Vec<R> {
-        self.spread().each(self.objects().len(), work)
-    }
-
     /// The object's own namespace, or else the unit's.
     pub fn namespace(&self, id: Id) -> Option<&'a str> {
         self.object(id).namespace().or(self.unit.namespace.as_deref())

@@ -33,10 +33,14 @@ local function given(value, default)
   return value
 end";
 
+/// The Lua definitions of the helper functions that `code` calls.
+pub fn helpers(code: &str) -> impl Iterator<Item = &str> {
+    let called = [("at(", AT), ("any(", ANY), ("given(", GIVEN)].into_iter().filter(|(call, _)| code.contains(call));
+    called.flat_map(|(_, definition)| definition.lines())
+}
+
 #[derive(Default)]
 pub struct Script {
-    uses_any: bool,
-    uses_given: bool,
     /// The script needs `useOpenLibs`, since Argo CD disables Lua's string library by default.
     pub uses_strings: bool,
     /// The loop variables in scope at the current node.
@@ -46,14 +50,6 @@ pub struct Script {
 impl Script {
     pub fn translate(&mut self, expression: &Expr) -> Option<String> {
         self.node(expression.ast().ok()?)
-    }
-
-    /// The Lua definitions of the helper functions that the translated expressions call.
-    pub fn helpers(&self) -> impl Iterator<Item = &'static str> {
-        [Some(AT), self.uses_any.then_some(ANY), self.uses_given.then_some(GIVEN)]
-            .into_iter()
-            .flatten()
-            .flat_map(str::lines)
     }
 
     fn node(&mut self, node: &IdedExpr) -> Option<String> {
@@ -98,11 +94,9 @@ impl Script {
             }
             (op::OPT_SELECT | op::INDEX | op::OPT_INDEX, [value, key]) => step(value, key),
             (op::IN, [item, list]) if list.starts_with('{') => {
-                self.uses_any = true;
                 format!("any({list}, function(listed) return listed == {item} end)")
             }
             ("orValue", [value, default]) if default == "true" => {
-                self.uses_given = true;
                 format!("given({value}, true)")
             }
             ("orValue", [value, default]) => format!("({value} or {default})"),
@@ -132,7 +126,6 @@ impl Script {
         self.bound.push(fold.iter_var.clone());
         let test = combine.args.get(1).and_then(|test| self.node(test));
         let item = self.bound.pop()?;
-        self.uses_any = true;
         match combine.func_name.as_str() {
             op::LOGICAL_OR => Some(format!("any({list}, function({item}_) return {} end)", test?)),
             op::LOGICAL_AND => Some(format!("(not any({list}, function({item}_) return not {} end))", test?)),

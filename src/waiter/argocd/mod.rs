@@ -26,9 +26,6 @@ use crate::waiter::readiness::{self, IGNORE_HEALTH, Judgement, Verdict};
 
 const PRUNES: &str = "the sync prunes something, since `PruneLast` then adds a later wave";
 
-/// Health scripts, keyed by the first object of a kind and by whether the script honours [`IGNORE_HEALTH`].
-type Scripts = Memo<(Id, bool), Option<String>>;
-
 /// How an upgrade differs from a first sync.
 struct Upgrade {
     /// The waves in which the sync prunes.
@@ -47,8 +44,8 @@ pub struct ArgoCd<'r> {
     settings: Option<&'r Object>,
     has_waited_wave: OnceLock<bool>,
     upgrade: OnceLock<Upgrade>,
-
-    scripts: Scripts,
+    /// Health scripts, keyed by the first object of a kind and by whether the script honours [`IGNORE_HEALTH`].
+    scripts: Memo<(Id, bool), Option<String>>,
 }
 
 impl<'r> ArgoCd<'r> {
@@ -59,7 +56,6 @@ impl<'r> ArgoCd<'r> {
             settings: release.look_up("", "ConfigMap", "argocd-cm", None),
             has_waited_wave: OnceLock::new(),
             upgrade: OnceLock::new(),
-
             scripts: Memo::default(),
         }
     }
@@ -95,8 +91,7 @@ impl<'r> ArgoCd<'r> {
     fn relax(&self, id: Id, policy: Policy, schedule: &Schedule) -> Remedy {
         let object = self.release.object(id);
         let is_marked = object.annotation(IGNORE_HEALTH).is_some();
-        let mut edits: Vec<Edit> =
-            (!is_marked).then(|| Edit::annotate(object, IGNORE_HEALTH, "true")).into_iter().collect();
+        let mut edits = if is_marked { Vec::new() } else { vec![Edit::annotate(object, IGNORE_HEALTH, "true")] };
         let help = format!("Waves and hooks do not read `{IGNORE_HEALTH}`.");
         if self.upgrade().held_by_pruning[id] {
             let help = format!(
@@ -116,30 +111,20 @@ impl<'r> ArgoCd<'r> {
         }
 
         let is_movable = SyncPosition::of(object).is_some_and(|position| !position.is_hook && !position.is_stated);
-        match waves::unwaited_wave(self.release, schedule)
-            .filter(|&last| is_movable && self.upgrade().pruning.iter().all(|&it| it <= last))
-        {
-            Some(last) => {
-                edits.push(Edit::annotate(object, WAVE, &last.to_string()));
-                // Moving a workload is unsafe: a later wave may rely on its pods in ways that no manifest shows.
-                let safety = if Pods::of(object).is_some() { Safety::Unsafe } else { safety_of_skipping(policy) };
-                Remedy::advice(format!(
-                    "{help} Add that, and move the object to the last wave, {last}, which is not waited on."
-                ))
-                .with_fix(
-                    format!("move it to wave {last} and keep it out of the application's health"),
-                    safety,
-                    edits,
-                )
-            }
-            None => {
-                let help = format!(
-                    "{help} Move the object to the last wave, with no hook in or after it. Or give it that annotation, and \
-                     add a health check to `argocd-cm` that honours it."
-                );
-                self.with_script(id, help, true)
-            }
-        }
+        let is_last = |&last: &i64| is_movable && self.upgrade().pruning.iter().all(|&pruned| pruned <= last);
+        let Some(last) = waves::unwaited_wave(self.release, schedule).filter(is_last) else {
+            let help = format!(
+                "{help} Move the object to the last wave, with no hook in or after it. Or give it that annotation, and \
+                 add a health check to `argocd-cm` that honours it."
+            );
+            return self.with_script(id, help, true);
+        };
+        edits.push(Edit::annotate(object, WAVE, &last.to_string()));
+        // Moving a workload is unsafe: a later wave may rely on its pods in ways that no manifest shows.
+        let safety = if Pods::of(object).is_some() { Safety::Unsafe } else { safety_of_skipping(policy) };
+        let help = format!("{help} Add that, and move the object to the last wave, {last}, which is not waited on.");
+        let title = format!("move it to wave {last} and keep it out of the application's health");
+        Remedy::advice(help).with_fix(title, safety, edits)
     }
 
     fn in_time(&self, provider: Id, needer: Id) -> Remedy {

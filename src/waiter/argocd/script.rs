@@ -21,12 +21,12 @@ pub fn entry(object: &Object, tests: &KindTests, heeds_annotation: bool) -> Opti
     }
     checks.push((translate(&tests.ready)?, "Healthy"));
 
-    let mut lines: Vec<String> = script.helpers().map(str::to_owned).collect();
-    lines.push("local seen = at(obj, \"status\", \"observedGeneration\")".to_owned());
+    let mut body = "local seen = at(obj, \"status\", \"observedGeneration\")\n".to_owned();
     for (test, health) in checks {
-        lines.extend([format!("if {test} then"), format!("  return {{status = \"{health}\"}}"), "end".to_owned()]);
+        body += &format!("if {test} then\n  return {{status = \"{health}\"}}\nend\n");
     }
-    lines.push("return {status = \"Progressing\"}".to_owned());
+    body += "return {status = \"Progressing\"}";
+    let lines: Vec<&str> = lua::helpers(&body).chain(body.lines()).collect();
     let key = match object.group() {
         "" => format!("resource.customizations.health.{}", object.kind()),
         group => format!("resource.customizations.health.{group}_{}", object.kind()),

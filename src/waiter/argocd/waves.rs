@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashSet;
-
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{ApplyTask, Schedule};
@@ -116,8 +114,7 @@ pub fn pruning(release: &Release, application: Option<&Object>) -> Vec<i64> {
     let Some(previous) = &release.unit.previous else {
         return if release.objects().iter().any(goes_last) { vec![i64::MAX] } else { Vec::new() };
     };
-    let kept: HashSet<_> = release.objects().iter().map(|it| (it.group(), it.kind(), it.name())).collect();
-    let dropped = previous.iter().filter(|it| !kept.contains(&(it.group(), it.kind(), it.name())));
+    let dropped = previous.iter().filter(|old| release.find(old.group(), old.kind(), old.name(), None).is_empty());
     let wave = |object: &Object| {
         let position = SyncPosition::of(object).filter(|position| !position.is_hook)?;
         Some(if goes_last(object) { i64::MAX } else { position.wave })

@@ -22,7 +22,7 @@ pub struct HelmController<'r> {
 
 impl<'r> HelmController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        let owner = FluxOwner::new(release, setup, "HelmRelease");
+        let owner = FluxOwner::new(release, setup);
         let legacy = owner.controller.legacy_cause(owner.spec).is_some();
         let waits_for_jobs =
             !["install", "upgrade"].iter().all(|action| owner.spec[action]["disableWaitForJobs"].is_true());

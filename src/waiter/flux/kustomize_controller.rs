@@ -19,10 +19,7 @@ pub struct KustomizeController<'r> {
 
 impl<'r> KustomizeController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        Self {
-            owner: FluxOwner::new(release, setup, "Kustomization"),
-            is_presumed: setup.implied && setup.owner.is_none(),
-        }
+        Self { owner: FluxOwner::new(release, setup), is_presumed: setup.implied && setup.owner.is_none() }
     }
 
     /// Whether the final health check covers the object. From 1.7, `wait: true` skips objects that were not applied.
@@ -84,10 +81,7 @@ impl Behaviour for KustomizeController<'_> {
         schedule.mapped_up_front = Some(rest);
         let mut tasks = Vec::new();
         for (id, object) in release.each() {
-            let is_new = || {
-                let is_same = |old: &Object| old.is(object.group(), object.kind()) && old.name() == object.name();
-                release.unit.previous.as_ref().is_some_and(|previous| !previous.iter().any(is_same))
-            };
+            let is_new = || release.unit.previous.is_some() && release.predecessors(id).is_empty();
             let is_kept = operation == Operation::Upgrade && is_marked(object, "ssa", "IfNotPresent") && !is_new();
             let is_checked = self.checks(id, !is_kept);
             match object.kind() {

@@ -11,19 +11,16 @@ use crate::model::release::{Id, Release, WaitSetup, Waiter};
 use crate::waiter::Remedy;
 use crate::waiter::readiness::{HealthExprs, Judgement};
 
-/// Generated `healthCheckExprs` entries, keyed by the first object of a kind.
-type Checks = Memo<(Id, DefaultTests), Result<HealthCheck, String>>;
-
 pub struct FluxOwner<'r> {
     pub release: &'r Release<'r>,
     waiter: Waiter,
-    kind: &'static str,
     object: Option<&'r Object>,
     /// Null if no owner is known.
     pub spec: &'r Value,
     expressions: HealthExprs,
     pub controller: Controller,
-    checks: Checks,
+    /// Generated `healthCheckExprs` entries, keyed by the first object of a kind.
+    checks: Memo<(Id, DefaultTests), Result<HealthCheck, String>>,
 }
 
 /// Whether a HelmRelease needs `waitStrategy: poller` added for expressions to apply, and how safe adding it is.
@@ -34,14 +31,13 @@ pub enum Poller {
 }
 
 impl<'r> FluxOwner<'r> {
-    pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup, kind: &'static str) -> Self {
+    pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
         let object = setup.owner.as_ref();
         let mut controller = Controller::near(release, setup.waiter, object);
         controller.version = setup.controller.clone().or(controller.version);
         Self {
             release,
             waiter: setup.waiter,
-            kind,
             object,
             spec: setup.owner_spec(),
             expressions: HealthExprs::new(&setup.owner_spec()["healthCheckExprs"]),
@@ -65,7 +61,7 @@ impl<'r> FluxOwner<'r> {
 
     /// Adds the expression for the object's kind, unless `standard` is `None`, and the poller strategy.
     pub fn remedy(&self, id: Id, standard: Option<DefaultTests>, poller: Poller) -> Remedy {
-        let kind = self.kind;
+        let kind = if self.waiter == Waiter::FluxHelm { "HelmRelease" } else { "Kustomization" };
         if self.controller.is_before(EXPRESSIONS_SINCE) {
             return Remedy::advice(format!(
                 "This controller is older than 1.5, so a {kind} has no `healthCheckExprs`. Upgrade Flux, or deploy the \
