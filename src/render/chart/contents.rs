@@ -48,16 +48,23 @@ impl LoadedChart {
         })
     }
 
-    /// The value of each `kind` that starts a line of any file.
+    /// The value of each `kind` that starts a line or stands near an `apiVersion`. It is empty where a template gives it.
     fn kinds(&self) -> &HashSet<String> {
+        const NEAR: usize = 100;
         self.kinds.get_or_init(|| {
             let mut kinds = HashSet::default();
             for (_, bytes) in self.files().filter(|(name, _)| !name.ends_with(".md")) {
-                for start in memmem::find_iter(bytes, "kind:").filter(|&at| at == 0 || bytes[at - 1] == b'\n') {
-                    let value = bytes[start + "kind:".len()..].iter().skip_while(|byte| b" \"'".contains(byte));
-                    kinds.insert(
-                        value.take_while(|byte| byte.is_ascii_alphanumeric()).map(|&byte| char::from(byte)).collect(),
-                    );
+                for start in memmem::find_iter(bytes, "kind:").chain(memmem::find_iter(bytes, "kind\":")) {
+                    let around = &bytes[start.saturating_sub(NEAR)..bytes.len().min(start + NEAR)];
+                    let mut value =
+                        bytes[start + "kind".len()..].iter().skip_while(|byte| b": \"'".contains(byte)).peekable();
+                    let is_of_object =
+                        start == 0 || bytes[start - 1] == b'\n' || memmem::find(around, b"apiVersion").is_some();
+                    if is_of_object && value.peek().is_some_and(|byte| !byte.is_ascii_whitespace()) {
+                        kinds.insert(
+                            value.map(|&byte| char::from(byte)).take_while(char::is_ascii_alphanumeric).collect(),
+                        );
+                    }
                 }
             }
             kinds
@@ -133,7 +140,8 @@ impl ChartContents {
 
     /// Whether the chart's output may hold an object of this kind.
     pub fn may_write(&self, kind: &str) -> bool {
-        self.loaded().is_some_and(|chart| chart.kinds().contains(kind))
+        let is_templated = |chart: &LoadedChart| chart.kinds().contains("") && chart.mentions(&format!(": {kind}\n"));
+        self.loaded().is_some_and(|chart| chart.kinds().contains(kind) || is_templated(chart))
             || [format!("kind: {kind}"), format!("\"kind\":\"{kind}\"")].iter().any(|text| self.values_mention(text))
     }
 
