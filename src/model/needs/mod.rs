@@ -109,7 +109,7 @@ impl Needs {
     pub fn of(release: &Release) -> Self {
         let finder = NeedFinder::new(release);
         let obstacle_finder = ObstacleFinder::new(release, &finder);
-        let by_object = release.map(|id| finder.all(id, &obstacle_finder));
+        let by_object = release.spread().each(release.objects().len(), |id| finder.all(id, &obstacle_finder));
         let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != NeedCause::FirstConsumer);
         let needed = needs.flat_map(|need| &need.providers).copied().collect();
         Self { by_object, needed, finalized: finalized(release, &finder.access) }
