@@ -14,7 +14,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{LazyLock, Mutex};
 
-use foldhash::HashSet;
+use indexmap::IndexSet;
 use serde_json::Value;
 
 pub use self::address::without_credentials;
@@ -31,9 +31,10 @@ static KNOWN: LazyLock<Mutex<KnownSecrets>> = LazyLock::new(Mutex::default);
 /// the value away, so a value that is part of a name stays, unless that name may have been made from the value.
 #[derive(Default)]
 struct KnownSecrets {
-    seen: HashSet<(SecretEntry, bool)>,
-    /// Not indexed until something is printed. The flag is that of [`remember`].
-    pending: Vec<(SecretEntry, bool)>,
+    /// The flag is that of [`remember`].
+    entries: IndexSet<(SecretEntry, bool)>,
+    /// How many entries are indexed. That work waits until something is printed.
+    indexed: usize,
     /// Passwords, and values that a render takes as input. Only a name that is written in a file exempts one.
     inputs: ValueIndex,
     /// Any name exempts one of these.
@@ -62,12 +63,7 @@ pub fn remember_arguments(arguments: impl IntoIterator<Item = impl AsRef<str>>) 
 }
 
 fn remember_entries(entries: Vec<SecretEntry>, is_input: bool) {
-    let mut known = locked(&KNOWN);
-    for entry in entries {
-        if known.seen.insert((entry.clone(), is_input)) {
-            known.pending.push((entry, is_input));
-        }
-    }
+    locked(&KNOWN).entries.extend(entries.into_iter().map(|entry| (entry, is_input)));
 }
 
 /// Notes names that reports must be able to show. `are_written` says that they stand in a file, or name one.
@@ -81,10 +77,10 @@ pub fn remember_names(names: &[&str], are_written: bool) {
 
 /// The bytes of `text` that must not be shown, in order and apart from each other.
 pub fn spans(text: &str) -> Vec<Range<usize>> {
-    let mut known = locked(&KNOWN);
-    for (entry, is_input) in std::mem::take(&mut known.pending) {
+    let known = &mut *locked(&KNOWN);
+    for (entry, is_input) in &known.entries[std::mem::replace(&mut known.indexed, known.entries.len())..] {
         for part in entry.parts() {
-            if is_input || part.is_password {
+            if *is_input || part.is_password {
                 known.inputs.insert(&part.bytes);
             } else if !part.is_short_word() {
                 known.others.insert(&part.bytes);
@@ -95,7 +91,6 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
     let is_rendered = |value: &[u8]| known.rendered_names.holds(value);
     let mut found = known.inputs.find(text, &is_written);
     found.extend(known.others.find(text, &|value| is_written(value) || is_rendered(value)));
-    drop(known);
     found.extend(address::credentials(text));
     merged(found)
 }

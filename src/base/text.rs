@@ -3,7 +3,6 @@
 //! Every report and error passes through [`printable`] or [`write_json`].
 
 use std::borrow::Cow;
-use std::fmt::Write as _;
 use std::io;
 
 use serde::Serialize;
@@ -46,7 +45,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 ///
 /// A backslash also goes into what a CI runner would take for a command: `::error::`, `##[error]`, `##vso[task]`.
 pub fn escaped(text: &str) -> Cow<'_, str> {
-    if !needs_a_look(text) {
+    if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) && !text.contains("##") && !text.contains("::") {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len() + 8);
@@ -61,10 +60,6 @@ pub fn escaped(text: &str) -> Cow<'_, str> {
         safe.push(character);
     }
     safe.into()
-}
-
-fn needs_a_look(text: &str) -> bool {
-    text.bytes().any(|byte| !(b' '..=b'~').contains(&byte)) || text.contains("##") || text.contains("::")
 }
 
 /// Controls, line separators, and the marks that reorder or hide text.
@@ -92,8 +87,17 @@ fn opens_workflow_command(text: &str, offset: usize) -> bool {
 pub fn write_json(value: &impl Serialize, out: &mut dyn io::Write) -> io::Result<()> {
     let mut value = serde_json::to_value(value)?;
     mask_strings(&mut value);
-    serde_json::to_writer_pretty(JsonEscaper(&mut *out), &value)?;
-    out.write_all(b"\n")
+    let text = serde_json::to_string_pretty(&value)? + "\n";
+    let mut written = 0;
+    // serde_json has escaped the line feeds in strings, so each one that is left is layout.
+    for (offset, character) in text.char_indices().filter(|(_, character)| *character != '\n') {
+        if is_unprintable(character) || opens_log_tag(&text, offset) {
+            out.write_all(&text.as_bytes()[written..offset])?;
+            character.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+            written = offset + character.len_utf8();
+        }
+    }
+    out.write_all(&text.as_bytes()[written..])
 }
 
 fn mask_strings(value: &mut Value) {
@@ -112,33 +116,6 @@ fn mask_strings(value: &mut Value) {
             }
         }
         _ => {}
-    }
-}
-
-/// serde_json hands over each run of a string that it does not escape itself in one piece.
-struct JsonEscaper<'a>(&'a mut dyn io::Write);
-
-impl io::Write for JsonEscaper<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let suspect = bytes.iter().any(|&byte| byte == b'#' || byte > b'~');
-        let Some(text) = suspect.then(|| str::from_utf8(bytes).ok()).flatten() else {
-            return self.0.write_all(bytes).map(|()| bytes.len());
-        };
-        let mut safe = String::with_capacity(text.len());
-        for (offset, character) in text.char_indices() {
-            if is_unprintable(character) || opens_log_tag(text, offset) {
-                for unit in character.encode_utf16(&mut [0; 2]) {
-                    write!(safe, "\\u{unit:04x}").map_err(io::Error::other)?;
-                }
-            } else {
-                safe.push(character);
-            }
-        }
-        self.0.write_all(safe.as_bytes()).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }
 

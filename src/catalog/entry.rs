@@ -116,7 +116,7 @@ pub struct Trait {
     pub policy: Option<Policy>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum StatusFault {
     OptionalStatus,

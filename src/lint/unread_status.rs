@@ -31,18 +31,12 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let later = LaterWaves::new(simulation);
     let describe = |(id, status_reading): (Id, StatusReading)| {
         let StatusReading::PassesUnready(state) = status_reading else { return None };
-        (later.first_after(id).is_none() && simulation.awaits_status(id)).then(|| {
-            simulation
-                .draft(
-                    &RULE,
-                    Severity::Note,
-                    id,
-                    format!("will pass {} even when {state}", simulation.release.object(id)),
-                )
-                .at(field!["kind"], "its status goes unread")
-                .for_kind()
-                .remedy(simulation.remedy(&RemedyGoal::CatalogueTests(id)))
-        })
+        if later.first_after(id).is_some() || !simulation.awaits_status(id) {
+            return None;
+        }
+        let claim = format!("will pass {} even when {state}", simulation.release.object(id));
+        let draft = simulation.draft(&RULE, Severity::Note, id, claim).at(field!["kind"], "its status goes unread");
+        Some(draft.for_kind().remedy(simulation.remedy(&RemedyGoal::CatalogueTests(id))))
     };
     simulation.custom_resources().filter_map(describe).collect()
 }

@@ -11,14 +11,14 @@ use crate::gitops::NodeId;
 use crate::lint::tree::TreeView;
 use crate::lint::tree::graph::WaitEdge;
 use crate::lint::{Simulation, Verdicts};
-use crate::manifest::ObjectRef;
+use crate::manifest::{ObjectRef, OriginKey};
 use crate::model::finding::{Finding, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{Schedule, Stall, StallEnd};
 
 /// More objects of one kind than this are counted, not named.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 pub struct Drawing {
     pub tree: Outline,
@@ -30,11 +30,11 @@ pub struct Drawing {
 /// Who deploys whom and who waits for whom.
 pub struct Outline {
     pub clusters: Vec<String>,
-    pub owners: Vec<Owner>,
+    pub owners: Vec<OutlineOwner>,
     pub edges: Vec<WaitEdge>,
 }
 
-pub struct Owner {
+pub struct OutlineOwner {
     pub name: String,
     pub cluster: usize,
     pub parent: Option<usize>,
@@ -58,7 +58,7 @@ impl Outline {
             let node = &tree[id];
             let is_unchecked = !node.is_deferred() && !node.rendered().is_complete();
             let states = [(stuck.contains(&id), "stuck"), (held.contains(&id), "held up"), (is_unchecked, "unchecked")];
-            Owner {
+            OutlineOwner {
                 name: node.owner.key.to_string(),
                 cluster: clusters.get_index_of(&node.home).unwrap_or_default(),
                 parent: node.parent.as_ref().and_then(position),
@@ -82,7 +82,11 @@ pub fn run(input: &Input, model: &Model) -> miette::Result<Drawing> {
 fn draw(review: Review, input: &Input, model: &Model) -> Drawing {
     let (repository, left_out) = (review.reach.repository, review.left_out(input));
     let findings = merge::merged(repository, review.findings);
-    let (view, faults) = (TreeView::new(&repository.tree, &model.settings), Faults::new(&findings));
+    let (view, mut faults) = (TreeView::new(&repository.tree, &model.settings), Faults::default());
+    for finding in findings.iter().filter(|finding| finding.severity > Severity::Note) {
+        let object = &finding.subject.object;
+        faults.entry((object.origin_key(), object.reference())).or_default().push(finding);
+    }
     let (mut plans, mut stuck) = (Vec::new(), view.stuck(&findings));
     for unit in &review.units {
         let mut own = Plan::all(&Release::new(&unit.unit, &model.settings), &faults);
@@ -100,47 +104,28 @@ fn draw(review: Review, input: &Input, model: &Model) -> Drawing {
 /// One operation of one waiter on one unit.
 pub struct Plan {
     pub title: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlanStep>,
 }
 
 /// Neighbouring stages of one name, such as the hooks of one weight.
 #[derive(Default)]
-pub struct Step {
+pub struct PlanStep {
     pub name: String,
-    pub after: Vec<usize>,
-    /// What it applies and then waits for, and what it only applies.
+    pub after: BTreeSet<usize>,
+    /// What the step applies and then waits for, and what it only applies.
     pub waits: Vec<String>,
     pub applies: Vec<String>,
     pub snags: Vec<Snag>,
 }
 
 pub struct Snag {
-    pub object: String,
-    pub severity: Severity,
-    pub rule: &'static str,
-    pub message: String,
+    pub finding: Finding,
     /// The later step that holds what the object is waiting for, and that object.
     pub wants: Option<(usize, String)>,
 }
 
 /// The errors and warnings of a run, by the object that they are about.
-struct Faults<'f>(HashMap<ObjectRef, Vec<&'f Finding>>);
-
-impl<'f> Faults<'f> {
-    fn new(findings: &'f [Finding]) -> Self {
-        let mut by_object: HashMap<ObjectRef, Vec<&Finding>> = HashMap::default();
-        for finding in findings.iter().filter(|finding| finding.severity > Severity::Note) {
-            by_object.entry(finding.subject.object.reference()).or_default().push(finding);
-        }
-        Self(by_object)
-    }
-
-    fn on(&self, release: &Release, id: Id) -> Vec<&'f Finding> {
-        let object = release.object(id);
-        let found = self.0.get(&object.reference()).into_iter().flatten().copied();
-        found.filter(|finding| finding.subject.object.same_origin(object)).collect()
-    }
-}
+type Faults<'f> = HashMap<(OriginKey<'f>, ObjectRef), Vec<&'f Finding>>;
 
 impl Plan {
     /// A first install under each of the unit's waiters, and an upgrade wherever that goes differently.
@@ -184,23 +169,17 @@ impl Plan {
             if waited_in != Some(step_of[task.stage]) {
                 members[step_of[task.stage]][1].push(task.id);
             }
-            let applies = |finding: &&Finding| {
-                finding.waiters.contains(&simulation.setup.waiter)
-                    && finding.only_on.is_none_or(|only| only == schedule.operation)
-            };
-            let snag = |finding: &Finding| Snag {
-                object: release.object(task.id).to_string(),
-                severity: finding.severity,
-                rule: finding.rule.id,
-                message: finding.message.clone(),
-                wants: wanted
-                    .get(&index)
-                    .map(|&later| &schedule.tasks[later])
-                    .map(|later| (step_of[later.stage], release.object(later.id).to_string())),
-            };
-            steps[waited_in.unwrap_or(step_of[task.stage])]
-                .snags
-                .extend(faults.on(release, task.id).into_iter().filter(applies).map(snag));
+            let object = release.object(task.id);
+            let later = wanted.get(&index).map(|&later| &schedule.tasks[later]);
+            for &finding in faults.get(&(object.origin_key(), object.reference())).into_iter().flatten() {
+                let is_now = finding.only_on.is_none_or(|only| only == schedule.operation);
+                if is_now && finding.waiters.contains(&simulation.setup.waiter) {
+                    let wants = later.map(|later| (step_of[later.stage], release.object(later.id).to_string()));
+                    steps[waited_in.unwrap_or(step_of[task.stage])]
+                        .snags
+                        .push(Snag { finding: finding.clone(), wants });
+                }
+            }
         }
         for (step, [waits, applies]) in steps.iter_mut().zip(members) {
             (step.waits, step.applies) = (summary(release, &waits), summary(release, &applies));
@@ -211,22 +190,17 @@ impl Plan {
 }
 
 /// The empty steps of a schedule, and the step of each of its stages. A stage with nothing in it gets none.
-fn steps(schedule: &Schedule) -> (Vec<Step>, Vec<usize>) {
+fn steps(schedule: &Schedule) -> (Vec<PlanStep>, Vec<usize>) {
     let mut is_used = vec![false; schedule.stages.len()];
-    schedule
-        .tasks
-        .iter()
-        .flat_map(|task| task.waited_in.into_iter().chain([task.stage]))
-        .for_each(|stage| is_used[stage] = true);
-    let (mut steps, mut step_of): (Vec<Step>, Vec<usize>) = (Vec::new(), Vec::new());
+    for stage in schedule.tasks.iter().flat_map(|task| task.waited_in.into_iter().chain([task.stage])) {
+        is_used[stage] = true;
+    }
+    let (mut steps, mut step_of): (Vec<PlanStep>, Vec<usize>) = (Vec::new(), Vec::new());
     for (stage, is_used) in schedule.stages.iter().zip(is_used) {
         let continues = !stage.concurrent && steps.last().is_some_and(|last| last.name == stage.name);
         if is_used && !continues {
-            let mut after: Vec<usize> =
-                stage.after.iter().map(|&before| step_of[before]).filter(|&step| step < steps.len()).collect();
-            after.sort_unstable();
-            after.dedup();
-            steps.push(Step { name: stage.name.clone(), after, ..Step::default() });
+            let after = stage.after.iter().map(|&before| step_of[before]).filter(|&step| step < steps.len()).collect();
+            steps.push(PlanStep { name: stage.name.clone(), after, ..PlanStep::default() });
         }
         step_of.push(steps.len().saturating_sub(1));
     }
@@ -237,7 +211,7 @@ fn summary(release: &Release, ids: &[Id]) -> Vec<String> {
     let mut by_kind: IndexMap<&str, Vec<Id>> = IndexMap::new();
     ids.iter().for_each(|&id| by_kind.entry(release.object(id).kind()).or_default().push(id));
     let describe = |(kind, ids): (&str, Vec<Id>)| match ids.len() {
-        ..=MOST_NAMED => ids.into_iter().map(|id| release.object(id).to_string()).collect(),
+        ..=MAX_NAMED => ids.into_iter().map(|id| release.object(id).to_string()).collect(),
         count => vec![format!("{count} × {kind}")],
     };
     by_kind.into_iter().flat_map(describe).collect()

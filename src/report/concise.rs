@@ -19,9 +19,8 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
 }
 
 pub fn line(entry: &ReportEntry, palette: Palette) -> String {
-    let place = entry.subject.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
     let heading = palette.paint(entry.ink(), &format!("{}[{}]", entry.standing(), entry.finding.rule.id));
-    let mut line = format!("{place}{heading}: {}", printable(&entry.finding.message));
+    let mut line = format!("{}{heading}: {}", entry.subject.prefix(), printable(&entry.finding.message));
     if !entry.finding.waiters.is_empty() {
         line += &format!(" [{}]", entry.waiters());
     }

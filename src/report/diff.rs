@@ -32,25 +32,12 @@ pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Wri
         for step in hunk {
             // A line that replaces one of a Secret's is mostly the same text.
             let is_hidden = has_secret(step.old_range());
-            let mut print = |sign: char, lines: &[&str]| {
-                lines.iter().try_for_each(|line| {
-                    write_line(
-                        sign,
-                        if is_hidden || holds_secret(line) || !secrets::spans_in_source(line).is_empty() {
-                            MASK
-                        } else {
-                            line
-                        },
-                        terminal,
-                        out,
-                    )
-                })
-            };
-            if step.tag() == DiffTag::Equal {
-                print(' ', &old_lines[step.old_range()])?;
-            } else {
-                print('-', &old_lines[step.old_range()])?;
-                print('+', &new_lines[step.new_range()])?;
+            let is_equal = step.tag() == DiffTag::Equal;
+            let removed = old_lines[step.old_range()].iter().map(|line| (if is_equal { ' ' } else { '-' }, *line));
+            let added = new_lines[step.new_range()].iter().filter(|_| !is_equal).map(|line| ('+', *line));
+            for (sign, line) in removed.chain(added) {
+                let is_masked = is_hidden || holds_secret(line) || !secrets::spans_in_source(line).is_empty();
+                write_line(sign, if is_masked { MASK } else { line }, terminal, out)?;
             }
         }
     }

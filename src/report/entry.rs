@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use rayon::prelude::*;
-
 use super::terminal::Ink;
 use super::{Report, ReportStyle, groups};
+use crate::base::parallel::Spread;
 use crate::base::text::printable;
 use crate::manifest::{Location, Problem, Source};
 use crate::model::finding::{Finding, Fix, Label, Safety, Severity};
@@ -55,6 +54,11 @@ pub struct PlacedLabel<'a> {
 impl<'a> PlacedLabel<'a> {
     fn of(label: &'a Label, style: &ReportStyle) -> Self {
         Self { label, place: label.location().map(|location| SourcePosition::of(location, style)) }
+    }
+
+    /// `PATH:LINE:COLUMN: ` to start a line with, or nothing.
+    pub fn prefix(&self) -> String {
+        self.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default()
     }
 
     /// The template that rendered the object, unless the label points into that template already.
@@ -108,19 +112,14 @@ pub struct ReportContents<'a> {
 
 impl<'a> ReportContents<'a> {
     pub fn of(report: &'a Report, style: &ReportStyle) -> Self {
-        // Looking up a field reads its document again. Threads pay off only in a long report.
-        const PARALLEL_FROM: usize = 64;
         let entry = |finding: &'a Finding| ReportEntry {
             finding,
             subject: PlacedLabel::of(&finding.subject, style),
             related: finding.related.iter().map(|label| PlacedLabel::of(label, style)).collect(),
             group: String::new(),
         };
-        let mut entries: Vec<_> = if report.findings.len() < PARALLEL_FROM {
-            report.findings.iter().map(entry).collect()
-        } else {
-            report.findings.par_iter().map(entry).collect()
-        };
+        // Looking up a field reads its document again.
+        let mut entries = Spread::over(report.findings.len()).map(&report.findings, entry);
         entries.sort_by(|left, right| left.order().cmp(&right.order()));
         groups::name(&mut entries);
 

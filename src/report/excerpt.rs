@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
-use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
+use miette::{LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
 
 use super::entry::SourcePosition;
+use super::terminal;
 use crate::base::secrets;
 use crate::base::text::{escaped, printable};
 
@@ -83,6 +84,14 @@ impl Excerpt {
         let (name, label) = (printable(&place.path).into_owned(), printable(label).into_owned());
         Some(Self { name, text, span, label, lines_before, line: place.line, column: place.column })
     }
+
+    pub fn draw(self, color: bool) -> String {
+        let label = Some(self.label.clone()).filter(|label| !label.is_empty());
+        let diagnostic = MietteDiagnostic::new("").with_label(LabeledSpan::new_with_span(label, self.span.clone()));
+        let drawing = terminal::drawing(miette::Report::new(diagnostic).with_source_code(self).as_ref(), color);
+        // The first line is the diagnostic's empty message.
+        drawing.split_once('\n').unwrap_or_default().1.to_owned()
+    }
 }
 
 /// The lines around `span` with their secrets masked, and where the span starts and ends in them. A line is masked
@@ -131,49 +140,25 @@ fn push_context(text: &mut String, line: &str) {
     text.push('\n');
 }
 
-/// Excerpts from any number of files, laid end to end, so that one diagnostic can label them all in order.
-#[derive(Debug, Default)]
-pub struct Excerpts(Vec<(usize, Excerpt)>);
-
-impl Excerpts {
-    pub fn push(&mut self, excerpt: Excerpt) {
-        // The gap keeps a label at the end of one excerpt from touching the next.
-        let offset = self.0.last().map_or(0, |(offset, last)| offset + last.text.len() + 2);
-        self.0.push((offset, excerpt));
-    }
-
-    pub fn labels(&self) -> impl Iterator<Item = LabeledSpan> {
-        self.0.iter().map(|(offset, excerpt)| {
-            let label = Some(excerpt.label.clone()).filter(|label| !label.is_empty());
-            LabeledSpan::new(label, offset + excerpt.span.start, excerpt.span.len())
-        })
-    }
-}
-
-impl SourceCode for Excerpts {
-    /// Refuses a span over two excerpts, which is how miette learns not to join them.
+impl SourceCode for Excerpt {
     fn read_span<'a>(
         &'a self,
-        span: &SourceSpan,
+        _span: &SourceSpan,
         lines_before: usize,
         _lines_after: usize,
     ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
-        let holds = |(offset, excerpt): &&(usize, Excerpt)| {
-            *offset <= span.offset() && span.offset() + span.len() <= offset + excerpt.text.len()
-        };
-        let (offset, excerpt) = self.0.iter().find(holds).ok_or(MietteError::OutOfBounds)?;
         // miette asks with no context for the position in the heading, and with some for the lines to draw.
         let (line, column) = match lines_before {
-            0 => (excerpt.line, excerpt.column),
-            _ => (excerpt.line.saturating_sub(excerpt.lines_before), 1),
+            0 => (self.line, self.column),
+            _ => (self.line.saturating_sub(self.lines_before), 1),
         };
         Ok(Box::new(MietteSpanContents::new_named(
-            excerpt.name.clone(),
-            excerpt.text.as_bytes(),
-            (*offset, excerpt.text.len()).into(),
+            self.name.clone(),
+            self.text.as_bytes(),
+            (0, self.text.len()).into(),
             line.saturating_sub(1),
             column.saturating_sub(1),
-            excerpt.text.lines().count(),
+            self.text.lines().count(),
         )))
     }
 }
@@ -185,7 +170,7 @@ mod tests {
 
     use super::*;
     use crate::manifest::{Location, Source};
-    use crate::report::{ReportStyle, terminal};
+    use crate::report::ReportStyle;
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
@@ -197,13 +182,7 @@ mod tests {
             let start = 3 + inside.floor_char_boundary(start);
             let source = Source::new("file", format!("@\n@{inside}@\n@"));
             let place = SourcePosition::of(Location { source, span: start..start + length }, &ReportStyle::default());
-            let mut excerpts = Excerpts::default();
-            excerpts.push(Excerpt::cut(&place, &(3..3 + inside.len()), 2, "here").unwrap());
-            let diagnostic = miette::MietteDiagnostic::new("").with_labels(excerpts.labels());
-            let diagnostic = miette::Report::new(diagnostic).with_source_code(excerpts);
-
-            let mut drawn = String::new();
-            terminal::renderer(false).render_report(&mut drawn, diagnostic.as_ref()).unwrap();
+            let drawn = Excerpt::cut(&place, &(3..3 + inside.len()), 2, "here").unwrap().draw(false);
             prop_assert!(drawn.contains("here") && !drawn.contains(['@', '\u{1b}', '\r']), "{drawn}");
         }
     }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::entry::ReportContents;
 use super::groups::{self, Fold};
-use super::repository::{Region, RepositoryFiles, RepositoryLocation};
+use super::repository::{Region, RepositoryLocation};
 use super::{ReportStyle, summary};
 use crate::base::text::{bullet, count, printable};
 use crate::model::finding::Severity;
@@ -15,7 +15,6 @@ use crate::model::finding::Severity;
 const MAX_OF_A_LEVEL: usize = 10;
 
 pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
-    let mut repository = RepositoryFiles::find(style);
     let mut levels: HashMap<&str, usize> = HashMap::default();
     let mut say = |level, title: &str, site: Option<RepositoryLocation>, lines: &[String]| {
         if *levels.entry(level).and_modify(|count| *count += 1).or_insert(1) <= MAX_OF_A_LEVEL {
@@ -24,12 +23,8 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
         writeln!(out, "{level}[{title}]: {}", printable(lines.first().map_or("", String::as_str)))
     };
     for (problem, place) in &contents.problems {
-        say(
-            "error",
-            "malformed input",
-            Some(repository.site(place, None)),
-            &[format!("{place}: {}", problem.message)],
-        )?;
+        let site = RepositoryLocation::of_place(place, None, style);
+        say("error", "malformed input", Some(site), &[format!("{place}: {}", problem.message)])?;
     }
     for fold in groups::folds(contents, style).iter().filter(|fold| !fold.first.finding.is_fixed()) {
         let finding = fold.first.finding;
@@ -38,16 +33,11 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        say(level, finding.rule.id, repository.site_of_mark(&fold.first.subject), &lines(fold, contents))?;
+        say(level, finding.rule.id, RepositoryLocation::of_label(&fold.first.subject, style), &lines(fold, contents))?;
     }
     for (item, line) in summary::folded_unchecked(contents, style) {
         let lines: Vec<_> = [line].into_iter().chain(item.cure.iter().map(|cure| format!("cure: {cure}"))).collect();
-        say(
-            "notice",
-            "unchecked",
-            Some(RepositoryLocation { path: repository.file_for(&item.path), region: None }),
-            &lines,
-        )?;
+        say("notice", "unchecked", Some(RepositoryLocation::of_name(&item.path)), &lines)?;
     }
     let further: usize = levels.values().map(|count| count.saturating_sub(MAX_OF_A_LEVEL)).sum();
     if further > 0 {
@@ -63,7 +53,7 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
 fn lines(fold: &Fold, contents: &ReportContents) -> Vec<String> {
     let (entry, finding) = (fold.first, fold.first.finding);
     // The job's log shows the message without the file, so it names the place again.
-    let place = entry.subject.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
+    let place = entry.subject.prefix();
     let waiters = if finding.waiters.is_empty() { String::new() } else { format!(" [{}]", entry.waiters()) };
     let mut lines = vec![format!("{place}{}{waiters}{}", finding.message, fold.rest())];
     lines

@@ -2,16 +2,15 @@
 
 use std::io;
 
-use miette::{Diagnostic, GraphicalReportHandler, LabeledSpan, SourceCode};
+use miette::MietteDiagnostic;
 
 use super::entry::{PlacedLabel, ReportContents, ReportEntry, SourcePosition};
-use super::excerpt::{Excerpt, Excerpts};
+use super::excerpt::Excerpt;
 use super::groups::{self, Fold};
 use super::secrets::QuoteFilter;
-use super::terminal::{Ink, Palette, renderer, wrap};
+use super::terminal::{self, Ink, Palette, wrap};
 use super::{ReportStyle, concise, summary};
-use crate::base::text::printable;
-use crate::base::text::{bullet, count};
+use crate::base::text::{bullet, count, printable};
 use crate::manifest::Problem;
 use crate::model::finding::Severity;
 
@@ -21,7 +20,7 @@ const WITHHELD: &str = "lines not shown: they may hold a Secret's values";
 
 pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
     let palette = Palette { on: style.color };
-    let mut printer = Printer { style, palette, renderer: renderer(style.color), screen: QuoteFilter::default(), out };
+    let mut printer = Printer { style, palette, screen: QuoteFilter::default(), out };
     for (problem, place) in &contents.problems {
         printer.problem(problem, place)?;
     }
@@ -41,7 +40,6 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
 struct Printer<'a> {
     style: &'a ReportStyle,
     palette: Palette,
-    renderer: GraphicalReportHandler,
     screen: QuoteFilter,
     out: &'a mut dyn io::Write,
 }
@@ -53,14 +51,11 @@ impl Printer<'_> {
             return writeln!(self.out, "{heading}: {}: {}\n", printable(&place.path), printable(&problem.message));
         }
         writeln!(self.out, "{heading}: malformed input")?;
+        self.message(Severity::Error, &problem.message)?;
         let scope = self.screen.around_problem(&place.location);
-        let excerpt = scope.and_then(|scope| Excerpt::cut(place, &scope, 2, "here"));
-        let withheld = excerpt.is_none();
-        let mut excerpts = Excerpts::default();
-        excerpt.into_iter().for_each(|excerpt| excerpts.push(excerpt));
-        self.draw(Severity::Error, &problem.message, excerpts)?;
-        if withheld {
-            self.paragraph(Ink::Cyan, "at", &format!("{place} ({WITHHELD})"))?;
+        match scope.and_then(|scope| Excerpt::cut(place, &scope, 2, "here")) {
+            Some(excerpt) => write!(self.out, "{}", excerpt.draw(self.style.color))?,
+            None => self.paragraph(Ink::Cyan, "at", &format!("{place} ({WITHHELD})"))?,
         }
         writeln!(self.out)
     }
@@ -111,11 +106,14 @@ impl Printer<'_> {
 
     fn message_and_places(&mut self, entry: &ReportEntry) -> io::Result<()> {
         let (drawn, further) = entry.related.split_at(entry.related.len().min(RELATED_DRAWN));
-        let mut excerpts = Excerpts::default();
+        self.message(
+            if entry.finding.is_fixed() { Severity::Note } else { entry.finding.severity },
+            &entry.finding.message,
+        )?;
         let mut undrawn = Vec::new();
         for (mark, lines_before) in [(&entry.subject, 2)].into_iter().chain(drawn.iter().map(|mark| (mark, 1))) {
             match self.excerpt(mark, lines_before) {
-                Some(excerpt) => excerpts.push(excerpt),
+                Some(excerpt) => write!(self.out, "{}", excerpt.draw(self.style.color))?,
                 None if mark.place.is_some() => undrawn.push(format!("{} ({WITHHELD})", in_words(mark))),
                 None => undrawn.push(in_words(mark)),
             }
@@ -125,8 +123,6 @@ impl Printer<'_> {
         } else if !further.is_empty() {
             undrawn.push(format!("{}, which `--verbose` lists", count(further.len(), "more place")));
         }
-        let severity = if entry.finding.is_fixed() { Severity::Note } else { entry.finding.severity };
-        self.draw(severity, &entry.finding.message, excerpts)?;
         undrawn.iter().try_for_each(|place| self.paragraph(Ink::Cyan, "at", place))
     }
 
@@ -136,13 +132,14 @@ impl Printer<'_> {
         Excerpt::cut(place, &scope, lines_before, &mark.label.text)
     }
 
-    fn draw(&mut self, severity: Severity, message: &str, excerpts: Excerpts) -> io::Result<()> {
-        let message = wrap(&printable(message), self.room(4)).join("\n");
-        let mut text = String::new();
-        self.renderer
-            .render_report(&mut text, &FindingDiagnostic { severity, message, excerpts })
-            .map_err(io::Error::other)?;
-        self.out.write_all(text.as_bytes())
+    fn message(&mut self, severity: Severity, message: &str) -> io::Result<()> {
+        let diagnostic = MietteDiagnostic::new(wrap(&printable(message), self.room(4)).join("\n"));
+        let diagnostic = diagnostic.with_severity(match severity {
+            Severity::Error => miette::Severity::Error,
+            Severity::Warning => miette::Severity::Warning,
+            Severity::Note => miette::Severity::Advice,
+        });
+        write!(self.out, "{}", terminal::drawing(&diagnostic, self.style.color))
     }
 
     fn paragraph(&mut self, ink: Ink, heading: &str, text: &str) -> io::Result<()> {
@@ -162,35 +159,6 @@ impl Printer<'_> {
 
 /// A label without its source lines.
 fn in_words(mark: &PlacedLabel) -> String {
-    let place = mark.place.as_ref().map(|place| format!("{place}: ")).unwrap_or_default();
-    match mark.label.text.as_str() {
-        "" => format!("{place}{}", mark.label.object),
-        text => format!("{place}{}: {text}", mark.label.object),
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{message}")]
-struct FindingDiagnostic {
-    severity: Severity,
-    message: String,
-    excerpts: Excerpts,
-}
-
-impl Diagnostic for FindingDiagnostic {
-    fn severity(&self) -> Option<miette::Severity> {
-        Some(match self.severity {
-            Severity::Error => miette::Severity::Error,
-            Severity::Warning => miette::Severity::Warning,
-            Severity::Note => miette::Severity::Advice,
-        })
-    }
-
-    fn source_code(&self) -> Option<&dyn SourceCode> {
-        Some(&self.excerpts)
-    }
-
-    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(self.excerpts.labels()))
-    }
+    let named = format!("{}{}", mark.prefix(), mark.label.object);
+    if mark.label.text.is_empty() { named } else { format!("{named}: {}", mark.label.text) }
 }

@@ -44,11 +44,15 @@ impl ReportStyle {
     }
 }
 
-/// miette's renderer with its wrapping off, which would break a command or a URL in two.
-pub fn renderer(color: bool) -> GraphicalReportHandler {
+/// Draws with miette's wrapping off, which would break a command or a URL in two.
+pub fn drawing(diagnostic: &dyn Diagnostic, color: bool) -> String {
     let styles = if color { ThemeStyles::ansi() } else { ThemeStyles::none() };
-    let characters = ThemeCharacters::unicode();
-    GraphicalReportHandler::new_themed(GraphicalTheme { characters, styles }).with_wrap_lines(false).with_links(false)
+    let renderer =
+        GraphicalReportHandler::new_themed(GraphicalTheme { characters: ThemeCharacters::unicode(), styles });
+    let mut drawing = String::new();
+    // Writing to a string cannot fail.
+    let _ = renderer.with_wrap_lines(false).with_links(false).render_report(&mut drawing, diagnostic);
+    drawing
 }
 
 /// Makes every `miette::Report` of this process print like the findings do. Call it before the first one is made.
@@ -62,8 +66,7 @@ struct ErrorHandler;
 impl ReportHandler for ErrorHandler {
     /// Draws without colour and adds it afterwards, so that every escape sequence in the drawing is known to be foreign.
     fn debug(&self, error: &dyn Diagnostic, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut drawing = String::new();
-        renderer(false).render_report(&mut drawing, error)?;
+        let drawing = drawing(error, false);
         let palette = Palette { on: ReportStyle::on(&std::io::stderr()).color };
         let lines = drawing.trim_end().lines().map(|line| {
             let line = printable(line);

@@ -22,13 +22,9 @@ pub struct Past {
 }
 
 impl Past {
-    /// Whether the change has touched this file, or anything in this folder.
-    pub fn touches(&self, path: &Path) -> bool {
-        any_within(&self.changed, path)
-    }
-
+    /// Whether the change has touched this path, anything in it, or a folder above it.
     pub(super) fn differs_at(&self, path: &Path) -> bool {
-        self.touches(path) || self.replacement(path).is_some()
+        any_within(&self.changed, path) || self.replacement(path).is_some()
     }
 
     /// Where to look for a changed path, in place of the work tree.

@@ -1,4 +1,4 @@
-//! IgnoreFiles a tree, less what its ignore files name.
+//! Lists a tree, less what its ignore files name.
 //!
 //! The `ignore` crate matches the names. Its own walker cannot be used, since it sees only today's disk.
 

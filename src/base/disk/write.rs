@@ -34,8 +34,8 @@ pub fn replace_all(files: &[(impl AsRef<Path>, impl AsRef<[u8]>)]) -> Result<(),
     }
     for (index, (path, bytes, (copy, target))) in staged.into_iter().enumerate() {
         let done = match copy {
-            Staged::Replacement(copy) => copy.persist(&target).map(drop).map_err(|error| error.error),
-            Staged::Reservation(copy) => {
+            (copy, true) => copy.persist(&target).map(drop).map_err(|error| error.error),
+            (copy, false) => {
                 drop(copy);
                 overwrite(&target, bytes)
             }
@@ -59,13 +59,9 @@ pub(super) fn target_of(path: &Path) -> io::Result<PathBuf> {
     Err(rustix::io::Errno::LOOP.into())
 }
 
-enum Staged {
-    Replacement(NamedTempFile),
-    /// A rename would break the file's hard links or change its owner, so the copy only reserves disk space.
-    Reservation(NamedTempFile),
-}
-
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<Staged> {
+/// A copy with the new contents, and whether it may be renamed over the file. Where a rename would break the file's
+/// hard links or change its owner, the copy only reserves disk space.
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, bool)> {
     let folder = path.parent().unwrap_or(path);
     // Opened by hand, so that a new file gets the umask's permissions and not a temporary file's private ones.
     let mut copy = tempfile::Builder::new().prefix(".waitlint-").make_in(folder, |path| File::create_new(path))?;
@@ -76,10 +72,10 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<Staged> {
     };
     copy.as_file_mut().write_all(bytes)?;
     copy.as_file().sync_all()?;
-    if can_replace {
-        return Ok(Staged::Replacement(copy));
+    if !can_replace {
+        File::options().write(true).open(path)?;
     }
-    File::options().write(true).open(path).map(|_| Staged::Reservation(copy))
+    Ok((copy, can_replace))
 }
 
 /// Whether the copy could be given the file's owner, besides its mode.

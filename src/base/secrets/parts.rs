@@ -63,11 +63,9 @@ impl SecretEntry {
         };
         let mut parts = Vec::new();
         add(&mut parts, &self.key, text, MIN_WORD_BYTES);
-        if text.contains(": ") || text.starts_with(['{', '[']) {
-            match serde_saphyr::from_str::<Value>(text) {
-                Ok(document) if document.is_object() || document.is_array() => add_leaves(&mut parts, "", &document),
-                _ => {}
-            }
+        let parsed = (text.contains(": ") || text.starts_with(['{', '['])).then(|| serde_saphyr::from_str(text));
+        if let Some(Ok(document @ (Value::Object(_) | Value::Array(_)))) = parsed {
+            add_leaves(&mut parts, "", &document);
         }
         add_lines(&mut parts, &self.key, text);
         parts

@@ -148,11 +148,8 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Affected<S
     let Some(first) = provider(stall, schedule).filter(|_| stall.end != StallEnd::Loop) else { return draft };
     for &(provider, stall) in [(first, stall)].iter().chain(&others) {
         let why_missing = self::why_missing(stall, schedule);
-        draft = draft.related(Label::new(
-            release.object(provider),
-            field!["metadata", "name"],
-            why_missing.trim_start_matches("which "),
-        ));
+        let note = why_missing.trim_start_matches("which ");
+        draft = draft.related(Label::new(release.object(provider), field!["metadata", "name"], note));
     }
     let providers: Vec<Id> = [first].into_iter().chain(others.iter().map(|(provider, _)| *provider)).collect();
     super::reorder::advise(simulation, draft, schedule, &providers)

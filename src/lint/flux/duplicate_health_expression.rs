@@ -1,9 +1,9 @@
-use crate::model::finding::{Example, Finding, Rule, Severity};
-use crate::model::release::{Release, Waiter};
+use crate::model::finding::{Finding, Label, Rule, Severity};
+use crate::model::release::Release;
 
 use foldhash::HashMap;
 
-use super::subject::subjects;
+use super::subject::{subjects, waiting_kustomization};
 
 pub const RULE: Rule = Rule {
     id: "duplicate-health-expression",
@@ -12,18 +12,8 @@ pub const RULE: Rule = Rule {
     finds: "Two entries of `healthCheckExprs` with the same group and kind. The API version makes no difference.",
     why: "Flux marks the object as stalled before it applies anything, and does not try again until the object \
         changes.",
-    example: Example {
-        waiter: Waiter::FluxKustomize,
-        manifest: "\
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: flux-system}
-spec:
-  interval: 10m
-  prune: true
-  path: ./apps
-  sourceRef: {kind: GitRepository, name: flux-system}
-  wait: true
+    example: waiting_kustomization!(
+        "
   healthCheckExprs:
     - apiVersion: example.com/v1
       kind: Queue
@@ -31,8 +21,8 @@ spec:
     - apiVersion: example.com/v2
       kind: Queue
       current: status.open
-",
-    },
+"
+    ),
     remedy: "Merge the two entries. An expression can tell objects apart by `metadata.name`.",
     source: "https://github.com/fluxcd/pkg/blob/runtime/v0.110.1/runtime/cel/status_reader.go",
 };
@@ -44,14 +34,12 @@ pub fn check(release: &Release) -> Vec<Finding> {
         for entry in subject.entries() {
             let first = *firsts.entry((entry.group(), entry.kind())).or_insert(entry);
             if first.index != entry.index {
-                let message = format!(
-                    "{} has two expressions for {}, so Flux stalls it and applies nothing",
-                    subject.object,
-                    entry.covered()
-                );
-                let finding = subject.finding(&RULE, Severity::Error, entry.label("kind", "a second entry"), message);
-                findings
-                    .push(finding.related(first.label("kind", "the first, whatever its version")).help(RULE.remedy));
+                let (object, covered) = (subject.object, entry.covered());
+                let message =
+                    format!("{object} has two expressions for {covered}, so Flux stalls it and applies nothing");
+                let finding = subject.finding(&RULE, entry.field("kind"), "a second entry", message);
+                let first = Label::new(object, first.field("kind"), "the first, whatever its version");
+                findings.push(finding.related(first).help(RULE.remedy));
             }
         }
     }

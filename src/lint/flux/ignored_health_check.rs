@@ -1,6 +1,6 @@
-use super::subject::subjects;
+use super::subject::{subjects, waiting_kustomization};
 use crate::manifest::{Fields, field};
-use crate::model::finding::{Example, Finding, Rule, Severity};
+use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::{Release, Waiter};
 
 pub const RULE: Rule = Rule {
@@ -11,22 +11,12 @@ pub const RULE: Rule = Rule {
     why: "Under `wait: true` Flux checks everything that the Kustomization applies, and nothing else. The list \
         neither narrows that wait nor adds to it, so an object that a chart or an operator creates is not \
         waited for.",
-    example: Example {
-        waiter: Waiter::FluxKustomize,
-        manifest: "\
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: flux-system}
-spec:
-  interval: 10m
-  prune: true
-  path: ./apps
-  sourceRef: {kind: GitRepository, name: flux-system}
-  wait: true
+    example: waiting_kustomization!(
+        "
   healthChecks:
     - {apiVersion: apps/v1, kind: Deployment, name: web, namespace: shop}
-",
-    },
+"
+    ),
     remedy: "Remove `healthChecks`, or set `wait: false` to wait for the listed objects alone.",
     source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
 };
@@ -36,11 +26,13 @@ pub fn check(release: &Release) -> Vec<Finding> {
     for subject in subjects(release).filter(|subject| subject.waiter == Waiter::FluxKustomize) {
         let spec = &subject.object["spec"];
         if spec["wait"].is_true() && !spec["healthChecks"].items().is_empty() {
-            let label = subject.label(field!["spec", "healthChecks"], "Flux never reads these");
             let message = format!("{} has `wait: true`, so Flux ignores its `healthChecks`", subject.object);
-            let finding = subject.finding(&RULE, Severity::Note, label, message);
-            let wait =
-                subject.label(field!["spec", "wait"], "this waits for all that it applies, and for nothing else");
+            let finding = subject.finding(&RULE, field!["spec", "healthChecks"], "Flux never reads these", message);
+            let wait = Label::new(
+                subject.object,
+                field!["spec", "wait"],
+                "this waits for all that it applies, and for nothing else",
+            );
             findings.push(finding.related(wait).help(RULE.remedy));
         }
     }

@@ -37,7 +37,7 @@ pub fn check(release: &Release) -> Vec<Finding> {
         let (cause, help) = entry.why_unused(release)?;
         let (subject, covered) = (entry.subject, entry.covered());
         let message = format!("Flux ignores the expression for {covered} in {}, because {cause}", subject.object);
-        Some(subject.finding(&RULE, Severity::Note, entry.label("current", "never evaluated"), message).help(help))
+        Some(subject.finding(&RULE, entry.field("current"), "never evaluated", message).help(help))
     };
     subjects(release).flat_map(FluxObject::entries).filter_map(report).collect()
 }

@@ -1,7 +1,7 @@
-use super::subject::{HealthEntry, entries_in_use};
+use super::subject::{HealthEntry, entries_in_use, waiting_kustomization};
 use crate::catalog::{Sample, State, StatusFault};
-use crate::model::finding::{Example, Finding, Rule, Severity};
-use crate::model::release::{Release, Waiter};
+use crate::model::finding::{Finding, Rule, Severity};
+use crate::model::release::Release;
 use crate::waiter::readiness::{HealthExprs, Verdict, truth};
 
 pub const RULE: Rule = Rule {
@@ -12,25 +12,15 @@ pub const RULE: Rule = Rule {
         that clears by itself.",
     why: "Flux stops waiting at the first failed object. The deploy then fails whenever a poll happens to see \
         that status, and is not tried again until its retry interval has passed.",
-    example: Example {
-        waiter: Waiter::FluxKustomize,
-        manifest: "\
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: flux-system}
-spec:
-  interval: 10m
-  prune: true
-  path: ./apps
-  sourceRef: {kind: GitRepository, name: flux-system}
-  wait: true
+    example: waiting_kustomization!(
+        "
   healthCheckExprs:
     - apiVersion: cert-manager.io/v1
       kind: Certificate
       failed: status.conditions.exists(c, c.type == 'Ready' && c.status == 'False')
       current: status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')
-",
-    },
+"
+    ),
     remedy: "Narrow `failed` to the failures that last, or remove it and let the timeout decide. `waitlint \
         explain KIND` shows the kind's statuses.",
     source: "https://github.com/fluxcd/pkg/blob/runtime/v0.110.1/runtime/cel/status_evaluator.go",
@@ -57,8 +47,7 @@ fn report(release: &Release, entry: HealthEntry) -> Option<Finding> {
     })?;
     let (subject, kind) = (entry.subject, entry.kind());
     let message = format!("{} fails at once if Flux polls a {kind} while {}", subject.object, sample.means);
-    let finding =
-        subject.finding(&RULE, Severity::Warning, entry.label("failed", "true of a status that passes"), message);
+    let finding = subject.finding(&RULE, entry.field("failed"), "true of a status that passes", message);
     Some(match &meaning.failed {
         Some(failed) => {
             let test = failed.text().lines().map(str::trim).collect::<Vec<_>>().join(" ");

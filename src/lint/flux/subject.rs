@@ -5,9 +5,32 @@ use serde_json::Value;
 use crate::catalog::expr::Expr;
 use crate::catalog::group_of;
 use crate::manifest::{FieldPath, Fields, Object, field};
-use crate::model::finding::{Finding, Label, Rule, Severity};
+use crate::model::finding::{Finding, Label, Rule};
 use crate::model::release::{Release, WaitSetup, Waiter};
 use crate::waiter::flux::{Controller, is_applied_early};
+
+/// The example of a rule: a Kustomization with `wait: true`, whose `spec` goes on with the given lines.
+macro_rules! waiting_kustomization {
+    ($rest:literal) => {
+        $crate::model::finding::Example {
+            waiter: $crate::model::release::Waiter::FluxKustomize,
+            manifest: concat!(
+                "\
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  path: ./apps
+  sourceRef: {kind: GitRepository, name: flux-system}
+  wait: true",
+                $rest
+            ),
+        }
+    };
+}
+pub(super) use waiting_kustomization;
 
 #[derive(Clone, Copy)]
 pub struct FluxObject<'a> {
@@ -34,6 +57,11 @@ pub fn subjects<'a>(release: &Release<'a>) -> impl Iterator<Item = FluxObject<'a
     })
 }
 
+/// The expression in a field, unless it is absent or holds an unsubstituted `${variable}`.
+pub fn expression(field: &Value) -> Option<Expr> {
+    field.as_str().filter(|text| !text.is_empty() && !text.contains("${")).map(Expr::from)
+}
+
 /// The entries that Flux evaluates.
 pub fn entries_in_use<'a>(release: &Release<'a>) -> Vec<HealthEntry<'a>> {
     subjects(release).flat_map(FluxObject::entries).filter(|entry| entry.why_unused(release).is_none()).collect()
@@ -45,14 +73,10 @@ impl<'a> FluxObject<'a> {
         listed.map(move |(index, value)| HealthEntry { subject: self, index, value })
     }
 
-    pub fn label(self, field: FieldPath, text: impl Into<String>) -> Label {
-        Label::new(self.object, field, text)
-    }
-
-    pub fn finding(self, rule: &'static Rule, severity: Severity, label: Label, message: String) -> Finding {
-        let mut finding = Finding::new(rule, severity, label, message);
-        finding.waiters = vec![self.waiter];
-        finding
+    /// A finding at a field, with the rule's own severity.
+    pub fn finding(self, rule: &'static Rule, field: FieldPath, note: &str, message: String) -> Finding {
+        let finding = Finding::new(rule, rule.severity, Label::new(self.object, field, note), message);
+        Finding { waiters: vec![self.waiter], ..finding }
     }
 }
 
@@ -71,13 +95,12 @@ impl<'a> HealthEntry<'a> {
         if self.kind().is_empty() { self.value["apiVersion"].text() } else { self.kind() }
     }
 
-    pub fn label(self, key: &str, text: impl Into<String>) -> Label {
-        self.subject.label(field!["spec", "healthCheckExprs", self.index, key], text)
+    pub fn field(self, key: &str) -> FieldPath {
+        field!["spec", "healthCheckExprs", self.index, key]
     }
 
-    /// The expression under `key`, unless it is absent or holds an unsubstituted `${variable}`.
     pub fn test(self, key: &str) -> Option<Expr> {
-        self.value[key].as_str().filter(|text| !text.is_empty() && !text.contains("${")).map(Expr::from)
+        expression(&self.value[key])
     }
 
     pub fn tests(self) -> impl Iterator<Item = (&'static str, Expr)> + use<'a> {

@@ -1,8 +1,8 @@
-use crate::model::finding::{Example, Finding, Rule, Severity};
-use crate::model::release::{Release, Waiter};
+use crate::model::finding::{Finding, Rule, Severity};
+use crate::model::release::Release;
 use serde_json::Value;
 
-use super::subject::{HealthEntry, entries_in_use};
+use super::subject::{HealthEntry, entries_in_use, waiting_kustomization};
 use crate::base::spelling::closest;
 use crate::catalog::expr::{EVERY_ITEM, Expr, ExprError, FieldRead};
 use crate::manifest::Fields;
@@ -15,18 +15,8 @@ pub const RULE: Rule = Rule {
         `self` that Flux does not define. It is a warning where the expression may get by without the field.",
     why: "The API server drops every field that the CRD lacks, so the expression fails on each poll. Flux \
         takes that for an unknown status, and waits until its timeout.",
-    example: Example {
-        waiter: Waiter::FluxKustomize,
-        manifest: "\
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: flux-system}
-spec:
-  interval: 10m
-  prune: true
-  path: ./apps
-  sourceRef: {kind: GitRepository, name: flux-system}
-  wait: true
+    example: waiting_kustomization!(
+        "
   healthCheckExprs:
     - apiVersion: example.com/v1
       kind: Queue
@@ -52,8 +42,8 @@ spec:
               type: object
               properties:
                 phase: {type: string}
-",
-    },
+"
+    ),
     remedy: "Use a field that the CRD has. The variables are the object's top-level fields: write `status`, not \
         `self.status`.",
     source: "https://github.com/fluxcd/pkg/blob/runtime/v0.110.1/runtime/cel/status_evaluator.go",
@@ -142,5 +132,5 @@ fn report(entry: HealthEntry, key: &str, test: &Expr, read: &FieldRead, miss: &M
         (None, 1..=12) => format!("The CRD has `{}` there.", miss.known.join("`, `")),
         (None, _) => "Use a field that the CRD has.".to_owned(),
     };
-    subject.finding(&RULE, severity, entry.label(key, format!("there is no `{name}`")), message).help(help)
+    Finding { severity, help, ..subject.finding(&RULE, entry.field(key), &format!("there is no `{name}`"), message) }
 }

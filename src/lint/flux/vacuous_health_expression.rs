@@ -1,8 +1,8 @@
-use crate::model::finding::{Example, Finding, Rule, Severity};
-use crate::model::release::{Release, Waiter};
+use crate::model::finding::{Finding, Rule, Severity};
+use crate::model::release::Release;
 use serde_json::{Map, Value};
 
-use super::subject::{HealthEntry, entries_in_use};
+use super::subject::{HealthEntry, entries_in_use, waiting_kustomization};
 use crate::catalog::expr::{EVERY_ITEM, Expr};
 
 pub const RULE: Rule = Rule {
@@ -14,24 +14,14 @@ pub const RULE: Rule = Rule {
     why: "`all` is true when there is nothing to test. Until the controller has written the condition, \
         `current` then passes an object that is not ready, and `failed` fails one that has done nothing \
         wrong.",
-    example: Example {
-        waiter: Waiter::FluxKustomize,
-        manifest: "\
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: apps, namespace: flux-system}
-spec:
-  interval: 10m
-  prune: true
-  path: ./apps
-  sourceRef: {kind: GitRepository, name: flux-system}
-  wait: true
+    example: waiting_kustomization!(
+        "
   healthCheckExprs:
     - apiVersion: example.com/v1
       kind: Queue
       current: status.conditions.filter(c, c.type == 'Ready').all(c, c.status == 'True')
-",
-    },
+"
+    ),
     remedy: "Ask for the condition: `status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')`.",
     source: "https://github.com/fluxcd/pkg/blob/runtime/v0.110.1/runtime/cel/status_evaluator.go",
 };
@@ -53,7 +43,7 @@ fn report(entry: HealthEntry) -> Option<Finding> {
         "the `{key}` expression for {covered} in {} is true of an empty `{list}`, so Flux {outcome} an object that has not reported yet",
         subject.object
     );
-    let finding = subject.finding(&RULE, Severity::Note, entry.label(key, "true when nothing matches"), message);
+    let finding = subject.finding(&RULE, entry.field(key), "true when nothing matches", message);
     Some(finding.help(
         "Use `exists`, which is false on an empty list, as in `exists(c, c.type == 'Ready' && c.status == 'True')`.",
     ))

@@ -14,7 +14,7 @@ const FOLD_AT: usize = 100;
 pub struct Emitter<'a> {
     is_json: bool,
     /// The space after a colon or a comma in a flow collection. Empty in minified JSON.
-    gap: &'static str,
+    pub gap: &'static str,
     /// One level of indentation in JSON.
     json_step: &'a str,
     /// The indentation of a nested mapping, and of a nested list's dashes, relative to the parent key.
@@ -44,10 +44,6 @@ impl<'a> Emitter<'a> {
     /// The emitter for the value of `key`. Annotations are always quoted, since their values must be strings.
     pub fn under(self, key: &str) -> Self {
         Self { always_quotes: self.always_quotes || key == "annotations", ..self }
-    }
-
-    pub fn gap(self) -> &'static str {
-        self.gap
     }
 
     /// `value` in flow style. If its line's `indentation` is given, JSON is pretty-printed.

@@ -92,7 +92,7 @@ pub fn splice(source: &Source, edits: &[Edit]) -> Result<String, EditError> {
 pub fn replacements(source: &Source, edits: &[Edit]) -> Result<Vec<Replacement>, EditError> {
     let mut all = Vec::new();
     for (document, edits) in by_document(source, edits)?.into_values() {
-        let own = edit_document(document, &edits).map_err(|refusal| blame(document, &edits, refusal))?;
+        let own = edit_document(document, &edits).map_err(|_| blame(document, &edits))?;
         all.extend(own.into_iter().map(|(range, new)| (document.location(range).span, new)));
     }
     Ok(all)
@@ -142,31 +142,23 @@ fn by_document<'a>(source: &Source, edits: &'a [Edit]) -> Result<Batches<'a>, Ed
     Ok(batches)
 }
 
-enum EditRefusal {
-    Of(EditError),
-    /// The batch failed, and the edit responsible is not known yet.
-    Whole(String),
-}
-
-fn edit_document(document: &Document, edits: &[LocatedEdit]) -> Result<Vec<Replacement>, EditRefusal> {
-    let text = document.text();
-    let tree = document.read().map_err(|fault| EditRefusal::Whole(format!("it is malformed: {}", fault.message)))?;
+/// The error is the reason for the refusal.
+fn edit_document(document: &Document, edits: &[LocatedEdit]) -> Result<Vec<Replacement>, String> {
+    let tree = document.read().map_err(|fault| format!("it is malformed: {}", fault.message))?;
     let old = tree.value(ROOT);
     let mut new = old.clone();
-    for LocatedEdit { index, edit, origin } in edits {
+    for LocatedEdit { edit, origin, .. } in edits {
         let object = origin.items.iter().try_fold(&mut new, |list, &item| list.get_mut("items")?.get_mut(item));
         if !object.is_some_and(|object| edit.apply_to(object)) {
-            let reason = format!("{} cannot be written, because a value of another type is in the way", edit.field);
-            return Err(EditRefusal::Of(edit.refuse(*index, reason)));
+            return Err(format!("{} cannot be written, because a value of another type is in the way", edit.field));
         }
     }
     let replacements = reconcile::rewrite(document, &tree, &old, &new);
     drop((tree, old));
-    if means(&replace_all(text, &replacements), document.syntax, &new) {
-        Ok(replacements)
-    } else {
-        Err(EditRefusal::Whole("the way that it is laid out leaves no safe place for the change".into()))
+    if !means(&replace_all(document.text(), &replacements), document.syntax, &new) {
+        return Err("the way that it is laid out leaves no safe place for the change".into());
     }
+    Ok(replacements)
 }
 
 fn means(edited: &str, syntax: Syntax, value: &Value) -> bool {
@@ -179,13 +171,9 @@ fn means(edited: &str, syntax: Syntax, value: &Value) -> bool {
 }
 
 /// Bisects a failed batch for the first edit that breaks it, so that the caller can retry without that edit.
-fn blame(document: &Document, edits: &[LocatedEdit], refusal: EditRefusal) -> EditError {
-    match refusal {
-        EditRefusal::Of(error) => error,
-        EditRefusal::Whole(reason) => {
-            let lengths: Vec<usize> = (1..edits.len()).collect();
-            let culprit = edits[lengths.partition_point(|&length| edit_document(document, &edits[..length]).is_ok())];
-            culprit.edit.refuse(culprit.index, reason)
-        }
-    }
+fn blame(document: &Document, edits: &[LocatedEdit]) -> EditError {
+    let lengths: Vec<usize> = (1..edits.len()).collect();
+    let accepted = lengths.partition_point(|&length| edit_document(document, &edits[..length]).is_ok());
+    let reason = edit_document(document, &edits[..=accepted]).err().unwrap_or_default();
+    edits[accepted].edit.refuse(edits[accepted].index, reason)
 }

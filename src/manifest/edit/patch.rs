@@ -56,7 +56,7 @@ impl Addition<'_> {
 
     /// The flow-style text with its leading space, or a new line if `indentation` is given. The caller adds the comma.
     fn flow(self, indentation: Option<&str>, emitter: Emitter) -> String {
-        let lead = indentation.map_or_else(|| emitter.gap().to_owned(), |indentation| format!("\n{indentation}"));
+        let lead = indentation.map_or_else(|| emitter.gap.to_owned(), |indentation| format!("\n{indentation}"));
         match self {
             Self::Entry(key, value) => lead + &emitter.flow_entry(key, value, indentation),
             Self::Item(value) => lead + &emitter.flow(value, indentation),
@@ -193,7 +193,9 @@ impl<'a> Patcher<'a> {
                 let colon = if lead == ": " { format!("\n{:1$}:", "", self.column(slot.parent)) } else { "".into() };
                 if new.starts_with('\n') || !colon.is_empty() {
                     self.replace_with_lines(range, colon + &new);
-                } else if self.starts_line(range.start) && self.column_is_parents(slot, range.start) {
+                } else if self.starts_line(range.start)
+                    && cursor::column(self.text, range.start) <= self.column(slot.parent)
+                {
                     // A list may have the same indentation as its key, but its replacement must be indented further.
                     self.patch(range, format!(" {new}"));
                 } else {
@@ -252,10 +254,7 @@ impl<'a> Patcher<'a> {
         match cursor::after_indicator(self.text, from, indicator).filter(|&after| after <= end) {
             None => (end..end, ": "),
             Some(after) if after == end => (end..end, " "),
-            Some(after) => {
-                let start = cursor::next_token(self.text, after).min(end);
-                (start..end, "")
-            }
+            Some(after) => (cursor::next_token(self.text, after).min(end)..end, ""),
         }
     }
 
@@ -306,10 +305,6 @@ impl<'a> Patcher<'a> {
 
     fn column(&self, collection: YamlId) -> usize {
         cursor::column(self.text, self.tree[collection].span().start)
-    }
-
-    fn column_is_parents(&self, slot: Slot, at: usize) -> bool {
-        cursor::column(self.text, at) <= self.column(slot.parent)
     }
 
     fn starts_line(&self, at: usize) -> bool {

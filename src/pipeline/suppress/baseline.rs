@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::secrets::mask;
 use crate::base::text::printable;
 use crate::locate::{Locator, file_of};
-use crate::manifest::{Problem, Source};
+use crate::manifest::Source;
 use crate::model::finding::{Finding, Severity};
 use crate::model::gap::{Cause, Gap};
 use crate::pipeline::Report;
@@ -20,7 +20,7 @@ use crate::source::paths;
 
 const VERSION: u64 = 1;
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Baseline {
     version: u64,
@@ -58,10 +58,6 @@ impl GapEntry {
 fn stored_path(name: &str, folder: &Path) -> Option<String> {
     let file = paths::absolute(Path::new(name));
     file.symlink_metadata().is_ok().then(|| paths::relative(&file, folder).to_string_lossy().into_owned())
-}
-
-fn malformed_path(problem: &Problem, folder: &Path) -> Option<String> {
-    stored_path(problem.location.source.name(), folder)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
@@ -106,7 +102,7 @@ impl FindingEntry {
         Self { namespace: String::new(), name: String::new(), ..self.clone() }
     }
 
-    /// Itself at each severity that accepts it.
+    /// This entry at its own severity and at each worse one.
     fn or_worse(self) -> impl Iterator<Item = Self> {
         let least = self.severity;
         let severities =
@@ -117,7 +113,7 @@ impl FindingEntry {
 
 /// Findings and entries, each of which drops out once it is matched.
 struct EntryMatching {
-    findings: Vec<(Finding, FindingEntry)>,
+    findings: Vec<(FindingEntry, Finding)>,
     entries: Vec<Option<FindingEntry>>,
 }
 
@@ -134,16 +130,10 @@ impl EntryMatching {
                 offered.entry(offer).or_default().push(index);
             }
         }
-        self.findings.retain(|(finding, own)| {
+        self.findings.retain(|(own, finding)| {
             let taken = wants(finding, own).into_iter().find_map(|wanted| offered.get_mut(&wanted)?.pop());
             taken.and_then(|index| self.entries[index].take()).is_none()
         });
-    }
-}
-
-impl Default for Baseline {
-    fn default() -> Self {
-        Self { version: VERSION, findings: Vec::new(), unchecked: BTreeSet::new(), malformed: Vec::new() }
     }
 }
 
@@ -172,8 +162,8 @@ impl Baseline {
         Self { findings, unchecked: self.unchecked.into_iter().map(GapEntry::masked).collect(), ..self }
     }
 
-    pub fn to_text(&self) -> serde_json::Result<String> {
-        Ok(serde_json::to_string_pretty(self)? + "\n")
+    pub fn into_text(self) -> serde_json::Result<String> {
+        Ok(serde_json::to_string_pretty(&Self { version: VERSION, ..self })? + "\n")
     }
 
     /// Takes from the report all that it can accept, in place of the entries of the files that the run `checked` and
@@ -194,9 +184,9 @@ impl Baseline {
         self.unchecked.retain(|gap| !read(&gap.path));
         report.unchecked.retain(|item| GapEntry::of(item, folder).map(|gap| self.unchecked.insert(gap)).is_none());
         self.malformed.retain(|path| !read(path));
-        report
-            .problems
-            .retain(|problem| malformed_path(problem, folder).map(|path| self.malformed.push(path)).is_none());
+        report.problems.retain(|problem| {
+            stored_path(problem.location.source.name(), folder).map(|path| self.malformed.push(path)).is_none()
+        });
         self.malformed.sort();
     }
 
@@ -205,12 +195,8 @@ impl Baseline {
         if self.findings.is_empty() {
             return;
         }
-        let with_entry = |finding| {
-            let entry = FindingEntry::of(&finding, folder);
-            (finding, entry)
-        };
         let mut open = EntryMatching {
-            findings: findings.drain(..).map(with_entry).collect(),
+            findings: findings.drain(..).map(|finding| (FindingEntry::of(&finding, folder), finding)).collect(),
             entries: self.findings.iter().cloned().map(Some).collect(),
         };
         open.pair(|entry| Some(entry.clone()), |_, own| [own.clone()]);
@@ -218,7 +204,7 @@ impl Baseline {
 
         // An entry for a base file stands for what is found in each patch of it, and one for a chart for its parts.
         let positions: HashMap<&FindingEntry, usize> = self.findings.iter().zip(0..).collect();
-        open.findings.retain(|(finding, own)| {
+        open.findings.retain(|(own, finding)| {
             let home = locator.and_then(|locator| locator.home(&finding.subject.object));
             let home =
                 home.map(|file| own.at(&paths::relative(&file, folder).to_string_lossy())).filter(|it| it != own);
@@ -233,7 +219,7 @@ impl Baseline {
             |entry| (!entry.path.is_empty()).then(|| entry.nameless()),
             |finding, own| finding.subject.object.template().map(|_| own.nameless().or_worse()).into_iter().flatten(),
         );
-        *findings = open.findings.into_iter().map(|(finding, _)| finding).collect();
+        *findings = open.findings.into_iter().map(|(_, finding)| finding).collect();
         self.findings = open.entries.into_iter().flatten().collect();
     }
 
@@ -247,7 +233,7 @@ impl Baseline {
         let mut allowed: HashMap<String, usize> = HashMap::default();
         self.malformed.drain(..).for_each(|path| *allowed.entry(path).or_default() += 1);
         report.problems.retain(|problem| {
-            let left = malformed_path(problem, folder).and_then(|path| allowed.get_mut(&path));
+            let left = stored_path(problem.location.source.name(), folder).and_then(|path| allowed.get_mut(&path));
             left.filter(|left| **left > 0).map(|left| *left -= 1).is_none()
         });
         self.malformed = allowed.into_iter().flat_map(|(path, left)| std::iter::repeat_n(path, left)).collect();

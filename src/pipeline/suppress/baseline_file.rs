@@ -104,7 +104,7 @@ impl<'a> BaselineFile<'a> {
         }
         let (mut baseline, before) = (self.read(false)?, sizes(report));
         baseline.record(report, &self.folder, |entry| self.was_checked(entry), |entry| self.was_read(entry));
-        disk::replace(&self.path, baseline.to_text().into_diagnostic()?.as_bytes())
+        disk::replace(&self.path, baseline.into_text().into_diagnostic()?.as_bytes())
             .map_err(|error| miette!("cannot write {name}: {error}"))?;
         let taken = taken(before, report).unwrap_or_else(|| count(0, "finding"));
         report.remarks.push(format!("wrote {taken} to {name}"));

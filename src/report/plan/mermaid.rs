@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use crate::base::secrets;
 use crate::lint::tree::graph::Bond;
 use crate::model::finding::Severity;
-use crate::pipeline::plan::{Drawing, Outline, Plan};
+use crate::pipeline::plan::{Drawing, Outline, Plan, Snag};
 
 pub fn mermaid(Drawing { tree, plans, .. }: &Drawing) -> String {
     let mut lines = if tree.owners.is_empty() { vec!["flowchart TD".to_owned()] } else { owners(tree) };
@@ -51,18 +51,13 @@ fn stages(plans: &[Plan]) -> Vec<String> {
             label.extend(step.waits.iter().map(|object| format!("waits on {}", escaped(object))));
             lines.push(format!("    {node}[\"{}\"]", label.join("<br/>")));
             lines.extend(step.after.iter().map(|before| format!("    plan{at}step{before} --> {node}")));
-            for (position, snag) in step.snags.iter().enumerate() {
-                let class = if snag.severity == Severity::Error { "sticks" } else { "risky" };
-                let own = format!("{node}snag{position}");
-                lines.push(format!(
-                    "    {node} --- {own}([\"{}<br/>{}\"]):::{class}",
-                    escaped(&snag.object),
-                    snag.rule
-                ));
-                let wants = snag.wants.as_ref();
-                lines.extend(wants.map(|(later, object)| {
-                    format!("    {own} -. \"needs {}\" .-> plan{at}step{later}", escaped(object))
-                }));
+            for (position, Snag { finding, wants }) in step.snags.iter().enumerate() {
+                let class = if finding.severity == Severity::Error { "sticks" } else { "risky" };
+                let (own, object) = (format!("{node}snag{position}"), escaped(&finding.subject.object.to_string()));
+                lines.push(format!("    {node} --- {own}([\"{object}<br/>{}\"]):::{class}", finding.rule.id));
+                if let Some((later, object)) = wants {
+                    lines.push(format!("    {own} -. \"needs {}\" .-> plan{at}step{later}", escaped(object)));
+                }
             }
         }
         lines.push("  end".to_owned());

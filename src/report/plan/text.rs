@@ -3,7 +3,7 @@
 use crate::base::text::printable;
 use crate::lint::tree::graph::{Bond, WaitEdge};
 use crate::model::finding::Severity;
-use crate::pipeline::plan::{Drawing, Outline, Plan};
+use crate::pipeline::plan::{Drawing, Outline, Plan, Snag};
 
 pub fn text(Drawing { tree, plans, .. }: &Drawing) -> String {
     let mut outgoing = vec![Vec::new(); tree.owners.len()];
@@ -48,15 +48,13 @@ fn stages(plan: &Plan) -> Vec<String> {
         for (verb, objects) in [("applies ", &step.applies), ("waits on", &step.waits)] {
             lines.extend((!objects.is_empty()).then(|| format!("     {verb}  {}", objects.join(", "))));
         }
-        for snag in &step.snags {
-            let verb = if snag.severity == Severity::Error { "STICKS  " } else { "at risk " };
-            lines.push(format!("     {verb}  {} [{}]", snag.object, snag.rule));
-            lines.push(format!("               {}", snag.message));
-            lines.extend(
-                snag.wants
-                    .as_ref()
-                    .map(|(step, object)| format!("               └─▶ {object} comes in step {}", step + 1)),
-            );
+        for Snag { finding, wants } in &step.snags {
+            let verb = if finding.severity == Severity::Error { "STICKS  " } else { "at risk " };
+            lines.push(format!("     {verb}  {} [{}]", finding.subject.object, finding.rule.id));
+            lines.push(format!("               {}", finding.message));
+            if let Some((step, object)) = wants {
+                lines.push(format!("               └─▶ {object} comes in step {}", step + 1));
+            }
         }
     }
     lines

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::message::Message;
@@ -12,7 +13,7 @@ use crate::base::secrets;
 use crate::manifest::{self, Edit, Location, Object, Source};
 use crate::model::finding::{Fix, Safety};
 use crate::report::Report;
-use crate::report::repository::{Region, RepositoryFiles};
+use crate::report::repository::{self, Region};
 use crate::report::secrets::QuoteFilter;
 
 /// The editor proves each fix by reading its whole document again, so a fix for each item of a long `List` would take
@@ -37,20 +38,17 @@ impl Fixes {
     }
 
     /// `None` unless the whole fix can be made in plain files, without quoting a Secret or breaking SOPS's checksum.
-    pub fn describe(&mut self, fix: &Fix, repository: &mut RepositoryFiles) -> Option<Value> {
-        let mut files: Vec<(&Path, Vec<Edit>)> = Vec::new();
+    pub fn describe(&mut self, fix: &Fix) -> Option<Value> {
+        let mut files: IndexMap<&Path, Vec<Edit>> = IndexMap::new();
         for edit in &fix.edits {
             let path = file(edit).filter(|path| !self.rewritten.contains(*path))?;
             if self.screen.hides_object(&edit.object) || !edit.object["sops"].is_null() {
                 return None;
             }
             self.budget = self.budget.checked_sub(self.bytes_beside(&edit.object)?.saturating_sub(SLACK))?;
-            match files.iter_mut().find(|(known, _)| *known == path) {
-                Some((_, edits)) => edits.push(edit.clone()),
-                None => files.push((path, vec![edit.clone()])),
-            }
+            files.entry(path).or_default().push(edit.clone());
         }
-        let change = |(path, edits): &(&Path, Vec<Edit>)| {
+        let change = |(path, edits): (&&Path, &Vec<Edit>)| {
             let source = edits.first()?.object.source()?;
             let replacements = manifest::replacements(source, edits).ok().filter(|found| !found.is_empty())?;
             if replacements.iter().any(|(_, text)| !secrets::spans(text).is_empty()) {
@@ -58,18 +56,12 @@ impl Fixes {
             }
             let replacements: Vec<_> =
                 replacements.iter().map(|(span, text)| replacement(source, span, text)).collect();
-            Some(json!({"artifactLocation": artifact(&repository.relative(path)), "replacements": replacements}))
+            Some(json!({"artifactLocation": artifact(&repository::relative(path)), "replacements": replacements}))
         };
         let changes = files.iter().map(change).collect::<Option<Vec<_>>>().filter(|changes| !changes.is_empty())?;
-        let title = match fix.safety {
-            Safety::Safe => fix.title.clone(),
-            Safety::Unsafe => format!("{} (unsafe)", fix.title),
-        };
-        Some(json!({
-            "description": Message::new(&title).plain(),
-            "artifactChanges": changes,
-            "properties": {"safety": fix.safety},
-        }))
+        let title = format!("{}{}", fix.title, if fix.safety == Safety::Unsafe { " (unsafe)" } else { "" });
+        let description = Message::new(&title).plain();
+        Some(json!({"description": description, "artifactChanges": changes, "properties": {"safety": fix.safety}}))
     }
 
     fn bytes_beside(&mut self, object: &Object) -> Option<usize> {

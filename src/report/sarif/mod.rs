@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 use self::fixes::Fixes;
 use self::message::Message;
 use super::entry::{PlacedLabel, ReportContents, ReportEntry};
-use super::repository::{Region, RepositoryFiles, RepositoryLocation};
+use super::repository::{Region, RepositoryLocation};
 use super::{ReportStyle, rule_page, summary};
 use crate::base::secrets;
 use crate::base::text::write_json;
@@ -35,11 +35,7 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
     }
 
     let rules: Vec<_> = registry::rules().collect();
-    let mut run = Run {
-        repository: RepositoryFiles::find(style),
-        fixes: Fixes::new(contents.report),
-        occurrences: HashMap::default(),
-    };
+    let mut run = SarifRun { style, fixes: Fixes::new(contents.report), occurrences: HashMap::default() };
     let mut log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -61,19 +57,19 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
     write_json(&log, out)
 }
 
-struct Run {
-    repository: RepositoryFiles,
+struct SarifRun<'a> {
+    style: &'a ReportStyle,
     fixes: Fixes,
     /// How many results have had each fingerprint so far.
     occurrences: HashMap<String, usize>,
 }
 
-impl Run {
+impl SarifRun<'_> {
     fn result(&mut self, entry: &ReportEntry, rules: &[&Rule]) -> Value {
         let finding = entry.finding;
-        let site = self.repository.site_of_mark(&entry.subject);
+        let site = RepositoryLocation::of_label(&entry.subject, self.style);
         // GitHub drops a result that has no location.
-        let site = site.unwrap_or_else(|| RepositoryLocation { path: self.repository.file_for("."), region: None });
+        let site = site.unwrap_or_else(|| RepositoryLocation::of_name("."));
 
         // A viewer may show no more than the first sentence, which it finds by its full stop.
         let mut message = Message::new(&format!("{}.", finding.message.trim_end_matches('.')));
@@ -82,7 +78,7 @@ impl Run {
         }
         let mut related = Vec::new();
         for mark in entry.related.iter().take(MAX_RELATED) {
-            let Some(site) = self.repository.site_of_mark(mark) else { continue };
+            let Some(site) = RepositoryLocation::of_label(mark, self.style) else { continue };
             let (id, text) = (related.len() + 1, format!("{}: {}", mark.label.object, mark.label.text));
             // GitHub shows a related location only if the message links to it.
             message.link(&text, id);
@@ -96,7 +92,7 @@ impl Run {
 
         let mut result = json!({
             "ruleId": finding.rule.id,
-            "level": level(finding.severity),
+            "level": finding.severity,
             "message": message.formatted(),
             "locations": [location(&site, Some(&entry.subject))],
             // GitHub's upload adds its own `primaryLocationLineHash`, and warns of any other value under that name.
@@ -106,7 +102,7 @@ impl Run {
         if let Some(index) = rules.iter().position(|rule| rule.id == finding.rule.id) {
             result["ruleIndex"] = index.into();
         }
-        let fixes = finding.fixes.iter().filter_map(|fix| self.fixes.describe(fix, &mut self.repository)).collect();
+        let fixes = finding.fixes.iter().filter_map(|fix| self.fixes.describe(fix)).collect();
         for (key, list) in [("relatedLocations", related), ("fixes", fixes)] {
             if !list.is_empty() {
                 result[key] = list.into();
@@ -120,30 +116,27 @@ impl Run {
         let object = &entry.finding.subject.object;
         let namespace = object.namespace().unwrap_or_default();
         let parts = [entry.finding.rule.id, &site.path, object.group(), object.kind(), namespace, object.name()];
-        let hash: String = Sha256::digest(secrets::mask(&parts.join("\0")).as_bytes())
-            .iter()
-            .take(8)
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let digest = Sha256::digest(secrets::mask(&parts.join("\0")).as_bytes());
+        let hash: String = digest.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
         let occurrence = self.occurrences.entry(hash.clone()).or_default();
         *occurrence += 1;
         format!("{hash}:{occurrence}")
     }
 
-    fn notifications(&mut self, contents: &ReportContents, left_out: usize) -> Vec<Value> {
+    fn notifications(&self, contents: &ReportContents, left_out: usize) -> Vec<Value> {
         let notification = |level: &str, text: &str, site: Option<RepositoryLocation>| {
             let locations: Vec<_> = site.iter().map(|site| location(site, None)).collect();
             json!({"level": level, "message": Message::new(text).plain(), "locations": locations})
         };
         let mut notifications = Vec::new();
         for (problem, place) in &contents.problems {
-            notifications.push(notification("error", &problem.message, Some(self.repository.site(place, None))));
+            let site = RepositoryLocation::of_place(place, None, self.style);
+            notifications.push(notification("error", &problem.message, Some(site)));
         }
         for item in &contents.unchecked {
             let cure = item.cure.as_ref().map(|cure| format!(" (cure: {cure})")).unwrap_or_default();
             let text = format!("unchecked: {}{cure}", summary::unchecked(item));
-            let site = RepositoryLocation { path: self.repository.file_for(&item.path), region: None };
-            notifications.push(notification("warning", &text, Some(site)));
+            notifications.push(notification("warning", &text, Some(RepositoryLocation::of_name(&item.path))));
         }
         if left_out > 0 {
             let text = format!("only the {MAX_RESULTS} worst findings are here: `--format json` has {left_out} more");
@@ -157,31 +150,20 @@ impl Run {
 fn descriptor(rule: &Rule) -> Value {
     const MAX_CHARACTERS: usize = 1000;
     let description: String = rule_page::first_paragraph(rule.finds).chars().take(MAX_CHARACTERS).collect();
-    let problem_severity = match rule.severity {
-        Severity::Note => "recommendation",
-        severity => level(severity),
-    };
+    let problem_severity = if rule.severity == Severity::Note { json!("recommendation") } else { json!(rule.severity) };
     let mut descriptor = json!({
         "id": rule.id,
         "name": rule.id,
         "shortDescription": {"text": rule.summary},
         "fullDescription": {"text": description},
         "help": {"text": rule_page::rule_text(rule, &ReportStyle::default()), "markdown": rule_page::markdown(rule)},
-        "defaultConfiguration": {"level": level(rule.severity)},
+        "defaultConfiguration": {"level": rule.severity},
         "properties": {"tags": ["kubernetes", "reliability"], "precision": "high", "problem.severity": problem_severity},
     });
     if rule_page::is_url(rule.source) {
         descriptor["helpUri"] = rule.source.into();
     }
     descriptor
-}
-
-fn level(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Note => "note",
-    }
 }
 
 fn location(site: &RepositoryLocation, mark: Option<&PlacedLabel>) -> Value {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{LEGEND, draw, indented};
+use super::{LEGEND, draw, indented, name_of};
 use crate::base::text::printable;
 use crate::catalog::{Catalog, Entry, Link, ResourceScope, StatusFault};
 use crate::manifest::Object;
@@ -60,12 +60,7 @@ fn facts(entry: &Entry) -> Vec<String> {
     facts.extend(entry.failed.iter().map(|test| format!("failed: {}", one_line(test.text()))));
     facts.extend(entry.ready.is_some().then(|| format!("policy: {}", entry.policy)));
     for quirk in &entry.traits {
-        let rule = match quirk.fault {
-            StatusFault::OptionalStatus => "optional-status",
-            StatusFault::ClasslessStatus => "classless-status",
-            StatusFault::ExternalReadiness => "external-readiness",
-            StatusFault::TransientFailure => "transient-failure",
-        };
+        let rule = name_of(quirk.fault);
         let is_certain = quirk.when.is_none() && (quirk.fault != StatusFault::ClasslessStatus || entry.class.is_none());
         let policy = quirk.policy.map(|policy| format!(" (its policy is then {policy})")).unwrap_or_default();
         facts.push(format!("{rule}: {} {}{policy}", if is_certain { "because" } else { "where" }, quirk.because));

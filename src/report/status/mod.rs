@@ -4,9 +4,12 @@ mod kind_page;
 
 use indexmap::IndexMap;
 pub use kind_page::{explain_kind, kind_names};
+use serde::Serialize;
+use serde_json::json;
 
 use crate::base::text::{count, printable};
 use crate::catalog::State;
+use crate::manifest::Fields;
 use crate::model::release::Waiter;
 use crate::pipeline::status::Row;
 use crate::report::{Ink, Palette, ReportStyle, wrap};
@@ -81,27 +84,17 @@ fn state_cell(row: &Row) -> (String, Option<Ink>) {
         State::Failed => Some(Ink::Red),
         State::Unknown => None,
     };
-    (format!("{}{}", state_name(row.state), if row.inferred { "*" } else { "" }), ink)
+    (format!("{}{}", name_of(row.state), if row.inferred { "*" } else { "" }), ink)
 }
 
-fn state_name(state: State) -> &'static str {
-    match state {
-        State::Ready => "ready",
-        State::Pending => "pending",
-        State::Failed => "failed",
-        State::Unknown => "unknown",
-    }
+/// The name that a state, a verdict or a fault has in JSON and YAML.
+fn name_of(value: impl Serialize) -> String {
+    json!(value).text().to_owned()
 }
 
 fn verdict_cell(row: &Row, waiter: Waiter, verdict: Verdict) -> (String, Option<Ink>) {
-    let name = match verdict {
-        Verdict::Pass => "pass",
-        Verdict::Wait => "wait",
-        Verdict::Fail => "fail",
-        Verdict::Unknown => "unknown",
-    };
     let is_wrong = row.stuck.contains(&waiter) || row.fooled.contains(&waiter);
-    (format!("{name}{}", if is_wrong { "!" } else { "" }), is_wrong.then_some(Ink::Red))
+    (format!("{}{}", name_of(verdict), if is_wrong { "!" } else { "" }), is_wrong.then_some(Ink::Red))
 }
 
 /// The reason for the state, then each tool that misjudges it. Empty for a ready object that every tool passes.
@@ -126,7 +119,7 @@ fn reasons(row: &Row) -> Vec<String> {
 fn summary(rows: &[Row]) -> String {
     let states = [State::Ready, State::Pending, State::Failed, State::Unknown].into_iter().filter_map(|state| {
         let number = rows.iter().filter(|row| row.state == state).count();
-        (number > 0).then(|| format!("{number} {}", state_name(state)))
+        (number > 0).then(|| format!("{number} {}", name_of(state)))
     });
     let mut lines = vec![format!("{}: {}", count(rows.len(), "object"), states.collect::<Vec<_>>().join(", "))];
     if rows.iter().any(|row| !row.stuck.is_empty() || !row.fooled.is_empty()) {
