@@ -77,11 +77,21 @@ impl Job {
         self.run_under(&[])
     }
 
-    /// Peak resident memory in megabytes, from GNU time.
-    pub fn megabytes(&self) -> f64 {
+    /// The sum of the figures that GNU time prints for this format.
+    fn measured(&self, format: &str) -> f64 {
         let report = tempfile::NamedTempFile::new().unwrap();
-        self.run_under(&["time".as_ref(), "-qf%M".as_ref(), "-o".as_ref(), report.path().as_ref()]);
-        fs::read_to_string(report.path()).unwrap().trim().parse::<f64>().unwrap() * 1024.0 / 1e6
+        self.run_under(&["time".as_ref(), "-qf".as_ref(), format.as_ref(), "-o".as_ref(), report.path().as_ref()]);
+        fs::read_to_string(report.path()).unwrap().split_whitespace().map(|it| it.parse::<f64>().unwrap()).sum()
+    }
+
+    /// Peak resident memory.
+    pub fn megabytes(&self) -> f64 {
+        self.measured("%M") * 1024.0 / 1e6
+    }
+
+    /// User and system time, that of its children included. It does not depend on the number of cores.
+    pub fn processor_seconds(&self) -> f64 {
+        self.measured("%U %S")
     }
 }
 

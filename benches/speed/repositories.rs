@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::measure::{Job, median, medians};
+use crate::measure::Job;
 use crate::support::tools::{Helm, tool};
 use crate::support::{BINARY, run};
 use crate::{table, write};
@@ -80,6 +80,12 @@ fn application(files: &[PathBuf], deploys: impl Fn(&Path) -> u64) -> &Path {
     candidates[candidates.len() / 2..].iter().find(|file| few.contains(&deploys(file))).unwrap()
 }
 
+fn median_of_three(mut measure: impl FnMut() -> f64) -> f64 {
+    let mut times = [measure(), measure(), measure()];
+    times.sort_by(f64::total_cmp);
+    times[1]
+}
+
 fn row(original: &Path) {
     let scratch = tempfile::tempdir().unwrap();
     let name = original.file_name().unwrap().to_str().unwrap();
@@ -94,9 +100,11 @@ fn row(original: &Path) {
         job.env("WAITLINT_CACHE", scratch.path().join(cache)).within(&checkout)
     };
     let (charts, overlays) = (helm_runs(&check("recorded"), scratch.path()), kustomize_runs(&files));
-    let peers: f64 = charts.iter().chain(&overlays).map(|job| job.run().as_secs_f64()).sum();
-    let first = check("kept").arg(".").run().as_secs_f64();
-    let again = medians(&[check("kept").arg(".")], 3)[0] / 1000.0;
+    let peers: f64 = charts.iter().chain(&overlays).map(Job::processor_seconds).sum();
+    let first = check("kept").arg(".").processor_seconds();
+    let again = median_of_three(|| check("kept").arg(".").processor_seconds());
+    let since_head = |cache: &str| check(cache).arg("--base=HEAD").arg(".");
+    let unchanged = median_of_three(|| since_head("kept").processor_seconds());
 
     let deploys = |path: &Path| {
         let mut command = Command::new(BINARY);
@@ -106,19 +114,17 @@ fn row(original: &Path) {
     };
     let (file, mut edits) = (application(&files, deploys), 0);
     let mut after_edit = |job: Job| {
-        let mut times = [(); 3].map(|()| {
+        median_of_three(|| {
             edits += 1;
             let text = fs::read_to_string(file).unwrap();
             let added = format!("\n---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: edit-{edits}\n");
             fs::write(file, text + &added).unwrap();
-            job.run()
-        });
-        median(&mut times) / 1000.0
+            job.processor_seconds()
+        })
     };
     let hook = after_edit(check("kept").arg(file));
-    let base = after_edit(check("kept").arg("--base=HEAD").arg("."));
-    let faster = |time: f64, than: f64| format!("{time:.2} ({:.1}×)", than / time);
-    let times = [faster(first, peers), faster(again, first), faster(hook, first), faster(base, first)];
+    let (base, cold) = (after_edit(since_head("kept")), after_edit(since_head("kept").arg("--no-cache")));
+    let times = [first, again, hook, base, cold, unchanged].map(|time| format!("{time:.2}"));
     println!("| {name} | {} + {} | {peers:.1} | {} |", charts.len(), overlays.len(), times.join(" | "));
 }
 
@@ -128,8 +134,18 @@ fn checkouts() {
     let mut checkouts: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     checkouts.sort();
     table(
-        "Whole repositories, in seconds",
-        &["Repository", "Renders + builds", "Helm and kustomize", "First", "Again", "The edited file", "`--base`"],
+        "Whole repositories, in seconds of processor time",
+        &[
+            "Repository",
+            "Renders + builds",
+            "Helm and kustomize",
+            "First",
+            "Again",
+            "The edited file",
+            "`--base`",
+            "With no cache",
+            "With no change",
+        ],
     );
     checkouts.iter().for_each(|checkout| row(checkout));
 }

@@ -24,7 +24,7 @@ use crate::report::ReportFormat;
     after_help = "Without --wait, Helm deploys as it would alone, and waitlint then waits. With --wait=false nothing \
         waits. The options above may also stand among Helm's."
 )]
-pub struct Args {
+pub struct HelmArgs {
     /// `install`, `upgrade`, `rollback` or `uninstall`, with Helm's own arguments
     #[arg(value_name = "HELM ARGUMENTS", trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<String>,
@@ -46,7 +46,7 @@ struct Options {
     report: ReportOptions,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: HelmArgs) -> miette::Result<Exit> {
     if let Some(socket) = &args.relay {
         return deploy::carry(socket).into_diagnostic().map(|()| Exit::Fine);
     }

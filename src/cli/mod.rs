@@ -49,7 +49,7 @@ enum Command {
     ///
     /// It reads what `kubectl get -o yaml` prints, and does not talk to a cluster. CRDs, `argocd-cm` and a kapp Config
     /// in the input hold for the objects beside them. It exits with 2 if any input could not be read, and else with 0.
-    Status(status::Args),
+    Status(status::StatusArgs),
     /// Draw the stages of a deploy, and where it sticks
     Plan(plan::PlanArgs),
     /// Explain a rule or a kind
@@ -61,18 +61,18 @@ enum Command {
     /// It only reads, and does not compare the live spec with the manifest, so apply first. It exits with 0 when every
     /// object passes at the same moment, with 1 on a failure or the timeout, and with 2 when it could not run or was
     /// interrupted. Progress goes to stderr, at least once a minute.
-    Wait(wait::Args),
+    Wait(wait::WaitArgs),
     /// Say what holds a Helm release, and the way out
     ///
     /// It looks once, and exits with 1 if anything holds the release. HELM_NAMESPACE, HELM_KUBECONTEXT and HELM_DRIVER
     /// (`secret` or `configmap`) are honoured.
-    Why(why::Args),
+    Why(why::WhyArgs),
     /// Run Helm under waitlint's policies, and say why a deploy is stuck
     ///
     /// It adds --wait unless you give that flag a value, and takes the options below anywhere among Helm's. Other Helm
     /// commands are passed straight on. It exits with 0 on success, with 1 when the deploy failed or was stopped, and
     /// with 2 on trouble of its own, which never undoes a deploy.
-    Helm(helm::Args),
+    Helm(helm::HelmArgs),
     /// Record what a cluster offers, for offline checks
     ///
     /// The file holds no credential, server address or node name. Each section needs the right to list its kinds, and

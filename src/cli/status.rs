@@ -16,13 +16,13 @@ use crate::pipeline::{self, StatusInput};
 use crate::report::{self, Color, ReportStyle};
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct StatusArgs {
     /// Files or folders of objects with their statuses; `-` is stdin [default: -]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: StatusFormat,
     /// When to use colour
     ///
     /// `auto` colours a terminal, and honours NO_COLOR, CLICOLOR and CLICOLOR_FORCE.
@@ -33,7 +33,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum StatusFormat {
     /// A table, with the reasons under each row that needs them
     #[default]
     Pretty,
@@ -43,7 +43,7 @@ enum Format {
     Json,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: StatusArgs) -> miette::Result<Exit> {
     args.color.install();
     if args.paths.is_empty() && io::stdin().is_terminal() {
         return Err(miette!(help = "try `kubectl get all -o yaml | waitlint status`", "no objects to judge"));
@@ -55,11 +55,10 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     let style = ReportStyle::on(&io::stdout());
     let mut out = io::BufWriter::new(io::stdout().lock());
     let written = match args.format {
-        Format::Json => write_json(&json!({"version": 1, "objects": rows}), &mut out),
+        StatusFormat::Json => write_json(&json!({"version": 1, "objects": rows}), &mut out),
         _ if rows.is_empty() && !input.errors.is_empty() => Ok(()),
-        format => {
-            out.write_all(report::status::of_objects(&rows, &waiters, format == Format::Pretty, &style).as_bytes())
-        }
+        format => out
+            .write_all(report::status::of_objects(&rows, &waiters, format == StatusFormat::Pretty, &style).as_bytes()),
     };
     printed(written.and_then(|()| out.flush()))?;
     for (label, messages) in [("note", &input.notes), ("error", &input.errors)] {

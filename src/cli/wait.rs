@@ -21,7 +21,7 @@ use crate::model::release::Settings;
 use crate::source::walk;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct WaitArgs {
     /// Files or folders of manifests that have been applied, or - for stdin [default: stdin]
     ///
     /// A chart, a kustomization or input with no object is refused.
@@ -38,7 +38,7 @@ pub struct Args {
     timeout: Duration,
     /// The form of the result on stdout
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: WaitFormat,
     #[command(flatten)]
     watch: WatchOptions,
     #[command(flatten)]
@@ -111,7 +111,7 @@ impl PolicyOptions {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum WaitFormat {
     #[default]
     Pretty,
     Json,
@@ -150,7 +150,7 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     humantime::parse_duration(text).map_err(|_| "write a number and a unit, such as 90s, 5m or 1h30m".to_owned())
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: WaitArgs) -> miette::Result<Exit> {
     let settings = args.policies.load()?;
     // Only once connected: until then Ctrl-C must end a read of stdin or a credential plugin's prompt.
     let options = |mask| -> miette::Result<WaitOptions> {
@@ -175,11 +175,11 @@ pub fn run(args: Args) -> miette::Result<Exit> {
     })
 }
 
-fn print(outcome: &WaitOutcome, format: Format) -> io::Result<()> {
+fn print(outcome: &WaitOutcome, format: WaitFormat) -> io::Result<()> {
     let mut out = io::BufWriter::new(io::stdout().lock());
     match format {
-        Format::Pretty => write!(out, "{}", outcome.to_text())?,
-        Format::Json => {
+        WaitFormat::Pretty => write!(out, "{}", outcome.to_text())?,
+        WaitFormat::Json => {
             // The log is still read by people.
             let _ = write!(io::stderr(), "{}", outcome.to_text());
             write_json(&outcome.to_json(), &mut out)?;

@@ -9,7 +9,7 @@ use crate::cluster::ClusterClient;
 use crate::helm::why::Latest;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {
+pub struct WhyArgs {
     /// The Helm release
     release: String,
     #[command(flatten)]
@@ -20,7 +20,7 @@ pub struct Args {
     cluster: ClusterOptions,
 }
 
-pub fn run(args: Args) -> miette::Result<Exit> {
+pub fn run(args: WhyArgs) -> miette::Result<Exit> {
     let settings = args.policies.load()?;
     let cluster = ClusterClient::connect(&args.cluster.for_release())?;
     let latest = Latest::read(&cluster, &args.release)?;

@@ -47,14 +47,14 @@ pub fn brief_progress() -> ProgressMode {
 }
 
 /// Shows what the post-renderer found. Gives the reason to stop the deploy, if there is one.
-pub type Review<'a> = &'a dyn Fn(&PostRendered) -> miette::Result<Option<String>>;
+pub type DeployReview<'a> = &'a dyn Fn(&PostRendered) -> miette::Result<Option<String>>;
 
 /// Runs an install, an upgrade or a rollback. True if it succeeded. Of `options`, the timeout is Helm's to give.
 pub fn run(
     helm: &HelmProgram,
     line: &CommandLine,
     renderer: PostRenderer,
-    review: Review,
+    review: DeployReview,
     options: WaitOptions,
 ) -> miette::Result<bool> {
     let folder = relay::private_folder()?;
@@ -150,7 +150,7 @@ impl Wrapper<'_> {
         }
     }
 
-    fn run(self, review: Review) -> miette::Result<bool> {
+    fn run(self, review: DeployReview) -> miette::Result<bool> {
         let rehearsal = if self.is_rollback() { None } else { self.rehearse()? };
         let mut helm = self.asked.clone();
         helm.line =

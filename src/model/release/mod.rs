@@ -16,8 +16,8 @@ mod view;
 
 pub use classes::ClassChoice;
 pub use index::Scoped;
-pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
 pub use links::link_targets;
+pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
 pub use other_objects::{OtherObjects, SoughtObject, SoughtObjects};
 pub use setup::{Operation, WaitSetup, Waiter};
 pub use unit::{Settings, Unit};
