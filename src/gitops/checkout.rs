@@ -53,6 +53,7 @@ pub enum GlobTarget {
     FilesAtAnyDepth,
 }
 
+#[derive(Default)]
 pub struct Checkout {
     pub root: PathBuf,
     /// The folders outside it that `gitops.sources` names.
@@ -74,19 +75,7 @@ impl Checkout {
         let root = files.real(root);
         let mapped =
             sources.filter_map(|folder| files.admit(folder).ok()).filter(|folder| !folder.starts_with(&root)).collect();
-        Self {
-            root,
-            mapped,
-            asked_for: HashMap::default(),
-            folders: OnceLock::new(),
-            git_config: OnceLock::new(),
-            files,
-            bases: Memo::default(),
-            // For a source and a folder, how many of the source's paths resolve from there.
-            votes: Memo::default(),
-            holders: Memo::default(),
-            matches: Memo::default(),
-        }
+        Self { root, mapped, files, ..Self::default() }
     }
 
     pub fn note(&mut self, asked: SourcePath) {
@@ -204,15 +193,6 @@ impl Checkout {
 /// The steps of a glob before its first wildcard.
 pub fn fixed_part(pattern: &str) -> PathBuf {
     pattern.split('/').take_while(|step| !is_glob(step)).collect()
-}
-
-/// Whether a relative path climbs above the folder that it counts from.
-pub fn leads_out(path: &Path) -> bool {
-    let step = |depth: usize, step| match step {
-        Component::ParentDir => depth.checked_sub(1),
-        step => Some(depth + usize::from(step != Component::CurDir)),
-    };
-    path.components().try_fold(0, step).is_none()
 }
 
 /// A path inside a source, which `..` and a leading slash cannot leave.

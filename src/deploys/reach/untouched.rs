@@ -115,6 +115,8 @@ impl<'a> Reach<'a> {
             let cluster = self.cluster_of(repository, deployable.node());
             !repository.is_deferred(deployable) && clusters.iter().any(|changed| may_meet(cluster, *changed))
         }));
+        // What the base did not judge by itself has nothing to be compared with.
+        users.retain(|&at| self.base.is_none() || self.counterparts[at].is_some());
         for &at in &users {
             self.extents[at] = self.named[at].max(Extent::Part);
         }

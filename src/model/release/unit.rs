@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{OtherObjects, WaitSetup};
+use super::{LiveState, OtherObjects, WaitSetup};
 use crate::catalog::Catalog;
 use crate::manifest::Object;
 use crate::model::facts::Facts;
@@ -26,6 +26,8 @@ pub struct Unit {
     pub previous: Option<Arc<[Object]>>,
     /// The tree's rules judge what it drops from `previous`, since they can see what the other deploys take over.
     pub is_compared_in_tree: bool,
+    /// What the cluster says of its objects and their writes, where the cluster was asked.
+    pub live: Option<Arc<LiveState>>,
     /// What was made up to render it, each as a noun phrase such as "the value `global.host`". A finding in it may
     /// rest on those.
     pub stand_ins: Vec<String>,
