@@ -75,8 +75,10 @@ impl ClusterClient {
         let read = |revision: &ReleaseRevision| self.revision_in(namespace, name, revision.number, driver);
         let record = read(replaced)?;
         let later = if latest == replaced { None } else { read(latest)? };
-        let method = later.as_ref().or(record.as_ref()).and_then(|record| record.apply_method.as_deref());
-        Ok(StoredRelease { is_server_side: method == Some("ssa"), replaced: record })
+        Ok(StoredRelease {
+            is_server_side: later.as_ref().or(record.as_ref()).is_some_and(Record::is_server_side),
+            replaced: record,
+        })
     }
 
     /// Fills in `previous` and `live` of one unit, as far as the cluster answers.

@@ -16,7 +16,7 @@ use crate::manifest::{self, Fields, Object, Source};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// A record is at most 1 MiB when packed, and real ones unpack to a few tens.
-const LARGEST_RECORD: u64 = 256 << 20;
+const MAX_RECORD_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Driver {
@@ -30,7 +30,7 @@ pub struct ReleaseRevision {
     pub status: String,
 }
 
-/// It has no `Debug`, since a manifest may hold Secrets.
+/// A record has no `Debug`, since a manifest may hold Secrets.
 #[derive(Clone)]
 pub struct Record {
     pub name: String,
@@ -88,7 +88,7 @@ impl Driver {
         }
         if bytes.starts_with(&GZIP_MAGIC) {
             let mut unpacked = Vec::new();
-            let mut reader = flate2::read::GzDecoder::new(bytes.as_slice()).take(LARGEST_RECORD);
+            let mut reader = flate2::read::GzDecoder::new(bytes.as_slice()).take(MAX_RECORD_BYTES);
             reader.read_to_end(&mut unpacked).map_err(|_| "its record is not valid gzip")?;
             if reader.limit() == 0 {
                 return Err("its record unpacks to more than 256 MiB");
@@ -176,6 +176,10 @@ impl ClusterClient {
 }
 
 impl Record {
+    pub fn is_server_side(&self) -> bool {
+        self.apply_method.as_deref() == Some("ssa")
+    }
+
     /// The objects of the manifest, which holds no hooks.
     pub fn objects(&self) -> Result<Vec<Object>, Error> {
         self.parse(&self.manifest)

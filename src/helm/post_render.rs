@@ -19,12 +19,12 @@ use crate::pipeline::render::Stream;
 pub struct PostRenderer<'a> {
     pub settings: &'a Settings,
     pub config: &'a Config,
-    /// Those that the user named.
+    /// The waiters that the user named.
     pub waiters: &'a [Waiter],
     pub allowed: Safety,
     /// The Helm that will get the output, where that is known.
     pub helm: Option<&'a Invocation>,
-    /// That Helm is run by `waitlint helm`, which holds objects to their policies and gets past a webhook that is not up.
+    /// Helm is run by `waitlint helm`, which holds objects to their policies and gets past a webhook that is not up.
     pub in_front: bool,
     /// Where to read the facts and the live objects, and to try the writes.
     pub cluster: Option<&'a ClusterClient>,
@@ -75,13 +75,19 @@ impl PostRendered {
 
 impl PostRenderer<'_> {
     pub fn run(&self, input: Vec<u8>) -> miette::Result<PostRendered> {
-        self.run_with_flags(input, self.helm.map(Invocation::write_flags).unwrap_or_default())
+        self.run_over(input, self.stored_release(), self.helm.map(Invocation::write_flags).unwrap_or_default())
     }
 
-    pub(super) fn run_with_flags(&self, input: Vec<u8>, flags: WriteFlags) -> miette::Result<PostRendered> {
+    /// `stored` is the release as Helm finds it, where that is known.
+    pub(super) fn run_over(
+        &self,
+        input: Vec<u8>,
+        stored: Option<StoredRelease>,
+        flags: WriteFlags,
+    ) -> miette::Result<PostRendered> {
         let mut stream = Stream::read(folded::restore(input));
         let unit = &mut stream.unit;
-        let (mut helm, stored) = (self.helm.map(Invocation::setup), self.stored_release());
+        let mut helm = self.helm.map(Invocation::setup);
         if let (Some(setup), Some(stored)) = (&mut helm, &stored) {
             let is_install = stored.replaced.is_none();
             setup.operation = Some(if is_install { Operation::Install } else { Operation::Upgrade });
@@ -156,7 +162,7 @@ impl PostRenderer<'_> {
     }
 
     /// Unknown where Helm neither installs nor upgrades, or its records may not be read.
-    fn stored_release(&self) -> Option<StoredRelease> {
+    pub(super) fn stored_release(&self) -> Option<StoredRelease> {
         let (cluster, line) = (self.cluster?, &self.helm?.line);
         match line.verb()? {
             Verb::Install => Some(StoredRelease::default()),

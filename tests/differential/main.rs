@@ -62,7 +62,7 @@ impl Comparison {
             };
             step.labels().into_iter().for_each(|label| self.count(label));
 
-            if said.contains("stopped this deploy") && got.exits[1].is_none() {
+            if said.contains("stopped this deploy") && got.exits.iter().flatten().count() == 1 {
                 self.count("stopped by waitlint".to_owned());
                 if expected.exits[0] == Some(0) {
                     return fail("waitlint stopped a deploy that Helm passes".to_owned());

@@ -48,7 +48,7 @@ func (g *Ground) attempt(outer context.Context, scenario Scenario, patience int)
 	go g.standIn.RunNodes(ctx, move.Site, release.Namespaces)
 
 	var installed atomic.Bool
-	installed.Store(scenario.Wrapped) // The wrapper waits for a first status, so there is no race to lose.
+	installed.Store(scenario.Wrapped) // The wrapper reads a status rightly whenever it comes, so there is no race to lose.
 	operated := map[string]bool{}
 	operate := func(objects []manifest.Object) {
 		for _, object := range objects {

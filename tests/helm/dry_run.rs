@@ -96,6 +96,11 @@ fn the_cluster_counts_and_not_helms_record(helm: Helm) {
     deploy(&site, &[relabelled("api")], "").expect_code(1).says("error[immutable-field]");
     site.namespace.kubectl(&["delete", "deployment/api"]).expect_code(0);
     deploy(&site, &[relabelled("api")], "").expect_code(0).never_says("immutable");
+
+    let rollback = "$WAITLINT helm rollback shop 2 --wait=false";
+    site.sh(rollback).expect_code(1).says("error[immutable-field]").says(STOPPED);
+    site.namespace.kubectl(&["delete", "deployment/api"]).expect_code(0);
+    site.sh(rollback).expect_code(0);
 }
 
 fn a_hook_that_may_delete_the_object_excuses_its_refusal(helm: Helm) {

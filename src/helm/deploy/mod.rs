@@ -11,6 +11,7 @@ mod proxy;
 mod readiness;
 mod rehearsal;
 mod relay;
+mod rollback;
 mod supervisor;
 mod their_renderer;
 mod uninstall;
@@ -157,7 +158,10 @@ impl Wrapper<'_> {
             arguments::with_name(&helm.line, rehearsal.as_ref().and_then(|rehearsal| rehearsal.name.as_deref()));
         let forecast = rehearsal.map(|rehearsal| self.forecast(&helm, rehearsal)).transpose()?;
         let rendered = forecast.as_ref().map(|forecast| &forecast.rendered);
-        if let Some(why) = rendered.map(review).transpose()?.flatten().or_else(|| self.overtaken()) {
+        let of_rollback = if self.is_rollback() { self.review_rollback() } else { None };
+        if let Some(why) =
+            rendered.or(of_rollback.as_ref()).map(review).transpose()?.flatten().or_else(|| self.overtaken())
+        {
             say(why.trim_start_matches("waitlint "));
             return Ok(false);
         }
@@ -177,7 +181,8 @@ impl Wrapper<'_> {
         let applies_crds =
             self.is_install() && helm.setup().server_side != Some(false) && !helm.line.is_on("skip-crds");
         let flags = WriteFlags { applies_unseen_crds: applies_crds && rehearsal.may_hide_crds, ..helm.write_flags() };
-        let rendered = self.post_renderer(helm).run_with_flags(rehearsal.manifests.clone().into_bytes(), flags)?;
+        let renderer = self.post_renderer(helm);
+        let rendered = renderer.run_over(rehearsal.manifests.clone().into_bytes(), renderer.stored_release(), flags)?;
         Ok(Forecast { rehearsal, rendered })
     }
 
@@ -313,9 +318,9 @@ impl Wrapper<'_> {
             Ok(_) if succeeded => {}
             Ok(access) => {
                 let latest = line.release().and_then(|name| Latest::read(&access.cluster, name).ok());
-                let takes_the_name = |it: &Latest| {
+                let takes_the_name = |latest: &Latest| {
                     line.verb() == Some(Verb::Install)
-                        && access.before.last().is_some_and(|old| old.number == it.record.revision)
+                        && access.before.last().is_some_and(|old| old.number == latest.record.revision)
                 };
                 if let Some(latest) = latest.filter(|latest| latest.is_locked() || takes_the_name(latest)) {
                     show(&format!("waitlint: {}\n", latest.describe()));

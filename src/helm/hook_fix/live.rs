@@ -43,7 +43,7 @@ impl<'a> LiveRelease<'a> {
         let mut live = Self { helm, name: name.to_owned(), cluster, converted: Vec::new(), was_client_side: false };
         for revision in latest.into_iter().chain(deployed.filter(|_| deployed != latest)) {
             let Some(record) = live.cluster.revision(name, revision.number, driver)? else { continue };
-            live.was_client_side |= record.apply_method.as_deref() != Some("ssa");
+            live.was_client_side |= !record.is_server_side();
             if record.hooks.iter().any(|hook| hook.manifest.contains(CONVERTED_ANNOTATION)) {
                 live.converted.extend(record.hook_objects()?.into_iter().filter(is_marked));
             }
