@@ -348,17 +348,17 @@ pub(super) struct Backoff {
 }
 
 impl Backoff {
-    const SHORTEST: Duration = Duration::from_millis(100);
-    const LONGEST: Duration = Duration::from_secs(2);
-    const LONGEST_ASKED: Duration = Duration::from_secs(30);
+    const MIN_PAUSE: Duration = Duration::from_millis(100);
+    const MAX_PAUSE: Duration = Duration::from_secs(2);
+    const MAX_ASKED_PAUSE: Duration = Duration::from_secs(30);
 
     pub async fn pause(&mut self, error: Option<&Error>) {
-        self.last = (self.last * 2).clamp(Self::SHORTEST, Self::LONGEST);
+        self.last = (self.last * 2).clamp(Self::MIN_PAUSE, Self::MAX_PAUSE);
         let asked = match error {
             Some(Error::Refused { retry_after: Some(asked), .. }) if !asked.is_zero() => *asked,
             Some(Error::Refused { code: 429, .. }) => Duration::from_secs(1),
             _ => Duration::ZERO,
         };
-        tokio::time::sleep(self.last.max(asked.min(Self::LONGEST_ASKED))).await;
+        tokio::time::sleep(self.last.max(asked.min(Self::MAX_ASKED_PAUSE))).await;
     }
 }

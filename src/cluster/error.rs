@@ -65,10 +65,10 @@ pub fn one_line(text: &str) -> String {
 
 /// Printable and of bounded length, with its spaces kept.
 pub(super) fn cut_short(line: &str) -> String {
-    const LONGEST: usize = 400;
+    const MAX_CHARACTERS: usize = 400;
     // Half of a secret would not be recognised.
     let line = &*crate::base::secrets::mask(line);
-    match line.char_indices().nth(LONGEST).and_then(|(end, _)| line.get(..end)) {
+    match line.char_indices().nth(MAX_CHARACTERS).and_then(|(end, _)| line.get(..end)) {
         Some(start) => format!("{}…", printable(start)),
         None => printable(line).into_owned(),
     }

@@ -10,7 +10,7 @@ pub(super) fn from_environment(server: &Uri) -> Option<String> {
     let variable = |name: &str| {
         [name.to_owned(), name.to_lowercase()]
             .iter()
-            .find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()))
+            .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
     };
     let is_plain = server.scheme_str() == Some("http");
     let proxy = variable(if is_plain { "HTTP_PROXY" } else { "HTTPS_PROXY" })?;

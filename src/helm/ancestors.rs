@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use crate::base::process;
 
 /// Room for a few nested wrapper scripts, then Helm, then helmfile.
-const FARTHEST: usize = 10;
+const MAX_ANCESTORS: usize = 10;
 
 #[derive(Clone)]
 pub struct Ancestor {
@@ -40,7 +40,7 @@ pub fn lineage(pid: u32) -> impl Iterator<Item = Ancestor> {
         next = process.parent;
         Some(process)
     };
-    std::iter::from_fn(read).take(FARTHEST)
+    std::iter::from_fn(read).take(MAX_ANCESTORS)
 }
 
 fn from_proc(pid: u32) -> Option<Ancestor> {
@@ -79,7 +79,7 @@ mod tests {
     fn ps_and_proc_agree() {
         let mut child =
             Command::new("cat").args(["-u", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        // Its command line is empty until it runs.
+        // The child's command line is empty until it runs.
         child.stdin.as_mut().unwrap().write_all(b"x").unwrap();
         child.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
         let seen = [from_proc(child.id()), from_ps().remove(&child.id())];

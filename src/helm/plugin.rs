@@ -89,7 +89,8 @@ fn write(folder: &Path, manifest: &str) -> miette::Result<()> {
 /// This program by its name on `PATH` where it has one, since a package manager keeps that name through upgrades.
 fn own_path() -> io::Result<PathBuf> {
     let real = std::env::current_exe()?.canonicalize()?;
-    let named = on_path("waitlint").find(|path| path.is_absolute() && path.canonicalize().is_ok_and(|it| it == real));
+    let named =
+        on_path("waitlint").find(|path| path.is_absolute() && path.canonicalize().is_ok_and(|target| target == real));
     Ok(named.unwrap_or(real))
 }
 
@@ -102,8 +103,8 @@ fn helm3_reading(folder: &Path) -> Vec<PathBuf> {
     let mut found: Vec<PathBuf> = Vec::new();
     for path in ["helm", "helm3", "helm-3"].into_iter().flat_map(on_path) {
         let Ok(helm) = HelmProgram::at(path.clone().into()) else { continue };
-        let shares =
-            helm.version == HelmVersion::V3 && helm.plugin_folders().is_ok_and(|its| its.iter().any(|it| it == folder));
+        let shares = helm.version == HelmVersion::V3
+            && helm.plugin_folders().is_ok_and(|folders| folders.iter().any(|own| own == folder));
         if shares && !found.contains(&path) {
             found.push(path);
         }

@@ -45,7 +45,7 @@ impl ClusterClient {
 
     /// The facts of `settings`, with what the cluster now says of admitting and placing the pods of `objects`.
     ///
-    /// It runs before each deploy, so it reads little, and whatever goes wrong only leaves a fact unknown.
+    /// This runs before each deploy, so it reads little, and whatever goes wrong only leaves a fact unknown.
     pub fn facts_for(&self, objects: &[Object], settings: &Settings) -> Facts {
         let namespaces = objects.iter().map(|object| object.namespace().unwrap_or(&self.namespace)).collect();
         let mut surveyor =

@@ -21,7 +21,7 @@ use crate::manifest::{Fields, Object};
 use crate::model::release::is_built_in;
 
 /// A kind that is spread over more namespaces is watched across the cluster, where that is allowed.
-const MOST_NAMESPACES: usize = 8;
+const MAX_NAMESPACES: usize = 8;
 /// A spec that changed longer ago has had its chance of a new status.
 const RECENT: Duration = Duration::from_secs(60);
 
@@ -85,7 +85,9 @@ pub fn start<'a>(api: &'a Api, subjects: &[WaitSubject], post: EventSender) -> W
         match api.greet().await {
             // A server that throttles is there, and has until the timeout to relent.
             Err(error) if !error.has_code(429) => post.send(WaitEvent::Fatal(error)),
-            _ => drop(join_all(kinds.iter().map(|kind| kind.follow(api, &post))).await),
+            _ => {
+                join_all(kinds.iter().map(|kind| kind.follow(api, &post))).await;
+            }
         }
     }
     .boxed_local()
@@ -108,7 +110,7 @@ impl KindFeed {
         for member in &self.members {
             groups.entry(resource.namespaced.then_some(member.namespace.as_str())).or_default().push(member);
         }
-        if groups.len() > MOST_NAMESPACES && api.may_list(&resource.within(None)).await {
+        if groups.len() > MAX_NAMESPACES && api.may_list(&resource.within(None)).await {
             groups = BTreeMap::from([(None, self.members.iter().collect())]);
         }
         let watches =
@@ -177,7 +179,7 @@ async fn watch(api: &Api, scope: ApiScope, detail: Detail, members: &[&KindMembe
         let text = |key| metadata.get(key).map_or("", Fields::text).to_owned();
         let ids = wanted.get(&(text("namespace"), text("name")))?.clone();
         let status_lags = metadata.get("managedFields").is_some_and(|managers| status_lags(managers.items()));
-        // They are most of an object's size, and later of use only to tell whose finalizer holds it.
+        // Managed fields are most of an object's size, and are later needed only to tell who set a finalizer.
         if !metadata.contains_key("deletionTimestamp") {
             metadata.remove("managedFields");
         }

@@ -57,7 +57,7 @@ pub enum Criterion {
         /// To meet its policy is enough too.
         is_relaxed: bool,
     },
-    /// It must run to its end. One that was created before this time is left from an earlier revision.
+    /// The hook must run to its end. A hook created before this time is left from an earlier revision.
     Hook(Option<SystemTime>),
     Removal,
 }

@@ -24,11 +24,11 @@ const SETTLING: Duration = Duration::from_secs(5);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WaitState {
     Passed,
-    /// It passes without being ready, which is worth a line.
+    /// The object passes without being ready, which is worth a line.
     Excused,
     Waiting,
     Failed,
-    /// It is not watched at all.
+    /// The object is not watched at all.
     Skipped,
 }
 
@@ -150,7 +150,7 @@ pub fn is_hopeless(subject: &WaitSubject) -> bool {
     let cause = subject.status.cause.as_ref();
     // Until the controller has seen this spec, the trouble may be what the spec mends.
     let is_seen =
-        subject.is("", "Pod") || subject.is("batch", "Job") || subject.present().is_some_and(|it| it.truth.observed);
+        subject.is("", "Pod") || subject.is("batch", "Job") || subject.present().is_some_and(|now| now.truth.observed);
     let (restarts, lasted) = (cause.map_or(0, |cause| cause.restarts), subject.troubled_since.elapsed());
     is_seen
         && !cause.is_some_and(|cause| cause.is_of_earlier_rollout)
@@ -251,7 +251,7 @@ fn departed(subject: &WaitSubject, last: &Observation, related: &Related) -> Wai
         return excused("this hook has been deleted");
     }
     if is_gone {
-        // It may have finished and been collected while we were out of touch.
+        // A Job may have finished and been collected while we were out of touch.
         let ending = related.job_ending(subject, last.object["metadata"]["uid"].as_str()).filter(|_| has_ttl(subject));
         return ending
             .map_or_else(|| waiting("it was deleted, and has not come back"), |ending| ended(subject, ending));

@@ -208,7 +208,7 @@ impl<'a> WaitLoop<'a> {
                 _ => judge::judge(subject, &self.related),
             };
             if status.blocks() {
-                // Its pods may have gone with it, or with a rollback.
+                // The pods that showed the cause may have been deleted with their hook, or by a rollback.
                 let is_past = is_over || status.state == WaitState::Failed || subject.is_hook();
                 let earlier = || subject.status.cause.clone().filter(|_| is_past);
                 status.cause = self.related.cause(subject, &status.reason, &self.options.mask).or_else(earlier);

@@ -47,7 +47,7 @@ struct ObjectOutcome {
     help: Option<String>,
     log: Option<Log>,
     is_hook: bool,
-    /// It is in the cluster or has been, and we are in touch with it.
+    /// The object is in the cluster or has been, and its watch is working.
     was_seen: bool,
 }
 

@@ -77,7 +77,7 @@ impl ProgressDisplay {
         let style =
             ProgressStyle::with_template("{spinner} {msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr()).with_style(style);
-        // It is hidden unless stderr is a terminal that can move its cursor.
+        // The bar is hidden unless stderr is a terminal that can move its cursor.
         let medium = match progress {
             ProgressMode::Silent => Medium::Nowhere,
             // Helm writes to the terminal too, and would break a picture that is redrawn.
@@ -197,7 +197,9 @@ impl ProgressDisplay {
         match &self.medium {
             Medium::Terminal(bar) => bar.println(line.trim_end()),
             // A log that has closed is no reason to fail a deploy.
-            Medium::Log => drop(std::io::stderr().write_all(line.as_bytes())),
+            Medium::Log => {
+                let _ = std::io::stderr().write_all(line.as_bytes());
+            }
             Medium::BriefLog(_) | Medium::Nowhere => {}
         }
         self.last_output = Instant::now();

@@ -21,7 +21,7 @@ use crate::cluster::watch::{WatchEvent, Watcher};
 use crate::manifest::Fields;
 
 /// Blockers in further namespaces get their turn as these clear.
-const MOST_WATCHES: usize = 16;
+const MAX_WATCHES: usize = 16;
 /// A warning that has not been repeated for this long is no longer the cause.
 const STALE: Duration = Duration::from_secs(15 * 60);
 
@@ -85,7 +85,7 @@ impl Related {
                     wanted.push(topic);
                 }
             }
-            if wanted.len() >= MOST_WATCHES {
+            if wanted.len() >= MAX_WATCHES {
                 break;
             }
         }

@@ -28,13 +28,13 @@ pub struct WaitSubject {
     pub manifest: Object,
     /// `None` once its kind is known to have no namespace.
     pub namespace: Option<String>,
-    /// It is outside the default namespace, so its name alone would mislead.
+    /// The object is outside the default namespace, so its name alone would mislead.
     elsewhere: bool,
     decision: Decision,
     pub entry: Option<Arc<Entry>>,
     /// From the input or the facts, for when the live one may not be read.
     pub crd: Option<Object>,
-    /// Its kind is not in the catalogue, and is built to be given a status.
+    /// The object's kind is not in the catalogue, and its CRD has room for a status.
     pub expects_status: bool,
     pub criterion: Criterion,
     /// A hook that was asked for. Its event may not have fired, or its delete policy may have removed it.
@@ -57,7 +57,7 @@ pub enum LiveObject {
     Unserved,
     Absent,
     Present(Observation),
-    /// It was there during this wait. The sighting is the last.
+    /// The object was deleted during this wait. The observation is the last one before that.
     Gone(Observation),
 }
 
@@ -123,7 +123,7 @@ impl WaitSubject {
         self.manifest.is(group, kind)
     }
 
-    /// Its kind has no test of readiness.
+    /// Whether the object's kind has no test of readiness.
     pub fn is_data(&self) -> bool {
         self.entry.as_ref().is_some_and(|entry| entry.ready.is_none())
     }

@@ -72,7 +72,8 @@ pub fn with_name(line: &CommandLine, rehearsed: Option<&str>) -> CommandLine {
 /// Copies values that come from stdin or a pipe into `folder`, since Helm reads them twice.
 pub fn with_rereadable_values(line: &CommandLine, folder: &Path) -> miette::Result<CommandLine> {
     let is_stream = |path: &str| {
-        matches!(path.trim(), "-" | "/dev/stdin") || fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir())
+        matches!(path.trim(), "-" | "/dev/stdin")
+            || fs::metadata(path).is_ok_and(|file| !file.is_file() && !file.is_dir())
     };
     let mut copies = 0;
     let mut keep = |flag: &str, item: &str| {

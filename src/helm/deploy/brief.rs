@@ -34,6 +34,6 @@ pub fn summarise(report: &Report, budget: &LineBudget) {
         parts.push(count(remarks.len(), "remark"));
     }
     if !parts.is_empty() {
-        budget.say(&format!("--verbose shows {}", parts.join(" and ")), 0);
+        budget.say(&format!("--verbose also shows {}", parts.join(" and ")), 0);
     }
 }

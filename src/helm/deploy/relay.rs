@@ -18,11 +18,11 @@ use crate::pipeline::STDIN;
 
 const PLUGIN: &str = "waitlint-relay";
 /// A socket's whole path must fit in about a hundred bytes.
-const LONGEST_FOLDER: usize = 64;
+const MAX_FOLDER_LENGTH: usize = 64;
 
 /// A folder that only this user can enter.
 pub fn private_folder() -> miette::Result<ScratchFolder> {
-    let usual = Some(std::env::temp_dir()).filter(|folder| folder.as_os_str().len() <= LONGEST_FOLDER);
+    let usual = Some(std::env::temp_dir()).filter(|folder| folder.as_os_str().len() <= MAX_FOLDER_LENGTH);
     let made = ScratchFolder::new_in(&usual.unwrap_or("/tmp".into()));
     made.into_diagnostic().wrap_err("cannot make a temporary folder")
 }
@@ -39,7 +39,8 @@ pub struct Relay {
 impl Relay {
     pub fn open(helm: &HelmProgram, folder: &Path) -> miette::Result<Self> {
         let socket = folder.join("socket");
-        let listen = || UnixListener::bind(&socket).and_then(|it| it.set_nonblocking(true).map(|()| it));
+        let listen =
+            || UnixListener::bind(&socket).and_then(|listener| listener.set_nonblocking(true).map(|()| listener));
         let listener = listen().into_diagnostic().wrap_err_with(|| format!("cannot listen on {}", socket.display()))?;
         if helm.version == HelmVersion::V3 {
             let renderer = std::env::current_exe().into_diagnostic()?.display().to_string();

@@ -121,7 +121,7 @@ impl Supervisor<'_> {
         };
         let Ok(outcome) = cluster.follow(view, self.settings, &options) else { return };
         let history = cluster.history(self.name, *driver).unwrap_or_default();
-        let status = history.iter().find(|revision| revision.number == record.revision).map_or("", |it| &it.status);
+        let status = history.iter().find(|revision| revision.number == record.revision).map_or("", |own| &own.status);
         let (blockers, number) = (outcome.present_blockers(), record.revision);
         if let Some(proxy) = self.proxy.filter(|_| outcome.end == WaitEnd::Failed) {
             show(&format!("waitlint: ending the wait for revision {number}. {}", outcome.to_text()));

@@ -26,7 +26,7 @@ pub fn outer_waiter() -> Option<Waiter> {
 pub struct TheirRenderer {
     name: String,
     command: RefCell<Command>,
-    /// Its last input and output. Helm renders twice, and mostly the same.
+    /// The post-renderer's last input and output. Helm renders twice, and mostly the same.
     last: RefCell<Option<(Vec<u8>, Vec<u8>)>>,
 }
 
@@ -67,13 +67,13 @@ impl TheirRenderer {
         let mut child = self.command.borrow_mut().spawn().map_err(cannot_run)?;
         let stdin = child.stdin.take();
         let output = std::thread::scope(|scope| {
-            // It may rightly exit without reading its input.
+            // A post-renderer may rightly exit without reading its input.
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
             child.wait_with_output().map_err(cannot_run)
         })?;
         if !output.status.success() {
             let said: Vec<_> =
-                String::from_utf8_lossy(&output.stderr).lines().map(|it| printable(it).into_owned()).collect();
+                String::from_utf8_lossy(&output.stderr).lines().map(|line| printable(line).into_owned()).collect();
             bail!("the post-renderer {name} failed ({})\n{}", output.status, said.join("\n"));
         }
         if output.stdout.trim_ascii().is_empty() && !input.trim_ascii().is_empty() {
@@ -88,8 +88,9 @@ fn plugin_command(name: &str, folder: &Path, choices: &Value) -> Option<Command>
     let os = std::env::consts::OS.replace("macos", "darwin");
     let arch = std::env::consts::ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64");
     let choice = [(os.as_str(), arch.as_str()), (&os, ""), ("", "")].into_iter().find_map(|(os, arch)| {
-        let fits =
-            |it: &&Value| it["os"].text().eq_ignore_ascii_case(os) && it["arch"].text().eq_ignore_ascii_case(arch);
+        let fits = |choice: &&Value| {
+            choice["os"].text().eq_ignore_ascii_case(os) && choice["arch"].text().eq_ignore_ascii_case(arch)
+        };
         choices.items().iter().find(fits)
     })?;
     let own = [("HELM_PLUGIN_NAME", name.to_owned()), ("HELM_PLUGIN_DIR", folder.display().to_string())];

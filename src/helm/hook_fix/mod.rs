@@ -72,7 +72,8 @@ impl HookFix<'_> {
         let mut candidates = if self.in_front { Vec::new() } else { self.candidates(&report.findings) };
         if allowed == Safety::Safe && !self.in_front {
             let is_helm4 = self.helm.is_some_and(|helm| helm.version == HelmVersion::V4);
-            let offered = candidates.iter().filter(|it| is_helm4 && recipe::unsuitable(&it.object).is_none());
+            let offered =
+                candidates.iter().filter(|candidate| is_helm4 && recipe::unsuitable(&candidate.object).is_none());
             offered.for_each(|candidate| candidate.note(report, OFFER));
             return Ok(Vec::new());
         }
@@ -180,7 +181,10 @@ impl HookFix<'_> {
         }
         let before = self.trial(kept, live.helm);
         let harm = |after: &[Finding]| {
-            after.iter().find(|finding| !before.iter().any(|old| is_repeat(finding, old))).map(|it| it.message.clone())
+            after
+                .iter()
+                .find(|finding| !before.iter().any(|old| is_repeat(finding, old)))
+                .map(|new| new.message.clone())
         };
         let all: Vec<Edit> = kept.iter().chain(new.iter().flat_map(|(_, edits, _)| edits)).cloned().collect();
         let together = Some(self.trial(&all, live.helm)).filter(|after| harm(after).is_none());

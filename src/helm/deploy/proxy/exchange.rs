@@ -26,7 +26,7 @@ use crate::manifest::Fields;
 
 /// A Service routes to a pod a moment after its workload says that it is ready.
 const ROUTING_LAG: Duration = Duration::from_millis(500);
-const MOST_RETRIES: usize = 30;
+const MAX_RETRIES: usize = 30;
 
 type ProxyError = Box<dyn std::error::Error + Send + Sync>;
 type Chunks = LocalBoxStream<'static, Result<Bytes, ProxyError>>;
@@ -108,7 +108,7 @@ impl Exchange {
             let value: Value = serde_json::from_slice(&bytes).unwrap_or_default();
             let complaint = value["message"].text().to_owned();
             let may_retry =
-                shared.plan.retries_webhooks && retries < MOST_RETRIES && shared.state().phase == HelmPhase::Deploying;
+                shared.plan.retries_webhooks && retries < MAX_RETRIES && shared.state().phase == HelmPhase::Deploying;
             if answer.status.is_success() {
                 shared.note_applied(&value);
             } else if may_retry

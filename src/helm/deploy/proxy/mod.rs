@@ -7,7 +7,7 @@
 //! - it repeats a write that a webhook of the release refused because it was not up yet;
 //! - it fails Helm's wait on request, so that Helm takes its usual way out of a failure.
 //!
-//! It listens on loopback, and takes only requests with a password that is in a file of a private folder.
+//! The proxy listens on loopback, and takes only requests with a password that is in a file of a private folder.
 
 mod disguise;
 mod exchange;
@@ -44,7 +44,7 @@ pub const WEBHOOK_DOWN: &str = "failed calling webhook";
 #[derive(Clone)]
 pub struct ProxyPlan {
     pub overrides: Overrides,
-    /// Those of the revision that Helm would roll back to.
+    /// The overrides of the revision that Helm would roll back to.
     pub for_undo: Overrides,
     pub is_install: bool,
     pub can_hold: bool,
@@ -76,7 +76,7 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    /// It serves until the process ends.
+    /// The proxy serves until the process ends.
     pub fn start(cluster: &ClusterClient, plan: ProxyPlan, folder: &Path) -> miette::Result<Self> {
         let mut random = [0; 32];
         getrandom::fill(&mut random).map_err(|error| miette::miette!("cannot make a password for Helm: {error}"))?;
@@ -94,7 +94,9 @@ impl Proxy {
                     let _ = started.send(Ok(address));
                     serve(listener, upstream, for_thread, authorization).await;
                 }
-                Err(error) => drop(started.send(Err(error))),
+                Err(error) => {
+                    let _ = started.send(Err(error));
+                }
             }
         };
         let thread = std::thread::Builder::new().name("proxy".to_owned());

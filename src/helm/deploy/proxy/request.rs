@@ -15,9 +15,9 @@ static STATUS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 #[derive(Debug, PartialEq, Eq)]
 pub enum HelmRequest {
     BeginsRevision,
-    /// It saves a record with a status that starts so.
+    /// Helm saves a record whose status starts with this text.
     Records(String),
-    /// It reads or writes one object of the release, to apply it.
+    /// Helm reads or writes one object of the release, to apply it.
     Applies,
     /// One look of Helm 3's wait, which Helm 4 keeps as `legacy`.
     Polls,

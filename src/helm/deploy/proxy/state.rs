@@ -141,8 +141,12 @@ impl ProxyShared {
         let unfinished = state.unfinished.entry(path.to_owned()).or_default();
         match (is_unfinished, must_fail) {
             (true, true) => disguise::as_failed(live),
-            (true, false) => drop(unfinished.insert(identity, live.clone())),
-            (false, _) => drop(unfinished.remove(&identity)),
+            (true, false) => {
+                unfinished.insert(identity, live.clone());
+            }
+            (false, _) => {
+                unfinished.remove(&identity);
+            }
         }
     }
 
