@@ -84,7 +84,7 @@ fn ends_in_fragile_text(value: &Value) -> bool {
             };
             fields.iter().rfind(stays).is_some_and(|(_, last)| ends_in_fragile_text(last))
         }
-        Value::Array(items) => items.last().is_some_and(|last| ends_in_fragile_text(last)),
+        Value::Array(items) => items.last().is_some_and(ends_in_fragile_text),
         Value::String(text) => {
             let ending = text.get(text.trim_end().len()..).unwrap_or_default();
             !ending.is_empty() && ending != "\n"
