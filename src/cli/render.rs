@@ -121,7 +121,7 @@ pub fn stops(options: &ReportOptions, rendered: &PostRendered) -> bool {
 pub fn stop_summary(options: &ReportOptions, prefix: &str) -> String {
     let why = match options.fail_on {
         Some(_) => "as --fail-on asks".to_owned(),
-        None => format!("since it would stick (to go on regardless, add {prefix}--fail-on=never)"),
+        None => format!("since it would fail or stick (to go on regardless, add {prefix}--fail-on=never)"),
     };
     format!("waitlint stopped this deploy before anything was applied, {why}")
 }

@@ -63,6 +63,7 @@ fn an_upgrade_is_stopped_just_where_helm_fails(helm: Helm) {
         container("probe", "readinessProbe", json!({"tcpSocket": {"port": 80}})),
         container("variable", "env", from_secret),
         container("misspelt", "imagePolicy", json!("Always")),
+        container("quantity", "resources", json!({"limits": {"memory": "1GB"}})),
         container("edited", "image", json!("app:2")),
     ];
     let name = |object: &Value| object["metadata"]["name"].as_str().unwrap().to_owned();
@@ -85,7 +86,7 @@ fn an_upgrade_is_stopped_just_where_helm_fails(helm: Helm) {
     refused.sort();
     foreseen.sort();
     assert_eq!(foreseen, refused);
-    assert_eq!(refused.len(), if helm == Helm::V3 { 2 } else { 5 });
+    assert_eq!(refused.len(), if helm == Helm::V3 { 3 } else { 6 });
 }
 
 fn the_cluster_counts_and_not_helms_record(helm: Helm) {

@@ -19,7 +19,9 @@ pub fn reason(status: &Value) -> Option<RefusalReason> {
     let says = |text: &str| status["message"].text().contains(text);
     match status["code"].as_u64()? {
         // Server-side apply reports an object that does not fit its schema as an internal error.
-        500 if says("failed to create typed patch object") => Some(RefusalReason::Invalid),
+        500 if says("failed to create typed patch object") || says("unable to convert unstructured object") => {
+            Some(RefusalReason::Invalid)
+        }
         400..500 if says("denied the request") || says("denied request") => Some(RefusalReason::Denied),
         400 if says("does not support dry run") => None,
         403 if says(" is forbidden: User ") || says("attempting to grant") || says("cannot impersonate") => None,
