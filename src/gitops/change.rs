@@ -1,10 +1,11 @@
 //! Two revisions of a tree side by side, and what becomes of an object that only the base applies.
 
+use super::checkout::within;
 use super::cluster::NodeId;
 use super::owner::{Owner, OwnerKind, release_name, target_namespace};
-use super::tree::Tree;
+use super::tree::{Node, Tree};
 use crate::manifest::{Fields, Object};
-use crate::model::gap::Loss;
+use crate::model::gap::{AbsentPath, Loss};
 use crate::waiter::pruning::{cascades, is_marked, prunes};
 
 pub struct TreeChange<'a> {
@@ -94,6 +95,30 @@ impl TreeChange<'_> {
         let old = &self.base[by].owner;
         old.kind == OwnerKind::HelmRelease
             && self.successors[by].is_some_and(|id| identity(&self.tree[id].owner) != identity(old))
+    }
+
+    /// Whether the base shows that a node's source is this checkout: it has the same source, and found its path there.
+    pub fn had_its_path(&self, id: NodeId) -> bool {
+        let (node, Some(old)) = (&self.tree[id], self.predecessors[id].map(|old| &self.base[old])) else {
+            return false;
+        };
+        let urls =
+            |node: &Node| Vec::from_iter(node.resolution.found.iter().filter_map(|it| it["spec"].get("url").cloned()));
+        let source = node.resolution.base.as_ref().map(|(name, _)| name);
+        let source = source.or(node.resolution.unplaced.as_ref().map(|(name, _)| name));
+        old.resolution.base.as_ref().is_some_and(|(name, _)| Some(name) == source)
+            && urls(old) == urls(node)
+            && !old.rendered().objects.is_empty()
+            && old.rendered().gaps.iter().all(|gap| gap.absent.is_none())
+    }
+
+    /// A node's path that is missing, where that path was the only sign that its source is this checkout.
+    pub fn lost_path(&self, id: NodeId) -> Option<AbsentPath> {
+        let (_, written) = self.tree[id].resolution.unplaced.as_ref().filter(|_| self.had_its_path(id))?;
+        let (_, folder) = self.base[self.predecessors[id]?].resolution.base.as_ref()?;
+        let (place, context) = (folder.join(within(written)), &self.tree.context);
+        let is_absent = !context.files.exists(&place) && !context.checkout.may_hide(&place);
+        is_absent.then(|| AbsentPath { written: written.clone(), place, is_certain: true })
     }
 
     /// Today's cluster for one of the base.

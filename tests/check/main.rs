@@ -7,6 +7,7 @@ mod support;
 mod base;
 mod base_edits;
 mod baseline;
+mod breaks;
 mod charts;
 mod configuration;
 mod corpus;

@@ -13,6 +13,9 @@ import (
 var unclaimed = map[string]string{
 	"unhealthy-autoscaler": "there is no metrics API",
 	"short-parent-timeout": "the ground sets the timeouts",
+	"unresolved-reference": "it compares two commits, and the ground has no source-controller",
+	"deleted-data":         "the deploy passes",
+	"contested-object":     "the deploys pass",
 	"invalid-annotation":   "no deploy tool reads it",
 	"malformed-ignore":     "no deploy tool reads it",
 	"unused-ignore":        "no deploy tool reads it",

@@ -32,6 +32,8 @@ pub struct Resolution {
     pub requires: Vec<ObjectName>,
     /// The name of its source, and the folder of the checkout that stands for that.
     pub base: Option<(String, PathBuf)>,
+    /// The name of a source and a path on its main branch, where nothing shows that the source is this checkout.
+    pub unplaced: Option<(String, String)>,
     /// Folders in which it deploys something that could not be followed.
     pub unfollowed: Vec<PathBuf>,
     /// Charts that it deploys with other values than those in sight, and that are therefore judged by themselves too.

@@ -109,6 +109,9 @@ impl Resolver<'_> {
         let usual = || self.context.checkout.usual_base(&SourcePath::new(repository.name, path, self.anchor));
         let is_certain = known.is_some();
         let Some(base) = known.or_else(usual) else {
+            if repository.is_main_branch && unresolved(path).is_none() && !self.may_lack_a_value(path) {
+                self.resolution.unplaced = Some((repository.name.to_owned(), path.to_owned()));
+            }
             return Err(unresolved(path).unwrap_or(repository.elsewhere(path)));
         };
         let place = base.join(within(path));

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 
 use super::TreeView;
@@ -99,14 +101,19 @@ fn is_owned(tree: &Tree, id: NodeId, object: &Object) -> bool {
 
 fn report(view: &TreeView, key: &ObjectName, owners: &[(NodeId, &Object)]) -> Option<(NodeId, Finding)> {
     let (tree, &(first_id, first)) = (view.tree, owners.first().filter(|_| !is_made_up(key))?);
-    let is_rival = |id: NodeId| {
+    let sources = |id: NodeId| -> BTreeSet<&String> {
+        tree.lineage(id).filter_map(|above| Some(&tree[above].resolution.base.as_ref()?.0)).collect()
+    };
+    let is_rival = |id: NodeId, object: &Object| {
         let (one, other) = (&tree[first_id], &tree[id]);
         let home = &tree.clusters[one.home];
         // Roots in different folders are only presumed to be applied to one cluster.
         let is_one_cluster = home.is_named || tree.roots[one.root].folder == tree.roots[other.root].folder;
-        one.owner.key != other.owner.key && is_one_cluster
+        // Two sources that give the very same file were both taken for this checkout, and one of them may not be.
+        let is_guess = first.same_origin(object) && sources(first_id) != sources(id);
+        one.owner.key != other.owner.key && is_one_cluster && !is_guess
     };
-    let rivals = || owners.iter().filter(|(id, _)| is_rival(*id));
+    let rivals = || owners.iter().filter(|(id, object)| is_rival(*id, object));
     let differing = rivals().find(|(_, object)| !has_same_content(first, object));
     let may_be_shared = matches!(key.kind.as_str(), "Namespace" | "CustomResourceDefinition");
     let &(id, object) = differing.or(rivals().next().filter(|_| !may_be_shared))?;

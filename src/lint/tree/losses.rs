@@ -117,7 +117,7 @@ impl<'a> TreeView<'a> {
     /// The references that the change may have broken, and that no rendered deploy meets.
     pub(super) fn unmet_references(&self) -> Vec<ClusterReference<'a>> {
         let has_loss: Vec<bool> = (0..self.tree.clusters.len()).map(|at| !self.lost_in(at).is_empty()).collect();
-        let is_changed = |id: NodeId| self.base.as_ref().is_some_and(|base| base.change.is_changed[id]);
+        let is_changed = |id: NodeId| self.change().is_some_and(|change| change.is_changed[id]);
         let of_node = |id: NodeId| match is_changed(id) || has_loss[self.tree[id].target] {
             true => self.references(id),
             false => self.references_of_owner(id),

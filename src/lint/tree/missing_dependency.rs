@@ -90,7 +90,7 @@ fn is_likely_home(view: &TreeView, unseen: NodeId, target: &ObjectName) -> bool 
 
 /// Whether the change has rewritten an entry whose target was in the tree.
 fn replaces_met_entry(view: &TreeView, id: NodeId, index: usize) -> bool {
-    let Some(change) = view.base.as_ref().map(|base| base.change) else { return false };
+    let Some(change) = view.change() else { return false };
     let Some(old) = change.predecessors[id].map(|old| &change.base[old]) else { return false };
     let entry = &old.owner.spec()["dependsOn"][index];
     !view.tree[id].owner.spec()["dependsOn"].items().contains(entry)
@@ -112,7 +112,7 @@ fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName) -> Opt
     let is_explained = same_kind.or(other_kind).is_some();
     // The base shows where the target came from, so only a deploy that the change touches can have taken it over.
     let lost = view.lost(node.home, target).filter(|lost| lost.fate != Fate::Unknown);
-    let is_changed = |by: NodeId| view.base.as_ref().is_some_and(|base| base.change.is_changed[by]);
+    let is_changed = |by: NodeId| view.change().is_some_and(|change| change.is_changed[by]);
     let is_hidden =
         unseen.iter().flatten().any(|&by| (lost.is_none() || is_changed(by)) && is_likely_home(view, by, target));
     if !is_explained && lost.is_none() && is_hidden {

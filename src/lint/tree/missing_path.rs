@@ -51,23 +51,15 @@ metadata: {name: shop}
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let absent =
         |id: NodeId| view.tree[id].rendered().gaps.iter().filter_map(move |gap| Some((id, gap.absent.as_deref()?)));
-    view.tree.ids().flat_map(absent).map(|(id, path)| (id, report(view, id, path))).collect()
-}
-
-/// Whether the base shows that the owner's source is this checkout: it has the same source, and all its paths.
-fn was_found(view: &TreeView, id: NodeId) -> bool {
-    let Some(change) = view.base.as_ref().map(|base| base.change) else { return false };
-    change.predecessors[id].map(|old| &change.base[old]).is_some_and(|old| {
-        old.resolution.base == view.tree[id].resolution.base
-            && !old.rendered().objects.is_empty()
-            && old.rendered().gaps.iter().all(|gap| gap.absent.is_none())
-    })
+    let lost = |id: NodeId| Some((id, report(view, id, &view.change()?.lost_path(id)?)));
+    let found = view.tree.ids().flat_map(absent).map(|(id, path)| (id, report(view, id, path)));
+    found.chain(view.tree.ids().filter_map(lost)).collect()
 }
 
 fn report(view: &TreeView, id: NodeId, path: &AbsentPath) -> Finding {
     let (tree, owner) = (view.tree, &view.tree[id].owner);
     let (severity, condition) = match (path.is_certain, view.is_deployed(id)) {
-        _ if was_found(view, id) => (Severity::Error, ""),
+        _ if view.change().is_some_and(|change| change.had_its_path(id)) => (Severity::Error, ""),
         (true, true) => (Severity::Error, ""),
         (true, false) => (Severity::Warning, " if it is deployed"),
         (false, _) => (Severity::Warning, " if this checkout is its source"),

@@ -63,6 +63,10 @@ impl<'a> TreeView<'a> {
         Self { base, ..self }
     }
 
+    fn change(&self) -> Option<&'a TreeChange<'a>> {
+        Some(self.base.as_ref()?.change)
+    }
+
     /// The objects of a cluster that anything refers to.
     fn targets(&self, cluster: usize) -> &HashMap<ObjectName, ReferenceRole> {
         self.targets[cluster].get_or_init(|| {

@@ -137,7 +137,7 @@ fn of_misspelt_source(view: &TreeView, reference: &ClusterReference) -> Option<F
 
 fn of_new(view: &TreeView, reference: &ClusterReference, origins: TargetOrigins) -> Option<Finding> {
     let (tree, ClusterReference { id, cluster, target, .. }) = (view.tree, reference);
-    let change = view.base.as_ref()?.change;
+    let change = view.change()?;
     let is_in_other_tree = |other: usize| view.may_be_one_cluster(*cluster, other) && view.providers(other).has(target);
     if written(&change.undeployed, target).any(|it| !it.is_unlisted)
         || tree.is_named_by_bootstrap(&target.name)
@@ -251,7 +251,7 @@ impl Intended {
             label: Label::new(object, field!["metadata", "name"], text),
             help,
         };
-        let undeployed = view.base.as_ref().map_or(&[][..], |base| &base.change.undeployed);
+        let undeployed = view.change().map_or(&[][..], |change| &change.undeployed);
         if let Some(unlisted) = written(undeployed, target).find(|it| it.is_unlisted) {
             let help = "Add its file to the `resources` of the kustomization beside it.".to_owned();
             return Some(new(unlisted.object, "no kustomization lists this", help));

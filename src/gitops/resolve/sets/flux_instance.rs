@@ -20,7 +20,7 @@ impl Resolver<'_> {
             "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
             "kind": "Kustomization",
             "metadata": metadata,
-            "spec": {"interval": "10m", "path": sync["path"], "sourceRef": {"kind": sync["kind"], "name": metadata["name"]}},
+            "spec": {"interval": "10m", "prune": true, "path": sync["path"], "sourceRef": {"kind": sync["kind"], "name": metadata["name"]}},
         });
         self.resolution.generated.extend([source, kustomization].map(|value| self.owner.object.with_value(value)));
         Ok(())
