@@ -28,7 +28,7 @@ pub struct DeployFinding<'a> {
     pub id: Option<&'a DeployId>,
     /// `None` unless it was found among the deploy's objects.
     pub deploy: Option<&'a Deploy>,
-    /// Present where the deploy's chart renders an install and an upgrade differently.
+    /// Present where the deploy was judged only as an install, or only as an upgrade.
     pub rendered_for: Option<Operation>,
 }
 

@@ -46,16 +46,12 @@ impl<'a> Judge<'a, '_> {
         let mut ledger = IgnoreLedger::new(Some(locator));
         let mut found = Vec::new();
         let of_units = parallel::map(units, |it| (self.lint)(&Release::new(&it.unit, &model.settings)));
-        for (findings, &DeployUnit { deploy, operation, ref unit, .. }) in of_units.into_iter().zip(units) {
+        for (findings, &DeployUnit { deploy, ref unit, .. }) in of_units.into_iter().zip(units) {
+            let rendered_for = unit.setups.first().and_then(|setup| setup.operation);
             for mut finding in findings.into_iter().filter(|finding| !ledger.hides(finding)) {
                 deploy.node.inspect(|&id| view.explain(id, &mut finding));
                 rest_on(&mut finding, &unit.stand_ins);
-                found.push(DeployFinding {
-                    finding,
-                    id: Some(&deploy.id),
-                    deploy: Some(deploy),
-                    rendered_for: operation,
-                });
+                found.push(DeployFinding { finding, id: Some(&deploy.id), deploy: Some(deploy), rendered_for });
             }
         }
         let made_up = units.iter().map(|it| &it.unit).filter(|unit| !unit.stand_ins.is_empty());

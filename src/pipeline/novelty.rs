@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::deploys::{Deploy, DeployId, Reach, ReachedDeploy, Repository};
 use crate::gitops::OwnerKind;
+use crate::lint::depends_on_cycle;
 use crate::locate::DeployFinding;
 use crate::manifest::{Object, Step};
 use crate::model::finding::Severity;
@@ -100,6 +101,12 @@ impl Fault {
         };
         let labels = || std::iter::once(&finding.subject).chain(&finding.related);
         let mut objects: Vec<String> = labels().map(|label| describe(&label.object)).collect();
+        if finding.rule.id == depends_on_cycle::RULE.id {
+            // A cycle can be told from any of its members, so it belongs to their cluster.
+            objects.sort();
+            objects.push(cluster_of(deploy.as_ref()));
+            return Self { deploy: None, rule: finding.rule.id, objects, field: Vec::new(), value: None };
+        }
         objects[1..].sort();
         objects.dedup();
         let subject = &finding.subject;
@@ -125,6 +132,10 @@ fn has_changeable_name(object: &Object) -> bool {
 }
 
 fn name_in(deploy: Option<&DeployId>, object: &Object) -> (String, String, String) {
-    let cluster = if let Some(DeployId::Owned { cluster, .. }) = deploy { cluster.clone() } else { String::new() };
-    (cluster, object.kind().to_owned(), object.name().to_owned())
+    (cluster_of(deploy), object.kind().to_owned(), object.name().to_owned())
+}
+
+/// Empty for a deploy with no owner.
+fn cluster_of(deploy: Option<&DeployId>) -> String {
+    if let Some(DeployId::Owned { cluster, .. }) = deploy { cluster.clone() } else { String::new() }
 }

@@ -145,7 +145,10 @@ fn it_reports_just_what_a_whole_check_has_gained_through_random_edits() {
         }
         let after = found(&repository, &[]);
         assert!(paths.len() > 1 || after != before, "{paths:?} has no say");
-        assert_eq!(found(&repository, &["--base=HEAD"]), &after - &before, "{paths:?}");
+        let (new, gained) = (found(&repository, &["--base=HEAD"]), &after - &before);
+        // An overlay that did not build at the base inherits nothing.
+        let mends = paths.contains(&"wanted") && repository.path("wanted").exists();
+        assert!(new == gained || mends && new.is_subset(&gained), "{paths:?}: {new:?} {gained:?}");
         commit(&repository);
         before = after;
     }

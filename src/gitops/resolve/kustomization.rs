@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::source::SourceContent;
 use super::{PATCH_FIELDS, PostBuild, Resolver, data_of, kustomization_of};
 use crate::gitops::owner::{ObjectName, target_namespace};
-use crate::manifest::Fields;
+use crate::manifest::{Fields, Object};
 use crate::model::gap::Gap;
 use crate::render::Recipe;
 use crate::render::chart::is_chart;
@@ -68,7 +68,13 @@ impl Resolver<'_> {
             if own.is_none() && !reference["optional"].is_true() {
                 self.resolution.requires.push(key.clone());
             }
-            match own.cloned().or_else(|| self.look_up(&key)).as_ref().and_then(data_of) {
+            match own
+                .cloned()
+                .or_else(|| self.look_up(&key))
+                .inspect(Object::note_as_render_input)
+                .as_ref()
+                .and_then(data_of)
+            {
                 Some(data) => variables.extend(data),
                 None => hidden.push(key.to_string()),
             }
