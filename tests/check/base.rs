@@ -95,7 +95,8 @@ fn a_change_never_passes_where_the_whole_check_has_a_new_error() {
         since_head(&fleet).expect_code(0);
         change(&fleet);
         let whole = fleet.check(&["--format=json", "--fail-on=warning", "."]).expect_code(1);
-        assert_eq!(since_head(&fleet).json()["findings"], whole.json()["findings"]);
+        // The base can make a finding more certain.
+        assert_eq!(findings(&since_head(&fleet).expect_code(1)), findings(&whole));
         commit(&fleet);
         assert_eq!(findings(&since_head(&fleet).expect_code(0)), NONE);
     }

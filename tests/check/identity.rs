@@ -111,7 +111,10 @@ fn renaming_and_reordering_clusters_folders_and_owners_changes_no_finding_and_no
         assert!(findings.len() >= 3, "{whole:#?}");
         outlines.insert((findings, listed(&whole, "unchecked").len(), whole.json()["coverage"].to_string()));
         if round > 0 {
-            assert_eq!(listed(&check(&repository, &["--base=HEAD", "."]), "findings"), Vec::<Value>::new());
+            // Flux does prune the CRD of a Kustomization that is renamed.
+            let mut new = listed(&check(&repository, &["--base=HEAD", "."]), "findings");
+            new.retain(|finding| finding["rule"] != "deleted-data");
+            assert_eq!(new, Vec::<Value>::new());
         }
         commit(&repository);
     }

@@ -201,7 +201,7 @@ fn a_timeout_counts_only_where_the_parent_waits() {
         let child = bare_release("slow", &format!("{REMOTE}\n{child}"));
         bootstrapped(&kustomization("apps", "./apps", parent), &[("apps/it.yaml", &child)]).check().outline()
     };
-    assert_eq!(outline("wait: true\ntimeout: 5m", "upgrade: {timeout: 1h30m}"), ["warning short-parent-timeout apps"]);
+    assert_eq!(outline("wait: true\ntimeout: 5m", "upgrade: {timeout: 1h30m}"), ["note short-parent-timeout apps"]);
     assert_eq!(outline("wait: true\ntimeout: 2m", ""), ["note short-parent-timeout apps"]);
     assert_eq!(outline("wait: true\ntimeout: 5m", ""), [""; 0]);
     assert_eq!(outline("wait: true", "timeout: 30m"), [""; 0]);
@@ -216,4 +216,37 @@ fn a_flux_object_that_stalls_says_what_it_holds_up() {
         (0..12).map(|at| kustomization(&format!("app-{at}"), "./plain", "dependsOn: [{name: base}]")).collect();
     let report = bootstrapped(&(broken + &dependants), &[]).check();
     report.assert_says("holds up Kustomization/flux-system/app-0, which depends on").assert_says("holds up 5 more");
+}
+
+#[test]
+fn a_short_timeout_is_a_warning_only_where_the_parent_stays_failed() {
+    let child = bare_release("slow", &format!("{REMOTE}\ntimeout: 20m"));
+    for (more, severity) in [("", "warning"), ("upgrade: {remediation: {retries: -1}}", "note")] {
+        let parent = release("outer", "./charts/outer", &format!("waitStrategy: {{name: poller}}\n{more}"));
+        let report = bootstrapped(&parent, &[]).with_chart("charts/outer", &child).check();
+        assert_eq!(report.outline(), [format!("{severity} short-parent-timeout outer")]);
+    }
+}
+
+#[test]
+fn a_patch_that_sets_many_timeouts_is_their_one_cause() {
+    let patch = "patches: [{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/timeout, value: 3m}]'}]";
+    let children = ["a", "b"].map(|name| kustomization(name, &format!("./{name}"), "wait: true")).concat();
+    let [a, b] = ["a", "b"].map(|name| bare_release(name, &format!("{REMOTE}\ntimeout: 10m")));
+    let files = [("apps/all.yaml", &*children), ("a/it.yaml", &a), ("b/it.yaml", &b)];
+    let report = bootstrapped(&kustomization("apps", "./apps", patch), &files).check();
+    assert_eq!(report.outline(), ["note short-parent-timeout a", "note short-parent-timeout b"]);
+    let [one, other] = [0, 1].map(|at| (&report.findings[at]["group"], &report.findings[at]["location"]));
+    assert_eq!(one, other);
+}
+
+#[test]
+fn the_bootstrap_may_bring_a_crd_through_another_chart() {
+    let chart = "chart: {spec: {chart: prometheus-operator-crds, sourceRef: {kind: HelmRepository, name: charts}}}";
+    let monitor = "---\napiVersion: monitoring.coreos.com/v1\nkind: PodMonitor\nmetadata: {name: shop}\n";
+    let apps = bare_release("crds", chart) + monitor;
+    let repository = bootstrapped(&kustomization("apps", "./apps", ""), &[("apps/all.yaml", &apps)]);
+    assert_eq!(repository.check().outline(), ["warning resource-beside-its-crd shop"]);
+    repository.write("bootstrap/crds.sh", "helm install kube-prometheus-stack\n");
+    assert_eq!(repository.check().outline(), [""; 0]);
 }

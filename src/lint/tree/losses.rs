@@ -133,7 +133,7 @@ impl<'a> TreeView<'a> {
         references.filter(is_unmet).collect()
     }
 
-    /// The unrendered charts that may use what the change deletes, or provide what it leaves unmet.
+    /// The unrendered charts that may use what the change deletes, or provide what it newly refers to.
     pub fn charts_to_render(&self) -> Vec<NodeId> {
         let tree = self.tree;
         let deferred: Vec<NodeId> = tree.ids().filter(|&id| tree[id].is_deferred()).collect();
@@ -144,9 +144,7 @@ impl<'a> TreeView<'a> {
             .map(|cluster| self.lost_in(cluster).into_iter().filter(|key| is_named_by_charts(&key.kind)).collect())
             .collect();
         let mut unmet = self.unmet_references();
-        unmet.retain(|it| {
-            self.lost(it.cluster, &it.target).map_or_else(|| self.is_new(it), |lost| lost.fate.is_deletion())
-        });
+        unmet.retain(|it| self.lost(it.cluster, &it.target).is_none() && self.is_new(it));
         let unmet: HashSet<(usize, &ObjectName)> = unmet.iter().map(|it| (it.cluster, &it.target)).collect();
         let bears_on_it = |&id: &NodeId| {
             let (node, namespace) = (&tree[id], tree.namespace_of(Some(id)));

@@ -67,8 +67,11 @@ const MIN_PROVIDED: usize = 5;
 const PROVIDED_PER_EXCEPTION: usize = 10;
 
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
-    let (mut findings, mut reported, mut origins) = (Vec::new(), HashSet::default(), HashMap::default());
-    for reference in view.unmet_references().iter().filter(|reference| !is_made_up(&reference.target)) {
+    let (mut findings, mut reported) = (Vec::new(), HashSet::default());
+    // Each of these takes a look at the whole cluster, and many references have one target.
+    let (mut origins, mut unseen, mut is_replaced) = (HashMap::default(), HashMap::default(), HashMap::default());
+    let unmet = view.unmet_references();
+    for reference in unmet.iter().filter(|reference| !is_made_up(&reference.target)) {
         let ClusterReference { id, cluster, target, .. } = reference;
         // One finding for each holder of a Secret, but for each deploy to a namespace.
         let holder = (reference.role != ReferenceRole::Namespace).then(|| reference.holder.address());
@@ -76,12 +79,21 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
             continue;
         }
         let finding = match view.lost(*cluster, target) {
-            Some(lost) if lost.fate.is_deletion() => Some(of_lost(view, reference, &lost)),
+            Some(lost) if lost.fate.is_deletion() => {
+                let is_replaced =
+                    is_replaced.entry((cluster, target)).or_insert_with(|| view.may_be_replaced(reference));
+                Some(of_lost(view, reference, &lost, *is_replaced))
+            }
             Some(_) => None,
             None if view.base.is_none() => of_misspelt_source(view, reference),
             None if view.is_new(reference) && is_essential(reference) => {
-                let origin = origins.entry((*cluster, family(&target.kind).to_owned()));
-                of_new(view, reference, *origin.or_insert_with(|| TargetOrigins::at_base(view, reference)))
+                let origins = origins
+                    .entry((cluster, family(&target.kind)))
+                    .or_insert_with(|| TargetOrigins::at_base(view, reference));
+                let unseen = unseen
+                    .entry((cluster, target))
+                    .or_insert_with(|| view.unseen_provider(reference, |_| true, |_, _| true));
+                of_new(view, reference, *origins, *unseen)
             }
             None => None,
         };
@@ -102,10 +114,10 @@ fn family(kind: &str) -> &str {
     if SOURCE_KINDS.contains(&kind) { "source" } else { kind }
 }
 
-fn of_lost(view: &TreeView, reference: &ClusterReference, lost: &LostObject) -> Finding {
+fn of_lost(view: &TreeView, reference: &ClusterReference, lost: &LostObject, may_be_replaced: bool) -> Finding {
     let target = &reference.target;
     let condition = match lost.fate {
-        _ if view.may_be_replaced(reference) => ", unless something unchecked now provides it".to_owned(),
+        _ if may_be_replaced => ", unless something unchecked now provides it".to_owned(),
         Fate::DeletedIf(condition) => format!(" if {condition}"),
         _ if reference.role == ReferenceRole::Values => " if its chart uses that value".to_owned(),
         _ => String::new(),
@@ -135,7 +147,12 @@ fn of_misspelt_source(view: &TreeView, reference: &ClusterReference) -> Option<F
     Some(unprovided(view, reference, unseen == UnseenProvider::None, Some(intended)))
 }
 
-fn of_new(view: &TreeView, reference: &ClusterReference, origins: TargetOrigins) -> Option<Finding> {
+fn of_new(
+    view: &TreeView,
+    reference: &ClusterReference,
+    origins: TargetOrigins,
+    unseen: UnseenProvider,
+) -> Option<Finding> {
     let (tree, ClusterReference { id, cluster, target, .. }) = (view.tree, reference);
     let change = view.change()?;
     let is_in_other_tree = |other: usize| view.may_be_one_cluster(*cluster, other) && view.providers(other).has(target);
@@ -148,19 +165,22 @@ fn of_new(view: &TreeView, reference: &ClusterReference, origins: TargetOrigins)
     let (intended, was_met) = (Intended::find(view, reference), was_met(view, reference));
     let is_from_here = origins.unprovided * PROVIDED_PER_EXCEPTION <= origins.provided;
     let is_self_contained = view.is_deployed(*id) && *cluster == tree[*id].home;
+    // Stores, issuers and classes often come with the cluster, so they count only where the repository has some.
+    let may_be_first = reference.role != ReferenceRole::Link && !target.kind.ends_with("Class");
     let is_all_in_sight = is_from_here
         && reference.role != ReferenceRole::Credential
-        && (is_self_contained || origins.provided >= MIN_PROVIDED);
+        && (is_self_contained && (may_be_first || origins.provided > 0) || origins.provided >= MIN_PROVIDED);
+    let is_often_external = !may_be_first || matches!(target.kind.as_str(), "Secret" | "ServiceAccount");
     let is_typo = was_met && intended.is_some();
-    let is_certain = match view.unseen_provider(reference, |_| true, |_, _| true) {
+    let is_certain = match unseen {
         UnseenProvider::Likely | UnseenProvider::AtRunTime if is_typo => false,
         UnseenProvider::Likely if was_met => false,
         UnseenProvider::Likely | UnseenProvider::AtRunTime => return None,
         _ if !(was_met || is_all_in_sight || intended.is_some()) => return None,
         UnseenProvider::Possible => is_typo,
         UnseenProvider::None if was_met => is_typo || is_from_here && reference.role != ReferenceRole::Credential,
-        // Anybody may have made a Secret by hand, unless this cluster shows that nobody does.
-        UnseenProvider::None if target.kind == "Secret" && intended.is_none() => {
+        // A person or a cloud's tool may make it, unless this cluster shows that none does.
+        UnseenProvider::None if is_often_external && intended.is_none() => {
             origins.unprovided == 0 && origins.provided >= MIN_PROVIDED
         }
         UnseenProvider::None => is_all_in_sight,

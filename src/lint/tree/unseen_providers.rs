@@ -119,7 +119,11 @@ impl TreeView<'_> {
             let is_namesake = is_near && !object.name().is_empty() && name.contains(object.name());
             // The catalogue knows which Secret an ExternalSecret makes, but not each one that a database does.
             let is_exact = is_known && (object.kind().contains("Secret") || object.kind() == "Certificate");
-            return !creates_nothing && !is_exact && (is_namesake || is_pointed_at && target.kind != "Namespace");
+            let is_user = entry.iter().flat_map(|entry| &entry.needs).any(|link| link.kinds.contains(&target.kind));
+            return !creates_nothing
+                && (is_known || !is_user)
+                && !is_exact
+                && (is_namesake || is_pointed_at && target.kind != "Namespace");
         }
         let in_pods = |pods: Pods| {
             let is_ordinal = |template: &Value| {

@@ -23,7 +23,7 @@ fn a_custom_resource_must_come_after_its_crd() {
     assert_eq!(outline("", "dependsOn: [{name: operator}]"), [""; 0]);
     assert_eq!(outline("dependsOn: [{name: shop}]", ""), ["error resource-before-its-crd orders"]);
     assert_eq!(outline("", "retryInterval: 1m"), ["note resource-before-its-crd orders"]);
-    assert_eq!(outline("", ""), ["warning resource-before-its-crd orders"]);
+    assert_eq!(outline("", ""), ["note resource-before-its-crd orders"]);
     repository.write("bootstrap/crds.sh", "kubectl apply -f operator\n");
     assert_eq!(outline("", ""), [""; 0]);
 }
