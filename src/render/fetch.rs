@@ -61,7 +61,7 @@ impl RemoteChart {
     /// Its name in the cache, which is safe whatever the manifest says.
     fn file_name(&self) -> String {
         let readable: String = self.name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(60).collect();
-        format!("{readable}-{}.tgz", &digest(&format!("{}\n{}", self.url(), self.version))[..20])
+        format!("{readable}-{}.tgz", &digest(format!("{}\n{}", self.url(), self.version))[..20])
     }
 
     /// The version, if it stands for the same chart for ever.

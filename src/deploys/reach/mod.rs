@@ -8,6 +8,7 @@
 mod named;
 mod untouched;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use foldhash::HashSet;
@@ -252,6 +253,6 @@ impl<'a> Reach<'a> {
             DeployId::Overlay(folder) => repository.inventory.overlays.inputs(folder).iter().any(|it| is_touched(it)),
             _ => repository.reads_any(deployable, |read| is_touched(read.path())),
         });
-        touched.map(|deployable| deployable.name(&repository.tree)).collect()
+        Vec::from_iter(touched.map(|deployable| deployable.name(&repository.tree)).collect::<BTreeSet<_>>())
     }
 }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::{immutable_field, leftover_hook, refused_object};
 use crate::manifest::{Object, OriginKey};
 use crate::model::finding::{Finding, Label, Rule, Severity};
-use crate::model::release::{DryRunAnswer, RefusalReason, Release, ServerRefusal};
+use crate::model::release::{DryRunAnswer, Operation, RefusalReason, Release, ServerRefusal};
 
 /// Drops each prediction that the server contradicts, and adds each refusal that the model did not foresee.
 pub fn reconcile(release: &Release, findings: &mut Vec<Finding>) {
@@ -95,5 +95,6 @@ fn describe(object: &Object, refusal: &ServerRefusal) -> Finding {
     let refuser = if refusal.reason == RefusalReason::NotOwned { "Helm" } else { "The API server" };
     let message = format!("{refuser} will refuse {object}{proviso}: {}", refusal.message);
     let subject = Label::new(object, refusal.field.clone(), label);
-    Finding::new(rule_for(refusal.reason), severity, subject, message).help(help)
+    let only_on = (refusal.reason == RefusalReason::Immutable).then_some(Operation::Upgrade);
+    Finding { only_on, ..Finding::new(rule_for(refusal.reason), severity, subject, message).help(help) }
 }
