@@ -9,6 +9,7 @@ mod compared;
 mod named;
 mod untouched;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use compared::DeployDifference;
@@ -260,6 +261,6 @@ impl<'a> Reach<'a> {
             DeployId::Overlay(folder) => repository.inventory.overlays.inputs(folder).iter().any(|it| is_touched(it)),
             _ => repository.reads_any(deployable, |read| is_touched(read.path())),
         });
-        touched.map(|deployable| deployable.name(&repository.tree)).collect()
+        Vec::from_iter(touched.map(|deployable| deployable.name(&repository.tree)).collect::<BTreeSet<_>>())
     }
 }
