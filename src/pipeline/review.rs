@@ -147,8 +147,10 @@ impl<'a> Review<'a> {
             self.reach.extent_of(id) == Extent::Whole || is_far_reaching && clusters.contains(&repository.tree[id].home)
         };
         // The folder of `--previous` is excluded from the run, and a deleted object is written only there.
-        let is_in_previous = self.reach.base.is_none() && finding.rule.id == deleted_data::RULE.id;
-        (is_in_previous || !file_of(&finding.subject).is_some_and(|file| repository.scope.filter.excludes(&file)))
+        if self.reach.base.is_none() && finding.rule.id == deleted_data::RULE.id {
+            return true;
+        }
+        !file_of(&finding.subject).is_some_and(|file| repository.scope.filter.excludes(&file))
             && match found.deploy {
                 Some(deploy) => {
                     extents[&deploy.id] == Extent::Whole || is_error && deploy.node.is_some() || is_in_named_file()
