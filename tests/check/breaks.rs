@@ -125,8 +125,17 @@ fn a_deleted_secret_breaks_an_untouched_deploy() {
     assert_eq!(outline(&repository, &["--base=HEAD", "keys"]), ["error unresolved-reference shop"]);
     assert_eq!(outline(&repository, &["."]), NONE);
 
+    repository.write("by-hand/key.yaml", external_secret("{}"));
+    assert_eq!(gate(&repository), ["warning unresolved-reference shop"]);
     repository.write("shop/key.yaml", secret("key", ""));
     assert_eq!(gate(&repository), NONE);
+}
+
+#[test]
+fn the_files_of_a_removed_owner_provide_nothing() {
+    let repository = cluster(&workload(READS_KEY), &secret("key", ""));
+    remove(&repository, "clusters/one/keys.yaml");
+    assert_eq!(gate(&repository), ["error unresolved-reference shop"]);
 }
 
 #[test]
@@ -226,8 +235,10 @@ fn a_new_file_that_its_kustomization_does_not_list_provides_nothing() {
     let repository = cluster(&workload(""), "");
     repository.write("shop/kustomization.yaml", "resources: [all.yaml]\n");
     commit(&repository);
-    repository.write("shop/all.yaml", workload(READS_KEY)).write("shop/key.yaml", secret("key", ""));
-    assert_eq!(gate(&repository), ["error unresolved-reference shop"]);
+    for provider in [secret("key", ""), external_secret("{}")] {
+        repository.write("shop/all.yaml", workload(READS_KEY)).write("shop/key.yaml", provider);
+        assert_eq!(gate(&repository), ["error unresolved-reference shop"]);
+    }
 }
 
 #[test]
@@ -391,5 +402,21 @@ fn the_summary_lists_what_each_deploy_adds_changes_and_deletes() {
         "| Kustomization/flux-system/keys (removed) |  |  | ConfigMap/keys |  |",
     ] {
         assert!(summary.contains(row), "{summary}");
+    }
+}
+
+#[test]
+fn a_deleted_chart_or_values_file_is_an_error() {
+    let helm = "path: chart, helm: {valueFiles: [prod.yaml]}";
+    for removed in ["chart/prod.yaml", "chart"] {
+        let repository =
+            committed(&[("argocd/chart.yaml", &application("chart", "", "").replace("path: \"chart\"", helm))]);
+        repository
+            .chart("chart", "chart", "")
+            .write("chart/templates/all.yaml", filler("shop"))
+            .write("chart/prod.yaml", "a: b\n");
+        commit(&repository);
+        crate::base::git(&repository, &format!("rm -rq {removed}"));
+        assert_eq!(gate(&repository), ["error missing-path chart"], "{removed}");
     }
 }

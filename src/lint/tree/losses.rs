@@ -11,6 +11,7 @@ use super::unseen_providers::UnseenProvider;
 use crate::gitops::{Fate, Node, NodeId, ObjectName, TreeChange, UndeployedObject};
 use crate::manifest::{Object, field};
 use crate::model::finding::Label;
+use crate::model::release::{is_built_in, link_targets};
 use crate::render::chart::ChartContents;
 
 /// The base of a change, as the rules see it.
@@ -45,17 +46,16 @@ impl<'a> TreeView<'a> {
         let lost = providers.into_iter().filter(|provider| provider.by.is_some() == has_node);
         let lost =
             lost.map(|provider| LostObject { origin: provider.object, fate: self.fate(change, cluster, provider) });
-        let mut lost = lost.min_by_key(|lost| lost.fate).or_else(|| {
+        lost.min_by_key(|lost| lost.fate).or_else(|| {
             let is_setting = target.kind == "AppProject" || SOURCE_KINDS.contains(&target.kind.as_str());
-            let old = written(&change.undeployed_at_base, target).find(|old| is_setting && !old.is_unlisted)?;
-            let fate =
-                if written(&change.undeployed, target).next().is_some() { Fate::Kept } else { Fate::DeletedWithRoot };
+            let old = self.written(&change.undeployed_at_base, target).find(|old| is_setting && !old.is_unlisted)?;
+            let fate = if self.written(&change.undeployed, target).next().is_some() {
+                Fate::Kept
+            } else {
+                Fate::DeletedWithRoot
+            };
             Some(LostObject { origin: old.object, fate })
-        })?;
-        if lost.fate == Fate::DeletedWithRoot && written(&change.undeployed, target).any(|it| !it.is_unlisted) {
-            lost.fate = Fate::DeletedIf("its file is no longer applied");
-        }
-        Some(lost)
+        })
     }
 
     fn fate(&self, change: &TreeChange, cluster: usize, old: &Provider) -> Fate {
@@ -76,7 +76,25 @@ impl<'a> TreeView<'a> {
         }
     }
 
-    /// Whether something that the change brings may provide a lost object from now on.
+    /// Those of `objects` that may be the target, or make it. An overlay may yet give one its namespace.
+    pub(super) fn written(
+        &self,
+        objects: &'a [UndeployedObject<'a>],
+        target: &ObjectName,
+    ) -> impl Iterator<Item = &'a UndeployedObject<'a>> {
+        let makes_it = |object: &Object| {
+            let entry = self.settings.catalog.entry(object.group(), object.kind());
+            let links = entry.iter().flat_map(|entry| &entry.provides).filter(|link| link.kinds.contains(&target.kind));
+            let mut made = links.flat_map(|link| link_targets(link, object, object.namespace()));
+            made.any(|it| ObjectName::new(&target.kind, &it.namespace.unwrap_or_default(), &it.name).may_be(target))
+        };
+        objects.iter().filter(move |UndeployedObject { object, .. }| {
+            object.name() == target.name && ObjectName::of(object, None).may_be(target)
+                || !is_built_in(object.group()) && makes_it(object)
+        })
+    }
+
+    /// Whether something that the change brings, or a file that is applied by hand, may provide a lost object.
     pub(super) fn may_be_replaced(&self, reference: &ClusterReference) -> bool {
         let Some(BaseView { change, view: base }) = self.base.as_deref() else { return false };
         let is_newly_unseen = |by: Option<NodeId>| {
@@ -96,7 +114,11 @@ impl<'a> TreeView<'a> {
                 && self.providers(other).has(&reference.target)
                 && change.old_clusters[other].is_none_or(|old| !base.providers(old).has(&reference.target))
         };
+        let is_applied_by_hand = |it: &UndeployedObject| {
+            !it.is_unlisted && self.tree.context.written_in(it.object).is_some_and(|file| !change.base.claims(&file))
+        };
         self.unseen_provider(reference, is_newly_unseen, is_new) > UnseenProvider::None
+            || self.written(&change.undeployed, &reference.target).any(is_applied_by_hand)
             || (0..self.tree.clusters.len()).any(has_gained_it)
     }
 
@@ -191,12 +213,4 @@ fn has_namespace(kind: &str) -> bool {
 fn is_named_by_charts(kind: &str) -> bool {
     ["Secret", "ConfigMap", "PersistentVolumeClaim", "ServiceAccount", "Namespace", "Gateway"].contains(&kind)
         || ["Class", "Issuer", "Store"].iter().any(|ending| kind.ends_with(ending))
-}
-
-/// Those of `objects` that may be the target. An overlay may yet give one another namespace.
-pub fn written<'o, 'a>(
-    objects: &'o [UndeployedObject<'a>],
-    target: &'o ObjectName,
-) -> impl Iterator<Item = &'o UndeployedObject<'a>> {
-    objects.iter().filter(|it| it.object.name() == target.name && ObjectName::of(it.object, None).may_be(target))
 }

@@ -1,7 +1,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::TreeView;
-use super::losses::{BaseView, LostObject, written};
+use super::losses::{BaseView, LostObject};
 use super::providers::Provider;
 use super::references::{ClusterReference, ReferenceRole, SOURCE_KINDS};
 use super::unseen_providers::{UnseenProvider, is_made_up};
@@ -156,7 +156,7 @@ fn of_new(
     let (tree, ClusterReference { id, cluster, target, .. }) = (view.tree, reference);
     let change = view.change()?;
     let is_in_other_tree = |other: usize| view.may_be_one_cluster(*cluster, other) && view.providers(other).has(target);
-    if written(&change.undeployed, target).any(|it| !it.is_unlisted)
+    if view.written(&change.undeployed, target).any(|it| !it.is_unlisted)
         || tree.is_named_by_bootstrap(&target.name)
         || (0..tree.clusters.len()).any(is_in_other_tree)
     {
@@ -197,7 +197,7 @@ fn was_met(view: &TreeView, reference: &ClusterReference) -> bool {
     let before = change.predecessors[reference.id].map(|old| base.references(old)).unwrap_or_default();
     before.iter().find(|old| is_same_holder(old) && old.field == reference.field).is_some_and(|old| {
         let is_provided = base.providers(old.cluster).has(&old.target)
-            || written(&change.undeployed_at_base, &old.target).any(|it| !it.is_unlisted)
+            || view.written(&change.undeployed_at_base, &old.target).any(|it| !it.is_unlisted)
             || closest(&reference.target.name, [&*old.target.name]).is_some();
         is_provided && !view.references(reference.id).iter().any(|new| is_same_holder(new) && new.target == old.target)
     })
@@ -249,7 +249,8 @@ impl TargetOrigins {
             if family(&target.kind) != family(&reference.target.kind) || *role == ReferenceRole::Credential {
                 continue;
             }
-            if base.providers(cluster).has(target) || written(&change.undeployed_at_base, target).next().is_some() {
+            if base.providers(cluster).has(target) || view.written(&change.undeployed_at_base, target).next().is_some()
+            {
                 origins.provided += 1;
             } else if !base.is_preinstalled(target) && !is_made_up(target) && !unseen.contains(&*target.namespace) {
                 origins.unprovided += 1;
@@ -272,7 +273,7 @@ impl Intended {
             help,
         };
         let undeployed = view.change().map_or(&[][..], |change| &change.undeployed);
-        if let Some(unlisted) = written(undeployed, target).find(|it| it.is_unlisted) {
+        if let Some(unlisted) = view.written(undeployed, target).find(|it| it.is_unlisted) {
             let help = "Add its file to the `resources` of the kustomization beside it.".to_owned();
             return Some(new(unlisted.object, "no kustomization lists this", help));
         }
