@@ -108,7 +108,7 @@ fn renaming_and_reordering_clusters_folders_and_owners_changes_no_finding_and_no
         let outline = |it: &Value| format!("{} {} {}", it["severity"], it["rule"], it["object"]["kind"]);
         let mut findings: Vec<String> = listed(&whole, "findings").iter().map(outline).collect();
         findings.sort();
-        assert!(errors(&whole).len() >= 2, "{whole:#?}");
+        assert!(findings.len() >= 3, "{whole:#?}");
         outlines.insert((findings, listed(&whole, "unchecked").len(), whole.json()["coverage"].to_string()));
         if round > 0 {
             assert_eq!(listed(&check(&repository, &["--base=HEAD", "."]), "findings"), Vec::<Value>::new());
@@ -232,13 +232,13 @@ fn what_nothing_deploys_is_judged_only_when_it_is_asked_for() {
         ("clusters/prod/all.yaml", &(bootstrap("prod") + &kustomization("apps", "apps", ""))),
         ("apps/map.yaml", &config_map("map")),
         ("archive/old/kustomization.yaml", "resources: [../gone]"),
-        ("tests/edge.yaml", &load_balancer("edge")),
+        ("tests/edge.yaml", GATEWAY),
         ("tests/broken.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: [\n"),
     ]);
     let whole = repository.check(&["--fail-on=note", "."]).expect_code(0);
     assert_says(&whole.stdout, "nothing deploys them: archive/old");
-    assert_eq!(findings(&check(&repository, &["tests/edge.yaml"])), ["tests/edge.yaml:6 optional-status edge"]);
-    assert_eq!(findings(&repository.report(&["--exclude=archive", "--exclude=broken.yaml", "."])).len(), 1);
+    assert_eq!(findings(&check(&repository, &["tests/edge.yaml"])), ["tests/edge.yaml:1 external-readiness edge"]);
+    assert_eq!(findings(&check(&repository, &["--waiter=helm4", "--exclude=broken.yaml", "."])).len(), 1);
     repository.chart("tests/chart", "chart", "").write("tests/chart/templates/edge.yaml", load_balancer("charted"));
     assert_eq!(findings(&check(&repository, &["."])), ["tests/chart/templates/edge.yaml:6 optional-status charted"]);
 }

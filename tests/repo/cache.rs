@@ -147,12 +147,12 @@ fn a_chart_that_another_deploys_is_not_rendered_by_itself_as_well() {
         .write("middle/templates/web.yaml", application("web") + "# {{ required \"it\" .Values.given }}\n")
         .chart("web", "web", "")
         .write("web/templates/edge.yaml", load_balancer("edge"));
-    repository.tool("helm", &format!("echo $2 >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
+    repository.tool("helm", &format!("echo $3 >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
     let report = run(&mut repository.command(Helm::V4, &["--format", "json", "--no-cache", "."]), "");
     assert_eq!(reported(&report).len(), 1, "{report:#?}");
-    // `top`, one try of `middle`, and then the two that are deployed.
+    // `top`, `middle` without and with a stand-in, and then the two that are deployed.
     let namespaces = repository.read(".git/runs").replace("--namespace=", "");
-    assert_eq!(namespaces.lines().collect::<Vec<_>>(), ["default", "default", "shop", "shop"]);
+    assert_eq!(namespaces.lines().collect::<Vec<_>>(), ["default", "default", "default", "shop", "shop"]);
 }
 
 #[test]
