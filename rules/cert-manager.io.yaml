@@ -25,6 +25,7 @@ kinds:
     traits:
       - fault: external-readiness
         because: its issuer is not known to sign without an outside party, such as an ACME server and public DNS
+        routine: true
         when: "!has(refs.issuer) || !(has(refs.issuer.spec.selfSigned) || has(refs.issuer.spec.ca))"
     samples:
       - means: it is issued and up to date

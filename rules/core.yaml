@@ -34,6 +34,7 @@ kinds:
     traits:
       - fault: optional-status
         because: only a cluster with a load-balancer controller gives it an address
+        routine: true
         when: spec.type == 'LoadBalancer'
     needs:
       - group: metallb.io

@@ -22,6 +22,7 @@ kinds:
       # A generator needs no store, and the fake and kubernetes providers need nothing outside the cluster.
       - fault: external-readiness
         because: it is ready only once a secret store outside the cluster answers and holds its keys
+        routine: true
         when: >-
           (spec.?secretStoreRef.?name.orValue('') != ''
           || (spec.?data.orValue([]) + spec.?dataFrom.orValue([])).exists(d, d.?sourceRef.?storeRef.hasValue()))

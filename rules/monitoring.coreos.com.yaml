@@ -14,6 +14,7 @@ kinds:
     traits:
       - fault: transient-failure
         because: it reports `Available=False` until its first pod is ready
+        routine: true
     provides:
       - {kinds: [Service], name: "'prometheus-operated'"}
     samples:

@@ -10,6 +10,7 @@ kinds:
     traits:
       - fault: external-readiness
         because: Google issues it only once public DNS points each domain at the load balancer
+        routine: true
     samples:
       - means: the certificate is issued
         state: ready

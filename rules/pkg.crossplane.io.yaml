@@ -13,6 +13,7 @@ kinds:
     traits:
       - fault: transient-failure
         because: a new provider reports `Healthy=False` until its pod is available
+        routine: true
     samples:
       - means: the package is installed and healthy
         state: ready

@@ -65,6 +65,43 @@ products:
   uncontendedStorage: [local, hostpath, host-path, no-provisioner, lvm, zfs, nfs, efs, cephfs, azurefile]
   networkDisks: [ebs, gce-pd, pd.csi, azure, cinder, vsphere, rbd, longhorn, hetzner, dobs, linode]
 
+  addressPools:
+    - {group: cilium.io, kind: CiliumLoadBalancerIPPool}
+    - {group: metallb.io, kind: IPAddressPool}
+    - {group: purelb.io, kind: ServiceGroup}
+  ingressControllers:
+    # Without --publish-service it publishes the addresses of its nodes.
+    - controller: ingress-nginx
+      classes: [nginx]
+      charts: [ingress-nginx, rke2-ingress-nginx]
+      program: nginx-ingress-controller
+      silencedBy: --update-status=false
+    - controller: nginx.org/ingress-controller
+      charts: [nginx-ingress]
+      program: -nginx-configmaps
+      enabledBy: -report-ingress-status
+      silencedBy: -report-ingress-status=false
+    - controller: traefik.io/ingress-controller
+      classes: [traefik]
+      charts: [traefik]
+      program: --providers.kubernetesingress
+      enabledBy: --providers.kubernetesingress.ingressendpoint.
+    - controller: ingress-controllers.konghq.com/kong
+      classes: [kong]
+      charts: [kong]
+      program: kong/kubernetes-ingress-controller
+      enabledBy: controller_publish_
+      silencedBy: controller_update_status=false
+    # These make a load balancer or a tunnel for the Ingress, and the status is how they tell its address.
+    - {controller: ingress.k8s.aws/alb, classes: [alb]}
+    - {controller: eks.amazonaws.com/alb}
+    - {controller: ingress-gce, classes: [gce, gce-internal]}
+    - {controller: azure/application-gateway, classes: [azure-application-gateway, azure/application-gateway]}
+    - {controller: webapprouting.kubernetes.azure.com/nginx, classes: [webapprouting.kubernetes.azure.com]}
+    - {controller: openshift.io/ingress-to-route, classes: [openshift-default]}
+    - {controller: cilium.io/ingress-controller, classes: [cilium]}
+    - {controller: tailscale.com/ts-ingress, classes: [tailscale]}
+
   podMutators:
     - {group: admissionregistration.k8s.io, kind: MutatingAdmissionPolicy}
     - {group: kyverno.io, kind: ClusterPolicy}

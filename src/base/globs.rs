@@ -8,6 +8,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 pub struct PathGlobs {
     base: PathBuf,
     matcher: Gitignore,
+    /// For each glob but the `!` ones, the steps that every path which it matches must have.
+    pub literal_steps: Vec<Vec<String>>,
 }
 
 #[derive(Debug)]
@@ -26,12 +28,16 @@ impl PathGlobs {
         }
         let mut builder = GitignoreBuilder::new(".");
         builder.allow_unclosed_class(false);
+        let mut literal_steps = Vec::new();
         for (index, glob) in globs {
             let line = Self::anchor(base, glob).map_err(|message| GlobError { index, message })?;
+            if !line.starts_with('!') {
+                literal_steps.push(literal_steps_of(&line));
+            }
             builder.add_line(None, &line).map_err(|error| GlobError { index, message: error.to_string() })?;
         }
         let matcher = builder.build().map_err(|error| GlobError { index: 0, message: error.to_string() })?;
-        Ok(Some(Self { base: base.to_owned(), matcher }))
+        Ok(Some(Self { base: base.to_owned(), matcher, literal_steps }))
     }
 
     /// Matches this absolute path, and what is below it.
@@ -66,4 +72,10 @@ impl PathGlobs {
     pub fn has_exceptions(&self) -> bool {
         self.matcher.num_whitelists() > 0
     }
+}
+
+fn literal_steps_of(glob: &str) -> Vec<String> {
+    // A class or a set of alternatives may hold a slash, so no step is certain from there on.
+    let steps = glob.trim_end().split('/').take_while(|step| !step.contains(['[', '{', '\\']));
+    steps.filter(|step| !step.is_empty() && !step.contains(['*', '?'])).map(str::to_owned).collect()
 }

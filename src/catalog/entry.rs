@@ -112,6 +112,9 @@ pub struct Trait {
     pub because: String,
     /// Absent if every object of the kind has the trait. An error counts as false.
     pub when: Option<Expr>,
+    /// The risk comes with using the kind at all, so in a cluster's repository it is only a note.
+    #[serde(default)]
+    pub routine: bool,
     /// The policy of an object that has the trait, in place of the entry's.
     pub policy: Option<Policy>,
 }

@@ -24,7 +24,7 @@ pub use entry::{ArgoHealth, Entry, Immutable, Link, ResourceScope, Sample, State
 use file::KindsFile;
 pub use infer::infer;
 pub use policy::Policy;
-pub use products::{GroupKind, Injector, ProductLists};
+pub use products::{GroupKind, IngressController, Injector, ProductLists};
 use serde_json::Value;
 
 use crate::manifest::{Fields, Source};

@@ -13,6 +13,8 @@ pub struct ProductLists {
     pub database_clients: Vec<String>,
     pub uncontended_storage: Vec<String>,
     pub network_disks: Vec<String>,
+    pub address_pools: Vec<GroupKind>,
+    pub ingress_controllers: Vec<IngressController>,
     pub pod_mutators: Vec<GroupKind>,
     pub network_policies: Vec<GroupKind>,
 }
@@ -34,6 +36,17 @@ pub struct Injector {
     pub native_key: Option<String>,
     pub namespace_keys: Vec<String>,
     pub namespace_overrides_pod: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct IngressController {
+    pub controller: String,
+    pub classes: Vec<String>,
+    pub charts: Vec<String>,
+    pub program: Option<String>,
+    pub enabled_by: Option<String>,
+    pub silenced_by: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -47,7 +47,7 @@ pub struct ReportOptions {
     pub fail_on: Option<FailOn>,
     /// Show each finding and unchecked item, not one entry for those that are alike
     ///
-    /// Without it, findings with one cause are one entry with a count, the notes of a rule on a kind take one line,
+    /// Without it, findings with one cause are one entry with a count, the notes of a rule take one line,
     /// unchecked items take at most five lines for each cause, and past 25 entries of warnings the rest are only
     /// counted. JSON and SARIF always have every finding.
     #[arg(long, short)]

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::cluster_repository::files_applied_by_hand;
 use super::inventory::{FileRole, Inventory, InventoryFile};
 use super::progress::RenderProgress;
 use super::repository::{DeployOrigin, Deployable};
@@ -322,6 +323,7 @@ impl Discovery<'_> {
                 || tree.may_deploy(path)
                 || this.request.gitops.roots.iter().any(|root| path.starts_with(root))
         };
+        let by_hand = if judges_all { HashSet::default() } else { files_applied_by_hand(tree, inventory) };
         let mut built: HashSet<&PathBuf> = HashSet::default();
         for &overlay in overlays.iter().filter(|overlay| !tree.claims(overlay)) {
             let deployable =
@@ -330,7 +332,7 @@ impl Discovery<'_> {
             // An overlay around a root may be a broken one, which fails to take in that root.
             if is_deployed(self, overlay)
                 || root_folders.contains(overlay)
-                || inputs.iter().any(|it| self.is_asked_for(it))
+                || inputs.iter().any(|input| self.is_asked_for(input) || by_hand.contains(input.as_path()))
             {
                 built.extend(inputs);
                 self.deployables.push(deployable);

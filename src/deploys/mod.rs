@@ -3,6 +3,7 @@
 //! The whole repository is read even when one file is named, since a chart's owner or a claim's class may be anywhere
 //! in it. Charts are rendered only on demand.
 
+mod cluster_repository;
 mod coverage;
 mod deploy;
 mod discover;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::cluster_repository::Ownership;
 use super::{Deploy, DeployId, Repository, folder};
 use crate::base::parallel;
 use crate::gitops::{OwnerKind, target_namespace};
@@ -34,19 +35,24 @@ impl Repository {
         let shared = if self.tree.nodes.is_empty() { Vec::new() } else { self.in_sight_of_all_clusters() };
         // Found first, and not under rayon, since the first look searches the checkout under a lock.
         self.tree.argocd_settings(None);
+        let unowned =
+            Arc::new(OtherObjects::new(self.rendered_without_owner().filter(|_| !self.tree.nodes.is_empty()).cloned()));
         let surroundings = |&cluster: &Option<usize>| {
             let objects =
                 cluster.map_or_else(|| self.in_sight_without_owner(), |cluster| self.in_sight_of(cluster, &shared));
-            (cluster, Arc::new(OtherObjects::new(objects).noting(sought.cloned())))
+            let objects = Arc::new(OtherObjects::new(objects).noting(sought.cloned()));
+            (cluster, (objects.clone(), Arc::new(self.around(cluster, vec![objects, unowned.clone()]))))
         };
         let surroundings = BTreeMap::from_iter(parallel::map(&clusters, surroundings));
-        let mut units = Vec::new();
+        let (mut units, ownership) = (Vec::new(), Ownership::of(self));
         for (position, &deploy) in deploys.iter().enumerate() {
             let differs = deploy.rendered.on_upgrade.is_some();
             let operations: &[_] =
                 if differs { &[Some(Operation::Install), Some(Operation::Upgrade)] } else { &[None] };
             for &operation in operations {
-                let unit = self.unit(deploy, operation, surroundings[&cluster_of(deploy)].clone());
+                let (other_objects, cluster) = surroundings[&cluster_of(deploy)].clone();
+                let cluster = ownership.is_for_a_cluster(deploy).then_some(cluster);
+                let unit = Unit { cluster, ..self.unit(deploy, operation, other_objects) };
                 if !unit.objects.is_empty() && !unit.setups.is_empty() {
                     units.push(DeployUnit { position, deploy, operation, unit });
                 }

@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "Readiness depends on something outside the release, such as DNS or a certificate authority.",
     severity: Severity::Warning,
     finds: "An object that stays unready until an outside party acts, where the deploy tool holds out for it. A \
-        Certificate counts unless its issuer is in the input and needs no outside party.",
+        Certificate counts unless its issuer is in the input and needs no outside party. In a cluster's repository, \
+        the risk that every Certificate or ExternalSecret has is a note.",
     why: "A first install often passes, since the object has no status yet. Each upgrade then finds it unready \
         and times out, and so do the rollback and every release that waits on this one.",
     example: Example {
@@ -23,7 +24,7 @@ spec: {apex: example.org}
 ",
     },
     remedy: "Give it the policy `observed`: the wait stays on until its controller has seen the new spec, and no \
-        longer. That is the default for kinds whose readiness is not the release's to give. Certificates and \
+        longer. That is the default for kinds that a release cannot make ready. Certificates and \
         ExternalSecrets are waited for until you say otherwise, and `waitlint/wait: ready` says that you \
         mean it.",
     source: "https://github.com/cozystack/cozystack/issues/5127",
@@ -35,24 +36,27 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    let because = &simulation.release.trait_of(id, StatusFault::ExternalReadiness)?.because;
+    let held = simulation.release.trait_of(id, StatusFault::ExternalReadiness)?;
     if simulation.requires_ready(id) || simulation.is_stalled(id) {
         return None;
     }
     let (_, judgement) = simulation.sticks_on_fault(id, StatusFault::ExternalReadiness)?;
     let mut draft = simulation
-        .draft(&RULE, Severity::Warning, id, format!("may wait for ever on {object}, because {because}"))
-        .at(field!["kind"], "its readiness is not this release's to give")
+        .draft(
+            &RULE,
+            simulation.severity_of(id, held),
+            id,
+            format!("may wait for ever on {object}, because {}", held.because),
+        )
+        .at(field!["kind"], "waits for something outside the release")
         .detail(simulation.because(&judgement));
     if draft.finding.only_on.is_none() && simulation.passes_fresh(id) {
         draft =
             draft.only_on(Some(Operation::Upgrade)).detail("A first install can pass, since there is no status yet.");
     }
-    draft = draft
-        .remedy(simulation.stop_waiting(id))
-        .for_provider(simulation.release, simulation.policy(id) == Policy::Ready);
-    Some(match simulation.policy(id) {
-        Policy::Ready => draft.help("If it must be ready, say so with `waitlint/wait: ready`."),
-        _ => draft,
-    })
+    Some(
+        draft
+            .remedy(simulation.stop_waiting(id))
+            .for_provider(simulation.release, simulation.policy(id) == Policy::Ready),
+    )
 }

@@ -2,7 +2,7 @@ use super::engine::{Draft, Simulation};
 use crate::catalog::StatusFault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
-use crate::model::policy::{Authority, Policy};
+use crate::model::policy::Authority;
 use crate::model::release::{Id, Waiter};
 
 pub static RULE: Rule = Rule {
@@ -27,7 +27,8 @@ spec:
     },
     remedy: "An Ingress is left out of the wait unless facts show that its class publishes an address. A \
         LoadBalancer Service is waited for until you give it the policy `skip`. `waitlint facts` records \
-        what your cluster does.",
+        what your cluster does. In a cluster's repository, an address pool or an ingress controller that publishes \
+        addresses clears the finding, and a LoadBalancer Service is otherwise a note.",
     source: "https://github.com/helm/helm/issues/6751",
 };
 
@@ -37,7 +38,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (release, object) = (simulation.release, simulation.release.object(id));
-    let because = &release.trait_of(id, StatusFault::OptionalStatus)?.because;
+    let held = release.trait_of(id, StatusFault::OptionalStatus)?;
     let (_, judgement) =
         simulation.sticks_on_fault(id, StatusFault::OptionalStatus).filter(|_| !simulation.is_stalled(id))?;
     let draft = if release.gets_address(id) == Some(false) {
@@ -46,18 +47,20 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     } else if simulation.requires_ready(id) {
         return None;
     } else {
-        simulation.draft(&RULE, Severity::Warning, id, format!("may wait for ever on {object}, because {because}"))
+        simulation.draft(
+            &RULE,
+            simulation.severity_of(id, held),
+            id,
+            format!("may wait for ever on {object}, because {}", held.because),
+        )
     };
     let field = if object.kind() == "Service" { field!["spec", "type"] } else { field!["kind"] };
-    let is_in_doubt = draft.finding.severity == Severity::Warning;
-    let draft = draft
-        .for_provider(release, is_in_doubt && release.policy(id).by == Authority::Catalogue)
-        .at(field, "its status may stay empty")
-        .detail(simulation.because(&judgement))
-        .remedy(simulation.stop_waiting(id));
-    Some(match (draft.finding.severity, simulation.policy(id)) {
-        (Severity::Warning, Policy::Ready) => draft
-            .help("If this cluster does publish it, record that with `waitlint facts`, or say `waitlint/wait: ready`."),
-        _ => draft,
-    })
+    let is_in_doubt = draft.finding.severity != Severity::Error;
+    Some(
+        draft
+            .for_provider(release, is_in_doubt && release.policy(id).by == Authority::Catalogue)
+            .at(field, "its status may stay empty")
+            .detail(simulation.because(&judgement))
+            .remedy(simulation.stop_waiting(id)),
+    )
 }

@@ -39,7 +39,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object = simulation.release.object(id);
-    let because = &simulation.release.trait_of(id, StatusFault::TransientFailure)?.because;
+    let held = simulation.release.trait_of(id, StatusFault::TransientFailure)?;
     let (_, judgement) =
         simulation.sticks_on_fault(id, StatusFault::TransientFailure).filter(|(_, it)| it.verdict == Verdict::Fail)?;
     let remedy = if simulation.policy(id) == Policy::Ready {
@@ -49,7 +49,12 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     };
     Some(
         simulation
-            .draft(&RULE, Severity::Warning, id, format!("may give up on {object} too soon, because {because}"))
+            .draft(
+                &RULE,
+                simulation.severity_of(id, held),
+                id,
+                format!("may give up on {object} too soon, because {}", held.because),
+            )
             .at(field!["kind"], "looks failed for a moment")
             .detail(simulation.because(&judgement))
             .for_kind()

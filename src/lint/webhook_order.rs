@@ -1,4 +1,4 @@
-use super::engine::{Draft, Simulation, chain};
+use super::engine::{Draft, Simulation, chain, is_retried};
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Group, Label, Rule, Severity};
 use crate::model::needs::GateKind;
@@ -12,7 +12,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     finds: "An object that a fail-closed webhook of the same release takes, by its rules, selectors and \
         conditions, with no wait for the pods of that webhook in between. It is an error where those pods \
-        come in a later stage, and a warning where it is a race.",
+        come in a later stage, and a warning where it is a race. That race is a note where the deploy tool goes on \
+        trying, as a Flux Kustomization in a cluster's repository does.",
     why: "The API server refuses the object, and Helm does not try again. It happens on a first install, and \
         on the upgrade that brings the webhook. Once the webhook runs, all is well, so the fault hides until \
         the next new cluster.",
@@ -82,12 +83,14 @@ fn describe(simulation: &Simulation, found: &chain::Affected<GateRefusal>) -> Op
                 "will fail on {object}: webhook {webhook} must admit it, and {backend} is not there to answer until later"
             ),
         ),
-        _ if simulation.behaviour.quirks().retries_webhooks => (
-            Severity::Note,
-            format!(
-                "may have {object} refused, and send it again, until {backend} is ready to answer for webhook {webhook}"
-            ),
-        ),
+        _ if simulation.behaviour.quirks().retries_webhooks || is_retried(release, simulation.setup.owner.as_ref()) => {
+            (
+                Severity::Note,
+                format!(
+                    "may have {object} refused, and send it again, until {backend} is ready to answer for webhook {webhook}"
+                ),
+            )
+        }
         Timing::Race => (
             Severity::Warning,
             format!(

@@ -1,8 +1,10 @@
 //! Sends each fix to a file in which it takes effect and changes no other deploy, or withholds it.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 
 use super::{DeployFinding, owner_fixes};
 use crate::deploys::{DeployId, Repository};
@@ -13,23 +15,28 @@ use crate::render::chart;
 use crate::source::{Snapshot, WrittenAt, is_encrypted, paths, written_at};
 
 /// Who asks for each edit, by where its object is written.
-pub(super) struct EditRequests<T>(HashMap<WrittenAt, Vec<(FieldPath, FieldChange, T)>>);
+pub(super) struct EditRequests<T>(HashMap<WrittenAt, HashMap<(FieldPath, FieldChange), IndexSet<T>>>);
 
-impl<T: Copy> EditRequests<T> {
+impl<T: Copy + Eq + Hash> EditRequests<T> {
     pub fn new() -> Self {
         Self(HashMap::default())
     }
 
     pub fn add(&mut self, edit: &Edit, asker: T) {
         if let Some(place) = written_at(&edit.object) {
-            self.0.entry(place).or_default().push((edit.field.clone(), edit.change.clone(), asker));
+            self.0
+                .entry(place)
+                .or_default()
+                .entry((edit.field.clone(), edit.change.clone()))
+                .or_default()
+                .insert(asker);
         }
     }
 
     pub fn askers(&self, edit: &Edit) -> Vec<T> {
-        let on_object = written_at(&edit.object).and_then(|place| self.0.get(&place)).into_iter().flatten();
-        let same = on_object.filter(|(field, change, _)| (field, change) == (&edit.field, &edit.change));
-        same.map(|(.., asker)| *asker).collect()
+        let on_object = written_at(&edit.object).and_then(|place| self.0.get(&place));
+        let same = on_object.and_then(|edits| edits.get(&(edit.field.clone(), edit.change.clone())));
+        same.into_iter().flatten().copied().collect()
     }
 }
 

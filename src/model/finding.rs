@@ -97,7 +97,7 @@ pub struct Fix {
 pub struct Group {
     /// A noun phrase that identifies the cause, such as "ClusterSecretStore/vault".
     pub cause: String,
-    /// Lines for `.waitlint.yaml` that resolve every finding in the group.
+    /// Lines for `.waitlint.yaml` that resolve this finding and no other. A report joins those of a group.
     pub configuration: Option<String>,
 }
 

@@ -42,10 +42,22 @@ pub struct OutlineOwner {
     pub state: Option<&'static str>,
 }
 
+/// The owners with an error, and those with a warning.
+struct Faulted {
+    stuck: Vec<NodeId>,
+    at_risk: Vec<NodeId>,
+}
+
 impl Outline {
     /// Draws the nodes that are `reached`, all that they wait for, and those above either.
-    fn of(TreeView { tree, graph, .. }: &TreeView, reached: impl Iterator<Item = NodeId>, stuck: Vec<NodeId>) -> Self {
-        let held: HashSet<NodeId> = graph.held_up_by(&stuck).iter().map(|edge| edge.from).collect();
+    fn of(TreeView { tree, graph, .. }: &TreeView, reached: impl Iterator<Item = NodeId>, faulted: Faulted) -> Self {
+        let held = |ids: &[NodeId]| graph.held_up_by(ids).iter().map(|edge| edge.from).collect();
+        let states: [(&str, HashSet<NodeId>); 4] = [
+            ("stuck", faulted.stuck.iter().copied().collect()),
+            ("held up", held(&faulted.stuck)),
+            ("at risk", faulted.at_risk.iter().copied().collect()),
+            ("may be held up", held(&faulted.at_risk)),
+        ];
         let reached: HashSet<NodeId> = reached.collect();
         let awaited = graph.edges.iter().filter(|edge| reached.contains(&edge.from)).map(|edge| edge.to);
         let mut drawn: IndexSet<NodeId> =
@@ -57,13 +69,13 @@ impl Outline {
         let owner = |&id: &NodeId| {
             let node = &tree[id];
             let is_unchecked = !node.is_deferred() && !node.rendered().is_complete();
-            let states = [(stuck.contains(&id), "stuck"), (held.contains(&id), "held up"), (is_unchecked, "unchecked")];
+            let state = states.iter().find(|(_, ids)| ids.contains(&id)).map(|(state, _)| *state);
             OutlineOwner {
                 name: node.owner.key.to_string(),
                 cluster: clusters.get_index_of(&node.home).unwrap_or_default(),
                 parent: node.parent.as_ref().and_then(position),
                 children: node.children.iter().filter_map(position).collect(),
-                state: states.into_iter().find_map(|(holds, state)| holds.then_some(state)),
+                state: state.or(is_unchecked.then_some("unchecked")),
             }
         };
         let edge = |edge: &WaitEdge| Some(WaitEdge { from: position(&edge.from)?, to: position(&edge.to)?, ..*edge });
@@ -87,17 +99,23 @@ fn draw(review: Review, input: &Input, model: &Model) -> Drawing {
         let object = &finding.subject.object;
         faults.entry((object.origin_key(), object.reference())).or_default().push(finding);
     }
-    let (mut plans, mut stuck) = (Vec::new(), view.stuck(&findings));
+    let errors: Vec<Finding> = findings.iter().filter(|finding| finding.severity == Severity::Error).cloned().collect();
+    let (mut plans, mut faulted) = (Vec::new(), Faulted { stuck: view.stuck(&errors), at_risk: view.stuck(&findings) });
     for unit in &review.units {
         let mut own = Plan::all(&Release::new(&unit.unit, &model.settings), &faults);
         // The tree's graph shows every unit of a repository, so only those that stick need their stages drawn too.
         if let Some(node) = unit.deploy.node {
             own.retain(Plan::sticks);
-            stuck.extend((!own.is_empty()).then_some(node));
+            let snags = own.iter().flat_map(|plan| &plan.steps).flat_map(|step| &step.snags);
+            match snags.map(|snag| snag.finding.severity).max() {
+                Some(Severity::Error) => faulted.stuck.push(node),
+                Some(_) => faulted.at_risk.push(node),
+                None => {}
+            }
         }
         plans.append(&mut own);
     }
-    let tree = Outline::of(&view, review.reached.iter().filter_map(|it| it.deploy.node), stuck);
+    let tree = Outline::of(&view, review.reached.iter().filter_map(|it| it.deploy.node), faulted);
     Drawing { tree, plans, left_out }
 }
 

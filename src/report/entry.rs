@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use indexmap::IndexSet;
+
 use super::terminal::Ink;
 use super::{Report, ReportStyle, groups};
 use crate::base::parallel::Spread;
@@ -146,8 +148,13 @@ impl<'a> ReportContents<'a> {
         })
     }
 
+    /// Each fix once, however many deploy tools it serves.
+    pub fn describe_fixes(&self, finding: &Finding) -> IndexSet<(&'static str, String)> {
+        finding.fixes.iter().map(|fix| self.describe_fix(fix)).collect()
+    }
+
     /// A heading and a clause on what became of a fix, or what would apply it.
-    pub fn describe_fix(&self, fix: &Fix) -> (&'static str, String) {
+    fn describe_fix(&self, fix: &Fix) -> (&'static str, String) {
         let heading = match fix.safety {
             _ if fix.applied && fix.cures => "fixed",
             _ if fix.applied => "applied",

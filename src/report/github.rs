@@ -61,9 +61,9 @@ fn lines(fold: &Fold, contents: &ReportContents) -> Vec<String> {
     lines.extend(finding.details.iter().map(|detail| bullet(detail)).map(|(bullet, text)| format!("{bullet} {text}")));
     lines.extend((!finding.help.is_empty()).then(|| format!("help: {}", finding.help)));
     lines.extend(finding.snippet.iter().flat_map(|snippet| snippet.lines()).map(str::to_owned));
-    let fixes = finding.fixes.iter().map(|fix| contents.describe_fix(fix));
+    let fixes = contents.describe_fixes(finding).into_iter();
     lines.extend(fixes.map(|(heading, clause)| format!("{heading}: {clause}")));
-    lines.extend(fold.configuration().map(|_| "settle: these lines of .waitlint.yaml decide it once".to_owned()));
+    lines.extend(fold.configuration().map(|_| format!("or: {}", groups::CONFIGURATION_LEAD)));
     lines.extend(fold.configuration().into_iter().flat_map(str::lines).map(str::to_owned));
     lines
 }

@@ -7,11 +7,16 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::ReportStyle;
 use super::entry::{ReportContents, ReportEntry};
-use crate::base::text::{count, listed, printable};
+use crate::base::text::{count, listed};
+use crate::lint::registry;
 use crate::model::finding::Severity;
+use crate::model::release::Operation;
 
 /// A longer list goes unread, and buries the errors.
 const MAX_WARNINGS: usize = 25;
+const MAX_CONFIGURATION_LINES: usize = 12;
+/// What introduces [`Fold::configuration`].
+pub const CONFIGURATION_LEAD: &str = "if you do want this wait, say so in .waitlint.yaml";
 
 /// Names the group of each entry: its rule, and the cause that the rule gave or else its place.
 pub fn name(entries: &mut [ReportEntry]) {
@@ -43,50 +48,70 @@ pub struct Fold<'a> {
     pub first: &'a ReportEntry<'a>,
     pub others: Vec<&'a ReportEntry<'a>>,
     pub shares: Shares,
+    configuration: Option<String>,
 }
 
 /// What the findings of a fold have in common, besides their rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shares {
     Cause,
-    /// The findings are notes on one kind.
-    Kind,
+    /// The findings are all the notes of their rule.
+    Notes,
     /// The findings are warnings that a long report has no room for.
     Nothing,
 }
 
-/// What to print, with the brief folds last. `--verbose` folds nothing.
+/// What to print, in the order in which to act. `--verbose` folds nothing.
 pub fn folds<'a>(contents: &'a ReportContents, style: &ReportStyle) -> Vec<Fold<'a>> {
     #[derive(PartialEq, Eq, Hash)]
     enum FoldKey<'a> {
         Alone(usize),
         Cause(&'a str),
-        Notes(&'a str, &'a str, &'a str),
+        Notes(&'a str),
     }
     let mut alike: IndexMap<_, Vec<&ReportEntry>> = IndexMap::new();
     for (position, entry) in contents.entries.iter().enumerate() {
-        let (finding, object) = (entry.finding, &entry.finding.subject.object);
+        let finding = entry.finding;
         let key = match finding.severity {
             _ if style.verbose => FoldKey::Alone(position),
-            Severity::Note => FoldKey::Notes(finding.rule.id, object.group(), object.kind()),
+            Severity::Note => FoldKey::Notes(finding.rule.id),
             _ => FoldKey::Cause(&entry.group),
         };
         alike.entry((key, finding.is_fixed())).or_default().push(entry);
     }
     let fold = |((key, _), mut others): ((FoldKey, bool), Vec<&'a ReportEntry>)| {
         others.sort_by_key(|entry| Reverse(entry.finding.severity));
-        Fold {
-            first: others.remove(0),
-            others,
-            shares: if matches!(key, FoldKey::Notes(..)) { Shares::Kind } else { Shares::Cause },
-        }
+        let configuration = joined_configuration(&others);
+        let shares = if matches!(key, FoldKey::Notes(_)) { Shares::Notes } else { Shares::Cause };
+        Fold { first: others.remove(0), others, shares, configuration }
     };
     let mut folds: Vec<Fold> = alike.into_iter().map(fold).collect();
-    if !style.verbose {
-        folds = shortened(folds);
+    folds.sort_by_cached_key(urgency);
+    if style.verbose { folds } else { shortened(folds) }
+}
+
+/// The worst come first, then what the next deploy meets before what only a new cluster or an uninstall does. Rules
+/// follow the registry, which begins with the five faults of a wait. Within a rule, the cause of the most findings leads.
+fn urgency(fold: &Fold) -> impl Ord + use<> {
+    let finding = fold.first.finding;
+    let occasion = match finding.only_on {
+        None | Some(Operation::Upgrade) => 0,
+        Some(Operation::Install) => 1,
+        Some(Operation::Uninstall) => 2,
+    };
+    let rule = registry::rules().position(|rule| rule.id == finding.rule.id);
+    (fold.is_brief(), finding.is_fixed(), Reverse(finding.severity), occasion, rule, Reverse(fold.others.len()))
+}
+
+/// The configuration of each finding, under the one key that they share.
+fn joined_configuration(entries: &[&ReportEntry]) -> Option<String> {
+    let each = entries.iter().filter_map(|entry| entry.finding.group.as_ref()?.configuration.as_deref());
+    let lines: IndexSet<&str> = each.flat_map(str::lines).collect();
+    let mut text: String = lines.iter().take(MAX_CONFIGURATION_LINES).map(|line| format!("{line}\n")).collect();
+    if lines.len() > MAX_CONFIGURATION_LINES {
+        text += &format!("  # and {} more, which `--verbose` lists\n", lines.len() - MAX_CONFIGURATION_LINES);
     }
-    folds.sort_by_key(Fold::is_brief);
-    folds
+    (!text.is_empty()).then_some(text)
 }
 
 /// Keeps to [`MAX_WARNINGS`] by giving each rule the same number of entries, of which the last takes what is left.
@@ -119,16 +144,15 @@ fn shortened(folds: Vec<Fold>) -> Vec<Fold> {
 impl Fold<'_> {
     /// Whether the fold is printed as one line.
     pub fn is_brief(&self) -> bool {
-        self.shares == Shares::Kind
+        self.shares == Shares::Notes
     }
 
     /// What follows the first finding's line, to stand for the others.
     pub fn rest(&self) -> String {
-        let kind = printable(self.first.finding.subject.object.kind());
         match (self.others.len(), self.shares) {
             (0, _) => String::new(),
             (more, Shares::Cause) => format!(" (and {more} more with this cause)"),
-            (more, Shares::Kind) => format!(" (and {})", count(more, &format!("more {kind} note"))),
+            (more, Shares::Notes) => format!(" (and {} of this rule)", count(more, "more note")),
             (more, Shares::Nothing) => format!(" (and {more} more of this rule, which `--verbose` lists)"),
         }
     }
@@ -144,8 +168,8 @@ impl Fold<'_> {
         (!names.is_empty()).then(|| format!("{more} {tie}, on {}", listed(names.into_iter())))
     }
 
-    /// The lines of `.waitlint.yaml` that settle every finding of the fold.
+    /// The lines of `.waitlint.yaml` that resolve the findings of the fold, and no others.
     pub fn configuration(&self) -> Option<&str> {
-        self.first.finding.group.as_ref()?.configuration.as_deref().filter(|_| !self.first.finding.is_fixed())
+        self.configuration.as_deref().filter(|_| !self.first.finding.is_fixed())
     }
 }

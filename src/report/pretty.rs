@@ -87,12 +87,11 @@ impl Printer<'_> {
                 writeln!(self.out)?;
             }
         }
-        for fix in &finding.fixes {
-            let (heading, clause) = contents.describe_fix(fix);
+        for (heading, clause) in contents.describe_fixes(finding) {
             self.paragraph(Ink::Green, heading, &clause)?;
         }
         if let Some(lines) = fold.configuration() {
-            self.paragraph(Ink::Cyan, "settle", "these lines of .waitlint.yaml decide it once")?;
+            self.paragraph(Ink::Cyan, "or", groups::CONFIGURATION_LEAD)?;
             self.yaml(lines)?;
         }
         writeln!(self.out)

@@ -78,7 +78,10 @@ fn is_accepted(simulation: &Simulation, id: Id, cure: &ObstacleFix) -> bool {
     let mut cured = object.value().clone();
     cure.edit.apply_to(&mut cured);
     let live = simulation.release.previous(id).unwrap_or(object);
-    simulation.writing.method(id) != Method::ServerSide || !keeps_defaulted_strategy(live, &object.with_value(cured))
+    // Where several tools may deploy it, all get the one cure that works for each.
+    let may_be_server_side =
+        simulation.writing.method(id) == Method::ServerSide || simulation.release.unit.setups.len() > 1;
+    !may_be_server_side || !keeps_defaulted_strategy(live, &object.with_value(cured))
 }
 
 /// The objects that the API server refuses because of obstacles of this kind, with unconditional obstacles first.

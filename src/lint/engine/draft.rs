@@ -1,6 +1,8 @@
 //! A finding under one waiter, before its fix is tried and before it is merged with those of the other waiters.
 
-use crate::manifest::FieldPath;
+use serde_json::json;
+
+use crate::manifest::{FieldPath, to_yaml};
 use crate::model::finding::{Finding, Group, Label, Rule, Severity};
 use crate::model::release::{Id, Operation, Release};
 use crate::waiter::Remedy;
@@ -80,9 +82,12 @@ impl Draft {
             (None, Some(class)) => format!("{kind} of class {class}"),
             (None, None) => kind.to_owned(),
         };
-        let lines =
-            format!("policies:\n  {kind}: ready # to go on waiting; `skip` or `observed` lets `--fix` end the wait");
-        self.group(if is_settled_by_policy { Group::new(cause).settled_by(lines) } else { Group::new(cause) })
+        let (group, name) = (Group::new(cause), release.object(id).name());
+        if !is_settled_by_policy || name.is_empty() {
+            return self.group(group);
+        }
+        let pattern = format!("{kind}/{}", globset::escape(name));
+        self.group(group.settled_by(to_yaml(&json!({"policies": {pattern: "ready"}}))))
     }
 
     pub fn help(mut self, sentences: impl Into<String>) -> Self {

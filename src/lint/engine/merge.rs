@@ -43,13 +43,12 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
         .iter()
         .map(|(who, yaml)| who.iter().map(|who| format!("# {who}\n")).chain([yaml.concat()]).collect())
         .collect();
+    let details = shared_details(&group);
     let mut drafts = group.into_iter().map(|(_, draft)| draft);
     let Draft { mut finding, steps, .. } = drafts.next()?;
-    finding.details.splice(..0, (1..).zip(steps).map(|(number, step)| format!("{number}. {step}")));
+    finding.details = (1..).zip(steps).map(|(number, step)| format!("{number}. {step}")).chain(details).collect();
     for Draft { finding: other, .. } in drafts {
         finding.only_on = finding.only_on.filter(|_| other.only_on == finding.only_on);
-        let details: Vec<String> = other.details.into_iter().filter(|line| !finding.details.contains(line)).collect();
-        finding.details.extend(details);
         finding.fixes.extend(other.fixes);
     }
     let when = match finding.only_on {
@@ -64,6 +63,25 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
         snippet: (!snippets.is_empty()).then(|| snippets.join("---\n")),
         ..finding
     })
+}
+
+/// Each detail once. Those that differ only in the waiter that they begin with, such as "Flux keeps waiting", become one.
+fn shared_details(group: &[(&WaitSetup, Draft)]) -> Vec<String> {
+    let mut said_of: IndexMap<&str, Vec<Waiter>> = IndexMap::new();
+    for (setup, draft) in group {
+        for detail in &draft.finding.details {
+            match detail.strip_prefix(&format!("{} ", setup.waiter)) {
+                Some(rest) => said_of.entry(rest).or_default().push(setup.waiter),
+                None => _ = said_of.entry(detail).or_default(),
+            }
+        }
+    }
+    let sentence = |(rest, waiters): (&str, Vec<Waiter>)| match names(&waiters) {
+        names if names.is_empty() => rest.to_owned(),
+        names if names.contains(" and ") => format!("Each of {names} {rest}"),
+        name => format!("{name} {rest}"),
+    };
+    said_of.into_iter().map(sentence).collect()
 }
 
 /// Groups pieces of text by the waiters that they apply to. The pieces that all share come first, with no names.

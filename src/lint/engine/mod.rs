@@ -2,6 +2,7 @@
 
 pub mod chain;
 mod draft;
+mod grading;
 mod merge;
 mod reorder;
 mod simulation;
@@ -10,6 +11,7 @@ mod trial;
 mod verdicts;
 
 pub use draft::{Draft, graded};
+pub use grading::is_retried;
 pub use simulation::{Simulation, StatusReading};
 pub use verdicts::Verdicts;
 

@@ -1,5 +1,6 @@
 use super::subject::{HealthEntry, entries_in_use, waiting_kustomization};
 use crate::catalog::{Sample, State, StatusFault};
+use crate::lint::engine::is_retried;
 use crate::model::finding::{Finding, Rule, Severity};
 use crate::model::release::Release;
 use crate::waiter::readiness::{HealthExprs, Verdict, truth};
@@ -9,7 +10,7 @@ pub const RULE: Rule = Rule {
     summary: "A health expression calls an object failed while it is still on its way.",
     severity: Severity::Warning,
     finds: "A `failed` expression that is true of a status which the catalogue knows as pending, or as a failure \
-        that clears by itself.",
+        that clears by itself. In a cluster's repository it is a note where Flux tries again by itself.",
     why: "Flux stops waiting at the first failed object. The deploy then fails whenever a poll happens to see \
         that status, and is not tried again until its retry interval has passed.",
     example: waiting_kustomization!(
@@ -47,7 +48,10 @@ fn report(release: &Release, entry: HealthEntry) -> Option<Finding> {
     })?;
     let (subject, kind) = (entry.subject, entry.kind());
     let message = format!("{} fails at once if Flux polls a {kind} while {}", subject.object, sample.means);
-    let finding = subject.finding(&RULE, entry.field("failed"), "true of a status that passes", message);
+    let mut finding = subject.finding(&RULE, entry.field("failed"), "true of a status that passes", message);
+    if is_retried(release, Some(subject.object)) {
+        finding.severity = Severity::Note;
+    }
     Some(match &meaning.failed {
         Some(failed) => {
             let test = failed.text().lines().map(str::trim).collect::<Vec<_>>().join(" ");

@@ -64,7 +64,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
         let is_idle = !self.unused.get_or_init(|| self.find_unused()).namespaces_with_pods.contains(&Some(elsewhere));
         let cause = format!("it {verb} {object}, which the release makes in another namespace, `{elsewhere}`");
         let obstacle = Obstacle::new(ObstacleKind::Start, reference.field.clone(), "not in this namespace", cause)
-            .only_if("nothing copies that to its own")
+            .only_if(format!("its own namespace has no {object}"))
             .related(Label::new(object, field!["metadata", "namespace"], "made here"));
         (is_idle && !super::start::is_marked_for_controller(object))
             .then(|| obstacle.help("Put both in one namespace."))

@@ -84,6 +84,9 @@ impl<'a> ObstacleFinder<'_, 'a> {
     fn toleration(&self, pods: Pods, usual: &WorkloadSettings) -> Option<Obstacle> {
         let is_open = self.release.settings.facts.file().nodes.is_empty() && taint_keys(pods).next().is_none();
         let (key, workload) = usual.tolerated.filter(|_| is_open)?;
+        if self.release.unit.cluster.as_ref().is_some_and(|cluster| cluster.has_untainted_node()) {
+            return None;
+        }
         let cause = format!("each workload of the release tolerates `{key}`, and it does not");
         let obstacle =
             Obstacle::new(ObstacleKind::Placement, pods.path(field!["tolerations"]), "no tolerations", cause)

@@ -73,7 +73,7 @@ impl Release<'_> {
     /// Whether the known classes or the cluster's facts show that the fault cannot affect this object.
     fn rules_out(&self, id: Id, entry: &Entry, fault: StatusFault) -> bool {
         match fault {
-            StatusFault::OptionalStatus => self.gets_address(id) == Some(true),
+            StatusFault::OptionalStatus => self.gets_address(id).unwrap_or_else(|| self.has_address_publisher(id)),
             StatusFault::ClasslessStatus if entry.class.is_some() => {
                 !matches!(self.class(id), ClassChoice::NoDefault { .. } | ClassChoice::SeveralDefaults(_))
             }

@@ -1,6 +1,7 @@
 //! The objects that are deployed together, the tool that deploys them, and look-ups into the rest of the repository.
 
 mod classes;
+mod cluster_repository;
 mod detect;
 mod index;
 mod links;
@@ -15,9 +16,10 @@ mod unit;
 mod view;
 
 pub use classes::ClassChoice;
+pub use cluster_repository::ClusterRepository;
 pub use index::Scoped;
-pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
 pub use links::link_targets;
+pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
 pub use other_objects::{OtherObjects, SoughtObject, SoughtObjects};
 pub use setup::{Operation, WaitSetup, Waiter};
 pub use unit::{Settings, Unit};

@@ -54,6 +54,11 @@ impl OtherObjects {
 
     pub fn of_kind<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
         self.note(kind, None);
+        self.rendered_so_far(group, kind)
+    }
+
+    /// [`OtherObjects::of_kind`], without asking for more charts to be rendered.
+    pub fn rendered_so_far<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
         self.by_kind.get(kind).into_iter().flatten().filter(move |object| object.group() == group)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{LiveState, OtherObjects, WaitSetup};
+use super::{ClusterRepository, LiveState, OtherObjects, WaitSetup};
 use crate::catalog::Catalog;
 use crate::manifest::Object;
 use crate::model::facts::Facts;
@@ -22,6 +22,8 @@ pub struct Unit {
     pub setups: Vec<WaitSetup>,
     /// The rest of the repository. It may include this unit's own objects.
     pub other_objects: Arc<OtherObjects>,
+    /// Set if the unit lies in a repository that describes a cluster, and is no stream or lone chart.
+    pub cluster: Option<Arc<ClusterRepository>>,
     /// The revision that it replaces, where that is known. An empty one means a first install.
     pub previous: Option<Arc<[Object]>>,
     /// What the cluster says of its objects and their writes, where the cluster was asked.

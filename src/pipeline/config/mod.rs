@@ -5,11 +5,13 @@
 
 mod confine;
 mod read;
+mod selectors;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use self::confine::{AllowedPaths, LinkRoute};
+use self::selectors::SelectorList;
 use crate::base::disk::Disk;
 use crate::base::globs::PathGlobs;
 use crate::deploys::ChartDeployment;
@@ -17,7 +19,7 @@ use crate::gitops::GitopsOptions;
 use crate::manifest::Source;
 use crate::manifest::own_format::OwnFile;
 use crate::model::finding::Severity;
-use crate::model::policy::{ObjectPattern, PolicyRule};
+use crate::model::policy::PolicyRule;
 use crate::model::release::Waiter;
 use crate::source::paths;
 
@@ -34,8 +36,8 @@ pub struct Config {
     pub allowed: AllowedPaths,
     pub waiters: Vec<Waiter>,
     pub policies: Vec<PolicyRule>,
-    pub severities: Vec<(FindingSelector, Severity)>,
-    pub ignores: Vec<FindingSelector>,
+    pub severities: SelectorList<Severity>,
+    pub ignores: SelectorList<()>,
     pub include: Option<PathGlobs>,
     pub exclude: Option<PathGlobs>,
     pub facts: Option<PathBuf>,
@@ -46,14 +48,6 @@ pub struct Config {
     pub gitops: GitopsOptions,
     pub helm_controller: Option<semver::Version>,
     pub kustomize_controller: Option<semver::Version>,
-}
-
-/// Selects findings. An empty field matches every finding.
-#[derive(Debug)]
-pub struct FindingSelector {
-    pub rules: Vec<&'static str>,
-    pub paths: Option<PathGlobs>,
-    pub objects: Vec<ObjectPattern>,
 }
 
 impl Config {

@@ -1,11 +1,13 @@
 //! Turns a document that meets the schema into a [`Config`].
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{AllowedPaths, Config, FindingSelector, PathGlobs, waiters_named};
+use super::selectors::{FindingSelector, SelectorList};
+use super::{AllowedPaths, Config, PathGlobs, waiters_named};
 use crate::base::spelling::did_you_mean;
 use crate::deploys::ChartDeployment;
 use crate::gitops::GitopsOptions;
@@ -34,8 +36,8 @@ pub fn config(document: &OwnFile, folder: &Path) -> Result<Config> {
         allowed: AllowedPaths::default(),
         waiters: waiters_named(waiters.into_iter()),
         policies: value["policies"].entries().map(|(key, policy)| reader.policy(key, policy)).collect::<Result<_>>()?,
-        severities: reader.each(&field!["severities"], |at| Ok((reader.selector(at)?, reader.severity(at)?)))?,
-        ignores: reader.each(&field!["ignore"], |at| reader.selector(at))?,
+        severities: reader.selector_list(&field!["severities"], |at| reader.severity(at))?,
+        ignores: reader.selector_list(&field!["ignore"], |_| Ok(()))?,
         include: reader.globs(&field!["include"])?,
         exclude: reader.globs(&field!["exclude"])?,
         facts: reader.path(&value["facts"]),
@@ -77,18 +79,37 @@ impl ConfigReader<'_> {
             .map_err(|error| self.document.error(entry, error.to_string()))
     }
 
-    fn selector(&self, entry: &FieldPath) -> Result<FindingSelector> {
-        let object = |at: &FieldPath| self.get(at).text().parse().map_err(|why: String| self.document.error(at, why));
-        let selector = FindingSelector {
-            rules: self.each(&entry.join(field!["rules"]), |at| self.rule(at))?,
-            paths: self.globs(&entry.join(field!["paths"]))?,
-            objects: self.each(&entry.join(field!["objects"]), object)?,
-        };
-        if selector.rules.is_empty() && selector.paths.is_none() && selector.objects.is_empty() {
+    fn selector_list<T: Copy>(
+        &self,
+        list: &FieldPath,
+        value: impl Fn(&FieldPath) -> Result<T>,
+    ) -> Result<SelectorList<T>> {
+        let mut entries = Vec::new();
+        for (selectors, value) in self.each(list, |at| Ok((self.selectors(at)?, value(at)?)))? {
+            entries.extend(selectors.into_iter().map(|selector| (selector, value)));
+        }
+        Ok(SelectorList::new(entries))
+    }
+
+    fn selectors(&self, entry: &FieldPath) -> Result<Vec<FindingSelector>> {
+        let rules = self.each(&entry.join(field!["rules"]), |at| self.rule(at))?;
+        let paths = self.globs(&entry.join(field!["paths"]))?.map(Arc::new);
+        let on_any = FindingSelector { rules, paths, object: None, name: None };
+        let on_objects = self.each(&entry.join(field!["objects"]), |at| {
+            let text = self.get(at).text();
+            let object = text.parse().map_err(|why: String| self.document.error(at, why))?;
+            let name =
+                text.split_once('/').map(|(_, name)| name).filter(|name| !name.contains(['*', '?', '[', '{', '\\']));
+            Ok(FindingSelector { object: Some(object), name: name.map(str::to_owned), ..on_any.clone() })
+        })?;
+        if !on_objects.is_empty() {
+            return Ok(on_objects);
+        }
+        if on_any.rules.is_empty() && on_any.paths.is_none() {
             let error = self.document.error(entry, "this entry would match every finding");
             return Err(error.help("give it `rules`, `paths` or `objects`"));
         }
-        Ok(selector)
+        Ok(vec![on_any])
     }
 
     fn rule(&self, at: &FieldPath) -> Result<&'static str> {

@@ -6,6 +6,9 @@ use serde_json::Value;
 
 use crate::manifest::{Location, Object};
 
+/// An object that starts further into its line is one of many in minified JSON, and has no comment above it.
+const MAX_COLUMN: usize = 1024;
+
 /// Each comment's place, and what follows `ignore` in it.
 pub fn of(object: &Object) -> Vec<(Location, &str)> {
     let (Some(source), Some(extent)) = (object.source(), object.extent()) else { return Vec::new() };
@@ -44,7 +47,10 @@ fn line_end(text: &str, offset: usize) -> usize {
 /// Where the comments above an object begin, across any `---` that has only comments before it.
 fn heading_start(text: &str, object: usize) -> usize {
     let before = text.get(..object).unwrap_or_default();
-    let first_line = before.rfind('\n').map_or(0, |end| end + 1);
+    let near = before.floor_char_boundary(object.saturating_sub(MAX_COLUMN));
+    let Some(first_line) = before[near..].rfind('\n').map(|end| near + end + 1).or((near == 0).then_some(0)) else {
+        return object;
+    };
     let mut start = first_line;
     let mut separator = text[first_line..].starts_with("---").then_some(first_line);
     for line in text[..first_line].split_inclusive('\n').rev() {

@@ -35,6 +35,7 @@ fn owners(tree: &Outline) -> Vec<String> {
     lines.extend(tree.edges.iter().map(|edge| format!("  owner{} -->|{}| owner{}", edge.from, edge.verb(), edge.to)));
     lines.push("  classDef stuck stroke:#d00,stroke-width:3px".to_owned());
     lines.push("  classDef held_up stroke:#e80,stroke-width:2px".to_owned());
+    lines.push("  classDef at_risk,may_be_held_up stroke:#c80,stroke-width:2px,stroke-dasharray:2".to_owned());
     lines.push("  classDef unchecked stroke-dasharray:4".to_owned());
     lines
 }

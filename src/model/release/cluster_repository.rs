@@ -1,0 +1,135 @@
+//! What the rest of a cluster's repository shows of that cluster, and so which warnings it refutes.
+
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::pods::{Pods, script};
+use super::{Id, OtherObjects, Release};
+use crate::base::memo::Memo;
+use crate::catalog::{Catalog, IngressController};
+use crate::manifest::{Fields, Object};
+
+const DEFAULT_CLASS: &str = "ingressclass.kubernetes.io/is-default-class";
+
+/// All units of one cluster share it, so that each question is answered once.
+#[derive(Default)]
+pub struct ClusterRepository {
+    /// What the cluster's owners deploy, and what is applied without an owner.
+    objects: Vec<Arc<OtherObjects>>,
+    /// The names of the charts that are deployed there, and whose objects are not in sight.
+    unseen_charts: HashSet<String>,
+    publishes_by_class: Memo<Option<String>, bool>,
+    has_untainted_node: OnceLock<bool>,
+}
+
+impl std::fmt::Debug for ClusterRepository {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("ClusterRepository").finish_non_exhaustive()
+    }
+}
+
+impl Release<'_> {
+    /// Whether the cluster's repository shows a controller that gives this Ingress or Service an address.
+    pub(super) fn has_address_publisher(&self, id: Id) -> bool {
+        let Some(cluster) = &self.unit.cluster else { return false };
+        let (object, catalog) = (self.object(id), &self.settings.catalog);
+        match (object.group(), object.kind()) {
+            ("", "Service") => catalog
+                .products(|lists| &lists.address_pools)
+                .any(|pool| cluster.of_kind(&pool.group, &pool.kind).next().is_some()),
+            ("networking.k8s.io" | "extensions", "Ingress") => {
+                let class = self.class(id).name().map(str::to_owned);
+                cluster.publishes_by_class.get(&class, || cluster.class_publishes(class.as_deref(), catalog))
+            }
+            _ => false,
+        }
+    }
+}
+
+impl ClusterRepository {
+    pub fn new(objects: Vec<Arc<OtherObjects>>, unseen_charts: HashSet<String>) -> Self {
+        Self { objects, unseen_charts, ..Self::default() }
+    }
+
+    /// Whether some workload runs with no toleration for a taint of the cluster's own.
+    pub fn has_untainted_node(&self) -> bool {
+        let needs_untainted_node = |workload: &Object| {
+            let is_built_in = |toleration: &Value| toleration["key"].text().starts_with("node.kubernetes.io/");
+            let runs = |pods: &Pods| workload.kind() != "DaemonSet" && pods.replicas() > 0;
+            Pods::of(workload)
+                .filter(runs)
+                .is_some_and(|pods| pods.spec()["tolerations"].items().iter().all(is_built_in))
+        };
+        *self.has_untainted_node.get_or_init(|| !self.workloads(needs_untainted_node).is_empty())
+    }
+
+    fn of_kind<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Object> {
+        self.objects.iter().flat_map(move |objects| objects.of_kind(group, kind))
+    }
+
+    fn workloads(&self, test: impl Fn(&Object) -> bool) -> Vec<&Object> {
+        let kinds = ["Deployment", "StatefulSet", "DaemonSet"];
+        let rendered = self.objects.iter().flat_map(|objects| kinds.map(|kind| objects.rendered_so_far("apps", kind)));
+        let found: Vec<&Object> = rendered.flatten().filter(|workload| test(workload)).collect();
+        if !found.is_empty() {
+            return found;
+        }
+        // This look-up has nearly every chart rendered, so it comes last.
+        kinds.into_iter().flat_map(|kind| self.of_kind("apps", kind)).filter(|workload| test(workload)).collect()
+    }
+
+    /// `None` stands for the default class.
+    fn class_publishes(&self, name: Option<&str>, catalog: &Catalog) -> bool {
+        let is_meant = |class: &&Object| match name {
+            Some(name) => class.name() == name,
+            None => class.annotation(DEFAULT_CLASS) == Some("true"),
+        };
+        let mut products = catalog.products(|lists| &lists.ingress_controllers);
+        if let Some(class) = self.of_kind("networking.k8s.io", "IngressClass").find(is_meant) {
+            let controller = class["spec"]["controller"].text();
+            let product = products.find(|product| controller.contains(&product.controller));
+            return product.is_some_and(|product| self.publishes(product, controller));
+        }
+        // A chart that was not rendered may give its class any name.
+        products.any(|product| match name.filter(|name| product.classes.iter().any(|usual| usual == name)) {
+            Some(name) => self.publishes(product, name),
+            None => self.has_unseen_chart_of(product),
+        })
+    }
+
+    fn has_unseen_chart_of(&self, product: &IngressController) -> bool {
+        product.charts.iter().any(|chart| self.unseen_charts.contains(chart))
+    }
+
+    /// Where a product is installed more than once, an argument that ends in `=class` tells which one is meant.
+    fn publishes(&self, product: &IngressController, class: &str) -> bool {
+        let Some(program) = &product.program else { return true };
+        if self.has_unseen_chart_of(product) {
+            return true;
+        }
+        let workloads = self.workloads(|workload| settings_of(workload).contains(program));
+        let mut installs: Vec<String> = workloads.into_iter().map(settings_of).collect();
+        let argument = format!("={} ", class.to_lowercase());
+        if installs.iter().any(|settings| settings.contains(&argument)) {
+            installs.retain(|settings| settings.contains(&argument));
+        }
+        installs.iter().any(|settings| {
+            product.enabled_by.as_ref().is_none_or(|word| settings.contains(word))
+                && product.silenced_by.as_ref().is_none_or(|word| !settings.contains(word))
+        })
+    }
+}
+
+/// The images, commands and variables of a workload, in lower case and each followed by a space.
+fn settings_of(workload: &Object) -> String {
+    let mut text = String::new();
+    for (_, _, container) in Pods::of(workload).into_iter().flat_map(Pods::containers) {
+        text += &format!("{} {} ", container["image"].text(), script(container));
+        for variable in container["env"].items() {
+            text += &format!("{}={} ", variable["name"].text(), variable["value"].text());
+        }
+    }
+    text.to_lowercase()
+}
