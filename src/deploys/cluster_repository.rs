@@ -1,6 +1,6 @@
 //! Which deploys lie in a cluster's repository, and what else that repository applies to their cluster.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -22,11 +22,19 @@ pub(super) struct Ownership {
     owners: usize,
     unowned_charts: usize,
     deploys_own_manifests: bool,
+    /// The paths that Applications name which could not be followed, as when their chart lacks values.
+    unfollowed_paths: HashSet<PathBuf>,
 }
 
 impl Ownership {
-    pub fn of(repository: &Repository) -> Self {
+    /// `unowned` are the objects of the deploys that have no owner.
+    pub fn of(repository: &Repository, unowned: &OtherObjects) -> Self {
+        let specs = unowned.of_kind("argoproj.io", "Application").map(|application| &application["spec"]);
+        let sources = specs.flat_map(|spec| spec["sources"].items().iter().chain([&spec["source"]]));
         Self {
+            unfollowed_paths: sources
+                .filter_map(|source| Some(repository.root.join(source["path"].as_str()?)))
+                .collect(),
             owners: repository.tree.nodes.iter().filter(|node| node.owner.kind != OwnerKind::HelmRelease).count(),
             unowned_charts: repository.deployables.iter().filter(|deployable| deployable.id.is_chart()).count(),
             deploys_own_manifests: repository.tree.names_its_manifests(),
@@ -38,7 +46,10 @@ impl Ownership {
             DeployId::Owned { .. } => true,
             DeployId::Stream(_) => false,
             // A repository of charts may hold a few owners as examples.
-            DeployId::Chart { .. } | DeployId::Release { .. } => self.owners > self.unowned_charts,
+            DeployId::Chart { .. } | DeployId::Release { .. } => {
+                self.owners > self.unowned_charts
+                    || deploy.folder.as_ref().is_some_and(|chart| self.unfollowed_paths.contains(chart))
+            }
             // Owners that lie among the manifests and deploy nothing here, as in a saved stream, show no cluster.
             DeployId::Overlay(_) | DeployId::Files { .. } => {
                 self.deploys_own_manifests

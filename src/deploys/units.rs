@@ -35,8 +35,7 @@ impl Repository {
         let shared = if self.tree.nodes.is_empty() { Vec::new() } else { self.in_sight_of_all_clusters() };
         // Found first, and not under rayon, since the first look searches the checkout under a lock.
         self.tree.argocd_settings(None);
-        let unowned =
-            Arc::new(OtherObjects::new(self.rendered_without_owner().filter(|_| !self.tree.nodes.is_empty()).cloned()));
+        let unowned = Arc::new(OtherObjects::new(self.rendered_without_owner().cloned()));
         let surroundings = |&cluster: &Option<usize>| {
             let objects =
                 cluster.map_or_else(|| self.in_sight_without_owner(), |cluster| self.in_sight_of(cluster, &shared));
@@ -44,7 +43,7 @@ impl Repository {
             (cluster, (objects.clone(), Arc::new(self.around(cluster, vec![objects, unowned.clone()]))))
         };
         let surroundings = BTreeMap::from_iter(parallel::map(&clusters, surroundings));
-        let (mut units, ownership) = (Vec::new(), Ownership::of(self));
+        let (mut units, ownership) = (Vec::new(), Ownership::of(self, &unowned));
         for (position, &deploy) in deploys.iter().enumerate() {
             let differs = deploy.rendered.on_upgrade.is_some();
             let operations: &[_] =

@@ -83,15 +83,15 @@ fn plan_draws_who_is_held_up() {
     let text = incident().waitlint(&["plan", "."]).stdout;
     let tree = "\
 From clusters/prod:
-├─ Kustomization/flux-system/tenants [held up] (waits for those below)
-│  └─ HelmRelease/tenant-acme/tenant [held up] (waits for those below)
-│     └─ HelmRelease/tenant-acme/gateway [stuck]
-└─ Kustomization/flux-system/sites [held up] (depends on Kustomization/flux-system/tenants)
+├─ Kustomization/flux-system/tenants [may be held up] (waits for those below)
+│  └─ HelmRelease/tenant-acme/tenant [may be held up] (waits for those below)
+│     └─ HelmRelease/tenant-acme/gateway [at risk]
+└─ Kustomization/flux-system/sites [may be held up] (depends on Kustomization/flux-system/tenants)
 ";
     assert!(text.contains(tree), "{text}");
     let mermaid = incident().waitlint(&["plan", "--format=mermaid", "."]).stdout;
     for line in [
-        "owner3[\"HelmRelease/tenant-acme/gateway (stuck)\"]:::stuck",
+        "owner3[\"HelmRelease/tenant-acme/gateway (at risk)\"]:::at_risk",
         "owner2 -->|waits for| owner3",
         "owner1 -->|depends on| owner0",
     ] {

@@ -47,10 +47,13 @@ fn the_cause_that_a_rule_names_comes_with_the_configuration_that_settles_it() {
     let folder = repository(&[("a/db.json", &secret("db").to_string()), ("b/web.json", &secret("web").to_string())]);
     let text = check(folder.path(), "pretty", &["."], "").stdout;
     assert!(text.matches("warning[").count() == 1 && text.contains("1 more finding with this cause"), "{text}");
-    let lines = text.split_once(".waitlint.yaml decide it once\n\n").unwrap().1.split("\n\n").next().unwrap();
+    let lines = text.split_once("say so in .waitlint.yaml\n\n").unwrap().1.split("\n\n").next().unwrap();
     fs::write(folder.path().join(".waitlint.yaml"), lines).unwrap();
     let settled = check(folder.path(), "pretty", &["."], "").expect_code(0).stdout;
     assert!(!settled.contains("[external-readiness]"), "{settled}");
+
+    fs::write(folder.path().join("a/new.json"), secret("new").to_string()).unwrap();
+    assert!(check(folder.path(), "concise", &["."], "").stdout.contains("ExternalSecret/new"));
 }
 
 #[test]

@@ -65,21 +65,22 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
     })
 }
 
-/// Each detail once. Those that differ only in the waiter that they begin with, such as "Flux keeps waiting", become one.
+/// Each detail once. The verdicts that several waiters share become one sentence.
 fn shared_details(group: &[(&WaitSetup, Draft)]) -> Vec<String> {
-    let mut said_of: IndexMap<&str, Vec<Waiter>> = IndexMap::new();
+    const VERBS: [(&str, &str); 4] = [("passes", "pass"), ("keeps", "keep"), ("counts", "count"), ("cannot", "cannot")];
+    let mut said_of: IndexMap<String, (&String, Vec<Waiter>)> = IndexMap::new();
     for (setup, draft) in group {
         for detail in &draft.finding.details {
-            match detail.strip_prefix(&format!("{} ", setup.waiter)) {
-                Some(rest) => said_of.entry(rest).or_default().push(setup.waiter),
-                None => _ = said_of.entry(detail).or_default(),
-            }
+            let plural = VERBS.iter().find_map(|(singular, plural)| {
+                Some(format!("{plural} {}", detail.strip_prefix(&format!("{} {singular} ", setup.waiter))?))
+            });
+            let waiter = plural.is_some().then_some(setup.waiter);
+            said_of.entry(plural.unwrap_or_else(|| detail.clone())).or_insert((detail, Vec::new())).1.extend(waiter);
         }
     }
-    let sentence = |(rest, waiters): (&str, Vec<Waiter>)| match names(&waiters) {
-        names if names.is_empty() => rest.to_owned(),
-        names if names.contains(" and ") => format!("Each of {names} {rest}"),
-        name => format!("{name} {rest}"),
+    let sentence = |(plural, (first, waiters)): (String, (&String, Vec<Waiter>))| {
+        let has_several = waiters.iter().any(|waiter| waiter.to_string() != waiters[0].to_string());
+        if has_several { format!("{} {plural}", names(&waiters)) } else { first.clone() }
     };
     said_of.into_iter().map(sentence).collect()
 }

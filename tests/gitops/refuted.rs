@@ -1,0 +1,206 @@
+//! What the rest of a cluster's repository refutes, or makes a mere note.
+
+use serde_json::{Value, json};
+
+use crate::repository::{Report, Repository, kustomization};
+use crate::support::{BINARY, run};
+
+pub const SERVICE: &str = "---
+apiVersion: v1
+kind: Service
+metadata: {name: edge}
+spec: {type: LoadBalancer, ports: [{port: 80}]}
+";
+pub const CERTIFICATE: &str = "---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {name: site}
+spec: {secretName: site, issuerRef: {kind: ClusterIssuer, name: acme}}
+";
+const POOL: &str = "apiVersion: metallb.io/v1beta1\nkind: IPAddressPool\nmetadata: {name: main}\n";
+const NGINX: &str = "k8s.io/ingress-nginx";
+
+fn document(object: Value) -> String {
+    format!("---\n{object}\n")
+}
+
+fn application_of(name: &str, source: Value, server: &str) -> String {
+    let spec = json!({"project": "default", "source": source, "destination": {"server": server, "namespace": "web"}});
+    let metadata = json!({"name": name, "namespace": "argocd"});
+    document(json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": metadata, "spec": spec}))
+}
+
+pub fn application(folder: &str) -> String {
+    let source = json!({"repoURL": "https://git.example/fleet.git", "path": folder});
+    application_of(folder, source, "https://kubernetes.default.svc")
+}
+
+/// Two Applications of one cluster.
+fn cluster(shop: &str, platform: &str) -> Repository {
+    let applications = application("shop") + &application("platform");
+    Repository::new(&[("argo/all.yaml", &applications), ("shop/all.yaml", shop), ("platform/all.yaml", platform)])
+}
+
+pub fn ingress(name: &str, class: &str) -> String {
+    format!(
+        "---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata:\n  name: {name}\nspec:\n  ingressClassName: {class}\n  \
+         defaultBackend: {{service: {{name: shop, port: {{number: 80}}}}}}\n"
+    )
+}
+
+fn workload(kind: &str, name: &str, mut pod: Value, args: &[&str]) -> String {
+    pod["containers"] = json!([{"name": "main", "image": "example.com/app", "args": args}]);
+    let mut spec = json!({"template": {"metadata": {"labels": {"app": name}}, "spec": pod}});
+    if kind != "Job" {
+        spec["selector"] = json!({"matchLabels": {"app": name}});
+    }
+    let api_version = if kind == "Job" { "batch/v1" } else { "apps/v1" };
+    document(json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}, "spec": spec}))
+}
+
+fn controller(class: &str, controller: &str, args: &[&str]) -> String {
+    let (metadata, spec) = (json!({"name": class}), json!({"controller": controller}));
+    document(json!({"apiVersion": "networking.k8s.io/v1", "kind": "IngressClass", "metadata": metadata, "spec": spec}))
+        + &workload("Deployment", class, json!({}), args)
+}
+
+#[test]
+fn an_ingress_is_left_alone_only_if_its_own_controller_publishes() {
+    let (program, silent) = ("/nginx-ingress-controller", "--update-status=false");
+    let traefik = "traefik.io/ingress-controller";
+    let two_installs = controller(
+        "edge",
+        "k8s.io/ingress-nginx-edge",
+        &[program, "--controller-class=k8s.io/ingress-nginx-edge", silent],
+    ) + &controller("other", NGINX, &[program]);
+    for (platform, publishes) in [
+        (controller("edge", NGINX, &[program, "--publish-service=web/edge"]), true),
+        (controller("edge", NGINX, &[program]), true),
+        (controller("edge", NGINX, &[program, silent]), false),
+        (controller("other", NGINX, &[program]), false),
+        (two_installs, false),
+        (controller("edge", traefik, &["--providers.kubernetesIngress.ingressEndpoint.ip=192.0.2.1"]), true),
+        (controller("edge", traefik, &["--providers.kubernetesingress"]), false),
+        (controller("edge", "ingress.k8s.aws/alb", &[]), true),
+        (controller("edge", "example.com/own", &[]), false),
+    ] {
+        let repository = cluster(&ingress("shop", "edge"), &platform);
+        let expected: &[&str] = if publishes { &[] } else { &["warning optional-status shop"] };
+        assert_eq!(repository.check().outline(), expected, "{platform}");
+        assert_eq!(repository.fix().is_empty(), publishes, "{platform}");
+    }
+}
+
+#[test]
+fn a_managed_class_and_a_chart_that_is_not_downloaded_count_too() {
+    assert_eq!(cluster(&ingress("shop", "alb"), POOL).check().outline(), [""; 0]);
+
+    let source = json!({"repoURL": "https://charts.example", "chart": "ingress-nginx", "targetRevision": "4.0.0"});
+    for (server, findings) in [("https://kubernetes.default.svc", 0), ("https://other.example", 1)] {
+        let repository = cluster(&ingress("shop", "internal"), POOL);
+        repository.write("argo/nginx.yaml", &application_of("nginx", source.clone(), server));
+        assert_eq!(repository.check().findings.len(), findings, "{server}");
+    }
+}
+
+#[test]
+fn a_file_of_kinds_adds_an_ingress_controller() {
+    let repository =
+        cluster(&ingress("shop", "edge"), &controller("edge", "example.com/own", &["serve", "--announce"]));
+    let products = "{ingressControllers: [{controller: example.com/own, program: serve, enabledBy: --announce}]}";
+    repository.write("kinds.yaml", &format!("version: 1\nproducts: {products}\n"));
+    repository.check_with(&["--rules=kinds.yaml", "."]).assert_clean();
+}
+
+#[test]
+fn a_run_on_one_file_renders_the_chart_that_refutes_its_warning() {
+    let template = "\
+apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata: {name: edge}
+spec: {controller: k8s.io/ingress-nginx}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: edge}
+spec:
+  selector: {matchLabels: {app: edge}}
+  template:
+    metadata: {labels: {app: edge}}
+    spec:
+      containers: [{name: main, image: example.com/edge, args: [/nginx-ingress-controller]}]
+";
+    let applications = application("shop") + &application("platform");
+    let repository = Repository::new(&[("argo/all.yaml", &applications), ("shop/all.yaml", &ingress("shop", "edge"))])
+        .with_chart("platform", template);
+    repository.check_with(&["shop/all.yaml"]).assert_clean();
+}
+
+#[test]
+fn an_overlay_with_a_class_that_the_owners_use_is_taken_to_be_applied_by_hand() {
+    let repository = cluster(&ingress("shop", "edge"), POOL);
+    for class in ["edge", "retired"] {
+        let manifests = controller(class, NGINX, &["/nginx-ingress-controller"]) + &SERVICE.replace("edge", class);
+        repository.write(&format!("{class}/all.yaml"), &manifests);
+        repository.write(&format!("{class}/kustomization.yaml"), "resources: [all.yaml]\n");
+    }
+    let report = repository.waitlint(&["check", "."]).stdout;
+    assert!(!report.contains("Ingress/shop") && report.contains("nothing deploys them: retired\n"), "{report}");
+}
+
+#[test]
+fn the_risk_that_every_certificate_and_load_balancer_has_is_a_note_but_not_in_a_stream() {
+    let manifests = [SERVICE, CERTIFICATE].concat();
+    let repository = cluster(&manifests, &workload("Deployment", "idle", json!({}), &[]));
+    assert_eq!(repository.check().outline(), ["note external-readiness site", "note optional-status edge"]);
+
+    let piped = run(repository.command(BINARY).args(["check", "--format=json", "--waiter=argocd", "-"]), &manifests);
+    assert_eq!(Report::of(&piped).outline(), ["warning external-readiness site", "warning optional-status edge"]);
+
+    let unheeded = repository.check_with(&["--policy=Service/edge=skip", "."]);
+    assert!(unheeded.outline().contains(&"warning optional-status edge".to_owned()));
+    assert_eq!(cluster(SERVICE, POOL).check().outline(), [""; 0]);
+}
+
+#[test]
+fn a_chart_with_an_example_application_is_still_a_lone_chart() {
+    let repository = Repository::new(&[("examples/app.yaml", &application("elsewhere"))]).with_chart("shop", SERVICE);
+    assert!(repository.check().outline().contains(&"warning optional-status edge".to_owned()));
+}
+
+#[test]
+fn pods_that_run_without_a_toleration_show_that_not_every_node_is_tainted() {
+    let tolerant = || json!({"tolerations": [{"key": "dedicated", "operator": "Exists"}]});
+    let shop = workload("Deployment", "web", tolerant(), &[])
+        + &workload("Job", "seed", json!({"restartPolicy": "Never"}), &[]);
+    let outline = |pod| cluster(&shop, &workload("Deployment", "other", pod, &[])).check().outline();
+    assert_eq!(outline(tolerant()), ["warning unplaced-pod seed"]);
+    assert_eq!(outline(json!({})), [""; 0]);
+}
+
+#[test]
+fn a_race_that_the_retry_of_a_kustomization_clears_is_a_note() {
+    let (admission, basket) = (
+        include_str!("../../fixtures/reports/webhook/admission.yaml"),
+        include_str!("../../fixtures/reports/webhook/basket.yaml"),
+    );
+    let severities = |owner: &str| {
+        let files = [("owners/all.yaml", owner), ("shop/admission.yaml", admission), ("shop/basket.yaml", basket)];
+        let mut outline = Repository::new(&files).check().outline();
+        outline.retain(|line| line.contains("webhook-order"));
+        outline
+    };
+    assert_eq!(severities(&kustomization("shop", "./shop", "")), ["note webhook-order default"]);
+    assert_eq!(severities(&application("shop")), ["warning webhook-order default"]);
+}
+
+#[test]
+fn plan_calls_only_an_error_stuck() {
+    let paused = workload("Deployment", "web", json!({}), &[])
+        .replace("\"spec\":{\"template", "\"spec\":{\"paused\":true,\"template");
+    let owners = kustomization("paused", "./paused", "wait: true") + &application("shop");
+    let files =
+        [("owners/all.yaml", &*owners), ("paused/all.yaml", &paused), ("shop/all.yaml", &ingress("shop", "edge"))];
+    let plan = Repository::new(&files).waitlint(&["plan", "."]).stdout;
+    assert!(plan.contains("/paused [stuck]") && plan.contains("/shop [at risk]"), "{plan}");
+}
