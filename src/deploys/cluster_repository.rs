@@ -50,11 +50,7 @@ impl Ownership {
                 self.owners > self.unowned_charts
                     || deploy.folder.as_ref().is_some_and(|chart| self.unfollowed_paths.contains(chart))
             }
-            // Owners that lie among the manifests and deploy nothing here, as in a saved stream, show no cluster.
-            DeployId::Overlay(_) | DeployId::Files { .. } => {
-                self.deploys_own_manifests
-                    || self.owners > deploy.rendered.objects.iter().filter_map(OwnerKind::of).count()
-            }
+            DeployId::Overlay(_) | DeployId::Files { .. } => self.deploys_own_manifests,
         }
     }
 }

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     finds: "An object that a fail-closed webhook of the same release takes, by its rules, selectors and \
         conditions, with no wait for the pods of that webhook in between. It is an error where those pods \
         come in a later stage, and a warning where it is a race. That race is a note where the deploy tool goes on \
-        trying, as a Flux Kustomization in a cluster's repository does.",
+        trying until it passes.",
     why: "The API server refuses the object, and Helm does not try again. It happens on a first install, and \
         on the upgrade that brings the webhook. Once the webhook runs, all is well, so the fault hides until \
         the next new cluster.",

@@ -18,6 +18,8 @@ metadata: {name: site}
 spec: {secretName: site, issuerRef: {kind: ClusterIssuer, name: acme}}
 ";
 const POOL: &str = "apiVersion: metallb.io/v1beta1\nkind: IPAddressPool\nmetadata: {name: main}\n";
+/// Leaves out the notes on the Applications themselves.
+const QUIET: (&str, &str) = (".waitlint.yaml", "ignore: [{rules: [unread-status]}]\n");
 const NGINX: &str = "k8s.io/ingress-nginx";
 
 fn document(object: Value) -> String {
@@ -38,7 +40,12 @@ pub fn application(folder: &str) -> String {
 /// Two Applications of one cluster.
 fn cluster(shop: &str, platform: &str) -> Repository {
     let applications = application("shop") + &application("platform");
-    Repository::new(&[("argo/all.yaml", &applications), ("shop/all.yaml", shop), ("platform/all.yaml", platform)])
+    Repository::new(&[
+        ("argo/all.yaml", &applications),
+        ("shop/all.yaml", shop),
+        ("platform/all.yaml", platform),
+        QUIET,
+    ])
 }
 
 pub fn ingress(name: &str, class: &str) -> String {
@@ -179,7 +186,7 @@ fn pods_that_run_without_a_toleration_show_that_not_every_node_is_tainted() {
 }
 
 #[test]
-fn a_race_that_the_retry_of_a_kustomization_clears_is_a_note() {
+fn a_race_that_an_endless_retry_clears_is_a_note() {
     let (admission, basket) = (
         include_str!("../../fixtures/reports/webhook/admission.yaml"),
         include_str!("../../fixtures/reports/webhook/basket.yaml"),
@@ -190,8 +197,24 @@ fn a_race_that_the_retry_of_a_kustomization_clears_is_a_note() {
         outline.retain(|line| line.contains("webhook-order"));
         outline
     };
-    assert_eq!(severities(&kustomization("shop", "./shop", "")), ["note webhook-order default"]);
+    assert_eq!(
+        severities(&application("shop").replace(r#""project""#, r#""syncPolicy":{"retry":{"limit":-1}},"project""#)),
+        ["note webhook-order default"]
+    );
     assert_eq!(severities(&application("shop")), ["warning webhook-order default"]);
+}
+
+#[test]
+fn an_expression_that_fails_too_soon_is_a_note_where_flux_tries_again() {
+    let expressions = "wait: true
+healthCheckExprs:
+- apiVersion: cert-manager.io/v1
+  kind: Certificate
+  failed: status.conditions.exists(c, c.type == 'Ready' && c.status == 'False')
+  current: status.conditions.exists(c, c.type == 'Ready' && c.status == 'True')";
+    let owner = kustomization("shop", "./shop", expressions);
+    let repository = Repository::new(&[("owners/all.yaml", &owner), ("shop/pool.yaml", POOL)]);
+    assert_eq!(repository.check().outline(), ["note premature-health-failure shop"]);
 }
 
 #[test]

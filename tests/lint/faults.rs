@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::*;
 
 #[test]
-fn findings_with_one_cause_share_a_group_and_its_configuration_settles_them() {
+fn findings_with_one_cause_share_a_group_and_the_configuration_of_each_reaches_no_further() {
     let synced = |name: &str, store: &str| {
         object("external-secrets.io/v1", "ExternalSecret", name)
             .with("spec.secretStoreRef", json!({"kind": "ClusterSecretStore", "name": store}))
@@ -24,7 +24,7 @@ fn findings_with_one_cause_share_a_group_and_its_configuration_settles_them() {
         std::fs::write(configuration.path(), format!("version: 1\n{}\n", finding["configuration"].as_str().unwrap()))
             .unwrap();
         let left = findings(&format!("--waiter argocd --config {}", configuration.path().display()), &objects);
-        assert!(left.iter().all(|other| other["group"] != finding["group"]), "{finding}");
+        assert!(left.len() == found.len() - 1 && !left.contains(finding), "{finding}");
     }
 }
 

@@ -130,7 +130,10 @@ fn nothing_far_below_a_root_is_rendered_once_another_is_seen_to_deploy_it() {
             .chart("web", "web", "")
             .write("web/templates/edge.yaml", load_balancer("edge-{{ .Values.given }}"));
         repository.tool("helm", &format!("echo \"$@\" >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
-        let report = run(&mut repository.command(Helm::V4, &["--format", "json", "--no-cache", "."]), "");
+        let report = run(
+            &mut repository.command(Helm::V4, &["--format", "json", "--no-cache", "--policy=Service=skip", "."]),
+            "",
+        );
         assert_eq!(reported(&report).len(), 1, "{report:#?}");
         assert!(report.stdout.contains("edge-true"), "{report:#?}");
         assert_eq!(repository.read(".git/runs").matches(" -- web ").count(), 1, "{top}");
@@ -148,7 +151,8 @@ fn a_chart_that_another_deploys_is_not_rendered_by_itself_as_well() {
         .chart("web", "web", "")
         .write("web/templates/edge.yaml", load_balancer("edge"));
     repository.tool("helm", &format!("echo $3 >> .git/runs\nexec {} \"$@\"", tool("helm").display()));
-    let report = run(&mut repository.command(Helm::V4, &["--format", "json", "--no-cache", "."]), "");
+    let report =
+        run(&mut repository.command(Helm::V4, &["--format", "json", "--no-cache", "--policy=Service=skip", "."]), "");
     assert_eq!(reported(&report).len(), 1, "{report:#?}");
     // `top`, `middle` without and with a stand-in, and then the two that are deployed.
     let namespaces = repository.read(".git/runs").replace("--namespace=", "");

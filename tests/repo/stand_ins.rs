@@ -78,7 +78,7 @@ fn a_chart_of_applications_is_not_followed_with_blank_defaults() {
         .chart("web", "web", "")
         .write("web/values-prod.yaml", "name: live\n")
         .write("web/templates/edge.yaml", load_balancer("{{ .Values.name }}"));
-    assert_eq!(reported(&repository.check(&["--format", "json", "."])), ["live"]);
+    assert_eq!(reported(&repository.check(&["--format", "json", "--policy=Service=skip", "."])), ["live"]);
 }
 
 #[test]

@@ -59,12 +59,12 @@ fn concise_and_github_give_a_line_each() {
 }
 
 #[test]
-fn notes_of_one_rule_and_kind_fold_until_asked_for() {
+fn notes_of_one_rule_fold_until_asked_for() {
     let report = |args: &[&str]| run(waitlint(&["check", "--waiter=helm3", "-"]).args(args), plugins(&["a", "b", "c"]));
     for format in ["--format=pretty", "--format=concise"] {
         let folded = report(&[format]).expect_code(0).stdout;
         assert_eq!(folded.matches("note[classless-status]").count(), 1, "{folded}");
-        assert!(folded.contains("(and 2 more KongPlugin notes)") && folded.contains("3 notes"), "{folded}");
+        assert!(folded.contains("(and 2 more notes of this rule)") && folded.contains("3 notes"), "{folded}");
         assert_eq!(report(&[format, "--verbose"]).stdout.matches("note[classless-status]").count(), 3);
     }
     assert_eq!(report(&["--format=json"]).json()["findings"].as_array().unwrap().len(), 3);

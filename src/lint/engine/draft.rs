@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::base::secrets;
 use crate::manifest::{FieldPath, to_yaml};
 use crate::model::finding::{Finding, Group, Label, Rule, Severity};
 use crate::model::release::{Id, Operation, Release};
@@ -83,10 +84,12 @@ impl Draft {
             (None, None) => kind.to_owned(),
         };
         let (group, name) = (Group::new(cause), release.object(id).name());
-        if !is_settled_by_policy || name.is_empty() {
+        // A name that is masked, or is no valid name, would read as a glob that matches other objects too.
+        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-.".contains(letter));
+        if !is_settled_by_policy || name.is_empty() || !is_plain || secrets::mask(name) != name {
             return self.group(group);
         }
-        let pattern = format!("{kind}/{}", globset::escape(name));
+        let pattern = format!("{kind}/{name}");
         self.group(group.settled_by(to_yaml(&json!({"policies": {pattern: "ready"}}))))
     }
 

@@ -288,13 +288,13 @@ impl<'r> Simulation<'r> {
         match self.policy(id) {
             Policy::Ready => Remedy {
                 help: format!(
-                    "If the deploy need not wait for it, annotate it with `waitlint/wait: skip` or pass `--policy {object}=skip`.{}",
-                    if self.behaviour.quirks().needs_wrapper {
-                        " That takes effect when you run `waitlint helm` in place of Helm."
-                    } else {
-                        ""
-                    }
+                    "If the deploy need not wait for it, annotate it with `waitlint/wait: skip` or pass `--policy {object}=skip`."
                 ),
+                alternative: self
+                    .behaviour
+                    .quirks()
+                    .needs_wrapper
+                    .then_some("That takes effect when you run `waitlint helm` in place of Helm."),
                 ..Remedy::default()
             },
             relaxed => self.remedy(&RemedyGoal::Relax(id, relaxed)),
