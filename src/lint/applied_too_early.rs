@@ -1,6 +1,6 @@
 use super::engine::{Draft, Simulation, chain};
 use crate::manifest::field;
-use crate::model::finding::{Example, Group, Label, Rule, Severity};
+use crate::model::finding::{Example, Label, Rule, Severity};
 use crate::model::needs::GateKind;
 use crate::model::release::Waiter;
 use crate::model::stages::{GateRefusal, Timing};
@@ -86,7 +86,7 @@ fn describe(simulation: &Simulation, found: &chain::Affected<GateRefusal>) -> Op
     Some(
         Draft::new(&RULE, severity, release, found.id, claim)
             .only_on(found.only_on)
-            .group(Group::new(prerequisite.to_string()))
+            .caused_by(prerequisite)
             .at(
                 if gate.kind == GateKind::Namespace { field!["metadata", "namespace"] } else { field!["kind"] },
                 "not there yet",

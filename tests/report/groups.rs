@@ -57,6 +57,46 @@ fn the_cause_that_a_rule_names_comes_with_the_configuration_that_settles_it() {
 }
 
 #[test]
+fn all_that_wait_for_one_late_object_are_one_entry() {
+    let secret = |name: &str| {
+        let metadata = json!({"name": name, "annotations": {"argocd.argoproj.io/sync-wave": "1"}});
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata})
+    };
+    let pod = |name: &str, secret: &str| {
+        let container = json!({"name": "main", "image": "web", "envFrom": [{"secretRef": {"name": secret}}]});
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": {"containers": [container]}})
+    };
+    let objects = [secret("db"), secret("api"), pod("a", "db"), pod("b", "db"), pod("c", "api")];
+    let folder = repository(&[("all.yaml", &objects.map(|object| format!("---\n{object}\n")).concat())]);
+    let text = check(folder.path(), "pretty", &["."], "").stdout;
+    assert_eq!(text.matches("error[deadlock]").count(), 2, "{text}");
+    assert!(text.contains("1 more finding with this cause (Secret/db in all.yaml), on Pod/b"), "{text}");
+}
+
+#[test]
+fn each_form_of_an_ignore_entry_finds_its_finding_among_many() {
+    let names = ["by-name", "by-glob", "by-file", "by-folder", "by-set", "taken-back", "kept"];
+    let files = names.map(|name| (format!("apps/{name}/all.json"), ingress(name).to_string()));
+    let folder = repository(&files.each_ref().map(|(path, text)| (path.as_str(), text.as_str())));
+    let configuration = "\
+ignore:
+  - {objects: [Service/kept, Ingress/by-name, 'Ingress/*-glob']}
+  - {paths: [apps/by-file/all.json, '**/by-folder/']}
+  - {paths: ['{apps/by-set,other}/all.json']}
+  - {paths: ['apps/taken-*/*', '!all.json']}
+  - {paths: [apps/kept], objects: [Ingress/other]}
+severities:
+  - {objects: [Ingress/kept], severity: error}
+  - {paths: [apps], severity: note}
+";
+    fs::write(folder.path().join(".waitlint.yaml"), configuration).unwrap();
+    let json = check(folder.path(), "json", &["."], "").json();
+    let outline = |finding: &serde_json::Value| json!([finding["object"]["name"], finding["severity"]]);
+    let left: Vec<_> = json["findings"].as_array().unwrap().iter().map(outline).collect();
+    assert_eq!(left, [json!(["kept", "note"]), json!(["taken-back", "note"])]);
+}
+
+#[test]
 fn one_line_of_a_template_is_one_entry_for_people_and_many_for_programs() {
     let folder = repository(&[CHART[0], ("charts/shop/templates/web.yaml", MISTAKEN)]);
     let report = |args: &[&str]| {

@@ -146,6 +146,9 @@ pub fn describe(simulation: &Simulation, rule: &'static Rule, found: &Affected<S
     }
     draft.finding.related.extend(labels);
     let Some(first) = provider(stall, schedule).filter(|_| stall.end != StallEnd::Loop) else { return draft };
+    if others.is_empty() {
+        draft = draft.caused_by(release.object(first));
+    }
     for &(provider, stall) in [(first, stall)].iter().chain(&others) {
         let why_missing = self::why_missing(stall, schedule);
         let note = why_missing.trim_start_matches("which ");

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::base::secrets;
-use crate::manifest::{FieldPath, to_yaml};
+use crate::manifest::{FieldPath, Object, to_yaml};
 use crate::model::finding::{Finding, Group, Label, Rule, Severity};
 use crate::model::release::{Id, Operation, Release};
 use crate::waiter::Remedy;
@@ -63,6 +63,13 @@ impl Draft {
     pub fn group(mut self, group: Group) -> Self {
         self.finding.group = Some(group);
         self
+    }
+
+    /// Groups the finding with the rule's other findings that this object causes.
+    pub fn caused_by(self, object: &Object) -> Self {
+        // The file tells namesakes apart, as in two charts that each have a Secret/db.
+        let file = object.template().or_else(|| Some(object.source()?.path()?.to_str()?));
+        self.group(Group::new(file.map_or_else(|| object.to_string(), |file| format!("{object} in {file}"))))
     }
 
     /// Groups the finding with the rule's other findings on the same kind.
