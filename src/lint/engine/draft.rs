@@ -67,9 +67,13 @@ impl Draft {
 
     /// Groups the finding with the rule's other findings that this object causes.
     pub fn caused_by(self, object: &Object) -> Self {
-        // The file tells namesakes apart, as in two charts that each have a Secret/db.
-        let file = object.template().or_else(|| Some(object.source()?.path()?.to_str()?));
-        self.group(Group::new(file.map_or_else(|| object.to_string(), |file| format!("{object} in {file}"))))
+        // The file tells namesakes apart. A template may make many objects in a loop, all of which one edit mends.
+        let cause = match (object.template(), object.source().and_then(|source| source.path())) {
+            (Some(template), _) => format!("the {} of {template}", object.kind()),
+            (None, Some(file)) => format!("{object} in {}", file.display()),
+            (None, None) => object.to_string(),
+        };
+        self.group(Group::new(cause))
     }
 
     /// Groups the finding with the rule's other findings on the same kind.
