@@ -1,6 +1,9 @@
 //! A finding under one waiter, before its fix is tried and before it is merged with those of the other waiters.
 
-use crate::manifest::FieldPath;
+use serde_json::json;
+
+use crate::base::secrets;
+use crate::manifest::{FieldPath, Object, to_yaml};
 use crate::model::finding::{Finding, Group, Label, Rule, Severity};
 use crate::model::release::{Id, Operation, Release};
 use crate::waiter::Remedy;
@@ -62,6 +65,17 @@ impl Draft {
         self
     }
 
+    /// Groups the finding with the rule's other findings that this object causes.
+    pub fn caused_by(self, object: &Object) -> Self {
+        // The file tells namesakes apart. A template may make many objects in a loop, all of which one edit mends.
+        let cause = match (object.template(), object.source().and_then(|source| source.path())) {
+            (Some(template), _) => format!("the {} of {template}", object.kind()),
+            (None, Some(file)) => format!("{object} in {}", file.display()),
+            (None, None) => object.to_string(),
+        };
+        self.group(Group::new(cause))
+    }
+
     /// Groups the finding with the rule's other findings on the same kind.
     pub fn for_kind(self) -> Self {
         let object = &self.finding.subject.object;
@@ -80,9 +94,14 @@ impl Draft {
             (None, Some(class)) => format!("{kind} of class {class}"),
             (None, None) => kind.to_owned(),
         };
-        let lines =
-            format!("policies:\n  {kind}: ready # to go on waiting; `skip` or `observed` lets `--fix` end the wait");
-        self.group(if is_settled_by_policy { Group::new(cause).settled_by(lines) } else { Group::new(cause) })
+        let (group, name) = (Group::new(cause), release.object(id).name());
+        // A name that is masked, or is no valid name, would read as a glob that matches other objects too.
+        let is_plain = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-.".contains(letter));
+        if !is_settled_by_policy || name.is_empty() || !is_plain || secrets::mask(name) != name {
+            return self.group(group);
+        }
+        let pattern = format!("{kind}/{name}");
+        self.group(group.settled_by(to_yaml(&json!({"policies": {pattern: "ready"}}))))
     }
 
     pub fn help(mut self, sentences: impl Into<String>) -> Self {

@@ -1,6 +1,7 @@
 //! The objects that are deployed together, the tool that deploys them, and look-ups into the rest of the repository.
 
 mod classes;
+mod cluster_repository;
 mod detect;
 mod index;
 mod links;
@@ -15,6 +16,7 @@ mod unit;
 mod view;
 
 pub use classes::ClassChoice;
+pub use cluster_repository::ClusterRepository;
 pub use index::Scoped;
 pub use links::link_targets;
 pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
