@@ -142,6 +142,7 @@ impl Repository {
             problems,
             has_unfollowed_charts,
             setup,
+            listed: listing.files,
             inventory,
             in_sight,
         })
@@ -161,19 +162,13 @@ impl Discovery<'_> {
     }
 
     fn read_helmfiles(&mut self) {
-        let mut pending: Vec<PathBuf> = self.inventory.helmfiles.iter().rev().cloned().collect();
-        let mut seen = HashSet::default();
-        while let Some(path) = pending.pop() {
-            if seen.insert(self.files.real(&path)) {
-                let read = helmfile::read(self.renderer, &path);
-                pending.extend(read.nested);
-                self.releases.extend(read.releases);
-                for gap in read.gaps {
-                    self.add(
-                        DeployId::Release { helmfile: path.clone(), name: gap.reason.clone() },
-                        DeployOrigin::Unread(gap),
-                    );
-                }
+        for (path, read) in helmfile::read_all(self.renderer, &self.inventory.helmfiles) {
+            self.releases.extend(read.releases);
+            for gap in read.gaps {
+                self.add(
+                    DeployId::Release { helmfile: path.clone(), name: gap.reason.clone() },
+                    DeployOrigin::Unread(gap),
+                );
             }
         }
     }

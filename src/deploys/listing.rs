@@ -76,7 +76,7 @@ fn has_company(file: &Path, folder: &Path, files: &Snapshot) -> bool {
     !paths::is_catch_all(folder) && !is_whole_release()
 }
 
-fn is_candidate(path: &Path) -> bool {
+pub fn is_candidate(path: &Path) -> bool {
     is_yaml(path)
         || paths::has_extension(path, &["json"])
         || kustomize::is_kustomization_name(path)

@@ -6,6 +6,7 @@
 mod coverage;
 mod deploy;
 mod discover;
+mod ending;
 mod flux_object;
 #[cfg(test)]
 mod flux_parity;

@@ -1,13 +1,15 @@
 //! One revision of a repository: all that it can deploy, each rendered when it is first wanted.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
 use super::inventory::Inventory;
+use super::listing::is_candidate;
 use super::progress::RenderProgress;
-use super::variants::LooseChart;
+use super::variants::{LooseChart, idle_deployments};
 use super::{Deploy, DeployId, Request, Scope};
 use crate::base::disk::Bounds;
 use crate::base::parallel;
@@ -40,6 +42,7 @@ pub struct Repository {
     pub has_unfollowed_charts: bool,
     /// From `--flux-object`.
     pub(super) setup: Option<WaitSetup>,
+    pub(super) listed: BTreeSet<PathBuf>,
     pub(super) inventory: Inventory,
     /// The written objects that a deploy with no owner may count on.
     pub(super) in_sight: Vec<Object>,
@@ -255,6 +258,23 @@ impl Repository {
         if self.inventory.named_charts.is_empty() && !(self.request.values.is_empty() && self.request.set.is_empty()) {
             remarks.push("--values and --set had no chart to apply to".to_owned());
         }
+        if !self.request.targets.is_empty() {
+            remarks.extend(idle_deployments(&self.inventory.charts, &self.request, &self.files));
+        }
         remarks
+    }
+
+    /// See [`crate::render::Tools::failures`].
+    pub fn tool_failures(&self) -> Vec<String> {
+        self.renderer.cache.tools.failures()
+    }
+
+    /// Whether a file that may hold manifests lies in what was named, and yet was left out of the listing.
+    pub fn is_passed_over(&self, file: &Path) -> bool {
+        is_candidate(file)
+            && !self.listed.contains(file)
+            && self.scope.names(file)
+            && self.files.is_file(file)
+            && !file.iter().any(|name| name == "node_modules")
     }
 }

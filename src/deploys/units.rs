@@ -89,6 +89,10 @@ impl Repository {
     fn setups(&self, deploy: &Deploy, objects: &[Object], other_objects: &OtherObjects) -> Vec<WaitSetup> {
         let named = &self.request.waiters;
         match (deploy.node, &self.setup) {
+            // A ResourceSet applies as a Kustomization does. Its wait has no lever that waitlint knows, and is not played.
+            (Some(id), _) if self.tree[id].owner.kind == OwnerKind::ResourceSet => {
+                vec![WaitSetup { waits: false, ..WaitSetup::named(Waiter::FluxKustomize) }]
+            }
             (Some(id), _) => {
                 let (owned, controller) =
                     (WaitSetup::owned_by(&self.tree[id].owner.object), self.tree.controller(id).version);

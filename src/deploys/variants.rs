@@ -1,5 +1,6 @@
 //! Decides with which values a chart that nothing owns is deployed. Each set of values is a *variant*, and one deploy.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -56,7 +57,10 @@ impl LooseChart {
                 has_upgrades: true,
                 kube_version: stated(&request.kube_version, |it| &it.kube_version),
                 api_versions: deployment.map(|it| it.api_versions.clone()).unwrap_or_default(),
-                lacks_values: deployment.is_none() && request.values.is_empty(),
+                lacks_values: request.values.is_empty()
+                    && request.set.is_empty()
+                    && deployment.is_none_or(|it| it.values.is_empty() && it.set.is_empty()),
+                is_from_options: true,
                 ..ChartRecipe::default()
             }
         };
@@ -155,7 +159,13 @@ fn with_optional_hooks(variants: &[RenderedVariant], renderer: &Renderer) -> Opt
         return None;
     }
     rendered.stand_ins.push(stand_in);
-    let rendered = Rendered { has_made_up_values: true, refusal: None, gaps: plain.gaps.clone(), ..rendered };
+    let rendered = Rendered {
+        has_made_up_values: true,
+        refusal: None,
+        unaffected_templates: Vec::new(),
+        gaps: plain.gaps.clone(),
+        ..rendered
+    };
     let label = Some("optional hooks on".to_owned());
     Some((Variant { recipe, label, values: first.values.clone() }, Arc::new(rendered)))
 }
@@ -173,4 +183,24 @@ fn deployments<'a>(
             deployment.values.iter().flat_map(|pattern| walk::matches(files, &chart.join(pattern))).collect();
         (deployment.values.is_empty() || !values.is_empty()).then_some((deployment, values))
     })
+}
+
+/// A line for each entry of `charts` that matches no chart, and for each of their values files that no chart has.
+pub fn idle_deployments(charts: &BTreeSet<PathBuf>, request: &Request, files: &Snapshot) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for (number, deployment) in (1..).zip(&request.deployments) {
+        let matching =
+            Vec::from_iter(charts.iter().filter(|chart| deployment.charts.matches(chart, files.is_dir(chart))));
+        if matching.is_empty() {
+            remarks.push(format!("entry {number} of `charts` in the configuration matches no chart"));
+            continue;
+        }
+        let is_absent =
+            |pattern: &&PathBuf| matching.iter().all(|chart| walk::matches(files, &chart.join(pattern)).is_empty());
+        for pattern in deployment.values.iter().filter(is_absent) {
+            remarks
+                .push(format!("entry {number} of `charts` names {}, which none of its charts has", pattern.display()));
+        }
+    }
+    remarks
 }

@@ -9,7 +9,7 @@ use super::owner::{ObjectName, Owner, OwnerKind};
 use super::resolve::substitute::Substitution;
 use super::resolve::{PATCH_FIELDS, PostBuild, Resolution, kustomization_of};
 use crate::manifest::{Fields, Object};
-use crate::model::gap::{Gap, Loss};
+use crate::model::gap::{Cause, Gap, Loss};
 use crate::render::{Recipe, Rendered, Renderer, kustomize};
 use crate::waiter::flux::Controller;
 
@@ -80,7 +80,14 @@ fn substitute(rendered: &mut Rendered, PostBuild { variables, hidden }: &PostBui
 fn post_render(renderer: &Renderer, rendered: &mut Rendered, settings: &Value, patches_hooks: bool) {
     let is_passed_over = |object: &Object| !patches_hooks && object.annotation("helm.sh/hook").is_some();
     let (hooks, objects): (Vec<_>, Vec<_>) = rendered.objects.drain(..).partition(is_passed_over);
-    rendered.append(kustomize::transform(renderer, &objects, &kustomization_of(settings, &PATCH_FIELDS)));
+    let mut patched = kustomize::transform(renderer, &objects, &kustomization_of(settings, &PATCH_FIELDS));
+    // A patch may well fit what the chart gives with all its values and dependencies.
+    if !rendered.gaps.is_empty() || !rendered.stand_ins.is_empty() {
+        for gap in patched.gaps.iter_mut().filter(|gap| gap.cause == Cause::Malformed) {
+            gap.cause = Cause::Values;
+        }
+    }
+    rendered.append(patched);
     rendered.objects.extend(hooks);
 }
 

@@ -211,12 +211,11 @@ impl Node {
         all.filter(|path| !self.resolution.loosely_held.iter().any(|chart| chart == path))
     }
 
-    /// Whether the rules judge this object of the node. If the build failed, and for a ResourceSet, whose wait is not
-    /// modelled, they judge only the settings of Flux and Argo CD objects.
+    /// Whether the rules judge this object of the node. If the build failed, they judge only the settings of Flux and
+    /// Argo CD objects.
     pub fn is_judged(&self, object: &Object) -> bool {
         match self.owner.kind {
             OwnerKind::ApplicationSet | OwnerKind::FluxInstance => false,
-            OwnerKind::ResourceSet => OwnerKind::of(object).is_some(),
             _ => !self.rendered().has_lost(Loss::Everything) || OwnerKind::of(object).is_some(),
         }
     }

@@ -17,6 +17,7 @@ mod never_replaced;
 mod optional_status;
 mod passes_without_status;
 mod paused_object;
+pub mod refused_deploy;
 pub mod registry;
 mod run_once_pod;
 mod transient_failure;
@@ -48,7 +49,7 @@ pub fn run(release: &Release) -> Vec<Finding> {
     let general = RULES.iter().flat_map(|(_, check)| match check {
         RuleCheck::Release(check) => check(release, &needs),
         RuleCheck::Owner(check) => check(release),
-        RuleCheck::Waiter(_) | RuleCheck::Tree(_) | RuleCheck::Ignores => Vec::new(),
+        RuleCheck::Waiter(_) | RuleCheck::Tree(_) | RuleCheck::Rendering | RuleCheck::Ignores => Vec::new(),
     });
     for mut finding in general {
         if finding.waiters.is_empty() {

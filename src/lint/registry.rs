@@ -14,6 +14,8 @@ pub enum RuleCheck {
     Owner(fn(&Release) -> Vec<Finding>),
     /// All the deploys of a repository.
     Tree(fn(&TreeView) -> Vec<(NodeId, Finding)>),
+    /// What came of rendering a deploy, which the pipeline reports.
+    Rendering,
     /// The user's ignores, which the pipeline audits once the other rules have run.
     Ignores,
 }
@@ -69,6 +71,7 @@ pub const RULES: &[(&Rule, RuleCheck)] = &[
     (&tree::resource_beside_its_crd::RULE, RuleCheck::Tree(tree::resource_beside_its_crd::check)),
     (&tree::short_parent_timeout::RULE, RuleCheck::Tree(tree::short_parent_timeout::check)),
     (&tree::unwaited_dependency::RULE, RuleCheck::Tree(tree::unwaited_dependency::check)),
+    (&refused_deploy::RULE, RuleCheck::Rendering),
     (&ignores::UNUSED_IGNORE, RuleCheck::Ignores),
     (&ignores::MALFORMED_IGNORE, RuleCheck::Ignores),
 ];

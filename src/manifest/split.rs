@@ -76,7 +76,9 @@ fn leading_json(text: &str, mut at: usize) -> Vec<DocumentSpan> {
 /// The file named by the last `# Source:` comment above a document's content.
 pub fn source_comment(document: &str) -> Option<&str> {
     let comments = document.lines().map(str::trim_ascii).take_while(|line| line.is_empty() || line.starts_with('#'));
-    comments.filter_map(|line| line.strip_prefix("# Source: ")).last()
+    // People credit their sources in the same words. Helm's path begins with a chart's name, which has no blank or colon.
+    let is_path = |text: &&str| text.split('/').next().is_some_and(|chart| !chart.contains([' ', ':']));
+    comments.filter_map(|line| line.strip_prefix("# Source: ")).filter(is_path).last()
 }
 
 /// Whether a piece holds nothing but `%YAML` lines and comments.

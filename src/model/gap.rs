@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::manifest::{ObjectRef, Problem};
+use crate::manifest::{Location, ObjectRef, Problem};
 
 /// Something that could not be rendered or followed. Reports list it as unchecked.
 #[derive(Clone, Debug)]
@@ -22,6 +22,10 @@ pub struct Gap {
     pub absent: Option<Arc<AbsentPath>>,
     /// The syntax error behind it.
     pub problem: Option<Arc<Problem>>,
+    /// Where the fault is, for a refusal that is no syntax error.
+    pub place: Option<Box<Location>>,
+    /// A script may make or fill the file at fault before the tool runs, unless the tool takes it from Git.
+    pub may_be_generated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize)]
@@ -65,7 +69,18 @@ pub struct AbsentPath {
 impl Gap {
     pub fn new(cause: Cause, reason: impl Into<String>) -> Self {
         let (path, reason) = (String::new(), reason.into());
-        Self { path, object: None, cause, loss: Loss::Objects, reason, cure: None, absent: None, problem: None }
+        Self {
+            path,
+            object: None,
+            cause,
+            loss: Loss::Objects,
+            reason,
+            cure: None,
+            absent: None,
+            problem: None,
+            place: None,
+            may_be_generated: false,
+        }
     }
 
     pub fn remote(reason: impl Into<String>) -> Self {

@@ -35,6 +35,14 @@ pub struct ObjectPattern {
     name: Option<GlobMatcher>,
 }
 
+impl std::fmt::Display for ObjectPattern {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(&self.kind)?;
+        self.group.iter().try_for_each(|group| write!(formatter, ".{group}"))?;
+        self.name.iter().try_for_each(|name| write!(formatter, "/{}", name.glob()))
+    }
+}
+
 impl ObjectPattern {
     pub fn matches(&self, object: &Object) -> bool {
         (self.kind == "*" || self.kind.eq_ignore_ascii_case(object.kind()))

@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use foldhash::HashSet;
+use miette::miette;
 
 use super::review::{self, Review};
 use super::suppress::BaselineFile;
+use super::unread::remark;
 use super::{BaseRevision, Input, Model, Report, merge};
-use crate::base::text::{count, listed};
+use crate::base::text::{count, printable};
 use crate::deploys::{Coverage, Deploy, DeployId, ReachedDeploy, Repository, Request};
+use crate::lint::refused_deploy;
 use crate::manifest::Problem;
 use crate::model::finding::Finding;
 use crate::model::gap::{Cause, Gap};
@@ -58,28 +61,34 @@ impl CheckRun<'_> {
         }
         report.remarks.extend(self.base.iter().flat_map(|base| base.commit.remarks.clone()));
         let baseline = BaselineFile::locate(self.baseline, &self.model.config, &review, &report);
-        if self.writes_baseline {
-            baseline.record(&mut report)?;
-        } else {
+        let failures = repository.tool_failures();
+        report.has_tool_failure = !failures.is_empty();
+        report.remarks.extend(failures.iter().map(|failure| format!("could not run: {failure}")));
+        let gaps = report.unchecked.clone();
+        if !self.writes_baseline {
             baseline.subtract(&mut report, &mut old)?;
+        } else if let Some(failure) = failures.first() {
+            return Err(miette!("no baseline was written, since the run is incomplete: {}", printable(failure)));
+        } else {
+            baseline.record(&mut report)?;
         }
-        if self.base.is_some() {
-            let mut breaks: Vec<String> =
-                counted.iter().flat_map(|reached| breakage(reached, &report.unchecked)).collect();
-            breaks.dedup();
-            report.breaks_a_build = !breaks.is_empty();
-            report.remarks.append(&mut breaks);
-        }
+        list_refusals_once(&mut report, &gaps);
         report.remarks.extend(
             (!old.is_empty()).then(|| format!("not shown: {} that the base has too", count(old.len(), "finding"))),
         );
-        let refused =
-            counted.iter().map(|it| it.deploy).filter(|it| it.rendered.refusal.is_some() && it.rendered.is_complete());
-        let remark = |what: &str, names: Vec<String>| {
-            (!names.is_empty()).then(|| format!("{what}: {}", listed(names.into_iter())))
-        };
-        let refused = refused.map(|deploy| deploy.name.clone()).collect();
-        report.remarks.extend(remark("judged with made-up values, since Helm refuses the defaults", refused));
+        let made_up = counted.iter().filter(|it| {
+            let rendered = &it.deploy.rendered;
+            rendered.has_made_up_values
+                && rendered.refusal.is_some()
+                && rendered.is_complete()
+                && repository.refusals(it.deploy, it.predecessor).is_empty()
+        });
+        let made_up = made_up.map(|it| it.deploy.name.clone());
+        report.remarks.extend(remark("judged with made-up values, since Helm refuses the defaults", made_up));
+        match &self.base {
+            Some(base) => report.remarks.extend(review.remarks_on_change(base)),
+            None => report.remarks.extend(review.idle_policies(self.model)),
+        }
         report.remarks.extend(remark("not judged, since nothing deploys them", review.reach.undeployed()));
         Ok(report)
     }
@@ -126,18 +135,20 @@ fn syntax_errors(deploy: &Deploy) -> impl Iterator<Item = &Problem> {
     deploy.rendered.gaps.iter().filter_map(|gap| gap.problem.as_deref())
 }
 
-/// A sentence for each way in which the change keeps a deploy's tool from building it. `listed` are the gaps that no
-/// baseline accepts.
-fn breakage(&ReachedDeploy { deploy, predecessor, was_broken, .. }: &ReachedDeploy, listed: &[Gap]) -> Vec<String> {
-    let is_listed = |gap: &Gap| listed.iter().any(|it| (&it.path, &it.object) == (&gap.path, &gap.object));
-    let is_new = |gap: &Gap| gap.cause == Cause::Malformed && !was_broken && !deploy.id.is_plain() && is_listed(gap);
-    let broken = deploy.unchecked().filter(is_new).map(|gap| {
-        let owner = gap.object.map(|it| format!("{}/{} in ", it.kind, it.name.unwrap_or_default()));
-        format!("the change breaks the build of {}{}", owner.unwrap_or_default(), gap.path)
+/// A refusal is both a gap and a finding. It is shown as the finding, unless a baseline has accepted the gap; and as the
+/// gap where the finding is old or ignored, since nothing else of that deploy was checked. `gaps` are those from before
+/// the baseline.
+fn list_refusals_once(report: &mut Report, gaps: &[Gap]) {
+    let reports = |finding: &Finding, gap: &Gap| {
+        finding.rule.id == refused_deploy::RULE.id
+            && finding.message.ends_with(&gap.reason)
+            && gap.object.as_ref().is_none_or(|owner| *owner == finding.subject.object.reference())
+    };
+    let Report { findings, unchecked, .. } = report;
+    findings.retain(|finding| {
+        finding.rule.id != refused_deploy::RULE.id
+            || unchecked.iter().any(|gap| reports(finding, gap))
+            || !gaps.iter().any(|gap| reports(finding, gap))
     });
-    let was_sound = predecessor.is_some_and(|old| old.rendered.gaps.is_empty() && old.rendered.stand_ins.is_empty());
-    let refusal = deploy.rendered.refusal.iter().filter(|_| was_sound && !deploy.rendered.objects.is_empty());
-    broken
-        .chain(refusal.map(|said| format!("the change breaks {}, which Helm now refuses: {said}", deploy.name)))
-        .collect()
+    unchecked.retain(|gap| gap.cause != Cause::Malformed || !findings.iter().any(|finding| reports(finding, gap)));
 }

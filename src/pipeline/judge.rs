@@ -9,11 +9,12 @@ use super::config::Config;
 use super::suppress::{IgnoreLedger, configured, is_ignored};
 use crate::base::parallel;
 use crate::base::text::listed;
-use crate::deploys::DeployUnit;
+use crate::deploys::{Deploy, DeployUnit};
 use crate::lint;
 use crate::lint::tree::TreeView;
 use crate::locate::{DeployFinding, Locator, place_fixes};
 use crate::model::finding::{Finding, Severity};
+use crate::model::gap::Gap;
 use crate::model::release::{Release, Unit};
 
 /// The findings of a deploy that has no files behind it, and then those that were ignored.
@@ -40,7 +41,7 @@ pub struct Judge<'a, 'j> {
 
 impl<'a> Judge<'a, '_> {
     /// Each finding is at the place that a person would edit.
-    pub fn findings(&self, units: &[DeployUnit<'a>]) -> Vec<DeployFinding<'a>> {
+    pub fn findings(&self, units: &[DeployUnit<'a>], refusals: Vec<(&'a Deploy, Gap)>) -> Vec<DeployFinding<'a>> {
         let (Self { locator, model, .. }, repository) = (self, self.locator.repository);
         let view = TreeView::new(&repository.tree, &model.settings);
         let mut ledger = IgnoreLedger::new(Some(locator));
@@ -49,13 +50,21 @@ impl<'a> Judge<'a, '_> {
         for (findings, &DeployUnit { deploy, operation, ref unit, .. }) in of_units.into_iter().zip(units) {
             for mut finding in findings.into_iter().filter(|finding| !ledger.hides(finding)) {
                 deploy.node.inspect(|&id| view.explain(id, &mut finding));
-                rest_on(&mut finding, &unit.stand_ins);
+                if unit.stand_ins.len() > 1 || !is_in(&finding, &deploy.rendered_for(operation).unaffected_templates) {
+                    rest_on(&mut finding, &unit.stand_ins);
+                }
                 found.push(DeployFinding {
                     finding,
                     id: Some(&deploy.id),
                     deploy: Some(deploy),
                     rendered_for: operation,
                 });
+            }
+        }
+        for (deploy, refusal) in refusals {
+            let finding = lint::refused_deploy::report(repository, deploy, &refusal);
+            if !ledger.hides(&finding) {
+                found.push(DeployFinding { finding, id: Some(&deploy.id), deploy: Some(deploy), rendered_for: None });
             }
         }
         let made_up = units.iter().map(|it| &it.unit).filter(|unit| !unit.stand_ins.is_empty());
@@ -103,6 +112,12 @@ fn keep_unlike<'a>(findings: &mut Vec<Finding>, others: impl Iterator<Item = &'a
     let key = |finding: &Finding| (finding.rule.id, finding.subject.object.reference(), finding.waiters.clone());
     let others: HashSet<_> = others.map(key).collect();
     findings.retain(|finding| !others.contains(&key(finding)));
+}
+
+/// Whether each object of the finding comes from one of these templates.
+fn is_in(finding: &Finding, templates: &[String]) -> bool {
+    let mut labels = std::iter::once(&finding.subject).chain(&finding.related);
+    labels.all(|label| label.object.template().is_some_and(|own| templates.iter().any(|template| template == own)))
 }
 
 /// Real values might give other objects, so a finding in what was made up is never certain.

@@ -18,6 +18,7 @@ mod review;
 pub mod status;
 mod status_input;
 pub mod suppress;
+mod unread;
 
 pub use self::base::BaseRevision;
 pub use self::input::{Input, InputSources, STDIN};
@@ -43,7 +44,7 @@ pub struct Report {
     pub coverage: Option<Coverage>,
     /// The report holds only what a change reaches.
     pub is_of_change: bool,
-    /// That change leaves a deploy that its tool cannot build.
-    pub breaks_a_build: bool,
+    /// Helm or kustomize could not do its work, for a cause that the remarks give.
+    pub has_tool_failure: bool,
     pub objects: usize,
 }

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::deploys::{Deploy, DeployId, Reach, ReachedDeploy, Repository};
 use crate::gitops::OwnerKind;
+use crate::lint::refused_deploy;
 use crate::locate::DeployFinding;
 use crate::manifest::{Object, Step};
 use crate::model::finding::Severity;
@@ -110,6 +111,9 @@ impl Fault {
             .filter_map(|step| if let Step::Key(key) = step { Some(key.to_string()) } else { None });
         let scalar = subject.field.find(subject.object.value()).filter(|it| !it.is_object() && !it.is_array());
         let value = scalar.filter(|_| !labels().any(|label| is_renamed(&label.object))).map(ToString::to_string);
+        // A tool's own words tell one refusal from another, less the line numbers in them.
+        let said = finding.message.split_once(": ").filter(|_| finding.rule.id == refused_deploy::RULE.id);
+        let value = said.map(|(_, said)| said.replace(|character: char| character.is_ascii_digit(), "")).or(value);
         // How a folder's files are grouped depends on which other files it holds.
         let deploy = match deploy {
             Some(DeployId::Files { folder, .. }) => Some(DeployId::Files { folder, variant: None }),

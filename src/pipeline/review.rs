@@ -2,6 +2,7 @@
 
 use std::mem::ManuallyDrop;
 use std::path::Path;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
@@ -91,11 +92,17 @@ impl<'a> Review<'a> {
         let remarks = input.predecessors.as_ref().map_or(Ok(Vec::new()), |given| given.attach(&mut units))?;
         for unit in &mut units {
             reach.attach_predecessor(&reached[unit.position], unit);
+            if let Some(previous) = &mut unit.unit.previous {
+                unit.deploy.rendered.upgrade_quirks.adjust(Arc::make_mut(previous), &unit.unit.objects);
+            }
         }
         let locator = Locator::new(repository, &deploys);
+        let refusals = reached.iter().filter(|it| it.is_direct).flat_map(|it| {
+            repository.refusals(it.deploy, it.predecessor).into_iter().map(|refusal| (it.deploy, refusal))
+        });
         let lint = if reach.base.is_some() { judge::lint_change } else { lint::run };
-        let findings =
-            Judge { locator: &locator, model, unjudged_files: reach.unreached_inputs(), lint }.findings(&units);
+        let findings = Judge { locator: &locator, model, unjudged_files: reach.unreached_inputs(), lint }
+            .findings(&units, refusals.collect());
         let mut review =
             Self { reach, reached, units, locator, findings: Vec::new(), old_findings: Vec::new(), remarks };
         let extents: HashMap<&DeployId, Extent> = review.reached.iter().map(|it| (&it.deploy.id, it.extent)).collect();
@@ -133,7 +140,11 @@ impl<'a> Review<'a> {
         let is_named_owner = |id: NodeId| {
             self.reach.extent_of(id) == Extent::Whole || is_far_reaching && clusters.contains(&repository.tree[id].home)
         };
-        !file_of(&finding.subject).is_some_and(|file| repository.scope.filter.excludes(&file))
+        // `exclude` keeps a vendored chart from being judged alone. An owner that deploys it still fails on its errors.
+        let is_deployed_chart = is_error
+            && finding.subject.object.source().is_some_and(|source| source.chart().is_some())
+            && found.deploy.is_some_and(|deploy| deploy.node.is_some());
+        (is_deployed_chart || !file_of(&finding.subject).is_some_and(|file| repository.scope.filter.excludes(&file)))
             && match found.deploy {
                 Some(deploy) => {
                     extents[&deploy.id] == Extent::Whole || is_error && deploy.node.is_some() || is_in_named_file()
@@ -157,7 +168,9 @@ impl<'a> Review<'a> {
         let old: Vec<&Deploy> = needed().filter_map(|it| it.predecessor).collect();
         let locator = Locator::new(base, &old);
         let judge = Judge { locator: &locator, model, unjudged_files: HashSet::<&Path>::default(), lint: lint::run };
-        let old_findings = judge.findings(&base.units(&old, None));
+        let refusals =
+            old.iter().flat_map(|&deploy| base.refusals(deploy, None).into_iter().map(move |it| (deploy, it)));
+        let old_findings = judge.findings(&base.units(&old, None), refusals.collect());
         let today = RevisionFindings { repository: self.reach.repository, deploys: &new, findings: &self.findings };
         let before = RevisionFindings { repository: base, deploys: &old, findings: &old_findings };
         let are_old = novelty::are_old(self.reach, &self.reached, &today, &before);

@@ -133,8 +133,8 @@ impl Renderer {
         let renderer = self.recording();
         let rendered = match recipe {
             Recipe::Helm(chart) => chart::render(&renderer, chart),
-            Recipe::Kustomize { folder, resources, extra } => {
-                kustomize::build(&renderer, folder, resources.as_deref(), extra)
+            Recipe::Kustomize { folder, resources, extra, is_rewritten } => {
+                kustomize::build(&renderer, folder, resources.as_deref(), extra, *is_rewritten)
             }
             Recipe::Files(paths) => plain_files(&renderer, paths),
         };

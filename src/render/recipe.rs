@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::RemoteChart;
+use super::chart::UpgradeQuirks;
 use crate::manifest::Object;
 use crate::model::gap::{Cause, Gap, Loss};
 use crate::source::{Read, WrittenAt, written_at};
@@ -20,6 +21,8 @@ pub enum Recipe {
         resources: Option<Vec<PathBuf>>,
         /// The fields that Flux or Argo CD adds to the kustomization.
         extra: Value,
+        /// Flux writes the folder's kustomization anew before it builds it.
+        is_rewritten: bool,
     },
     /// Plain manifests, as `kubectl apply -f` takes them.
     Files(Vec<PathBuf>),
@@ -27,7 +30,7 @@ pub enum Recipe {
 
 impl Recipe {
     pub fn overlay(folder: &Path) -> Self {
-        Self::Kustomize { folder: folder.to_owned(), resources: None, extra: Value::Null }
+        Self::Kustomize { folder: folder.to_owned(), resources: None, extra: Value::Null, is_rewritten: false }
     }
 
     /// The folder that kustomize builds.
@@ -74,6 +77,9 @@ pub struct ChartRecipe {
     pub has_upgrades: bool,
     /// The deploy has more values than these, so a refusal by its templates is to be expected.
     pub lacks_values: bool,
+    /// Its release name and `set` come from waitlint's own flags or configuration.
+    pub is_from_options: bool,
+    pub skips_schema: bool,
 }
 
 impl ChartRecipe {
@@ -125,8 +131,11 @@ pub struct Rendered {
     pub stand_ins: Vec<String>,
     /// Some of the stand-ins are for values, and not only for dependencies.
     pub has_made_up_values: bool,
-    /// Why Helm refused the chart before any stand-in, unless a dependency is missing.
-    pub refusal: Option<String>,
+    /// The templates whose output the stand-ins for values cannot have changed.
+    pub unaffected_templates: Vec<String>,
+    /// Why Helm refused the chart, where values that nobody has stated may well be the cure.
+    pub refusal: Option<Gap>,
+    pub upgrade_quirks: UpgradeQuirks,
     /// The name and the values of each chart that could not be had.
     pub unseen_charts: Vec<(String, Value)>,
 }
@@ -149,7 +158,7 @@ impl Rendered {
 
     /// Whether the deploy tool would refuse to build it too.
     pub fn is_broken(&self) -> bool {
-        self.gaps.iter().any(|gap| gap.cause == Cause::Malformed)
+        self.gaps.iter().any(|gap| gap.cause == Cause::Malformed && gap.loss > Loss::Data)
     }
 
     pub fn lacks_values(&self) -> bool {
@@ -173,6 +182,9 @@ impl Rendered {
         self.is_external |= other.is_external;
         self.stand_ins.extend(other.stand_ins);
         self.has_made_up_values |= other.has_made_up_values;
+        self.unaffected_templates.extend(other.unaffected_templates);
+        self.upgrade_quirks.renamed.extend(other.upgrade_quirks.renamed);
+        self.upgrade_quirks.looked_up.extend(other.upgrade_quirks.looked_up);
         self.refusal = self.refusal.take().or(other.refusal);
         self.unseen_charts.extend(other.unseen_charts);
     }

@@ -3,6 +3,7 @@
 //! A job holds all that its tool may read. So the checkout cannot lead the tool to another file or to the network,
 //! and the job is the key under which its output is cached.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -46,6 +47,7 @@ pub struct Tools {
     turns: Memo<String, Arc<Mutex<Option<ToolOutput>>>>,
     /// For each [`Tool`], what tells one release of it from another.
     versions: [OnceLock<Option<Vec<u8>>>; 2],
+    failures: Mutex<BTreeSet<String>>,
 }
 
 impl Tool {
@@ -83,19 +85,30 @@ impl Tools {
         Some(format!("renders were not cached, since {folder} is not yours alone (mode 700)"))
     }
 
+    /// Why a tool could not do its work, for causes that lie outside the checkout. Each one fails the run.
+    pub fn failures(&self) -> Vec<String> {
+        locked(&self.failures).iter().cloned().collect()
+    }
+
+    pub fn note_failure(&self, gap: &Gap) {
+        let cure = gap.cure.as_ref().map(|cure| format!(" ({cure})")).unwrap_or_default();
+        locked(&self.failures).insert(format!("{}{cure}", gap.reason));
+    }
+
     /// The objects that the tool prints, in a source called `name`.
     ///
-    /// A gap with the cause `Malformed` is the tool's refusal, in its own words. Any other means that it did not run.
+    /// A gap with the cause `Malformed` is the tool's refusal, in its own words. Any other means that it did not
+    /// run, or that waitlint cannot read what it printed.
     pub fn objects(&self, tool: Tool, job: &ToolJob, name: &str, chart: Option<&Path>) -> Result<Vec<Object>, Gap> {
         let printed = self.output(tool, job)?.map_err(Gap::malformed)?;
-        let text = String::from_utf8(printed).map_err(|_| Gap::malformed("its output is not UTF-8"))?;
+        let text = String::from_utf8(printed).map_err(|_| Gap::unsupported("its output is not UTF-8"))?;
         let source = Source::rendered(name, chart, text);
         let manifest = manifest::parse(&source);
         let Some(problem) = manifest.problems.first() else { return Ok(manifest.objects) };
         let start = problem.location.span.start;
         let template = source.text().get(..start).and_then(|before| before.rsplit_once("# Source: ")?.1.lines().next());
         let place = template.map_or_else(|| format!("line {} of its output", source.position(start).0), str::to_owned);
-        Err(Gap::malformed(format!("YAML parse error on {place}: {}", problem.message)))
+        Err(Gap::unsupported(format!("waitlint cannot read the YAML of {place}: {}", problem.message)))
     }
 
     /// Asks Helm its version in the background, since every thread needs that for its first job.
@@ -117,7 +130,14 @@ impl Tools {
         if let Some(output) = kept.clone().or_else(|| cache?.0.get(&key).filter(is_repeatable)) {
             return Ok(output);
         }
-        self.run(tool, job).inspect(|output| match cache {
+        let outcome = self.run(tool, job);
+        // Few overlays need the real kustomize, so its absence only leaves those unchecked.
+        if let Err(gap) = &outcome
+            && (matches!(tool, Tool::Helm) || tool.program().is_some())
+        {
+            self.note_failure(gap);
+        }
+        outcome.inspect(|output| match cache {
             Some((cache, _)) if is_repeatable(output) => cache.put(&key, output),
             _ => *kept = Some(output.clone()),
         })

@@ -24,6 +24,8 @@ pub struct Commit {
     pub past: Past,
     /// Lines for the report, where the comparison falls short of what was asked for.
     pub remarks: Vec<String>,
+    /// The files and submodules of the commit.
+    committed: BTreeSet<PathBuf>,
     scratch: ScratchFolder,
 }
 
@@ -66,7 +68,7 @@ impl Commit {
         let scratch = ScratchFolder::new().map_err(failed)?;
         let copy = scratch.path().join("commit");
         let past = Past { top: top.clone(), changed: BTreeSet::new(), copy: copy.clone(), from_work_tree: Vec::new() };
-        let mut exported = Self { past, remarks, scratch };
+        let mut exported = Self { past, remarks, committed: BTreeSet::new(), scratch };
         exported.compare(&top, &commit, &copy).map_err(said)?;
         Ok(exported)
     }
@@ -110,7 +112,15 @@ impl Commit {
         let new_folders = changed.iter().filter_map(|file| file.ancestors().take_while(is_new).last());
         self.past.changed.extend(new_folders.map(Path::to_owned));
         self.past.changed.extend(changed);
+        self.committed.extend(committed);
         Ok(())
+    }
+
+    /// Whether a file of the checkout is neither in the commit nor a part of the change.
+    pub fn is_ignored(&self, file: &Path) -> bool {
+        file.starts_with(&self.past.top)
+            && !self.past.changed.contains(file)
+            && !file.ancestors().any(|path| self.committed.contains(path))
     }
 
     /// Uses the work tree's version of each of these paths that the commit lacks.

@@ -22,12 +22,14 @@ pub struct ManifestFile {
     /// Why it cannot be deployed as it stands, as words that follow its name.
     pub fault: Option<&'static str>,
     pub is_encrypted: bool,
+    /// The documents that lack `apiVersion` or `kind`.
+    pub foreign: Vec<Location>,
 }
 
 impl ManifestFile {
     pub(super) fn empty(source: Arc<Source>) -> Self {
-        let (objects, problems, gaps) = Default::default();
-        Self { source, objects, problems, gaps, fault: None, is_encrypted: false }
+        let (objects, problems, gaps, foreign) = Default::default();
+        Self { source, objects, problems, gaps, fault: None, is_encrypted: false, foreign }
     }
 
     pub(super) fn unreadable(problem: Problem) -> Self {
@@ -89,7 +91,15 @@ impl ManifestFile {
         let fault = (!manifest.problems.is_empty()).then_some("is malformed");
         let gaps = stray.into_iter().chain(misspelt).collect();
         let is_encrypted = manifest.objects.iter().any(is_encrypted);
-        Self { source, objects: manifest.objects, problems: manifest.problems, gaps, fault, is_encrypted }
+        Self {
+            source,
+            objects: manifest.objects,
+            problems: manifest.problems,
+            gaps,
+            fault,
+            is_encrypted,
+            foreign: manifest.foreign,
+        }
     }
 }
 

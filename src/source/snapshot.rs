@@ -11,7 +11,7 @@ use super::file::{ManifestFile, unreadable};
 use super::{outline, paths, walk};
 use crate::base::disk::{self, Bounds, Disk, Past, Refusal};
 use crate::base::memo::{Memo, locked};
-use crate::manifest::{Object, Problem, Source, parse_values};
+use crate::manifest::{Location, Object, Problem, Source, parse_values};
 use crate::model::gap::{Gap, Loss};
 
 /// Text that takes the place of files, by their real paths: the fixes that `--diff` does not write.
@@ -218,6 +218,16 @@ impl Snapshot {
         self.read(&real).map_err(|problem| format!("{}: {}", problem.location.source.name(), problem.message))
     }
 
+    /// A line of a file, counted from 1, without its indentation.
+    pub fn line(&self, path: &Path, number: usize) -> Option<Box<Location>> {
+        let source = self.source(path).ok()?;
+        let mut lines = source.text().split_inclusive('\n');
+        let start: usize = lines.by_ref().take(number.saturating_sub(1)).map(str::len).sum();
+        let line = lines.next().unwrap_or_default().trim_end();
+        let span = start + line.len() - line.trim_start().len()..start + line.len();
+        Some(Box::new(Location { source, span }))
+    }
+
     /// The contents of a file that need not be text, by its real path.
     pub fn bytes(&self, real: &Path, limit: u64) -> Result<Vec<u8>, Refusal> {
         let location = self.disk_at(real).location(real).map_err(Refusal::Unreadable)?;
@@ -238,5 +248,6 @@ impl Snapshot {
 
 fn broken(path: &Path, fault: &str, problem: Option<Problem>) -> Gap {
     let gap = Gap::malformed(format!("{} {fault}", paths::name(path))).losing(Loss::Everything);
-    Gap { problem: problem.map(Arc::new), ..gap }
+    // A fault that is no syntax error means a template, which some script may fill.
+    Gap { may_be_generated: problem.is_none(), problem: problem.map(Arc::new), ..gap }
 }

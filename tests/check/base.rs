@@ -199,13 +199,13 @@ fn a_change_that_breaks_a_build_fails() {
     since_head(repository.write("old/kustomization.yaml", "resources: [gone.yaml] # Touched.")).expect_code(0);
 
     repository.write("web/templates/map.yaml", config_map("{{ .Values.imgae.name }}"));
-    let ran = repository.check(&["--base=HEAD", "."]).expect_code(2);
-    assert_says(&ran.stdout, "the change breaks web, which Helm now refuses");
+    let ran = repository.check(&["--base=HEAD", "."]).expect_code(1);
+    assert_says(&ran.stdout, "web cannot be deployed: Helm refuses it");
     assert_says(&repository.check(&["web"]).expect_code(0).stdout, "Helm refuses the defaults: web");
 
     git(&repository, "checkout web");
     git(&repository, "rm --quiet live/map.yaml");
-    assert_says(&repository.check(&["--base=HEAD", "."]).expect_code(2).stdout, "breaks the build of live");
+    assert_says(&repository.check(&["--base=HEAD", "."]).expect_code(1).stdout, "live cannot be deployed");
 }
 
 #[test]

@@ -13,6 +13,7 @@ import (
 var unclaimed = map[string]string{
 	"unhealthy-autoscaler": "there is no metrics API",
 	"short-parent-timeout": "the ground sets the timeouts",
+	"refused-deploy":       "the real tool is asked each time",
 	"invalid-annotation":   "no deploy tool reads it",
 	"malformed-ignore":     "no deploy tool reads it",
 	"unused-ignore":        "no deploy tool reads it",

@@ -10,10 +10,12 @@ mod support;
 mod cache;
 mod dependencies;
 mod deployments;
+mod endings;
 mod overlays;
 mod shelf;
 mod stand_ins;
 mod unvetted;
+mod upgrades;
 
 use repository::Repository;
 use support::Ran;

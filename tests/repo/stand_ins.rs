@@ -15,7 +15,6 @@ fn each_kind_of_refusal_gives_way() {
     let cases = [
         ("action", "a: {{ .Values.password | b64enc }}"),
         ("condition", "{{- if gt .Values.replicas 1 }}{{ end }}"),
-        ("helper", "a: {{ include \"library.name\" . }}"),
         ("index", "a: {{ index .Values._platform \"host\" | default \"b\" }}"),
         ("lookup", "{{- $s := (lookup \"v1\" \"Secret\" \"a\" \"b\").data.key | b64dec }}"),
         ("name", "{{- if not (hasPrefix \"tenant-\" .Release.Name) }}{{ fail \"wrong name\" }}{{ end }}"),
@@ -82,12 +81,12 @@ fn a_chart_of_applications_is_not_followed_with_blank_defaults() {
 }
 
 #[test]
-fn values_that_the_user_gave_and_the_chart_refuses_are_listed() {
+fn values_that_the_user_gave_and_the_chart_refuses_are_an_error() {
     let repository = Repository::new();
     chart(&repository, "app", "a: {{ required \"a host is needed\" .Values.host }}");
     let ran = repository.write("prod.yaml", "other: 1\n").report(&["--values", "prod.yaml", "app"]);
-    assert_eq!((reported(&ran), column(&ran, "unchecked", "/cause")), (vec!["app".into()], vec!["values".into()]));
-    assert_says(&unchecked(&ran).concat(), "a host is needed");
+    assert_eq!(findings(&ran), ["app/templates/edge.yaml:8 optional-status app", "prod.yaml:1 refused-deploy app"]);
+    assert_says(&ran.expect_code(1).stdout, "a host is needed");
 }
 
 #[test]

@@ -36,7 +36,7 @@ pub struct CheckArgs {
     /// With --fix or --diff, also the fixes that can change how a deploy behaves
     #[arg(long)]
     unsafe_fixes: bool,
-    /// Exit with 2 if anything could not be rendered or followed
+    /// Exit with 2 if anything could not be rendered or followed, or there was nothing to check
     #[arg(long)]
     strict: bool,
     /// Exit with 2 if a smaller share of the deploys could be checked
@@ -48,8 +48,7 @@ pub struct CheckArgs {
     ///
     /// The comparison is with the last commit that REF and HEAD share. A finding counts if it is new or worse, and so
     /// does an error that the change brings but only a later deploy would meet. Coverage counts the changed deploys,
-    /// and what is unchecked or malformed counts once it is touched. A change that breaks a chart or an overlay
-    /// exits with 2. Each revision is judged by its own configuration, or by today's if it has none.
+    /// and what is unchecked or malformed counts once it is touched. Each revision is judged by its own configuration, or by today's if it has none.
     #[arg(long, value_name = "REF", conflicts_with_all = ["previous", "live", "write_baseline"], help_heading = "Change")]
     base: Option<String>,
     /// The file of accepted findings [default: .waitlint-baseline.json at the top of the repository]
@@ -107,7 +106,7 @@ pub fn run(args: CheckArgs) -> miette::Result<Exit> {
         args.report.print(&report, io::stdout())?;
     }
     args.save(&report)?;
-    let is_malformed = !report.problems.is_empty() || report.breaks_a_build;
+    let is_malformed = !report.problems.is_empty() || report.has_tool_failure;
     Ok(if is_malformed || shortfall.is_some() || (args.strict && !report.unchecked.is_empty()) {
         Exit::Trouble
     } else if args.report.fail_on.unwrap_or(FailOn::Error).is_reached(&report) {
@@ -118,8 +117,11 @@ pub fn run(args: CheckArgs) -> miette::Result<Exit> {
 }
 
 impl CheckArgs {
-    /// What to say where the coverage is below `--min-coverage`. A change that reaches no deploy misses none.
+    /// What to say where the coverage is below what the flags ask for. A change that reaches no deploy misses none.
     fn shortfall(&self, report: &Report) -> Option<String> {
+        if self.strict && !report.is_of_change && report.coverage?.total == 0 && report.problems.is_empty() {
+            return Some("--strict fails a run that has nothing to check".to_owned());
+        }
         let least = self.min_coverage?;
         let reached = report.coverage?.percent().or((!report.is_of_change).then_some(0.0))?;
         (reached < least).then(|| format!("the coverage is below the {least}% that --min-coverage asks for"))

@@ -41,7 +41,14 @@ impl Surveyor<'_> {
         let (api, namespaces, is_narrow) = match &self.origin {
             SurveySource::Dump(dump) => {
                 let mut of_kind = dump.iter().filter(|object| object.is(group, kind)).peekable();
-                let is_whole = of_kind.peek().is_some();
+                // A misspelt object must not be taken for one that the cluster lacks.
+                let is_misspelt = |object: &&Object| {
+                    let distance = strsim::damerau_levenshtein(&object.kind().to_lowercase(), &kind.to_lowercase());
+                    object.group() == group && object.kind() != kind && distance <= 1
+                };
+                let misspelt = dump.iter().find(is_misspelt);
+                self.survey.gaps.extend(misspelt.map(|object| format!("every {kind}, since the dump has a {object}")));
+                let is_whole = of_kind.peek().is_some() && misspelt.is_none();
                 let objects = of_kind.filter_map(|object| keep(object.full_value().clone())).collect();
                 return Ok(ObjectList { objects, is_whole });
             }

@@ -61,7 +61,7 @@ impl Resolver<'_> {
             Some("kustomize") => {
                 let mut extra = overrides(&source["kustomize"]);
                 extra["components"] = self.components(&source["kustomize"], &folder);
-                Ok(Recipe::Kustomize { folder: folder.clone(), resources: None, extra })
+                Ok(Recipe::Kustomize { folder: folder.clone(), resources: None, extra, is_rewritten: false })
             }
             _ => self.directory(&folder, &source["directory"]),
         };
@@ -110,7 +110,12 @@ impl Resolver<'_> {
                 _ => {}
             }
         }
-        Ok(Recipe::Kustomize { folder: folder.to_owned(), resources: Some(manifests), extra: Value::Null })
+        Ok(Recipe::Kustomize {
+            folder: folder.to_owned(),
+            resources: Some(manifests),
+            extra: Value::Null,
+            is_rewritten: false,
+        })
     }
 }
 

@@ -42,7 +42,7 @@ impl Resolver<'_> {
             extra["namespace"] = namespace.into();
         }
         extra["components"] = self.components(spec, &folder);
-        let recipe = Recipe::Kustomize { folder, resources, extra };
+        let recipe = Recipe::Kustomize { folder, resources, extra, is_rewritten: true };
         self.resolution.post_build = self.post_build(&recipe);
         self.resolution.recipes.push(recipe);
         Ok(())

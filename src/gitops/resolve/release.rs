@@ -27,6 +27,7 @@ impl Resolver<'_> {
             lacks_values: self.resolution.lacks_values(),
             include_crds: spec["install"]["crds"] != "Skip" && !spec["install"]["skipCRDs"].is_true(),
             has_upgrades: true,
+            skips_schema: ["install", "upgrade"].iter().any(|step| spec[step]["disableSchemaValidation"].is_true()),
             ..chart
         };
         self.resolution.recipes.push(recipe.into());

@@ -8,7 +8,7 @@ use crate::model::finding::{Finding, Severity};
 use crate::model::release::{Id, Operation, WaitSetup, Waiter};
 
 pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
-    let guessed = by_waiter.iter().filter(|(setup, _)| setup.guessed);
+    let guessed = by_waiter.iter().filter(|(setup, _)| setup.guessed && !setup.abstains);
     let guesses = guessed.clone().count();
     let mut errors: HashMap<(&str, Id), usize> = HashMap::default();
     for draft in guessed.flat_map(|(_, drafts)| drafts).filter(|draft| draft.finding.severity == Severity::Error) {

@@ -30,6 +30,11 @@ impl WaitSetup {
         let uses_flux = has("kustomize.toolkit.fluxcd.io", "Kustomization")
             || has("helm.toolkit.fluxcd.io", "HelmRelease")
             || has("fluxcd.controlplane.io", "ResourceSet");
+        if is_chart && !uses_argocd && setups.iter().any(|setup| setup.waiter == Waiter::FluxHelm) {
+            for setup in setups.iter_mut() {
+                setup.abstains = setup.guessed && setup.waiter == Waiter::Argocd;
+            }
+        }
         for setup in setups.iter_mut().filter(|setup| setup.guessed && (uses_argocd || uses_flux)) {
             setup.unlikely = !match setup.waiter {
                 Waiter::Helm3 | Waiter::Helm4 => is_chart,

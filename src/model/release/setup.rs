@@ -77,6 +77,8 @@ pub struct WaitSetup {
     pub guessed: bool,
     /// A guess, in a repository that uses another tool. It can lower an error to a warning, but is never reported.
     pub unlikely: bool,
+    /// A guess whose agreement an error does not need: Argo CD, for a chart that shows no sign of it.
+    pub abstains: bool,
     /// The waiter was inferred from the objects alone, and its settings are unknown.
     pub implied: bool,
     /// The one operation under way, where that is known. Otherwise both are simulated.
@@ -107,6 +109,7 @@ impl WaitSetup {
             waiter,
             guessed: false,
             unlikely: false,
+            abstains: false,
             implied: false,
             operation: None,
             owner: None,

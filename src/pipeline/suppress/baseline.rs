@@ -227,7 +227,11 @@ impl Baseline {
     pub fn subtract_gaps(&mut self, report: &mut Report, folder: &Path) {
         let accepted = self.unchecked.clone();
         report.unchecked.retain(|item| {
-            let gap = GapEntry::of(item, folder).filter(|gap| accepted.contains(gap));
+            // Values that a chart refuses may have been accepted while it was not certain that they are all.
+            let causes = [item.cause].into_iter().chain((item.cause == Cause::Malformed).then_some(Cause::Values));
+            let own = GapEntry::of(item, folder);
+            let gap =
+                causes.filter_map(|cause| Some(GapEntry { cause, ..own.clone()? })).find(|gap| accepted.contains(gap));
             gap.map(|gap| self.unchecked.remove(&gap)).is_none()
         });
         let mut allowed: HashMap<String, usize> = HashMap::default();

@@ -21,6 +21,8 @@ const MAX_BYTES: u64 = 100 << 20;
 /// What a file or a folder counts for at least, so that links that multiply empty ones meet the limit too.
 const MIN_BYTES: u64 = 512;
 const MAX_NESTING: usize = 32;
+/// Each subchart lies two folders below its parent, and has folders of its own.
+const MAX_FOLDER_DEPTH: usize = 3 * MAX_NESTING;
 
 /// By their paths from the chart's top.
 type ChartFiles = BTreeMap<String, Arc<[u8]>>;
@@ -28,7 +30,7 @@ type ChartFiles = BTreeMap<String, Arc<[u8]>>;
 /// Cheap to clone.
 #[derive(Clone, Default)]
 pub struct Bundle {
-    /// Without `charts/`.
+    /// Without the subcharts.
     pub files: ChartFiles,
     /// By the name of each one's folder or archive.
     pub subcharts: Vec<(String, Bundle)>,
@@ -78,15 +80,23 @@ impl Bundle {
         self.files.remove(SCHEMA_FILE).is_some() || below > 0
     }
 
-    /// The file at a path from Helm's messages, in which subcharts go by their names or aliases.
-    pub fn file_mut(&mut self, path: &str) -> Option<&mut Arc<[u8]>> {
+    /// The positions of the subcharts on the way to a file, and its name in the last of them. `path` is from Helm's
+    /// messages, in which subcharts go by their names or aliases.
+    pub fn route<'p>(&self, path: &'p str) -> Option<(Vec<usize>, &'p str)> {
         let (_, inside) = path.split_once('/')?;
-        let Some(below) = inside.strip_prefix("charts/") else { return self.files.get_mut(inside) };
+        let Some(below) = inside.strip_prefix("charts/") else { return Some((Vec::new(), inside)) };
         let (alias, _) = below.split_once('/')?;
         let requirements = self.document(self.requirements());
         let aliased = requirements["dependencies"].items().iter().find(|dependency| dependency["alias"] == alias);
         let name = aliased.map_or(alias, |dependency| dependency["name"].text());
-        self.subcharts.iter_mut().find(|(_, subchart)| subchart.name() == name)?.1.file_mut(below)
+        let position = self.subcharts.iter().position(|(_, subchart)| subchart.name() == name)?;
+        let (further, file) = self.subcharts[position].1.route(below)?;
+        Some(([vec![position], further].concat(), file))
+    }
+
+    pub fn file_mut(&mut self, path: &str) -> Option<&mut Arc<[u8]>> {
+        let (subcharts, name) = self.route(path)?;
+        subcharts.into_iter().fold(self, |chart, position| &mut chart.subcharts[position].1).files.get_mut(name)
     }
 }
 
@@ -107,18 +117,20 @@ impl<'a> BundleReader<'a> {
     pub fn read(&mut self, chart: &Path) -> Result<Bundle, Gap> {
         let mut contents = ChartFiles::new();
         let read = if self.files.is_dir(chart) {
-            let ignore = self.file(&chart.join(".helmignore")).unwrap_or_default();
-            let ignore = HelmIgnore::new(&String::from_utf8_lossy(&ignore)).map_err(io::Error::other);
-            ignore.and_then(|ignore| self.add_folder(chart, "", &ignore, &mut contents))
+            let list = chart.join(".helmignore");
+            let ignore =
+                HelmIgnore::new(&String::from_utf8_lossy(&self.file(&list).unwrap_or_default())).map_err(|fault| {
+                    let gap = Gap::malformed(format!("Helm cannot read {}: {fault}", paths::name(&list)));
+                    Gap { place: self.files.line(&list, 1), ..gap.at(paths::name(chart)) }
+                })?;
+            self.add_folder(chart, "", &ignore, &mut contents)
         } else {
             let archive = self.file(chart)?;
             self.unpack(&archive).map(|unpacked| contents = unpacked)
         };
-        read.and_then(|()| self.nest(contents, 0)).map_err(|error| {
-            let is_limit = error.kind() == io::ErrorKind::FileTooLarge;
-            let cause = if is_limit { Cause::Unsupported } else { Cause::Malformed };
-            Gap::new(cause, format!("cannot read the chart: {error}")).at(paths::name(chart))
-        })
+        // An archive that does not unpack may be a damaged download or a pointer of Git LFS, so it is no refusal.
+        let unread = |error| Gap::unsupported(format!("cannot read the chart: {error}")).at(paths::name(chart));
+        read.and_then(|()| self.nest(contents, 0)).map_err(unread)
     }
 
     fn file(&self, path: &Path) -> Result<Vec<u8>, Gap> {
@@ -142,8 +154,10 @@ impl<'a> BundleReader<'a> {
         ignore: &HelmIgnore,
         contents: &mut ChartFiles,
     ) -> io::Result<()> {
-        if prefix.matches('/').count() > MAX_NESTING {
-            return Err(io::Error::other("its links form a loop"));
+        if prefix.matches('/').count() > MAX_FOLDER_DEPTH {
+            return Err(io::Error::other(format!(
+                "its links form a loop, or its folders nest over {MAX_FOLDER_DEPTH} deep"
+            )));
         }
         for path in self.files.entries(folder) {
             let (name, is_folder) = (format!("{prefix}{}", paths::file_name(&path)), self.files.is_dir(&path));
@@ -194,20 +208,26 @@ impl<'a> BundleReader<'a> {
                 Some((file, None)) if file.ends_with(".tgz") => {
                     drop(subcharts.insert(file.into(), self.unpack(&bytes)?))
                 }
-                Some(_) => {}
+                Some((file, None)) if file.ends_with(".prov") => {}
+                // Helm refuses whatever else lies among the subcharts, and needs only the name to say so.
+                Some(_) => bundle.put(&name, ""),
             }
         }
         if let Some(schema) = bundle.files.remove(SCHEMA_FILE).and_then(|schema| self_contained(&schema)) {
             bundle.put(SCHEMA_FILE, &schema);
         }
-        for (name, contents) in subcharts.into_iter().filter(|(_, contents)| contents.contains_key(CHART_FILE)) {
-            bundle.subcharts.push((name, self.nest(contents, depth + 1)?));
+        for (folder, contents) in subcharts {
+            if contents.contains_key(CHART_FILE) {
+                bundle.subcharts.push((folder, self.nest(contents, depth + 1)?));
+            } else {
+                bundle.put(&format!("charts/{folder}/file"), "");
+            }
         }
         Ok(bundle)
     }
 }
 
 fn refused(path: &Path, refusal: &Refusal) -> Gap {
-    let cause = if matches!(refusal, Refusal::Unreadable(_)) { Cause::Malformed } else { Cause::Remote };
+    let cause = if matches!(refusal, Refusal::Unreadable(_)) { Cause::Unsupported } else { Cause::Remote };
     Gap::new(cause, format!("{} {refusal}", paths::name(path))).at(paths::name(path))
 }

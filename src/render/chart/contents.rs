@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use memchr::memmem;
 
 use super::dependencies::{MissingDependency, load_chart};
+use super::helpers::ChartHelpers;
 use super::packed::PackedChart;
 use crate::base::disk::Refusal;
 use crate::base::memo::Memo;
@@ -25,6 +26,7 @@ pub struct LoadedChart {
     pub missing: Vec<MissingDependency>,
     /// Dependencies that a chart of the checkout stands in for, though its version is another.
     pub namesakes: Vec<String>,
+    pub(super) helpers: OnceLock<ChartHelpers>,
     pub(super) kinds: OnceLock<HashSet<String>>,
     pub(super) mentioned: Memo<String, bool>,
 }
@@ -32,6 +34,18 @@ pub struct LoadedChart {
 impl LoadedChart {
     fn files(&self) -> impl Iterator<Item = (&String, &Arc<[u8]>)> {
         self.packed.bundle.family().into_iter().flat_map(|chart| &chart.files)
+    }
+
+    /// The text at a path from Helm's output.
+    pub fn template(&self, path: &str) -> Option<&str> {
+        let (subcharts, name) = self.packed.bundle.route(path)?;
+        let holder = subcharts.into_iter().fold(&self.packed.bundle, |chart, position| &chart.subcharts[position].1);
+        str::from_utf8(holder.files.get(name)?).ok()
+    }
+
+    /// See [`ChartHelpers::reached_from`].
+    pub fn reached_from<'a>(&'a self, template: &'a str) -> Vec<&'a str> {
+        self.helpers.get_or_init(|| ChartHelpers::of(&self.packed.bundle)).reached_from(template)
     }
 
     pub fn templates_mention(&self, text: &str) -> bool {

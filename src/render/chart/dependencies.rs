@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 use super::bundle::{Bundle, BundleReader};
@@ -38,6 +39,7 @@ pub fn load_chart(files: &Snapshot, settings: &RenderSettings, chart: &Path) -> 
         gaps: reader.gaps,
         missing,
         namesakes,
+        helpers: OnceLock::new(),
         kinds: OnceLock::new(),
         mentioned: Memo::default(),
     })
@@ -72,8 +74,10 @@ impl DependencyLoader<'_> {
         let Some(dependencies) = listed.get_mut("dependencies").and_then(Value::as_array_mut) else { return Ok(()) };
         let present: Vec<String> = bundle.subcharts.iter().map(|(_, subchart)| subchart.name()).collect();
         let lock = bundle.document(&file.replace(".yaml", ".lock"));
-        let mut added: Vec<(String, Bundle)> = Vec::new();
-        for dependency in dependencies.iter_mut().filter(|dependency| dependency["name"].is_string()) {
+        let mut added: IndexMap<RemoteChart, Bundle> = IndexMap::new();
+        for (position, dependency) in
+            dependencies.iter_mut().enumerate().filter(|(_, dependency)| dependency["name"].is_string())
+        {
             let name = dependency["name"].text().to_owned();
             let local = dependency["repository"].text().strip_prefix("file://").map(|path| home.join(path));
             if present.contains(&name)
@@ -81,20 +85,24 @@ impl DependencyLoader<'_> {
             {
                 continue;
             }
-            if !added.iter().any(|(other, _)| *other == name) {
-                let locked = lock["dependencies"].items().iter().find(|locked| locked["name"] == name);
-                let version = locked.unwrap_or(dependency)["version"].text();
-                let subchart =
-                    self.dependency(&RemoteChart::new(dependency["repository"].text(), &name, version), home)?;
-                added.push((name.clone(), subchart));
+            // Aliases of one chart may each want another version.
+            let entries = lock["dependencies"].items();
+            let locked = entries.get(position).filter(|locked| locked["name"] == name);
+            let locked = locked.or_else(|| entries.iter().find(|locked| locked["name"] == name));
+            let wanted = RemoteChart::new(
+                dependency["repository"].text(),
+                &name,
+                locked.unwrap_or(dependency)["version"].text(),
+            );
+            if !added.contains_key(&wanted) {
+                added.insert(wanted.clone(), self.dependency(&wanted, home)?);
             }
             // Helm passes over the alias and the condition of a dependency whose version does not fit.
-            let subchart = added.iter().find(|(other, _)| *other == name);
-            dependency["version"] = subchart.map(|(_, it)| it.document(CHART_FILE)["version"].clone()).into();
+            dependency["version"] = added[&wanted].document(CHART_FILE)["version"].clone();
         }
         if !added.is_empty() {
             bundle.put(file, &listed.to_string());
-            bundle.subcharts.extend(added);
+            bundle.subcharts.extend(added.into_iter().map(|(wanted, subchart)| (wanted.name, subchart)));
         }
         Ok(())
     }

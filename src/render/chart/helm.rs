@@ -3,16 +3,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde_json::{Value, json};
 
 use super::bundle::Bundle;
 use super::capabilities;
+use super::complaint::{Complaint, Remedy};
 use super::contents::{ChartContents, LoadedChart};
 use super::dependencies::{MARKER, MissingDependency};
-use super::layout::{CHART_FILE, ChartMetadata};
+use super::layout::{CHART_FILE, ChartMetadata, TemplateOrigin, origin};
 use super::packed::PackedChart;
-use super::stand_ins::Repairs;
-use crate::manifest::{Fields, Object};
+use super::revisions;
+use super::schema::SCHEMA_FILE;
+use super::stand_ins::{Repairs, unaffected_templates};
+use crate::manifest::{Fields, Location, Object, ObjectRef};
 use crate::model::gap::{Cause, Gap, Loss};
 use crate::render::tool::{CHART, FOLDER, Tool, ToolJob};
 use crate::render::{ChartRecipe, Rendered, Renderer, merge_values};
@@ -22,7 +26,9 @@ pub fn render(renderer: &Renderer, recipe: &ChartRecipe) -> Rendered {
     let contents = ChartContents::of(renderer, recipe, true);
     let rendered = match &contents.chart {
         Ok((path, chart)) => {
-            HelmTemplate { renderer, recipe, path, chart, values: &contents.values }.render(&contents.gaps)
+            let lacks_values = recipe.lacks_values || !contents.gaps.is_empty();
+            HelmTemplate { renderer, recipe, path, chart, values: &contents.values, lacks_values }
+                .render(&contents.gaps)
         }
         Err(gap) => {
             let mut values = json!({});
@@ -38,11 +44,20 @@ pub fn render(renderer: &Renderer, recipe: &ChartRecipe) -> Rendered {
 
 /// What a template gives with these values, as the only one of a chart. No stand-in is used.
 pub fn evaluate(renderer: &Renderer, template: &str, values: &Value) -> Result<Vec<Object>, Gap> {
+    let recipe = ChartRecipe { release: "set".to_owned(), ..ChartRecipe::default() };
+    render_alone(renderer, &recipe, template, &[values.to_string()])
+}
+
+fn render_alone(
+    renderer: &Renderer,
+    recipe: &ChartRecipe,
+    template: &str,
+    values: &[String],
+) -> Result<Vec<Object>, Gap> {
     let mut bundle = Bundle::default();
     bundle.put(CHART_FILE, "{apiVersion: v2, name: set, version: 0.0.0}");
     bundle.put("templates/it.yaml", template);
-    let recipe = ChartRecipe { release: "set".to_owned(), ..ChartRecipe::default() };
-    let job = job(renderer, &recipe, PackedChart::new(bundle), &[values.to_string()], &[]);
+    let job = job(renderer, recipe, PackedChart::new(bundle), values, &[]);
     renderer.cache.tools.objects(Tool::Helm, &job, "a template's output", None)
 }
 
@@ -80,6 +95,7 @@ struct HelmTemplate<'a> {
     path: &'a Path,
     chart: &'a LoadedChart,
     values: &'a [String],
+    lacks_values: bool,
 }
 
 impl HelmTemplate<'_> {
@@ -89,20 +105,21 @@ impl HelmTemplate<'_> {
         if let Some(unreadable) = missing_values.iter().find(|gap| gap.loss > Loss::Values) {
             return at_chart(unreadable).into();
         }
-        let mut install = match self.run(false, self.recipe.lacks_values || !missing_values.is_empty()) {
+        let mut install = match self.run(false) {
             Ok(install) => install,
             Err(gap) => return gap.into(),
         };
         let reads_operation = || [".IsUpgrade", ".IsInstall"].iter().any(|text| self.chart.templates_mention(text));
-        if self.recipe.has_upgrades && reads_operation() {
+        if self.recipe.has_upgrades && !install.objects.is_empty() && reads_operation() {
             let is_same = |upgrade: &Rendered| {
                 upgrade.objects.len() == install.objects.len()
                     && upgrade.objects.iter().zip(&install.objects).all(|(new, old)| is_alike(new.value(), old.value()))
             };
             // Charts refuse an upgrade whose passwords they cannot look up, which is no fault of the values.
-            install.on_upgrade = self.run(true, true).ok().filter(|upgrade| !is_same(upgrade)).map(Box::new);
+            install.on_upgrade =
+                self.run(true).ok().filter(|upgrade| !upgrade.objects.is_empty() && !is_same(upgrade)).map(Box::new);
         }
-        if !install.gaps.is_empty() {
+        if install.gaps.iter().any(|gap| gap.cause == Cause::Remote) {
             let metadata = ChartMetadata::of(&self.renderer.files, self.path);
             let names = metadata.dependencies().iter().map(|dependency| dependency["name"].text().to_owned());
             install.unseen_charts = names.map(|name| (name, Value::Null)).collect();
@@ -111,66 +128,188 @@ impl HelmTemplate<'_> {
         install
     }
 
-    fn run(&self, is_upgrade: bool, lacks_values: bool) -> Result<Rendered, Gap> {
-        let Self { renderer, recipe, path, chart, values } = *self;
+    fn objects(&self, packed: Arc<PackedChart>, is_upgrade: bool) -> Result<Vec<Object>, Gap> {
+        let Self { renderer, recipe, path, chart, values, .. } = *self;
         let name = match recipe.values_in_checkout().next_back() {
             Some(file) => format!("{} ({})", paths::name(path), paths::name(file)),
             None => paths::name(path),
         };
         let api_versions = chart.api_versions(renderer.settings.served_api_versions.iter());
-        let mut job = job(renderer, recipe, chart.packed.clone(), values, &api_versions);
+        let mut job = job(renderer, recipe, packed, values, &api_versions);
         job.arguments.insert(1, format!("--is-upgrade={is_upgrade}"));
-        let mut repairs = Repairs { bundle: chart.packed.bundle.clone(), ..Repairs::default() };
+        renderer.cache.tools.objects(Tool::Helm, &job, &name, Some(path)).map_err(|gap| gap.at(paths::name(path)))
+    }
+
+    fn run(&self, is_upgrade: bool) -> Result<Rendered, Gap> {
+        let Self { recipe, path, chart, .. } = *self;
+        let (mut repairs, mut complaints) = (Repairs::new(chart.packed.bundle.clone()), Vec::new());
+        let mut packed = chart.packed.clone();
+        if recipe.skips_schema && repairs.bundle.drop_schemas() {
+            packed = PackedChart::new(repairs.bundle.clone());
+        }
         let mut objects = loop {
-            match renderer.cache.tools.objects(Tool::Helm, &job, &name, Some(path)) {
+            let complaint = match self.objects(packed.clone(), is_upgrade) {
                 Ok(objects) => break objects,
-                Err(gap) if gap.cause != Cause::Malformed => return Err(gap.at(paths::name(path))),
-                Err(gap) if repairs.answer(&gap.reason, recipe) => {
-                    job.chart = Some(PackedChart::new(repairs.bundle.clone()));
-                }
-                // Helm's complaint is then most likely about a helper that a missing library would have defined.
-                Err(_) if repairs.refusal.is_some() && !chart.missing.is_empty() => {
-                    return Err(without(path, &Vec::from_iter(&chart.missing)));
-                }
-                Err(gap) if repairs.refusal.is_some() => {
-                    return Err(self.refused(Cause::Values, "Helm cannot render it", &gap.reason));
-                }
-                Err(gap) => return Err(self.refused(Cause::Malformed, "Helm cannot render it", &gap.reason)),
+                Err(gap) if gap.cause == Cause::Malformed => Complaint::new(gap.reason),
+                Err(gap) => return Err(gap),
+            };
+            if complaint.places.is_empty() && !complaint.is_about_schema() {
+                self.check_options()?;
             }
+            let is_repaired = self.remedy(&complaint) != Remedy::None && repairs.answer(&complaint);
+            complaints.push(complaint);
+            if !is_repaired {
+                let missing = Vec::from_iter(&chart.missing);
+                let unsaved = |last: &Complaint| self.gap(Cause::Values, "Helm cannot render it", last);
+                let gap = self.certain_refusal(&complaints, missing.is_empty());
+                // Helm's complaint is most likely about a helper that a missing library would have defined.
+                let gap = gap.or_else(|| (!missing.is_empty()).then(|| without(path, &missing)));
+                let gaps = gap.or_else(|| complaints.first().map(unsaved)).into_iter().collect();
+                let refusal = self.likely_refusal(&complaints).filter(|_| missing.is_empty());
+                return Ok(Rendered { gaps, refusal, ..Rendered::default() });
+            }
+            packed = PackedChart::new(repairs.bundle.clone());
         };
         let markers: Vec<Object> = objects.extract_if(.., |object| object.kind() == MARKER).collect();
         let is_wanted = |missing: &&MissingDependency| markers.iter().any(|marker| marker.name() == missing.name);
         let missing: Vec<&MissingDependency> = chart.missing.iter().filter(is_wanted).collect();
-        let has_made_up_values = !repairs.stand_ins.is_empty();
-        let mut stand_ins = repairs.stand_ins;
+        let mut rendered = Rendered {
+            has_made_up_values: !repairs.stand_ins.is_empty(),
+            stand_ins: repairs.stand_ins,
+            gaps: chart.gaps.clone(),
+            refusal: self.likely_refusal(&complaints).filter(|_| missing.is_empty()),
+            unaffected_templates: unaffected_templates(chart, &objects, &complaints),
+            ..Rendered::default()
+        };
         let replaced = missing.iter().map(|missing| &missing.name).chain(&chart.namesakes);
-        stand_ins.extend(replaced.map(|name| format!("its dependency {name}")));
-        stand_ins.extend(chart.gaps.iter().map(|gap| gap.path.clone()));
-        let mut gaps = chart.gaps.clone();
-        let refusal = repairs.refusal.filter(|_| missing.is_empty());
+        rendered.stand_ins.extend(replaced.map(|name| format!("its dependency {name}")));
+        rendered.stand_ins.extend(chart.gaps.iter().map(|gap| gap.path.clone()));
+        let is_unexpected = |complaint: &&Complaint| match self.remedy(complaint) {
+            // A chart that wants a newer Kubernetes than Helm assumes is likely to get one.
+            Remedy::KubeVersion => complaint.said.contains('<'),
+            _ => !self.lacks_values && missing.is_empty(),
+        };
+        let doubtful =
+            |complaint| self.gap(Cause::Values, "it is judged with stand-ins, as Helm refuses it", complaint);
+        let refusal = self.certain_refusal(&complaints, missing.is_empty());
+        rendered.gaps.extend(refusal.or_else(|| complaints.iter().find(is_unexpected).map(doubtful)));
         if !missing.is_empty() {
-            gaps.push(without(path, &missing));
-        } else if let Some(said) = refusal.as_ref().filter(|_| !lacks_values) {
-            gaps.push(self.refused(Cause::Values, "it is judged with stand-ins, as Helm refuses it", said));
+            rendered.gaps.push(without(path, &missing));
         }
-        Ok(Rendered { objects, stand_ins, has_made_up_values, refusal, gaps, ..Rendered::default() })
+        if recipe.has_upgrades && !is_upgrade {
+            rendered.upgrade_quirks.looked_up = revisions::looked_up(chart, &objects);
+            rendered.upgrade_quirks.renamed = self.named_by_revision(&packed, &objects);
+        }
+        Ok(Rendered { objects, ..rendered })
     }
 
-    fn refused(&self, cause: Cause, what: &str, said: &str) -> Gap {
-        const MAX_LENGTH: usize = 600;
-        let word = paths::quoted(self.path);
-        let cure = if cause == Cause::Values {
-            format!("give the values with `waitlint check {word} --values FILE`, or under `charts` in .waitlint.yaml")
-        } else {
-            let values = self.recipe.values_in_checkout().map(|file| format!(" --values {}", paths::quoted(file)));
-            format!("helm template {word}{} --debug", values.collect::<String>())
+    fn named_by_revision(&self, packed: &PackedChart, objects: &[Object]) -> Vec<ObjectRef> {
+        if !self.chart.templates_mention(".Release.Revision") {
+            return Vec::new();
+        }
+        let second = self.objects(PackedChart::new(revisions::in_second_revision(&packed.bundle)), false);
+        let Ok(second) = second else { return Vec::new() };
+        let kept: HashSet<ObjectRef> = second.iter().map(Object::reference).collect();
+        objects.iter().map(Object::reference).filter(|object| !kept.contains(object)).collect()
+    }
+
+    /// Fails the run if Helm refuses even an empty chart with the options that waitlint was given.
+    fn check_options(&self) -> Result<(), Gap> {
+        let bare = ChartRecipe { release: "release".to_owned(), ..ChartRecipe::default() };
+        let recipe = if self.recipe.is_from_options { self.recipe } else { &bare };
+        render_alone(self.renderer, recipe, "", &[]).map(drop).map_err(|gap| {
+            let gap = Gap::unsupported(format!("Helm refuses any chart with these options: {}", gap.reason));
+            self.renderer.cache.tools.note_failure(&gap);
+            gap.at(paths::name(self.path))
+        })
+    }
+
+    fn remedy(&self, complaint: &Complaint) -> Remedy {
+        let is_version_stated = self.recipe.kube_version.is_some() || self.renderer.settings.kube_version.is_some();
+        match complaint.remedy(self.chart, self.recipe.has_upgrades) {
+            Remedy::KubeVersion if is_version_stated => Remedy::None,
+            remedy => remedy,
+        }
+    }
+
+    /// Whether a value still names what Flux, Argo CD or helmfile would put in its place.
+    fn has_placeholders(&self) -> bool {
+        let ChartRecipe { release, set, set_string, .. } = self.recipe;
+        let mut texts = self.values.iter().chain(set).chain(set_string).chain([release]);
+        texts.any(|text| ["${", "$ARGOCD_", "ref+", "ENC[", "stand-in"].iter().any(|mark| text.contains(mark)))
+    }
+
+    /// The first complaint that the real deploy is sure to meet too.
+    fn certain_refusal(&self, complaints: &[Complaint], has_dependencies: bool) -> Option<Gap> {
+        let is_whole = has_dependencies && self.chart.namesakes.is_empty() && self.chart.gaps.is_empty();
+        let is_certain = |(position, complaint): &(usize, &Complaint)| match self.remedy(complaint) {
+            // A link that was not followed may lead to the `Chart.yaml` that Helm misses.
+            Remedy::None => self.chart.gaps.is_empty() || !complaint.places.is_empty(),
+            Remedy::FewerValues => !self.has_only_defaults(),
+            Remedy::Dependency => is_whole,
+            // A later complaint may be the work of a stand-in.
+            Remedy::Values => *position == 0 && is_whole && !self.lacks_values && !self.has_placeholders(),
+            Remedy::ValuesOrCluster | Remedy::Cluster | Remedy::KubeVersion => false,
+        };
+        let (_, complaint) = complaints.iter().enumerate().find(is_certain)?;
+        Some(self.gap(Cause::Malformed, "Helm refuses it", complaint))
+    }
+
+    fn has_only_defaults(&self) -> bool {
+        self.values.is_empty() && self.recipe.set.is_empty() && self.recipe.set_string.is_empty()
+    }
+
+    /// See [`Rendered::refusal`].
+    fn likely_refusal(&self, complaints: &[Complaint]) -> Option<Gap> {
+        let first =
+            complaints.first().filter(|first| !matches!(self.remedy(first), Remedy::Cluster | Remedy::KubeVersion))?;
+        // A schema says only which type it wanted, and a variable may yet have that type.
+        let blames_variable = self.has_placeholders() && (first.said.contains('$') || first.said.contains("string"));
+        (!blames_variable).then(|| self.gap(Cause::Malformed, "Helm refuses it", first))
+    }
+
+    fn gap(&self, cause: Cause, what: &str, complaint: &Complaint) -> Gap {
+        const MAX_LENGTH: usize = 1000;
+        let (word, remedy) = (paths::quoted(self.path), self.remedy(complaint));
+        let cure = match (cause, remedy) {
+            (Cause::Values, Remedy::KubeVersion) => Some("name the cluster's version with --kube-version".to_owned()),
+            (Cause::Values, _) => Some(format!(
+                "give the values with `waitlint check {word} --values FILE`, or under `charts` in .waitlint.yaml"
+            )),
+            _ if self.recipe.remote.is_some() || self.recipe.values.entries().next().is_some() => None,
+            _ => {
+                let values = self.recipe.values_in_checkout().map(|file| format!(" --values {}", paths::quoted(file)));
+                let set = if self.recipe.set.is_empty() { "" } else { ", with the same --set" };
+                Some(format!("run `helm template {word}{} --debug`{set}", values.collect::<String>()))
+            }
         };
         let with = self.recipe.values_in_checkout().next_back().map(|file| format!(" with {}", paths::name(file)));
-        let said = match said.char_indices().nth(MAX_LENGTH) {
-            Some((end, _)) => format!("{}…", &said[..end]),
-            None => said.to_owned(),
+        let said = match complaint.said.char_indices().nth(MAX_LENGTH) {
+            _ if complaint.is_about_schema() && remedy == Remedy::None => format!("a {SCHEMA_FILE} in it is not JSON"),
+            Some((end, _)) => format!("{}…", &complaint.said[..end]),
+            None => complaint.said.clone(),
         };
-        Gap::new(cause, format!("{what}{}: {said}", with.unwrap_or_default())).at(paths::name(self.path)).cure(cure)
+        let gap = Gap::new(cause, format!("{what}{}: {said}", with.unwrap_or_default()));
+        Gap { cure, place: self.place_of(complaint, remedy), ..gap.at(paths::name(self.path)) }
+    }
+
+    /// The template at fault, or else the values that it refuses. `None` if those are in no file of their own.
+    fn place_of(&self, complaint: &Complaint, remedy: Remedy) -> Option<Box<Location>> {
+        let files = &self.renderer.files;
+        let is_in_chart = matches!(remedy, Remedy::None | Remedy::Dependency);
+        if !is_in_chart && let Some(values) = self.recipe.values_in_checkout().next_back() {
+            return files.line(values, 1);
+        }
+        if !is_in_chart && !self.recipe.is_from_options {
+            return None;
+        }
+        let Some(place) = complaint.places.first() else {
+            return complaint.is_about_schema().then(|| files.line(&self.path.join(SCHEMA_FILE), 1)).flatten();
+        };
+        match origin(files, self.path, &place.template)? {
+            TemplateOrigin::Template(file) => files.line(&file, place.line.unwrap_or(1)),
+            TemplateOrigin::Packed(entry) => Some(Box::new(entry)),
+        }
     }
 }
 

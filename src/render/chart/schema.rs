@@ -15,9 +15,18 @@ const DIALECTS: [&str; 5] = [
     "https://json-schema.org/draft/2020-12/schema",
 ];
 
-/// `None` if it is no JSON.
+/// A schema that is no JSON gives way to a short one that is none either, for Helm to refuse. `None` if it is empty, or
+/// may be JSON that only Helm can read.
 pub fn self_contained(schema: &[u8]) -> Option<String> {
-    let mut schema: Value = serde_json::from_slice(schema).ok()?;
+    let text = str::from_utf8(schema).ok()?.trim_start_matches('\u{feff}');
+    let mut schema: Value = match serde_json::from_str(text) {
+        Ok(schema) => schema,
+        Err(error) => {
+            let limits = ["recursion limit", "out of range", "surrogate", "hex escape", "trailing characters"];
+            let may_be_json = limits.iter().any(|limit| error.to_string().contains(limit));
+            return (!may_be_json && !text.trim().is_empty()).then(|| "{".to_owned());
+        }
+    };
     confine(&mut schema);
     Some(schema.to_string())
 }

@@ -3,58 +3,56 @@
 //! First the checks on values are lifted, all at once. Then each action that still fails gives way to a constant. Only
 //! the copy in memory is changed.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use serde_json::Value;
 
 use super::actions;
 use super::bundle::Bundle;
+use super::complaint::{Complaint, TemplatePlace};
+use super::contents::LoadedChart;
+use super::helpers::calls;
 use super::layout::CHART_FILE;
 use crate::base::memo::Memo;
-use crate::render::ChartRecipe;
+use crate::manifest::Object;
 
 /// Each repair costs a run of Helm.
 const MAX_ACTIONS: usize = 12;
 
-/// A template in one of Helm's errors, perhaps with a line and a column.
-static PLACE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"([^\s("]+/templates/[^\s:)"]+)(?::(\d+))?(?::(\d+))?"#).ok());
-
 /// Many charts of a checkout may hold the same library.
 static TOLERANT: LazyLock<Memo<String, String>> = LazyLock::new(Memo::default);
 
-#[derive(Default)]
 pub struct Repairs {
     pub bundle: Bundle,
     /// As [`crate::model::release::Unit::stand_ins`].
     pub stand_ins: Vec<String>,
-    /// What Helm first said of the chart's values.
-    pub refusal: Option<String>,
-    pub replaced_actions: usize,
+    has_lifted_checks: bool,
+    replaced_actions: usize,
 }
 
 impl Repairs {
-    /// Whether anything could be changed in answer to what Helm `said`.
-    pub fn answer(&mut self, said: &str, recipe: &ChartRecipe) -> bool {
-        if said.starts_with("values don't meet the specifications") {
-            self.lift_checks(said, "the values that its schema asks for".to_owned());
+    pub fn new(bundle: Bundle) -> Self {
+        Self { bundle, stand_ins: Vec::new(), has_lifted_checks: false, replaced_actions: 0 }
+    }
+
+    /// Whether anything could be changed in answer to the complaint.
+    pub fn answer(&mut self, complaint: &Complaint) -> bool {
+        if complaint.is_about_schema() {
+            self.lift_checks("the values that its schema asks for".to_owned());
             return self.bundle.drop_schemas();
         }
-        // The outermost template comes first.
-        let places: Vec<Captures> = PLACE.iter().flat_map(|place| place.captures_iter(said)).collect();
-        let Some(outermost) = places.first() else {
-            return said.contains("requires kubeVersion") && recipe.kube_version.is_none() && self.accept_any_version();
+        let Some(outermost) = complaint.places.first() else {
+            return complaint.said.contains("requires kubeVersion") && self.accept_any_version();
         };
-        if said.starts_with("parse error") {
-            return false;
-        }
-        if self.refusal.is_none() {
-            let (_chart, template) = outermost[1].split_once('/').unwrap_or_default();
-            self.lift_checks(said, format!("the values that {template} needs"));
+        if !self.has_lifted_checks {
+            let (_chart, template) = outermost.template.split_once('/').unwrap_or_default();
+            self.lift_checks(format!("the values that {template} needs"));
             return true;
         }
         self.replaced_actions += 1;
-        self.replaced_actions <= MAX_ACTIONS && places.iter().rev().any(|place| self.replace_action(place).is_some())
+        self.replaced_actions <= MAX_ACTIONS
+            && complaint.places.iter().rev().any(|place| self.replace_action(place).is_some())
     }
 
     fn accept_any_version(&mut self) -> bool {
@@ -65,16 +63,40 @@ impl Repairs {
         was_there
     }
 
-    fn lift_checks(&mut self, refusal: &str, stand_in: String) {
-        self.refusal = Some(refusal.to_owned());
+    fn lift_checks(&mut self, stand_in: String) {
+        self.has_lifted_checks = true;
         self.stand_ins.push(stand_in);
         self.bundle.rewrite(&|text| TOLERANT.get(text, || actions::tolerant(text)));
     }
 
-    fn replace_action(&mut self, place: &Captures) -> Option<()> {
-        let number = |group| place.get(group)?.as_str().parse().ok();
-        let file = self.bundle.file_mut(&place[1])?;
-        *file = actions::without_action(str::from_utf8(file).ok()?, number(2)?, number(3)?)?.as_bytes().into();
+    fn replace_action(&mut self, place: &TemplatePlace) -> Option<()> {
+        let file = self.bundle.file_mut(&place.template)?;
+        *file = actions::without_action(str::from_utf8(file).ok()?, place.line?, place.column?)?.as_bytes().into();
         Some(())
     }
+}
+
+/// The chart's own templates among those of `objects` that would have rendered without any repair: no complaint names
+/// them, they check no value, and the defaults have each value that they read.
+pub fn unaffected_templates(chart: &LoadedChart, objects: &[Object], complaints: &[Complaint]) -> Vec<String> {
+    // A value that a schema requires may be one that any template reads.
+    if complaints.is_empty() || complaints.iter().any(|complaint| complaint.places.is_empty()) {
+        return Vec::new();
+    }
+    let defaults = chart.packed.bundle.document("values.yaml");
+    let has_default = |rest: &str| {
+        let path = rest.split(|next: char| !next.is_alphanumeric() && next != '_' && next != '.').next();
+        let value = path.unwrap_or_default().split('.').skip(1).fold(&defaults, |values: &Value, key| &values[key]);
+        rest.starts_with('.') && !value.is_null() && value != ""
+    };
+    let is_sound = |text: &&str| {
+        !calls(text, &["fail", "index", "lookup", "required", "tpl"]) && text.split(".Values").skip(1).all(has_default)
+    };
+    let is_unaffected = |template: &&str| {
+        !template.contains("/charts/")
+            && !complaints.iter().flat_map(|complaint| &complaint.places).any(|place| place.template == *template)
+            && chart.template(template).is_some_and(|text| chart.reached_from(text).iter().all(is_sound))
+    };
+    let templates: BTreeSet<&str> = objects.iter().filter_map(Object::template).collect();
+    templates.into_iter().filter(is_unaffected).map(str::to_owned).collect()
 }

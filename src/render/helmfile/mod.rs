@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use indexmap::IndexMap;
 pub use release::HelmfileRelease;
 use serde_json::{Value, json};
 
@@ -19,6 +20,8 @@ use crate::source::{embedded, paths, walk};
 
 const PIPE_IT: &str = "helmfile template | waitlint check -";
 const MAX_LAYERS: usize = 256;
+/// Helmfiles that take each other in with ever new values would never end.
+const MAX_NESTED: usize = 10_000;
 const ENGINE: &str =
     "apiVersion: v1\nkind: Text\ntext: {{ tpl .Values.text (set .Values.scope \"Template\" .Template) | toJson }}";
 
@@ -26,8 +29,20 @@ const ENGINE: &str =
 pub struct Helmfile {
     pub releases: Vec<HelmfileRelease>,
     /// The other helmfiles that it takes in.
-    pub nested: BTreeSet<PathBuf>,
+    nested: Vec<HelmfileUse>,
     pub gaps: Vec<Gap>,
+}
+
+/// A helmfile, with what the one above it passes down.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct HelmfileUse {
+    path: PathBuf,
+    /// Set where values are passed down in an environment of the outer helmfile's own.
+    environment: Option<String>,
+    /// Outranks the helmfile's own values.
+    values: Value,
+    lacking: Vec<String>,
+    inputs: Vec<PathBuf>,
 }
 
 /// A helmfile as one environment sees it.
@@ -38,6 +53,8 @@ struct HelmfileState<'a> {
     /// Its documents and those of its bases. Later ones outrank earlier ones.
     layers: Vec<Value>,
     values: Value,
+    /// Outranks what the helmfile says of its values.
+    overrides: &'a Value,
     /// What is missing from `values`, as noun phrases.
     lacking: Vec<String>,
     /// Every file that it was read from.
@@ -50,24 +67,54 @@ pub fn is_helmfile(path: &Path) -> bool {
     is_named && [".yaml", ".yml"].iter().any(|ending| name.trim_end_matches(".gotmpl").ends_with(ending))
 }
 
-pub fn read(renderer: &Renderer, path: &Path) -> Helmfile {
-    let (mut helmfile, mut seen, files) = (Helmfile::default(), HashSet::default(), &renderer.files);
+/// Reads these helmfiles and those that they take in. One that another takes in is read only as that one passes it.
+pub fn read_all(renderer: &Renderer, paths: &[PathBuf]) -> Vec<(PathBuf, Helmfile)> {
+    let alone = |path: &PathBuf| HelmfileUse { path: path.clone(), ..HelmfileUse::default() };
+    let mut all: IndexMap<HelmfileUse, Helmfile> = IndexMap::new();
+    let mut pending: Vec<HelmfileUse> = paths.iter().rev().map(alone).collect();
+    let mut nested = HashSet::default();
+    while let Some(used) = pending.pop() {
+        let key = HelmfileUse { path: renderer.files.real(&used.path), ..used.clone() };
+        if !all.contains_key(&key) && all.len() < paths.len() + MAX_NESTED {
+            let helmfile = read(renderer, &used);
+            nested.extend(
+                helmfile.nested.iter().map(|it| HelmfileUse { path: renderer.files.real(&it.path), ..it.clone() }),
+            );
+            pending.extend(helmfile.nested.iter().cloned());
+            all.insert(key, helmfile);
+        }
+    }
+    let taken_in: HashSet<&PathBuf> = nested.iter().map(|used| &used.path).collect();
+    all.retain(|used, _| nested.contains(used) || !taken_in.contains(&used.path));
+    all.into_iter().map(|(used, helmfile)| (used.path, helmfile)).collect()
+}
+
+fn read(renderer: &Renderer, used: &HelmfileUse) -> Helmfile {
+    let (mut helmfile, mut seen, path) = (Helmfile::default(), HashSet::default(), used.path.as_path());
     let load = |environment| {
-        let (layers, lacking, inputs) = Default::default();
-        let values = json!({});
-        let mut state = HelmfileState { renderer, helmfile: path, environment, layers, values, lacking, inputs };
+        let mut state = HelmfileState {
+            renderer,
+            helmfile: path,
+            environment,
+            layers: Vec::new(),
+            values: json!({}),
+            overrides: &used.values,
+            lacking: used.lacking.clone(),
+            inputs: used.inputs.clone(),
+        };
+        merge_values(&mut state.values, &used.values);
         (state.add_file(path), state)
     };
     // The environments come first in a file, so they are known even if the rest cannot do without one.
-    let declared: BTreeSet<String> =
-        load("default").1.all("environments").flat_map(Fields::entries).map(|(name, _)| name.clone()).collect();
+    let declared: BTreeSet<String> = match &used.environment {
+        Some(environment) => [environment.clone()].into(),
+        None => load("default").1.all("environments").flat_map(Fields::entries).map(|(name, _)| name.clone()).collect(),
+    };
     let mut gaps = Vec::new();
     for environment in declared.iter().map(String::as_str).chain(declared.is_empty().then_some("default")) {
         let (outcome, state) = load(environment);
         gaps.extend(outcome.err());
-        let nested =
-            state.all("helmfiles").flat_map(Fields::items).filter_map(|it| it.as_str().or(it["path"].as_str()));
-        helmfile.nested.extend(nested.flat_map(|name| walk::matches(files, &path.with_file_name(name))));
+        helmfile.nested.extend(state.all("helmfiles").flat_map(Fields::items).flat_map(|entry| state.nested(entry)));
         for entry in state.all("releases").flat_map(Fields::items) {
             match HelmfileRelease::new(&state, entry) {
                 // Two environments may deploy a release alike.
@@ -140,7 +187,28 @@ impl HelmfileState<'_> {
             }
             self.inputs.extend(file);
         }
+        merge_values(&mut self.values, self.overrides);
         !entries.is_empty()
+    }
+
+    /// The helmfiles of one entry of `helmfiles`.
+    fn nested(&self, entry: &Value) -> Vec<HelmfileUse> {
+        let mut used = HelmfileUse::default();
+        if !entry["values"].items().is_empty() {
+            used.environment = Some(self.environment.to_owned()).filter(|name| name != "default");
+            (used.values, used.inputs) = (json!({}), vec![self.helmfile.to_owned()]);
+        }
+        for values in entry["values"].items() {
+            let file = values.as_str().map(|name| self.beside(name));
+            match file.as_ref().map_or_else(|| Ok(values.clone()), |file| self.values_in(file, &Value::Null)) {
+                Ok(values) => merge_values(&mut used.values, &values),
+                Err(_) => used.lacking.push(format!("the values in {}", values.text())),
+            }
+            used.inputs.extend(file);
+        }
+        let pattern = entry.as_str().or(entry["path"].as_str());
+        let paths = pattern.into_iter().flat_map(|pattern| walk::matches(&self.renderer.files, &self.beside(pattern)));
+        paths.map(|path| HelmfileUse { path, ..used.clone() }).collect()
     }
 
     fn values_in(&self, file: &Path, release: &Value) -> Result<Value, String> {

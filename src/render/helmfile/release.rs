@@ -14,6 +14,9 @@ use crate::source::paths;
 /// The fields with which helmfile changes what Helm rendered.
 const POST_RENDERING: [&str; 4] = ["jsonPatches", "postRenderer", "strategicMergePatches", "transformers"];
 
+/// Templates may inherit from each other in a cycle.
+const MAX_TEMPLATES: usize = 64;
+
 #[derive(Clone, PartialEq)]
 pub struct HelmfileRelease {
     pub helmfile: PathBuf,
@@ -33,12 +36,32 @@ struct ReleaseEntry<'a> {
 }
 
 impl<'a> ReleaseEntry<'a> {
+    /// A field of the templates that `heir` inherits from, in their order, and then of `heir` itself.
+    fn inherited(&self, heir: &'a Value, key: &str, visits: &mut usize) -> Vec<&'a Value> {
+        let mut fields = Vec::new();
+        for parent in heir["inherit"].items().iter().filter(|parent| !parent["except"].texts().any(|it| it == key)) {
+            let mut named = self.state.all("templates").map(|all| &all[parent["template"].text()]);
+            *visits += 1;
+            if let Some(template) = named.rfind(|template| !template.is_null()).filter(|_| *visits <= MAX_TEMPLATES) {
+                fields.extend(self.inherited(template, key, visits));
+            }
+        }
+        fields.push(&heir[key]);
+        fields
+    }
+
     /// A field of the release, or else of a template that it inherits from, or else of `helmDefaults`.
     fn field(&self, key: &str) -> &'a Value {
-        let parents = self.written["inherit"].items().iter().rev().map(|parent| parent["template"].text());
-        let templates = parents.flat_map(|name| self.state.all("templates").rev().map(move |all| &all[name]));
-        let layers = [self.written].into_iter().chain(templates).chain(self.state.all("helmDefaults").rev());
-        layers.map(|layer| &layer[key]).find(|value| !value.is_null()).unwrap_or(&Value::Null)
+        let defaults = self.state.all("helmDefaults").map(|defaults| &defaults[key]);
+        defaults
+            .chain(self.inherited(self.written, key, &mut 0))
+            .rfind(|value| !value.is_null())
+            .unwrap_or(&Value::Null)
+    }
+
+    /// A list of the release, which helmfile appends to those of its templates.
+    fn list(&self, key: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+        self.inherited(self.written, key, &mut 0).into_iter().flat_map(Fields::items)
     }
 
     /// What its templates know as `.Release`.
@@ -93,6 +116,7 @@ impl HelmfileRelease {
             values: json!({}),
             include_crds: true,
             has_upgrades: true,
+            skips_schema: entry.field("skipSchemaValidation").is_true(),
             kube_version: entry.field("kubeVersion").as_str().map(str::to_owned),
             api_versions: entry.field("apiVersions").texts().map(str::to_owned).collect(),
             ..ChartRecipe::default()
@@ -116,9 +140,13 @@ impl HelmfileRelease {
     }
 
     fn add_values(&mut self, entry: &ReleaseEntry) -> Result<(), Gap> {
-        self.lacking.extend(entry.field("secrets").texts().map(|file| format!("the secrets in {file}")));
+        self.lacking
+            .extend(entry.list("secrets").filter_map(Value::as_str).map(|file| format!("the secrets in {file}")));
+        if entry.list("valuesTemplate").any(|values| values.is_object() && values.to_string().contains("{{")) {
+            self.lacking.push("the templates in its `valuesTemplate`".to_owned());
+        }
         let may_lack = entry.field("missingFileHandler").as_str().is_some_and(|handler| handler != "Error");
-        for values in entry.field("valuesTemplate").items().iter().chain(entry.field("values").items()) {
+        for values in entry.list("valuesTemplate").chain(entry.list("values")) {
             let Some(name) = values.as_str() else {
                 merge_values(&mut self.recipe.values, values);
                 continue;
@@ -137,7 +165,7 @@ impl HelmfileRelease {
     /// The arguments of `--set` or `--set-string`.
     fn assignments(&mut self, entry: &ReleaseEntry, keys: &[&str]) -> Result<Vec<String>, Gap> {
         let mut assignments = Vec::new();
-        for item in keys.iter().flat_map(|key| entry.field(key).items()) {
+        for item in keys.iter().flat_map(|key| entry.list(key)) {
             let text = |value: &Value| match value.as_str() {
                 Some(text) => entry.expand(text).map(|text| text.replace(',', "\\,")),
                 None => Ok(value.to_string()),
@@ -175,6 +203,7 @@ impl HelmfileRelease {
             }
             _ => {}
         }
+        rendered.refusal.take_if(|_| !self.lacking.is_empty());
         rendered.stand_ins.extend(self.lacking.iter().cloned());
         rendered
     }

@@ -55,13 +55,13 @@ impl<'a> ExternalBuild<'a> {
         doubt: &str,
     ) -> (Result<Vec<Object>, Gap>, Rendered) {
         let own = matches!(start, BuildStart::Overlay).then(|| self.builder.kustomization(folder)).flatten();
-        let mut settings = extended(own.unwrap_or_default(), extra);
+        let mut settings = extended(own.unwrap_or_default().0, extra);
         settings["buildMetadata"] = json!(["originAnnotations"]);
         let top = self.kustomization(folder, &settings, start);
         self.job.arguments.push(format!("{FOLDER}/{top}"));
         let outcome = self.run(doubt).map_err(|gap| self.unread.take().unwrap_or(gap));
         if let Some(gap) = self.unread {
-            self.builder.note_gap(Gap::new(gap.cause, gap.reason).losing(Loss::Data));
+            self.builder.note_gap(gap.losing(Loss::Data));
         }
         (outcome, self.builder.build)
     }
@@ -74,8 +74,7 @@ impl<'a> ExternalBuild<'a> {
             Ok(objects) => Ok(objects.iter().map(|object| self.traced(object)).collect()),
             // kustomize's own message may quote whole objects, Secrets among them.
             Err(gap) if gap.cause == Cause::Malformed => {
-                Err(Gap::malformed(format!("{doubt}, and kustomize fails on it"))
-                    .cure("run `kustomize build` on it for the details"))
+                Err(Gap::malformed(format!("{doubt}, and kustomize fails on it")).cure("run `kustomize build` on it"))
             }
             Err(gap) => Err(Gap { reason: format!("{doubt}, and {}", gap.reason), ..gap }),
         }
@@ -130,7 +129,7 @@ impl<'a> ExternalBuild<'a> {
             return self.objects(&objects, home);
         }
         // The build itself has been through the same folders, so they hold no cycle.
-        let settings = self.builder.kustomization(path).unwrap_or_default();
+        let (settings, _) = self.builder.kustomization(path).unwrap_or_default();
         vec![format!("../{}", self.kustomization(path, &settings, BuildStart::Overlay))]
     }
 
@@ -181,7 +180,10 @@ impl<'a> ExternalBuild<'a> {
         let bytes = if super::is_inline(name) {
             name.into()
         } else {
-            self.builder.read(folder, name).map_err(|gap| self.unread = Some(gap)).unwrap_or_default()
+            self.builder
+                .read(folder, name)
+                .map_err(|gap| self.unread = Some(Gap { may_be_generated: true, ..gap }))
+                .unwrap_or_default()
         };
         self.add(home, &bytes, None)
     }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::resource::{KustomizeResource, ResourceNames, add_pairs};
 use super::{OverlayBuilder, kustomization_in, refused};
 use crate::manifest::{Fields, Object, Source, parse};
-use crate::model::gap::{Cause, Gap, Loss};
+use crate::model::gap::{Gap, Loss};
 use crate::render::digest;
 use crate::source::paths;
 
@@ -55,8 +55,7 @@ impl OverlayBuilder<'_> {
     /// Files with passwords are often kept out of the checkout, and their absence changes no object's shape.
     fn generator_input(&mut self, folder: &Path, name: &str) -> Vec<u8> {
         self.read(folder, name).unwrap_or_else(|gap| {
-            let cause = if gap.cause == Cause::Remote { Cause::Remote } else { Cause::Values };
-            self.note_gap(Gap::new(cause, gap.reason).losing(Loss::Data));
+            self.note_gap(Gap { may_be_generated: true, ..gap.losing(Loss::Data) });
             Vec::new()
         })
     }

@@ -11,6 +11,7 @@ mod merge;
 mod patch;
 mod plugins;
 mod references;
+mod refusals;
 mod regexes;
 mod resource;
 mod transform;
@@ -21,16 +22,18 @@ use external::BuildStart;
 use foldhash::HashSet;
 pub use layout::{OverlayInputs, is_kustomization_name, kustomization_in, scan};
 use references::NameReference;
+use refusals::KustomizationUse;
 use resource::KustomizeResource;
 pub use resource::add_pairs;
 use serde_json::{Value, json};
 
+use super::chart::is_chart;
 use super::{Rendered, Renderer};
 use crate::base::disk::Refusal;
 use crate::base::secrets::without_credentials;
-use crate::manifest::{Fields, Object, Source};
-use crate::model::gap::{Gap, Loss};
-use crate::source::{ManifestFile, Snapshot, paths};
+use crate::manifest::{Fields, Location, Object, Source, field};
+use crate::model::gap::{Cause, Gap, Loss};
+use crate::source::{ManifestFile, Snapshot, embedded, paths, walk};
 
 /// The fields of a kustomization that only kustomize itself can apply.
 const LEFT_TO_KUSTOMIZE: [&str; 4] = ["crds", "openapi", "replacements", "vars"];
@@ -42,9 +45,19 @@ const MAX_KUSTOMIZATIONS: usize = 20_000;
 /// Builds `folder` with the fields of `extra` added to its kustomization, as Flux and Argo CD add theirs. With
 /// `resources`, those are built in place of a kustomization in the folder.
 ///
-/// The result has at most one gap, the worst. Its objects are what could be built in spite of that.
-pub(super) fn build(renderer: &Renderer, folder: &Path, resources: Option<&[PathBuf]>, extra: &Value) -> Rendered {
-    OverlayBuilder::new(renderer).run(folder, resources.map_or(BuildStart::Overlay, BuildStart::Resources), extra)
+/// The result has the worst refusal and the worst other gap. Its objects are what could be built in spite of those.
+pub(super) fn build(
+    renderer: &Renderer,
+    folder: &Path,
+    resources: Option<&[PathBuf]>,
+    extra: &Value,
+    is_rewritten: bool,
+) -> Rendered {
+    OverlayBuilder { is_rewritten, ..OverlayBuilder::new(renderer) }.run(
+        folder,
+        resources.map_or(BuildStart::Overlay, BuildStart::Resources),
+        extra,
+    )
 }
 
 /// Applies the transformers of `kustomization` to objects in memory, as a HelmRelease's post-renderer does.
@@ -63,22 +76,55 @@ struct OverlayBuilder<'a> {
     opened: usize,
     /// From `configurations`.
     references: Vec<NameReference>,
+    /// As [`super::Recipe::Kustomize`] has it.
+    is_rewritten: bool,
 }
 
 impl<'a> OverlayBuilder<'a> {
     fn new(renderer: &'a Renderer) -> Self {
         let (build, open, references) = Default::default();
-        Self { renderer, files: &renderer.files, build, doubt: None, open, opened: 0, references }
+        Self { renderer, files: &renderer.files, build, doubt: None, open, opened: 0, references, is_rewritten: false }
     }
 
-    fn fail(&mut self, reason: String) {
-        self.note_gap(Gap::malformed(reason).losing(Loss::Everything));
+    fn fail(&mut self, reason: String, place: Option<Box<Location>>) {
+        self.note_gap(Gap { place, ..Gap::malformed(reason).losing(Loss::Everything) });
     }
 
     fn note_gap(&mut self, gap: Gap) {
-        if self.build.gaps.first().is_none_or(|worst| worst.loss < gap.loss) {
-            self.build.gaps = vec![gap];
+        let is_refusal = |gap: &Gap| gap.cause == Cause::Malformed;
+        match self.build.gaps.iter_mut().find(|known| is_refusal(known) == is_refusal(&gap)) {
+            Some(known) if known.loss < gap.loss => *known = gap,
+            Some(_) => {}
+            None => self.build.gaps.push(gap),
         }
+    }
+
+    /// The first line of the folder's kustomization that has this text.
+    fn place_in(&self, folder: &Path, text: &str) -> Option<Box<Location>> {
+        let file = kustomization_in(self.files, folder)?;
+        let source = self.files.source(&file).ok()?;
+        let has_text = |line: &str| line.split('#').next().is_some_and(|line| line.contains(text));
+        self.files.line(&file, source.text().lines().position(has_text).unwrap_or(0) + 1)
+    }
+
+    /// Whether a script, a Makefile or a `.gitignore` beside a kustomization names a file, or a chart there may give it.
+    fn may_generate(&self, folder: &Path, file: &Path) -> bool {
+        let name = paths::file_name(file);
+        let names_it = |other: &PathBuf| self.files.source(other).is_ok_and(|source| source.text().contains(name));
+        let beside =
+            self.files.entries(folder).into_iter().filter(|it| !walk::is_yaml(it) && !is_kustomization_name(it));
+        let mut others = beside.chain(paths::checkout(folder).map(|top| top.join(".gitignore")));
+        is_chart(self.files, folder) || others.any(|other| self.files.is_file(&other) && names_it(&other))
+    }
+
+    /// Whether the path lies in a submodule that has not been checked out, or the checkout is sparse.
+    fn may_be_hidden(&self, path: &Path) -> bool {
+        let Some(top) = paths::checkout(path) else { return false };
+        let modules = self.files.source(&top.join(".gitmodules")).ok();
+        let listed = modules.iter().flat_map(|source| source.text().lines());
+        let mut folders = listed.filter_map(|line| Some(top.join(line.trim().strip_prefix("path = ")?)));
+        folders.any(|module| paths::absolute(path).starts_with(&module) && self.files.entries(&module).is_empty())
+            || self.files.exists(&top.join(".git/info/sparse-checkout"))
     }
 
     /// Whether some objects are absent, so that a patch or a generator that finds nothing may be meant for them.
@@ -124,7 +170,16 @@ impl<'a> OverlayBuilder<'a> {
             );
         }
         let path = folder.join(name).components().collect::<PathBuf>();
-        let real = self.files.admit(&path).map_err(|refusal| refused(&path, &refusal))?;
+        let real = self.files.admit(&path).map_err(|refusal| match refusal {
+            Refusal::Missing if self.may_be_hidden(&path) => {
+                Gap::remote(format!("{} is not checked out", paths::name(&path)))
+            }
+            _ => Gap {
+                place: self.place_in(folder, name),
+                may_be_generated: self.may_generate(folder, &path),
+                ..refused(&path, &refusal)
+            },
+        })?;
         if self.files.is_file(&real) {
             self.build.inputs.push(real.clone());
         } else if !self.files.is_dir(&real) {
@@ -142,7 +197,7 @@ impl<'a> OverlayBuilder<'a> {
     fn include(&mut self, path: &Path, built: &mut Vec<KustomizeResource>) {
         if self.files.is_dir(path) {
             let mut base = Vec::new();
-            self.overlay(path, &Value::Null, &mut base);
+            self.overlay(path, &Value::Null, KustomizationUse::Resource, &mut base);
             return built.append(&mut base);
         }
         built.extend(self.objects_in(path).into_iter().map(KustomizeResource::new));
@@ -156,33 +211,60 @@ impl<'a> OverlayBuilder<'a> {
         objects.iter().map(|object| self.renderer.as_edited(object)).collect()
     }
 
-    fn kustomization(&mut self, folder: &Path) -> Option<Value> {
+    /// See [`layout::read`].
+    fn kustomization(&mut self, folder: &Path) -> Option<(Value, Option<String>)> {
         let Some(file) = kustomization_in(self.files, folder) else {
-            self.fail(format!("{} has no kustomization.yaml", paths::name(folder)));
+            if self.may_be_hidden(folder) {
+                self.note_gap(Gap::remote(format!("{} is not checked out", paths::name(folder))));
+            } else {
+                let place = self.open.last().and_then(|above| self.place_in(above, paths::file_name(folder)));
+                self.fail(format!("{} has no kustomization.yaml", paths::name(folder)), place);
+            }
             return None;
         };
         self.build.inputs.extend([folder.to_owned(), file.clone()]);
-        let (settings, unknown) = layout::read(self.files, &file).map_err(|gap| self.note_gap(gap)).ok()?;
-        if let Some(field) = unknown {
-            self.fail(format!(
-                "the kustomization of {} has a field `{field}`, which kustomize lacks",
-                paths::name(folder)
-            ));
+        layout::read(self.files, &file).map_err(|gap| self.note_gap(gap)).ok()
+    }
+
+    /// Refuses a file of `resources` in which some document has no kind or no name.
+    fn check_resource(&mut self, path: &Path) {
+        let file = self.files.file(path);
+        let lacks_kind = |document: &&Location| {
+            let text = document.source.text().get(document.span.clone()).unwrap_or_default();
+            // A document with a kind is left to the API server, and an empty collection is passed over.
+            let is_refused =
+                |value: &Value| value["kind"].is_null() && (value.is_string() || value.entries().next().is_some());
+            embedded(text).unwrap_or_default().iter().any(is_refused)
+        };
+        if let Some(document) = file.foreign.iter().find(lacks_kind) {
+            self.fail(format!("{} has a document with no `kind`", paths::name(path)), Some(Box::new(document.clone())));
         }
-        Some(settings)
+        let lacks_name = |object: &&Object| object["metadata"]["name"].is_null() && !object.kind().ends_with("List");
+        if let Some(object) = file.objects.iter().find(lacks_name) {
+            let reason = format!("{} has a {} with no `metadata.name`", paths::name(path), object.kind());
+            self.fail(reason, object.locate(&field!["kind"]).map(Box::new));
+        }
     }
 
     /// Runs the kustomization in `folder` over `built`, which is empty unless it is a component.
-    fn overlay(&mut self, folder: &Path, extra: &Value, built: &mut Vec<KustomizeResource>) {
+    fn overlay(&mut self, folder: &Path, extra: &Value, used_as: KustomizationUse, built: &mut Vec<KustomizeResource>) {
         self.opened += 1;
         if self.open.iter().any(|open| open == folder) {
             let file = kustomization_in(self.files, folder).unwrap_or_default();
-            return self.fail(format!("{} includes itself, through a cycle of bases", paths::name(&file)));
+            return self.fail(
+                format!("{} includes itself, through a cycle of bases", paths::name(&file)),
+                self.files.line(&file, 1),
+            );
         }
         if self.open.len() >= MAX_NESTING || self.opened > MAX_KUSTOMIZATIONS {
-            return self.fail(format!("its bases nest over {MAX_NESTING} deep or number over {MAX_KUSTOMIZATIONS}"));
+            let reason = format!("its bases nest over {MAX_NESTING} deep or number over {MAX_KUSTOMIZATIONS}");
+            return self.note_gap(Gap::unsupported(reason).losing(Loss::Everything));
         }
-        let Some(own) = self.kustomization(folder) else { return };
+        let Some((own, unknown_field)) = self.kustomization(folder) else { return };
+        if let Some(fault) = refusals::of_settings(&own, unknown_field, used_as) {
+            let (file, quoted) = (kustomization_in(self.files, folder).unwrap_or_default(), fault.split('`').nth(1));
+            self.fail(format!("{} {fault}", paths::name(&file)), self.place_in(folder, quoted.unwrap_or_default()));
+        }
         self.open.push(folder.to_owned());
         self.apply(folder, &extended(own, extra), built);
         self.open.pop();
@@ -198,6 +280,9 @@ impl<'a> OverlayBuilder<'a> {
             if layout::is_remote(name) {
                 built.extend(self.remote(folder, name).into_iter().map(KustomizeResource::new));
             } else if let Some(path) = self.locate_resource(folder, name) {
+                if self.files.is_file(&path) {
+                    self.check_resource(&path);
+                }
                 self.include(&path, built);
             }
         }
@@ -211,7 +296,7 @@ impl<'a> OverlayBuilder<'a> {
         built.extend(self.inflate(folder, kustomization).into_iter().map(KustomizeResource::new));
         for name in kustomization["components"].texts() {
             if let Some(path) = self.locate(folder, name) {
-                self.overlay(&path, &Value::Null, built);
+                self.overlay(&path, &Value::Null, KustomizationUse::Component, built);
             }
         }
         let merged = kustomization["patchesStrategicMerge"].texts();
@@ -223,13 +308,17 @@ impl<'a> OverlayBuilder<'a> {
         self.patch(folder, kustomization["patchesJson6902"].items(), built);
         let replicas = transform::set_replicas(kustomization, built);
         self.doubt(replicas.or_else(|doubt| if self.is_partial() { Ok(()) } else { Err(doubt) }));
-        self.doubt(transform::set_images(kustomization["images"].items(), built));
+        let images = [kustomization["images"].items(), kustomization["imageTags"].items()].concat();
+        self.doubt(transform::set_images(&images, built));
     }
 
     fn run(mut self, folder: &Path, start: BuildStart, extra: &Value) -> Rendered {
         let mut built = Vec::new();
         match start {
-            BuildStart::Overlay => self.overlay(folder, extra, &mut built),
+            BuildStart::Overlay if self.is_rewritten => {
+                self.overlay(folder, extra, KustomizationUse::RewrittenTop, &mut built)
+            }
+            BuildStart::Overlay => self.overlay(folder, extra, KustomizationUse::Top, &mut built),
             BuildStart::Resources(paths) => paths.iter().for_each(|path| self.include(path, &mut built)),
             BuildStart::Objects(objects) => built.extend(objects.iter().cloned().map(KustomizeResource::new)),
         }
@@ -282,10 +371,10 @@ fn unfetched(what: &str, failure: Option<String>) -> Gap {
 
 fn refused(path: &Path, refusal: &Refusal) -> Gap {
     let reason = format!("{} {refusal}", paths::name(path));
-    if matches!(refusal, Refusal::Outside) {
-        Gap::remote(reason)
-    } else {
-        Gap::malformed(reason).losing(Loss::Everything)
+    match refusal {
+        Refusal::Outside => Gap::remote(reason),
+        Refusal::Missing => Gap::malformed(reason).losing(Loss::Everything),
+        Refusal::Unreadable(_) => Gap::unsupported(reason).losing(Loss::Everything),
     }
 }
 

@@ -84,7 +84,7 @@ impl OverlayBuilder<'_> {
         let settings = &self.renderer.settings;
         let local = settings.mapped(&wanted).cloned().or_else(|| local_chart(self.files, folder, home, chart));
         let listed = chart["valuesFile"].as_str().into_iter().chain(chart["additionalValuesFiles"].texts());
-        let value_files = listed.filter_map(|file| self.locate(folder, file)).map(ValuesFile::InCheckout).collect();
+        let value_files: Vec<Option<PathBuf>> = listed.map(|file| self.locate(folder, file)).collect();
         let path = match local.map_or_else(|| settings.downloads.chart(&wanted), Ok) {
             Ok(path) => path,
             Err(failure) => {
@@ -97,7 +97,8 @@ impl OverlayBuilder<'_> {
             chart: path,
             release: chart["releaseName"].as_str().unwrap_or("release-name").to_owned(),
             namespace: chart["namespace"].as_str().unwrap_or(namespace).to_owned(),
-            value_files,
+            lacks_values: value_files.contains(&None),
+            value_files: value_files.into_iter().flatten().map(ValuesFile::InCheckout).collect(),
             values: chart["valuesInline"].clone(),
             include_crds: chart["includeCRDs"].is_true(),
             kube_version: chart["kubeVersion"].as_str().map(str::to_owned),

@@ -1,0 +1,78 @@
+//! Tells a deploy that its tool refuses from one that is only unchecked.
+//!
+//! A gap with the cause `Malformed` says that the tool rejects what waitlint would give it. That is a refusal of the
+//! real deploy only where the real inputs are all known.
+
+use std::path::Path;
+
+use super::{Deploy, DeployId, Repository};
+use crate::gitops::{NodeId, OwnerKind, STAND_IN};
+use crate::manifest::Object;
+use crate::model::gap::{Cause, Gap};
+use crate::render::Recipe;
+
+impl Repository {
+    /// Why the deploy's tool refuses it. `predecessor` is the same deploy at the base: if that was built from inputs as
+    /// incomplete as these, then the change is to blame, and not what is out of sight.
+    pub fn refusals(&self, deploy: &Deploy, predecessor: Option<&Deploy>) -> Vec<Gap> {
+        let rendered = &deploy.rendered;
+        let malformed = |gap: &&Gap| gap.cause == Cause::Malformed;
+        if deploy.id.is_plain() || rendered.refusal.is_none() && !rendered.gaps.iter().any(|gap| malformed(&gap)) {
+            return Vec::new();
+        }
+        let was_built = predecessor.is_some_and(|old| !old.rendered.gaps.iter().any(|gap| malformed(&gap)));
+        let has_known_inputs = self.has_known_inputs(deploy);
+        // Flux and Argo CD take files from Git, where nothing can generate them first.
+        let is_certain = |gap: &&Gap| was_built || has_known_inputs && (deploy.node.is_some() || !gap.may_be_generated);
+        let mut refusals: Vec<Gap> = deploy.unchecked().filter(|gap| malformed(&gap) && is_certain(&gap)).collect();
+        let was_sound =
+            predecessor.is_some_and(|old| old.rendered.gaps.is_empty() && old.rendered.stand_ins.is_empty());
+        if refusals.is_empty() && was_sound {
+            refusals.extend(rendered.refusal.clone());
+        }
+        refusals
+    }
+
+    fn has_known_inputs(&self, deploy: &Deploy) -> bool {
+        match (deploy.node, &deploy.folder) {
+            (Some(id), _) => self.is_fully_resolved(id),
+            (None, Some(_)) if matches!(deploy.id, DeployId::Release { .. }) => true,
+            // Beside what a repository says it deploys lie scaffolds and test data, which are not meant to build.
+            (None, Some(folder)) => !self.tree.names_its_manifests() || self.is_singled_out(folder),
+            (None, None) => false,
+        }
+    }
+
+    /// Whether the command line names the folder or a part of it, or names a tool to deploy whatever it finds.
+    fn is_singled_out(&self, folder: &Path) -> bool {
+        let targets = &self.request.targets;
+        !self.request.waiters.is_empty() || targets.iter().any(|target| target.starts_with(folder))
+    }
+
+    /// Whether an owner is as its cluster has it, and its source holds just what the checkout does.
+    fn is_fully_resolved(&self, id: NodeId) -> bool {
+        let (tree, node) = (&self.tree, &self.tree[id]);
+        let is_made_up = |above: NodeId| {
+            let (rendered, written_by_chart) = (tree[above].rendered(), tree[above].owner.object.template().is_some());
+            // Nothing says with which values a chart at the top is installed.
+            written_by_chart && tree[above].parent.is_none() && tree.roots[tree[above].root].variant.is_none()
+                || above != id && (rendered.lacks_values() || !rendered.stand_ins.is_empty())
+        };
+        let is_scanned = |recipe: &Recipe| matches!(recipe, Recipe::Kustomize { resources: Some(_), .. });
+        let scans = node.resolution.recipes.iter().any(is_scanned);
+        let has_other_files = |source: &Object| {
+            source["spec"].get("include").is_some() || scans && source["spec"].get("ignore").is_some()
+        };
+        let has_variable = |recipe: &Recipe| match recipe {
+            Recipe::Kustomize { extra, .. } => extra["components"].to_string().contains("${"),
+            _ => false,
+        };
+        // Argo CD reads a plain directory more leniently than kustomize would.
+        !(scans && node.owner.kind == OwnerKind::Application)
+            && node.resolution.stand_ins.is_empty()
+            && !node.owner.object.name().contains(STAND_IN)
+            && !tree.lineage(id).any(is_made_up)
+            && !node.resolution.found.iter().any(has_other_files)
+            && !node.resolution.recipes.iter().any(has_variable)
+    }
+}
