@@ -8,7 +8,7 @@ use std::path::Path;
 use super::{Deploy, DeployId, Repository};
 use crate::gitops::{NodeId, OwnerKind, STAND_IN};
 use crate::manifest::Object;
-use crate::model::gap::{Cause, Gap};
+use crate::model::gap::{Cause, Gap, Loss};
 use crate::render::Recipe;
 
 impl Repository {
@@ -31,6 +31,19 @@ impl Repository {
             refusals.extend(rendered.refusal.clone());
         }
         refusals
+    }
+
+    /// [`Deploy::unchecked`]. Where the tool rejects inputs that may not be the real ones, the cause is those inputs.
+    pub fn gaps_of(&self, deploy: &Deploy, predecessor: Option<&Deploy>) -> Vec<Gap> {
+        let mut gaps: Vec<Gap> = deploy.unchecked().collect();
+        if self.refusals(deploy, predecessor).is_empty() {
+            for gap in gaps.iter_mut().filter(|gap| gap.cause == Cause::Malformed && gap.problem.is_none()) {
+                if deploy.node.is_some() || gap.loss == Loss::Data {
+                    gap.cause = Cause::Values;
+                }
+            }
+        }
+        gaps
     }
 
     fn has_known_inputs(&self, deploy: &Deploy) -> bool {

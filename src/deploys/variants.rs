@@ -138,24 +138,20 @@ impl Variant {
     }
 }
 
-fn has_failed(rendered: &Rendered) -> bool {
-    rendered.objects.is_empty() && rendered.stand_ins.is_empty() && !rendered.gaps.is_empty()
-}
-
 fn has_real_values((_, rendered): &RenderedVariant) -> bool {
-    !rendered.has_made_up_values && !has_failed(rendered)
+    !rendered.has_made_up_values && !rendered.has_failed()
 }
 
 /// The first of `variants` again, with the hooks on that none of them has. Nothing, if those need further values.
 fn with_optional_hooks(variants: &[RenderedVariant], renderer: &Renderer) -> Option<RenderedVariant> {
-    let (first, plain) = variants.first().filter(|(_, rendered)| !has_failed(rendered))?;
+    let (first, plain) = variants.first().filter(|(_, rendered)| !rendered.has_failed())?;
     let objects = variants.iter().flat_map(|(_, rendered)| &rendered.objects);
     let switches = chart::switches::of_idle_hooks(&renderer.files, &first.recipe.chart, objects);
     let set: Vec<String> = switches.iter().map(|path| format!("{path}=true")).collect();
     let stand_in = (!set.is_empty()).then(|| format!("the values `{}`", set.join(",")))?;
     let recipe = ChartRecipe { set, ..first.recipe.clone() };
     let mut rendered = Rendered::clone(&renderer.render(&recipe.clone().into()));
-    if has_failed(&rendered) || rendered.stand_ins.len() > plain.stand_ins.len() {
+    if rendered.has_failed() || rendered.stand_ins.len() > plain.stand_ins.len() {
         return None;
     }
     rendered.stand_ins.push(stand_in);

@@ -112,7 +112,13 @@ impl<'a> Review<'a> {
             _ => !scope.filter.excludes(&file(name)),
         };
         let mut listed = HashSet::default();
-        let gaps = counted.iter().flat_map(|it| it.deploy.unchecked().filter(|gap| is_wanted(it.deploy, &gap.path)));
+        let gaps = counted.iter().flat_map(|it| {
+            self.reach
+                .repository
+                .gaps_of(it.deploy, it.predecessor)
+                .into_iter()
+                .filter(|gap| is_wanted(it.deploy, &gap.path))
+        });
         let unchecked =
             gaps.filter(|gap| listed.insert((gap.path.clone(), gap.object.clone(), gap.reason.clone()))).collect();
 

@@ -161,6 +161,11 @@ impl Rendered {
         self.gaps.iter().any(|gap| gap.cause == Cause::Malformed && gap.loss > Loss::Data)
     }
 
+    /// Whether nothing could be rendered, even with stand-ins.
+    pub fn has_failed(&self) -> bool {
+        self.objects.is_empty() && self.stand_ins.is_empty() && !self.gaps.is_empty()
+    }
+
     pub fn lacks_values(&self) -> bool {
         self.has_made_up_values || self.has_lost(Loss::Values)
     }

@@ -76,7 +76,7 @@ fn an_archive_is_a_chart() {
         .expect_code(0);
     assert_eq!(reported(&repository.report(&["out/web-1.0.0.tgz"])), ["packed"]);
     let ran = repository.write("out/cut.tgz", "no archive").report(&["out/cut.tgz"]);
-    assert_eq!(column(&ran, "unchecked", "/cause"), ["malformed"]);
+    assert_eq!(column(&ran, "unchecked", "/cause"), ["unsupported"]);
 }
 
 #[test]

@@ -227,8 +227,10 @@ impl Baseline {
     pub fn subtract_gaps(&mut self, report: &mut Report, folder: &Path) {
         let accepted = self.unchecked.clone();
         report.unchecked.retain(|item| {
-            // Values that a chart refuses may have been accepted while it was not certain that they are all.
-            let causes = [item.cause].into_iter().chain((item.cause == Cause::Malformed).then_some(Cause::Values));
+            // One refusal has either cause, as its inputs are known or not.
+            let of_refusal = [Cause::Malformed, Cause::Values];
+            let causes =
+                [item.cause].into_iter().chain(of_refusal.into_iter().filter(|_| of_refusal.contains(&item.cause)));
             let own = GapEntry::of(item, folder);
             let gap =
                 causes.filter_map(|cause| Some(GapEntry { cause, ..own.clone()? })).find(|gap| accepted.contains(gap));

@@ -117,6 +117,7 @@ impl<'a> BundleReader<'a> {
     pub fn read(&mut self, chart: &Path) -> Result<Bundle, Gap> {
         let mut contents = ChartFiles::new();
         let read = if self.files.is_dir(chart) {
+            self.files.record([crate::source::Read::Folder(chart.to_owned())]);
             let list = chart.join(".helmignore");
             let ignore =
                 HelmIgnore::new(&String::from_utf8_lossy(&self.file(&list).unwrap_or_default())).map_err(|fault| {

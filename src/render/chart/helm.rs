@@ -110,14 +110,14 @@ impl HelmTemplate<'_> {
             Err(gap) => return gap.into(),
         };
         let reads_operation = || [".IsUpgrade", ".IsInstall"].iter().any(|text| self.chart.templates_mention(text));
-        if self.recipe.has_upgrades && !install.objects.is_empty() && reads_operation() {
+        if self.recipe.has_upgrades && !install.has_failed() && reads_operation() {
             let is_same = |upgrade: &Rendered| {
                 upgrade.objects.len() == install.objects.len()
                     && upgrade.objects.iter().zip(&install.objects).all(|(new, old)| is_alike(new.value(), old.value()))
             };
             // Charts refuse an upgrade whose passwords they cannot look up, which is no fault of the values.
             install.on_upgrade =
-                self.run(true).ok().filter(|upgrade| !upgrade.objects.is_empty() && !is_same(upgrade)).map(Box::new);
+                self.run(true).ok().filter(|upgrade| !upgrade.has_failed() && !is_same(upgrade)).map(Box::new);
         }
         if install.gaps.iter().any(|gap| gap.cause == Cause::Remote) {
             let metadata = ChartMetadata::of(&self.renderer.files, self.path);

@@ -159,8 +159,8 @@ impl<'a> ExternalBuild<'a> {
             return items.map_or_else(|| settings.clone(), Iterator::collect);
         };
         let copy = |(key, value): (&String, &Value)| {
-            let copied = match key.as_str() {
-                "env" | "path" | "targetFilePath" if !value.text().is_empty() => {
+            let copied = match key.to_lowercase().as_str() {
+                "env" | "path" | "targetfilepath" if !value.text().is_empty() => {
                     self.file(folder, value.text(), home).into()
                 }
                 "envs" | "paths" => value.texts().map(|name| self.file(folder, name, home)).collect(),

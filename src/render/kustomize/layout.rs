@@ -36,7 +36,11 @@ pub(super) fn read(files: &Snapshot, file: &Path) -> Result<(Value, Option<Strin
     let documents = files.values(file)?;
     let (mut settings, mut unknown) = (serde_json::Map::new(), None);
     for (key, value) in documents.iter().take(1).flat_map(|document| document.value().entries()) {
-        match FIELDS.iter().find(|field| field.eq_ignore_ascii_case(key)) {
+        match FIELDS
+            .iter()
+            .find(|field| *field == key)
+            .or_else(|| FIELDS.iter().find(|field| field.to_uppercase() == key.to_uppercase()))
+        {
             Some(field) => _ = settings.insert((*field).to_owned(), value.clone()),
             None => _ = unknown.get_or_insert(key.clone()),
         }
