@@ -3,13 +3,12 @@
 //! A gap with the cause `Malformed` says that the tool rejects what waitlint would give it. That is a refusal of the
 //! real deploy only where the real inputs are all known.
 
-use std::path::Path;
-
 use super::{Deploy, DeployId, Repository};
 use crate::gitops::{NodeId, OwnerKind, STAND_IN};
 use crate::manifest::Object;
 use crate::model::gap::{Cause, Gap, Loss};
 use crate::render::Recipe;
+use crate::render::chart::ChartMetadata;
 
 impl Repository {
     /// Why the deploy's tool refuses it. `predecessor` is the same deploy at the base: if that was built from inputs as
@@ -51,15 +50,13 @@ impl Repository {
             (Some(id), _) => self.is_fully_resolved(id),
             (None, Some(_)) if matches!(deploy.id, DeployId::Release { .. }) => true,
             // Beside what a repository says it deploys lie scaffolds and test data, which are not meant to build.
-            (None, Some(folder)) => !self.tree.names_its_manifests() || self.is_singled_out(folder),
+            (None, Some(folder)) => {
+                let is_named = self.request.targets.iter().any(|target| target.starts_with(folder));
+                let is_starter = ChartMetadata::of(&self.files, folder).name() == "<CHARTNAME>";
+                !is_starter && (is_named || !self.tree.names_its_manifests())
+            }
             (None, None) => false,
         }
-    }
-
-    /// Whether the command line names the folder or a part of it, or names a tool to deploy whatever it finds.
-    fn is_singled_out(&self, folder: &Path) -> bool {
-        let targets = &self.request.targets;
-        !self.request.waiters.is_empty() || targets.iter().any(|target| target.starts_with(folder))
     }
 
     /// Whether an owner is as its cluster has it, and its source holds just what the checkout does.

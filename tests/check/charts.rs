@@ -169,11 +169,11 @@ fn malformed_values_are_named_with_their_position() {
 }
 
 #[test]
-fn a_missing_or_hanging_helm_leaves_the_chart_unchecked() {
+fn a_missing_or_hanging_helm_fails_the_run() {
     let repository = web("LoadBalancer");
     let without =
         support::run(repository.command(Helm::V4, &["--format", "json", "."]).env("PATH", "/nonexistent"), "");
-    assert_eq!(unchecked(&without.expect_code(0)), ["charts/web: `helm` is not on PATH"]);
+    assert_eq!(unchecked(&without.expect_code(2)), ["charts/web: `helm` is not on PATH"]);
     repository.tool("helm", "sleep 600");
     assert_eq!(
         unchecked(&repository.report(&["--render-timeout", "200ms", "."])),

@@ -260,3 +260,13 @@ fn subcharts_nest_as_deep_as_the_limit_says() {
     repository.chart(&deepest, "last", "").write(&format!("{deepest}/templates/a.yaml"), DEADLOCK);
     assert_eq!(column(&repository.report(&["web"]), "findings", "/rule"), ["deadlock"]);
 }
+
+#[test]
+fn a_dump_with_a_misspelt_kind_leaves_that_kind_unknown() {
+    let class = |kind: &str| {
+        format!("---\n{{apiVersion: storage.k8s.io/v1, kind: {kind}, metadata: {{name: a}}, provisioner: b}}\n")
+    };
+    let dump = class("StorageClass") + &class("Storageclass");
+    let ran = run(&mut crate::support::waitlint(&["facts", "--from", "-"]), dump).expect_code(0);
+    assert_says(&ran.stderr, "left unknown: every StorageClass, since the dump has a Storageclass/a");
+}
