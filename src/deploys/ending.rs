@@ -9,6 +9,7 @@ use crate::manifest::Object;
 use crate::model::gap::{Cause, Gap, Loss};
 use crate::render::Recipe;
 use crate::render::chart::ChartMetadata;
+use crate::source::paths;
 
 impl Repository {
     /// Why the deploy's tool refuses it. `predecessor` is the same deploy at the base: if that was built from inputs as
@@ -21,8 +22,9 @@ impl Repository {
         }
         let was_built = predecessor.is_some_and(|old| !old.rendered.gaps.iter().any(|gap| malformed(&gap)));
         let has_known_inputs = self.has_known_inputs(deploy);
-        // Flux and Argo CD take files from Git, where nothing can generate them first.
-        let is_certain = |gap: &&Gap| was_built || has_known_inputs && (deploy.node.is_some() || !gap.may_be_generated);
+        // Flux and Argo CD take files from Git, where nothing can generate them first. An export may have left some out.
+        let reads_git = deploy.node.is_some() && paths::is_checkout(&self.root);
+        let is_certain = |gap: &&Gap| was_built || has_known_inputs && (reads_git || !gap.may_be_generated);
         let mut refusals: Vec<Gap> = deploy.unchecked().filter(|gap| malformed(&gap) && is_certain(&gap)).collect();
         let was_sound =
             predecessor.is_some_and(|old| old.rendered.gaps.is_empty() && old.rendered.stand_ins.is_empty());

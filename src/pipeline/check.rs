@@ -55,8 +55,11 @@ impl CheckRun<'_> {
         report.remarks = [repository.remarks(), input.remarks.clone(), review.remarks.clone()].concat();
         // Named files go unmentioned, since pre-commit names every YAML file that changed.
         let Request { streams, targets, .. } = &input.request;
-        let expects_some = !streams.is_empty() || targets.iter().any(|target| repository.files.is_dir(target));
-        if expects_some && self.base.is_none() && coverage.total == 0 && report.problems.is_empty() {
+        let expects_some = !streams.is_empty()
+            || targets.iter().any(|target| repository.files.is_dir(target))
+            || targets.iter().all(|target| repository.files.size(target) == Some(0));
+        report.is_empty = expects_some && self.base.is_none() && coverage.total == 0 && report.problems.is_empty();
+        if report.is_empty {
             report.remarks.push("found no Kubernetes objects to check".to_owned());
         }
         report.remarks.extend(self.base.iter().flat_map(|base| base.commit.remarks.clone()));

@@ -46,5 +46,7 @@ pub struct Report {
     pub is_of_change: bool,
     /// Helm or kustomize could not do its work, for a cause that the remarks give.
     pub has_tool_failure: bool,
+    /// A folder, a pipe or an empty file was named, and there is nothing to check.
+    pub is_empty: bool,
     pub objects: usize,
 }

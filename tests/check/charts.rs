@@ -145,11 +145,11 @@ fn a_chart_that_cannot_be_rendered_is_listed_with_its_cure() {
     for helm in Helm::BOTH {
         let args = ["--waiter", "helm3", "--format", "concise", "--values", "charts/web/values.yaml", "."];
         let ran = support::run(&mut repository.command(helm, &args), "");
-        let said = ran.expect_code(0).stdout;
+        let said = ran.expect_code(1).stdout;
         for wanted in [
             "helm dependency build charts/needy",
             "a name is required",
-            "waitlint check charts/strict --values FILE",
+            "charts/strict cannot be deployed",
             "service.yaml:8",
         ] {
             assert_says(&said, wanted);

@@ -119,7 +119,7 @@ pub fn run(args: CheckArgs) -> miette::Result<Exit> {
 impl CheckArgs {
     /// What to say where the coverage is below what the flags ask for. A change that reaches no deploy misses none.
     fn shortfall(&self, report: &Report) -> Option<String> {
-        if self.strict && !report.is_of_change && report.coverage?.total == 0 && report.problems.is_empty() {
+        if self.strict && report.is_empty {
             return Some("--strict fails a run that has nothing to check".to_owned());
         }
         let least = self.min_coverage?;

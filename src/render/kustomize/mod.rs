@@ -263,7 +263,12 @@ impl<'a> OverlayBuilder<'a> {
         let Some((own, unknown_field)) = self.kustomization(folder) else { return };
         if let Some(fault) = refusals::of_settings(&own, unknown_field, used_as) {
             let (file, quoted) = (kustomization_in(self.files, folder).unwrap_or_default(), fault.split('`').nth(1));
-            self.fail(format!("{} {fault}", paths::name(&file)), self.place_in(folder, quoted.unwrap_or_default()));
+            self.note_gap(Gap {
+                place: self.place_in(folder, quoted.unwrap_or_default()),
+                // A kustomization beside a chart serves some wrapper, which may edit it or bring an older kustomize.
+                may_be_generated: is_chart(self.files, folder),
+                ..Gap::malformed(format!("{} {fault}", paths::name(&file))).losing(Loss::Everything)
+            });
         }
         self.open.push(folder.to_owned());
         self.apply(folder, &extended(own, extra), built);
