@@ -26,6 +26,12 @@ impl Repository {
         let reads_git = deploy.node.is_some() && paths::is_checkout(&self.root);
         let is_certain = |gap: &&Gap| was_built || has_known_inputs && (reads_git || !gap.may_be_generated);
         let mut refusals: Vec<Gap> = deploy.unchecked().filter(|gap| malformed(&gap) && is_certain(&gap)).collect();
+        // Argo CD reads a plain directory without kustomize, and takes an object that stands in it twice.
+        if deploy.node.map(|id| &self.tree[id]).is_some_and(|node| {
+            node.owner.kind == OwnerKind::Application && node.resolution.recipes.iter().any(is_scan)
+        }) {
+            refusals.retain(|gap| gap.problem.is_some());
+        }
         let was_sound =
             predecessor.is_some_and(|old| old.rendered.gaps.is_empty() && old.rendered.stand_ins.is_empty());
         if refusals.is_empty() && was_sound {
@@ -70,8 +76,7 @@ impl Repository {
             written_by_chart && tree[above].parent.is_none() && tree.roots[tree[above].root].variant.is_none()
                 || above != id && (rendered.lacks_values() || !rendered.stand_ins.is_empty())
         };
-        let is_scanned = |recipe: &Recipe| matches!(recipe, Recipe::Kustomize { resources: Some(_), .. });
-        let scans = node.resolution.recipes.iter().any(is_scanned);
+        let scans = node.resolution.recipes.iter().any(is_scan);
         let has_other_files = |source: &Object| {
             source["spec"].get("include").is_some() || scans && source["spec"].get("ignore").is_some()
         };
@@ -79,12 +84,19 @@ impl Repository {
             Recipe::Kustomize { extra, .. } => extra["components"].to_string().contains("${"),
             _ => false,
         };
-        // Argo CD reads a plain directory more leniently than kustomize would.
-        !(scans && node.owner.kind == OwnerKind::Application)
-            && node.resolution.stand_ins.is_empty()
-            && !node.owner.object.name().contains(STAND_IN)
-            && !tree.lineage(id).any(is_made_up)
-            && !node.resolution.found.iter().any(has_other_files)
-            && !node.resolution.recipes.iter().any(has_variable)
+        let root = &tree.roots[node.root];
+        let is_in_doubt = root.is_left_out
+            || !root.rendered.stand_ins.is_empty()
+            || !node.resolution.stand_ins.is_empty()
+            || node.owner.object.name().contains(STAND_IN)
+            || tree.lineage(id).any(is_made_up)
+            || node.resolution.found.iter().any(has_other_files)
+            || node.resolution.recipes.iter().any(has_variable);
+        !is_in_doubt
     }
+}
+
+/// Whether the recipe builds the files of a folder that has no kustomization.
+fn is_scan(recipe: &Recipe) -> bool {
+    matches!(recipe, Recipe::Kustomize { resources: Some(_), .. })
 }

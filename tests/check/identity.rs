@@ -238,7 +238,10 @@ fn what_nothing_deploys_is_judged_only_when_it_is_asked_for() {
     let whole = repository.check(&["--fail-on=note", "."]).expect_code(0);
     assert_says(&whole.stdout, "nothing deploys them: archive/old");
     assert_eq!(findings(&check(&repository, &["tests/edge.yaml"])), ["tests/edge.yaml:1 external-readiness edge"]);
-    assert_eq!(findings(&check(&repository, &["--waiter=helm4", "--exclude=broken.yaml", "."])).len(), 1);
+    assert_eq!(
+        findings(&check(&repository, &["--waiter=helm4", "--exclude=broken.yaml", "--exclude=archive", "."])).len(),
+        1
+    );
     repository.chart("tests/chart", "chart", "").write("tests/chart/templates/edge.yaml", load_balancer("charted"));
     assert_eq!(findings(&check(&repository, &["."])), ["tests/chart/templates/edge.yaml:6 optional-status charted"]);
 }

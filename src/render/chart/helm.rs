@@ -243,8 +243,9 @@ impl HelmTemplate<'_> {
     fn certain_refusal(&self, complaints: &[Complaint], has_dependencies: bool) -> Option<Gap> {
         let is_whole = has_dependencies && self.chart.namesakes.is_empty() && self.chart.gaps.is_empty();
         let is_certain = |(position, complaint): &(usize, &Complaint)| match self.remedy(complaint) {
-            // A link that was not followed may lead to the `Chart.yaml` that Helm misses.
-            Remedy::None => self.chart.gaps.is_empty() || !complaint.places.is_empty(),
+            Remedy::None if !complaint.places.is_empty() || complaint.is_about_schema() => true,
+            // Helm may miss a `Chart.yaml` behind a link that was not followed, or refuse a variable in the release's name.
+            Remedy::None => self.chart.gaps.is_empty() && !self.has_placeholders(),
             Remedy::FewerValues => !self.has_only_defaults(),
             Remedy::Dependency => is_whole,
             // A later complaint may be the work of a stand-in.
