@@ -7,6 +7,7 @@ mod cluster_repository;
 mod coverage;
 mod deploy;
 mod discover;
+mod ending;
 mod flux_object;
 #[cfg(test)]
 mod flux_parity;

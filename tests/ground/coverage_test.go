@@ -16,6 +16,7 @@ var unclaimed = map[string]string{
 	"unresolved-reference": "it compares two commits, and the ground has no source-controller",
 	"deleted-data":         "the deploy passes",
 	"contested-object":     "the deploys pass",
+	"refused-deploy":       "the real tool is asked each time",
 	"invalid-annotation":   "no deploy tool reads it",
 	"malformed-ignore":     "no deploy tool reads it",
 	"unused-ignore":        "no deploy tool reads it",
