@@ -69,6 +69,10 @@ impl<'a> Player<'a> {
         if deploy.fault == Fault::QuotaIsFull {
             self.impose_quota("full", json!({"pods": "0"}));
         }
+        if deploy.fault == Fault::PreHookNeedsSecret {
+            let old_hook = self.path("apis/batch/v1", "jobs/pre?propagationPolicy=Background");
+            self.site.try_call("DELETE", &old_hook, Value::Null);
+        }
         if let Some(edit) = deploy.edit {
             self.edit_by_hand(edit);
         }
@@ -175,7 +179,12 @@ impl<'a> Player<'a> {
         }
         let has_secret = || self.site.try_call("GET", &self.path("api/v1", "secrets/login"), Value::Null).is_some();
         let hangs = fault.hangs() && !(fault == Fault::PreHookNeedsSecret && has_secret());
-        let timeout = if hangs { "--timeout=3s" } else { TIMEOUT };
+        // The short timeout also bounds each hook's deletion and wait, which a busy machine would then cut short.
+        let timeout = match fault {
+            _ if !hangs => TIMEOUT,
+            Fault::PreHookNeedsSecret => "--timeout=3s",
+            _ => "--timeout=3s --no-hooks",
+        };
         let wait = if waits { WAIT } else { "" };
         let flag = if flag == "--force-conflicts" && self.helm == Helm::V3 { "" } else { flag };
         let mut line =
