@@ -93,10 +93,12 @@ products:
       enabledBy: controller_publish_
       silencedBy: controller_update_status=false
     # These make a load balancer or a tunnel for the Ingress, and the status is how they tell its address.
-    - {controller: ingress.k8s.aws/alb, classes: [alb]}
+    - {controller: ingress.k8s.aws/alb, classes: [alb], annotationPrefix: alb.ingress.kubernetes.io/}
     - {controller: eks.amazonaws.com/alb}
     - {controller: ingress-gce, classes: [gce, gce-internal]}
-    - {controller: azure/application-gateway, classes: [azure-application-gateway, azure/application-gateway]}
+    - controller: azure/application-gateway
+      classes: [azure-application-gateway, azure/application-gateway]
+      annotationPrefix: appgw.ingress.kubernetes.io/
     - {controller: webapprouting.kubernetes.azure.com/nginx, classes: [webapprouting.kubernetes.azure.com]}
     - {controller: openshift.io/ingress-to-route, classes: [openshift-default]}
     - {controller: cilium.io/ingress-controller, classes: [cilium]}

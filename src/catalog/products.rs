@@ -43,6 +43,7 @@ pub struct Injector {
 pub struct IngressController {
     pub controller: String,
     pub classes: Vec<String>,
+    pub annotation_prefix: Option<String>,
     pub charts: Vec<String>,
     pub program: Option<String>,
     pub enabled_by: Option<String>,

@@ -102,6 +102,11 @@ fn an_ingress_is_left_alone_only_if_its_own_controller_publishes() {
 fn a_managed_class_and_a_chart_that_is_not_downloaded_count_too() {
     assert_eq!(cluster(&ingress("shop", "alb"), POOL).check().outline(), [""; 0]);
 
+    let annotated =
+        ingress("shop", "edge").replace("spec:", "  annotations: {alb.ingress.kubernetes.io/scheme: internal}\nspec:");
+    assert_eq!(cluster(&annotated, POOL).check().outline(), [""; 0]);
+    assert_eq!(cluster(&annotated, &controller("edge", "example.com/own", &[])).check().findings.len(), 1);
+
     let source = json!({"repoURL": "https://charts.example", "chart": "ingress-nginx", "targetRevision": "4.0.0"});
     for (server, findings) in [("https://kubernetes.default.svc", 0), ("https://other.example", 1)] {
         let repository = cluster(&ingress("shop", "internal"), POOL);

@@ -20,7 +20,8 @@ pub struct ClusterRepository {
     objects: Vec<Arc<OtherObjects>>,
     /// The names of the charts that are deployed there, and whose objects are not in sight.
     unseen_charts: HashSet<String>,
-    publishes_by_class: Memo<Option<String>, bool>,
+    /// By the arguments of [`ClusterRepository::class_publishes`].
+    publishes_by_class: Memo<(Option<String>, Option<usize>), bool>,
     has_untainted_node: OnceLock<bool>,
 }
 
@@ -40,8 +41,14 @@ impl Release<'_> {
                 .products(|lists| &lists.address_pools)
                 .any(|pool| cluster.of_kind(&pool.group, &pool.kind).next().is_some()),
             ("networking.k8s.io" | "extensions", "Ingress") => {
-                let class = self.class(id).name().map(str::to_owned);
-                cluster.publishes_by_class.get(&class, || cluster.class_publishes(class.as_deref(), catalog))
+                let annotations = object["metadata"]["annotations"].entries().map(|(key, _)| key).collect::<Vec<_>>();
+                let is_addressed = |product: &IngressController| {
+                    let prefix = product.annotation_prefix.as_ref();
+                    prefix.is_some_and(|prefix| annotations.iter().any(|key| key.starts_with(prefix)))
+                };
+                let addressed = catalog.products(|lists| &lists.ingress_controllers).position(is_addressed);
+                let key = (self.class(id).name().map(str::to_owned), addressed);
+                cluster.publishes_by_class.get(&key, || cluster.class_publishes(key.0.as_deref(), addressed, catalog))
             }
             _ => false,
         }
@@ -80,8 +87,9 @@ impl ClusterRepository {
         kinds.into_iter().flat_map(|kind| self.of_kind("apps", kind)).filter(|workload| test(workload)).collect()
     }
 
-    /// `None` stands for the default class.
-    fn class_publishes(&self, name: Option<&str>, catalog: &Catalog) -> bool {
+    /// With no `name`, the class is the default one. `addressed` is the position of the product that the Ingress's
+    /// annotations are for.
+    fn class_publishes(&self, name: Option<&str>, addressed: Option<usize>, catalog: &Catalog) -> bool {
         let is_meant = |class: &&Object| match name {
             Some(name) => class.name() == name,
             None => class.annotation(DEFAULT_CLASS) == Some("true"),
@@ -92,10 +100,12 @@ impl ClusterRepository {
             let product = products.find(|product| controller.contains(&product.controller));
             return product.is_some_and(|product| self.publishes(product, controller));
         }
-        // A chart that was not rendered may give its class any name.
-        products.any(|product| match name.filter(|name| product.classes.iter().any(|usual| usual == name)) {
-            Some(name) => self.publishes(product, name),
-            None => self.has_unseen_chart_of(product),
+        products.enumerate().any(|(position, product)| {
+            if addressed == Some(position) || product.classes.iter().any(|usual| Some(usual.as_str()) == name) {
+                return self.publishes(product, name.unwrap_or(&product.controller));
+            }
+            // A chart that was not rendered may give its class any name.
+            self.has_unseen_chart_of(product)
         })
     }
 
