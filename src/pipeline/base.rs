@@ -46,6 +46,10 @@ impl BaseRevision {
         let model = options.load_at(&disk, folder, model);
         let mut request = sources.request(&model, targets.clone())?;
         request.targets.retain(|target| disk.exists(target));
+        // A base with no configuration is judged by today's, whose roots it may have had under other names.
+        if !request.gitops.roots.iter().all(|root| disk.exists(root)) {
+            request.gitops.roots.clear();
+        }
         Ok(Self { commit, model, request, files: OnceCell::new() })
     }
 

@@ -1,7 +1,7 @@
 //! Judges the deploys that a run reaches, rendering others only where a verdict needs them.
 
 use std::mem::ManuallyDrop;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -17,7 +17,6 @@ use crate::locate::{DeployFinding, Locator, file_of};
 use crate::manifest::Object;
 use crate::model::finding::{Finding, Severity};
 use crate::model::release::SoughtObjects;
-use crate::source::Read;
 
 pub struct Review<'a> {
     pub reach: &'a Reach<'a>,
@@ -175,13 +174,12 @@ impl<'a> Review<'a> {
         let before = RevisionFindings { repository: base, deploys: &old, findings: &old_findings };
         let are_old = novelty::are_old(self.reach, &self.reached, &today, &before);
 
-        // A deploy that the base could not build had no findings there. Those in files that are as they were are old.
-        let mended: HashSet<&DeployId> =
-            self.reached.iter().filter(|it| it.was_broken).map(|it| &it.deploy.id).collect();
+        let mended = needed().filter_map(|reached| Some((&reached.deploy.id, self.reach.mending_files(reached)?)));
+        let mended: HashMap<&DeployId, _> = mended.collect();
         for (found, is_old) in std::mem::take(&mut self.findings).into_iter().zip(are_old) {
-            let is_touched =
-                || self.locator.files_of(&found.finding).into_iter().any(|it| base.files.differs(&Read::Path(it)));
-            let is_old = is_old || found.id.is_some_and(|id| mended.contains(id)) && !is_touched();
+            let is_in =
+                |files: &HashSet<&PathBuf>| self.locator.files_of(&found.finding).iter().any(|it| files.contains(it));
+            let is_old = is_old || found.id.and_then(|id| mended.get(id)).is_some_and(|files| !is_in(files));
             if is_old { &mut self.old_findings } else { &mut self.findings }.push(found);
         }
     }

@@ -100,6 +100,14 @@ impl Snapshot {
         }
     }
 
+    /// The files in which this commit differs from the work tree, among those that `reads` see.
+    pub fn changed_files<'a>(&self, reads: impl Iterator<Item = &'a Read>) -> Vec<&PathBuf> {
+        let differing = reads.filter(|read| self.differs(read)).map(Read::path);
+        let seen: Vec<PathBuf> = differing.flat_map(|path| [paths::absolute(path), paths::real(path)]).collect();
+        let changed = self.files.disk.changed().filter(|path| seen.iter().any(|read| path.starts_with(read)));
+        changed.filter(|path| !Disk::default().kind_of(path).is_ok_and(|kind| kind.is_dir())).collect()
+    }
+
     /// Whether each of `reads` sees the same here as in `other`.
     pub fn agrees_with(&self, other: &Self, reads: &[Read]) -> bool {
         let is_same = |one: &Self, other: &Self| Arc::ptr_eq(&one.files, &other.files);

@@ -227,6 +227,25 @@ fn a_change_that_mends_the_base_inherits_nothing() {
 }
 
 #[test]
+fn a_change_that_mends_the_base_answers_for_what_else_it_does() {
+    let repository = committed(&[]);
+    write_releases(&repository, [false; 6]);
+    repository
+        .write("clusters/prod/all.yaml", bootstrap("prod") + &kustomization("apps", "apps", ""))
+        .write("apps/shop.yaml", release("shop", "shop", ""))
+        .write("apps/other.yaml", release("other", "shop", "values: {'on': true}"));
+    let new_errors = |resources: &str| {
+        repository.write("apps/kustomization.yaml", format!("resources: [{resources}]"));
+        errors(&check(&repository, &["--base=HEAD", "."]))
+    };
+    commit(repository.write("apps/kustomization.yaml", "resources: [shop.yaml, gone.yaml]"));
+    assert_eq!(Vec::from_iter(new_errors("shop.yaml, other.yaml")), ["deadlock other"]);
+    commit(repository.write("apps/kustomization.yaml", "resources: [shop.yaml"));
+    repository.write("apps/shop.yaml", release("shop", "shop", "values: {'on': true}"));
+    assert_eq!(Vec::from_iter(new_errors("shop.yaml")), ["deadlock shop"]);
+}
+
+#[test]
 fn what_nothing_deploys_is_judged_only_when_it_is_asked_for() {
     let repository = committed(&[
         ("clusters/prod/all.yaml", &(bootstrap("prod") + &kustomization("apps", "apps", ""))),

@@ -139,6 +139,11 @@ impl Disk {
         self.past.as_ref().is_none_or(|past| !past.differs_at(real))
     }
 
+    /// The files and folders in which this commit differs from the work tree.
+    pub fn changed(&self) -> impl Iterator<Item = &PathBuf> {
+        self.past.iter().flat_map(|past| &past.changed)
+    }
+
     /// Whether Git tracks this file of `checkout`, or any in this folder. Where Git cannot say, it tracks none.
     pub(super) fn is_tracked(&self, checkout: &Path, path: &Path) -> bool {
         let listed = || Git { heeds_hook: false, ..Git::new(checkout) }.paths(&["ls-files", "-z"]);

@@ -5,6 +5,7 @@
 //! those add, alter or remove. Only these are rendered and judged, and the charts that may provide what they need are
 //! rendered too.
 
+mod mended;
 mod named;
 mod untouched;
 
