@@ -6,6 +6,7 @@
 //! rendered too.
 
 mod compared;
+mod mended;
 mod named;
 mod untouched;
 
