@@ -63,7 +63,7 @@ spec:
     spec:
       serviceAccountName: APP
       containers:
-      - {name: main, image: example/app, envFrom: [{configMapRef: {name: APP}}]}
+      - {name: main, image: example/app, envFrom: [{configMapRef: {name: APP}}], volumeMounts: [{name: tls, mountPath: /tls}]}
       volumes:
       - {name: tls, secret: {secretName: APP-tls}}
       - {name: data, persistentVolumeClaim: {claimName: APP}}

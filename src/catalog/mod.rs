@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub use built_in::kinds as built_in_kinds;
 use defaults::as_stored;
-pub use defaults::with_defaults;
+pub use defaults::{fill, with_defaults};
 pub use entry::{ArgoHealth, Entry, Immutable, Link, ResourceScope, Sample, State, StatusFault, Trait};
 use file::KindsFile;
 pub use infer::infer;

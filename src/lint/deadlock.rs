@@ -31,7 +31,7 @@ spec:
     metadata: {labels: {app: web}}
     spec:
       volumes: [{name: key, secret: {secretName: key}}]
-      containers: [{name: main, image: example.com/web}]
+      containers: [{name: main, image: example.com/web, volumeMounts: [{name: key, mountPath: /key}]}]
 ",
     },
     remedy: "Move what is needed to an earlier stage, or what needs it to a later one. waitlint sets a sync wave, \

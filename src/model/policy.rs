@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use foldhash::HashMap;
 use globset::{Glob, GlobMatcher};
 
 pub use crate::catalog::Policy;
@@ -32,14 +33,35 @@ pub struct Decision {
 pub struct ObjectPattern {
     kind: String,
     group: Option<String>,
-    name: Option<GlobMatcher>,
+    name: Option<NamePattern>,
+}
+
+/// A glob is slow to compile and to look up, so a plain name is kept as it is.
+#[derive(Clone, Debug)]
+enum NamePattern {
+    Exact(String),
+    Glob(GlobMatcher),
+}
+
+impl NamePattern {
+    fn new(text: &str) -> Result<Self, globset::Error> {
+        if text.contains(['*', '?', '[', '{', '}', '\\']) {
+            Ok(Self::Glob(Glob::new(text)?.compile_matcher()))
+        } else {
+            Ok(Self::Exact(text.to_owned()))
+        }
+    }
 }
 
 impl ObjectPattern {
     pub fn matches(&self, object: &Object) -> bool {
         (self.kind == "*" || self.kind.eq_ignore_ascii_case(object.kind()))
             && self.group.as_deref().is_none_or(|group| group == object.group())
-            && self.name.as_ref().is_none_or(|name| name.is_match(object.name()))
+            && match &self.name {
+                None => true,
+                Some(NamePattern::Exact(name)) => name == object.name(),
+                Some(NamePattern::Glob(glob)) => glob.is_match(object.name()),
+            }
     }
 }
 
@@ -52,12 +74,8 @@ impl FromStr for ObjectPattern {
         if kind.is_empty() || name == Some("") {
             return Err(format!("`{text}` names no object: write KIND or KIND/NAME, such as Service/edge"));
         }
-        let name = name.map(Glob::new).transpose().map_err(|error| error.to_string())?;
-        Ok(Self {
-            kind: kind.to_owned(),
-            group: group.map(str::to_owned),
-            name: name.map(|glob| glob.compile_matcher()),
-        })
+        let name = name.map(NamePattern::new).transpose().map_err(|error| error.to_string())?;
+        Ok(Self { kind: kind.to_owned(), group: group.map(str::to_owned), name })
     }
 }
 
@@ -77,26 +95,42 @@ impl FromStr for PolicyRule {
     }
 }
 
+/// The rules of the configuration and the flags, each with its authority and its position.
 #[derive(Clone, Debug, Default)]
 pub struct Policies {
-    pub flags: Vec<PolicyRule>,
-    pub configured: Vec<PolicyRule>,
+    by_name: HashMap<String, Vec<RankedRule>>,
+    /// The rules for a whole kind or for a glob.
+    others: Vec<RankedRule>,
 }
 
+type RankedRule = (Authority, usize, PolicyRule);
+
 impl Policies {
+    pub fn new(configured: &[PolicyRule], flags: &[PolicyRule]) -> Self {
+        let mut policies = Self::default();
+        for (by, rules) in [(Authority::Configuration, configured), (Authority::Flag, flags)] {
+            for (position, rule) in rules.iter().enumerate() {
+                let list = match &rule.pattern.name {
+                    Some(NamePattern::Exact(name)) => policies.by_name.entry(name.clone()).or_default(),
+                    _ => &mut policies.others,
+                };
+                list.push((by, position, rule.clone()));
+            }
+        }
+        policies
+    }
+
     /// The policy that the user has stated for this object, if any. Of rules of equal rank, one that names the
     /// object beats one for its kind, and then the last wins.
     pub fn stated(&self, object: &Object) -> Option<Decision> {
-        let best = |rules: &[PolicyRule], by: Authority| {
-            rules
-                .iter()
-                .filter(|rule| rule.pattern.matches(object))
-                .max_by_key(|rule| rule.pattern.name.is_some())
-                .map(|rule| Decision { policy: rule.policy, by, whole_kind: rule.pattern.name.is_none() })
-        };
-        best(&self.flags, Authority::Flag).or_else(|| best(&self.configured, Authority::Configuration)).or_else(|| {
-            let policy = object.annotation(WAIT_ANNOTATION)?.parse().ok()?;
-            Some(Decision { policy, by: Authority::Annotation, whole_kind: false })
-        })
+        let candidates = self.by_name.get(object.name()).into_iter().flatten().chain(&self.others);
+        let matching = candidates.filter(|(_, _, rule)| rule.pattern.matches(object));
+        if let Some((by, _, rule)) =
+            matching.max_by_key(|(by, position, rule)| (by, rule.pattern.name.is_some(), position))
+        {
+            return Some(Decision { policy: rule.policy, by: *by, whole_kind: rule.pattern.name.is_none() });
+        }
+        let policy = object.annotation(WAIT_ANNOTATION)?.parse().ok()?;
+        Some(Decision { policy, by: Authority::Annotation, whole_kind: false })
     }
 }

@@ -137,7 +137,7 @@ impl ModelSources {
         };
         let settings = Settings {
             catalog,
-            policies: Policies { flags: self.policies.clone(), configured: config.policies.clone() },
+            policies: Policies::new(&config.policies, &self.policies),
             facts: facts.with_flux(config.helm_controller.clone(), config.kustomize_controller.clone()),
             crds: Arc::new(OtherObjects::new(crds)),
         };

@@ -141,6 +141,7 @@ impl Behaviour for Helm<'_> {
     fn quirks(&self) -> WaiterQuirks {
         WaiterQuirks {
             misses_deleted_jobs: !self.is_legacy() || self.setup.waits_for_jobs,
+            passes_minimum: self.is_legacy(),
             needs_wrapper: true,
             ..WaiterQuirks::default()
         }

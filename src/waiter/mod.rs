@@ -80,6 +80,8 @@ pub struct WaiterQuirks {
     pub retries_webhooks: bool,
     /// A Job that is deleted during the wait blocks or fails the deploy.
     pub misses_deleted_jobs: bool,
+    /// Passes a Deployment or a DaemonSet that lacks no more ready pods than its `maxUnavailable`.
+    pub passes_minimum: bool,
     /// Polls Jobs every few seconds, and so can miss one that is deleted as soon as it ends.
     pub polls_jobs: bool,
     /// The annotation that assigns waves, if the waiter has waves.

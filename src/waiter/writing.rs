@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::argocd::IgnoredKinds;
 use super::flux::Controller;
 use super::helm_order::{HelmHook, lists};
 use crate::manifest::{Edit, Fields, Object};
@@ -118,11 +119,11 @@ impl<'r> Applier<'r> {
     /// Whether the waiter has been told to keep some fields of the object as the cluster has them.
     pub fn keeps_live_fields(&self, id: Id) -> bool {
         let object = self.release.object(id);
-        let is_ignored = |rule: &Value| rule["kind"] == object.kind() || rule["kind"] == "*";
         match self.setup.waiter {
             Waiter::Argocd => {
+                let settings = || self.release.look_up("", "ConfigMap", "argocd-cm", None);
                 self.has_sync_option(object, "RespectIgnoreDifferences")
-                    && self.setup.owner_spec()["ignoreDifferences"].items().iter().any(is_ignored)
+                    && IgnoredKinds::new(self.setup.owner_spec(), settings()).cover(object)
             }
             Waiter::Kapp => {
                 self.release.of_kind("kapp.k14s.io", "Config").any(|(_, config)| !config["rebaseRules"].is_null())

@@ -21,15 +21,19 @@ pub trait Build: Sized {
         self.with(&format!("spec.template.spec.{key}"), value)
     }
 
-    fn mounting(self, secret: &str) -> Self {
-        self.pod("volumes", json!([{"name": "v", "secret": {"secretName": secret}}]))
-    }
+    /// Has the first container mount a Secret.
+    fn mounting(self, secret: &str) -> Self;
 }
 
 impl Build for Value {
     fn with(mut self, path: &str, value: Value) -> Self {
         *path.split('.').fold(&mut self, |parent, key| &mut parent[key]) = value;
         self
+    }
+
+    fn mounting(mut self, secret: &str) -> Self {
+        self["spec"]["template"]["spec"]["containers"][0]["volumeMounts"] = json!([{"name": "v", "mountPath": "/v"}]);
+        self.pod("volumes", json!([{"name": "v", "secret": {"secretName": secret}}]))
     }
 
     fn annotated(mut self, key: &str, value: &str) -> Self {

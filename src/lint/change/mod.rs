@@ -43,7 +43,9 @@ fn stalled(simulation: &Simulation, rule: &'static Rule, kind: ObstacleKind) -> 
         let (release, stall) = (simulation.release, *found.items.first()?);
         let obstacle_of = |stall: &Stall| chain::obstacle(simulation.needs, stall, found.schedule);
         let (blocked, obstacle) = obstacle_of(stall)?;
-        let (severity, proviso) = graded(stall.condition().or(simulation.wait_condition(found.id)));
+        let may_pass = obstacle.spares_minimum && simulation.behaviour.quirks().passes_minimum;
+        let minimum = may_pass.then_some("the old pods leave no room for `replicas` less `maxUnavailable` new ones");
+        let (severity, proviso) = graded(stall.condition().or(minimum).or(simulation.wait_condition(found.id)));
         let mut links = chain::links(release, stall, found.schedule);
         links.pop();
         let clauses: Vec<&str> = links.iter().map(|(_, label)| label.text.as_str()).collect();

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde_json::{Value, json};
 
 use super::verdicts::{VerdictQuery, Verdicts, shared_reading};
-use super::{Draft, states};
+use super::{Draft, chain, states};
 use crate::catalog::{Entry, Sample, State, StatusFault};
 use crate::manifest::Fields;
 use crate::model::finding::{Rule, Severity};
@@ -106,7 +106,14 @@ impl<'r> Simulation<'r> {
             let task = &schedule.tasks[task];
             task.hook && task.waited_in.is_some() && matches!(self.release.object(task.id).kind(), "Job" | "Pod")
         };
-        (stages::stalls(schedule, self.needs, holds), stages::refusals(schedule, self.needs, is_pause))
+        let mut stalls = stages::stalls(schedule, self.needs, holds);
+        // In a known upgrade the old pods hold some of the room, so the new ones may not reach even the minimum.
+        let replaces_pods = schedule.operation == Operation::Upgrade && self.release.is_upgrade();
+        if self.behaviour.quirks().passes_minimum && !replaces_pods {
+            stalls
+                .retain(|stall| !chain::obstacle(self.needs, stall, schedule).is_some_and(|(_, it)| it.spares_minimum));
+        }
+        (stalls, stages::refusals(schedule, self.needs, is_pause))
     }
 
     /// Whether the waiter goes on waiting while the object is not ready.

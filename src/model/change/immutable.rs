@@ -1,8 +1,12 @@
-//! May the live object be changed so? Which fields of a kind are fixed is data, in the catalogue.
+//! Finds changes to the fields that the catalogue lists as immutable.
 
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-use super::comparison::difference;
+use super::comparison::{FieldDifference, differences};
 use super::resources::{exceeds, quantity};
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::catalog::Immutable;
@@ -11,6 +15,13 @@ use crate::model::release::Id;
 
 /// A Job that is collected sooner than this is taken to be gone by the next deploy.
 const SHORT_TTL_SECONDS: u64 = 3600;
+
+/// The longest value that a message quotes.
+const MAX_SHOWN_BYTES: usize = 80;
+
+/// The fields below which a value may be a password, and is never quoted.
+const PRIVATE_FIELDS: [&str; 9] =
+    ["annotations", "args", "binaryData", "command", "data", "env", "httpHeaders", "parameters", "stringData"];
 
 impl ObstacleFinder<'_, '_> {
     pub(super) fn immutable(&self, id: Id) -> Vec<Obstacle> {
@@ -45,26 +56,61 @@ fn applies(fixed: &Immutable, old: &Object, new: &Object) -> bool {
 fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
     let path = fixed.path();
     let [before, after] = [old, new].map(|object| path.find(object.value()).unwrap_or(&Value::Null));
-    let place = difference(&path, before, after, &fixed.except)?;
+    let mut found = differences(&path, before, after, &fixed.except);
+    if new.is("", "Secret") && fixed.field != "type" {
+        // `stringData` only writes keys, so to leave one out removes nothing.
+        found.retain(|difference| fixed.field != "stringData" || !difference.new.is_null());
+        if secret_data(old).is_some_and(|data| secret_data(new) == Some(data)) {
+            return None;
+        }
+    }
+    let difference = found.into_iter().min_by_key(FieldDifference::is_encrypted)?;
     let shrinks = || quantity(before).zip(quantity(after)).is_some_and(|(before, after)| exceeds(before, after));
     if !applies(fixed, old, new) || fixed.may_grow && !shrinks() {
         return None;
     }
+    let (place, values) = (&difference.path, shown_change(&difference).unwrap_or_default());
     let cause = if fixed.may_grow {
-        format!("this revision lowers `{path}` from {before} to {after}, and it may only grow")
-    } else if place == path {
-        format!("this revision changes `{path}`, which cannot be changed")
+        format!("this revision lowers `{path}`{values}, and it may only grow")
+    } else if *place == path {
+        format!("this revision changes `{path}`{values}, which cannot be changed")
     } else {
-        format!("this revision changes `{place}`, and `{path}` cannot be changed")
+        format!("this revision changes `{place}`{values}, and `{path}` cannot be changed")
     };
     let help = match version_label(&path, after) {
-        Some((label, _)) if label == place => "Pin that label to its old value, or each new version will fail too.",
+        Some((label, _)) if label == *place => "Pin that label to its old value, or each new version will fail too.",
         _ => "Put the field back as it was.",
     };
-    Some(Obstacle::new(ObstacleKind::Mutability, place, "differs from the previous revision", cause).help(help))
+    let obstacle = Obstacle::new(ObstacleKind::Mutability, place.clone(), "differs from the previous revision", cause);
+    Some(obstacle.perhaps_if(difference.is_encrypted().then_some("the decrypted value differs too")).help(help))
 }
 
-/// What one revision shows: a label in a fixed field that the next version of the chart or the application changes.
+/// What a Secret holds once it is stored. `None` if any of its `data` is not base64.
+fn secret_data(secret: &Object) -> Option<BTreeMap<&String, Vec<u8>>> {
+    let decode = |value: &Value| BASE64_STANDARD.decode(value.text().replace(['\r', '\n'], "")).ok();
+    let encoded = secret["data"].entries().map(|(key, value)| Some((key, decode(value)?)));
+    let plain = secret["stringData"].entries().map(|(key, value)| Some((key, value.as_str()?.as_bytes().to_vec())));
+    encoded.chain(plain).collect()
+}
+
+/// ` (3Gi → 10Gi)`, if both values are short and neither may be a secret.
+fn shown_change(difference: &FieldDifference) -> Option<String> {
+    let is_private = |step: &Step| matches!(step, Step::Key(key) if PRIVATE_FIELDS.contains(&key.as_str()));
+    if difference.path.0.iter().any(is_private) || difference.is_encrypted() {
+        return None;
+    }
+    let shown = |value: &Value| {
+        let text = match value {
+            Value::Null => "unset".to_owned(),
+            Value::String(text) if !text.is_empty() => text.clone(),
+            other => other.to_string(),
+        };
+        (text.len() <= MAX_SHOWN_BYTES && !text.contains('{')).then_some(text)
+    };
+    Some(format!(" ({} → {})", shown(difference.old)?, shown(difference.new)?))
+}
+
+/// With no previous revision, finds a label in an immutable field that the next chart or application version changes.
 fn holds_version(fixed: &Immutable, object: &Object) -> Option<Obstacle> {
     let path = fixed.path();
     let (place, version) = version_label(&path, path.find(object.value())?)?;

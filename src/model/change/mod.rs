@@ -8,9 +8,11 @@ mod comparison;
 mod ending;
 pub mod finalizers;
 mod immutable;
+mod limit_range;
 mod misnamed;
 mod namespace;
 mod network;
+mod nodes;
 mod obstacle;
 mod omissions;
 mod placement;
@@ -41,6 +43,7 @@ pub struct ObstacleFinder<'r, 'a> {
     release: &'r Release<'a>,
     providers: &'r NeedFinder<'r, 'a>,
     namespaces: Memo<Option<&'a str>, Arc<NamespaceConstraints>>,
+    nodes: nodes::NodeIndex<'a>,
     usage: OnceLock<quota::Usage<'a>>,
     unused: OnceLock<misnamed::UnusedNames<'a>>,
     holders: OnceLock<storage::Holders<'a>>,
@@ -54,6 +57,7 @@ impl<'r, 'a> ObstacleFinder<'r, 'a> {
             release,
             providers,
             namespaces: Memo::default(),
+            nodes: nodes::NodeIndex::new(release.settings.facts.file()),
             usage: OnceLock::new(),
             unused: OnceLock::new(),
             holders: OnceLock::new(),
@@ -95,7 +99,9 @@ impl<'r, 'a> ObstacleFinder<'r, 'a> {
         }
 
         // An upgrade with the same template and no more replicas creates no pod, so these apply only on creation.
-        let is_same = |old: Pods| old.template() == pods.template() && old.replicas() >= pods.replicas();
+        let is_same = |old: Pods| {
+            old.replicas() >= pods.replicas() && comparison::is_same_template(old.template(), pods.template())
+        };
         if self.release.previous(id).and_then(Pods::of).is_some_and(is_same) {
             of_pods.retain(|obstacle| obstacle.occasion != Occasion::Upgrade);
             for obstacle in of_pods.iter_mut().filter(|obstacle| obstacle.occasion == Occasion::Always) {
@@ -107,7 +113,11 @@ impl<'r, 'a> ObstacleFinder<'r, 'a> {
     }
 }
 
-/// Whether a text still holds a variable or a template, which something else will replace.
+/// Whether a text still holds a variable, a template or SOPS's ciphertext, which something else will replace.
 fn is_unresolved(text: &str) -> bool {
-    text.contains("${") || text.contains("{{") || text.contains("$(") || text.starts_with('<')
+    text.contains("${")
+        || text.contains("{{")
+        || text.contains("$(")
+        || text.starts_with('<')
+        || text.starts_with("ENC[")
 }

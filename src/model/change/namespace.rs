@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Obstacle, ObstacleFinder};
+use super::{Obstacle, ObstacleFinder, Occasion};
 use crate::manifest::{FieldPath, Fields, Object};
 use crate::model::finding::Label;
 use crate::model::release::Id;
@@ -19,6 +19,8 @@ pub(super) struct Constraint {
     pub object: Object,
     /// Set if the object comes with the release, and so may not be in the cluster yet.
     pub id: Option<Id>,
+    /// The previous revision has the object and this one does not, so the upgrade prunes it.
+    pub is_dropped: bool,
 }
 
 #[derive(Default)]
@@ -32,7 +34,11 @@ pub(super) struct NamespaceConstraints {
 impl Constraint {
     /// Records this object as the source of the obstacle.
     pub fn imposes(&self, obstacle: Obstacle, field: FieldPath, label: &str) -> Obstacle {
-        let obstacle = Obstacle { imposed_by: self.id, ..obstacle };
+        let mut obstacle = Obstacle { imposed_by: self.id, ..obstacle };
+        if self.is_dropped {
+            // A workload's controller tries again after the pruning, but a hook may come before it.
+            obstacle = obstacle.on(Occasion::UpgradeHook).only_if(format!("{} has not been pruned yet", self.object));
+        }
         if self.object.source().is_some() { obstacle.related(Label::new(&self.object, field, label)) } else { obstacle }
     }
 }
@@ -47,12 +53,18 @@ impl ObstacleFinder<'_, '_> {
         let release = self.release;
         let known = name.map(|name| release.settings.facts.namespace(name)).unwrap_or_default();
         let of_kind = |group: &str, kind: &str, own: Vec<Id>, others: Vec<&Object>| {
-            let own = own.into_iter().map(|id| Constraint { object: release.object(id).clone(), id: Some(id) });
+            let own = own.into_iter().map(|id| Constraint {
+                object: release.object(id).clone(),
+                id: Some(id),
+                is_dropped: false,
+            });
             let outside = others.into_iter().chain(known.iter().filter(|object| object.is(group, kind)));
             let mut all: Vec<Constraint> = own.take(MAX_OF_A_KIND + 1).collect();
             for object in outside.take(MAX_OF_A_KIND + 1) {
                 if all.iter().all(|earlier| earlier.object.name() != object.name()) {
-                    all.push(Constraint { object: object.clone(), id: None });
+                    let is_dropped =
+                        release.previous_named(group, kind, object.name(), name).into_iter().any(is_pruned);
+                    all.push(Constraint { object: object.clone(), id: None, is_dropped });
                 }
             }
             if all.len() > MAX_OF_A_KIND { Vec::new() } else { all }
@@ -77,13 +89,19 @@ impl ObstacleFinder<'_, '_> {
     pub(super) fn unless_mutated(&self) -> Option<&'static str> {
         let is_mutated = self.pods_are_mutated.get_or_init(|| {
             let release = self.release;
-
             release.settings.facts.file().mutates_pods
                 || release.all_known(ADMISSION, "MutatingWebhookConfiguration").any(|it| mutates_pods(it.value()))
                 || release.sees_any(|lists| &lists.pod_mutators)
         });
         is_mutated.then_some("nothing mends its pods as they are admitted")
     }
+}
+
+/// Whether a deploy tool deletes the object once a revision leaves it out.
+fn is_pruned(old: &Object) -> bool {
+    old.kind() != "Namespace"
+        && !old.has_annotation("helm.sh/hook")
+        && old.annotation("helm.sh/resource-policy") != Some("keep")
 }
 
 /// Whether a MutatingWebhookConfiguration has a rule that matches pods.

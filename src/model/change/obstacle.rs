@@ -52,6 +52,8 @@ pub struct Obstacle {
     pub condition: Option<String>,
     /// The object in the release, such as a ResourceQuota, that causes the obstacle once it is applied.
     pub imposed_by: Option<Id>,
+    /// Only some pods are kept out: each workload can still have all of its pods less its `maxUnavailable`.
+    pub spares_minimum: bool,
     pub related: Vec<Label>,
     /// Advice, in whole sentences.
     pub help: String,

@@ -20,6 +20,8 @@ pub(super) struct WorkloadSettings<'a> {
     tolerated: Option<(&'a str, Id)>,
     /// A workload whose `nodeSelector` asks for Linux.
     on_linux: Option<Id>,
+    /// The cluster has a Windows node with no taint.
+    has_open_windows: bool,
 }
 
 impl<'a> ObstacleFinder<'_, 'a> {
@@ -37,7 +39,10 @@ impl<'a> ObstacleFinder<'_, 'a> {
     fn find_workload_settings(&self) -> WorkloadSettings<'a> {
         let workloads = ["Deployment", "StatefulSet"].into_iter().flat_map(|kind| self.release.of_kind("apps", kind));
         let workloads: Vec<(Id, Pods)> = workloads.filter_map(|(id, object)| Some((id, Pods::of(object)?))).collect();
-        let mut usual = WorkloadSettings::default();
+        let mut nodes = self.release.settings.facts.file().nodes.iter();
+        let has_open_windows =
+            nodes.any(|node| node.taints.is_empty() && node.labels.get(OS).is_some_and(|os| os == "windows"));
+        let mut usual = WorkloadSettings { has_open_windows, ..WorkloadSettings::default() };
         for &(id, pods) in &workloads {
             if self.has_pull_secret(id, pods) == Some(true) {
                 usual.private_images.extend(pods.containers().map(|(_, _, container)| (repository(container), id)));
@@ -82,7 +87,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
 
     /// Applies only if the facts list no nodes. Otherwise `placement` checks the real taints.
     fn toleration(&self, pods: Pods, usual: &WorkloadSettings) -> Option<Obstacle> {
-        let is_open = self.release.settings.facts.file().nodes.is_empty() && taint_keys(pods).next().is_none();
+        let is_open = !self.nodes.are_known() && taint_keys(pods).next().is_none();
         let (key, workload) = usual.tolerated.filter(|_| is_open)?;
         let cause = format!("each workload of the release tolerates `{key}`, and it does not");
         let obstacle =
@@ -97,12 +102,9 @@ impl<'a> ObstacleFinder<'_, 'a> {
     }
 
     fn linux(&self, pods: Pods, usual: &WorkloadSettings) -> Option<Obstacle> {
-        let mut nodes = self.release.settings.facts.file().nodes.iter();
-        let has_open_windows =
-            nodes.any(|node| node.taints.is_empty() && node.labels.get(OS).is_some_and(|os| os == "windows"));
         let is_free =
             pods.spec()["nodeSelector"].entries().next().is_none() && pods.spec()["affinity"]["nodeAffinity"].is_null();
-        let workload = self.release.object(usual.on_linux.filter(|_| has_open_windows && is_free)?);
+        let workload = self.release.object(usual.on_linux.filter(|_| usual.has_open_windows && is_free)?);
         let cause =
             format!("{workload} asks for Linux and it does not, while the cluster has Windows nodes with no taint");
         let obstacle = Obstacle::new(ObstacleKind::Placement, pods.path(field!["nodeSelector"]), "any node", cause);

@@ -1,9 +1,10 @@
 //! Checks that a pod can be scheduled. Every capacity is an upper bound, since the other pods on a node are unknown.
 
 use foldhash::HashSet;
-use serde_json::Value;
+use serde_json::json;
 
 use super::namespace::NamespaceConstraints;
+use super::nodes::{HOSTNAME, REQUIRED, named_nodes, untolerated_taint};
 use super::resources::{self, Bound, shown};
 use super::{Obstacle, ObstacleFinder, ObstacleKind, is_unresolved};
 use crate::manifest::{FieldPath, Fields, field};
@@ -11,9 +12,6 @@ use crate::model::facts::{NodeGroup, PER_NODE, Taint};
 use crate::model::release::pods::Pods;
 use crate::model::release::references::POD_CLASSES;
 use crate::model::release::{Id, selector};
-
-pub(super) const HOSTNAME: &str = "kubernetes.io/hostname";
-const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 /// Why two pods cannot share a node, or a zone.
 pub(super) struct Exclusion<'v> {
@@ -43,64 +41,58 @@ impl ObstacleFinder<'_, '_> {
             return None;
         }
         if let Some(obstacle) = self.no_node(id, pods) {
-            return Some(obstacle.perhaps_if(self.unless_autoscaled()).perhaps_if(self.unless_mutated()));
+            return Some(obstacle.perhaps_if(self.unless_nodes_change()).perhaps_if(self.unless_mutated()));
         }
         let wanted = pods.replicas();
         let room = self.room(id, pods, pods, false).filter(|room| room.pods < wanted && !pods.run_once())?;
         let cause = format!("it wants {wanted} pods and there is room for {}, since {}", room.pods, room.why);
-        let may_do =
+        let spares_minimum =
             super::rollout::max_unavailable(object).is_some_and(|spare| room.pods.saturating_add(spare) >= wanted);
-        let obstacle = Obstacle::new(ObstacleKind::Placement, room.field, "no room for them all", cause)
-            .perhaps_if(room.condition)
-            .perhaps_if(may_do.then_some("the wait is for all of its pods"));
+        let obstacle = Obstacle::new(ObstacleKind::Placement, room.field, "no room for them all", cause);
+        let obstacle = Obstacle { spares_minimum, ..obstacle }.perhaps_if(room.condition);
         Some(obstacle.help("Lower `replicas`, add nodes, or let the pods share one."))
     }
 
     /// The condition on a DaemonSet's needs if it may match no node, since it would then be ready at once.
     pub fn daemon_set_condition(&self, id: Id) -> Option<&'static str> {
         let pods = Some(self.release.object(id)).filter(|object| object.kind() == "DaemonSet").and_then(Pods::of)?;
-        let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
-        let is_for_any = |(key, value): (&String, &Value)| key.ends_with("kubernetes.io/os") && value == "linux";
-        let runs = if nodes.is_empty() {
-            spec["nodeSelector"].entries().all(is_for_any) && node_terms(spec).is_empty()
-        } else {
-            nodes.iter().any(|node| may_use(spec, node))
-        };
-        (!runs).then_some("any node takes its pods")
+        (!self.nodes.runs_daemons(pods.spec())).then_some("any node takes its pods")
     }
 
-    fn unless_autoscaled(&self) -> Option<&'static str> {
-        self.release.settings.facts.file().autoscaled.then_some("no autoscaler adds a node that suits it")
+    /// The condition on an obstacle that rests on the nodes as they are, if something may add or change one.
+    fn unless_nodes_change(&self) -> Option<&'static str> {
+        if self.release.settings.facts.file().autoscaled {
+            return Some("no autoscaler adds a node that suits it");
+        }
+        let may_label = !self.providers.access.writers("", "nodes").is_empty();
+        may_label.then_some("the release's own pods do not change a node to suit it")
     }
 
     /// Filters the nodes as the scheduler does, and names the filter that leaves none.
     fn no_node(&self, id: Id, pods: Pods) -> Option<Obstacle> {
-        let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
-        if nodes.is_empty() || !spec["nodeName"].text().is_empty() {
+        let (nodes, spec) = (&self.nodes, pods.spec());
+        if !nodes.are_known() || !spec["nodeName"].text().is_empty() {
             return None;
         }
         let obstacle = |field, label: &str, cause: String, help: &str| {
             Some(Obstacle::new(ObstacleKind::Placement, pods.path(field), label, cause).help(help))
         };
-        let selected: Vec<&NodeGroup> = nodes.iter().filter(|node| is_selected(spec, node)).collect();
-        if selected.is_empty() {
+        let Some(selected) = nodes.selected(spec).next() else {
             let key = ["nodeSelector", "affinity", "topologySpreadConstraints"]
                 .into_iter()
                 .find(|key| spec[key].entries().next().is_some());
             let key = key.unwrap_or("topologySpreadConstraints");
-            let is_known = |label: &&String| nodes.iter().any(|node| has_label(node, label, &spec[key][label]));
+            let is_known =
+                |label: &&String| nodes.selected(&json!({"nodeSelector": {*label: spec[key][label]}})).next().is_some();
             let unknown = spec[key].entries().map(|(label, _)| label).find(|it| key == "nodeSelector" && !is_known(it));
             let cause = match unknown {
                 Some(label) => format!("no node has the label `{label}: {}`", spec[key][label].text()),
                 None => format!("no node has the labels that its `{key}` asks for"),
             };
             return obstacle(field![key], "matches no node", cause, "Correct the labels, or add such a node.");
-        }
-        let tolerated: Vec<&NodeGroup> =
-            selected.iter().copied().filter(|node| untolerated_taint(spec, node).is_none()).collect();
-        // A runtime class may bring tolerations of its own.
-        if tolerated.is_empty() && spec["runtimeClassName"].is_null() {
-            let Taint { key, value, effect } = untolerated_taint(spec, selected.first()?)?;
+        };
+        if nodes.usable(spec).next().is_none() {
+            let Taint { key, value, effect } = untolerated_taint(spec, selected)?;
             let cause = format!(
                 "each node that it could use has a taint that it does not tolerate, such as `{key}={value}:{effect}`"
             );
@@ -108,7 +100,7 @@ impl ObstacleFinder<'_, '_> {
             return obstacle(field!["tolerations"], "tolerates too little", cause, help);
         }
         let namespace = self.namespace_of(id);
-        let mut scarcest = tolerated.iter().map(|node| fitting(&namespace, pods, node));
+        let mut scarcest = nodes.usable(spec).map(|node| fitting(&namespace, pods, node));
         let (_, resource) =
             scarcest.next()?.filter(|first| first.0 == 0 && scarcest.all(|it| it.is_some_and(|it| it.0 == 0)))?;
         let wanted = shown(resource, namespace.demand(pods, Bound::Request, resource));
@@ -119,10 +111,28 @@ impl ObstacleFinder<'_, '_> {
     }
 
     /// How many of `pods` fit, given their conflicts with the `old` pods. `None` if no limit is known.
+    ///
+    /// Once there is room for more than the pods' `replicas`, the rest of the nodes are not counted.
     pub(super) fn room(&self, id: Id, pods: Pods, old: Pods, is_rollout: bool) -> Option<PodCapacity> {
-        let (nodes, spec) = (&self.release.settings.facts.file().nodes, pods.spec());
+        let enough = usize::try_from(pods.replicas()).unwrap_or(usize::MAX).saturating_add(1);
+        let room_among = |groups: usize| {
+            let usable: Vec<&NodeGroup> = self.nodes.usable(pods.spec()).take(groups).collect();
+            self.room_among(&usable, id, pods, old, is_rollout)
+        };
+        let room = room_among(enough)?;
+        if room.pods > pods.replicas() { Some(room) } else { room_among(usize::MAX) }
+    }
+
+    fn room_among(
+        &self,
+        usable: &[&NodeGroup],
+        id: Id,
+        pods: Pods,
+        old: Pods,
+        is_rollout: bool,
+    ) -> Option<PodCapacity> {
         let exclusions = exclusions(pods, old, is_rollout);
-        let by_name = exclusions.first().zip(named_nodes(spec)).map(|(exclusion, named)| PodCapacity {
+        let by_name = exclusions.first().zip(named_nodes(pods.spec())).map(|(exclusion, named)| PodCapacity {
             pods: named,
             field: exclusion.field.clone(),
             why: format!(
@@ -132,13 +142,12 @@ impl ObstacleFinder<'_, '_> {
             ),
             condition: None,
         });
-        let usable: Vec<&NodeGroup> = nodes.iter().filter(|node| may_use(spec, node)).collect();
         if usable.is_empty() {
             return by_name;
         }
-        let condition = self.unless_autoscaled();
+        let condition = self.unless_nodes_change();
         let by_topology = exclusions.iter().filter_map(|exclusion| {
-            let pods = domains(&usable, exclusion.topology)?;
+            let pods = domains(usable, exclusion.topology)?;
             let why = format!("each pod {}, and the cluster has {pods} that it can use", exclusion.how);
             Some(PodCapacity { pods, field: exclusion.field.clone(), why, condition })
         });
@@ -185,7 +194,9 @@ impl ObstacleFinder<'_, '_> {
     }
 }
 
-/// The host ports and anti-affinities that separate `pods` from `old`. In a rollout, `matchLabelKeys` exempts a term.
+/// The host ports and anti-affinities that separate `pods` from `old`.
+///
+/// A term is left out if it may be about other namespaces or other labels' pods, or in a rollout, about one revision.
 pub(super) fn exclusions<'v>(pods: Pods<'v>, old: Pods<'v>, is_rollout: bool) -> Vec<Exclusion<'v>> {
     let held: HashSet<_> = host_ports(old).map(|(_, port)| port).collect();
     let port = host_ports(pods).find(|(_, port)| held.contains(port)).map(|(field, (number, _))| Exclusion {
@@ -198,6 +209,8 @@ pub(super) fn exclusions<'v>(pods: Pods<'v>, old: Pods<'v>, is_rollout: bool) ->
         terms.filter(move |term| {
             term["labelSelector"].is_object()
                 && term["namespaces"].items().is_empty()
+                && ["matchLabels", "matchExpressions"].iter().all(|key| term["namespaceSelector"][key].is_null())
+                && term["mismatchLabelKeys"].items().is_empty()
                 && (term["matchLabelKeys"].items().is_empty() || !is_rollout)
                 && selector::matches(&term["labelSelector"], |key| other.labels()[key].as_str())
         })
@@ -226,71 +239,6 @@ pub(super) fn host_ports(pods: Pods<'_>) -> impl Iterator<Item = (FieldPath, (u6
             ))
         })
     })
-}
-
-/// How many nodes the pod may use, if it is pinned to nodes by name.
-pub(super) fn named_nodes(spec: &Value) -> Option<u64> {
-    if !spec["nodeName"].text().is_empty() || spec["nodeSelector"][HOSTNAME].is_string() {
-        return Some(1);
-    }
-    let names = |term: &Value| {
-        let mut demands = term["matchExpressions"].items().iter().chain(term["matchFields"].items());
-        let by_name =
-            demands.find(|it| it["operator"] == "In" && (it["key"] == HOSTNAME || it["key"] == "metadata.name"))?;
-        Some(by_name["values"].items().len() as u64)
-    };
-    node_terms(spec).iter().map(names).sum::<Option<u64>>().filter(|count| *count > 0)
-}
-
-fn node_terms(spec: &Value) -> &[Value] {
-    spec["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"].items()
-}
-
-/// Whether the node's label may have any value. Hand-written facts may omit the labels that every kubelet sets.
-fn is_open(node: &NodeGroup, key: &str) -> bool {
-    match node.labels.get(key) {
-        Some(value) => value == PER_NODE,
-        None => matches!(key, HOSTNAME | "kubernetes.io/os" | "kubernetes.io/arch"),
-    }
-}
-
-fn has_label(node: &NodeGroup, key: &str, value: &Value) -> bool {
-    is_open(node, key)
-        || value.as_str().is_none_or(|value| is_unresolved(value) || node.labels.get(key).is_some_and(|it| it == value))
-}
-
-fn may_use(spec: &Value, node: &NodeGroup) -> bool {
-    is_selected(spec, node) && untolerated_taint(spec, node).is_none()
-}
-
-fn is_selected(spec: &Value, node: &NodeGroup) -> bool {
-    let holds = |demand: &Value| {
-        let (key, mut values) = (demand["key"].text(), demand["values"].texts());
-        is_open(node, key)
-            || values.any(is_unresolved)
-            || matches!(demand["operator"].text(), "Gt" | "Lt")
-            || selector::meets(demand, node.labels.get(key).map(String::as_str))
-    };
-    let (terms, spreads) = (node_terms(spec), spec["topologySpreadConstraints"].items().iter());
-    let mut spread_keys =
-        spreads.filter(|it| it["whenUnsatisfiable"] == "DoNotSchedule").map(|it| it["topologyKey"].text());
-    spec["nodeSelector"].entries().all(|(key, value)| has_label(node, key, value))
-        && (terms.is_empty() || terms.iter().any(|term| term["matchExpressions"].items().iter().all(holds)))
-        && spread_keys.all(|key| is_open(node, key) || node.labels.contains_key(key))
-}
-
-/// A taint of the node that the pod does not tolerate.
-fn untolerated_taint<'n>(spec: &Value, node: &'n NodeGroup) -> Option<&'n Taint> {
-    let tolerates = |toleration: &Value, taint: &Taint| {
-        let [key, effect, value] = ["key", "effect", "value"].map(|field| toleration[field].text());
-        (effect.is_empty() || effect == taint.effect)
-            && (key.is_empty() || key == taint.key || is_unresolved(key))
-            && (toleration["operator"] == "Exists" || value == taint.value || is_unresolved(value))
-    };
-    // The ExtendedResourceToleration plugin adds a toleration for each extended resource that a pod requests.
-    let asks_for = |key: &str| spec["containers"].items().iter().any(|it| !it["resources"]["limits"][key].is_null());
-    let mut taints = node.taints.iter().filter(|taint| taint.effect != "PreferNoSchedule" && !asks_for(&taint.key));
-    taints.find(|taint| !spec["tolerations"].items().iter().any(|toleration| tolerates(toleration, taint)))
 }
 
 /// How many of the pods an empty node holds, and the resource that runs out first.

@@ -1,10 +1,12 @@
-//! Do the namespace's quotas and limit ranges admit the object, and its pods?
+//! Checks an object and its pods against the namespace's ResourceQuotas.
 
 use foldhash::HashMap;
 use serde_json::Value;
 
 use super::namespace::{Constraint, NamespaceConstraints};
+use super::nodes::NodeIndex;
 use super::resources::{Bound, exceeds, quantity, shown};
+use super::rollout::{max_unavailable, scaled};
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::manifest::{Fields, Object, field};
 use crate::model::release::Id;
@@ -20,6 +22,10 @@ struct Share {
     previous: f64,
     /// What its live pods and claims take, which after a failed rollout or hook is more than its manifests ask for.
     held: f64,
+    /// The part of `total` that is for the pods within each workload's `maxUnavailable`.
+    spare: f64,
+    /// This revision frees what an unknown number of pods took, so `previous` may be too low.
+    frees_unknown: bool,
     /// For each object that takes some, the total with it and those before it.
     up_to: HashMap<Id, f64>,
 }
@@ -37,12 +43,25 @@ pub(super) struct Budget<'n> {
     previous: f64,
     /// What the release takes with the object at hand and those before it.
     up_to: f64,
+    spare: f64,
+    frees_unknown: bool,
 }
 
 impl Budget<'_> {
     /// The least that is taken once the release is in place.
     pub fn taken(&self) -> f64 {
         self.others + self.own
+    }
+
+    /// How much more the release takes than its previous revision did.
+    pub fn growth(&self) -> f64 {
+        self.own - self.previous
+    }
+
+    /// The condition on a refusal that rests on what others take, if some of that may be the release's own.
+    pub fn doubt(&self) -> Option<&'static str> {
+        (self.frees_unknown && self.others > 0.0)
+            .then_some("the pods that this revision shrinks or drops free too little")
     }
 
     pub fn allows(&self) -> String {
@@ -59,9 +78,15 @@ impl Budget<'_> {
 fn counted(key: &str) -> Option<(Bound, &str)> {
     match key.split_once('.') {
         Some(("requests", resource)) if resource != "storage" => Some((Bound::Request, resource)),
-        Some(("limits", resource)) => Some((Bound::Limit, resource)),
+        // A quota accepts a key for the limit of an extended resource or of huge pages, but never counts it.
+        Some(("limits", resource @ ("cpu" | "memory" | "ephemeral-storage"))) => Some((Bound::Limit, resource)),
         _ => matches!(key, "cpu" | "memory" | "ephemeral-storage").then_some((Bound::Request, key)),
     }
+}
+
+/// The least number of pods that a workload runs.
+fn pod_count(object: &Object, pods: Pods, nodes: &NodeIndex) -> u64 {
+    if object.kind() == "DaemonSet" { nodes.sure_daemons(pods.spec()) } else { pods.replicas() }
 }
 
 impl NamespaceConstraints {
@@ -74,7 +99,11 @@ impl NamespaceConstraints {
     }
 
     /// What an object takes of a quota's key for as long as it exists.
-    fn lasting_charge(&self, object: &Object, key: &str) -> f64 {
+    fn lasting_charge(&self, object: &Object, key: &str, nodes: &NodeIndex) -> f64 {
+        let is_deployed = |events: &str| events.contains("install") || events.contains("upgrade");
+        if !object.annotation("helm.sh/hook").is_none_or(is_deployed) {
+            return 0.0;
+        }
         let spec = &object["spec"];
         let claim = |spec: &Value| match key {
             "persistentvolumeclaims" | "count/persistentvolumeclaims" => 1.0,
@@ -84,7 +113,7 @@ impl NamespaceConstraints {
         match (Pods::of(object), object.api_version(), object.kind()) {
             (Some(pods), ..) if pods.start_at_once() && !pods.run_once() && pods.are_as_written() => {
                 let claims: f64 = spec["volumeClaimTemplates"].items().iter().map(|it| claim(&it["spec"])).sum();
-                (self.charge(pods, key) + claims) * pods.replicas() as f64
+                (self.charge(pods, key) + claims) * pod_count(object, pods, nodes) as f64
             }
             (_, "v1", "PersistentVolumeClaim") => claim(spec),
             (_, "v1", "Service") if key == "services.loadbalancers" => f64::from(spec["type"] == "LoadBalancer"),
@@ -97,6 +126,18 @@ impl NamespaceConstraints {
             }
             _ => 0.0,
         }
+    }
+
+    /// The part of [`Self::lasting_charge`] that is for the pods within the workload's `maxUnavailable`.
+    fn spare_charge(&self, object: &Object, key: &str, nodes: &NodeIndex) -> f64 {
+        let Some(pods) = Pods::of(object) else { return 0.0 };
+        let daemons = &object["spec"]["updateStrategy"]["rollingUpdate"]["maxUnavailable"];
+        let spare = match object.kind() {
+            "DaemonSet" if daemons.is_null() => Some(1),
+            "DaemonSet" => scaled(daemons, pod_count(object, pods, nodes), f64::ceil),
+            _ => max_unavailable(object),
+        };
+        (self.charge(pods, key) * spare.unwrap_or(0) as f64).min(self.lasting_charge(object, key, nodes))
     }
 
     /// A quota with scopes counts only some pods, and is left out.
@@ -117,7 +158,8 @@ impl<'a> ObstacleFinder<'_, 'a> {
             let namespace = self.namespace_of(id);
             for key in namespace.keys() {
                 let share = usage.0.entry(self.release.namespace(id)).or_default().entry(key.clone()).or_default();
-                share.total += namespace.lasting_charge(object, key);
+                share.total += namespace.lasting_charge(object, key, &self.nodes);
+                share.spare += namespace.spare_charge(object, key, &self.nodes);
                 share.up_to.insert(id, share.total);
             }
         }
@@ -126,7 +168,8 @@ impl<'a> ObstacleFinder<'_, 'a> {
             let name = old.namespace().or(self.release.unit.namespace.as_deref());
             let namespace = self.namespaces.peek(&name).unwrap_or_default();
             for (key, share) in usage.0.get_mut(&name).into_iter().flatten() {
-                share.previous += namespace.lasting_charge(old, key);
+                share.previous += namespace.lasting_charge(old, key, &self.nodes);
+                share.frees_unknown |= self.frees_unknown(&namespace, old, name, key);
             }
         }
         for holder in self.release.unit.live.iter().flat_map(|live| &live.quota_holders) {
@@ -137,11 +180,22 @@ impl<'a> ObstacleFinder<'_, 'a> {
             for (key, share) in shares {
                 share.held += match Pods::of(holder) {
                     Some(pod) => namespace.charge(pod, key),
-                    None => namespace.lasting_charge(holder, key),
+                    None => namespace.lasting_charge(holder, key, &self.nodes),
                 };
             }
         }
         usage
+    }
+
+    /// Whether this revision shrinks or drops a workload whose number of pods the nodes or an autoscaler decide.
+    fn frees_unknown(&self, namespace: &NamespaceConstraints, old: &Object, name: Option<&str>, key: &str) -> bool {
+        let is_uncounted = old.group() == "apps" && old["spec"]["replicas"].is_null();
+        Pods::of(old).filter(|_| is_uncounted).is_some_and(|old_pods| {
+            let successors = self.release.find(old.group(), old.kind(), old.name(), name);
+            let pods = successors.first().and_then(|&id| Pods::of(self.release.object(id)));
+            let is_counted_now = successors.iter().any(|&id| !self.release.object(id)["spec"]["replicas"].is_null());
+            is_counted_now || namespace.charge(old_pods, key) > pods.map_or(0.0, |pods| namespace.charge(pods, key))
+        })
     }
 
     pub(super) fn budgets<'n>(&self, id: Id, namespace: &'n NamespaceConstraints) -> Vec<Budget<'n>> {
@@ -153,7 +207,18 @@ impl<'a> ObstacleFinder<'_, 'a> {
                 let used = quantity(&spec["used"][key]).unwrap_or(0.0);
                 let previous = if self.release.unit.previous.is_some() { share.previous } else { share.total };
                 let (others, up_to) = ((used - previous.max(share.held)).max(0.0), *share.up_to.get(&id)?);
-                Some(Budget { quota, key, hard: quantity(hard)?, used, others, own: share.total, previous, up_to })
+                Some(Budget {
+                    quota,
+                    key,
+                    hard: quantity(hard)?,
+                    used,
+                    others,
+                    own: share.total,
+                    previous,
+                    up_to,
+                    spare: share.spare,
+                    frees_unknown: share.frees_unknown && share.held <= 0.0,
+                })
             }));
         }
         budgets
@@ -172,14 +237,17 @@ impl<'a> ObstacleFinder<'_, 'a> {
         // Hooks come and go, and a new quota counts nothing until its controller has run.
         let is_sure = |budget: &Budget| budget.quota.id.is_none() && !matches!(object.kind(), "Secret" | "ConfigMap");
         budgets.iter().find_map(|budget| {
-            let obstacle =
-                self.overdraft(budget, namespace.lasting_charge(object, budget.key), ObstacleKind::Validity)?;
+            let obstacle = self.overdraft(
+                budget,
+                namespace.lasting_charge(object, budget.key, &self.nodes),
+                ObstacleKind::Validity,
+            )?;
             Some(obstacle.on(Occasion::Creation).perhaps_if((!is_sure(budget)).then_some("they all exist at once")))
         })
     }
 
     /// For the object with whose `charge` the release first passes the quota.
-    fn overdraft(&self, budget: &Budget, charge: f64, question: ObstacleKind) -> Option<Obstacle> {
+    fn overdraft(&self, budget: &Budget, charge: f64, kind: ObstacleKind) -> Option<Obstacle> {
         let tips = |besides: f64| {
             let with_it = besides + budget.up_to;
             charge > 0.0
@@ -189,10 +257,13 @@ impl<'a> ObstacleFinder<'_, 'a> {
         let obstacle = |besides: f64| {
             let wanted = shown(budget.key, besides + budget.own);
             let cause = format!("{}, and with this release {wanted} would be taken", budget.allows());
-            budget.refuses(Obstacle::new(question, field!["kind"], "over the quota", cause))
+            let spares_minimum = !exceeds(besides + budget.own - budget.spare, budget.hard);
+            budget.refuses(Obstacle { spares_minimum, ..Obstacle::new(kind, field!["kind"], "over the quota", cause) })
         };
         if tips(budget.others) {
-            return Some(obstacle(budget.others));
+            return Some(
+                obstacle(budget.others).perhaps_if(budget.doubt().filter(|_| !exceeds(budget.own, budget.hard))),
+            );
         }
         let may_be_new = self.release.unit.previous.is_none() && !exceeds(budget.taken(), budget.hard);
         (may_be_new && tips(budget.used))
@@ -205,7 +276,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
         let unstated: Vec<Obstacle> = budgets.iter().filter_map(|it| self.unstated(&namespace, it, pods)).collect();
         let too_much = |budget: &Budget| {
             if !pods.run_once() {
-                let charge = namespace.lasting_charge(self.release.object(id), budget.key);
+                let charge = namespace.lasting_charge(self.release.object(id), budget.key, &self.nodes);
                 return self.overdraft(budget, charge, ObstacleKind::Admission);
             }
             let charge = namespace.charge(pods, budget.key);
@@ -217,6 +288,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
             let cause = format!("{}, of which {taken} is taken, and its pod wants {wanted}", budget.allows());
             let obstacle =
                 budget.refuses(Obstacle::new(ObstacleKind::Admission, pods.path(field![]), "over the quota", cause));
+            let obstacle = obstacle.perhaps_if(budget.doubt());
             Some(if exceeds(budget.others + charge, budget.hard) {
                 obstacle
             } else if exceeds(least + charge, budget.hard) {
@@ -250,49 +322,4 @@ impl<'a> ObstacleFinder<'_, 'a> {
             "Give each container requests and limits for what the quota counts, or add a LimitRange with defaults.";
         Some(budget.refuses(obstacle).help(help))
     }
-
-    pub(super) fn limit_ranges(&self, id: Id, pods: Pods) -> Option<Obstacle> {
-        let namespace = self.namespace_of(id);
-        namespace.limit_ranges.iter().find_map(|range| {
-            let (field, breach) = range.object["spec"]["limits"].items().iter().find_map(|item| {
-                if item["type"] == "Pod" {
-                    let amount = |bound, resource: &str| Some(namespace.demand(pods, bound, resource));
-                    return Some((field![], format!("each has {}", breach(item, amount)?)));
-                }
-                pods.containers().filter(|_| item["type"] == "Container").find_map(|(list, position, container)| {
-                    let breach = breach(item, |bound, resource| namespace.amount(container, bound, resource))?;
-                    Some((field![list, position, "resources"], format!("`{}` has {breach}", container["name"].text())))
-                })
-            })?;
-            let cause = format!("{} refuses its pods, since {breach}", range.object);
-            let obstacle = Obstacle::new(ObstacleKind::Admission, pods.path(field), "out of range", cause)
-                .perhaps_if(self.unless_mutated())
-                .help("State requests and limits that are within the range, or widen it.");
-            Some(range.imposes(obstacle, field!["spec", "limits"], "the range"))
-        })
-    }
-}
-
-/// How the amounts of a container or a pod break one item of a limit range.
-fn breach(item: &Value, amount: impl Fn(Bound, &str) -> Option<f64>) -> Option<String> {
-    let mut named = ["max", "min", "default", "maxLimitRequestRatio"].iter().flat_map(|key| item[key].entries());
-    named.find_map(|(resource, _)| {
-        let stated = |bound| amount(bound, resource).filter(|amount| *amount > 0.0);
-        let (request, limit, of_range) =
-            (stated(Bound::Request), stated(Bound::Limit), |key| quantity(&item[key][resource]));
-        let ratio = limit.zip(request).map(|(limit, request)| limit / request);
-        let checks = [
-            (limit.or(request), of_range("max"), "more", "than the range allows"),
-            (of_range("min"), request, "less", "than the range demands"),
-            (request, limit, "a request for", "above its default limit"),
-            (ratio, of_range("maxLimitRequestRatio"), "a limit on", "too far above its request"),
-        ];
-        let broken = |(one, other, ..): &(Option<f64>, Option<f64>, &str, &str)| {
-            one.zip(*other).is_some_and(|(one, other)| exceeds(one, other))
-        };
-        let (one, other, before, after) = checks.into_iter().find(broken)?;
-        let [one, other] =
-            [one?, other?].map(|amount| shown(if before == "a limit on" { "" } else { resource }, amount));
-        Some(format!("{before} {resource} {after} ({one} against {other})"))
-    })
 }

@@ -63,15 +63,20 @@ impl NamespaceConstraints {
         stated.chain(defaulted).find(|value| !value.is_null()).map(|value| quantity(value).unwrap_or(0.0))
     }
 
-    /// A pod's effective request or limit: the sum over its containers, or its largest init container if that is more.
+    /// A pod's effective request or limit: that of its own `resources`, or else the most that runs at any one time.
     pub fn demand(&self, pods: Pods, bound: Bound, resource: &str) -> f64 {
+        let key = if bound == Bound::Request { "requests" } else { "limits" };
+        if let Some(own) = quantity(&pods.spec()["resources"][key][resource]) {
+            return own;
+        }
         let (mut together, mut largest) = (0.0, 0.0_f64);
         for (list, _, container) in pods.containers() {
             let amount = self.amount(container, bound, resource).unwrap_or(0.0);
             if list == "containers" || container["restartPolicy"] == "Always" {
                 together += amount;
             } else {
-                largest = largest.max(amount);
+                // An init container runs beside the sidecars that come before it.
+                largest = largest.max(together + amount);
             }
         }
         largest.max(together)

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::comparison::is_same_template;
 use super::placement::{exclusions, host_ports};
 use super::resources::{exceeds, shown};
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
@@ -11,7 +12,7 @@ use crate::model::release::Id;
 use crate::model::release::pods::Pods;
 
 /// An integer, or a percentage of `total` rounded by `round`. Null means the default, 25%.
-fn scaled(value: &Value, total: u64, round: fn(f64) -> f64) -> Option<u64> {
+pub(super) fn scaled(value: &Value, total: u64, round: fn(f64) -> f64) -> Option<u64> {
     let percent = if value.is_null() { Some("25") } else { value.text().strip_suffix('%') };
     value.as_u64().or_else(|| Some(round(percent?.parse::<f64>().ok()? * total as f64 / 100.0) as u64))
 }
@@ -33,6 +34,10 @@ impl<'a> ObstacleFinder<'_, 'a> {
         // With no known previous revision, simulate a rollout from this revision to an identical one.
         let old = self.release.previous(id).or((!self.release.is_upgrade()).then_some(object))?;
         let old = Pods::of(old).filter(|old| old.start_at_once())?;
+        // More replicas of the same template replace no pod.
+        if self.release.is_upgrade() && is_same_template(old.template(), pods.template()) {
+            return None;
+        }
         if object.is("apps", "DaemonSet") {
             return surging_daemons(object, pods, old);
         }
@@ -65,20 +70,26 @@ impl<'a> ObstacleFinder<'_, 'a> {
     }
 
     fn held_node(&self, id: Id, pods: Pods, old: Pods) -> Option<Obstacle> {
+        // The new pods may go to other nodes than the old ones hold, or preempt those.
+        let is_placed_alike = ["nodeName", "nodeSelector", "tolerations", "priorityClassName"]
+            .iter()
+            .all(|key| pods.spec()[key] == old.spec()[key]);
+        if !is_placed_alike || pods.spec()["affinity"]["nodeAffinity"] != old.spec()["affinity"]["nodeAffinity"] {
+            return None;
+        }
         if let Some(room) = self.room(id, pods, old, true) {
             let cause = format!("the old ones leave no room: {}", room.why);
             let obstacle = Obstacle::new(ObstacleKind::Rollout, room.field, "no room for one more", cause);
             return (room.pods <= old.replicas().min(pods.replicas())).then(|| obstacle.perhaps_if(room.condition));
         }
         let exclusion = exclusions(pods, old, true).into_iter().next()?;
-        let has_nodes = !self.release.settings.facts.file().nodes.is_empty();
         let obstacle = Obstacle::new(
             ObstacleKind::Rollout,
             exclusion.field,
             "needs a spare node",
             format!("each pod {}", exclusion.how),
         );
-        (!has_nodes).then(|| {
+        (!self.nodes.are_known()).then(|| {
             obstacle
                 .only_if(format!("it can use only {}", count(pods.replicas() as usize, "node")))
                 .shared("the lack of a spare node")
@@ -87,15 +98,24 @@ impl<'a> ObstacleFinder<'_, 'a> {
 
     fn held_quota(&self, id: Id, pods: Pods, old: Pods) -> Option<Obstacle> {
         let namespace = self.namespace_of(id);
-        self.budgets(id, &namespace).into_iter().find_map(|budget| {
-            let charge = namespace.charge(pods, budget.key);
-            let taken = budget.taken() - (charge - namespace.charge(old, budget.key)) * pods.replicas() as f64;
-            (charge > 0.0 && !exceeds(budget.taken(), budget.hard) && exceeds(taken + charge, budget.hard)).then(|| {
-                let cause = format!("{}, of which {} is taken", budget.allows(), shown(budget.key, taken));
-                let obstacle =
-                    Obstacle::new(ObstacleKind::Rollout, field!["spec", "strategy"], "needs quota for one more", cause);
-                budget.quota.imposes(obstacle, field!["spec", "hard", budget.key], "the quota")
-            })
+        let is_autoscaled = self.release.object(id)["spec"]["replicas"].is_null()
+            && self.release.of_kind("autoscaling", "HorizontalPodAutoscaler").next().is_some();
+        self.budgets(id, &namespace).into_iter().filter(|budget| !budget.quota.is_dropped).find_map(|budget| {
+            let [charge, old_charge] = [pods, old].map(|pods| namespace.charge(pods, budget.key));
+            let taken = budget.taken() - (charge - old_charge) * pods.replicas() as f64;
+            if charge <= 0.0 || exceeds(budget.taken(), budget.hard) || !exceeds(taken + charge, budget.hard) {
+                return None;
+            }
+            // What the rest of the release adds in this revision, the new pod may get first.
+            let own_growth = charge * pods.replicas() as f64 - old_charge * old.replicas() as f64;
+            let is_race = !exceeds(taken + charge - (budget.growth() - own_growth).max(0.0), budget.hard);
+            let cause = format!("{}, of which {} is taken", budget.allows(), shown(budget.key, taken));
+            let obstacle =
+                Obstacle::new(ObstacleKind::Rollout, field!["spec", "strategy"], "needs quota for one more", cause)
+                    .perhaps_if(is_race.then_some("the release's other pods are there first"))
+                    .perhaps_if(is_autoscaled.then_some("its autoscaler runs too few pods for one to go first"))
+                    .perhaps_if(budget.doubt());
+            Some(budget.quota.imposes(obstacle, field!["spec", "hard", budget.key], "the quota"))
         })
     }
 }

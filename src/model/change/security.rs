@@ -14,8 +14,11 @@ const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 
 const BASELINE_CAPABILITIES: &str = "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP \
     SETGID SETPCAP SETUID SYS_CHROOT";
-const RESTRICTED_VOLUMES: &str =
-    "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret";
+/// The types of volume that `restricted` forbids. The API server drops a key that is no type at all.
+const FORBIDDEN_VOLUMES: &str = "awsElasticBlockStore azureDisk azureFile cephfs cinder fc flexVolume flocker \
+    gcePersistentDisk gitRepo glusterfs hostPath iscsi nfs photonPersistentDisk portworxVolume quobyte rbd scaleIO \
+    storageos vsphereVolume";
+const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 /// A field below the pod's `spec`, and the requirement that it violates.
 type Violation = (FieldPath, &'static str);
@@ -70,12 +73,18 @@ fn baseline(pods: Pods) -> Vec<Violation> {
     for (list, position, container) in pods.containers() {
         let context = &container["securityContext"];
         let mut added = context["capabilities"]["add"].texts();
-        let is_unconfined = |key| effective(pods, container, key)["type"] == "Unconfined";
+        // The pod's own setting is refused even where each container overrides it.
+        let is_unconfined = |key| [context, &spec["securityContext"]].iter().any(|it| it[key]["type"] == "Unconfined");
+        let annotation = format!("{APP_ARMOR_PREFIX}{}", container["name"].text());
+        let is_annotated = pods.template()["metadata"]["annotations"][annotation] == "unconfined";
         let checks = [
             (context["privileged"].is_true(), "no privileged container"),
             (added.any(|it| !lists(BASELINE_CAPABILITIES, it)), "no capability beyond the default ones"),
             (container["ports"].items().iter().any(|it| it["hostPort"].as_u64() > Some(0)), "no `hostPort`"),
-            (is_unconfined("seccompProfile") || is_unconfined("appArmorProfile"), "no `Unconfined` profile"),
+            (
+                is_unconfined("seccompProfile") || is_unconfined("appArmorProfile") || is_annotated,
+                "no `Unconfined` profile",
+            ),
         ];
         found.extend(checks.into_iter().filter(|check| check.0).map(|(_, wanted)| (field![list, position], wanted)));
     }
@@ -84,10 +93,11 @@ fn baseline(pods: Pods) -> Vec<Violation> {
 
 fn restricted(pods: Pods) -> Vec<Violation> {
     let spec = pods.spec();
-    let is_other = |volume: &Value| volume.entries().any(|(key, it)| !it.is_null() && !lists(RESTRICTED_VOLUMES, key));
+    let is_other = |volume: &Value| volume.entries().any(|(key, it)| !it.is_null() && lists(FORBIDDEN_VOLUMES, key));
     let volumes = spec["volumes"].items().iter().enumerate().filter(|(_, volume)| is_other(volume));
     let mut found: Vec<Violation> = volumes.map(|(at, _)| (field!["volumes", at], "no volume of that type")).collect();
     let (is_linux, shares_users) = (spec["os"]["name"] != "windows", spec["hostUsers"] != false);
+    let own = &spec["securityContext"];
     for (list, position, container) in pods.containers() {
         let (context, setting) = (&container["securityContext"], |key| effective(pods, container, key));
         let capabilities = &context["capabilities"];
@@ -95,8 +105,11 @@ fn restricted(pods: Pods) -> Vec<Violation> {
             (is_linux && context["allowPrivilegeEscalation"] != false, "`allowPrivilegeEscalation: false`"),
             (is_linux && !capabilities["drop"].texts().any(|it| it == "ALL"), "`capabilities.drop: [ALL]`"),
             (capabilities["add"].texts().any(|it| it != "NET_BIND_SERVICE"), "no capability but NET_BIND_SERVICE"),
-            (shares_users && !setting("runAsNonRoot").is_true(), "`runAsNonRoot: true`"),
-            (shares_users && setting("runAsUser") == 0, "a user other than 0"),
+            (
+                shares_users && (!setting("runAsNonRoot").is_true() || own["runAsNonRoot"] == false),
+                "`runAsNonRoot: true`",
+            ),
+            (shares_users && (setting("runAsUser") == 0 || own["runAsUser"] == 0), "a user other than 0"),
             (is_linux && setting("seccompProfile")["type"].is_null(), "`seccompProfile.type: RuntimeDefault`"),
         ];
         let field = field![list, position, "securityContext"];

@@ -1,4 +1,4 @@
-//! Does the kubelet start each container, and can its probes pass?
+//! Checks that the kubelet starts each container, and that its probes can pass.
 
 use serde_json::Value;
 
@@ -123,7 +123,9 @@ fn endless_init(pods: Pods, (list, position, container): Placed) -> Option<Obsta
 
 /// The kubelet drops the result of a probe that it cannot run. So liveness does no harm, but the others never pass.
 fn unknown_probe_port(pods: Pods, (list, position, container): Placed) -> Option<Obstacle> {
-    ["startupProbe", "readinessProbe"].into_iter().find_map(|probe| {
+    // A pod that runs once completes without ever being ready. Only a sidecar's startup probe holds up the rest.
+    let matters = |probe: &&str| !pods.run_once() || list == "initContainers" && *probe == "startupProbe";
+    ["startupProbe", "readinessProbe"].into_iter().filter(matters).find_map(|probe| {
         let (action, port) =
             ["httpGet", "tcpSocket"].into_iter().find_map(|it| Some((it, container[probe][it]["port"].as_str()?)))?;
         let own = || container["ports"].items().iter().map(|port| port["name"].text());

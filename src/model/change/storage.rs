@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::finalizers::claim_users;
-use super::placement::{HOSTNAME, named_nodes};
+use super::nodes::{HOSTNAME, named_nodes};
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::base::spelling::did_you_mean;
 use crate::manifest::{FieldPath, Fields, Object, field};

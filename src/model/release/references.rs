@@ -43,7 +43,7 @@ impl<'a> Pods<'a> {
             let place = || field!["volumes", index];
             add(&place, "mounts", "PersistentVolumeClaim", volume.at("persistentVolumeClaim"), "claimName");
             // The scheduler requires every claim, but the kubelet skips other volumes that no container mounts.
-            if !mounted.is_empty() && !mounted.contains(volume.at("name").text()) {
+            if !mounted.contains(volume.at("name").text()) {
                 continue;
             }
             add(&place, "mounts", "Secret", volume.at("secret"), "secretName");

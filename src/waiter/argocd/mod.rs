@@ -1,5 +1,6 @@
 //! Argo CD. A sync waits on each wave but the last, and afterwards the application's health watches everything.
 
+mod ignored;
 mod lua;
 mod project;
 mod script;
@@ -7,6 +8,7 @@ mod waves;
 
 use std::sync::OnceLock;
 
+pub use ignored::IgnoredKinds;
 pub use project::Project;
 use serde_json::Value;
 pub use waves::sync_wave;

@@ -1,8 +1,9 @@
 //! What an Application's AppProject lets it deploy.
 
 use globset::Glob;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::catalog::fill;
 use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::release::{Id, Release};
 
@@ -10,6 +11,8 @@ pub struct Project<'r> {
     release: &'r Release<'r>,
     application: &'r Object,
     pub object: &'r Object,
+    /// The project's `spec` as the cluster has it.
+    spec: Value,
 }
 
 impl<'r> Project<'r> {
@@ -24,16 +27,25 @@ impl<'r> Project<'r> {
         let inherits = release
             .look_up("", "ConfigMap", "argocd-cm", None)
             .is_some_and(|it| !it["data"]["globalProjects"].is_null());
-        (!inherits && namesakes.all(|other| other["spec"] == object["spec"])).then_some(Self {
-            release,
-            application,
-            object,
-        })
+        if inherits || namesakes.any(|other| other["spec"] != object["spec"]) {
+            return None;
+        }
+        // Argo CD creates `default` itself with these fields, and an apply that leaves one out does not remove it.
+        let mut spec = object["spec"].clone();
+        if object.name() == "default" {
+            let wildcards = json!({
+                "sourceRepos": ["*"],
+                "destinations": [{"server": "*", "namespace": "*"}],
+                "clusterResourceWhitelist": [{"group": "*", "kind": "*"}],
+            });
+            fill(&mut spec, &wildcards);
+        }
+        Some(Self { release, application, object, spec })
     }
 
     /// If the project forbids the object, the field of its `spec` that does so, and a clause to explain it.
     pub fn forbids(&self, id: Id) -> Option<(&'static str, String)> {
-        let (object, spec) = (self.release.object(id), &self.object["spec"]);
+        let (object, spec) = (self.release.object(id), &self.spec);
         let names_it = |item: &Value| {
             matches(item["group"].text(), object.group())
                 && matches(item["kind"].text(), object.kind())
@@ -71,8 +83,7 @@ impl<'r> Project<'r> {
                 pattern.starts_with('!') || !is_literal(pattern) || matches(&bare_url(pattern), &bare_url(url))
             };
             let how = "does not list its repository in `sourceRepos`".to_owned();
-            (!self.object["spec"]["sourceRepos"].texts().any(admits))
-                .then(|| (field.join(field!["repoURL"]), "sourceRepos", how))
+            (!self.spec["sourceRepos"].texts().any(admits)).then(|| (field.join(field!["repoURL"]), "sourceRepos", how))
         })
     }
 
@@ -87,7 +98,7 @@ impl<'r> Project<'r> {
                 pattern.strip_prefix('!').map_or_else(|| matches(pattern, namespace), |it| !matches(it, namespace))
             }
         };
-        (is_literal(namespace) && !self.object["spec"]["destinations"].items().iter().any(admits))
+        (is_literal(namespace) && !self.spec["destinations"].items().iter().any(admits))
             .then(|| ("destinations", format!("has no destination in the namespace `{namespace}`")))
     }
 }
@@ -102,7 +113,7 @@ fn bare_url(url: &str) -> String {
     url.rsplit("://").next().unwrap_or(&url).trim_end_matches('/').trim_end_matches(".git").replace(':', "/")
 }
 
-fn matches(pattern: &str, text: &str) -> bool {
+pub(super) fn matches(pattern: &str, text: &str) -> bool {
     let is_glob = pattern.contains(['*', '?', '[', '{']);
     pattern == text
         || pattern == "*"

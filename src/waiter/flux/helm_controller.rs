@@ -72,7 +72,11 @@ impl Behaviour for HelmController<'_> {
     }
 
     fn quirks(&self) -> WaiterQuirks {
-        WaiterQuirks { misses_deleted_jobs: self.legacy && self.waits_for_jobs, ..WaiterQuirks::default() }
+        WaiterQuirks {
+            misses_deleted_jobs: self.legacy && self.waits_for_jobs,
+            passes_minimum: self.legacy,
+            ..WaiterQuirks::default()
+        }
     }
 
     fn is_customised(&self, id: Id) -> bool {

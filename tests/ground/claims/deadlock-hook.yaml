@@ -20,4 +20,4 @@ spec:
     metadata: {labels: {app: web}}
     spec:
       volumes: [{name: key, secret: {secretName: key}}]
-      containers: [{name: main, image: example.com/web:1}]
+      containers: [{name: main, image: example.com/web:1, volumeMounts: [{name: key, mountPath: /key}]}]

@@ -18,4 +18,4 @@ spec:
     spec:
       restartPolicy: Never
       volumes: [{name: key, secret: {secretName: key}}]
-      containers: [{name: main, image: example.com/migrate:1}]
+      containers: [{name: main, image: example.com/migrate:1, volumeMounts: [{name: key, mountPath: /key}]}]

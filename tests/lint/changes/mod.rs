@@ -5,6 +5,7 @@ mod incidents;
 mod needs;
 mod placement;
 mod runs;
+mod sound;
 mod start;
 mod writes;
 
