@@ -7,7 +7,9 @@ use crate::support::tools::Helm;
 
 /// Under Helm, the Deployment waits for a Secret that is made only after the wait.
 fn mounts_secret() -> String {
-    deployment("web") + "      volumes:\n        - name: key\n          secret: {secretName: key}\n"
+    deployment("web")
+        + "          volumeMounts: [{name: key, mountPath: /key}]\n"
+        + "      volumes:\n        - name: key\n          secret: {secretName: key}\n"
 }
 
 const LATE_SECRET: &str =

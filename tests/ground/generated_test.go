@@ -56,7 +56,7 @@ func (tb *table) String() string {
 	return text + "\n"
 }
 
-// TestGenerated fails on a false error, and on a fix that breaks a deploy. It counts and logs the misses.
+// TestGenerated fails on a false error, on a missed prediction, and on a fix that breaks a deploy.
 func TestGenerated(t *testing.T) {
 	t.Parallel()
 	results := &table{counts: map[[2]string]int{}}
@@ -108,7 +108,7 @@ func compare(t *testing.T, scenario Scenario, unsafe bool, results *table) {
 			count("had a warning")
 		default:
 			count("missed")
-			t.Log(report("missed"))
+			t.Error(report("missed"))
 		}
 		confirmed := map[string]bool{}
 		for _, finding := range predicted {

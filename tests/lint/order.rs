@@ -20,11 +20,11 @@ fn each_way_of_naming_a_secret_is_a_need_unless_optional() {
     for optional in [false, true] {
         let named = json!({"name": "key", "key": "k", "optional": optional});
         for (key, value) in [
-            ("volumes", json!([{"projected": {"sources": [{"secret": named}]}}])),
+            ("volumes", json!([{"name": "v", "projected": {"sources": [{"secret": named}]}}])),
             ("containers", container("env", json!([{"name": "K", "valueFrom": {"secretKeyRef": named}}]))),
             ("initContainers", container("envFrom", json!([{"secretRef": named}]))),
         ] {
-            let found = faults("helm4", &[deployment("web").pod(key, value), post(secret("key"))]);
+            let found = faults("helm4", &[deployment("web").mounting("other").pod(key, value), post(secret("key"))]);
             assert_eq!(found, if optional { &NONE[..] } else { &DEADLOCK }, "{key}");
         }
     }

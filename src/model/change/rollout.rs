@@ -109,9 +109,12 @@ impl<'a> ObstacleFinder<'_, 'a> {
             // What the rest of the release adds in this revision, the new pod may get first.
             let own_growth = charge * pods.replicas() as f64 - old_charge * old.replicas() as f64;
             let is_race = !exceeds(taken + charge - (budget.growth() - own_growth).max(0.0), budget.hard);
+            // A quota of the release's own may be raised by the very revision that replaces the pods.
+            let may_be_raised = budget.quota.id.is_some() && !self.release.is_upgrade();
             let cause = format!("{}, of which {} is taken", budget.allows(), shown(budget.key, taken));
             let obstacle =
                 Obstacle::new(ObstacleKind::Rollout, field!["spec", "strategy"], "needs quota for one more", cause)
+                    .perhaps_if(may_be_raised.then_some("it replaces the pods and leaves the quota as it is"))
                     .perhaps_if(is_race.then_some("the release's other pods are there first"))
                     .perhaps_if(is_autoscaled.then_some("its autoscaler runs too few pods for one to go first"))
                     .perhaps_if(budget.doubt());

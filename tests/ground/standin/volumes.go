@@ -14,7 +14,15 @@ import (
 
 // mount tells whether the pod has its volumes. Once it has them it keeps them.
 func (k *kubelet) mount(pod *core.Pod) bool {
-	if k.mounted[pod.UID] == nil && !slices.ContainsFunc(pod.Spec.Volumes, func(v core.Volume) bool { return !k.canMount(pod, v) }) {
+	// The populator in pkg/kubelet/volumemanager skips a volume that no container mounts.
+	used := map[string]bool{}
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for _, mount := range container.VolumeMounts {
+			used[mount.Name] = true
+		}
+	}
+	lacks := func(v core.Volume) bool { return (used[v.Name] || v.PersistentVolumeClaim != nil) && !k.canMount(pod, v) }
+	if k.mounted[pod.UID] == nil && !slices.ContainsFunc(pod.Spec.Volumes, lacks) {
 		k.mounted[pod.UID] = pod
 	}
 	return k.mounted[pod.UID] != nil

@@ -43,14 +43,15 @@ fn a_default_that_is_written_out_is_no_change() {
         (secret("key").with("type", "".into()), secret("key").with("type", "Opaque".into())),
         (job("seed").pod("serviceAccount", "web".into()), job("seed").pod("serviceAccountName", "web".into())),
         (probe(""), probe("periodSeconds: 10, initialDelaySeconds: 0")),
-        (job("seed"), running(job("seed"), "tty: false")),
+        (running(job("seed"), ""), running(job("seed"), "tty: false")),
         (frozen("data", "{a: eA==, b: eQ==}"), frozen("data", "{a: eA==}").with("stringData.b", "y".into())),
         (frozen("stringData", "{a: x, b: z}"), frozen("stringData", "{a: x}")),
     ] {
         assert_eq!(after(&[old]).faults("helm3", std::slice::from_ref(&new)), NONE, "{new}");
     }
-    for new in [job("seed").pod("serviceAccount", "web".into()), running(job("seed"), "tty: true")] {
-        assert_eq!(after(&[job("seed")]).faults("helm3", &[new]), ["error immutable-field Job/seed"]);
+    let plain = || running(job("seed"), "");
+    for new in [plain().pod("serviceAccount", "web".into()), running(job("seed"), "tty: true")] {
+        assert_eq!(after(&[plain()]).faults("helm3", &[new]), ["error immutable-field Job/seed"]);
     }
 }
 
@@ -145,7 +146,7 @@ fn a_quota_charges_what_the_server_charges() {
 fn a_daemon_set_is_charged_for_the_nodes_that_take_it() {
     let agent =
         |cpu: &str| running(workload("DaemonSet", "agent"), &format!("resources: {{requests: {{cpu: {cpu}}}}}"));
-    let cluster = on(&[node("a"), node("b"), quota("{requests.cpu: 2}")]);
+    let cluster = on(&[node("node-a"), node("node-b"), quota("{requests.cpu: 2}")]);
     let release = |zone: &str| [agent("1").pod("nodeSelector.zone", zone.into()), recreated(web(1, "1"))];
     assert_eq!(cluster.faults("helm4", &release("b")), NONE);
     assert_eq!(cluster.faults("helm4", &release("a")), REFUSED);
@@ -198,6 +199,7 @@ fn only_a_rollout_onto_the_same_nodes_needs_a_spare_pod() {
     let change = Change { cluster: vec![quota("{requests.cpu: 2}")], ..after(&[web(1, "1")]) };
     assert_eq!(change.faults("helm4", &[web(2, "1")]), NONE);
     assert_eq!(change.faults("helm4", &[web(2, "1").pod("hostname", "next".into())]), STUCK);
+    assert_eq!(faults("helm4", &[quota("{requests.cpu: 1}"), web(1, "1")]), ["warning stuck-rollout Deployment/web"]);
 
     let pinned = |name: &str| {
         running(deployment("web"), "ports: [{containerPort: 80, hostPort: 80}]").pod("nodeName", name.into())

@@ -1,0 +1,15 @@
+# finding: refused-pod Deployment/web
+# helm4: sticks on install
+# cluster: {apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {pod-security.kubernetes.io/enforce: restricted}}}
+# twin: runAsUser: 0 => runAsUser: 7
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      securityContext: {runAsUser: 0}
+      containers: [{name: main, image: example.com/web:1, securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, runAsUser: 7, runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}}]
