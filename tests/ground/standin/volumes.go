@@ -21,7 +21,9 @@ func (k *kubelet) mount(pod *core.Pod) bool {
 			used[mount.Name] = true
 		}
 	}
-	lacks := func(v core.Volume) bool { return (used[v.Name] || v.PersistentVolumeClaim != nil) && !k.canMount(pod, v) }
+	lacks := func(v core.Volume) bool {
+		return (used[v.Name] || v.PersistentVolumeClaim != nil) && !k.canMount(pod, v)
+	}
 	if k.mounted[pod.UID] == nil && !slices.ContainsFunc(pod.Spec.Volumes, lacks) {
 		k.mounted[pod.UID] = pod
 	}
