@@ -63,6 +63,7 @@ fn an_upgrade_is_stopped_just_where_helm_fails(helm: Helm) {
         container("probe", "readinessProbe", json!({"tcpSocket": {"port": 80}})),
         container("variable", "env", from_secret),
         container("misspelt", "imagePolicy", json!("Always")),
+        container("quantity", "resources", json!({"limits": {"memory": "1GB"}})),
         container("edited", "image", json!("app:2")),
     ];
     let name = |object: &Value| object["metadata"]["name"].as_str().unwrap().to_owned();
@@ -85,7 +86,7 @@ fn an_upgrade_is_stopped_just_where_helm_fails(helm: Helm) {
     refused.sort();
     foreseen.sort();
     assert_eq!(foreseen, refused);
-    assert_eq!(refused.len(), if helm == Helm::V3 { 2 } else { 5 });
+    assert_eq!(refused.len(), if helm == Helm::V3 { 3 } else { 6 });
 }
 
 fn the_cluster_counts_and_not_helms_record(helm: Helm) {
@@ -96,6 +97,11 @@ fn the_cluster_counts_and_not_helms_record(helm: Helm) {
     deploy(&site, &[relabelled("api")], "").expect_code(1).says("error[immutable-field]");
     site.namespace.kubectl(&["delete", "deployment/api"]).expect_code(0);
     deploy(&site, &[relabelled("api")], "").expect_code(0).never_says("immutable");
+
+    let rollback = "$WAITLINT helm rollback shop 2 --wait=false";
+    site.sh(rollback).expect_code(1).says("error[immutable-field]").says(STOPPED);
+    site.namespace.kubectl(&["delete", "deployment/api"]).expect_code(0);
+    site.sh(rollback).expect_code(0);
 }
 
 fn a_hook_that_may_delete_the_object_excuses_its_refusal(helm: Helm) {
