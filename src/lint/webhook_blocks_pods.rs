@@ -78,9 +78,10 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 fn races_own_webhook(simulation: &Simulation, id: Id) -> Option<Draft> {
     let schedule = &simulation.install.schedule;
     let stage_of = |id: Id| schedule.tasks_of(id).first().map(|&task| schedule.tasks[task].stage);
+    let are_unordered = |one: usize, other: usize| !schedule.precedes(one, other) && !schedule.precedes(other, one);
     let configuration = simulation.needs.to_be_ready(id).iter().find_map(|need| match need.cause {
         NeedCause::PodAdmission { configuration }
-            if need.providers == [id] && stage_of(configuration)? == stage_of(id)? =>
+            if need.providers == [id] && are_unordered(stage_of(configuration)?, stage_of(id)?) =>
         {
             Some(configuration)
         }

@@ -19,7 +19,7 @@ import (
 //	                          `wrapper [FLAG]`, which is `waitlint helm`
 //	said: WORD                what the tool's error must have, where it does not name the object
 //	owner: LINE               a line for the spec of the HelmRelease or Kustomization
-//	cluster: LINE             a line of the dump of the cluster
+//	cluster: LINE             an object of the dump of the cluster
 //	before: NEW => OLD        the change that gives the previous revision
 //	then: STEP                `uninstall`, or a `failed upgrade` before the upgrade
 //	twin: OLD => NEW          the change that makes the case right
@@ -51,7 +51,7 @@ func TestClaims(t *testing.T) {
 		for _, name := range Waiters {
 			test := strings.TrimSuffix(filepath.Base(path), ".yaml") + "/" + name
 			c := claim{text: text, scenario: NewScenario(name, manifests, strings.TrimPrefix(owner, "  \n"))}
-			c.scenario.Cluster = strings.Join(header(text, "cluster"), "\n")
+			c.scenario.Cluster = strings.Join(header(text, "cluster"), "\n---\n")
 			c.scenario.Uninstall, c.scenario.Interrupted = firstHeader(text, "then") == "uninstall", firstHeader(text, "then") == "failed upgrade"
 			if new, old, found := strings.Cut(firstHeader(text, "before"), " => "); found {
 				c.scenario.Before = strings.ReplaceAll(manifests, new, old)
