@@ -37,6 +37,8 @@ pub enum Occasion {
     Upgrade,
     /// Only for a hook that runs while the previous revision's pods still exist.
     UpgradeHook,
+    /// Only for a hook that runs after the wait for the rest of the release.
+    PostHook,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -275,29 +275,13 @@ impl<'a> ObstacleFinder<'_, 'a> {
         let budgets = self.budgets(id, &namespace);
         let unstated: Vec<Obstacle> = budgets.iter().filter_map(|it| self.unstated(&namespace, it, pods)).collect();
         let too_much = |budget: &Budget| {
-            if !pods.run_once() {
-                let charge = namespace.lasting_charge(self.release.object(id), budget.key, &self.nodes);
-                return self.overdraft(budget, charge, ObstacleKind::Admission);
+            if pods.run_once() {
+                return beside_workloads(budget, pods, namespace.charge(pods, budget.key));
             }
-            let charge = namespace.charge(pods, budget.key);
-            let (least, most) = (budget.others + budget.own.min(budget.previous), budget.taken());
-            if charge <= 0.0 || !exceeds(most + charge, budget.hard) {
-                return None;
-            }
-            let [taken, wanted] = [most, charge].map(|amount| shown(budget.key, amount));
-            let cause = format!("{}, of which {taken} is taken, and its pod wants {wanted}", budget.allows());
-            let obstacle =
-                budget.refuses(Obstacle::new(ObstacleKind::Admission, pods.path(field![]), "over the quota", cause));
-            let obstacle = obstacle.perhaps_if(budget.doubt());
-            Some(if exceeds(budget.others + charge, budget.hard) {
-                obstacle
-            } else if exceeds(least + charge, budget.hard) {
-                obstacle.on(Occasion::UpgradeHook)
-            } else {
-                obstacle.only_if("the release's other pods are there first")
-            })
+            let charge = namespace.lasting_charge(self.release.object(id), budget.key, &self.nodes);
+            Vec::from_iter(self.overdraft(budget, charge, ObstacleKind::Admission))
         };
-        if unstated.is_empty() { budgets.iter().filter_map(too_much).collect() } else { unstated }
+        if unstated.is_empty() { budgets.iter().flat_map(too_much).collect() } else { unstated }
     }
 
     /// A quota on CPU or memory refuses a pod in which any container leaves that open.
@@ -322,4 +306,29 @@ impl<'a> ObstacleFinder<'_, 'a> {
             "Give each container requests and limits for what the quota counts, or add a LimitRange with defaults.";
         Some(budget.refuses(obstacle).help(help))
     }
+}
+
+/// The occasions on which a pod that runs once, and takes `charge`, finds too little of the quota left.
+fn beside_workloads(budget: &Budget, pods: Pods, charge: f64) -> Vec<Obstacle> {
+    let (least, most) = (budget.others + budget.own.min(budget.previous), budget.taken());
+    if charge <= 0.0 || !exceeds(most + charge, budget.hard) {
+        return Vec::new();
+    }
+    let [taken, wanted] = [most, charge].map(|amount| shown(budget.key, amount));
+    let cause = format!("{}, of which {taken} is taken, and its pod wants {wanted}", budget.allows());
+    let obstacle = Obstacle::new(ObstacleKind::Admission, pods.path(field![]), "over the quota", cause);
+    let obstacle = budget.refuses(obstacle).perhaps_if(budget.doubt());
+    if exceeds(budget.others + charge, budget.hard) {
+        return vec![obstacle];
+    }
+    let mut found = Vec::new();
+    if !exceeds(most, budget.hard) && !budget.quota.is_dropped {
+        found.push(obstacle.clone().on(Occasion::PostHook));
+    }
+    if exceeds(least + charge, budget.hard) {
+        found.push(obstacle.on(Occasion::UpgradeHook));
+    } else {
+        found.push(obstacle.only_if("the release's other pods are there first"));
+    }
+    found
 }

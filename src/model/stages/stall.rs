@@ -81,6 +81,12 @@ pub fn meets(schedule: &Schedule, task: &ApplyTask, obstacle: &Obstacle) -> bool
             Occasion::Creation => task.hook || !schedule.present[task.id],
             Occasion::Upgrade => is_upgrade,
             Occasion::UpgradeHook => is_upgrade && task.hook,
+            Occasion::PostHook => {
+                let ordinary = || schedule.tasks.iter().filter(|other| !other.hook);
+                task.hook
+                    && ordinary().all(|other| schedule.precedes(other.stage, task.stage))
+                    && ordinary().any(|other| other.waited_in.is_some())
+            }
         }
 }
 

@@ -43,6 +43,15 @@ fn a_quota_of_the_release_holds_only_once_it_is_applied() {
 }
 
 #[test]
+fn a_hook_after_the_wait_gets_only_what_the_workloads_leave() {
+    let web = deployment("web").with("spec.strategy.type", "Recreate".into());
+    let release = |event: &str| [web.clone(), hook("seed", event)];
+    assert_eq!(on(&[quota("{pods: 1}")]).faults("helm4", &release("pre-install")), NONE);
+    assert_eq!(on(&[quota("{pods: 1}")]).faults("helm4", &release("post-install")), ["error refused-pod Job/seed"]);
+    assert_eq!(on(&[quota("{pods: 2}")]).faults("helm4", &release("post-install")), NONE);
+}
+
+#[test]
 fn a_limit_range_gives_the_defaults_that_a_quota_wants_and_has_bounds_of_its_own() {
     let range = object("v1", "LimitRange", "defaults")
         .with("spec.limits", flow("[{type: Container, default: {cpu: 500m}, max: {cpu: 2}}]"));

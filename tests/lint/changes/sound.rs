@@ -44,7 +44,7 @@ fn a_default_that_is_written_out_is_no_change() {
         (job("seed").pod("serviceAccount", "web".into()), job("seed").pod("serviceAccountName", "web".into())),
         (probe(""), probe("periodSeconds: 10, initialDelaySeconds: 0")),
         (running(job("seed"), ""), running(job("seed"), "tty: false")),
-        (frozen("data", "{a: eA==, b: eQ==}"), frozen("data", "{a: eA==}").with("stringData.b", "y".into())),
+        (frozen("data", "{a: eA==, b: eg==}"), frozen("data", "{a: eA==}").with("stringData.b", "z".into())),
         (frozen("stringData", "{a: x, b: z}"), frozen("stringData", "{a: x}")),
     ] {
         assert_eq!(after(&[old]).faults("helm3", std::slice::from_ref(&new)), NONE, "{new}");
