@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::cluster_repository::files_applied_by_hand;
 use super::inventory::{FileRole, Inventory, InventoryFile};
 use super::progress::RenderProgress;
 use super::repository::{DeployOrigin, Deployable};
@@ -142,6 +143,7 @@ impl Repository {
             problems,
             has_unfollowed_charts,
             setup,
+            listed: listing.files,
             inventory,
             in_sight,
         })
@@ -161,19 +163,13 @@ impl Discovery<'_> {
     }
 
     fn read_helmfiles(&mut self) {
-        let mut pending: Vec<PathBuf> = self.inventory.helmfiles.iter().rev().cloned().collect();
-        let mut seen = HashSet::default();
-        while let Some(path) = pending.pop() {
-            if seen.insert(self.files.real(&path)) {
-                let read = helmfile::read(self.renderer, &path);
-                pending.extend(read.nested);
-                self.releases.extend(read.releases);
-                for gap in read.gaps {
-                    self.add(
-                        DeployId::Release { helmfile: path.clone(), name: gap.reason.clone() },
-                        DeployOrigin::Unread(gap),
-                    );
-                }
+        for (path, read) in helmfile::read_all(self.renderer, &self.inventory.helmfiles) {
+            self.releases.extend(read.releases);
+            for gap in read.gaps {
+                self.add(
+                    DeployId::Release { helmfile: path.clone(), name: gap.reason.clone() },
+                    DeployOrigin::Unread(gap),
+                );
             }
         }
     }
@@ -322,6 +318,7 @@ impl Discovery<'_> {
                 || tree.may_deploy(path)
                 || this.request.gitops.roots.iter().any(|root| path.starts_with(root))
         };
+        let by_hand = if judges_all { HashSet::default() } else { files_applied_by_hand(tree, inventory) };
         let mut built: HashSet<&PathBuf> = HashSet::default();
         for &overlay in overlays.iter().filter(|overlay| !tree.claims(overlay)) {
             let deployable =
@@ -330,7 +327,7 @@ impl Discovery<'_> {
             // An overlay around a root may be a broken one, which fails to take in that root.
             if is_deployed(self, overlay)
                 || root_folders.contains(overlay)
-                || inputs.iter().any(|it| self.is_asked_for(it))
+                || inputs.iter().any(|input| self.is_asked_for(input) || by_hand.contains(input.as_path()))
             {
                 built.extend(inputs);
                 self.deployables.push(deployable);

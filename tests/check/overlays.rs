@@ -100,13 +100,14 @@ fn a_remote_resource_is_never_fetched() {
 }
 
 #[test]
-fn overlays_that_take_each_other_in_are_listed() {
+fn overlays_that_take_each_other_in_are_refused() {
     let repository = Repository::new();
     repository
         .write("a/kustomization.yaml", "resources: [../b]\n")
         .write("b/kustomization.yaml", "resources: [../a]\n");
-    let listed = unchecked(&repository.report(&["."]));
-    assert!(matches!(listed.as_slice(), [only] if only.starts_with("a: ") && only.contains("cycle")), "{listed:?}");
+    let ran = repository.report(&["."]);
+    assert_eq!(findings(&ran), ["a/kustomization.yaml:1 refused-deploy a"]);
+    assert_says(&ran.stdout, "cycle");
 }
 
 #[test]

@@ -227,7 +227,13 @@ impl Baseline {
     pub fn subtract_gaps(&mut self, report: &mut Report, folder: &Path) {
         let accepted = self.unchecked.clone();
         report.unchecked.retain(|item| {
-            let gap = GapEntry::of(item, folder).filter(|gap| accepted.contains(gap));
+            // One refusal has either cause, as its inputs are known or not.
+            let of_refusal = [Cause::Malformed, Cause::Values];
+            let causes =
+                [item.cause].into_iter().chain(of_refusal.into_iter().filter(|_| of_refusal.contains(&item.cause)));
+            let own = GapEntry::of(item, folder);
+            let gap =
+                causes.filter_map(|cause| Some(GapEntry { cause, ..own.clone()? })).find(|gap| accepted.contains(gap));
             gap.map(|gap| self.unchecked.remove(&gap)).is_none()
         });
         let mut allowed: HashMap<String, usize> = HashMap::default();
