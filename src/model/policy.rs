@@ -57,7 +57,11 @@ impl std::fmt::Display for ObjectPattern {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(&self.kind)?;
         self.group.iter().try_for_each(|group| write!(formatter, ".{group}"))?;
-        self.name.iter().try_for_each(|name| write!(formatter, "/{}", name.glob()))
+        match &self.name {
+            None => Ok(()),
+            Some(NamePattern::Exact(name)) => write!(formatter, "/{name}"),
+            Some(NamePattern::Glob(glob)) => write!(formatter, "/{}", glob.glob()),
+        }
     }
 }
 
@@ -109,13 +113,15 @@ pub struct Policies {
     by_name: HashMap<String, Vec<RankedRule>>,
     /// The rules for a whole kind or for a glob.
     others: Vec<RankedRule>,
+    /// The rules of `--policy` alone, in their order.
+    pub flags: Vec<PolicyRule>,
 }
 
 type RankedRule = (Authority, usize, PolicyRule);
 
 impl Policies {
     pub fn new(configured: &[PolicyRule], flags: &[PolicyRule]) -> Self {
-        let mut policies = Self::default();
+        let mut policies = Self { flags: flags.to_vec(), ..Self::default() };
         for (by, rules) in [(Authority::Configuration, configured), (Authority::Flag, flags)] {
             for (position, rule) in rules.iter().enumerate() {
                 let list = match &rule.pattern.name {
