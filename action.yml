@@ -15,6 +15,11 @@ inputs:
     description: >-
       Report only what is new since this commit. On a pull request it is the base. Set it to "" to report everything.
     default: ${{ github.event.pull_request.base.sha }}
+  fetch-charts:
+    description: >-
+      Download the remote charts and bases that the change needs, from the hosts that the checkout names.
+      With `false`, those that are not in the cache are listed as unchecked.
+    default: "true"
   upload:
     description: >-
       Upload SARIF to code scanning, which needs the permission `security-events: write`.
@@ -54,6 +59,7 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_FETCH_CHARTS: ${{ inputs.fetch-charts }}
         INPUT_UPLOAD: ${{ inputs.upload }}
         INPUT_BINARY: ${{ inputs.binary }}
       run: |
@@ -68,6 +74,9 @@ runs:
           else
             echo "::warning title=waitlint::The base could not be fetched, so old findings count too. Check out with fetch-depth: 0."
           fi
+        fi
+        if [[ $INPUT_FETCH_CHARTS == true && ! " $INPUT_ARGS " =~ [[:space:]]--fetch-charts[[:space:]] ]]; then
+          arguments+=(--fetch-charts)
         fi
         arguments+=(--)
         while read -r path; do

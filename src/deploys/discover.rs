@@ -19,7 +19,7 @@ use crate::manifest::{Object, Problem};
 use crate::model::gap::Gap;
 use crate::render::chart::ChartContents;
 use crate::render::helmfile::{self, HelmfileRelease};
-use crate::render::{ChartRecipe, Recipe, RenderCache, RenderSettings, Renderer, kustomize};
+use crate::render::{ChartRecipe, Downloads, Recipe, RenderCache, RenderSettings, Renderer, kustomize};
 use crate::source::{Read, Snapshot, paths};
 
 /// What a run knows of its change before it looks at the repository.
@@ -92,7 +92,7 @@ impl Repository {
             kube_version: request.kube_version.clone(),
             stated_api_versions: request.api_versions.clone(),
             served_api_versions: inventory.api_versions().chain(request.facts.api_versions()).collect(),
-            downloads: request.downloads(),
+            downloads: Downloads { session: cache.downloads.clone(), ..request.downloads() },
         };
         let renderer = Renderer::new(files.clone(), settings, cache);
         let is_top = |path: &PathBuf| listing.root.starts_with(path) || request.project.as_ref() == Some(path);

@@ -1,19 +1,15 @@
 //! From an owner's recipes to the objects that its controller applies.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashSet;
 use serde_json::Value;
 
 use super::owner::{ObjectName, Owner, OwnerKind};
-use super::resolve::substitute::Substitution;
-use super::resolve::{PATCH_FIELDS, PostBuild, Resolution, kustomization_of};
+use super::resolve::substitute::substitute;
+use super::resolve::{PATCH_FIELDS, Resolution, kustomization_of};
 use crate::manifest::{Fields, Object};
-use crate::model::gap::{Gap, Loss};
+use crate::model::gap::Loss;
 use crate::render::{Recipe, Rendered, Renderer, kustomize};
 use crate::waiter::flux::Controller;
-
-const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
 pub fn rendered(renderer: &Renderer, owner: &Owner, resolution: &Resolution, controller: &Controller) -> Rendered {
     let mut all = Rendered { objects: resolution.generated.clone(), ..Rendered::default() };
@@ -58,23 +54,6 @@ fn keep_last_of_each(objects: &mut Vec<Object>, namespace: Option<&str>) {
         object.name().is_empty() || seen.insert((object.group().to_owned(), ObjectName::of(object, namespace)))
     });
     objects.reverse();
-}
-
-fn substitute(rendered: &mut Rendered, PostBuild { variables, hidden }: &PostBuild) {
-    let mut substitution = Substitution { known: variables, partial: !hidden.is_empty(), unresolved: BTreeSet::new() };
-    let opted_out =
-        |object: &Object| [object.label(SUBSTITUTE), object.annotation(SUBSTITUTE)].contains(&Some("disabled"));
-    for object in rendered.objects.iter_mut().filter(|object| !opted_out(object)) {
-        if let Some(value) = substitution.substituted(object.value()) {
-            *object = object.with_value(value);
-        }
-    }
-    if !substitution.unresolved.is_empty() {
-        let names = Vec::from_iter(substitution.unresolved).join(", ");
-        let gap = Gap::remote(format!("it is judged without {names}, as {} cannot be read", hidden.join(" and ")));
-        let cure = "give stand-in values under `gitops.variables` in .waitlint.yaml";
-        rendered.gaps.push(gap.losing(Loss::Variables).cure(cure));
-    }
 }
 
 fn post_render(renderer: &Renderer, rendered: &mut Rendered, settings: &Value, patches_hooks: bool) {

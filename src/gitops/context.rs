@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::checkout::{Checkout, SourcePath};
 use super::cluster::ClusterObjects;
 use super::owner::{ObjectName, OwnerKind};
+use super::revision::CheckoutRevisions;
 use crate::base::memo::Memo;
 use crate::manifest::{Fields, Object};
 use crate::model::facts::Facts;
@@ -40,6 +41,7 @@ pub struct TreeContext {
     pub renderer: Renderer,
     pub files: Snapshot,
     pub checkout: Checkout,
+    pub(super) revisions: CheckoutRevisions,
     /// The checkout's sources, ConfigMaps and Secrets as they are written, whoever deploys them.
     pub written: ClusterObjects,
     evaluations: Memo<(String, Value), Result<Object, Gap>>,
@@ -65,7 +67,8 @@ impl TreeContext {
         }
         let mut written = ClusterObjects::default();
         written.add(objects, None, None);
-        Self { options, facts, demanded, renderer, files, checkout, written, evaluations: Memo::default() }
+        let revisions = CheckoutRevisions::new(&checkout.root);
+        Self { options, facts, demanded, renderer, files, checkout, revisions, written, evaluations: Memo::default() }
     }
 
     /// The folders that an owner, written in the folder `from`, names in this checkout.

@@ -12,7 +12,9 @@ mod growth;
 mod outside;
 mod owner;
 mod resolve;
+mod revision;
 mod roots;
+mod strictness;
 mod tree;
 
 pub use cluster::NodeId;

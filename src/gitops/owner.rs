@@ -145,7 +145,8 @@ impl Owner {
     pub fn names_source(&self) -> bool {
         let spec = self.spec();
         let sources = ["sourceRef", "chartRef", "sourceHydrator"].map(|field| &spec[field]);
-        let nested = [&spec["chart"]["spec"]["sourceRef"], &spec["source"]["repoURL"], &spec["sources"][0]];
+        let chart = &spec["chart"]["spec"];
+        let nested = [&chart["sourceRef"], &chart["url"], &spec["source"]["repoURL"], &spec["sources"][0]];
         self.kind.is_set() || sources.into_iter().chain(nested).any(|source| !source.is_null())
     }
 

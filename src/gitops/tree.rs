@@ -104,6 +104,9 @@ impl Tree {
     pub fn render_with(&self, renderer: &Renderer, id: NodeId, resolution: &Resolution) -> Rendered {
         let Node { owner, written, anchor, .. } = &self[id];
         let mut rendered = apply::rendered(renderer, owner, resolution, &self.controller(id));
+        for revision in &resolution.pinned_revisions {
+            rendered.gaps.extend(self.context.revisions.gap(revision, &rendered.reads));
+        }
         for gap in &mut rendered.gaps {
             (gap.path, gap.object) = (paths::name(written.as_ref().unwrap_or(anchor)), Some(owner.object.reference()));
         }

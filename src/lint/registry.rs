@@ -68,6 +68,7 @@ pub const RULES: &[(&Rule, RuleCheck)] = &[
     (&tree::resource_before_its_crd::RULE, RuleCheck::Tree(tree::resource_before_its_crd::check)),
     (&tree::resource_beside_its_crd::RULE, RuleCheck::Tree(tree::resource_beside_its_crd::check)),
     (&tree::short_parent_timeout::RULE, RuleCheck::Tree(tree::short_parent_timeout::check)),
+    (&tree::unset_variable::RULE, RuleCheck::Tree(tree::unset_variable::check)),
     (&tree::unwaited_dependency::RULE, RuleCheck::Tree(tree::unwaited_dependency::check)),
     (&ignores::UNUSED_IGNORE, RuleCheck::Ignores),
     (&ignores::MALFORMED_IGNORE, RuleCheck::Ignores),

@@ -2,6 +2,7 @@
 
 mod fixes;
 mod owner_fixes;
+mod release;
 mod template;
 
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 pub use fixes::{editable, place_fixes};
 use foldhash::HashMap;
 
+use self::release::ChartRelease;
 use self::template::Template;
 use crate::base::disk::Walk;
 use crate::base::memo::Memo;
@@ -39,6 +41,9 @@ pub struct Locator<'a> {
     patches: HashMap<usize, Vec<Object>>,
     /// The charts that piped text may have come from, with their names.
     nearby: OnceLock<Vec<(String, PathBuf)>>,
+    deploys: Vec<&'a Deploy>,
+    /// By the address of each output of a downloaded or packed chart.
+    releases: OnceLock<HashMap<usize, ChartRelease>>,
     origins: Memo<(PathBuf, String), Option<TemplateOrigin>>,
     templates: Memo<PathBuf, Option<Arc<Template>>>,
 }
@@ -56,8 +61,17 @@ impl<'a> Locator<'a> {
             patches
                 .extend(rendered.objects.iter().map(|it| (it.address(), rendered.patches_of(it).cloned().collect())));
         }
-        let (nearby, origins, templates) = Default::default();
-        Self { repository, files: &repository.files, patches, nearby, origins, templates }
+        let (nearby, releases, origins, templates) = Default::default();
+        Self {
+            repository,
+            files: &repository.files,
+            patches,
+            nearby,
+            deploys: deploys.to_vec(),
+            releases,
+            origins,
+            templates,
+        }
     }
 
     /// The files that the labels of a traced finding lie in or are deployed from.
@@ -74,7 +88,10 @@ impl<'a> Locator<'a> {
 
     pub fn trace_label(&self, label: &mut Label) {
         if label.traced.is_none() {
-            label.traced = self.in_patch(label).or_else(|| self.in_chart(label)).or_else(|| self.in_generator(label));
+            label.traced = self.in_patch(label);
+        }
+        if label.traced.is_none() && !self.trace_to_release(label) {
+            label.traced = self.in_chart(label).or_else(|| self.in_generator(label));
         }
     }
 

@@ -40,7 +40,7 @@ pub enum Cause {
 /// What the objects that were rendered in spite of a gap may lack, from the least to the most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Loss {
-    /// Only the data of a generated ConfigMap or Secret.
+    /// Only the data of a generated ConfigMap or Secret, or the revision that a source pins.
     Data,
     /// Some `${VARIABLES}` are left as they are written.
     Variables,

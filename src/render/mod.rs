@@ -13,9 +13,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 pub use disk_cache::cache_folder;
-pub use fetch::{Downloads, RemoteChart};
+pub use fetch::{ChartSelector, DownloadSession, Downloads, RemoteChart};
 use foldhash::HashSet;
-pub use recipe::{ChartRecipe, Recipe, Rendered, ValuesFile};
+pub use recipe::{ChartRecipe, Recipe, Rendered, UnsetVariable, ValuesFile};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 pub use tool::Tools;
@@ -43,10 +43,11 @@ impl RenderSettings {
     }
 }
 
-/// What all revisions of a run share: the tools, and each recipe's result.
+/// What all revisions of a run share: the tools, the downloads, and each recipe's result.
 #[derive(Default)]
 pub struct RenderCache {
     pub tools: Arc<Tools>,
+    pub downloads: Arc<DownloadSession>,
     results: Memo<Recipe, Arc<Mutex<Vec<CachedRender>>>>,
 }
 
@@ -59,7 +60,7 @@ struct CachedRender {
 
 impl RenderCache {
     pub fn new(tools: Tools) -> Arc<Self> {
-        Arc::new(Self { tools: Arc::new(tools), results: Memo::default() })
+        Arc::new(Self { tools: Arc::new(tools), ..Self::default() })
     }
 }
 

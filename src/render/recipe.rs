@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::RemoteChart;
-use crate::manifest::Object;
+use crate::manifest::{FieldPath, Object};
 use crate::model::gap::{Cause, Gap, Loss};
 use crate::source::{Read, WrittenAt, written_at};
 
@@ -65,6 +65,9 @@ pub struct ChartRecipe {
     pub values: Value,
     pub set: Vec<String>,
     pub set_string: Vec<String>,
+    /// The chart's own `values.yaml` counts only if it is among `value_files`, as under Flux's `valuesFiles`.
+    pub drops_defaults: bool,
+    pub skips_schemas: bool,
     pub include_crds: bool,
     /// In place of the one that holds for the whole run.
     pub kube_version: Option<String>,
@@ -129,6 +132,16 @@ pub struct Rendered {
     pub refusal: Option<String>,
     /// The name and the values of each chart that could not be had.
     pub unseen_charts: Vec<(String, Value)>,
+    pub unset_variables: Vec<UnsetVariable>,
+}
+
+/// A `${NAME}` with no default, which the Flux Kustomization that substitutes it does not set.
+#[derive(Clone, Debug)]
+pub struct UnsetVariable {
+    pub object: Object,
+    /// Its first use in the object.
+    pub field: FieldPath,
+    pub name: String,
 }
 
 impl From<Gap> for Rendered {
@@ -175,5 +188,6 @@ impl Rendered {
         self.has_made_up_values |= other.has_made_up_values;
         self.refusal = self.refusal.take().or(other.refusal);
         self.unseen_charts.extend(other.unseen_charts);
+        self.unset_variables.extend(other.unset_variables);
     }
 }

@@ -13,6 +13,7 @@ import (
 var unclaimed = map[string]string{
 	"unhealthy-autoscaler": "there is no metrics API",
 	"short-parent-timeout": "the ground sets the timeouts",
+	"unset-variable":       "it fails a build, which tests/gitops asks the real flux about",
 	"invalid-annotation":   "no deploy tool reads it",
 	"malformed-ignore":     "no deploy tool reads it",
 	"unused-ignore":        "no deploy tool reads it",

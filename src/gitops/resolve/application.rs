@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::application_chart::remote_chart_of;
 use super::source::PathSource;
-use super::{Resolver, STAND_IN, kustomization_of, remote_chart};
+use super::{Resolver, STAND_IN, kustomization_of};
 use crate::gitops::context::application_sources;
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
@@ -15,6 +15,7 @@ use crate::render::chart::is_chart;
 use crate::render::kustomize::kustomization_in;
 use crate::render::{ChartRecipe, Recipe};
 use crate::source::paths::{self, below};
+use crate::source::walk::is_glob;
 
 const PIPE_IT: &str = "pipe its output to `waitlint check --waiter argocd -`";
 
@@ -41,12 +42,19 @@ impl Resolver<'_> {
     /// `None` for a source that only lends its files to the others.
     fn application_source(&mut self, source: &Value) -> Result<Option<Recipe>, Gap> {
         if let Some(chart) = remote_chart_of(source) {
-            return self.helm(remote_chart::recipe(self.context, chart)?, source).map(Some);
+            return self.helm(self.remote_chart(chart)?, source).map(Some);
         }
         if source["ref"].is_string() && source["path"].text().is_empty() {
             return Ok(None);
         }
-        let folder = self.folder(&PathSource::of_application(source), source["path"].text())?;
+        let (repository, path) = (PathSource::of_application(source), source["path"].text());
+        let folder = match self.folder(&repository, path) {
+            Ok(folder) => folder,
+            Err(gap) => {
+                let chart = self.in_other_repository(&repository, path).filter(|_| needs_only_its_chart(source));
+                return self.helm(chart.ok_or(gap)?, source).map(Some);
+            }
+        };
         let source = self.overridden(source, &folder)?;
         let stated = ["kustomize", "helm", "directory"].into_iter().find(|tool| source[tool].is_object());
         let files = &self.context.files;
@@ -112,6 +120,16 @@ impl Resolver<'_> {
         }
         Ok(Recipe::Kustomize { folder: folder.to_owned(), resources: Some(manifests), extra: Value::Null })
     }
+}
+
+/// Whether a source says that its path is a chart, and reads no other file of that repository.
+fn needs_only_its_chart(source: &Value) -> bool {
+    let settings = &source["helm"];
+    let leads_out =
+        |name: &str| name.starts_with('/') || name.contains("..") || is_glob(name) && !name.starts_with('$');
+    settings.is_object()
+        && settings["fileParameters"].items().is_empty()
+        && !settings["valueFiles"].texts().any(leads_out)
 }
 
 fn is_default(settings: &Value) -> bool {

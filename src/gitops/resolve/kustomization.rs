@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
 use serde_json::Value;
 
 use super::source::SourceContent;
-use super::{PATCH_FIELDS, PostBuild, Resolver, data_of, kustomization_of};
-use crate::gitops::owner::{ObjectName, target_namespace};
+use super::{PATCH_FIELDS, Resolver, kustomization_of};
+use crate::gitops::owner::target_namespace;
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
 use crate::render::Recipe;
@@ -55,29 +54,5 @@ impl Resolver<'_> {
             .texts()
             .filter(|name| is_required || self.context.files.exists(&folder.join(name)))
             .collect()
-    }
-
-    fn post_build(&mut self, recipe: &Recipe) -> Option<PostBuild> {
-        let post_build = &self.owner.spec()["postBuild"];
-        let mut variables = HashMap::default();
-        let mut hidden = Vec::new();
-        for reference in post_build["substituteFrom"].items() {
-            let key = self.owner.key.refer(reference);
-            let built = self.context.renderer.render(recipe);
-            let own = built.objects.iter().find(|own| own.name() == key.name && ObjectName::of(own, None).may_be(&key));
-            if own.is_none() && !reference["optional"].is_true() {
-                self.resolution.requires.push(key.clone());
-            }
-            match own.cloned().or_else(|| self.look_up(&key)).as_ref().and_then(data_of) {
-                Some(data) => variables.extend(data),
-                None => hidden.push(key.to_string()),
-            }
-        }
-        if !hidden.is_empty() {
-            variables.extend(self.context.options.variables.clone());
-        }
-        variables.extend(post_build["substitute"].entries().map(|(name, value)| (name.clone(), value.printed())));
-        let substitutes = !variables.is_empty() || !hidden.is_empty() || post_build["substituteStrategy"] == "Always";
-        substitutes.then_some(PostBuild { variables, hidden })
     }
 }

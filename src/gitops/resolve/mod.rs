@@ -3,7 +3,9 @@
 mod application;
 mod application_chart;
 mod artifact;
+mod envsubst;
 mod kustomization;
+mod post_build;
 mod release;
 mod remote_chart;
 mod resolution;
@@ -87,6 +89,18 @@ impl Resolver<'_> {
         found
     }
 
+    /// Whether the ConfigMap or Secret that was found for `key` has all the keys that it has in the cluster. One that
+    /// only lies in the checkout may be an example, and an empty or a marked one is left for something else to fill.
+    fn has_all_keys(&self, key: &ObjectName, holder: &Object) -> bool {
+        const MARKS: [&str; 5] =
+            ["fluxcd.io/ssa", "fluxcd.io/reconcile", "replicate-from", "/reflects", "sealedsecrets"];
+        let mut annotations = holder["metadata"]["annotations"].entries();
+        self.cluster.objects.get(key).is_some()
+            && holder.template().is_none()
+            && keys_of(holder).next().is_some()
+            && !annotations.any(|(name, _)| MARKS.iter().any(|mark| name.contains(mark)))
+    }
+
     /// The objects of a kind in the owner's cluster or the checkout, one for each name.
     fn all_of(&mut self, kind: &str, is_wanted: impl Fn(&Object) -> bool) -> Vec<Object> {
         let mut names = HashSet::default();
@@ -96,6 +110,11 @@ impl Resolver<'_> {
         self.resolution.found.extend(found.iter().cloned());
         found
     }
+}
+
+/// The keys of a ConfigMap or a Secret, which SOPS leaves readable.
+fn keys_of(object: &Object) -> impl Iterator<Item = &String> {
+    object["data"].entries().chain(object["stringData"].entries()).map(|(key, _)| key)
 }
 
 /// The entries of a ConfigMap or a Secret, or `None` if they are encrypted.

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::source::SourceContent;
-use super::{Resolver, remote_chart};
+use super::Resolver;
+use super::source::{PathSource, SourceContent};
 use crate::gitops::checkout::within;
 use crate::gitops::owner::{ObjectName, release_name, target_namespace};
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
 use crate::render::chart::is_chart;
-use crate::render::{ChartRecipe, RemoteChart, ValuesFile};
+use crate::render::{ChartRecipe, ChartSelector, RemoteChart, ValuesFile};
 use crate::source::paths;
 
 impl Resolver<'_> {
@@ -23,9 +23,12 @@ impl Resolver<'_> {
         let recipe = ChartRecipe {
             release: release_name(&self.owner.object),
             namespace: self.resolution.namespace.as_deref().unwrap_or("default").to_owned(),
-            values: self.values(),
+            values: self.values()?,
             lacks_values: self.resolution.lacks_values(),
             include_crds: spec["install"]["crds"] != "Skip" && !spec["install"]["skipCRDs"].is_true(),
+            skips_schemas: ["install", "upgrade"]
+                .iter()
+                .any(|action| spec[action]["disableSchemaValidation"].is_true()),
             has_upgrades: true,
             ..chart
         };
@@ -36,6 +39,10 @@ impl Resolver<'_> {
     /// A recipe with only the chart and its values files.
     fn chart(&mut self) -> Result<ChartRecipe, Gap> {
         let (spec, key) = (self.owner.spec(), &self.owner.key);
+        if spec["chart"]["kind"] == "OCIRepository" {
+            let chart = in_registry(&spec["chart"]["spec"]).ok_or_else(|| Gap::malformed("it names no chart"))?;
+            return self.remote_chart(chart);
+        }
         if !spec["chartRef"].is_object() {
             return self.chart_of_template(&spec["chart"]["spec"], key);
         }
@@ -52,30 +59,51 @@ impl Resolver<'_> {
             "OCIRepository" => self.look_up(&source).and_then(|source| in_registry(&source["spec"])),
             _ => None,
         };
-        remote_chart::recipe(self.context, chart.unwrap_or(RemoteChart { name: source.name, ..RemoteChart::default() }))
+        self.remote_chart(chart.unwrap_or(RemoteChart { name: source.name, ..RemoteChart::default() }))
     }
 
     /// `template` is the spec of a HelmChart, in the object `holder`.
     fn chart_of_template(&mut self, template: &Value, holder: &ObjectName) -> Result<ChartRecipe, Gap> {
         let Some(name) = template["chart"].as_str() else { return Err(Gap::malformed("it names no chart")) };
         let source = holder.refer(&template["sourceRef"]);
-        let listed = template["valuesFile"].as_str().into_iter().chain(template["valuesFiles"].texts()).map(within);
+        let listed = template["valuesFile"].stated().into_iter().chain(template["valuesFiles"].texts());
+        let listed: Vec<PathBuf> = listed.map(within).collect();
         let is_optional = template["ignoreMissingValuesFiles"].is_true();
         let is_mapped = self.context.options.charts.contains_key(name);
+        // The paths of values files count from the top of the source, which for a chart repository is the chart.
+        let top = if source.kind == "HelmRepository" { PathBuf::new() } else { within(name) };
+        let drops_defaults = listed.first().is_some_and(|first| *first != top.join("values.yaml"));
+        let listed = &listed[usize::from(!listed.is_empty() && !drops_defaults)..];
+        let packed = |chart: ChartRecipe| {
+            let names = listed.iter().map(|file| file.strip_prefix(&top).unwrap_or(file).to_owned());
+            let value_files = names.map(|name| ValuesFile::InChart { name, is_optional }).collect();
+            ChartRecipe { value_files, drops_defaults, ..chart }
+        };
         if source.kind == "HelmRepository" || is_mapped {
             self.resolution.requires.push(source.clone());
             let repository = self.look_up(&source).filter(|_| !is_mapped);
             let repository = repository.as_ref().map_or(&Value::Null, |repository| &repository["spec"]);
             let chart = RemoteChart::new(repository["url"].text(), name, template["version"].text());
-            let chart = RemoteChart { plain_http: repository["insecure"].is_true(), ..chart };
-            let named = listed.filter(|name| name.as_os_str() != "values.yaml");
-            let value_files = named.map(|name| ValuesFile::InChart { name, is_optional }).collect();
-            return Ok(ChartRecipe { value_files, ..remote_chart::recipe(self.context, chart)? });
+            return self
+                .remote_chart(RemoteChart { plain_http: repository["insecure"].is_true(), ..chart })
+                .map(packed);
         }
-        let chart = self.local_chart(&source, name)?;
+        let chart = match self.local_chart(&source, name) {
+            Ok(chart) => chart,
+            Err(gap) => {
+                let object = self.find(&source).filter(|_| listed.iter().all(|file| file.starts_with(&top)));
+                let chart = self.in_other_repository(&PathSource::of_flux(&source, object.as_ref()), name);
+                return chart.map(packed).ok_or(gap);
+            }
+        };
         let base = self.resolution.base.as_ref().map_or(&chart, |(_, base)| base);
-        let files = listed.map(|file| base.join(file)).filter(|file| !is_optional || self.context.files.is_file(file));
-        Ok(ChartRecipe { value_files: files.map(ValuesFile::InCheckout).collect(), chart, ..ChartRecipe::default() })
+        let files =
+            listed.iter().map(|file| base.join(file)).filter(|file| !is_optional || self.context.files.is_file(file));
+        Ok(ChartRecipe {
+            value_files: files.map(ValuesFile::InCheckout).collect(),
+            drops_defaults,
+            ..ChartRecipe::of(chart)
+        })
     }
 
     fn local_chart(&mut self, source: &ObjectName, path: &str) -> Result<PathBuf, Gap> {
@@ -93,8 +121,21 @@ impl Resolver<'_> {
 
 fn in_registry(source: &Value) -> Option<RemoteChart> {
     let (repository, name) = source["url"].text().trim_end_matches('/').rsplit_once('/')?;
-    // Flux lets a digest outrank a range, and that a tag. A tag beside a digest names the same chart, and Helm 3 needs it.
-    let order = if source["ref"]["digest"].is_string() { ["tag", "digest"] } else { ["semver", "tag"] };
-    let version = order.into_iter().find_map(|field| source["ref"][field].as_str()).unwrap_or_default();
-    Some(RemoteChart { plain_http: source["insecure"].is_true(), ..RemoteChart::new(repository, name, version) })
+    let reference = &source["ref"];
+    // A tag may have a digest after it. Flux lets a digest outrank a range, and that a tag.
+    let tag = reference["tag"].stated().unwrap_or("latest");
+    let (tag, digest) = tag.split_once('@').map_or((tag, None), |(tag, digest)| (tag, Some(digest)));
+    let (version, selector) = match (reference["digest"].stated(), reference["semver"].stated()) {
+        (None, Some(range)) => {
+            (range, reference["semverFilter"].stated().map(|it| ChartSelector::Filter(it.to_owned())))
+        }
+        (stated, _) => {
+            (tag, Some(stated.or(digest).map_or(ChartSelector::Tag, |it| ChartSelector::Digest(it.to_owned()))))
+        }
+    };
+    Some(RemoteChart {
+        plain_http: source["insecure"].is_true(),
+        selector,
+        ..RemoteChart::new(repository, name, version)
+    })
 }

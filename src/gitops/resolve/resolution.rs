@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::gitops::owner::ObjectName;
 use crate::manifest::Object;
@@ -32,6 +32,8 @@ pub struct Resolution {
     pub requires: Vec<ObjectName>,
     /// The name of its source, and the folder of the checkout that stands for that.
     pub base: Option<(String, PathBuf)>,
+    /// The tags and commits at which its sources have this checkout.
+    pub pinned_revisions: Vec<String>,
     /// Folders in which it deploys something that could not be followed.
     pub unfollowed: Vec<PathBuf>,
     /// Charts that it deploys with other values than those in sight, and that are therefore judged by themselves too.
@@ -43,8 +45,21 @@ pub struct Resolution {
 #[derive(PartialEq)]
 pub struct PostBuild {
     pub variables: HashMap<String, String>,
-    /// The ConfigMaps and Secrets whose variables cannot be read.
+    /// The ConfigMaps and Secrets whose values cannot be read.
     pub hidden: Vec<String>,
+    /// The name of every variable, where all are known. SOPS hides only their values.
+    pub names: Option<HashSet<String>>,
+    /// False if only optional objects, which may not exist, give Flux any variable and so a reason to substitute.
+    pub is_certain: bool,
+    /// Why Flux refuses the variables themselves.
+    pub refusal: Option<String>,
+}
+
+impl PostBuild {
+    /// Whether the cluster may hold a value for a variable that has none here.
+    pub fn may_hide(&self, name: &str) -> bool {
+        !self.hidden.is_empty() && self.names.as_ref().is_none_or(|names| names.contains(name))
+    }
 }
 
 impl Resolution {
@@ -55,6 +70,7 @@ impl Resolution {
     /// Whether both give the same objects from the same files, for owners that are the same.
     pub fn is_like(&self, other: &Self) -> bool {
         (&self.recipes, &self.post_build, &self.namespace) == (&other.recipes, &other.post_build, &other.namespace)
+            && self.pinned_revisions == other.pinned_revisions
             && self.generated.iter().map(Object::value).eq(other.generated.iter().map(Object::value))
             && self.gaps.iter().map(|gap| &gap.reason).eq(other.gaps.iter().map(|gap| &gap.reason))
     }

@@ -10,7 +10,8 @@ use crate::base::disk::Refusal;
 use crate::base::secrets::without_credentials;
 use crate::gitops::checkout::{SourcePath, within};
 use crate::gitops::owner::ObjectName;
-use crate::manifest::Fields;
+use crate::gitops::revision::GitRevision;
+use crate::manifest::{Fields, Object};
 use crate::model::gap::{AbsentPath, Gap};
 use crate::source::paths;
 
@@ -26,7 +27,9 @@ pub enum SourceContent {
 pub struct PathSource<'a> {
     /// What other objects call it.
     pub name: &'a str,
-    url: &'a str,
+    pub url: &'a str,
+    /// `None` for a source that is no Git repository, or that includes others.
+    revision: Option<GitRevision<'a>>,
     /// `flux bootstrap` made it, so it is this checkout.
     is_from_bootstrap: bool,
     /// A main branch has no path that the checkout lacks. A tag or a built artifact may hold more.
@@ -37,8 +40,26 @@ impl<'a> PathSource<'a> {
     /// From an Application's source, or a Git generator.
     pub fn of_application(source: &'a Value) -> Self {
         let url = source["repoURL"].text();
-        let is_main_branch = is_main(source["targetRevision"].text()) && !url.starts_with("oci://");
-        Self { name: url, url, is_from_bootstrap: false, is_main_branch }
+        let (name, is_git) = (source["targetRevision"].stated().unwrap_or("HEAD"), !url.starts_with("oci://"));
+        let revision = is_git.then_some(GitRevision::Unclear(name));
+        Self { name: url, url, revision, is_from_bootstrap: false, is_main_branch: is_git && is_main(name) }
+    }
+
+    /// `object` is the Flux source that `key` names, if it is in sight.
+    pub fn of_flux(key: &'a ObjectName, object: Option<&'a Object>) -> Self {
+        let (spec, is_git) = (object.map_or(&Value::Null, |object| &object["spec"]), key.kind == "GitRepository");
+        Self {
+            name: &key.name,
+            url: spec["url"].text(),
+            revision: (is_git && spec["include"].items().is_empty()).then(|| GitRevision::of_flux(&spec["ref"])),
+            is_from_bootstrap: is_git && (object.is_none() || key.name == "flux-system"),
+            is_main_branch: is_git && spec["ref"].entries().all(|(_, revision)| is_main(revision.text())),
+        }
+    }
+
+    /// The revision, unless it is a range of tags.
+    pub fn fetchable_revision(&self) -> Option<&'a str> {
+        self.revision.filter(|revision| !revision.is_range()).map(GitRevision::name)
     }
 
     pub fn elsewhere(&self, path: &str) -> Gap {
@@ -66,15 +87,7 @@ impl Resolver<'_> {
         }
         let object = self.find(source);
         self.resolution.found.extend(object.clone());
-        let spec = object.as_ref().map_or(&Value::Null, |object| &object["spec"]);
-        let is_git = source.kind == "GitRepository";
-        let repository = PathSource {
-            name: &source.name,
-            url: spec["url"].text(),
-            is_from_bootstrap: is_git && (object.is_none() || source.name == "flux-system"),
-            is_main_branch: is_git && spec["ref"].entries().all(|(_, revision)| is_main(revision.text())),
-        };
-        self.folder(&repository, path).map(SourceContent::Whole)
+        self.folder(&PathSource::of_flux(source, object.as_ref()), path).map(SourceContent::Whole)
     }
 
     /// The folder of the checkout that stands for the source: one that has `path`, or else one that is known to be it.
@@ -113,7 +126,12 @@ impl Resolver<'_> {
         };
         let place = base.join(within(path));
         self.resolution.base = Some((repository.name.to_owned(), base));
-        self.admit(repository, AbsentPath { written: path.to_owned(), place, is_certain })
+        let folder = self.admit(repository, AbsentPath { written: path.to_owned(), place, is_certain })?;
+        let is_mapped =
+            [repository.name, repository.url].iter().any(|&key| self.context.options.sources.contains_key(key));
+        let pinned = repository.revision.filter(|&revision| !is_mapped && self.context.revisions.is_pinned(revision));
+        self.resolution.pinned_revisions.extend(pinned.map(|revision| revision.name().to_owned()));
+        Ok(folder)
     }
 
     /// The real path of what an owner names in a repository.
@@ -142,7 +160,7 @@ impl Resolver<'_> {
 }
 
 /// The gap for a path that still holds a variable or a stand-in.
-fn unresolved(path: &str) -> Option<Gap> {
+pub fn unresolved(path: &str) -> Option<Gap> {
     let setting = if path.contains('$') { "gitops.variables" } else { "gitops.clusters" };
     let gap = Gap::values(format!("its path {path} holds a variable whose value is not known"));
     ["$", "{{", STAND_IN]

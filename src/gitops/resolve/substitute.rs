@@ -5,75 +5,129 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashMap;
-use globset::Glob;
+use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::manifest::Fields;
+use super::PostBuild;
+use super::envsubst::{ExpansionFault, expand};
+use crate::manifest::{FieldPath, Object, Step, to_yaml};
+use crate::model::gap::{Gap, Loss};
+use crate::render::{Rendered, UnsetVariable};
 use crate::source::embedded;
 
-const MAX_NESTING: usize = 16;
-/// What the API server stores in one object.
-const MAX_LENGTH: usize = 1 << 20;
+const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
+/// How much of a bad expression a message quotes.
+const MAX_QUOTED: usize = 40;
 
-pub struct Substitution<'a> {
-    pub known: &'a HashMap<String, String>,
-    /// The cluster holds further variables, so an unknown one stays as it is written instead of becoming empty.
-    pub partial: bool,
-    pub unresolved: BTreeSet<String>,
+pub fn substitute(rendered: &mut Rendered, post_build: &PostBuild) {
+    let is_enabled =
+        |object: &&mut Object| ![object.label(SUBSTITUTE), object.annotation(SUBSTITUTE)].contains(&Some("disabled"));
+    let (mut unresolved, mut refusal) = (BTreeSet::new(), None);
+    for object in rendered.objects.iter_mut().filter(is_enabled) {
+        refusal = refusal.or_else(|| post_build.refusal.clone());
+        // A description in a CRD's schema is substituted too.
+        let has_expression = object.text().is_some_and(|text| text.contains("${"));
+        let written = if has_expression { object.full_value() } else { object.value() };
+        if !has_dollar(written) {
+            continue;
+        }
+        let (field, unset) = Default::default();
+        let mut substitution =
+            Substitution { post_build, object, field, unset, unresolved: &mut unresolved, refusal: &mut refusal };
+        let (value, unset) = (substitution.in_value(written), substitution.unset);
+        *object = object.with_value(value);
+        if post_build.names.is_some() {
+            let unset = unset.into_iter().map(|(name, field)| UnsetVariable { object: object.clone(), field, name });
+            rendered.unset_variables.extend(unset);
+        }
+    }
+    if let Some(cause) = refusal.filter(|_| post_build.is_certain && !rendered.has_lost(Loss::Everything)) {
+        rendered
+            .gaps
+            .push(Gap::malformed(format!("Flux cannot substitute its variables: {cause}")).losing(Loss::Everything));
+    } else if !unresolved.is_empty() {
+        let names = Vec::from_iter(unresolved).join(", ");
+        let gap =
+            Gap::remote(format!("it is judged without {names}, as {} cannot be read", post_build.hidden.join(" and ")));
+        let cure = "give stand-in values under `gitops.variables` in .waitlint.yaml";
+        rendered.gaps.push(gap.losing(Loss::Variables).cure(cure));
+    }
+}
+
+/// The substitution in one object.
+struct Substitution<'a> {
+    post_build: &'a PostBuild,
+    object: &'a Object,
+    /// The field that is being read.
+    field: FieldPath,
+    /// The first field that uses each variable that nothing sets.
+    unset: IndexMap<String, FieldPath>,
+    unresolved: &'a mut BTreeSet<String>,
+    /// The first reason for which Flux fails the build.
+    refusal: &'a mut Option<String>,
 }
 
 impl Substitution<'_> {
-    /// `None` where there is nothing to replace.
-    pub fn substituted(&mut self, value: &Value) -> Option<Value> {
-        has_dollar(value).then(|| map_texts(value, &mut |text| retyped(text, self.expand(text, 0))))
-    }
-
-    fn expand(&mut self, text: &str, depth: usize) -> String {
-        let mut result = String::new();
-        let mut rest = text;
-        while let Some((before, after)) = rest.split_once('$').filter(|_| result.len() < MAX_LENGTH) {
-            result.push_str(before);
-            if let Some((inside, tail)) = after.strip_prefix('{').and_then(until_closed).filter(|_| depth < MAX_NESTING)
-            {
-                let value = self.evaluate(inside, depth);
-                result.push_str(&value.unwrap_or_else(|| format!("${{{inside}}}")));
-                rest = tail;
-            } else {
-                result.push('$');
-                rest = after.strip_prefix('$').unwrap_or(after);
+    fn in_value(&mut self, value: &Value) -> Value {
+        match value {
+            Value::String(text) if text.contains('$') => self.in_string(text),
+            Value::Array(items) => items.iter().enumerate().map(|(index, item)| self.at(index.into(), item)).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, field)| (self.expanded(key), self.at(key.as_str().into(), field))).collect()
             }
+            other => other.clone(),
         }
-        result + rest
     }
 
-    /// The value of what stands between the braces, or `None` to leave it as it is.
-    fn evaluate(&mut self, inside: &str, depth: usize) -> Option<String> {
-        let (is_length, inside) = inside.strip_prefix('#').map_or((false, inside), |name| (true, name));
-        let end = inside.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(inside.len());
-        let (name, operation) = Some(inside.split_at(end)).filter(|(name, _)| !name.is_empty())?;
-        let known = self.known.get(name).map(|value| value.replace('\n', ""));
-        if let Some(default) = [":=", ":-", ":?", ":+", "="].into_iter().find_map(|sign| operation.strip_prefix(sign)) {
-            return Some(known.filter(|value| !value.is_empty()).unwrap_or_else(|| self.expand(default, depth + 1)));
-        }
-        if known.is_none() && self.partial {
-            self.unresolved.insert(name.to_owned());
-            return None;
-        }
-        let value = known.unwrap_or_default();
-        if is_length { Some(value.len().to_string()) } else { operate(&value, &self.expand(operation, depth + 1)) }
+    fn at(&mut self, step: Step, value: &Value) -> Value {
+        self.field.0.push(step);
+        let value = self.in_value(value);
+        self.field.0.pop();
+        value
     }
-}
 
-/// A copy in which `map` has replaced each string and each key.
-pub fn map_texts<'a>(value: &'a Value, map: &mut impl FnMut(&'a str) -> Value) -> Value {
-    match value {
-        Value::String(text) => map(text),
-        Value::Array(items) => items.iter().map(|item| map_texts(item, map)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(key, field)| (map(key).printed(), map_texts(field, map))).collect()
+    fn in_string(&mut self, text: &str) -> Value {
+        let filled = self.expanded(text);
+        let is_item = matches!(self.field.0.last(), Some(Step::Index(_)));
+        retyped(text, &filled, is_item).unwrap_or_else(|| {
+            // Flux may quote text that is not ASCII, and a stand-in for a variable proves nothing.
+            if text.is_ascii() && self.post_build.hidden.is_empty() {
+                let (object, field) = (self.object, &self.field);
+                let cause = "which Flux prints without quotes, is no longer YAML once they are filled in";
+                self.refusal.get_or_insert(format!("`{field}` of {object}, {cause}"));
+            }
+            filled.into()
+        })
+    }
+
+    fn expanded(&mut self, text: &str) -> String {
+        match expand(text, self.post_build) {
+            Ok(expanded) => {
+                for name in expanded.unset {
+                    self.unset.entry(name).or_insert_with(|| self.field.clone());
+                }
+                self.unresolved.extend(expanded.unresolved);
+                return expanded.text;
+            }
+            Err(ExpansionFault::Syntax(start)) if self.refusal.is_none() && self.is_unparsable() => {
+                let expression = text[start..].split_inclusive(['}', '\n']).next().unwrap_or_default().trim_end();
+                let quoted = if self.object.kind() == "Secret" { "${…" } else { expression };
+                let quoted: String = quoted.chars().take(MAX_QUOTED).collect();
+                *self.refusal = Some(format!(
+                    "it cannot parse `{quoted}` in `{}` of {}; write `$${{` for a `${{` that is not meant for Flux",
+                    self.field, self.object
+                ));
+            }
+            Err(_) => {}
         }
-        other => other.clone(),
+        text.to_owned()
+    }
+
+    /// Flux reads the whole object as one text, in which a later field may close an expression.
+    fn is_unparsable(&self) -> bool {
+        let mut value = self.object.full_value().clone();
+        value.sort_all_objects();
+        matches!(expand(&to_yaml(&value), self.post_build), Err(ExpansionFault::Syntax(_)))
     }
 }
 
@@ -86,65 +140,14 @@ fn has_dollar(value: &Value) -> bool {
     }
 }
 
-/// What comes before the brace that closes an open one, and what comes after it.
-fn until_closed(text: &str) -> Option<(&str, &str)> {
-    let mut open = 1;
-    let (end, _) = text.char_indices().find(|&(at, character)| {
-        open += i32::from(character == '{' && text[..at].ends_with('$')) - i32::from(character == '}');
-        open == 0
-    })?;
-    Some((&text[..end], &text[end + 1..]))
-}
-
-/// The string operations of bash that Flux knows.
-fn operate(value: &str, operation: &str) -> Option<String> {
-    const SIGNS: [&str; 13] = ["^^", "^", ",,", ",", "##", "#", "%%", "%", "//", "/#", "/%", "/", ":"];
-    let Some(sign) = SIGNS.into_iter().find(|sign| operation.starts_with(sign)) else {
-        return operation.is_empty().then(|| value.to_owned());
-    };
-    let argument = &operation[sign.len()..];
-    let (old, new) = argument.split_once('/').unwrap_or((argument, ""));
-    let (first, others) = value.split_at(value.chars().next().map_or(0, char::len_utf8));
-    Some(match sign {
-        "^^" => value.to_uppercase(),
-        "^" => first.to_uppercase() + others,
-        ",," => value.to_lowercase(),
-        "," => first.to_lowercase() + others,
-        "//" if value.len().saturating_mul(new.len()) > MAX_LENGTH => return None,
-        "//" => value.replace(old, new),
-        "/" => value.replacen(old, new, 1),
-        "/#" => value.strip_prefix(old).map_or_else(|| value.to_owned(), |rest| format!("{new}{rest}")),
-        "/%" => value.strip_suffix(old).map_or_else(|| value.to_owned(), |rest| format!("{rest}{new}")),
-        ":" => {
-            let (start, length) =
-                argument.split_once(':').map_or((argument, None), |(start, length)| (start, Some(length)));
-            let start: isize = start.trim().parse().ok()?;
-            let skipped = usize::try_from(start).unwrap_or_else(|_| value.len().saturating_sub(start.unsigned_abs()));
-            value.chars().skip(skipped).take(length.map_or(Some(usize::MAX), |length| length.parse().ok())?).collect()
-        }
-        _ => trimmed(value, argument, sign)?.to_owned(),
-    })
-}
-
-/// `value` without its shortest (`#`, `%`) or longest (`##`, `%%`) start or end that matches a pattern.
-fn trimmed<'a>(value: &'a str, pattern: &str, sign: &str) -> Option<&'a str> {
-    let matcher = Glob::new(pattern).ok()?.compile_matcher();
-    let mut splits: Vec<_> = (0..=value.len()).filter_map(|at| value.split_at_checked(at)).collect();
-    if sign == "##" || sign == "%" {
-        splits.reverse();
-    }
-    let mut parts =
-        splits.into_iter().map(|(start, end)| if sign.starts_with('#') { (start, end) } else { (end, start) });
-    Some(parts.find(|(removed, _)| matcher.is_match(removed)).map_or(value, |(_, kept)| kept))
-}
-
 /// What a string becomes when an object is printed as YAML, `text` in it is replaced by `filled`, and it is read again.
-pub fn retyped(text: &str, filled: String) -> Value {
+/// `None` if that is no YAML. `is_item` says that the string is in a list.
+pub fn retyped(text: &str, filled: &str, is_item: bool) -> Option<Value> {
     if filled == text || !is_printed_plain(text) {
-        return filled.into();
+        return Some(filled.into());
     }
-    let read = embedded(&format!("value: {filled}")).ok().and_then(|mut documents| documents.pop());
-    read.and_then(|mut document| document.get_mut("value").map(Value::take)).unwrap_or(Value::String(filled))
+    let (lead, pointer) = if is_item { ("value:\n-", "/value/0") } else { ("value:", "/value") };
+    embedded(&format!("{lead} {filled}\n")).ok()?.pop()?.pointer_mut(pointer).map(Value::take)
 }
 
 /// Whether Flux prints the string without quotes, whatever it had in the file. Its type may then change.

@@ -12,6 +12,7 @@ pub mod resource_before_its_crd;
 pub mod resource_beside_its_crd;
 pub mod short_parent_timeout;
 mod supplies;
+pub mod unset_variable;
 pub mod unwaited_dependency;
 mod wait_cycle;
 

@@ -11,7 +11,7 @@ use super::packed::PackedChart;
 use crate::base::disk::Refusal;
 use crate::base::memo::Memo;
 use crate::model::gap::{Cause, Gap, Loss};
-use crate::render::{ChartRecipe, Renderer, ValuesFile};
+use crate::render::{ChartRecipe, RemoteChart, Renderer, ValuesFile};
 use crate::source::{Read, paths};
 
 /// The outcome of reading a chart, and what that read.
@@ -32,6 +32,21 @@ pub struct LoadedChart {
 impl LoadedChart {
     fn files(&self) -> impl Iterator<Item = (&String, &Arc<[u8]>)> {
         self.packed.bundle.family().into_iter().flat_map(|chart| &chart.files)
+    }
+
+    /// The chart without the parts that this release leaves out.
+    pub fn packed_for(&self, recipe: &ChartRecipe) -> Arc<PackedChart> {
+        if !recipe.drops_defaults && !recipe.skips_schemas {
+            return self.packed.clone();
+        }
+        let mut bundle = self.packed.bundle.clone();
+        if recipe.drops_defaults {
+            bundle.files.remove("values.yaml");
+        }
+        if recipe.skips_schemas {
+            bundle.drop_schemas();
+        }
+        PackedChart::new(bundle)
     }
 
     pub fn templates_mention(&self, text: &str) -> bool {
@@ -90,6 +105,8 @@ pub struct ChartContents {
     pub(super) gaps: Vec<Gap>,
     /// The name, namespace and `--set` values of the release.
     arguments: String,
+    /// Set while the chart has yet to be downloaded.
+    unfetched: Option<RemoteChart>,
     pub reads: Vec<Read>,
 }
 
@@ -112,7 +129,8 @@ impl ChartContents {
         let arguments = words.map(String::as_str).collect::<Vec<_>>().join(" ");
         let reads = own.files.reads();
         renderer.files.record(reads.iter().cloned());
-        Self { chart, values, gaps, arguments, reads }
+        let unfetched = recipe.remote.clone().filter(|_| chart.is_err());
+        Self { chart, values, gaps, arguments, unfetched, reads }
     }
 
     fn loaded(&self) -> Option<&LoadedChart> {
@@ -142,6 +160,9 @@ impl ChartContents {
 
     /// Whether the chart's output may hold a CRD of this group.
     pub fn may_define(&self, group: &str) -> bool {
+        if self.unfetched.as_ref().is_some_and(|chart| chart.is_named_after(group)) {
+            return true;
+        }
         let finder = memmem::Finder::new(group);
         let has_group = |chart: &LoadedChart| chart.files().any(|(_, bytes)| finder.find(bytes).is_some());
         self.may_write("CustomResourceDefinition") && (self.loaded().is_some_and(has_group) || self.mentions(group))

@@ -105,7 +105,7 @@ impl DependencyLoader<'_> {
             (_, Some(mapped)) => Ok(mapped.clone()),
             (Some(path), None) => {
                 let path = home.join(path);
-                files.admit(&path).map_err(|refusal| Some(format!("{} {refusal}", paths::name(&path))))
+                files.admit(&path).map_err(|refusal| Some(format!("{} {refusal}", paths::name(&path)).into()))
             }
             (None, None) => {
                 self.settings.downloads.chart(wanted).or_else(|failure| self.neighbour(wanted, home).ok_or(failure))
@@ -117,9 +117,12 @@ impl DependencyLoader<'_> {
                 subchart if subchart.name() == *name => return Ok(subchart),
                 _ => Some(format!("{} is no chart of that name", paths::name(&chart))),
             },
-            Err(failure) if wanted.repository.starts_with("file://") => failure,
+            Err(failure) if wanted.repository.starts_with("file://") => failure.map(|failure| failure.reason),
+            Err(Some(failure)) if failure.is_unpublished => {
+                return Err(wanted.gap(Some(failure)).at(paths::name(home)));
+            }
             Err(failure) => {
-                failure.map(|cause| format!("cannot fetch {}: {cause}", without_credentials(&wanted.url())))
+                failure.map(|cause| format!("cannot fetch {}: {}", without_credentials(&wanted.url()), cause.reason))
             }
         };
         if self.missing.iter().all(|other| other.name != *name) {

@@ -118,9 +118,10 @@ impl HelmTemplate<'_> {
             None => paths::name(path),
         };
         let api_versions = chart.api_versions(renderer.settings.served_api_versions.iter());
-        let mut job = job(renderer, recipe, chart.packed.clone(), values, &api_versions);
+        let packed = chart.packed_for(recipe);
+        let mut job = job(renderer, recipe, packed.clone(), values, &api_versions);
         job.arguments.insert(1, format!("--is-upgrade={is_upgrade}"));
-        let mut repairs = Repairs { bundle: chart.packed.bundle.clone(), ..Repairs::default() };
+        let mut repairs = Repairs { bundle: packed.bundle.clone(), ..Repairs::default() };
         let mut objects = loop {
             match renderer.cache.tools.objects(Tool::Helm, &job, &name, Some(path)) {
                 Ok(objects) => break objects,

@@ -87,8 +87,12 @@ impl OverlayBuilder<'_> {
         let value_files = listed.filter_map(|file| self.locate(folder, file)).map(ValuesFile::InCheckout).collect();
         let path = match local.map_or_else(|| settings.downloads.chart(&wanted), Ok) {
             Ok(path) => path,
+            Err(Some(failure)) if failure.is_unpublished => {
+                self.note_gap(wanted.gap(Some(failure)));
+                return Vec::new();
+            }
             Err(failure) => {
-                self.note_gap(unfetched(&format!("the chart {}", wanted.name), failure));
+                self.note_gap(unfetched(&format!("the chart {}", wanted.name), failure.map(|failure| failure.reason)));
                 return Vec::new();
             }
         };

@@ -22,7 +22,9 @@ impl Resolver<'_> {
         };
         let patterns = |excluding: bool| -> Vec<String> {
             let chosen = entries.iter().filter(|entry| entry["exclude"].is_true() == excluding);
-            chosen.map(|entry| entry["path"].text().replace(STAND_IN, "*")).collect()
+            let written = chosen.map(|entry| entry["path"].text().replace(STAND_IN, "*"));
+            // Folders are matched by Go's `path.Match`, in which `**` stays within one folder as `*` does.
+            written.map(|path| if wanted == GlobTarget::Folders { path.replace("**", "*") } else { path }).collect()
         };
         let (included, context) = (patterns(false), self.context);
         let repository = PathSource::of_application(settings);

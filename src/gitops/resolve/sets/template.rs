@@ -12,7 +12,7 @@ use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use crate::gitops::context::TreeContext;
-use crate::gitops::resolve::substitute::{map_texts, retyped};
+use crate::gitops::resolve::substitute::retyped;
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
 
@@ -60,12 +60,26 @@ pub fn fill(
     let instance = |at: usize| {
         map_texts(template, &mut |text| match filled.get(text).and_then(|results| results.get(at)) {
             // The operator fills the YAML of a resource, so `<< inputs.replicas >>` may give a number.
-            Some(result) if dialect == TemplateDialect::FluxOperator => retyped(text, result.clone()),
+            Some(result) if dialect == TemplateDialect::FluxOperator => {
+                retyped(text, result, false).unwrap_or_else(|| result.as_str().into())
+            }
             Some(result) => result.as_str().into(),
             None => text.into(),
         })
     };
     Ok((0..inputs.len()).map(instance).collect())
+}
+
+/// A copy in which `map` has replaced each string and each key.
+fn map_texts<'a>(value: &'a Value, map: &mut impl FnMut(&'a str) -> Value) -> Value {
+    match value {
+        Value::String(text) => map(text),
+        Value::Array(items) => items.iter().map(|item| map_texts(item, map)).collect(),
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| (map(key).printed(), map_texts(field, map))).collect()
+        }
+        other => other.clone(),
+    }
 }
 
 impl TemplateDialect {
