@@ -12,6 +12,7 @@ const GATE: &str = "StrictPostBuildSubstitutions=";
 const STRICT_SINCE: u64 = 9;
 /// The first release of the Flux Operator whose manifests hold that Flux.
 const OPERATOR_SINCE: (u64, u64) = (0, 53);
+const MANIFESTS: &str = "oci://ghcr.io/controlplaneio-fluxcd/flux-operator-manifests";
 
 impl Tree {
     /// For the controller of this Kustomization. `None` where the checkout and the facts do not say.
@@ -35,11 +36,12 @@ impl Tree {
         if controller.version.is_some() {
             return Some(!controller.is_before(STRICT_SINCE));
         }
-        distributes_strict_flux(&instance["distribution"])
+        distributes_strict_flux(&instance["distribution"], of_chart.is_some())
     }
 }
 
-fn distributes_strict_flux(distribution: &Value) -> Option<bool> {
+/// `has_charts_defaults` says that the `flux-instance` chart fills in what `distribution` leaves out.
+fn distributes_strict_flux(distribution: &Value, has_charts_defaults: bool) -> Option<bool> {
     let major_and_minor = |version: &str| {
         let mut numbers = version.trim_start_matches('v').split('.').map(|number| number.parse::<u64>().ok());
         numbers.next()?.zip(numbers.next()?)
@@ -49,7 +51,8 @@ fn distributes_strict_flux(distribution: &Value) -> Option<bool> {
         return Some(release >= (2, STRICT_SINCE));
     }
     // `2.x` is the latest Flux that the operator's manifests hold.
-    let artifact = distribution["artifact"].text().split('@').next()?;
-    let (_, tag) = artifact.split_once("/flux-operator-manifests:").filter(|_| matches!(version, "2.x" | "2.x.x"))?;
+    let artifact = distribution["artifact"].stated().or(has_charts_defaults.then_some(MANIFESTS))?;
+    let tag = artifact.split('@').next()?.strip_prefix(MANIFESTS).filter(|_| matches!(version, "2.x" | "2.x.x"))?;
+    let tag = tag.strip_prefix(':').unwrap_or("latest");
     major_and_minor(tag).map(|release| release >= OPERATOR_SINCE).or((tag == "latest").then_some(true))
 }

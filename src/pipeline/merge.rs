@@ -10,15 +10,17 @@ use crate::locate::{DeployFinding, file_of};
 use crate::manifest::{Edit, Object};
 use crate::model::finding::Finding;
 use crate::model::release::Operation;
-use crate::source::paths;
+use crate::source::{WrittenAt, paths, written_at};
 
 /// Findings with different keys are never merged.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 struct MergeKey {
     rule: &'static str,
     /// The kind, and the name before any overlay changed it.
     object: Option<String>,
     place: Option<(String, usize)>,
+    /// The objects that its fixes edit. Thousands of owners may deploy one file, each with a fix of its own.
+    edited: Option<Vec<WrittenAt>>,
 }
 
 /// A deploy with no owner, and the operation that it was rendered for.
@@ -45,11 +47,16 @@ pub fn merged(repository: &Repository, findings: Vec<DeployFinding>) -> Vec<Find
             }
             _ => repeats(&finding, &first.finding),
         };
-        let alike = positions.entry(key(repository, &finding)).or_default();
-        match alike.iter().copied().find(|first| is_repeat(&merged[*first])) {
+        let wide = key(repository, &finding);
+        let edited = edits(&finding).filter_map(|edit| written_at(&edit.object)).collect();
+        let narrow = MergeKey { edited: Some(edited), ..wide.clone() };
+        let alike = positions.get(if source.is_none() && wide.place.is_some() { &narrow } else { &wide });
+        match alike.into_iter().flatten().copied().find(|first| is_repeat(&merged[*first])) {
             Some(first) => merged[first].absorb(source, finding, rendered_for),
             None => {
-                alike.push(merged.len());
+                for key in [wide, narrow] {
+ positions.entry(key).or_default().push(merged.len());
+}
                 merged.push(MergedFinding { finding, sources: Vec::from_iter(source), rendered_for });
             }
         }
@@ -69,7 +76,7 @@ fn key(repository: &Repository, finding: &Finding) -> MergeKey {
     // A cycle can be told from any of its members.
     let is_cycle = rule == depends_on_cycle::RULE.id;
     let has_one_place = !is_cycle && rule != depends_on_wrong_kind::RULE.id;
-    MergeKey { rule, object: (!is_cycle).then(name), place: has_one_place.then(place).flatten() }
+    MergeKey { rule, object: (!is_cycle).then(name), place: has_one_place.then(place).flatten(), edited: None }
 }
 
 impl<'a> MergedFinding<'a> {

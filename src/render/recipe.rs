@@ -67,7 +67,6 @@ pub struct ChartRecipe {
     pub set_string: Vec<String>,
     /// The chart's own `values.yaml` counts only if it is among `value_files`, as under Flux's `valuesFiles`.
     pub drops_defaults: bool,
-    pub skips_schemas: bool,
     pub include_crds: bool,
     /// In place of the one that holds for the whole run.
     pub kube_version: Option<String>,

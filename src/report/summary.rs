@@ -2,15 +2,15 @@
 
 use std::io;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::entry::ReportContents;
 use super::terminal::{Ink, Palette};
 use super::{ReportFormat, ReportStyle, groups};
-use crate::base::text::{count, printable};
+use crate::base::text::{count, listed, printable};
 use crate::deploys::Coverage;
 use crate::model::finding::Severity;
-use crate::model::gap::Gap;
+use crate::model::gap::{Cause, Gap};
 use crate::pipeline::Report;
 
 pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::Write) -> io::Result<()> {
@@ -102,7 +102,21 @@ pub fn totals(contents: &ReportContents, style: &ReportStyle) -> Option<String> 
     if style.format == ReportFormat::Pretty && is_folded() {
         line += " `--verbose` shows each in full.";
     }
+    line.extend(unseen_remote_parts(report));
     Some(line)
+}
+
+/// The deploys of a change that lack something from outside the checkout, and how to see them.
+fn unseen_remote_parts(report: &Report) -> Option<String> {
+    let remote = || report.unchecked.iter().filter(|gap| report.is_of_change && gap.cause == Cause::Remote);
+    let name = |gap: &Gap| {
+        let owner = gap.object.as_ref().and_then(|owner| Some(format!("{}/{}", owner.kind, owner.name.as_ref()?)));
+        owner.unwrap_or_else(|| gap.path.clone())
+    };
+    let names: IndexSet<String> = remote().map(name).collect();
+    let can_fetch = |gap: &Gap| gap.cure.as_ref().is_some_and(|cure| cure.contains("--fetch-charts"));
+    let how = if remote().any(can_fetch) { "run with `--fetch-charts`" } else { "the cures are above" };
+    (!names.is_empty()).then(|| format!(" Not seen whole: {}; {how}.", printable(&listed(names.into_iter()))))
 }
 
 /// How much was checked, and of how much.

@@ -12,7 +12,7 @@ use crate::support::{BINARY, run};
 const SHOWS_VALUES: &str = "apiVersion: gateway.cozystack.io/v1alpha1\nkind: TenantGateway\n\
     metadata:\n  name: {{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Values.a }}.{{ .Values.b }}.{{ (.Values.c).d }}\n";
 
-fn from_repository(url: &str, version: &str) -> String {
+pub fn from_repository(url: &str, version: &str) -> String {
     let source = format!(
         "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\n\
          metadata: {{name: shelf, namespace: flux-system}}\nspec: {{url: '{url}'}}\n"
@@ -84,14 +84,12 @@ fn a_repository_that_is_down_leaves_the_rest_checked() {
     let repository = Repository::new(&[
         ("apps/up.yaml", &from_repository(&shelf.url, "1.0.0")),
         ("apps/down.yaml", &from_repository(&down, "1.0.0").replace("shelf", "gone").replace("web", "lost")),
-        ("apps/absent.yaml", &from_repository(&shelf.url, "2.0.0").replace("web", "absent")),
     ]);
     let report = repository.check_with(&["--fetch-charts", "--fail-on=never", "."]);
-    assert_eq!((report.gateways().len(), report.unchecked.len()), (1, 2), "{report:#?}");
+    assert_eq!((report.gateways().len(), report.unchecked.len()), (1, 1), "{report:#?}");
     report
         .assert_says("cannot fetch its chart http://127.0.0.1:")
-        .assert_says("connection refused")
-        .assert_says("2.0.0");
+        .assert_says("connection refused");
     assert!(!format!("{report:?}").contains("hunter2"));
 }
 
@@ -129,6 +127,53 @@ valuesFrom:
     let report = repository.with_chart("charts/edge", SHOWS_VALUES).check();
     assert_eq!(report.gateways(), ["shop-web.shop.mapped.inline.set"]);
     assert!(report.unchecked.is_empty(), "{report:#?}");
+}
+
+#[test]
+fn a_target_path_is_set_in_its_turn() {
+    let holder = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: it, namespace: flux-system}\n\
+                  data: {one: set, values.yaml: '{a: mapped, c: {d: mapped}}'}\n";
+    let target = |path: &str| format!("{{kind: ConfigMap, name: it, valuesKey: one, targetPath: {path}}}");
+    let whole = "{kind: ConfigMap, name: it}".to_owned();
+    for (references, inline, expected) in [
+        ([target("a"), whole.clone()], "{}", "mapped..mapped"),
+        ([whole.clone(), target("a")], "{}", "set..mapped"),
+        ([whole.clone(), target("b")], "{b: inline}", "mapped.inline.mapped"),
+        ([whole.clone(), target("c.d")], "{c: {d: inline}}", "mapped..inline"),
+    ] {
+        let more = format!("values: {inline}\nvaluesFrom: [{}]", references.join(", "));
+        let repository = Repository::new(&[("apps/web.yaml", &(release("web", "./charts/edge", &more) + holder))]);
+        let gateways = repository.with_chart("charts/edge", SHOWS_VALUES).check().gateways();
+        assert_eq!(gateways, [format!("web.flux-system.{expected}")], "{more}");
+    }
+}
+
+#[test]
+fn values_that_a_deployed_config_map_lacks_or_garbles_are_refused() {
+    let check = |data: &str, reference: &str| {
+        let holder = format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: it, namespace: flux-system}}\ndata: {data}\n");
+        let web = release("web", "./charts/edge", &format!("valuesFrom: [{{kind: ConfigMap, name: it{reference}}}]"));
+        Repository::new(&[("apps/web.yaml", &(web + &holder))]).with_chart("charts/edge", GATEWAY).check()
+    };
+    check("{values.yml: 'a: 1'}", "").assert_refuses("reads the key `values.yaml`");
+    check("{values.yaml: 'a: ['}", "").assert_refuses("is malformed");
+    assert_eq!(check("{values.yml: 'a: 1'}", ", optional: true").gateways(), ["edge"]);
+    // Something else fills an empty one.
+    assert_eq!(check("{}", "").causes(), ["remote"]);
+}
+
+#[test]
+fn values_files_replace_the_defaults_unless_they_list_them() {
+    let (defaults, prod) = ("./charts/edge/values.yaml", "./charts/edge/prod.yaml");
+    for (files, expected) in [(vec![prod], "prod."), (vec![defaults, prod], "prod.default"), (vec![prod, defaults], "default.default")] {
+        let repository = Repository::new(&[
+            ("apps/web.yaml", &release("web", "./charts/edge", &format!("    valuesFiles: {files:?}"))),
+            ("charts/edge/values.yaml", "a: default\nb: default\n"),
+            ("charts/edge/prod.yaml", "a: prod\n"),
+        ]);
+        let gateways = repository.with_chart("charts/edge", SHOWS_VALUES).check().gateways();
+        assert_eq!(gateways, [format!("web.flux-system.{expected}.")], "{files:?}");
+    }
 }
 
 #[test]

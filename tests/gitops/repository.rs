@@ -105,6 +105,17 @@ impl Repository {
         command
     }
 
+    pub fn git(&self, args: &[&str]) -> String {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        run(self.command("git").args(identity).args(args), "").expect_code(0).stdout.trim().to_owned()
+    }
+
+    pub fn commit(&self) {
+        self.git(&["init", "--quiet", "--initial-branch=main"]);
+        self.git(&["add", "--all"]);
+        self.git(&["commit", "--quiet", "--message=work"]);
+    }
+
     pub fn waitlint(&self, args: &[&str]) -> Ran {
         run(self.command(BINARY).args(args), "")
     }
@@ -167,6 +178,16 @@ impl Report {
         let all = serde_json::to_string_pretty(&[&self.findings, &self.unchecked]).unwrap();
         assert!(all.contains(words), "no `{words}` in {all}");
         self
+    }
+
+    /// Whether the report says that a deploy's own tool rejects it.
+    pub fn is_refused(&self) -> bool {
+        self.causes().contains(&"malformed") || self.findings.iter().any(|finding| finding["rule"] == "refused-deploy")
+    }
+
+    #[track_caller]
+    pub fn assert_refuses(&self, words: &str) {
+        assert!(self.assert_says(words).is_refused(), "{self:#?}");
     }
 
     #[track_caller]

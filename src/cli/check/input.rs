@@ -58,8 +58,8 @@ pub struct InputOptions {
     exclude: Vec<String>,
     /// Download the charts, dependencies and remote bases that the checkout names
     ///
-    /// Charts come through your `helm pull`, with its logins. An exact version is fetched once, and later runs use the
-    /// downloads offline. They are kept in WAITLINT_CHART_CACHE, or else `gitops.chartCache`, or else the cache folder.
+    /// Charts come through your `helm` or `git`, with their logins. An exact version is fetched once, and later runs use
+    /// the downloads offline. They are kept in WAITLINT_CHART_CACHE, or else `gitops.chartCache`, or else the cache folder.
     #[arg(long, help_heading = "Input")]
     fetch_charts: bool,
     /// Render every chart again, and keep no result for later runs

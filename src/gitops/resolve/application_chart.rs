@@ -51,7 +51,6 @@ impl Resolver<'_> {
             values,
             set: parameters(false),
             set_string: parameters(true),
-            skips_schemas: settings["skipSchemaValidation"].is_true(),
             include_crds: !settings["skipCrds"].is_true(),
             kube_version: settings["kubeVersion"].stated().map(str::to_owned),
             api_versions: settings["apiVersions"].texts().map(str::to_owned).collect(),

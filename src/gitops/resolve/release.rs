@@ -26,9 +26,6 @@ impl Resolver<'_> {
             values: self.values()?,
             lacks_values: self.resolution.lacks_values(),
             include_crds: spec["install"]["crds"] != "Skip" && !spec["install"]["skipCRDs"].is_true(),
-            skips_schemas: ["install", "upgrade"]
-                .iter()
-                .any(|action| spec[action]["disableSchemaValidation"].is_true()),
             has_upgrades: true,
             ..chart
         };

@@ -34,18 +34,13 @@ impl LoadedChart {
         self.packed.bundle.family().into_iter().flat_map(|chart| &chart.files)
     }
 
-    /// The chart without the parts that this release leaves out.
+    /// The chart as this release hands it to Helm.
     pub fn packed_for(&self, recipe: &ChartRecipe) -> Arc<PackedChart> {
-        if !recipe.drops_defaults && !recipe.skips_schemas {
+        if !recipe.drops_defaults {
             return self.packed.clone();
         }
         let mut bundle = self.packed.bundle.clone();
-        if recipe.drops_defaults {
-            bundle.files.remove("values.yaml");
-        }
-        if recipe.skips_schemas {
-            bundle.drop_schemas();
-        }
+        bundle.files.remove("values.yaml");
         PackedChart::new(bundle)
     }
 

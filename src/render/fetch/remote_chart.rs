@@ -98,7 +98,6 @@ impl RemoteChart {
                 .cure(format!("run with --fetch-charts, or {mapping}")),
             Some(FetchFailure { reason, is_unpublished: true }) if !self.is_presumed => {
                 Gap::malformed(format!("its chart {} cannot be had from {address}: {reason}", self.name))
-                    .cure("name a chart and a version that are published, or publish this one first")
             }
             Some(FetchFailure { reason, .. }) => {
                 Gap::remote(format!("cannot fetch its chart {}: {reason}", without_credentials(&self.url())))
