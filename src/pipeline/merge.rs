@@ -55,8 +55,8 @@ pub fn merged(repository: &Repository, findings: Vec<DeployFinding>) -> Vec<Find
             Some(first) => merged[first].absorb(source, finding, rendered_for),
             None => {
                 for key in [wide, narrow] {
- positions.entry(key).or_default().push(merged.len());
-}
+                    positions.entry(key).or_default().push(merged.len());
+                }
                 merged.push(MergedFinding { finding, sources: Vec::from_iter(source), rendered_for });
             }
         }

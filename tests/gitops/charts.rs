@@ -87,9 +87,7 @@ fn a_repository_that_is_down_leaves_the_rest_checked() {
     ]);
     let report = repository.check_with(&["--fetch-charts", "--fail-on=never", "."]);
     assert_eq!((report.gateways().len(), report.unchecked.len()), (1, 1), "{report:#?}");
-    report
-        .assert_says("cannot fetch its chart http://127.0.0.1:")
-        .assert_says("connection refused");
+    report.assert_says("cannot fetch its chart http://127.0.0.1:").assert_says("connection refused");
     assert!(!format!("{report:?}").contains("hunter2"));
 }
 
@@ -151,7 +149,9 @@ fn a_target_path_is_set_in_its_turn() {
 #[test]
 fn values_that_a_deployed_config_map_lacks_or_garbles_are_refused() {
     let check = |data: &str, reference: &str| {
-        let holder = format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: it, namespace: flux-system}}\ndata: {data}\n");
+        let holder = format!(
+            "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: it, namespace: flux-system}}\ndata: {data}\n"
+        );
         let web = release("web", "./charts/edge", &format!("valuesFrom: [{{kind: ConfigMap, name: it{reference}}}]"));
         Repository::new(&[("apps/web.yaml", &(web + &holder))]).with_chart("charts/edge", GATEWAY).check()
     };
@@ -165,7 +165,9 @@ fn values_that_a_deployed_config_map_lacks_or_garbles_are_refused() {
 #[test]
 fn values_files_replace_the_defaults_unless_they_list_them() {
     let (defaults, prod) = ("./charts/edge/values.yaml", "./charts/edge/prod.yaml");
-    for (files, expected) in [(vec![prod], "prod."), (vec![defaults, prod], "prod.default"), (vec![prod, defaults], "default.default")] {
+    for (files, expected) in
+        [(vec![prod], "prod."), (vec![defaults, prod], "prod.default"), (vec![prod, defaults], "default.default")]
+    {
         let repository = Repository::new(&[
             ("apps/web.yaml", &release("web", "./charts/edge", &format!("    valuesFiles: {files:?}"))),
             ("charts/edge/values.yaml", "a: default\nb: default\n"),

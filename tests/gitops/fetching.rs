@@ -24,7 +24,10 @@ fn fetch(repository: &Repository, helm: Helm) -> Report {
 fn from_registry(shelf: &Shelf, reference: &str) -> Repository {
     let url = shelf.url.replace("http", "oci");
     let source = format!("{{url: '{url}/charts/edge', insecure: true, ref: {{{reference}}}}}");
-    Repository::new(&[("apps/web.yaml", &bare_release("web", &format!("chart: {{kind: OCIRepository, spec: {source}}}")))])
+    Repository::new(&[(
+        "apps/web.yaml",
+        &bare_release("web", &format!("chart: {{kind: OCIRepository, spec: {source}}}")),
+    )])
 }
 
 #[test]
@@ -130,7 +133,11 @@ fn files_below(folder: &Path, path: &str) -> Vec<(String, Vec<u8>)> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap());
     let each = entries.flat_map(|entry| {
         let path = format!("{path}/{}", entry.file_name().display());
-        if entry.path().is_dir() { files_below(&entry.path(), &path) } else { vec![(path, fs::read(entry.path()).unwrap())] }
+        if entry.path().is_dir() {
+            files_below(&entry.path(), &path)
+        } else {
+            vec![(path, fs::read(entry.path()).unwrap())]
+        }
     });
     each.collect()
 }
@@ -138,7 +145,8 @@ fn files_below(folder: &Path, path: &str) -> Vec<(String, Vec<u8>)> {
 #[test]
 fn a_chart_is_fetched_from_another_git_repository() {
     let template = GATEWAY.replace("{name: edge}", "{name: '{{ .Values.name }}'}");
-    let theirs = Repository::new(&[("deploy/edge/values.yaml", "name: tagged"), ("deploy/edge/prod.yaml", "name: prod")]);
+    let theirs =
+        Repository::new(&[("deploy/edge/values.yaml", "name: tagged"), ("deploy/edge/prod.yaml", "name: prod")]);
     let theirs = theirs.with_chart("deploy/edge", &template);
     theirs.commit();
     theirs.git(&["tag", "v1.0.0"]);

@@ -54,6 +54,14 @@ fn a_matrix_fills_its_second_generator_from_its_first() {
 }
 
 #[test]
+fn a_double_star_stays_within_one_folder_of_a_directory_generator() {
+    let generator = format!("{{git: {{{URL}, directories: [{{path: 'teams/**'}}]}}}}");
+    let repository = teams(&set(&generator, "{{path.basename}}", "{{path}}", ""));
+    repository.write("teams/a/nested/it.yaml", CONFIG_MAP);
+    assert_eq!(applications(&repository), ["a", "b", "c_C"]);
+}
+
+#[test]
 fn a_merge_overrides_by_key_and_a_selector_filters() {
     let lists = "{list: {elements: [{id: a, tier: low}, {id: b, tier: low}, {id: c_C, tier: none}]}}, {list: {elements: [{id: b, tier: high}, {id: d, tier: high}]}}";
     let selector = "selector: {matchExpressions: [{key: tier, operator: NotIn, values: [none]}]}";

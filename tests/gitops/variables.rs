@@ -49,10 +49,23 @@ fn expressions_are_filled_or_refused_as_flux_does() {
     ];
     for expression in expressions {
         let gateway = GATEWAY.replace("{name: edge}", &json!({"name": expression}).to_string());
-        let repository = Repository::new(&[("owner.yaml", &kustomization("apps", "./apps", post_build)), ("apps/it.yaml", &gateway)]);
+        let repository = Repository::new(&[
+            ("owner.yaml", &kustomization("apps", "./apps", post_build)),
+            ("apps/it.yaml", &gateway),
+        ]);
         let report = repository.check();
         let mut flux = repository.command(project(".tools/extra/bin/flux"));
-        let built = run(flux.args(["build", "kustomization", "apps", "--dry-run", "--path=apps", "--kustomization-file=owner.yaml"]), "");
+        let built = run(
+            flux.args([
+                "build",
+                "kustomization",
+                "apps",
+                "--dry-run",
+                "--path=apps",
+                "--kustomization-file=owner.yaml",
+            ]),
+            "",
+        );
         assert_eq!(report.is_refused(), built.code != 0, "{expression}: {built:#?} {report:#?}");
         if built.code == 0 {
             let object: Value = serde_yaml::from_str(built.stdout.trim_end().trim_end_matches("---")).unwrap();
@@ -68,7 +81,9 @@ fn a_name_that_flux_refuses_fails_the_build() {
 
 #[test]
 fn an_unset_variable_is_an_error_only_where_flux_is_known_to_be_strict() {
-    let gate = |is_on: bool| format!("kustomize: {{patches: [{{patch: '--feature-gates=StrictPostBuildSubstitutions={is_on}'}}]}}");
+    let gate = |is_on: bool| {
+        format!("kustomize: {{patches: [{{patch: '--feature-gates=StrictPostBuildSubstitutions={is_on}'}}]}}")
+    };
     let of_chart = |tag: &str| {
         let artifact = format!("oci://ghcr.io/controlplaneio-fluxcd/flux-operator-manifests:{tag}");
         let chart = "chart: {kind: OCIRepository, spec: {url: 'oci://registry.invalid/flux-instance'}}";
@@ -112,7 +127,8 @@ fn a_variable_is_unset_only_if_every_name_is_in_sight() {
     assert_eq!(count(&secret(""), &script("${HOST}")), 1);
     assert_eq!(count("", &script("${HOST}")), 0);
     assert_eq!(count(&secret(", annotations: {kustomize.toolkit.fluxcd.io/ssa: merge}"), &script("${HOST}")), 0);
-    let opted_out = script("${HOST}").replace(r#""script""#, r#""script","labels":{"kustomize.toolkit.fluxcd.io/substitute":"disabled"}"#);
+    let opted_out = script("${HOST}")
+        .replace(r#""script""#, r#""script","labels":{"kustomize.toolkit.fluxcd.io/substitute":"disabled"}"#);
     assert_eq!(count(&secret(""), &opted_out), 0);
     // With no variable at all, Flux does not substitute.
     cluster("postBuild: {}", "", &script("${HOST} ${A[@]}")).check().assert_clean();

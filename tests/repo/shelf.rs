@@ -40,7 +40,8 @@ impl Shelf {
                 let head: String = lines.take_while(|line| !line.is_empty()).collect();
                 requests.fetch_add(1, SeqCst);
                 let wanted = head.split([' ', '?']).nth(1).unwrap_or_default();
-                let is_open = !is_down.load(SeqCst) && head.contains("Authorization:") == wanted.starts_with("/private");
+                let is_open =
+                    !is_down.load(SeqCst) && head.contains("Authorization:") == wanted.starts_with("/private");
                 let file = served.iter().find(|(path, _)| path == wanted && is_open);
                 let (status, body) = file.map_or(("404 Not Found", &[][..]), |(_, body)| ("200 OK", body));
                 let kind = if head.contains("/manifests/") { MANIFEST } else { "application/octet-stream" };

@@ -177,6 +177,19 @@ fn the_action_fetches_the_base_of_a_shallow_checkout_and_sums_up_what_is_new() {
 }
 
 #[test]
+fn the_action_fetches_charts_unless_it_is_told_not_to() {
+    // No tool knows this scheme, so the attempt shows without a request.
+    let chart = "apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies: [{name: db, version: 1.0.0, repository: 'none://db'}]";
+    let folder = repository(&[("shop/Chart.yaml", chart)]);
+    for (inputs, is_tried) in
+        [(&[][..], true), (&[("args", "--fetch-charts")], true), (&[("fetch-charts", "false")], false)]
+    {
+        let (ran, _) = check_step(folder.path(), inputs);
+        assert_eq!(ran.stdout.contains("cannot fetch"), is_tried, "{ran:?}");
+    }
+}
+
+#[test]
 fn the_actions_inputs_are_never_shell_code() {
     let folder = repository(&[("ingress.yaml", INGRESS)]);
     for input in ["paths", "args", "base"] {

@@ -5,10 +5,10 @@
 
 use std::time::Duration;
 
-use cel::common::ast::{CallExpr, Expr as CelNode};
+use cel::common::ast::CallExpr;
 use cel::common::types::{CelString, CelTimestamp, STRING_TYPE, TIMESTAMP_TYPE};
 use cel::common::value::CowVal;
-use cel::{DeclarationError, Env, ExecutionError, IdedExpr};
+use cel::{DeclarationError, Env, ExecutionError};
 use jiff::fmt::temporal::DateTimeParser;
 
 const AS_LOCAL: &str = "@as_local";
@@ -20,9 +20,7 @@ pub fn extension(env: &mut Env) -> Result<(), DeclarationError> {
 /// Turns `t.getHours(zone)` into `@as_local(t, zone).getHours()`.
 pub fn apply_first(call: &mut CallExpr) {
     if let Some(target) = call.target.as_deref_mut().filter(|_| call.args.len() == 1) {
-        let args = std::iter::once(std::mem::take(target)).chain(call.args.pop()).collect();
-        *target =
-            IdedExpr { id: 0, expr: CelNode::Call(CallExpr { func_name: AS_LOCAL.to_owned(), target: None, args }) };
+        super::cost::wrap(target, AS_LOCAL, call.args.pop());
     }
 }
 

@@ -16,6 +16,7 @@ mod view;
 
 pub use classes::ClassChoice;
 pub use index::Scoped;
+pub use links::link_targets;
 pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
 pub use other_objects::{OtherObjects, SoughtObject, SoughtObjects};
 pub use setup::{Operation, WaitSetup, Waiter};
