@@ -20,6 +20,6 @@ fn a_pinned_revision_is_named_unless_its_files_are_the_checkouts() {
     check("web", "stable").assert_says("deploys the revision stable, whose files differ");
     check("web", &first).assert_says("whose files differ");
     check("web", "v9.0.0").assert_says("v9.0.0, which this clone lacks");
-    check("shop", "stable").assert_clean();
-    check("web", "production").assert_clean();
+    assert!(check("shop", "stable").unchecked.is_empty());
+    assert!(check("web", "production").unchecked.is_empty());
 }
