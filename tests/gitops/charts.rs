@@ -179,6 +179,17 @@ fn values_files_replace_the_defaults_unless_they_list_them() {
 }
 
 #[test]
+fn a_values_file_that_the_checkout_lacks_is_a_missing_path() {
+    let check = |more: &str| {
+        let web = release("web", "./charts/edge", &format!("    valuesFiles: [charts/edge/prod.yaml]\n{more}"));
+        let owners = kustomization("flux-system", "./cluster", "") + &web;
+        Repository::new(&[("cluster/all.yaml", &owners)]).with_chart("charts/edge", GATEWAY).check().outline()
+    };
+    assert!(check("").contains(&"error missing-path web".to_owned()));
+    assert!(!check("    ignoreMissingValuesFiles: true").concat().contains("missing-path"));
+}
+
+#[test]
 fn values_that_cannot_be_read_are_listed_and_allow_no_error() {
     let paused = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {paused: true}\n";
     let web = release("web", "./charts/edge", "valuesFrom: [{kind: Secret, name: sealed}]");

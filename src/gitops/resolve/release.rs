@@ -9,7 +9,7 @@ use super::source::{PathSource, SourceContent};
 use crate::gitops::checkout::within;
 use crate::gitops::owner::{ObjectName, release_name, target_namespace};
 use crate::manifest::Fields;
-use crate::model::gap::Gap;
+use crate::model::gap::{AbsentPath, Gap, Loss};
 use crate::render::chart::is_chart;
 use crate::render::{ChartRecipe, ChartSelector, RemoteChart, ValuesFile};
 use crate::source::paths;
@@ -85,22 +85,23 @@ impl Resolver<'_> {
                 .remote_chart(RemoteChart { plain_http: repository["insecure"].is_true(), ..chart })
                 .map(packed);
         }
+        let object = self.find(&source);
+        let repository = PathSource::of_flux(&source, object.as_ref());
         let chart = match self.local_chart(&source, name) {
             Ok(chart) => chart,
-            Err(gap) => {
-                let object = self.find(&source).filter(|_| listed.iter().all(|file| file.starts_with(&top)));
-                let chart = self.in_other_repository(&PathSource::of_flux(&source, object.as_ref()), name);
-                return chart.map(packed).ok_or(gap);
-            }
+            Err(gap) if listed.iter().any(|file| !file.starts_with(&top)) => return Err(gap),
+            Err(gap) => return self.in_other_repository(&repository, name).map(packed).ok_or(gap),
         };
-        let base = self.resolution.base.as_ref().map_or(&chart, |(_, base)| base);
-        let files =
-            listed.iter().map(|file| base.join(file)).filter(|file| !is_optional || self.context.files.is_file(file));
-        Ok(ChartRecipe {
-            value_files: files.map(ValuesFile::InCheckout).collect(),
-            drops_defaults,
-            ..ChartRecipe::of(chart)
-        })
+        let mut value_files = Vec::new();
+        for file in listed {
+            let place = self.resolution.base.as_ref().map_or(&chart, |(_, base)| base).join(file);
+            match self.admit(&repository, AbsentPath { written: file.display().to_string(), place, is_certain: true }) {
+                Ok(file) => value_files.push(ValuesFile::InCheckout(file)),
+                Err(_) if is_optional => {}
+                Err(gap) => self.resolution.gaps.push(gap.losing(Loss::Values)),
+            }
+        }
+        Ok(ChartRecipe { value_files, drops_defaults, ..ChartRecipe::of(chart) })
     }
 
     fn local_chart(&mut self, source: &ObjectName, path: &str) -> Result<PathBuf, Gap> {

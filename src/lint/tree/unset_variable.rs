@@ -6,7 +6,7 @@ use super::TreeView;
 use crate::base::spelling::closest;
 use crate::gitops::NodeId;
 use crate::manifest::field;
-use crate::model::finding::{Example, Finding, Label, Rule, Severity};
+use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
 use crate::model::gap::Loss;
 use crate::model::release::Waiter;
 use crate::render::UnsetVariable;
@@ -91,5 +91,6 @@ fn report(view: &TreeView, id: NodeId, variable: &UnsetVariable, is_strict: Opti
     };
     let subject = Label::new(object, field.clone(), format!("nothing sets `{name}`"));
     let related = view.label(id, field!["spec", "postBuild"], "its variables come from here");
-    view.finding(&RULE, severity, id, subject, message).related(related).help(help)
+    let finding = view.finding(&RULE, severity, id, subject, message).related(related).help(help);
+    finding.group(Group::new(format!("${{{name}}}")))
 }
