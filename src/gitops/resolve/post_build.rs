@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{PostBuild, Resolver, data_of, keys_of};
 use crate::gitops::owner::ObjectName;
-use crate::manifest::Fields;
+use crate::manifest::{Fields, Object};
 use crate::render::Recipe;
 
 impl Resolver<'_> {
@@ -22,7 +22,7 @@ impl Resolver<'_> {
             if own.is_none() && is_required {
                 self.resolution.requires.push(key.clone());
             }
-            let Some(holder) = own.cloned().or_else(|| self.look_up(&key)) else {
+            let Some(holder) = own.cloned().or_else(|| self.look_up(&key)).inspect(Object::note_as_render_input) else {
                 (has_all_names, is_certain) = (false, is_certain || is_required);
                 hidden.push(key.to_string());
                 continue;
