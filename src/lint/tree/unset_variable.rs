@@ -85,7 +85,7 @@ fn report(view: &TreeView, id: NodeId, variable: &UnsetVariable, is_strict: Opti
     let names = node.resolution.post_build.iter().flat_map(|post_build| post_build.names.iter().flatten());
     let mut names: Vec<&str> = names.map(String::as_str).collect();
     names.sort_unstable();
-    let help = match closest(name, names.into_iter()) {
+    let help = match closest(name, names) {
         Some(meant) => format!("Did you mean `{meant}`?"),
         None => format!("Set it or give it a default. If it is not meant for Flux, write `$${{{name}}}`."),
     };
