@@ -3,9 +3,11 @@
 //! The whole repository is read even when one file is named, since a chart's owner or a claim's class may be anywhere
 //! in it. Charts are rendered only on demand.
 
+mod cluster_repository;
 mod coverage;
 mod deploy;
 mod discover;
+mod ending;
 mod flux_object;
 #[cfg(test)]
 mod flux_parity;

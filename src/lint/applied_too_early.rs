@@ -86,6 +86,7 @@ fn describe(simulation: &Simulation, found: &chain::Affected<GateRefusal>) -> Op
     Some(
         Draft::new(&RULE, severity, release, found.id, claim)
             .only_on(found.only_on)
+            .caused_by(prerequisite)
             .at(
                 if gate.kind == GateKind::Namespace { field!["metadata", "namespace"] } else { field!["kind"] },
                 "not there yet",

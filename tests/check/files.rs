@@ -49,7 +49,8 @@ fn other_yaml_is_skipped_quietly() {
         .write("tsconfig.json", "{ // a comment\n}")
         .write("empty.yaml", "")
         .write("README.md", "# Notes: [");
-    assert_eq!(repository.findings(&["--strict", "."]), NONE);
+    assert_eq!(repository.findings(&["."]), NONE);
+    repository.check(&["--strict", "empty.yaml"]).expect_code(2);
     let named = repository.check(&["--strict", "mkdocs.yml", "playbook.yaml", "tsconfig.json", "README.md"]);
     assert_eq!(named.expect_code(0).stdout, "waitlint checked nothing.\n");
 }

@@ -182,7 +182,7 @@ impl Report {
 
     /// Whether the report says that a deploy's own tool rejects it.
     pub fn is_refused(&self) -> bool {
-        self.causes().contains(&"malformed") || self.findings.iter().any(|finding| finding["rule"] == "refused-deploy")
+        self.findings.iter().any(|finding| finding["rule"] == "refused-deploy")
     }
 
     #[track_caller]

@@ -13,7 +13,8 @@ import (
 var unclaimed = map[string]string{
 	"unhealthy-autoscaler": "there is no metrics API",
 	"short-parent-timeout": "the ground sets the timeouts",
-	"unset-variable":       "it fails a build, which tests/gitops asks the real flux about",
+	"refused-deploy":       "the real tool is asked each time",
+	"unset-variable":       "the ground builds nothing",
 	"invalid-annotation":   "no deploy tool reads it",
 	"malformed-ignore":     "no deploy tool reads it",
 	"unused-ignore":        "no deploy tool reads it",

@@ -8,7 +8,7 @@ use crate::model::finding::{Finding, Severity};
 use crate::model::release::{Id, Operation, WaitSetup, Waiter};
 
 pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
-    let guessed = by_waiter.iter().filter(|(setup, _)| setup.guessed);
+    let guessed = by_waiter.iter().filter(|(setup, _)| setup.guessed && !setup.abstains);
     let guesses = guessed.clone().count();
     let mut errors: HashMap<(&str, Id), usize> = HashMap::default();
     for draft in guessed.flat_map(|(_, drafts)| drafts).filter(|draft| draft.finding.severity == Severity::Error) {
@@ -43,13 +43,12 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
         .iter()
         .map(|(who, yaml)| who.iter().map(|who| format!("# {who}\n")).chain([yaml.concat()]).collect())
         .collect();
+    let details = shared_details(&group);
     let mut drafts = group.into_iter().map(|(_, draft)| draft);
     let Draft { mut finding, steps, .. } = drafts.next()?;
-    finding.details.splice(..0, (1..).zip(steps).map(|(number, step)| format!("{number}. {step}")));
+    finding.details = (1..).zip(steps).map(|(number, step)| format!("{number}. {step}")).chain(details).collect();
     for Draft { finding: other, .. } in drafts {
         finding.only_on = finding.only_on.filter(|_| other.only_on == finding.only_on);
-        let details: Vec<String> = other.details.into_iter().filter(|line| !finding.details.contains(line)).collect();
-        finding.details.extend(details);
         finding.fixes.extend(other.fixes);
     }
     let when = match finding.only_on {
@@ -64,6 +63,26 @@ fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
         snippet: (!snippets.is_empty()).then(|| snippets.join("---\n")),
         ..finding
     })
+}
+
+/// Each detail once. The verdicts that several waiters share become one sentence.
+fn shared_details(group: &[(&WaitSetup, Draft)]) -> Vec<String> {
+    const VERBS: [(&str, &str); 4] = [("passes", "pass"), ("keeps", "keep"), ("counts", "count"), ("cannot", "cannot")];
+    let mut said_of: IndexMap<String, (&String, Vec<Waiter>)> = IndexMap::new();
+    for (setup, draft) in group {
+        for detail in &draft.finding.details {
+            let plural = VERBS.iter().find_map(|(singular, plural)| {
+                Some(format!("{plural} {}", detail.strip_prefix(&format!("{} {singular} ", setup.waiter))?))
+            });
+            let waiter = plural.is_some().then_some(setup.waiter);
+            said_of.entry(plural.unwrap_or_else(|| detail.clone())).or_insert((detail, Vec::new())).1.extend(waiter);
+        }
+    }
+    let sentence = |(plural, (first, waiters)): (String, (&String, Vec<Waiter>))| {
+        let has_several = waiters.iter().any(|waiter| waiter.to_string() != waiters[0].to_string());
+        if has_several { format!("{} {plural}", names(&waiters)) } else { first.clone() }
+    };
+    said_of.into_iter().map(sentence).collect()
 }
 
 /// Groups pieces of text by the waiters that they apply to. The pieces that all share come first, with no names.
