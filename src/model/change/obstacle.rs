@@ -37,6 +37,8 @@ pub enum Occasion {
     Upgrade,
     /// Only for a hook that runs while the previous revision's pods still exist.
     UpgradeHook,
+    /// Only for a hook that runs after the wait for the rest of the release.
+    PostHook,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,6 +54,8 @@ pub struct Obstacle {
     pub condition: Option<String>,
     /// The object in the release, such as a ResourceQuota, that causes the obstacle once it is applied.
     pub imposed_by: Option<Id>,
+    /// Only some pods are kept out: each workload can still have all of its pods less its `maxUnavailable`.
+    pub spares_minimum: bool,
     pub related: Vec<Label>,
     /// Advice, in whole sentences.
     pub help: String,
