@@ -13,7 +13,9 @@ mod growth;
 mod outside;
 mod owner;
 mod resolve;
+mod revision;
 mod roots;
+mod strictness;
 mod tree;
 
 pub use change::{Fate, TreeChange, UndeployedObject};

@@ -73,6 +73,7 @@ pub const RULES: &[(&Rule, RuleCheck)] = &[
     (&tree::resource_beside_its_crd::RULE, RuleCheck::Tree(tree::resource_beside_its_crd::check)),
     (&tree::short_parent_timeout::RULE, RuleCheck::Tree(tree::short_parent_timeout::check)),
     (&tree::unresolved_reference::RULE, RuleCheck::Tree(tree::unresolved_reference::check)),
+    (&tree::unset_variable::RULE, RuleCheck::Tree(tree::unset_variable::check)),
     (&tree::unwaited_dependency::RULE, RuleCheck::Tree(tree::unwaited_dependency::check)),
     (&refused_deploy::RULE, RuleCheck::Rendering),
     (&ignores::UNUSED_IGNORE, RuleCheck::Ignores),

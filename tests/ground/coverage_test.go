@@ -17,6 +17,7 @@ var unclaimed = map[string]string{
 	"deleted-data":         "the deploy passes",
 	"contested-object":     "the deploys pass",
 	"refused-deploy":       "the real tool is asked each time",
+	"unset-variable":       "the ground builds nothing",
 	"invalid-annotation":   "no deploy tool reads it",
 	"malformed-ignore":     "no deploy tool reads it",
 	"unused-ignore":        "no deploy tool reads it",

@@ -19,6 +19,7 @@ pub mod short_parent_timeout;
 mod supplies;
 pub mod unresolved_reference;
 mod unseen_providers;
+pub mod unset_variable;
 pub mod unwaited_dependency;
 mod wait_cycle;
 

@@ -12,7 +12,7 @@ use super::packed::PackedChart;
 use crate::base::disk::Refusal;
 use crate::base::memo::Memo;
 use crate::model::gap::{Cause, Gap, Loss};
-use crate::render::{ChartRecipe, Renderer, ValuesFile};
+use crate::render::{ChartRecipe, RemoteChart, Renderer, ValuesFile};
 use crate::source::{Read, paths};
 
 /// The outcome of reading a chart, and what that read.
@@ -34,6 +34,16 @@ pub struct LoadedChart {
 impl LoadedChart {
     fn files(&self) -> impl Iterator<Item = (&String, &Arc<[u8]>)> {
         self.packed.bundle.family().into_iter().flat_map(|chart| &chart.files)
+    }
+
+    /// The chart as this release hands it to Helm.
+    pub fn packed_for(&self, recipe: &ChartRecipe) -> Arc<PackedChart> {
+        if !recipe.drops_defaults {
+            return self.packed.clone();
+        }
+        let mut bundle = self.packed.bundle.clone();
+        bundle.files.remove("values.yaml");
+        PackedChart::new(bundle)
     }
 
     /// The text at a path from Helm's output.
@@ -104,6 +114,8 @@ pub struct ChartContents {
     pub(super) gaps: Vec<Gap>,
     /// The name, namespace and `--set` values of the release.
     arguments: String,
+    /// Set while the chart has yet to be downloaded.
+    unfetched: Option<RemoteChart>,
     pub reads: Vec<Read>,
 }
 
@@ -126,7 +138,8 @@ impl ChartContents {
         let arguments = words.map(String::as_str).collect::<Vec<_>>().join(" ");
         let reads = own.files.reads();
         renderer.files.record(reads.iter().cloned());
-        Self { chart, values, gaps, arguments, reads }
+        let unfetched = recipe.remote.clone().filter(|_| chart.is_err());
+        Self { chart, values, gaps, arguments, unfetched, reads }
     }
 
     fn loaded(&self) -> Option<&LoadedChart> {
@@ -156,6 +169,9 @@ impl ChartContents {
 
     /// Whether the chart's output may hold a CRD of this group.
     pub fn may_define(&self, group: &str) -> bool {
+        if self.unfetched.as_ref().is_some_and(|chart| chart.is_named_after(group)) {
+            return true;
+        }
         let finder = memmem::Finder::new(group);
         let has_group = |chart: &LoadedChart| chart.files().any(|(_, bytes)| finder.find(bytes).is_some());
         self.may_write("CustomResourceDefinition") && (self.loaded().is_some_and(has_group) || self.mentions(group))

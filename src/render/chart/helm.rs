@@ -142,8 +142,8 @@ impl HelmTemplate<'_> {
 
     fn run(&self, is_upgrade: bool) -> Result<Rendered, Gap> {
         let Self { recipe, path, chart, .. } = *self;
-        let (mut repairs, mut complaints) = (Repairs::new(chart.packed.bundle.clone()), Vec::new());
-        let mut packed = chart.packed.clone();
+        let mut packed = chart.packed_for(recipe);
+        let (mut repairs, mut complaints) = (Repairs::new(packed.bundle.clone()), Vec::new());
         if recipe.skips_schema && repairs.bundle.drop_schemas() {
             packed = PackedChart::new(repairs.bundle.clone());
         }
