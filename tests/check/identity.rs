@@ -269,6 +269,24 @@ fn what_nothing_deploys_is_judged_only_when_it_is_asked_for() {
 }
 
 #[test]
+fn what_an_owner_that_cannot_be_followed_may_deploy_is_judged() {
+    let set = "{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: addons, namespace: argocd},
+  spec: {generators: [{clusters: {}}], template: {metadata: {name: addons}, spec: {project: default,
+    source: {repoURL: '{{metadata.annotations.url}}', path: '{{metadata.annotations.top}}{{metadata.annotations.path}}'},
+    destination: {name: '{{name}}'}}}}}";
+    let repository = committed(&[
+        ("clusters/prod/all.yaml", &(bootstrap("prod") + &kustomization("apps", "apps", ""))),
+        ("apps/map.yaml", &config_map("map")),
+        ("addons/web/web.yaml", &deployment("web")),
+    ]);
+    let relabelled = deployment("web").replace("app: web", "app: other");
+    check(repository.write("addons/web/web.yaml", &relabelled), &["--base=HEAD", "."]).expect_code(0);
+    commit(repository.write("addons/web/web.yaml", deployment("web")).write("terraform/set.yaml", set));
+    let ran = check(repository.write("addons/web/web.yaml", &relabelled), &["--base=HEAD", "."]);
+    assert_eq!(Vec::from_iter(errors(&ran)), ["immutable-field web"]);
+}
+
+#[test]
 fn stated_roots_leave_the_other_clusters_out() {
     let cluster = |name: &str| bootstrap(name) + &kustomization("apps", &format!("apps/{name}"), "");
     let repository = committed(&[

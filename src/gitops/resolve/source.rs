@@ -110,7 +110,10 @@ impl Resolver<'_> {
     pub(super) fn note_unfollowed(&mut self, repository: &PathSource, path: &str) {
         let known: Vec<&str> = path.split('/').take_while(|step| unresolved(step).is_none()).collect();
         let known = known.join("/");
-        self.resolution.unfollowed.extend(self.base(repository, &known).map(|base| base.join(within(&known))));
+        // A repository whose address is a variable too may well be this one.
+        let checkout = || unresolved(repository.url).map(|_| self.context.checkout.root.clone());
+        let base = self.base(repository, &known).or_else(checkout);
+        self.resolution.unfollowed.extend(base.map(|base| base.join(within(&known))));
     }
 
     /// The real path of a folder in a source.
