@@ -81,6 +81,8 @@ impl TreeChange<'_> {
             OwnerKind::FluxInstance => false,
             kind => prunes(kind.waiter(), spec, object),
         });
+        let is_pinned = self.base.lineage(by).any(|above| !self.base[above].resolution.pinned_revisions.is_empty());
+        let fate = if is_pinned { fate.min(Fate::DeletedIf("its pinned source moves to this revision")) } else { fate };
         let is_made_up = [before, now].iter().any(|it| it.lacks_values() || !it.stand_ins.is_empty())
             || new.resolution.has_stand_in_cluster;
         if is_made_up { fate.min(Fate::DeletedIf("what could not be read makes no difference")) } else { fate }

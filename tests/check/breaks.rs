@@ -420,3 +420,14 @@ fn a_deleted_chart_or_values_file_is_an_error() {
         assert_eq!(gate(&repository), ["error missing-path chart"], "{removed}");
     }
 }
+
+#[test]
+fn a_deploy_that_is_pinned_to_a_tag_loses_nothing_for_certain() {
+    let repository = cluster(&workload(READS_KEY), &secret("key", ""));
+    let spec = format!("spec: {{url: \"{URL}\", ref: {{tag: v1}}}}");
+    let source = object("source.toolkit.fluxcd.io/v1", "GitRepository", "name: pinned, namespace: flux-system", &spec);
+    let owner = flux("keys", "").replace("GitRepository, name: flux-system", "GitRepository, name: pinned");
+    commit(repository.write("clusters/one/keys.yaml", source + &owner));
+    remove(&repository, "keys/all.yaml");
+    assert_eq!(gate(&repository), ["warning unresolved-reference shop"]);
+}

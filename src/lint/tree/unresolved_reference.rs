@@ -221,8 +221,9 @@ fn finding(view: &TreeView, reference: &ClusterReference, is_certain: bool, caus
         ReferenceRole::Credential | ReferenceRole::Link => "it stops working",
     };
     let rendered = view.tree[*id].rendered();
+    let is_pinned = !view.tree[*id].resolution.pinned_revisions.is_empty();
     let is_own_setting = holder.address() == view.tree[*id].owner.object.address();
-    let is_made_up = !is_own_setting && (rendered.lacks_values() || !rendered.stand_ins.is_empty());
+    let is_made_up = !is_own_setting && (rendered.lacks_values() || !rendered.stand_ins.is_empty() || is_pinned);
     let severity = if is_certain && !is_made_up { Severity::Error } else { Severity::Warning };
     let subject = Label::new(holder, reference.field.clone(), "nothing provides this");
     let message = format!("{holder} {verb} {target}, {cause}, so {outcome}{condition}");
