@@ -8,6 +8,7 @@ kinds:
     source: https://github.com/argoproj/argo-cd/blob/v3.5.1/gitops-engine/pkg/health/health_apiservice.go
     ready: status.?conditions.orValue([]).exists(c, c.type == 'Available' && c.status == 'True')
     initialStatus: {}
+    retired: {v1beta1: "1.22"}
     samples:
       - means: its backend answers
         state: ready

@@ -11,6 +11,7 @@ mod repositories;
 mod streams;
 #[path = "../../tests/support/mod.rs"]
 mod support;
+mod validation;
 
 use std::fs;
 use std::path::{Path, PathBuf};

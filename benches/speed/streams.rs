@@ -10,7 +10,7 @@ use crate::{inputs, table, write};
 const WAITERS: [&str; 6] = ["helm3", "helm4", "flux-helm", "flux-kustomize", "argocd", "kapp"];
 
 /// The first job is the peer.
-fn race(title: &str, entrants: Vec<(String, Job)>, rounds: usize) {
+pub fn race(title: &str, entrants: Vec<(String, Job)>, rounds: usize) {
     let scratch = tempfile::tempdir().unwrap();
     let (names, jobs): (Vec<_>, Vec<_>) =
         entrants.into_iter().map(|(name, job)| (name, job.installed_in(scratch.path()))).unzip();

@@ -23,11 +23,6 @@ pub fn entry(group: &str, kind: &str) -> Option<&'static Arc<Entry>> {
     parsed(KINDS.binary_search_by_key(&(group, kind), |&(group, kind, _)| (group, kind)).ok()?)
 }
 
-/// Lists each group and kind without parsing any entry.
-pub fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
-    KINDS.iter().map(|&(group, kind, _)| (group, kind))
-}
-
 pub fn entries() -> impl Iterator<Item = &'static Arc<Entry>> {
     (0..KINDS.len()).filter_map(parsed)
 }

@@ -9,6 +9,7 @@ mod infer;
 mod policy;
 mod products;
 mod sample;
+pub mod schema;
 #[cfg(test)]
 mod tests;
 mod validate;
@@ -17,7 +18,6 @@ pub mod vocabulary;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use built_in::kinds as built_in_kinds;
 use defaults::as_stored;
 pub use defaults::{fill, with_defaults};
 pub use entry::{ArgoHealth, Entry, Immutable, Link, ResourceScope, Sample, State, StatusFault, Trait};
@@ -34,6 +34,7 @@ use crate::manifest::{Fields, Source};
 pub struct Catalog {
     /// The user's files, by API group. A later file overrides an earlier one.
     own: Arc<BTreeMap<String, Vec<KindsFile>>>,
+    pub custom_schemas: Arc<schema::CustomSchemas>,
 }
 
 impl Catalog {
@@ -44,7 +45,7 @@ impl Catalog {
             let group = file::load(source)?;
             own.entry(group.name.clone()).or_default().push(group);
         }
-        Ok(Self { own: Arc::new(own) })
+        Ok(Self { own: Arc::new(own), ..Self::default() })
     }
 
     pub fn entry(&self, group: &str, kind: &str) -> Option<Arc<Entry>> {

@@ -11,7 +11,7 @@ use crate::base::parallel;
 use crate::gitops::{OwnerKind, target_namespace};
 use crate::manifest::Object;
 use crate::model::gap::Loss;
-use crate::model::release::{Operation, OtherObjects, SoughtObjects, Unit, WaitSetup, Waiter};
+use crate::model::release::{BuildTraits, Operation, OtherObjects, SoughtObjects, Unit, WaitSetup, Waiter};
 
 /// A deploy as the model takes it. A chart that renders differently on an upgrade gives one for each operation.
 pub struct DeployUnit<'a> {
@@ -85,6 +85,14 @@ impl Repository {
             stand_ins: deploy.rendered.stand_ins.clone(),
             is_partial: !deploy.id.is_plain() && deploy.rendered.gaps.iter().any(|gap| gap.loss >= Loss::Objects),
             is_for_one_operation: operation.is_some(),
+            build: BuildTraits {
+                is_kustomized: deploy.rendered.is_kustomized,
+                is_patched: deploy.rendered.is_patched || deploy.rendered.is_external,
+                lacks_values: deploy.rendered.lacks_values(),
+                looks_up: deploy.rendered.looks_up,
+            },
+            kube_version: self.request.kube_version.clone(),
+            upgrade_failure: deploy.rendered.upgrade_failure.clone(),
             ..Unit::default()
         };
         unit.add_stand_ins(&deploy.rendered_for(operation).stand_ins);

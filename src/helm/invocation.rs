@@ -48,6 +48,7 @@ impl Invocation {
                 HelmVersion::V4 => (operation == Some(Operation::Install)).then_some(true),
             },
             replaces: line.is_on("force") || line.is_on("force-replace"),
+            checks_ownership: true,
             ..WaitSetup::named(self.version.waiter())
         }
     }

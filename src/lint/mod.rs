@@ -30,6 +30,7 @@ mod unheeded_policy;
 mod unread_status;
 mod unreadable_status;
 mod unwaited_job;
+mod unwritten_status;
 mod wave_without_health;
 mod webhook_blocks_pods;
 mod webhook_order;

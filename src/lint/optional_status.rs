@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "The wait is for an address or a status that the cluster need not publish.",
     severity: Severity::Warning,
     finds: "An Ingress, a LoadBalancer Service or a like object whose status the deploy tool reads. It is a warning, \
-        and with cluster facts either an error or nothing.",
+        and with cluster facts either an error or nothing. Also a custom resource whose CRD has no place for the \
+        conditions that the tool waits for, or whose kind has no status on any object of the cluster.",
     why: "No controller is obliged to publish an address, and many clusters have no load balancer. The object \
         works, or is not needed, and the wait still runs to its timeout. Helm 2.15 did this for an Ingress. \
         Argo CD does so today, and Helm 3 and kapp do for a LoadBalancer Service.",
@@ -33,7 +34,8 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    simulation.release.each().filter_map(|(id, _)| check_object(simulation, id)).collect()
+    let draft = |id| check_object(simulation, id).or_else(|| super::unwritten_status::check_object(simulation, id));
+    simulation.release.each().filter_map(|(id, _)| draft(id)).collect()
 }
 
 fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {

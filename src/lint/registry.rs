@@ -30,6 +30,7 @@ pub const RULES: &[(&Rule, RuleCheck)] = &[
     (&deadlock::RULE, RuleCheck::Waiter(deadlock::check)),
     (&applied_too_early::RULE, RuleCheck::Waiter(applied_too_early::check)),
     (&change::refused_object::RULE, RuleCheck::Waiter(change::refused_object::check)),
+    (&change::dropped_field::RULE, RuleCheck::Waiter(change::dropped_field::check)),
     (&change::immutable_field::RULE, RuleCheck::Waiter(change::immutable_field::check)),
     (&change::refused_pod::RULE, RuleCheck::Waiter(change::refused_pod::check)),
     (&change::unplaced_pod::RULE, RuleCheck::Waiter(change::unplaced_pod::check)),

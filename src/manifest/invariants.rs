@@ -14,7 +14,7 @@ pub fn takes_shortcut(document: &str) -> bool {
     // A key may be `.nan`, which is not equal to itself.
     let is_parsed = |tree: &Option<YamlTree>| *tree == parsed || format!("{tree:?}") == format!("{parsed:?}");
     assert!(whole.is_none() || is_parsed(&whole), "in\n{document}");
-    let outline = |tree: &YamlTree| tree.value_without(ROOT, &schema::nodes(tree, ROOT)).to_string();
+    let outline = |tree: &YamlTree| tree.value_without(ROOT, &schema::nodes(tree, ROOT), &mut false).to_string();
     let has_schemas = |tree: &YamlTree| !schema::nodes(tree, ROOT).is_empty();
     match &cut {
         Some(cut) if has_schemas(cut) => assert_eq!(Some(outline(cut)), parsed.as_ref().map(outline), "in\n{document}"),

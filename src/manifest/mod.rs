@@ -2,6 +2,7 @@
 
 mod builder;
 mod cursor;
+mod decode;
 mod dialect;
 mod document;
 mod edit;
@@ -17,6 +18,7 @@ pub mod own_format;
 mod parse;
 mod path;
 mod reader;
+mod repeats;
 mod scalar;
 mod schema;
 mod shortcut;

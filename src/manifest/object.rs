@@ -5,9 +5,11 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use smol_str::SmolStr;
 
+use super::decode::TreeNode;
 use super::document::Document;
 use super::tree::YamlId;
 use super::{FieldPath, Fields, Location, Source, schema, shortcut};
@@ -29,6 +31,8 @@ struct ObjectData {
     full: Option<OnceLock<Box<Value>>>,
     /// `value` may differ from the text at `origin`.
     is_patched: bool,
+    /// The template of an object that has no `origin` any more.
+    former_template: Option<Arc<str>>,
     json_bytes: OnceLock<usize>,
     unindented: OnceLock<TextSize>,
 }
@@ -71,13 +75,20 @@ pub(super) struct ObjectOrigin {
     pub items: Vec<usize>,
     /// The object's byte range in the source.
     pub extent: Range<usize>,
+    pub repeated_key: Option<Arc<FieldPath>>,
 }
 
 impl ObjectOrigin {
     /// The origin of an item of this `List`. `span` is relative to the document's start.
     pub fn item(&self, index: usize, node: YamlId, span: Range<usize>) -> Self {
         let items = self.items.iter().copied().chain([index]).collect();
-        Self { document: self.document.clone(), node, items, extent: self.document.location(span).span }
+        Self {
+            document: self.document.clone(),
+            node,
+            items,
+            extent: self.document.location(span).span,
+            repeated_key: None,
+        }
     }
 }
 
@@ -114,6 +125,7 @@ impl Object {
             origin,
             full: lacks_schemas.then(OnceLock::new),
             is_patched,
+            former_template: None,
             json_bytes: OnceLock::new(),
             unindented: OnceLock::new(),
         }))
@@ -142,6 +154,15 @@ impl Object {
         Self::new(value, None, false).with_public_names(false)
     }
 
+    /// A copy with no text behind it, which still knows its template.
+    pub fn detached(&self) -> Self {
+        let mut copy = Self::from_value(self.full_value().clone());
+        if let Some(data) = Arc::get_mut(&mut copy.0) {
+            data.former_template = self.template().map(Arc::from);
+        }
+        copy
+    }
+
     /// An object with the same origin and a new value, as after a patch or a trial edit.
     pub fn with_value(&self, value: Value) -> Self {
         let new = Self::build(value, self.0.origin.clone(), self.0.full.is_some(), true);
@@ -167,6 +188,25 @@ impl Object {
             }
             Box::new(value)
         })
+    }
+
+    /// A CustomResourceDefinition's schema for one version. Unlike [`Object::full_value`], it builds only what `T` keeps.
+    pub fn decode_schema<T: DeserializeOwned>(&self, version: &str) -> Option<T> {
+        let held = self.0.full.as_ref().and_then(OnceLock::get).map_or(self.value(), Box::as_ref);
+        let of_version = held["spec"]["versions"].items().iter().find(|it| it["name"] == version)?;
+        match of_version["schema"].get(schema::KEY)? {
+            Value::Null => {
+                let origin = self.origin()?;
+                let tree = origin.document.read().ok()?;
+                T::deserialize(TreeNode::new(&tree, schema::node_of(&tree, origin.node, version)?)).ok()
+            }
+            schema => T::deserialize(schema).ok(),
+        }
+    }
+
+    /// The first key that its text has twice in one mapping. The later one counts.
+    pub fn repeated_key(&self) -> Option<&FieldPath> {
+        self.origin()?.repeated_key.as_deref()
     }
 
     pub fn api_version(&self) -> &str {
@@ -223,7 +263,10 @@ impl Object {
 
     /// The chart template that produced the object, from Helm's `# Source:` comment or Helm 4's file name annotation.
     pub fn template(&self) -> Option<&str> {
-        self.annotation(FILE_NAME_ANNOTATION).or_else(|| self.origin()?.document.template.as_deref())
+        self.annotation(FILE_NAME_ANNOTATION).or_else(|| match self.origin() {
+            Some(origin) => origin.document.template.as_deref(),
+            None => self.0.former_template.as_deref(),
+        })
     }
 
     pub fn source(&self) -> Option<&Arc<Source>> {

@@ -10,7 +10,7 @@ use super::malformed::Malformed;
 use super::object::ObjectOrigin;
 use super::split::{self, DocumentSpan};
 use super::tree::{ROOT, YamlId, YamlKind, YamlTree};
-use super::{Location, Object, Source, limits, schema};
+use super::{Location, Object, Source, limits, repeats, schema};
 use crate::base::secrets;
 
 /// Below this many bytes, starting threads takes longer than they save.
@@ -28,7 +28,7 @@ pub struct Manifest {
     /// In the order of the text, with each `List` replaced by its items.
     pub objects: Vec<Object>,
     pub problems: Vec<Problem>,
-    /// Well-formed documents that are not empty, yet lack `apiVersion` or `kind`.
+    /// Well-formed documents that are not empty, yet lack `apiVersion` or `kind`. A chart's must lack both.
     pub foreign: Vec<Location>,
 }
 
@@ -138,8 +138,13 @@ impl StreamParser {
     }
 
     fn contents(&self, document: &Arc<Document>, tree: &YamlTree) -> Vec<Parsed> {
-        let origin =
-            ObjectOrigin { document: document.clone(), node: ROOT, items: Vec::new(), extent: document.span.clone() };
+        let origin = ObjectOrigin {
+            document: document.clone(),
+            node: ROOT,
+            items: Vec::new(),
+            extent: document.span.clone(),
+            repeated_key: None,
+        };
         let mut found = Vec::new();
         match self.wanted {
             _ if tree[ROOT].kind == YamlKind::Null => {}
@@ -155,12 +160,22 @@ impl StreamParser {
 
     /// Finds the object at `origin`, or the items if it is a list. `implied` is the `apiVersion` and `kind` that a typed
     /// list, such as a `PodList`, gives to items that have neither.
-    fn unpack(&self, tree: &YamlTree, origin: ObjectOrigin, implied: Option<(&str, &str)>, found: &mut Vec<Parsed>) {
+    fn unpack(
+        &self,
+        tree: &YamlTree,
+        mut origin: ObjectOrigin,
+        implied: Option<(&str, &str)>,
+        found: &mut Vec<Parsed>,
+    ) {
         let text = |name| tree.text(tree.get(origin.node, name)?).filter(|text| !text.is_empty());
         let (api_version, kind, is_implied) = match (text("apiVersion"), text("kind"), implied) {
             (Some(api_version), Some(kind), _) => (api_version, kind, false),
             (None, None, Some((api_version, kind))) if tree[tree.follow(origin.node)].kind == YamlKind::Mapping => {
                 (api_version, kind, true)
+            }
+            // Helm sends whatever a template prints, and refuses the release over such a document.
+            (api_version, kind, None) if api_version.or(kind).is_some() && origin.document.template.is_some() => {
+                (api_version.unwrap_or_default(), kind.unwrap_or_default(), false)
             }
             _ => {
                 let span = origin.document.first_line(tree[origin.node].span());
@@ -176,7 +191,11 @@ impl StreamParser {
             return;
         }
         let schemas = schema::nodes(tree, origin.node);
-        let mut value = tree.value_without(origin.node, &schemas);
+        let mut overrides = false;
+        let mut value = tree.value_without(origin.node, &schemas, &mut overrides);
+        if overrides {
+            origin.repeated_key = repeats::first(tree, origin.node).map(Arc::new);
+        }
         if is_implied {
             value["apiVersion"] = api_version.into();
             value["kind"] = kind.into();

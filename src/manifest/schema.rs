@@ -18,6 +18,13 @@ pub fn nodes(tree: &YamlTree, root: YamlId) -> Vec<YamlId> {
     nodes
 }
 
+/// The schema of one version of the CustomResourceDefinition at `root`.
+pub fn node_of(tree: &YamlTree, root: YamlId, version: &str) -> Option<YamlId> {
+    let mut versions = tree.items(tree.get(tree.get(root, "spec")?, "versions")?);
+    let named = versions.find(|&item| tree.get(item, "name").and_then(|name| tree.text(name)) == Some(version))?;
+    tree.get(tree.get(named, "schema")?, KEY)
+}
+
 /// Puts the schemas of `original` back into `value`, which may have been patched since they were left out.
 pub fn restore(value: &mut serde_json::Value, mut original: serde_json::Value) {
     use serde_json::Value;

@@ -159,11 +159,11 @@ impl YamlTree {
     }
 
     pub fn value(&self, id: YamlId) -> Value {
-        self.value_without(id, &[])
+        self.value_without(id, &[], &mut false)
     }
 
-    /// The value with null in place of the nodes in `omitted`.
-    pub fn value_without(&self, id: YamlId, omitted: &[YamlId]) -> Value {
+    /// The value with null in place of the nodes in `omitted`. `overrides` is set if one key overrides another.
+    pub fn value_without(&self, id: YamlId, omitted: &[YamlId], overrides: &mut bool) -> Value {
         match self[id].kind {
             _ if omitted.binary_search(&id).is_ok() => Value::Null,
             YamlKind::Null => Value::Null,
@@ -174,13 +174,14 @@ impl YamlTree {
             YamlKind::Alias(target) => self.value(target),
             YamlKind::Sequence => {
                 let mut items = Vec::with_capacity(self.children(id).count());
-                items.extend(self.children(id).map(|item| self.value_without(item, omitted)));
+                items.extend(self.children(id).map(|item| self.value_without(item, omitted, overrides)));
                 Value::Array(items)
             }
             YamlKind::Mapping => {
                 let mut fields = Map::with_capacity(self.entries(id).count());
                 self.each_field(id, &mut |key, value| {
-                    fields.insert(self.key(key).into_owned(), self.value_without(value, omitted));
+                    let value = self.value_without(value, omitted, overrides);
+                    *overrides |= fields.insert(self.key(key).into_owned(), value).is_some();
                 });
                 Value::Object(fields)
             }

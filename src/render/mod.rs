@@ -135,7 +135,8 @@ impl Renderer {
         let rendered = match recipe {
             Recipe::Helm(chart) => chart::render(&renderer, chart),
             Recipe::Kustomize { folder, resources, extra, is_rewritten } => {
-                kustomize::build(&renderer, folder, resources.as_deref(), extra, *is_rewritten)
+                let built = kustomize::build(&renderer, folder, resources.as_deref(), extra, *is_rewritten);
+                Rendered { is_kustomized: true, ..built }
             }
             Recipe::Files(paths) => plain_files(&renderer, paths),
         };

@@ -9,6 +9,7 @@ use super::RemoteChart;
 use super::chart::UpgradeQuirks;
 use crate::manifest::{FieldPath, Object};
 use crate::model::gap::{Cause, Gap, Loss};
+use crate::model::release::UpgradeFailure;
 use crate::source::{Read, WrittenAt, written_at};
 
 /// All that decides a deploy's objects, besides the files that it names.
@@ -127,6 +128,10 @@ pub struct Rendered {
     pub patches: HashMap<WrittenAt, Vec<Object>>,
     /// It has a patch of any form.
     pub is_patched: bool,
+    pub is_kustomized: bool,
+    /// Its chart calls `lookup`.
+    pub looks_up: bool,
+    pub upgrade_failure: Option<UpgradeFailure>,
     /// The user's kustomize built it, so trying an edit on it is costly.
     pub is_external: bool,
     /// See [`crate::model::release::Unit::stand_ins`].
@@ -196,6 +201,9 @@ impl Rendered {
         self.inputs.extend(other.inputs);
         self.patches.extend(other.patches);
         self.is_patched |= other.is_patched;
+        self.is_kustomized |= other.is_kustomized;
+        self.looks_up |= other.looks_up;
+        self.upgrade_failure = self.upgrade_failure.take().or(other.upgrade_failure);
         self.is_external |= other.is_external;
         self.stand_ins.extend(other.stand_ins);
         self.has_made_up_values |= other.has_made_up_values;

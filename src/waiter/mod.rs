@@ -3,7 +3,7 @@
 mod argocd;
 pub mod flux;
 mod helm;
-mod helm_order;
+pub mod helm_order;
 mod kapp;
 mod kind_tests;
 pub mod pruning;

@@ -6,7 +6,8 @@ use super::argocd::IgnoredKinds;
 use super::flux::Controller;
 use super::helm_order::{HelmHook, lists};
 use crate::manifest::{Edit, Fields, Object};
-use crate::model::release::{Id, Release, WaitSetup, Waiter};
+use crate::model::change::RefusedUnder;
+use crate::model::release::{Id, Release, WaitSetup, Waiter, is_built_in};
 
 const HELM_DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
 const ARGO_DELETE_POLICY: &str = "argocd.argoproj.io/hook-delete-policy";
@@ -88,7 +89,8 @@ impl<'r> Applier<'r> {
                     || self.setup.owner_spec()["force"].is_true();
                 if forces { Method::Recreate } else { Method::ServerSide }
             }
-            Waiter::Argocd if self.has_sync_option(object, "Force") => Method::Recreate,
+            // `Force=true` counts only in an object's own annotation.
+            Waiter::Argocd if own_sync_option(object, "Force") == Some(true) => Method::Recreate,
             Waiter::Argocd if self.has_sync_option(object, "Replace") => Method::Replace,
             Waiter::Argocd if self.has_sync_option(object, "ServerSideApply") => Method::ServerSide,
             Waiter::Argocd => Method::RecordedPatch,
@@ -98,6 +100,57 @@ impl<'r> Applier<'r> {
                 if is_anew { Method::Recreate } else { Method::Replace }
             }
         }
+    }
+
+    /// Whether the object is sent by server-side apply, also where [`Self::method`] says that it is made anew.
+    fn is_server_side(&self, object: &Object) -> bool {
+        match self.setup.waiter {
+            Waiter::Helm3 | Waiter::Helm4 | Waiter::FluxHelm => self.helm_method == Method::ServerSide,
+            Waiter::FluxKustomize => true,
+            Waiter::Argocd => {
+                self.has_sync_option(object, "ServerSideApply") && !self.has_sync_option(object, "Replace")
+            }
+            Waiter::Kapp => false,
+        }
+    }
+
+    /// Whether this waiter sends the object in one of the ways that `under` stands for.
+    pub fn sends(&self, id: Id, under: RefusedUnder) -> bool {
+        let (object, is_kustomize) = (self.release.object(id), self.setup.waiter == Waiter::FluxKustomize);
+        // kustomize-controller passes the kinds of client-go through their Go types, but for roles.
+        let is_decoded = is_kustomize
+            && is_built_in(object.group())
+            && !matches!(object.kind(), "Role" | "ClusterRole" | "CustomResourceDefinition" | "APIService");
+        match under {
+            RefusedUnder::Any => true,
+            RefusedUnder::ServerSideApply => self.is_server_side(object),
+            RefusedUnder::UndecodedApply => self.is_server_side(object) && !is_decoded,
+            RefusedUnder::UnquotedLabel => !is_kustomize,
+            RefusedUnder::UnquotedAnnotation => !self.is_kustomized() || self.may_escape_quoting(object),
+            RefusedUnder::UnquotedWord => !self.is_kustomized() && self.setup.waiter != Waiter::FluxHelm,
+        }
+    }
+
+    /// What has to be so for [`Self::sends`] to hold. Follows "if".
+    pub fn doubt_of_sending(&self, under: RefusedUnder) -> Option<&'static str> {
+        match under {
+            RefusedUnder::ServerSideApply | RefusedUnder::UndecodedApply => self.doubt(Method::ServerSide),
+            RefusedUnder::UnquotedAnnotation if self.is_kustomized() => {
+                Some("that value comes from a variable, which is filled in after kustomize has quoted the rest")
+            }
+            _ => None,
+        }
+    }
+
+    pub fn is_kustomized(&self) -> bool {
+        self.release.unit.build.is_kustomized || self.setup.waiter == Waiter::FluxKustomize
+    }
+
+    /// Whether Flux may have substituted a value of the object. With no owner in sight, it may have already.
+    fn may_escape_quoting(&self, object: &Object) -> bool {
+        self.setup.waiter == Waiter::FluxKustomize
+            && (self.setup.owner.is_none() && !self.release.unit.build.is_kustomized
+                || object.text().is_some_and(|text| text.contains("${")))
     }
 
     /// An unproven assumption that [`Self::method`] depends on, as a clause to follow "if".
@@ -132,13 +185,9 @@ impl<'r> Applier<'r> {
         }
     }
 
-    fn has_sync_option(&self, object: &Object, name: &str) -> bool {
-        let own = object.annotation(SYNC_OPTIONS).unwrap_or_default();
-        let options = own.split(',').filter_map(|option| option.trim().split_once('='));
-        let states =
-            |value| options.clone().any(|it| it.0.eq_ignore_ascii_case(name) && it.1.eq_ignore_ascii_case(value));
+    pub fn has_sync_option(&self, object: &Object, name: &str) -> bool {
         let mut shared = self.setup.owner_spec().at("syncPolicy").at("syncOptions").texts();
-        states("true") || !states("false") && shared.any(|it| it.split_once('=') == Some((name, "true")))
+        own_sync_option(object, name).unwrap_or_else(|| shared.any(|it| it.split_once('=') == Some((name, "true"))))
     }
 
     /// A hook's delete policy. `None` if this waiter does not run the object as a hook.
@@ -201,4 +250,11 @@ impl<'r> Applier<'r> {
         let list: Vec<&str> = object.annotation(key).filter(|it| !it.is_empty()).into_iter().chain([item]).collect();
         Edit::annotate(object, key, &list.join(","))
     }
+}
+
+fn own_sync_option(object: &Object, name: &str) -> Option<bool> {
+    let own = object.annotation(SYNC_OPTIONS).unwrap_or_default();
+    let options = own.split(',').filter_map(|option| option.trim().split_once('='));
+    let states = |value| options.clone().any(|it| it.0.eq_ignore_ascii_case(name) && it.1.eq_ignore_ascii_case(value));
+    (states("true") || states("false")).then(|| states("true"))
 }

@@ -38,6 +38,7 @@ kind: Kustomization
 metadata: {{name: {name}, namespace: flux-system}}
 spec:
   interval: 10m
+  prune: true
   path: ./apps/{name}
   sourceRef: {{kind: GitRepository, name: flux-system}}
   {more}
@@ -45,12 +46,17 @@ spec:
     )
 }
 
+/// A ConfigMap with a namespace, which Flux gives to none.
+pub fn placed(name: &str) -> String {
+    config_map(name).replace("metadata:\n", "metadata:\n  namespace: shop\n")
+}
+
 fn fleet() -> Repository {
     committed(&[
         ("clusters/prod/db.yaml", &kustomization("db", "")),
         ("clusters/prod/web.yaml", &kustomization("web", "dependsOn: [{name: db}]")),
-        ("apps/db/map.yaml", &config_map("db")),
-        ("apps/web/map.yaml", &config_map("web")),
+        ("apps/db/map.yaml", &placed("db")),
+        ("apps/web/map.yaml", &placed("web")),
     ])
 }
 

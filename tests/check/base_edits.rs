@@ -237,14 +237,11 @@ fn a_tracked_file_counts_in_both_revisions_though_git_is_told_to_ignore_it() {
 fn an_ignored_file_that_flux_deploys_is_missed_once_it_is_deleted() {
     let repository = committed(&[
         (".gitignore", "local*\n"),
-        (
-            "clusters/prod/root.yaml",
-            &kustomization("flux-system", "prune: true").replace("apps/flux-system", "clusters/prod"),
-        ),
+        ("clusters/prod/root.yaml", &kustomization("flux-system", "").replace("apps/flux-system", "clusters/prod")),
         ("clusters/prod/web.yaml", &kustomization("web", "dependsOn: [{name: db}]")),
-        ("clusters/prod/local-db.yaml", &kustomization("db", "prune: true")),
-        ("apps/db/map.yaml", &config_map("db")),
-        ("apps/web/map.yaml", &config_map("web")),
+        ("clusters/prod/local-db.yaml", &kustomization("db", "")),
+        ("apps/db/map.yaml", &crate::base::placed("db")),
+        ("apps/web/map.yaml", &crate::base::placed("web")),
     ]);
     git(&repository, "add --force clusters/prod/local-db.yaml");
     commit(&repository);

@@ -58,7 +58,7 @@ fn what_a_helper_writes_points_at_the_key_above_it() {
     let repository = web("ClusterIP");
     repository.write(
         "charts/web/templates/more.yaml",
-        "{{- range list \"a\" \"b\" }}\n---\napiVersion: v1\nkind: Service\nmetadata:\n  name: {{ . }}\nspec:\n  {{- toYaml (dict \"type\" \"LoadBalancer\") | nindent 2 }}\n{{- end }}\n",
+        "{{- range list \"a\" \"b\" }}\n---\napiVersion: v1\nkind: Service\nmetadata:\n  name: {{ . }}\nspec:\n  {{- toYaml (dict \"type\" \"LoadBalancer\" \"ports\" (list (dict \"port\" 80))) | nindent 2 }}\n{{- end }}\n",
     );
     let wanted =
         ["charts/web/templates/more.yaml:7 optional-status a", "charts/web/templates/more.yaml:7 optional-status b"];

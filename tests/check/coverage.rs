@@ -10,6 +10,7 @@ pub fn remote_release(name: &str) -> String {
 kind: HelmRelease
 metadata: {{name: {name}, namespace: web}}
 spec:
+  interval: 10m
   chart:
     spec: {{chart: {name}, version: 1.0.0, sourceRef: {{kind: HelmRepository, name: public}}}}
 "

@@ -110,8 +110,7 @@ fn bad_files_are_named_and_the_rest_go_on() {
 
 #[test]
 fn utf16_and_json_are_read() {
-    let json =
-        r#"{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "json"}, "spec": {"type": "LoadBalancer"}}"#;
+    let json = r#"{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "json"}, "spec": {"type": "LoadBalancer", "ports": [{"port": 80}]}}"#;
     let repository = Repository::new();
     repository.write("a.yaml", utf16(&load_balancer("wide").replace('\n', "\r\n"))).write("b.json", json);
     assert_eq!(repository.findings(&["."]), ["a.yaml:6 optional-status wide", "b.json:1 optional-status json"]);
@@ -176,8 +175,7 @@ fn alternatives_are_never_judged_together() {
 #[test]
 fn the_rest_of_the_repository_is_in_sight() {
     let class = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata:\n  name: zonal\nprovisioner: example.com/disk\nvolumeBindingMode: WaitForFirstConsumer\n";
-    let claim =
-        "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: archive\nspec:\n  storageClassName: zonal\n";
+    let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: archive\nspec:\n  storageClassName: zonal\n  accessModes: [ReadWriteOnce]\n  resources: {requests: {storage: 1Gi}}\n";
     let repository = Repository::new();
     repository.write("apps/claim.yaml", claim);
     repository.report(&["apps/claim.yaml"]).expect_code(0);

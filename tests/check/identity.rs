@@ -7,7 +7,7 @@ use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::Value;
 
-use crate::base::{commit, committed};
+use crate::base::{commit, committed, placed};
 use crate::repository::*;
 use crate::support::Ran;
 use crate::support::tools::tool;
@@ -190,7 +190,8 @@ fn a_fault_is_new_to_a_cluster_that_did_not_have_it() {
 
 #[test]
 fn a_new_cluster_replaces_nothing_and_the_old_one_keeps_its_past() {
-    let cluster = |name: &str| bootstrap(name) + &kustomization("apps", &format!("apps/{name}"), "");
+    let cluster =
+        |name: &str| bootstrap(name) + &kustomization("apps", &format!("apps/{name}"), "targetNamespace: shop");
     let repository =
         committed(&[("clusters/prod/all.yaml", &cluster("prod")), ("apps/prod/web.yaml", &deployment("web"))]);
     let relabelled = deployment("web").replace("app: web", "app: other");
@@ -252,7 +253,7 @@ fn a_change_that_mends_the_base_answers_for_what_else_it_does() {
 fn what_nothing_deploys_is_judged_only_when_it_is_asked_for() {
     let repository = committed(&[
         ("clusters/prod/all.yaml", &(bootstrap("prod") + &kustomization("apps", "apps", ""))),
-        ("apps/map.yaml", &config_map("map")),
+        ("apps/map.yaml", &placed("map")),
         ("archive/old/kustomization.yaml", "resources: [../gone]"),
         ("tests/edge.yaml", GATEWAY),
         ("tests/broken.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: [\n"),
@@ -274,7 +275,7 @@ fn stated_roots_leave_the_other_clusters_out() {
     let repository = committed(&[
         ("clusters/prod/all.yaml", &cluster("prod")),
         ("clusters/retired/all.yaml", &cluster("retired")),
-        ("apps/prod/map.yaml", &config_map("map")),
+        ("apps/prod/map.yaml", &placed("map")),
         ("apps/retired/gateway.yaml", GATEWAY),
     ]);
     assert_eq!(findings(&check(&repository, &["."])).len(), 1);

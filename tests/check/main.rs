@@ -20,4 +20,5 @@ mod ignores;
 mod overlays;
 mod owners;
 mod previous;
+mod refusals;
 mod repository;

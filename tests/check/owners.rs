@@ -29,7 +29,7 @@ fn fleet() -> Repository {
             .write(&format!("cluster/{name}.yaml"), kustomization(name))
             .write(&format!("apps/{name}/kustomization.yaml"), format!("resources: [../../bases/{name}]\n"))
             .write(&format!("bases/{name}/kustomization.yaml"), "resources: [gateway.yaml, settings.yaml]\n")
-            .write(&format!("bases/{name}/settings.yaml"), config_map(name))
+            .write(&format!("bases/{name}/settings.yaml"), crate::base::placed(name))
             .write(&format!("bases/{name}/gateway.yaml"), gateway);
     }
     repository

@@ -31,7 +31,14 @@ fn facts_follow_the_cluster() {
     let ns = cluster.namespace("facts");
     let classes =
         json!({"GatewayClass": [], "IngressClass": [], "PriorityClass": [], "RuntimeClass": [], "StorageClass": []});
-    assert_eq!(facts(&ns, &[]).0, json!({"version": 2, "classes": classes, "volumeClasses": [], "crds": {}}));
+    let bare = json!({
+        "version": 3, "kubernetes": "1.34.3", "classes": classes, "volumeClasses": [], "crds": {},
+        "aggregatedGroups": [],
+    });
+    // The server may still be creating its own namespaces.
+    let mut first = facts(&ns, &[]).0;
+    first.as_object_mut().unwrap().remove("allNamespaces");
+    assert_eq!(first, bare);
 
     furnish(&ns);
     let (young, ran) = facts(&ns, &[]);
@@ -42,9 +49,12 @@ fn facts_follow_the_cluster() {
     let (_, printed) = facts(&ns, &["--settled=0"]);
     facts(&ns, &["--settled=0", "--output", file.to_str().unwrap()]);
     assert_eq!(fs::read_to_string(&file).unwrap(), printed.stdout);
-    insta::assert_snapshot!(printed.stdout, @r#"
+    let digest = printed.stdout.split(' ').find(|word| word.starts_with("allNamespaces=")).unwrap();
+    let steady = printed.stdout.replace(digest, "allNamespaces=DIGEST").replace(&ns.name, "facts");
+    insta::assert_snapshot!(steady, @r#"
     # Cluster facts, from `waitlint facts`. What is not listed here is unknown.
-    version: 2
+    version: 3
+    kubernetes: "1.34.3"
     classes:
       GatewayClass: []
       IngressClass:
@@ -75,6 +85,13 @@ fn facts_follow_the_cluster() {
       kustomizeController: "1.7.1"
       useHelm3Defaults: true
     volumeClasses: []
+    allNamespaces:
+    - default
+    - facts
+    - kube-node-lease
+    - kube-public
+    - kube-system
+    aggregatedGroups: []
     crds:
       KongPlugin.configuration.konghq.com:
         plural: kongplugins
@@ -84,7 +101,7 @@ fn facts_follow_the_cluster() {
         plural: notes
         versions:
         - {names: [v1]}
-    # As written, so that corrections can be kept: classes=654ae535 addresses=afd83136 controllers=e7c06205 flux=44ccd1c6 volumeClasses=4f53cda1 crds=7ba6ec65
+    # As written, so that corrections can be kept: kubernetes=607b1f9b classes=654ae535 addresses=afd83136 controllers=e7c06205 flux=44ccd1c6 volumeClasses=4f53cda1 allNamespaces=DIGEST aggregatedGroups=4f53cda1 crds=7ba6ec65
     "#);
 
     let user = ns.user("narrow", json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}]));

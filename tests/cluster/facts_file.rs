@@ -74,15 +74,17 @@ fn fluxs_version_and_gate_decide_which_wait_it_runs() {
 #[test]
 fn a_file_that_knows_nothing_changes_nothing() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, "\u{feff}version: 1\r\n").unwrap();
     let objects = [load_balancer("front"), ingress("site", "kong"), claim("spare", "standard"), widget("w")];
-    assert_eq!(findings(Some(file.path()), "all", &objects), findings(None, "all", &objects));
+    for version in 1..=3 {
+        std::fs::write(&file, format!("\u{feff}version: {version}\r\n")).unwrap();
+        assert_eq!(findings(Some(file.path()), "all", &objects), findings(None, "all", &objects));
+    }
 }
 
 #[test]
 fn a_later_version_or_a_slip_is_refused_with_its_cause() {
     for (text, cause) in [
-        ("version: 3\nregions: []\n", "it is of version 3, and this waitlint reads versions 1 to 2"),
+        ("version: 4\nregions: []\n", "it is of version 4, and this waitlint reads versions 1 to 3"),
         ("", "it has no `version`"),
         ("apiVersion: v1\nkind: ConfigMap\n", "it has no `version`"),
         ("version: 1\nadresses: []\n", "`adresses`"),
@@ -113,7 +115,7 @@ fn a_dump_gives_nodes_in_groups_and_without_their_names() {
     let list = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
     let printed = run(&mut waitlint(&["facts", "--from=-"]), list).expect_code(0).stdout;
     let group = |count: u64, pool: &str| json!({"count": count, "labels": {"example.com/node": "*", "kubernetes.io/hostname": "*", "pool": pool}});
-    let expected = json!({"version": 2, "nodes": [group(1, "batch"), group(2, "web")]});
+    let expected = json!({"version": 3, "nodes": [group(1, "batch"), group(2, "web")]});
     assert_eq!(serde_yaml::from_str::<Value>(&printed).unwrap(), expected);
 }
 

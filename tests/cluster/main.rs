@@ -16,4 +16,5 @@ mod outages;
 mod policies;
 mod proxy;
 mod running;
+mod slips;
 mod workloads;

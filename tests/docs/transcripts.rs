@@ -15,8 +15,15 @@ use crate::support::tools::Helm;
 use crate::support::{BINARY, Ran, project, run};
 
 /// Every page with a `console` block.
-const PAGES: [&str; 6] =
-    ["README.md", "docs/check.md", "docs/helm.md", "docs/gitops.md", "docs/stuck.md", "docs/kinds.md"];
+const PAGES: [&str; 7] = [
+    "README.md",
+    "docs/check.md",
+    "docs/helm.md",
+    "docs/gitops.md",
+    "docs/stuck.md",
+    "docs/kinds.md",
+    "docs/refusals.md",
+];
 
 struct Shell {
     namespace: Namespace<'static>,

@@ -3,8 +3,7 @@
 use crate::repository::{Report, Repository, indented};
 
 /// Argo CD waits for its address, so a finding on it shows that a source was followed.
-const INGRESS: &str =
-    "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: NAME}\nspec: {ingressClassName: nginx}\n";
+const INGRESS: &str = "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: NAME}\nspec: {ingressClassName: nginx, rules: [{}]}\n";
 pub const URL: &str = "repoURL: 'https://git.invalid/team/fleet.git'";
 
 pub fn ingress(name: &str) -> String {
@@ -14,7 +13,7 @@ pub fn ingress(name: &str) -> String {
 pub fn application(name: &str, sources: &str) -> String {
     format!(
         "---\napiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
-         spec:\n  destination: {{server: 'https://kubernetes.default.svc', namespace: shop}}\n{}",
+         spec:\n  project: default\n  destination: {{server: 'https://kubernetes.default.svc', namespace: shop}}\n{}",
         indented(sources)
     )
 }

@@ -13,6 +13,8 @@ spec:
   names: {kind: Queue, plural: queues}
   versions:
     - name: v1
+      served: true
+      storage: true
       schema:
         openAPIV3Schema:
           properties:
@@ -23,6 +25,8 @@ spec:
                 byName: {additionalProperties: {properties: {size: {type: integer}}}}
                 conditions: {items: {properties: {type: {type: string}, status: {type: string}}}}
     - name: v2
+      served: true
+      storage: false
       schema:
         openAPIV3Schema:
           properties:

@@ -12,7 +12,7 @@ use crate::support::{BINARY, Ran, project, run};
 
 /// Sticks on every upgrade under a waiter that reads its `Ready` condition.
 pub const GATEWAY: &str = "apiVersion: gateway.cozystack.io/v1alpha1\nkind: TenantGateway\nmetadata: {name: edge}\n";
-pub const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: plain}\n";
+pub const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: plain, namespace: shop}\n";
 
 /// A Kustomization in `flux-system`. `more` is further lines of its spec, with no indent.
 pub fn kustomization(name: &str, path: &str, more: &str) -> String {
@@ -168,6 +168,8 @@ impl Report {
     pub fn gateways(&self) -> Vec<String> {
         let of_gateways =
             self.findings.iter().filter(|it| it["object"]["kind"] == "TenantGateway" && it["severity"] != "note");
+        // A name that shows an empty value is no valid one.
+        let of_gateways = of_gateways.filter(|it| it["rule"] != "refused-object");
         let mut names: Vec<String> = of_gateways.map(|it| it["object"]["name"].as_str().unwrap().to_owned()).collect();
         names.sort();
         names

@@ -26,17 +26,21 @@ import (
 //	real failure: OLD => NEW  a change that no waiter may pass
 //
 // The outcome `passes too soon` means that the real failure passes. `passes` means that this waiter is not at fault,
-// and `passes by luck` that it wins a race. In the manifests, `$LARGE` is more text than an annotation can hold.
+// `passes by luck` that it wins a race, and `passes with a warning` that it deploys less than was written. In the
+// manifests, `$LARGE` is more text than an annotation can hold.
 type claim struct {
 	text, rule, object string
 	outcome, cure      string
 	scenario           Scenario
 }
 
-const tooSoon = "passes too soon"
+const (
+	tooSoon = "passes too soon"
+	warned  = "passes with a warning"
+)
 
 // The findings that a deploy which passes must not get.
-var forbidden = map[string][]string{"passes": {"error", "warning"}, "passes by luck": {"error"}}
+var forbidden = map[string][]string{"passes": {"error", "warning"}, "passes by luck": {"error"}, warned: {"error"}}
 
 func TestClaims(t *testing.T) {
 	t.Parallel()
@@ -100,15 +104,16 @@ func (c claim) proveCase(t *testing.T) {
 		// A fix that is not this claim's cure must do no harm.
 		t.Run("other fix", func(t *testing.T) { c.proveHarmless(t, fixed) })
 	}
+	isFound := slices.ContainsFunc(findings, func(f Finding) bool { return f.Rule == c.rule && strings.HasSuffix(f.ID(), c.object) })
+	if !isFound && (forbidden[c.outcome] == nil || c.outcome == warned) {
+		t.Errorf("expected %s on %s: %s", c.rule, c.object, findings)
+	}
 	if severities, passes := forbidden[c.outcome]; passes {
 		if alarms := findings.Of(severities...); len(alarms) > 0 {
 			t.Errorf("expected no %v: %s", severities, alarms)
 		}
 		expect(t, c.scenario, "passes", Outcome.Passed)
 		return
-	}
-	if !slices.ContainsFunc(findings, func(f Finding) bool { return f.Rule == c.rule && strings.HasSuffix(f.ID(), c.object) }) {
-		t.Errorf("expected %s on %s: %s", c.rule, c.object, findings)
 	}
 	if c.outcome == tooSoon {
 		expect(t, c.changed(t, "real failure", c.scenario), "passes", Outcome.Passed)

@@ -75,12 +75,9 @@ fn a_status_with_no_class_is_noted_under_every_waiter() {
 
 #[test]
 fn a_claim_with_no_class_is_reported_only_on_evidence() {
-    let claim = object("v1", "PersistentVolumeClaim", "data").with("spec.accessModes", json!(["ReadWriteOnce"]));
+    let claim = volume_claim("data");
     let user = deployment("web").pod("volumes", json!([{"name": "v", "persistentVolumeClaim": {"claimName": "data"}}]));
-    let default = |name| {
-        object("storage.k8s.io/v1", "StorageClass", name)
-            .annotated("storageclass.kubernetes.io/is-default-class", "true")
-    };
+    let default = |name| storage_class(name).annotated("storageclass.kubernetes.io/is-default-class", "true");
     let objects = vec![claim, user.with("spec.strategy.type", "Recreate".into())];
     assert_eq!(everything("helm4", &objects), NONE);
     assert_eq!(everything("helm4", &and(objects.clone(), default("a"))), NONE);

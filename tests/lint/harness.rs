@@ -72,7 +72,9 @@ pub fn load_balancer(name: &str) -> Value {
 }
 
 pub fn ingress(name: &str) -> Value {
-    object("networking.k8s.io/v1", "Ingress", name).with("spec.ingressClassName", "edge".into())
+    object("networking.k8s.io/v1", "Ingress", name)
+        .with("spec.ingressClassName", "edge".into())
+        .with("spec.defaultBackend.service", json!({"name": "backend", "port": {"number": 80}}))
 }
 
 pub fn tenant_gateway() -> Value {
@@ -84,6 +86,37 @@ pub fn certificate(name: &str) -> Value {
         .with("spec", json!({"secretName": name, "issuerRef": {"name": "issuer"}}))
 }
 
+pub fn volume_claim(name: &str) -> Value {
+    let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    object("v1", "PersistentVolumeClaim", name).with("spec", spec)
+}
+
+pub fn storage_class(name: &str) -> Value {
+    object("storage.k8s.io/v1", "StorageClass", name).with("provisioner", "example.com/disk".into())
+}
+
+/// The CRD of [`widget`], with this schema.
+pub fn widget_crd(schema: Value) -> Value {
+    let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}});
+    let names = json!({"kind": "Widget", "plural": "widgets"});
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com")
+        .with("spec", json!({"group": "example.com", "scope": "Namespaced", "names": names, "versions": [version]}))
+}
+
+pub fn application(name: &str) -> Value {
+    object("argoproj.io/v1alpha1", "Application", name).with("spec", json!({"project": "default", "destination": {}}))
+}
+
+pub fn flux_kustomization(name: &str) -> Value {
+    let spec = json!({"interval": "1h", "prune": true, "sourceRef": {"kind": "GitRepository", "name": "fleet"}});
+    object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", name).with("spec", spec)
+}
+
+/// A container with these further fields.
+pub fn container(name: &str, fields: Value) -> Value {
+    fields.with("name", name.into()).with("image", "example.com/app".into())
+}
+
 pub fn widget() -> Value {
     object("example.com/v1", "Widget", "zed")
 }
@@ -92,6 +125,8 @@ pub fn widget() -> Value {
 pub fn webhook(group: &str, resource: &str, extra: Value) -> Vec<Value> {
     let mut webhook = json!({
         "name": "checker.example.com",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
         "clientConfig": {"service": {"name": "checker", "namespace": "shop"}},
         "rules": [{"apiGroups": [group], "apiVersions": ["v9"], "operations": ["CREATE"], "resources": [resource]}],
     });

@@ -40,8 +40,8 @@ fn each_waiter_excuses_something_else() {
 
 #[test]
 fn a_claim_needs_a_consumer_only_if_its_class_may_wait_for_one() {
-    let claim = object("v1", "PersistentVolumeClaim", "data-db-0").with("spec.storageClassName", "fast".into());
-    let class = |mode: &str| object("storage.k8s.io/v1", "StorageClass", "fast").with("volumeBindingMode", mode.into());
+    let claim = volume_claim("data-db-0").with("spec.storageClassName", "fast".into());
+    let class = |mode: &str| storage_class("fast").with("volumeBindingMode", mode.into());
     let lazy = vec![claim.clone(), class("WaitForFirstConsumer")];
     assert_eq!(
         faults("helm4", std::slice::from_ref(&claim)),
@@ -51,10 +51,11 @@ fn a_claim_needs_a_consumer_only_if_its_class_may_wait_for_one() {
     assert_eq!(faults("helm4", &[claim.clone(), class("Immediate")]), NONE);
     assert_eq!(faults("helm4", &[claim.with("spec.volumeName", "disk".into()), class("WaitForFirstConsumer")]), NONE);
 
-    let set = workload("StatefulSet", "db").with("spec.volumeClaimTemplates", json!([{"metadata": {"name": "data"}}]));
+    let set = workload("StatefulSet", "db").with("spec.volumeClaimTemplates", json!([volume_claim("data")]));
     assert_eq!(faults("helm4", &and(lazy.clone(), set)), NONE);
     assert_eq!(faults("helm4", &and(lazy.clone(), widget().with("spec.storage.claim", "data-db-0".into()))), NONE);
-    let seed = job("seed").pod("volumes", json!([{"persistentVolumeClaim": {"claimName": "data-db-0"}}]));
+    let seed =
+        job("seed").pod("volumes", json!([{"name": "data", "persistentVolumeClaim": {"claimName": "data-db-0"}}]));
     assert_eq!(
         faults("helm4", &and(lazy, seed.annotated(HOOK, "post-install"))),
         ["error unbound-claim PersistentVolumeClaim/data-db-0"]
@@ -63,7 +64,7 @@ fn a_claim_needs_a_consumer_only_if_its_class_may_wait_for_one() {
 
 #[test]
 fn a_hook_pod_must_be_able_to_end() {
-    let pod = object("v1", "Pod", "p").with("spec.containers", json!([{"name": "main"}]));
+    let pod = object("v1", "Pod", "p").with("spec.containers", json!([container("main", json!({}))]));
     assert_eq!(faults("helm4", &[pod.clone().annotated(HOOK, "pre-install")]), ["error run-once-pod Pod/p"]);
     assert_eq!(everything("all", &[pod]), NONE);
 }
@@ -71,9 +72,12 @@ fn a_hook_pod_must_be_able_to_end() {
 #[test]
 fn a_request_may_come_from_a_limit_or_a_limit_range() {
     let scaler = object("autoscaling/v1", "HorizontalPodAutoscaler", "web")
+        .with("spec.maxReplicas", 3.into())
         .with("spec.scaleTargetRef", json!({"kind": "Deployment", "name": "web"}));
-    let limited = deployment("web").pod("containers", json!([{"name": "main", "resources": {"limits": {"cpu": 1}}}]));
-    let range = object("v1", "LimitRange", "r").with("spec.limits", json!([{"defaultRequest": {"cpu": "100m"}}]));
+    let limited =
+        deployment("web").pod("containers", json!([container("main", json!({"resources": {"limits": {"cpu": 1}}}))]));
+    let range = object("v1", "LimitRange", "r")
+        .with("spec.limits", json!([{"type": "Container", "defaultRequest": {"cpu": "100m"}}]));
     assert_eq!(found_under("unhealthy-autoscaler", &[scaler.clone(), deployment("web")]), ["argocd"]);
     assert_eq!(faults("argocd", &[scaler.clone(), limited]), NONE);
     assert_eq!(faults("argocd", &[scaler, deployment("web"), range]), NONE);
@@ -100,7 +104,8 @@ fn nothing_is_said_of_a_kind_that_is_nowhere_described() {
 
 #[test]
 fn a_helm_repository_of_type_oci_needs_no_status() {
-    let repository = object("source.toolkit.fluxcd.io/v1", "HelmRepository", "charts").with("spec.type", "oci".into());
+    let repository = object("source.toolkit.fluxcd.io/v1", "HelmRepository", "charts")
+        .with("spec", json!({"type": "oci", "url": "oci://example.com/charts"}));
     assert_eq!(everything("all", &[repository]), NONE);
 }
 
@@ -108,6 +113,7 @@ fn a_helm_repository_of_type_oci_needs_no_status() {
 fn an_autoscaler_needs_a_target_that_scales() {
     let scaler = |kind: &str| {
         object("autoscaling/v2", "HorizontalPodAutoscaler", "h")
+            .with("spec.maxReplicas", 3.into())
             .with("spec.scaleTargetRef", json!({"kind": kind, "name": "w"}))
     };
     assert_eq!(faults("argocd", &[scaler("DaemonSet")]), ["error unhealthy-autoscaler HorizontalPodAutoscaler/h"]);

@@ -16,13 +16,14 @@ fn post(object: Value) -> Value {
 
 #[test]
 fn each_way_of_naming_a_secret_is_a_need_unless_optional() {
-    let container = |key: &str, list: Value| json!([{"name": "main", key: list}]);
+    let containers = |key: &str, list: Value| json!([container("reader", json!({key: list}))]);
     for optional in [false, true] {
-        let named = json!({"name": "key", "key": "k", "optional": optional});
+        let named = json!({"name": "key", "optional": optional});
+        let one_key = named.clone().with("key", "k".into());
         for (key, value) in [
             ("volumes", json!([{"name": "v", "projected": {"sources": [{"secret": named}]}}])),
-            ("containers", container("env", json!([{"name": "K", "valueFrom": {"secretKeyRef": named}}]))),
-            ("initContainers", container("envFrom", json!([{"secretRef": named}]))),
+            ("containers", containers("env", json!([{"name": "K", "valueFrom": {"secretKeyRef": one_key}}]))),
+            ("initContainers", containers("envFrom", json!([{"secretRef": named}]))),
         ] {
             let found = faults("helm4", &[deployment("web").mounting("other").pod(key, value), post(secret("key"))]);
             assert_eq!(found, if optional { &NONE[..] } else { &DEADLOCK }, "{key}");
@@ -97,6 +98,7 @@ fn an_upgrade_hook_finds_what_the_install_left() {
 #[test]
 fn an_early_hook_may_need_its_rights_or_its_database() {
     let binding = object("rbac.authorization.k8s.io/v1", "RoleBinding", "b")
+        .with("roleRef", json!({"kind": "Role", "name": "r"}))
         .with("subjects", json!([{"kind": "ServiceAccount", "name": "a"}]));
     let account = pre(object("v1", "ServiceAccount", "a"));
     assert_eq!(
@@ -104,8 +106,11 @@ fn an_early_hook_may_need_its_rights_or_its_database() {
         ["warning deadlock Job/m"]
     );
 
-    let with = |container: Value| {
-        faults("helm4", &[pre(job("m").pod("containers", json!([container]))), service("db"), deployment("db")])
+    let with = |fields: Value| {
+        faults(
+            "helm4",
+            &[pre(job("m").pod("containers", json!([container("main", fields)]))), service("db"), deployment("db")],
+        )
     };
     assert_eq!(
         with(json!({"env": [{"name": "DATABASE_URL", "value": "postgres://app@db.shop.svc:5432/app"}]})),
@@ -122,8 +127,10 @@ fn an_early_hook_may_need_its_rights_or_its_database() {
 #[test]
 fn init_containers_that_wait_for_each_other_are_one_finding() {
     let waiting = |name: &str, other: &str| {
-        deployment(name)
-            .pod("initContainers", json!([{"command": ["kubectl", "rollout", "status", format!("deploy/{other}")]}]))
+        deployment(name).pod(
+            "initContainers",
+            json!([container("wait", json!({"command": ["kubectl", "rollout", "status", format!("deploy/{other}")]}))]),
+        )
     };
     assert_eq!(faults("kapp", &[waiting("web", "api"), waiting("api", "web")]), DEADLOCK);
 }
@@ -144,11 +151,13 @@ fn a_webhook_is_matched_as_the_api_server_would_but_for_its_version() {
     assert!(refused(json!({"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "shop"}}})));
     assert!(refused(json!({"matchConditions": [{"name": "c", "expression": "object.metadata.name == 'zed'"}]})));
     assert!(!refused(json!({"failurePolicy": "Ignore"})));
-    assert!(!refused(json!({"objectSelector": {"matchLabels": {"checked": "yes"}}})));
+    assert!(!refused(json!({"objectSelector": {"matchLabels": {"checked": "always"}}})));
     assert!(!refused(json!({"namespaceSelector": {"matchExpressions": [{"key": "opted-in", "operator": "Exists"}]}})));
     assert!(!refused(json!({"matchConditions": [{"name": "c", "expression": "object.metadata.name != 'zed'"}]})));
     assert!(!refused(json!({"clientConfig": {"url": "https://example.com/"}})));
-    assert!(!refused(json!({"rules": [{"apiGroups": ["*"], "resources": ["*"], "operations": ["UPDATE"]}]})));
+    assert!(!refused(
+        json!({"rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["*"], "operations": ["UPDATE"]}]})
+    ));
 }
 
 #[test]
@@ -179,6 +188,10 @@ fn a_webhook_beside_its_own_pods_is_a_race() {
 #[test]
 fn an_aggregated_api_needs_its_backend() {
     let api = object("apiregistration.k8s.io/v1", "APIService", "v1.example.com")
+        .with(
+            "spec",
+            json!({"group": "example.com", "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 1}),
+        )
         .with("spec.service", json!({"name": "api", "namespace": "shop"}));
     let late = [api.clone().annotated(WAVE, "-1"), service("api"), deployment("api")];
     assert_eq!(faults("argocd", &late), ["error deadlock APIService/v1.example.com"]);
@@ -191,8 +204,7 @@ fn an_aggregated_api_needs_its_backend() {
 
 #[test]
 fn a_crd_is_a_template_only_where_its_source_says_so() {
-    let crd = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com")
-        .with("spec", json!({"group": "example.com", "names": {"kind": "Widget", "plural": "widgets"}}));
+    let crd = widget_crd(json!({"type": "object"}));
     let from = |source: &str, resource: Value| {
         let text = yaml(&[crd.clone(), resource]).replacen("---\n", &format!("---\n{source}\n"), 1);
         findings_in("--waiter helm3,argocd", &text).iter().map(brief).collect::<Vec<_>>()
@@ -212,8 +224,7 @@ fn only_helm_trips_on_a_namespace_that_comes_later() {
 
 #[test]
 fn a_wave_over_an_object_with_no_health_check_waits_for_nothing() {
-    let app = |name: &str| object("argoproj.io/v1alpha1", "Application", name);
-    let objects = vec![app("first"), app("second").annotated(WAVE, "1")];
+    let objects = vec![application("first"), application("second").annotated(WAVE, "1")];
     assert_eq!(faults("argocd", &objects), ["warning wave-without-health Application/first"]);
     let snippet = findings("--waiter argocd", &objects)[0]["snippet"].as_str().unwrap().to_owned();
     let settings = object("v1", "ConfigMap", "argocd-cm").with("data", read(&snippet)[0]["data"].clone());
@@ -223,11 +234,12 @@ fn a_wave_over_an_object_with_no_health_check_waits_for_nothing() {
 #[test]
 fn depends_on_is_checked_within_one_kind() {
     let release = |name: &str, other: &str| {
-        object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name).with("spec.dependsOn", json!([{"name": other}]))
+        object("helm.toolkit.fluxcd.io/v2", "HelmRelease", name)
+            .with("spec", json!({"interval": "1h", "dependsOn": [{"name": other}]}))
     };
     assert_eq!(faults("helm3", &[release("a", "b"), release("b", "a")]), ["error depends-on-cycle HelmRelease/a"]);
     assert_eq!(faults("flux-kustomize", &[release("a", "a")]), ["error depends-on-cycle HelmRelease/a"]);
-    let other_kind = object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "b");
+    let other_kind = flux_kustomization("b");
     assert_eq!(
         faults("flux-kustomize", &[release("a", "b"), other_kind]),
         ["warning depends-on-wrong-kind HelmRelease/a"]

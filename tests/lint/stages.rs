@@ -100,7 +100,7 @@ fn flux_waits_only_once_on_an_object_that_it_never_updates() {
 
 #[test]
 fn a_suspended_object_is_only_noted_where_nothing_shows_a_wait() {
-    let suspended = [object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "k").with("spec.suspend", true.into())];
+    let suspended = [flux_kustomization("k").with("spec.suspend", true.into())];
     assert_eq!(findings("", &suspended).iter().map(brief).collect::<Vec<_>>(), ["note paused-object Kustomization/k"]);
     assert_eq!(faults("flux-kustomize", &suspended), ["warning paused-object Kustomization/k"]);
 }
@@ -192,7 +192,7 @@ fn the_wait_rule_for_a_kind_takes_no_status_of_an_earlier_generation() {
 #[test]
 fn a_later_wave_of_mere_data_counts_only_on_an_application() {
     let policy = object("kyverno.io/v1", "ClusterPolicy", "labels");
-    let application = object("argoproj.io/v1alpha1", "Application", "base");
+    let application = application("base");
     let before = |first: &Value, later: Value| faults("argocd", &[first.clone(), later.annotated(WAVE, "1")]);
     assert_eq!(before(&policy, config_map("settings")), NONE);
     assert_eq!(before(&policy, deployment("web")), ["warning wave-without-health ClusterPolicy/labels"]);

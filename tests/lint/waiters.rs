@@ -51,9 +51,8 @@ fn a_guess_is_an_error_only_where_all_agree() {
     let paused = findings("", &[deployment("web").with("spec.paused", true.into())]);
     assert!(paused.iter().map(brief).any(|line| line == "warning paused-object Deployment/web"));
 
-    let class =
-        object("storage.k8s.io/v1", "StorageClass", "lazy").with("volumeBindingMode", "WaitForFirstConsumer".into());
-    let claim = object("v1", "PersistentVolumeClaim", "data").with("spec.storageClassName", "lazy".into());
+    let class = storage_class("lazy").with("volumeBindingMode", "WaitForFirstConsumer".into());
+    let claim = volume_claim("data").with("spec.storageClassName", "lazy".into());
     assert_eq!(
         findings("", &[class, claim]).iter().map(brief).collect::<Vec<_>>(),
         ["error unbound-claim PersistentVolumeClaim/data"]

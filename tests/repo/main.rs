@@ -42,7 +42,7 @@ const NEEDS_KUSTOMIZE: &str = "replacements: [{source: {kind: Service}, targets:
 /// An Application that deploys a folder of the checkout.
 fn application(path: &str, more: &str) -> String {
     format!(
-        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: app}}\nspec:\n  destination: {{namespace: shop}}\n  \
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: app}}\nspec:\n  project: default\n  destination: {{namespace: shop}}\n  \
          source: {{repoURL: 'https://example.test/fleet.git', path: {path}, {more}}}\n"
     )
 }
@@ -65,8 +65,15 @@ fn column(ran: &Ran, list: &str, pointer: &str) -> Vec<String> {
     column
 }
 
-/// The names of the objects with a warning or an error.
+/// The names of the objects with a warning or an error. Tests show what was rendered in names, which need not be valid.
 #[track_caller]
 fn reported(ran: &Ran) -> Vec<String> {
-    column(ran, "findings", "/object/name")
+    let report = ran.json();
+    let is_about_name = |finding: &serde_json::Value| finding["message"].to_string().contains("`metadata.name` is");
+    let findings = report["findings"].as_array().unwrap().iter();
+    let findings = findings.filter(|finding| finding["severity"] != "note" && !is_about_name(finding));
+    let mut names: Vec<String> =
+        findings.map(|finding| finding["object"]["name"].as_str().unwrap().to_owned()).collect();
+    names.sort();
+    names
 }

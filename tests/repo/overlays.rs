@@ -69,7 +69,7 @@ replacements: [{path: type.yaml}]
         .write("settings.env", "type=LoadBalancer\n")
         .write("prod/kustomization.yaml", settings)
         .write("prod/notes.txt", "")
-        .write("prod/ports.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: edge}\nspec: {ports: [{port: 443}]}\n")
+        .write("prod/ports.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: edge}\nspec: {ports: [{port: 80, name: http}]}\n")
         .write("prod/prefix.yaml", "{apiVersion: builtin, kind: PrefixTransformer, metadata: {name: p}, prefix: my-, fieldSpecs: [{path: metadata/name}]}")
         .write("prod/type.yaml", "source: {kind: ConfigMap, fieldPath: data.type}\ntargets: [{select: {kind: Service}, fieldPaths: [spec.type]}]\n");
     assert_eq!(repository.findings(&["."]), ["base/edge.yaml:6 optional-status my-edge-x"]);

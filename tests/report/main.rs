@@ -36,7 +36,7 @@ fn check_stdin(format: &str, args: &[&str], input: &str) -> Ran {
 fn ingress(name: &str) -> Value {
     json!({
         "apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": name},
-        "spec": {"ingressClassName": "edge"},
+        "spec": {"ingressClassName": "edge", "defaultBackend": {"service": {"name": "web", "port": {"number": 80}}}},
     })
 }
 

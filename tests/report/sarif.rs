@@ -145,8 +145,7 @@ fn apply(fix: &Value, root: &Path) {
 
 #[test]
 fn a_fix_makes_the_same_files_as_the_flag() {
-    let flow =
-        "{apiVersion: networking.k8s.io/v1, kind: Ingress, spec: {ingressClassName: é名}, metadata: {name: a}}\n";
+    let flow = "{apiVersion: networking.k8s.io/v1, kind: Ingress, spec: {rules: [{}]}, status: {note: é名}, metadata: {name: a}}\n";
     let windows = INGRESS.replace('\n', "\r\n");
     for files in [&[("a.yaml", INGRESS)][..], &[("a.yaml", flow)], &[("a.yaml", &windows)], &WEBHOOK] {
         let (by_viewer, by_flag) = (repository(files), repository(files));

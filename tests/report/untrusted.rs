@@ -89,7 +89,8 @@ fn a_name_cannot_drive_a_terminal_or_a_runner() {
         assert!(!report.contains(['\x1b', '\u{9b}', '\u{202e}', '\r']), "{format}: {report:?}");
         assert!(!report.contains("##[") && !report.contains("##vso["), "{format}: {report}");
         let commands = report.lines().filter(|line| line.trim_start().starts_with("::")).count();
-        assert_eq!(commands, usize::from(format == "github"), "{format}: {report}");
+        // One finding is on the wait, and one on the name.
+        assert_eq!(commands, 2 * usize::from(format == "github"), "{format}: {report}");
     }
     assert!(check_stdin("github", &[], &input).stdout.contains("%250A"));
     assert_eq!(check_stdin("json", &[], &input).json()["findings"][0]["object"]["name"], name);

@@ -1,6 +1,7 @@
 //! Gathers the facts of a cluster. What may not be read, or does not show, stays unknown and is told as a gap.
 
 mod addresses;
+mod api_server;
 mod flux;
 mod listing;
 mod placement;
@@ -79,6 +80,7 @@ impl<'a> Surveyor<'a> {
         self.addresses(settled).await?;
         self.crds(catalog).await?;
         self.flux().await?;
+        self.api_server(catalog, settled).await?;
         Ok(self.survey)
     }
 

@@ -206,12 +206,14 @@ impl<'a> Reach<'a> {
             |repository: &'a Repository, deploy: &Deploy| Some(repository.tree[deploy.node?].owner.object.value());
         let is_same = old.len() == unit.objects.len()
             && old.iter().zip(&unit.objects).all(|(old, new)| old.is_like(new))
+            && (unit.upgrade_failure.is_none()
+                || reached.predecessor.is_some_and(|it| it.rendered.upgrade_failure.is_some()))
             && reached.predecessor.and_then(|old| owner(base, old)) == owner(self.repository, deploy);
         if !is_left_out && !was_unseen && !is_same {
             // A place in the old text would mislead in a report, unless the object is gone.
             let names: HashSet<_> = unit.objects.iter().map(|object| (object.kind(), object.name())).collect();
             let placed = |object: &&Object| match names.contains(&(object.kind(), object.name())) {
-                true => Object::from_value(object.full_value().clone()),
+                true => object.detached(),
                 false => (*object).clone(),
             };
             unit.previous = Some(old.iter().map(placed).collect());

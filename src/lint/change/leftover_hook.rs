@@ -38,10 +38,14 @@ spec:
 const SHORT_TTL_SECONDS: u64 = 600;
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
-    super::upgrade_hooks(simulation).filter_map(|id| leftover(simulation, id)).collect()
+    let runs = |id: Id| matches!(simulation.release.object(id).kind(), "Job" | "Pod");
+    let has_leftover_run =
+        super::upgrade_hooks(simulation).any(|id| runs(id) && leftover(simulation, id, false).is_some());
+    super::upgrade_hooks(simulation).filter_map(|id| leftover(simulation, id, has_leftover_run)).collect()
 }
 
-fn leftover(simulation: &Simulation, id: Id) -> Option<Draft> {
+/// `has_leftover_run` says that a Job or a Pod of the upgrade is reported. Mending that alone would not be enough.
+fn leftover(simulation: &Simulation, id: Id, has_leftover_run: bool) -> Option<Draft> {
     let (release, writing) = (simulation.release, &simulation.writing);
     let (object, method) = (release.object(id), writing.method(id));
     let cleanup = writing.cleanup(object).filter(|_| method != Method::Recreate)?;
@@ -58,6 +62,8 @@ fn leftover(simulation: &Simulation, id: Id) -> Option<Draft> {
         (!has_run || ttl.is_some()).then_some("an earlier run has left it")
     } else if runs && !cleanup.on_failure {
         Some("an earlier run of it has failed")
+    } else if has_leftover_run && !runs && method == Method::Create && object.kind() != "CustomResourceDefinition" {
+        Some("an earlier run was cut short")
     } else {
         return None;
     };

@@ -1,11 +1,13 @@
 //! Rules that report an [`Obstacle`] or a hook's lifecycle problem, and the helpers that they share.
 
 pub mod blocked_connection;
+pub mod dropped_field;
 pub mod endless_job;
 pub mod held_hook;
 pub mod immutable_field;
 pub mod leftover_hook;
 pub mod pod_never_starts;
+mod refusals;
 pub mod refused_object;
 pub mod refused_pod;
 pub mod server_answer;
@@ -94,6 +96,7 @@ fn refused<'s>(simulation: &'s Simulation, kind: ObstacleKind) -> Vec<Affected<'
             let obstacles = simulation.needs.obstacles(task.id).iter();
             obstacles
                 .filter(move |it| it.kind == kind && stages::meets(schedule, task, it))
+                .filter(move |it| simulation.writing.sends(task.id, it.refused_under))
                 .map(move |it| (position, it))
         });
         (schedule, met.collect())

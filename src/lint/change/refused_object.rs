@@ -1,8 +1,9 @@
-//! An object is refused whatever the cluster holds.
+//! The API server or the deploy tool refuses an object.
 
+use crate::lint::engine::chain::Affected;
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::{FieldPath, field};
-use crate::model::change::{ObstacleKind, size};
+use crate::model::change::{Obstacle, ObstacleKind, size};
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::finding::{Group, Label};
 use crate::model::release::Id;
@@ -14,11 +15,13 @@ pub static RULE: Rule = Rule {
     id: "refused-object",
     summary: "The API server or the deploy tool refuses an object.",
     severity: Severity::Error,
-    finds: "A kind that its built-in group does not have, or an API version that has been removed. A name that is \
-        too long, a selector that misses its own pods, a mount with no volume, a request above its limit. An object \
-        that is too large for the API server or for client-side apply. A claim or a Service beyond a quota. An \
-        object, a destination or a source that the Application's AppProject does not allow. With `--live` and under \
-        `waitlint helm`, any write that the API server refuses in a dry run, and an object of another Helm release.",
+    finds: "An object that breaks the schema of its kind or the API server's further rules, whether the kind is \
+        built in or its CRD is in sight. A kind or an API version that is not served. What only some tools refuse, \
+        such as an unknown field, a repeated key, or a Job that is replaced whole. An upgrade that Helm refuses \
+        over `crds/` or ownership. An object that is too large, or beyond a quota. What the Application's \
+        AppProject does not allow. With cluster facts, a kind or a namespace that nothing provides, and a webhook \
+        that fails closed and has no backend. With `--live` and under `waitlint helm`, any write that the API server \
+        refuses in a dry run, and an object of another Helm release.",
     why: "The deploy fails at that object, and what was applied before it stays.",
     example: Example {
         waiter: Waiter::Argocd,
@@ -35,8 +38,7 @@ metadata: {name: web}
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let invalid = super::refused(simulation, ObstacleKind::Validity).into_iter();
-    let mut drafts: Vec<Draft> =
-        invalid.map(|found| super::failure(simulation, &RULE, found.id, &found.items).only_on(found.only_on)).collect();
+    let mut drafts: Vec<Draft> = invalid.map(|found| invalid_object(simulation, &found)).collect();
     let mut reported: foldhash::HashSet<Id> = drafts.iter().map(|draft| draft.id).collect();
     let project = simulation.setup.owner.as_ref().and_then(|owner| Project::of(simulation.release, owner));
     let tasks = simulation.install.schedule.tasks.iter();
@@ -45,10 +47,31 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let refusal = |at: usize| {
         let id = others[at];
         let forbidden = project.as_ref().and_then(|project| forbidden(simulation, project, id));
-        forbidden.or_else(|| too_large(simulation, id)).or_else(|| out_of_bounds(simulation, id)).map(Box::new)
+        let refusal = forbidden.or_else(|| too_large(simulation, id)).or_else(|| out_of_bounds(simulation, id));
+        refusal.or_else(|| super::refusals::of_object(simulation, id)).map(Box::new)
     };
     drafts.extend(simulation.release.spread().each(others.len(), refusal).into_iter().flatten().map(|draft| *draft));
+    if simulation.release.unit.upgrade_failure.is_some() {
+        let spare = others.iter().find(|&&id| drafts.iter().all(|draft| draft.id != id));
+        drafts.extend(spare.and_then(|&id| super::refusals::failing_template(simulation, id)));
+    }
     drafts
+}
+
+fn invalid_object(simulation: &Simulation, found: &Affected<Obstacle>) -> Draft {
+    let mut obstacles: Vec<Obstacle> = Vec::new();
+    for &obstacle in &found.items {
+        let doubt = simulation.writing.doubt_of_sending(obstacle.refused_under);
+        obstacles
+            .push(Obstacle { condition: obstacle.condition.clone().or(doubt.map(str::to_owned)), ..obstacle.clone() });
+    }
+    obstacles.sort_by_key(|obstacle| obstacle.condition.is_some());
+    // A misspelt field is both unknown and missing.
+    let mut fields = foldhash::HashSet::default();
+    let distinct: Vec<&Obstacle> = obstacles.iter().filter(|obstacle| fields.insert(&obstacle.field)).collect();
+    let draft = super::failure(simulation, &RULE, found.id, &distinct).only_on(found.only_on);
+    let place = |other: &&Obstacle| Label::new(simulation.release.object(found.id), other.field.clone(), &other.label);
+    distinct.iter().skip(1).map(place).fold(draft, Draft::related)
 }
 
 fn forbidden(simulation: &Simulation, project: &Project, id: Id) -> Option<Draft> {

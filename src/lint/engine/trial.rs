@@ -288,7 +288,7 @@ impl Trial<'_> {
         }
 
         let setup = WaitSetup { owner: objects.split_off(owner).pop(), ..self.state.setup.clone() };
-        let unit = Unit { objects, setups: Vec::new(), ..self.state.unit.clone() };
+        let unit = Unit { objects, ..self.state.unit.clone() };
         let results = RuleResults::of(&self.drafts(&unit, &setup, changes));
         (made, TrialState { unit, setup, results, changes })
     }

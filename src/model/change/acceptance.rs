@@ -1,173 +1,129 @@
-//! Is the object valid? Only the slips that templates make are looked for: a full check is a schema linter's job.
+//! Is the object valid? It is judged by the schema of its kind.
 
-use foldhash::HashSet;
-use serde_json::Value;
+use std::sync::Arc;
 
-use super::resources::{exceeds, quantity};
-use super::{Obstacle, ObstacleFinder, ObstacleKind, is_unresolved};
-use crate::base::spelling::closest;
-use crate::catalog;
+use super::validation::{Standard, Violation, ViolationKind, is_patch, violations};
+use super::{Obstacle, ObstacleFinder};
+use crate::catalog::schema::{FieldSchema, ServedKind};
 use crate::manifest::{FieldPath, Fields, Object, field};
-use crate::model::release::pods::Pods;
-use crate::model::release::{Id, is_built_in, selector};
+use crate::model::finding::Label;
+use crate::model::release::{Id, Release, is_built_in};
 
-/// The groups of which the catalogue has every kind, and that seldom gain one.
-const COMPLETE_GROUPS: &[&str] =
-    &["apps", "autoscaling", "batch", "networking.k8s.io", "policy", "rbac.authorization.k8s.io"];
+const CRD_GROUP: &str = "apiextensions.k8s.io";
+const CRD_KIND: &str = "CustomResourceDefinition";
 
-fn invalid(field: FieldPath, label: impl Into<String>, cause: String, help: impl Into<String>) -> Option<Obstacle> {
-    Some(Obstacle::new(ObstacleKind::Validity, field, label, cause).help(help))
+/// What is in sight of one API version and kind.
+pub(super) struct KindSchemas {
+    served: Option<&'static ServedKind>,
+    /// The CRDs that the cluster may have, each with its schema for that version if it has one. An object is refused
+    /// only if all of them refuse it.
+    crds: Vec<(Object, Option<Arc<FieldSchema>>)>,
+    /// They only lie in the same repository, and nothing shows that they go to the same cluster.
+    are_crds_presumed: bool,
 }
 
 impl ObstacleFinder<'_, '_> {
     pub(super) fn invalid(&self, id: Id) -> Vec<Obstacle> {
         let object = self.release.object(id);
-        if !is_built_in(object.group()) {
-            return Vec::new();
+        let schemas = self.schemas.get(&(object.api_version(), object.kind()), || Arc::new(self.schemas_of(object)));
+        let crds: Vec<&Object> = schemas.crds.iter().map(|(crd, _)| crd).collect();
+        let mut found = match self.unserved(id, &crds) {
+            Some(unserved) => vec![unserved],
+            None => self.against_schema(id, &schemas),
+        };
+        if schemas.are_crds_presumed && !crds.is_empty() {
+            let doubt = |obstacle: Obstacle| {
+                let is_by_crd = !is_in_metadata(&obstacle.field);
+                obstacle.perhaps_if(is_by_crd.then_some("the cluster has the CRD that is in this repository"))
+            };
+            found = found.into_iter().map(doubt).collect();
         }
-        let mut found = Vec::from_iter(
-            self.unserved(id).or_else(|| long_name(object)).or_else(|| super::size::too_much_data(object)),
-        );
-        // A container with no image is a part of an object, which is laid over the rest.
-        if let Some(pods) = Pods::of(object).filter(|pods| pods.containers().all(|(_, _, it)| it["image"].is_string()))
-        {
-            found.extend(
-                [
-                    foreign_selector(object, pods),
-                    unknown_volume(object, pods),
-                    request_above_limit(pods),
-                    both_strategies(object),
-                ]
-                .into_iter()
-                .flatten(),
-            );
+        found.extend(is_built_in(object.group()).then(|| super::size::too_much_data(object)).flatten());
+        if !found.is_empty() && is_patch(object) {
+            found.clear();
         }
         found
     }
 
-    fn unserved(&self, id: Id) -> Option<Obstacle> {
-        let object = self.release.object(id);
-        let (api_version, kind) = (object.api_version(), object.kind());
-        if let Some(entry) = self.release.entry(id) {
-            let is_gone = entry.retired.contains_key(&entry.version) && object.version() == "v1";
-            if is_gone {
-                let help = "The kind was removed before it reached `v1`: leave it out.";
-                return invalid(
-                    field!["apiVersion"],
-                    "never served",
-                    format!("`{api_version}` has no kind `{kind}`"),
-                    help,
-                );
+    fn schemas_of(&self, object: &Object) -> KindSchemas {
+        let (release, group, kind) = (self.release, object.group(), object.kind());
+        let defines = |crd: &&Object| crd["spec"]["group"] == group && crd["spec"]["names"]["kind"] == kind;
+        let mut crds: Vec<&Object> = Vec::new();
+        if !is_built_in(group) {
+            crds.extend(release.of_kind(CRD_GROUP, CRD_KIND).map(|(_, crd)| crd).filter(defines));
+            for others in [&release.unit.other_objects, &release.settings.crds] {
+                if release.own_crd(group, kind).is_none() {
+                    crds.extend(others.of_kind(CRD_GROUP, CRD_KIND).filter(defines));
+                }
             }
-            let since = entry.retired.get(object.version())?;
-            let cause = format!("no cluster since then serves {kind} as `{api_version}`");
-            let obstacle = invalid(
-                field!["apiVersion"],
-                format!("removed in {since}"),
-                cause,
-                "Use the kind's present API version.",
-            )?;
-            return Some(
-                obstacle
-                    .only_if(format!("the cluster runs Kubernetes {since} or later"))
-                    .shared(format!("{kind} as {api_version}")),
-            );
         }
-        // A group of one word may be some other tool's, and a kind that is like no known one may be new.
-        let known: Vec<(&str, &str)> = catalog::built_in_kinds().filter(|(group, _)| is_built_in(group)).collect();
-        let siblings = known.iter().filter(|(group, _)| *group == object.group()).map(|(_, kind)| *kind);
-        let is_version = object.version().strip_prefix('v').is_some_and(|rest| rest.starts_with(['1', '2']));
-        siblings.clone().next().filter(|_| is_version && !kind.ends_with("List"))?;
-        let home = known
-            .iter()
-            .filter(|(group, other)| *other == kind && *group != "extensions")
-            .map(|(group, _)| *group)
-            .next();
-        let help = match (home, closest(kind, siblings)) {
-            (Some(""), _) => format!("{kind} is in the core group: write `apiVersion: v1`."),
-            (Some(group), _) => format!("{kind} is in the group `{group}`."),
-            (None, Some(meant)) => format!("Did you mean `{meant}`?"),
-            (None, None) if COMPLETE_GROUPS.contains(&object.group()) => "Correct its `apiVersion`.".to_owned(),
-            (None, None) => return None,
+        let with_schema =
+            |crd: &Object| (crd.clone(), release.settings.catalog.custom_schemas.of(crd, object.version()));
+        let is_given = release.settings.crds.of_kind(CRD_GROUP, CRD_KIND).any(|crd| defines(&crd));
+        KindSchemas {
+            are_crds_presumed: !is_given && release.own_crd(group, kind).is_none() && !release.unit.has_owner(),
+            served: ServedKind::find(object.api_version(), kind),
+            crds: crds.into_iter().map(with_schema).collect(),
+        }
+    }
+
+    fn against_schema(&self, id: Id, schemas: &KindSchemas) -> Vec<Obstacle> {
+        let (release, object) = (self.release, self.release.object(id));
+        let is_custom = !is_built_in(object.group());
+        let judge = |schema: Option<&FieldSchema>, is_namespaced: bool| {
+            let kubernetes_minor = release.kubernetes_minor();
+            let found = violations(object, Standard { schema, is_custom, is_namespaced, kubernetes_minor });
+            found.into_iter().filter_map(|violation| self.weigh(id, violation)).collect::<Vec<Obstacle>>()
         };
-        let obstacle = invalid(field!["kind"], "no such kind", format!("`{api_version}` has no kind `{kind}`"), help)?;
-        Some(
-            obstacle
-                .perhaps_if((object.group() == "extensions").then_some("the cluster runs Kubernetes 1.16 or later")),
-        )
+        if !schemas.crds.is_empty() {
+            let by_crd = |(crd, schema): &(Object, Option<Arc<FieldSchema>>)| {
+                let found = judge(schema.as_deref(), crd["spec"]["scope"] == "Namespaced").into_iter();
+                found.map(|obstacle| with_crd(obstacle, crd)).collect::<Vec<Obstacle>>()
+            };
+            let mut verdicts = schemas.crds.iter().map(by_crd);
+            let mut found = verdicts.next().unwrap_or_default();
+            while let Some(other) = verdicts.next().filter(|_| !found.is_empty()) {
+                found.retain(|obstacle| other.iter().any(|it| it.field == obstacle.field));
+            }
+            return found;
+        }
+        match schemas.served.and_then(|served| Some((served.schema()?, served.is_namespaced == Some(true)))) {
+            Some((schema, is_namespaced)) => {
+                let doubt = |obstacle: Obstacle| {
+                    let is_by_crd = is_custom && !is_in_metadata(&obstacle.field);
+                    obstacle.perhaps_if(is_by_crd.then_some("the cluster's CRD is like the one that waitlint knows"))
+                };
+                judge(Some(schema), is_namespaced).into_iter().map(doubt).collect()
+            }
+            // An unknown kind may be no cluster's, or that of an aggregated API with its own rules for names.
+            None if is_custom && release.entry(id).is_some() => judge(None, !release.is_cluster_scoped(id)),
+            None => Vec::new(),
+        }
     }
 }
 
-fn long_name(object: &Object) -> Option<Obstacle> {
-    let most = match object.kind() {
-        "CronJob" => 52,
-        "Job" | "Service" | "Namespace" => 63,
-        _ => 253,
-    };
-    let length = Some(object.name().len()).filter(|&length| length > most && !is_unresolved(object.name()))?;
-    let cause = format!("its name has {length} characters, and that of a {} may have {most}", object.kind());
-    invalid(field!["metadata", "name"], "too long", cause, "Shorten the name, or the release name that goes into it.")
+/// What a CRD that is not in the deploy, such as the previous revision's, makes of a custom resource.
+pub fn refusals_by_crd(release: &Release, id: Id, crd: &Object) -> Vec<Obstacle> {
+    let object = release.object(id);
+    let schema = release.settings.catalog.custom_schemas.of(crd, object.version());
+    let standard =
+        Standard { schema: schema.as_deref(), is_custom: true, is_namespaced: false, kubernetes_minor: None };
+    let found = violations(object, standard).into_iter().filter(|it| it.kind != ViolationKind::Absence);
+    super::served::unserved_version(object, &[crd], "its")
+        .into_iter()
+        .chain(found.map(Violation::into_obstacle))
+        .collect()
 }
 
-fn foreign_selector(object: &Object, pods: Pods) -> Option<Obstacle> {
-    let own = &object["spec"]["selector"];
-    let is_plain = |labels: &Value| {
-        labels.entries().all(|(key, value)| !is_unresolved(key) && value.as_str().is_some_and(|it| !is_unresolved(it)))
-    };
-    if object.group() != "apps" || !pods.labels().is_object() || selector::matches(own, |key| pods.label(key)) {
-        return None;
+fn is_in_metadata(field: &FieldPath) -> bool {
+    field.0.starts_with(&field!["metadata"].0)
+}
+
+fn with_crd(obstacle: Obstacle, crd: &Object) -> Obstacle {
+    if crd.source().is_none() || is_in_metadata(&obstacle.field) {
+        return obstacle;
     }
-    let cause = "its selector does not match the labels of its own pods".to_owned();
-    invalid(
-        field!["spec", "selector"],
-        "matches no pod of its own",
-        cause,
-        "Give the pod template each label that the selector names.",
-    )
-    .filter(|_| is_plain(pods.labels()) && is_plain(&own["matchLabels"]))
-}
-
-fn unknown_volume(object: &Object, pods: Pods) -> Option<Obstacle> {
-    let claims = object["spec"]["volumeClaimTemplates"].items().iter().map(|claim| claim["metadata"]["name"].text());
-    let volumes: HashSet<&str> =
-        pods.spec()["volumes"].items().iter().map(|volume| volume["name"].text()).chain(claims).collect();
-    // A webhook may add a volume to a Pod before it is checked, and older servers check only the pods of a StatefulSet.
-    let doubt = (object.kind() == "StatefulSet").then_some("no webhook adds that volume");
-    pods.containers().filter(|_| object.kind() != "Pod").find_map(|(list, position, container)| {
-        let mut mounts = container["volumeMounts"].items().iter().map(|mount| mount["name"].text()).enumerate();
-        let (index, name) = mounts.find(|(_, name)| !volumes.contains(name) && !is_unresolved(name))?;
-        let cause = format!("`{}` mounts the volume `{name}`, which the pod does not have", container["name"].text());
-        invalid(
-            pods.path(field![list, position, "volumeMounts", index]),
-            "no such volume",
-            cause,
-            "Add the volume, or drop the mount.",
-        )
-        .map(|obstacle| obstacle.perhaps_if(doubt))
-    })
-}
-
-fn request_above_limit(pods: Pods) -> Option<Obstacle> {
-    pods.containers().find_map(|(list, position, container)| {
-        let resources = &container["resources"];
-        let is_above = |(name, request): &(&String, &Value)| {
-            quantity(request)
-                .zip(quantity(&resources["limits"][name]))
-                .is_some_and(|(request, limit)| exceeds(request, limit))
-        };
-        let (resource, _) = resources["requests"].entries().find(is_above)?;
-        let cause = format!("`{}` requests more {resource} than its limit", container["name"].text());
-        let field = pods.path(field![list, position, "resources", "requests", resource.as_str()]);
-        invalid(field, "above the limit", cause, "Lower the request, or raise the limit.")
-    })
-}
-
-fn both_strategies(object: &Object) -> Option<Obstacle> {
-    let strategy = &object["spec"]["strategy"];
-    (object.kind() == "Deployment" && strategy["type"] == "Recreate" && strategy["rollingUpdate"].is_object())
-        .then_some(())?;
-    let cause = "`rollingUpdate` may not stand beside `type: Recreate`".to_owned();
-    invalid(field!["spec", "strategy", "rollingUpdate"], "not with Recreate", cause, "Remove `rollingUpdate`.")
+    obstacle.related(Label::new(crd, field!["metadata", "name"], "its CRD"))
 }
 
 /// Whether server-side apply of `new` over `old` leaves a `rollingUpdate` beside `type: Recreate`, and so is refused.

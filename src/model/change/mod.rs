@@ -4,6 +4,7 @@
 //! them at its own stage. An obstacle needs evidence in the manifests, the previous revision or the facts.
 
 mod acceptance;
+mod certainty;
 mod comparison;
 mod ending;
 pub mod finalizers;
@@ -20,17 +21,21 @@ mod quota;
 mod resources;
 mod rollout;
 mod security;
+mod served;
 pub mod size;
 mod start;
 mod storage;
 mod transition;
+mod validation;
+mod webhooks;
 
 use std::sync::{Arc, OnceLock};
 
-pub use acceptance::keeps_defaulted_strategy;
+pub use acceptance::{keeps_defaulted_strategy, refusals_by_crd};
 pub use ending::never_ends;
 pub use namespace::mutates_pods;
-pub use obstacle::{Obstacle, ObstacleFix, ObstacleKind, Occasion};
+pub use obstacle::{Obstacle, ObstacleFix, ObstacleKind, Occasion, RefusedUnder};
+pub use validation::UNKNOWN_FIELD;
 
 use self::namespace::NamespaceConstraints;
 use crate::base::memo::Memo;
@@ -49,6 +54,8 @@ pub struct ObstacleFinder<'r, 'a> {
     holders: OnceLock<storage::Holders<'a>>,
     workload_settings: OnceLock<omissions::WorkloadSettings<'a>>,
     pods_are_mutated: OnceLock<bool>,
+    is_left_undeployed: OnceLock<bool>,
+    schemas: Memo<(&'a str, &'a str), Arc<acceptance::KindSchemas>>,
 }
 
 impl<'r, 'a> ObstacleFinder<'r, 'a> {
@@ -63,6 +70,8 @@ impl<'r, 'a> ObstacleFinder<'r, 'a> {
             holders: OnceLock::new(),
             workload_settings: OnceLock::new(),
             pods_are_mutated: OnceLock::new(),
+            is_left_undeployed: OnceLock::new(),
+            schemas: Memo::default(),
         }
     }
 
@@ -70,6 +79,7 @@ impl<'r, 'a> ObstacleFinder<'r, 'a> {
     pub fn obstacles(&self, id: Id, needs: &[Need]) -> Vec<Obstacle> {
         let object = self.release.object(id);
         let mut found = self.invalid(id);
+        found.extend(self.unserved_webhook(id));
         found.extend(self.immutable(id));
         found.extend(self.transitions(id));
         if matches!(self.release.dry_run_answer(object), Some(DryRunAnswer::Accepted)) {
@@ -84,6 +94,7 @@ impl<'r, 'a> ObstacleFinder<'r, 'a> {
         };
 
         let mut of_pods = self.pod_security(id, pods);
+        of_pods.extend(self.unserved_pod_webhook(id, pods));
         of_pods.extend(self.pod_quota(id, pods));
         of_pods.extend(self.limit_ranges(id, pods));
         of_pods.extend(self.absent_pod_classes(pods));

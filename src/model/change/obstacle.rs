@@ -41,10 +41,27 @@ pub enum Occasion {
     PostHook,
 }
 
+/// The ways of sending an object under which its write is refused.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum RefusedUnder {
+    #[default]
+    Any,
+    ServerSideApply,
+    /// Server-side apply of the fields as they are written. A tool that decodes the object first drops this one.
+    UndecodedApply,
+    /// A number or a boolean in the object's own annotations, which a kustomization puts in quotes.
+    UnquotedAnnotation,
+    /// The same in its labels, which kustomize-controller then drops.
+    UnquotedLabel,
+    /// A word such as `yes` or `on`, which is a boolean to all but kustomize.
+    UnquotedWord,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Obstacle {
     pub kind: ObstacleKind,
     pub occasion: Occasion,
+    pub refused_under: RefusedUnder,
     pub field: FieldPath,
     /// A few words to show at `field`.
     pub label: String,

@@ -11,8 +11,8 @@ use super::{CrdOutline, NamespaceFacts, NodeGroup};
 use crate::base::text::printable;
 use crate::manifest::Source;
 
-/// Version 2 adds sections to version 1, and changes none.
-pub(super) const VERSION: u64 = 2;
+/// Each version adds sections to the one before, and changes none.
+pub(super) const VERSION: u64 = 3;
 const CLASS_KINDS: &[&str] = &["GatewayClass", "IngressClass", "PriorityClass", "RuntimeClass", "StorageClass"];
 const ADDRESS_KINDS: &[&str] = &["Gateway", "Ingress", "Service"];
 const WRITE_AGAIN: &str =
@@ -22,6 +22,10 @@ const WRITE_AGAIN: &str =
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct FactsFile {
     version: FactsVersion,
+    /// The API server's version.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "lenient_version", serialize_with = "version_text")]
+    pub kubernetes: Option<Version>,
     /// By the kind of class. An empty list says that the cluster has none.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub classes: BTreeMap<String, Vec<Class>>,
@@ -46,6 +50,18 @@ pub struct FactsFile {
     pub mutates_pods: bool,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub namespaces: BTreeMap<String, NamespaceFacts>,
+    /// The name of every namespace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub all_namespaces: Option<BTreeSet<String>>,
+    /// The admission webhooks that fail closed, and are not known to have a backend.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub webhooks: Vec<ClusterWebhook>,
+    /// The API groups that an APIService serves. Where present, it is complete.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub aggregated_groups: Option<BTreeSet<String>>,
+    /// By [`kind_key`], the kinds of which the cluster has objects, and none with a status.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub without_status: BTreeSet<String>,
     /// By [`kind_key`]. If present, this lists every CRD of the cluster.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crds: Option<BTreeMap<String, CrdOutline>>,
@@ -80,6 +96,18 @@ pub struct Address {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub class: Option<String>,
     pub published: bool,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClusterWebhook {
+    /// `KIND/NAME` of the object that registers it.
+    pub configuration: String,
+    /// Its Service is known to have no ready pod. Otherwise nothing showed either way.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unserved: bool,
+    /// Its `name`, `rules`, selectors, `matchConditions` and `clientConfig.service`.
+    pub webhook: serde_json::Value,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
@@ -159,6 +187,15 @@ impl FactsFile {
             .map_err(|error| refuse(error.render_with_formatter(&serde_saphyr::UserMessageFormatter), WRITE_AGAIN))?;
         file.validate().map_err(|cause| refuse(cause, WRITE_AGAIN))?;
         Ok(file)
+    }
+
+    /// Whether a kind of this group can only come from a CRD. Files before version 3 say nothing of aggregated APIs.
+    pub fn rules_out_aggregation(&self, group: &str) -> bool {
+        const OFTEN_AGGREGATED: [&str; 4] = ["openshift.io", "projectcalico.org", "metrics.k8s.io", "cozystack.io"];
+        match &self.aggregated_groups {
+            Some(groups) => !groups.contains(group),
+            None => self.version.0 >= 3 && !OFTEN_AGGREGATED.iter().any(|domain| group.ends_with(domain)),
+        }
     }
 
     /// Rejects mistakes, such as a misspelt kind, that would otherwise silently mean "unknown".

@@ -7,7 +7,7 @@ mod update;
 
 use std::sync::Arc;
 
-pub use file::{Address, Class, FactsFile, Flux, kind_key};
+pub use file::{Address, Class, ClusterWebhook, FactsFile, Flux, kind_key};
 pub use outline::CrdOutline;
 pub use placement::{NamespaceFacts, NodeGroup, PER_NODE, Taint};
 pub use update::FactsText;

@@ -15,6 +15,8 @@ const HEADER: &str = "# Cluster facts, from `waitlint facts`. What is not listed
 const DIGESTS: &str = "# As written, so that corrections can be kept:";
 /// A survey may see some entries of these sections and miss others.
 const KEYED_SECTIONS: [&str; 5] = ["addresses", "classes", "controllers", "flux", "namespaces"];
+/// These list faults, and are left out once those are mended. An old entry would be reported for ever.
+const FAULT_SECTIONS: [&str; 2] = ["webhooks", "withoutStatus"];
 
 #[derive(Default)]
 pub struct FactsText {
@@ -34,7 +36,9 @@ impl FactsText {
             let (found, stored) = (new.get(name), old.sections.get(name));
             let is_corrected = old.is_corrected(name);
             // `autoscaled` is left out when it is false, which a survey that saw the nodes knows.
-            let may_be_unseen = has_gaps && !(name == "autoscaled" && new.contains_key("nodes"));
+            let may_be_unseen = has_gaps
+                && !(name == "autoscaled" && new.contains_key("nodes"))
+                && !FAULT_SECTIONS.contains(&name.as_str());
             let value = match (is_corrected, stored) {
                 _ if name == "version" => found.cloned(),
                 (Some(true), _) => stored.cloned(),

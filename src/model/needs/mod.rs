@@ -20,6 +20,7 @@ pub use access::RbacIndex;
 use declared::CreatedObjects;
 use foldhash::HashSet;
 pub use gates::{Gate, GateKind};
+pub use webhooks::{is_called_for, is_called_for_pods};
 
 use crate::manifest::FieldPath;
 use crate::model::change::finalizers::{Finalized, finalized};

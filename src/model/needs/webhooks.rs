@@ -54,6 +54,68 @@ struct AdmissionRequest<'r> {
     namespace: Option<&'r str>,
 }
 
+impl<'r> AdmissionRequest<'r> {
+    fn for_object(release: &Release<'r>, id: Id, resource: &'r str) -> Self {
+        let (object, cluster_scoped) = (release.object(id), release.is_cluster_scoped(id));
+        Self {
+            group: object.group(),
+            resource,
+            object: object.value(),
+            labels: object["metadata"].at("labels"),
+            cluster_scoped,
+            namespace: if object.is("", "Namespace") {
+                Some(object.name())
+            } else {
+                release.namespace(id).filter(|_| !cluster_scoped)
+            },
+        }
+    }
+
+    fn for_pods(release: &Release<'r>, id: Id, pods: Pods<'r>) -> Self {
+        Self {
+            group: "",
+            resource: "pods",
+            object: &release.object(id)["spec"]["template"],
+            labels: pods.labels(),
+            cluster_scoped: false,
+            namespace: release.namespace(id),
+        }
+    }
+
+    fn is_taken_by(&self, definition: &Value, namespace_labels: &Value) -> bool {
+        let conditions = definition["matchConditions"].items().iter().map(|it| it["expression"].text().into());
+        let webhook = OwnWebhook {
+            configuration: 0,
+            position: 0,
+            definition,
+            conditions: conditions.collect(),
+            services: Vec::new(),
+            backends: Vec::new(),
+        };
+        let mut index = Webhooks::default();
+        index.add(webhook, &definition["rules"]);
+        let names = [self.group, "*"].map(|group| [self.resource, "*"].map(|resource| format!("{group}/{resource}")));
+        self.group != GROUP
+            && names.into_iter().flatten().any(|name| index.index.contains_key(&(name, self.cluster_scoped)))
+            && index.all.iter().any(|webhook| webhook.takes(self, namespace_labels))
+    }
+}
+
+/// Whether the API server calls a webhook that is not of the release as the object is created.
+pub fn is_called_for(definition: &Value, release: &Release, id: Id, namespace_labels: &Value) -> bool {
+    AdmissionRequest::for_object(release, id, &plural(release, id)).is_taken_by(definition, namespace_labels)
+}
+
+/// As [`is_called_for`], for the pods that the object makes.
+pub fn is_called_for_pods<'a>(
+    definition: &Value,
+    release: &Release<'a>,
+    (id, pods): (Id, Pods<'a>),
+    namespace_labels: &Value,
+) -> bool {
+    AdmissionRequest::for_pods(release, id, pods).is_taken_by(definition, namespace_labels)
+}
+
 impl<'a> Webhooks<'a> {
     pub(super) fn of(release: &Release<'a>) -> Self {
         let mut webhooks = Self::default();
@@ -114,19 +176,8 @@ impl<'a> Webhooks<'a> {
         if self.all.is_empty() || object.group() == GROUP {
             return Vec::new();
         }
-        let cluster_scoped = release.is_cluster_scoped(id);
-        let request = AdmissionRequest {
-            group: object.group(),
-            resource: &plural(release, id),
-            object: object.value(),
-            labels: object["metadata"].at("labels"),
-            cluster_scoped,
-            namespace: if object.is("", "Namespace") {
-                Some(object.name())
-            } else {
-                release.namespace(id).filter(|_| !cluster_scoped)
-            },
-        };
+        let resource = plural(release, id);
+        let request = AdmissionRequest::for_object(release, id, &resource);
         let gate = |webhook: &OwnWebhook| Gate {
             kind: GateKind::Webhook(webhook.definition["name"].text().to_owned()),
             prerequisite: webhook.configuration,
@@ -141,14 +192,7 @@ impl<'a> Webhooks<'a> {
         if self.all.is_empty() || release.object(id).kind() == "Pod" {
             return Vec::new();
         }
-        let request = AdmissionRequest {
-            group: "",
-            resource: "pods",
-            object: &release.object(id)["spec"]["template"],
-            labels: pods.labels(),
-            cluster_scoped: false,
-            namespace: release.namespace(id),
-        };
+        let request = AdmissionRequest::for_pods(release, id, pods);
         let need = |webhook: &OwnWebhook| {
             let verb =
                 format!("has its pods checked by webhook {}, which is served by", webhook.definition["name"].text());

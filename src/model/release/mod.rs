@@ -22,5 +22,5 @@ pub use links::link_targets;
 pub use live::{DryRunAnswer, LiveKey, LiveState, RefusalReason, ServerRefusal};
 pub use other_objects::{OtherObjects, SoughtObject, SoughtObjects};
 pub use setup::{Operation, WaitSetup, Waiter};
-pub use unit::{Settings, Unit};
+pub use unit::{BuildTraits, Settings, Unit, UpgradeFailure};
 pub use view::{Id, Release, is_built_in};

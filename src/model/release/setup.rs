@@ -98,6 +98,8 @@ pub struct WaitSetup {
     pub server_side: Option<bool>,
     /// Helm's `--force` or `--force-replace`, which replaces objects instead of patching them.
     pub replaces: bool,
+    /// Helm itself is at work. Before it changes anything, it checks who owns each live object.
+    pub checks_ownership: bool,
     /// The version of the owner's Flux controller, which may run in a different cluster from the target.
     pub controller: Option<semver::Version>,
 }
@@ -119,6 +121,7 @@ impl WaitSetup {
             no_hooks: false,
             server_side: None,
             replaces: false,
+            checks_ownership: false,
             controller: None,
         }
     }

@@ -37,9 +37,39 @@ pub struct Unit {
     pub is_partial: bool,
     /// Its chart gives other objects for the operation that its setups do not name, and those are a unit of their own.
     pub is_for_one_operation: bool,
+    pub build: BuildTraits,
+    /// The cluster's version of Kubernetes, where the user has stated it.
+    pub kube_version: Option<String>,
+    pub upgrade_failure: Option<UpgradeFailure>,
+}
+
+/// What went into a unit's objects, besides the text that they were read from.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuildTraits {
+    pub is_kustomized: bool,
+    /// A kustomization or a post-renderer has a patch.
+    pub is_patched: bool,
+    /// Its chart gets more values than those in sight.
+    pub lacks_values: bool,
+    /// Its chart calls `lookup`, which finds nothing offline.
+    pub looks_up: bool,
+}
+
+/// A template that fails on an upgrade, and not on an install.
+#[derive(Clone, Debug)]
+pub struct UpgradeFailure {
+    /// An object of the kind `Chart` that stands for the template.
+    pub chart: Object,
+    /// Helm's own words.
+    pub message: String,
 }
 
 impl Unit {
+    /// Whether a Flux or Argo CD object in sight deploys it.
+    pub fn has_owner(&self) -> bool {
+        self.setups.iter().any(|setup| setup.owner.is_some())
+    }
+
     /// A difference from an object that was made up is no surer than that object, so a unit takes its predecessor's
     /// stand-ins too.
     pub fn add_stand_ins(&mut self, stand_ins: &[String]) {

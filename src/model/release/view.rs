@@ -125,6 +125,12 @@ impl<'a> Release<'a> {
         self.unit.objects.iter().enumerate()
     }
 
+    /// The cluster's minor release of Kubernetes 1: as stated, such as `1.34` or `v1.34.2-eks`, or else by the facts.
+    pub fn kubernetes_minor(&self) -> Option<u64> {
+        let stated = self.unit.kube_version.as_deref().and_then(|it| it.split(['.', '-', '+']).nth(1)?.parse().ok());
+        stated.or(self.settings.facts.file().kubernetes.as_ref().map(|version| version.minor))
+    }
+
     pub fn spread(&self) -> Spread {
         Spread::over(self.objects().len())
     }

@@ -16,8 +16,9 @@ use super::packed::PackedChart;
 use super::revisions;
 use super::schema::SCHEMA_FILE;
 use super::stand_ins::{Repairs, unaffected_templates};
-use crate::manifest::{Fields, Location, Object, ObjectRef};
+use crate::manifest::{self, Fields, Location, Object, ObjectRef, Source};
 use crate::model::gap::{Cause, Gap, Loss};
+use crate::model::release::UpgradeFailure;
 use crate::render::tool::{CHART, FOLDER, Tool, ToolJob};
 use crate::render::{ChartRecipe, Rendered, Renderer, merge_values};
 use crate::source::{embedded, paths};
@@ -109,6 +110,7 @@ impl HelmTemplate<'_> {
             Ok(install) => install,
             Err(gap) => return gap.into(),
         };
+        install.looks_up = self.chart.templates_mention("lookup ");
         let reads_operation = || [".IsUpgrade", ".IsInstall"].iter().any(|text| self.chart.templates_mention(text));
         if self.recipe.has_upgrades && !install.has_failed() && reads_operation() {
             let is_same = |upgrade: &Rendered| {
@@ -116,8 +118,12 @@ impl HelmTemplate<'_> {
                     && upgrade.objects.iter().zip(&install.objects).all(|(new, old)| is_alike(new.value(), old.value()))
             };
             // Charts refuse an upgrade whose passwords they cannot look up, which is no fault of the values.
-            install.on_upgrade =
-                self.run(true).ok().filter(|upgrade| !upgrade.has_failed() && !is_same(upgrade)).map(Box::new);
+            let upgrade = self.run(true).ok();
+            let is_certain = !install.looks_up && !self.lacks_values && install.stand_ins.is_empty();
+            let refusal = upgrade.as_ref().and_then(|upgrade| upgrade.refusal.as_ref()).filter(|_| is_certain);
+            install.upgrade_failure = refusal.and_then(|refusal| self.upgrade_failure(refusal));
+            let differs = |upgrade: &Rendered| !upgrade.has_failed() && !is_same(upgrade);
+            install.on_upgrade = upgrade.filter(|it| install.upgrade_failure.is_none() && differs(it)).map(Box::new);
         }
         if install.gaps.iter().any(|gap| gap.cause == Cause::Remote) {
             let metadata = ChartMetadata::of(&self.renderer.files, self.path);
@@ -201,6 +207,16 @@ impl HelmTemplate<'_> {
             rendered.upgrade_quirks.renamed = self.named_by_revision(&packed, &objects);
         }
         Ok(Rendered { objects, ..rendered })
+    }
+
+    /// Makes an object that seems to come from the template which Helm names, so that a finding is traced there.
+    fn upgrade_failure(&self, refusal: &Gap) -> Option<UpgradeFailure> {
+        let complaint = Complaint::new(refusal.reason.split_once(": ")?.1.to_owned());
+        let template = &complaint.places.first()?.template;
+        let chart = json!({"apiVersion": "v2", "kind": "Chart", "metadata": {"name": template.split('/').next()}});
+        let source =
+            Source::rendered(paths::name(self.path), Some(self.path), format!("# Source: {template}\n{chart}\n"));
+        Some(UpgradeFailure { chart: manifest::parse(&source).objects.pop()?, message: complaint.said })
     }
 
     fn named_by_revision(&self, packed: &PackedChart, objects: &[Object]) -> Vec<ObjectRef> {

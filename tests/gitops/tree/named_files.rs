@@ -5,7 +5,8 @@ use crate::tree_rules::bootstrapped;
 
 const SETTINGS: &str =
     "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings, namespace: flux-system}\ndata: {PAUSED: 'false'}\n";
-const DEPLOYMENT: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n  paused: ${PAUSED}\n";
+const DEPLOYMENT: &str =
+    "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, namespace: shop}\nspec:\n  paused: ${PAUSED}\n";
 
 fn fleet() -> Repository {
     let reader = |name: &str| {

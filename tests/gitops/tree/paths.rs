@@ -14,7 +14,7 @@ fn a_path_is_missing_only_where_the_source_is_this_checkouts_main_branch() {
         let report = repository.check();
         assert_eq!((report.outline(), report.causes()), (vec![], vec![cause]));
     };
-    let tagged = "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: flux-system, namespace: flux-system}\nspec: {ref: {tag: v1}}\n";
+    let tagged = "---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: flux-system, namespace: flux-system}\nspec: {interval: 1h, url: 'https://example.com/fleet', ref: {tag: v1}}\n";
     unchecked(bootstrapped(&(kustomization("old", "./gone", "") + tagged), &[]), "remote");
     unchecked(bootstrapped(&kustomization("each", "./apps/${ENV}", ""), &[]), "values");
     let with_submodule = bootstrapped(&kustomization("theirs", "./vendor/deploy", ""), &[]);

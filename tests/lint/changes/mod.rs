@@ -4,6 +4,7 @@ mod admission;
 mod incidents;
 mod needs;
 mod placement;
+mod refusals;
 mod runs;
 mod sound;
 mod start;

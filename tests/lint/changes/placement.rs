@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{Change, claim, flow, hook, mounting, node, on, quota, running};
-use crate::harness::{Build, HOOK, NONE, deployment, faults, object, rendered, secret, workload};
+use crate::harness::{
+    Build, HOOK, NONE, deployment, faults, object, rendered, secret, storage_class, volume_claim, workload,
+};
 
 const UNPLACED: [&str; 1] = ["error unplaced-pod Deployment/web"];
 const STUCK: [&str; 1] = ["error stuck-rollout Deployment/web"];
@@ -105,9 +107,8 @@ fn the_cure_is_unsafe_and_is_one_that_the_server_takes() {
 
 #[test]
 fn a_claim_template_needs_a_default_class() {
-    let db =
-        [workload("StatefulSet", "db").with("spec.volumeClaimTemplates", flow("[{metadata: {name: data}, spec: {}}]"))];
-    let class = crate::harness::object("storage.k8s.io/v1", "StorageClass", "disk");
+    let db = [workload("StatefulSet", "db").with("spec.volumeClaimTemplates", json!([volume_claim("data")]))];
+    let class = storage_class("disk");
     assert_eq!(on(std::slice::from_ref(&class)).faults("helm4", &db), ["error unplaced-pod StatefulSet/db"]);
     assert_eq!(
         on(&[class.annotated("storageclass.kubernetes.io/is-default-class", "true")]).faults("helm4", &db),
@@ -130,8 +131,9 @@ fn a_required_affinity_needs_the_pod_that_it_names() {
 
 #[test]
 fn a_claim_that_something_else_binds_needs_no_pod() {
-    let claim = object("v1", "PersistentVolumeClaim", "disk").with("spec.storageClassName", "manual".into());
-    let volume = object("v1", "PersistentVolume", "disk").with("spec.storageClassName", "manual".into());
+    let claim = volume_claim("disk").with("spec.storageClassName", "manual".into());
+    let volume = object("v1", "PersistentVolume", "disk").with(
+"spec", flow("{storageClassName: manual, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, hostPath: {path: /disk}}"));
     let imported = claim.clone().annotated("cdi.kubevirt.io/storage.bind.immediate.requested", "true");
     assert_eq!(faults("helm3", &[claim.clone(), volume]), NONE);
     assert_eq!(faults("helm3", &[imported]), NONE);

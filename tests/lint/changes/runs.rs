@@ -82,8 +82,9 @@ fn a_finished_pod_holds_a_claim_too() {
 #[test]
 fn an_upgrade_hook_cannot_have_the_right_that_its_upgrade_brings() {
     let rbac = |kind: &str| object("rbac.authorization.k8s.io/v1", kind, "r");
-    let role =
-        |resources: &str| rbac("Role").with("rules", flow(&format!("[{{verbs: [get], resources: [{resources}]}}]")));
+    let role = |resources: &str| {
+        rbac("Role").with("rules", flow(&format!("[{{apiGroups: [''], verbs: [get], resources: [{resources}]}}]")))
+    };
     let binding = rbac("RoleBinding")
         .with("roleRef", flow("{kind: Role, name: r}"))
         .with("subjects", flow("[{kind: ServiceAccount, name: default}]"));

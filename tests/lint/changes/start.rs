@@ -141,7 +141,7 @@ fn a_secret_is_doubted_where_a_controller_makes_another_or_it_lies_elsewhere() {
 fn a_volume_that_the_containers_pass_over_is_not_needed() {
     let volumes = flow("[{name: tmp, emptyDir: {}}, {name: key, secret: {secretName: key}}]");
     let seed = |mount: &str| {
-        running(hook("seed", "pre-install"), &format!("volumeMounts: [{{name: {mount}}}]"))
+        running(hook("seed", "pre-install"), &format!("volumeMounts: [{{name: {mount}, mountPath: /data}}]"))
             .pod("volumes", volumes.clone())
     };
     assert_eq!(faults("helm3", &[secret("key"), seed("tmp")]), NONE);

@@ -3,11 +3,14 @@
 use serde_json::{Value, json};
 
 use super::{Change, after, claim, flow, running};
-use crate::harness::{Build, NONE, deployment, faults, job, object, rendered, secret, service, widget, workload};
+use crate::harness::{
+    Build, NONE, deployment, faults, job, object, rendered, secret, service, widget, widget_crd, workload,
+};
 
 fn with_claims(size: &str, extra: &str) -> Value {
-    let template =
-        format!("[{{metadata: {{name: data}}, spec: {{{extra} resources: {{requests: {{storage: {size}}}}}}}}}]");
+    let template = format!(
+        "[{{metadata: {{name: data}}, spec: {{{extra} accessModes: [ReadWriteOnce], resources: {{requests: {{storage: {size}}}}}}}}}]"
+    );
     workload("StatefulSet", "db").with("spec.volumeClaimTemplates", flow(&template))
 }
 
@@ -26,7 +29,7 @@ fn a_fixed_field_may_not_change() {
         (frozen("one"), frozen("two")),
         (data("2Gi"), data("1Gi")),
         (service("web"), service("web").with("spec.clusterIP", "None".into())),
-        (secret("key"), secret("key").with("type", "kubernetes.io/tls".into())),
+        (secret("key"), secret("key").with("type", "example.com/key".into())),
     ] {
         let found = after(&[old]).faults("kapp", std::slice::from_ref(&new));
         assert!(matches!(&found[..], [only] if only.starts_with("error immutable-field")), "{new}: {found:?}");
@@ -58,11 +61,7 @@ fn a_secrets_values_are_never_shown() {
 #[test]
 fn a_crd_holds_fields_fixed_in_the_input_and_in_the_facts() {
     let spec = "{type: object, properties: {size: {type: integer}, region: {type: string, x-kubernetes-validations: [{rule: self == oldSelf}]}}}";
-    let version = format!("{{name: v1, served: true, schema: {{openAPIV3Schema: {{properties: {{spec: {spec}}}}}}}}}");
-    let crd = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com").with(
-        "spec",
-        flow(&format!("{{group: example.com, names: {{kind: Widget, plural: widgets}}, versions: [{version}]}}")),
-    );
+    let crd = widget_crd(json!({"properties": {"spec": flow(spec)}}));
     let widget = |region: &str, size: u64| widget().with("spec", json!({"region": region, "size": size}));
     let change = after(&[crd.clone(), widget("north", 1)]);
     assert_eq!(change.faults("argocd", &[crd.clone(), widget("south", 1)]), ["error immutable-field Widget/zed"]);
@@ -115,11 +114,7 @@ fn an_invalid_object_is_refused() {
 #[test]
 fn client_side_apply_has_a_limit_of_its_own() {
     let field = |index: usize| (format!("option{index}"), json!({"type": "string", "description": "word ".repeat(80)}));
-    let crd = |fields: usize| {
-        let schema = json!({"openAPIV3Schema": {"properties": (0..fields).map(field).collect::<Value>()}});
-        object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "big")
-            .with("spec.versions", json!([{"name": "v1", "schema": schema}]))
-    };
+    let crd = |fields: usize| widget_crd(json!({"properties": (0..fields).map(field).collect::<Value>()}));
     for (fields, expected) in [(100, 0), (570, 0), (600, 1), (900, 1)] {
         assert_eq!(crd(fields).to_string().len() > 262_144, expected == 1);
         assert_eq!(faults("argocd", &[crd(fields)]).len(), expected, "{fields}");

@@ -1,0 +1,18 @@
+# finding: refused-object ConfigMap/settings
+# flux-kustomize: fails on install
+# twin: {name: settings} => {name: settings, namespace: flux-system}
+---
+# file: clusters/prod/all.yaml
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  interval: 10m
+  prune: true
+  path: ./apps
+  sourceRef: {kind: GitRepository, name: flux-system}
+---
+# file: apps/all.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
