@@ -85,6 +85,11 @@ func (o Object) Text(path ...string) string {
 
 // Set writes a JSON value at a path.
 func (o Object) Set(value any, path ...string) {
+	// Charts often leave `annotations:` with nothing under it.
+	parent := path[:len(path)-1]
+	if above, found, _ := unstructured.NestedFieldNoCopy(o.Object, parent...); found && above == nil {
+		unstructured.RemoveNestedField(o.Object, parent...)
+	}
 	if err := unstructured.SetNestedField(o.Object, value, path...); err != nil {
 		panic(err)
 	}
