@@ -2,10 +2,15 @@
 
 use std::fs;
 
-use crate::repository::{CONFIG_MAP, Repository, bare_release, kustomization, release};
+use crate::repository::{Repository, bare_release, kustomization, release};
 use crate::support::project;
 
 const REMOTE: &str = "chartRef: {kind: OCIRepository, name: elsewhere}";
+/// Several Kustomizations may apply this one.
+const CONFIG_MAP: &str = "apiVersion: v1
+kind: ConfigMap
+metadata: {name: plain, namespace: shop, annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}}
+";
 const SERVICE: &str = "apiVersion: v1\nkind: Service\nmetadata: {name: frontend}\nspec: {ports: [{port: 80}]}\n";
 
 /// A cluster with its bootstrap, so that all that is applied to it is known.

@@ -8,7 +8,7 @@ use crate::support::{project, run};
 const INLINE: &str = "postBuild: {substitute: {REGION: east}}";
 
 fn script(text: &str) -> String {
-    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "script"}, "data": {"run": text}}).to_string()
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "script", "namespace": "shop"}, "data": {"run": text}}).to_string()
 }
 
 /// A cluster that deploys itself, with `more` beside its Kustomizations.

@@ -42,7 +42,7 @@ spec:
 
 #[test]
 fn a_repository_of_a_cluster_has_its_error_first_and_its_notes_last() {
-    let owners = application("shop") + &kustomization("reports", "./work", "wait: true\n  targetNamespace: work");
+    let owners = application("shop") + &kustomization("reports", "./work", "wait: true\ntargetNamespace: work");
     let shop = [CERTIFICATE, SERVICE, &ingress("shop", "edge"), &ingress("admin", "edge")].concat();
     let repository =
         Repository::new(&[("owners/all.yaml", &owners), ("shop/all.yaml", &shop), ("work/all.yaml", PAUSED)]);

@@ -119,7 +119,8 @@ impl HelmTemplate<'_> {
             };
             // Charts refuse an upgrade whose passwords they cannot look up, which is no fault of the values.
             let upgrade = self.run(true).ok();
-            let is_certain = !install.looks_up && !self.lacks_values && install.stand_ins.is_empty();
+            let has_its_values = missing_values.is_empty() && (self.recipe.is_from_options || !self.lacks_values);
+            let is_certain = has_its_values && !install.looks_up && install.stand_ins.is_empty();
             let refusal = upgrade.as_ref().and_then(|upgrade| upgrade.refusal.as_ref()).filter(|_| is_certain);
             install.upgrade_failure = refusal.and_then(|refusal| self.upgrade_failure(refusal));
             let differs = |upgrade: &Rendered| !upgrade.has_failed() && !is_same(upgrade);
