@@ -199,7 +199,9 @@ impl ValueFormat {
             Self::QuotaResource => "a resource such as `pods`, `requests.cpu` or `count/jobs.batch`",
             Self::RelativePath => "a relative path without `..`",
             Self::ResourceField => "a resource such as `limits.cpu` or `requests.memory`",
-            Self::Schedule => "five cron fields such as `0 6 * * 1-5`, with any time zone in `timeZone`",
+            Self::Schedule => {
+                "five cron fields such as `0 6 * * 1-5`, with weekdays from 0 to 6, and any time zone in `timeZone`"
+            }
             Self::Size => "a quantity above zero, such as `2G` or `2Gi`",
             Self::TimeZone => "a time zone such as `Europe/Paris`",
             Self::VariableField => {

@@ -315,7 +315,12 @@ impl RelatedObject {
             uid: about["uid"].text().to_owned(),
             time: times.into_iter().find_map(time).or(own.time),
             reason: event["reason"].text().to_owned(),
-            complaint: if event["type"] == "Warning" { reason_and_message(event) } else { String::new() },
+            // The API server sends `ClusterIPNotAllocated` when its own cache lags behind a new Service, and mends that.
+            complaint: if event["type"] == "Warning" && event["reason"] != "ClusterIPNotAllocated" {
+                reason_and_message(event)
+            } else {
+                String::new()
+            },
             trouble: Trouble::reported_in(event),
             ..own
         }

@@ -56,6 +56,24 @@ fn a_finding_gives_the_line_the_value_what_is_allowed_and_what_was_meant() {
 }
 
 #[test]
+fn amounts_are_rounded_up_and_a_volume_that_a_claim_replaces_is_not_judged() {
+    let amounts = |request: &str| web(&format!("resources: {{requests: {{cpu: {request}}}, limits: {{cpu: 0.3333}}}}"));
+    assert_eq!(faults("helm4", &[amounts("334m")]), [""; 0]);
+    assert_eq!(faults("helm4", &[amounts("335m")]), WEB);
+
+    let set = |claim: &str| {
+        let mut set =
+            deployment("web").pod("volumes", json!([{"name": "data", "emptyDir": {}, "hostPath": {"path": "/a"}}]));
+        let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+        set["kind"] = json!("StatefulSet");
+        set["spec"]["volumeClaimTemplates"] = json!([{"metadata": {"name": claim}, "spec": spec}]);
+        faults("helm4", &[set])
+    };
+    assert_eq!(set("data"), [""; 0]);
+    assert_eq!(set("other"), ["error refused-object StatefulSet/web"]);
+}
+
+#[test]
 fn a_misspelt_required_field_is_one_finding_at_that_line() {
     let objects = [web("ports: [{containerport: 80}]")];
     let line = yaml(&objects).lines().position(|line| line.contains("containerport")).unwrap() + 1;

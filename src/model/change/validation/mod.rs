@@ -17,7 +17,7 @@ pub use violation::{UNKNOWN_FIELD, Violation, ViolationKind, WRONG_TYPE};
 
 use super::RefusedUnder;
 use crate::catalog::schema::{FieldSchema, JsonType, ListType, ValueFormat, object_meta};
-use crate::manifest::{FieldPath, Fields, Object, Step};
+use crate::manifest::{FieldPath, Fields, Object, Step, field};
 
 /// More would only lengthen a finding.
 const MAX_VIOLATIONS: usize = 12;
@@ -93,9 +93,19 @@ impl<'v> Validator<'v> {
                 && (earlier.kind != ViolationKind::Absence || earlier.field == violation.field)
                 && [RefusedUnder::Any, violation.refused_under].contains(&earlier.refused_under)
         };
-        if self.found.len() < MAX_VIOLATIONS && !self.found.iter().any(covers) {
+        let is_skipped = violation.kind != ViolationKind::Shape && self.is_in_replaced_volume(&violation.field);
+        if self.found.len() < MAX_VIOLATIONS && !is_skipped && !self.found.iter().any(covers) {
             self.found.push(violation);
         }
+    }
+
+    /// The server does not look into a StatefulSet's volume that a claim template of the same name replaces.
+    fn is_in_replaced_volume(&self, field: &FieldPath) -> bool {
+        let volumes = field!["spec", "template", "spec", "volumes"];
+        let volume = field.0.get(..=volumes.0.len()).filter(|steps| steps.starts_with(&volumes.0));
+        let volume = volume.and_then(|steps| FieldPath(steps.to_vec()).find(self.object.value()));
+        let mut claims = self.object["spec"]["volumeClaimTemplates"].items().iter();
+        volume.is_some_and(|volume| claims.any(|claim| claim["metadata"]["name"] == volume["name"]))
     }
 
     fn identity(&mut self, metadata_schema: Option<&FieldSchema>, is_namespaced: bool) {

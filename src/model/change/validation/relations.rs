@@ -130,9 +130,12 @@ impl<'v> Validator<'v> {
             let is_extended = name.contains('/') && !name.contains("kubernetes.io/") || name.starts_with("hugepages-");
             // A limit that is there with no value is zero.
             let is_blank = resources.at("limits").get(name).is_some_and(Value::is_null);
-            match (quantity(request), quantity(limit).or(is_blank.then_some(0.0))) {
+            // The server rounds each amount up to a thousandth before it compares them.
+            let rounded = |value: &Value| quantity(value).map(|amount| (amount * 1000.0 - 1e-6).ceil() / 1000.0);
+            match (rounded(request), rounded(limit).or(is_blank.then_some(0.0))) {
                 (Some(amount), Some(most)) if exceeds(amount, most) => {
-                    let predicate = format!("is {}, and its limit is {}", self.shown(request), self.shown(limit));
+                    let predicate =
+                        format!("is {}, which is more than its limit, {}", self.shown(request), self.shown(limit));
                     self.conflict(place(), "above the limit", &predicate, "Lower the request, or raise the limit.");
                 }
                 (Some(amount), most)

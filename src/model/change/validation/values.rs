@@ -52,7 +52,9 @@ impl Validator<'_> {
             return;
         }
         let help = match value {
-            Value::Number(_) | Value::Bool(_) if expected == STRING => "Put it in quotes, in a template with `quote`.",
+            Value::Number(_) | Value::Bool(_) if expected == STRING => {
+                "Write it as a string: in quotes, or with its unit. In a template, use `quote`."
+            }
             Value::String(text) if text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok() => "Remove the quotes.",
             Value::Object(_) if expected == "a list" => "Begin each item with `- `.",
             _ => "",
