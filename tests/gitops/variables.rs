@@ -133,3 +133,13 @@ fn a_variable_is_unset_only_if_every_name_is_in_sight() {
     // With no variable at all, Flux does not substitute.
     cluster("postBuild: {}", "", &script("${HOST} ${A[@]}")).check().assert_clean();
 }
+
+#[test]
+fn an_unknown_field_is_an_error_whatever_a_hidden_variable_holds() {
+    let crd = std::fs::read_to_string(project("fixtures/refusals/crd.yaml")).unwrap();
+    let report = "{apiVersion: example.com/v1, kind: Report, metadata: {name: daily, namespace: shop}, \
+                  spec: {nonesuch: 'https://${HOST}'}}";
+    let hidden = "postBuild: {substituteFrom: [{kind: Secret, name: vars}]}";
+    let found = cluster(hidden, "", &format!("{crd}---\n{report}")).check();
+    assert!(found.assert_says("nonesuch").outline().contains(&"error refused-object daily".to_owned()), "{found:#?}");
+}

@@ -35,7 +35,7 @@ fn each_module_imports_only_those_above_it() {
 #[test]
 fn a_checkout_is_seen_only_through_its_view() {
     const NOT_OF_A_REVISION: [&str; 6] =
-        ["commit.rs", "disk_cache.rs", "fetch.rs", "flux_parity.rs", "paths.rs", "tool.rs"];
+        ["commit.rs", "disk_cache.rs", "fetch", "flux_parity.rs", "paths.rs", "tool.rs"];
     let direct =
         r"[\w()]*\.(canonicalize|exists|is_dir|is_file|metadata|read_dir|symlink_metadata)\(\)|fs::read|from_file\(";
     let direct = regex::Regex::new(direct).unwrap();
@@ -45,7 +45,7 @@ fn a_checkout_is_seen_only_through_its_view() {
         let calls = direct.find_iter(&text).map(|call| call.as_str());
         let calls: Vec<_> =
             calls.filter(|call| !["kind.", "entry_type()."].iter().any(|known| call.contains(known))).collect();
-        let is_exempt = NOT_OF_A_REVISION.iter().any(|name| path.ends_with(name));
+        let is_exempt = NOT_OF_A_REVISION.iter().any(|name| path.iter().any(|step| step == *name));
         assert!(is_exempt || calls.is_empty(), "{}: {calls:?}", path.display());
     }
 }

@@ -5,6 +5,7 @@ use super::{TreeView, contested_object, short_parent_timeout, unwaited_dependenc
 use crate::gitops::NodeId;
 use crate::lint::registry::{RuleCheck, rules_where};
 use crate::lint::{depends_on_cycle, depends_on_wrong_kind, invalid_annotation};
+use crate::model::change::UNKNOWN_FIELD;
 use crate::model::finding::{Finding, Severity};
 use crate::model::gap::Loss;
 
@@ -31,7 +32,10 @@ impl TreeView<'_> {
         let has_variable = || {
             let lacks_variables = tree.lineage(id).any(|above| tree[above].rendered().has_lost(Loss::Variables));
             let mut labels = std::iter::once(&finding.subject).chain(&finding.related);
-            lacks_variables && labels.any(|label| label.object.value().to_string().contains("${"))
+            // No value of a variable makes an unknown field known.
+            let is_about_a_key =
+                finding.subject.text == UNKNOWN_FIELD && !finding.subject.field.to_string().contains("${");
+            lacks_variables && !is_about_a_key && labels.any(|label| label.object.value().to_string().contains("${"))
         };
         if finding.severity == Severity::Error
             && (rendered.lacks_values() || rendered.has_lost(Loss::Everything) || has_variable())
