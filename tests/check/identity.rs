@@ -288,6 +288,16 @@ fn what_an_owner_that_cannot_be_followed_may_deploy_is_judged() {
 }
 
 #[test]
+fn a_release_is_not_taken_to_provide_the_values_that_it_waits_for() {
+    let repository = committed(&[]);
+    write_releases(&repository, [false; 6]);
+    commit(repository.write("clusters/prod/all.yaml", bootstrap("prod") + &release("shop", "shop", "")));
+    let more = "valuesFrom: [{kind: ConfigMap, name: nope}]";
+    repository.write("clusters/prod/all.yaml", bootstrap("prod") + &release("shop", "shop", more));
+    assert_eq!(Vec::from_iter(errors(&check(&repository, &["--base=HEAD", "."]))), ["unresolved-reference shop"]);
+}
+
+#[test]
 fn stated_roots_leave_the_other_clusters_out() {
     let cluster = |name: &str| bootstrap(name) + &kustomization("apps", &format!("apps/{name}"), "");
     let repository = committed(&[

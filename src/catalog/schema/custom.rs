@@ -10,10 +10,10 @@ use crate::base::memo::Memo;
 use crate::manifest::Object;
 
 /// Holds the CRD, so that no other object takes its address.
-type Slot = (Object, OnceLock<Option<Arc<FieldSchema>>>);
+type SchemaSlot = (Object, OnceLock<Option<Arc<FieldSchema>>>);
 
 #[derive(Default)]
-pub struct CustomSchemas(Memo<(usize, SmolStr), Arc<Slot>>);
+pub struct CustomSchemas(Memo<(usize, SmolStr), Arc<SchemaSlot>>);
 
 impl CustomSchemas {
     /// `None` where the CRD has no schema for that version, or one that the API server would not take.

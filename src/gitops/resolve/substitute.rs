@@ -93,8 +93,8 @@ impl Substitution<'_> {
             // Flux may quote text that is not ASCII, and a stand-in for a variable proves nothing.
             if text.is_ascii() && self.post_build.hidden.is_empty() {
                 let (object, field) = (self.object, &self.field);
-                let cause = "which Flux prints without quotes, is no longer YAML once they are filled in";
-                self.refusal.get_or_insert(format!("`{field}` of {object}, {cause}"));
+                let cause = "which Flux prints without quotes, is no longer YAML once its variables are filled in, as when one is unset";
+                self.refusal.get_or_insert(format!("`{field}` of {object}, `{text}`, {cause}"));
             }
             filled.into()
         })

@@ -90,9 +90,12 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
                 let origins = origins
                     .entry((cluster, family(&target.kind)))
                     .or_insert_with(|| TargetOrigins::at_base(view, reference));
+                // An owner that applies nothing without the target cannot be the one that provides it.
+                let may_provide =
+                    |by: Option<NodeId>| by.is_none_or(|by| !view.tree[by].resolution.requires.contains(target));
                 let unseen = unseen
                     .entry((cluster, target))
-                    .or_insert_with(|| view.unseen_provider(reference, |_| true, |_, _| true));
+                    .or_insert_with(|| view.unseen_provider(reference, may_provide, |_, _| true));
                 of_new(view, reference, *origins, *unseen)
             }
             None => None,

@@ -21,7 +21,7 @@ const FORBIDDEN_VOLUMES: &str = "awsElasticBlockStore azureDisk azureFile cephfs
 const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
 
 /// A field below the pod's `spec`, and the requirement that it violates.
-type Violation = (FieldPath, &'static str);
+type SecurityViolation = (FieldPath, &'static str);
 
 impl ObstacleFinder<'_, '_> {
     pub(super) fn pod_security(&self, id: Id, pods: Pods) -> Vec<Obstacle> {
@@ -61,10 +61,10 @@ pub(super) fn effective<'v>(pods: Pods<'v>, container: &'v Value, key: &str) -> 
     if own.is_null() { &pods.spec()["securityContext"][key] } else { own }
 }
 
-fn baseline(pods: Pods) -> Vec<Violation> {
+fn baseline(pods: Pods) -> Vec<SecurityViolation> {
     let spec = pods.spec();
     let shared = ["hostNetwork", "hostPID", "hostIPC"].into_iter().filter(|key| spec[key].is_true());
-    let mut found: Vec<Violation> =
+    let mut found: Vec<SecurityViolation> =
         shared.map(|key| (field![key], "no `hostNetwork`, `hostPID` or `hostIPC`")).collect();
     let volumes = spec["volumes"].items().iter().enumerate();
     found.extend(
@@ -91,11 +91,12 @@ fn baseline(pods: Pods) -> Vec<Violation> {
     found
 }
 
-fn restricted(pods: Pods) -> Vec<Violation> {
+fn restricted(pods: Pods) -> Vec<SecurityViolation> {
     let spec = pods.spec();
     let is_other = |volume: &Value| volume.entries().any(|(key, it)| !it.is_null() && lists(FORBIDDEN_VOLUMES, key));
     let volumes = spec["volumes"].items().iter().enumerate().filter(|(_, volume)| is_other(volume));
-    let mut found: Vec<Violation> = volumes.map(|(at, _)| (field!["volumes", at], "no volume of that type")).collect();
+    let mut found: Vec<SecurityViolation> =
+        volumes.map(|(at, _)| (field!["volumes", at], "no volume of that type")).collect();
     let (is_linux, shares_users) = (spec["os"]["name"] != "windows", spec["hostUsers"] != false);
     let own = &spec["securityContext"];
     for (list, position, container) in pods.containers() {

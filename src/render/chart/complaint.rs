@@ -26,7 +26,7 @@ pub struct TemplatePlace {
 
 /// What could make Helm accept, in the real deploy, a chart that it refuses here.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Remedy {
+pub enum ComplaintRemedy {
     /// Nothing: the fault is in the chart's own text.
     None,
     /// Only the removal of a value, so none that is out of sight.
@@ -56,25 +56,25 @@ impl Complaint {
     }
 
     /// `can_look_up` is false under Argo CD and kustomize, where `lookup` never finds anything.
-    pub fn remedy(&self, chart: &LoadedChart, can_look_up: bool) -> Remedy {
+    pub fn remedy(&self, chart: &LoadedChart, can_look_up: bool) -> ComplaintRemedy {
         let said = self.said.as_str();
         if self.is_about_schema() {
             let names_extra_key = said.to_lowercase().contains("additional propert");
             // A branch that a key does not fit is no refusal if a value out of sight chooses another branch.
             let has_branches = ["anyOf", "oneOf", "allOf", "must validate"].iter().any(|word| said.contains(word));
             return match said.contains("unexpected EOF") {
-                true => Remedy::None,
-                false if names_extra_key && !has_branches => Remedy::FewerValues,
-                false => Remedy::Values,
+                true => ComplaintRemedy::None,
+                false if names_extra_key && !has_branches => ComplaintRemedy::FewerValues,
+                false => ComplaintRemedy::Values,
             };
         }
         if said.contains("requires kubeVersion") {
-            return Remedy::KubeVersion;
+            return ComplaintRemedy::KubeVersion;
         }
         let texts: Vec<&str> = self.places.iter().filter_map(|place| chart.template(&place.template)).collect();
         let Some(outermost) = texts.first() else {
             let is_about_values = said.contains("type mismatch") || !self.places.is_empty();
-            return if is_about_values { Remedy::Values } else { Remedy::None };
+            return if is_about_values { ComplaintRemedy::Values } else { ComplaintRemedy::None };
         };
         let asks_cluster = |text: &&str| {
             text.contains("APIVersions") || text.contains("KubeVersion") || can_look_up && calls(text, &["lookup"])
@@ -82,15 +82,15 @@ impl Complaint {
         let names_missing_helper = |name: &str| texts.iter().any(|text| text.contains(&format!("\"{name}\"")));
         let missing_helper = said.split_once("no template \"").and_then(|(_, rest)| rest.split('"').next());
         if said.starts_with("parse error") || !outermost.contains("{{") {
-            Remedy::None
+            ComplaintRemedy::None
         } else if missing_helper.is_some_and(names_missing_helper) {
-            Remedy::Dependency
+            ComplaintRemedy::Dependency
         } else if texts.iter().any(asks_cluster) {
-            Remedy::Cluster
+            ComplaintRemedy::Cluster
         } else if chart.reached_from(outermost).iter().any(asks_cluster) {
-            Remedy::ValuesOrCluster
+            ComplaintRemedy::ValuesOrCluster
         } else {
-            Remedy::Values
+            ComplaintRemedy::Values
         }
     }
 }

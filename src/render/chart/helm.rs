@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::bundle::Bundle;
 use super::capabilities;
-use super::complaint::{Complaint, Remedy};
+use super::complaint::{Complaint, ComplaintRemedy};
 use super::contents::{ChartContents, LoadedChart};
 use super::dependencies::{MARKER, MissingDependency};
 use super::layout::{CHART_FILE, ChartMetadata, TemplateOrigin, origin};
@@ -163,7 +163,7 @@ impl HelmTemplate<'_> {
             if complaint.places.is_empty() && !complaint.is_about_schema() {
                 self.check_options()?;
             }
-            let is_repaired = self.remedy(&complaint) != Remedy::None && repairs.answer(&complaint);
+            let is_repaired = self.remedy(&complaint) != ComplaintRemedy::None && repairs.answer(&complaint);
             complaints.push(complaint);
             if !is_repaired {
                 let missing = Vec::from_iter(&chart.missing);
@@ -193,7 +193,7 @@ impl HelmTemplate<'_> {
         rendered.stand_ins.extend(chart.gaps.iter().map(|gap| gap.path.clone()));
         let is_unexpected = |complaint: &&Complaint| match self.remedy(complaint) {
             // A chart that wants a newer Kubernetes than Helm assumes is likely to get one.
-            Remedy::KubeVersion => complaint.said.contains('<'),
+            ComplaintRemedy::KubeVersion => complaint.said.contains('<'),
             _ => !self.lacks_values && missing.is_empty(),
         };
         let doubtful =
@@ -241,10 +241,10 @@ impl HelmTemplate<'_> {
         })
     }
 
-    fn remedy(&self, complaint: &Complaint) -> Remedy {
+    fn remedy(&self, complaint: &Complaint) -> ComplaintRemedy {
         let is_version_stated = self.recipe.kube_version.is_some() || self.renderer.settings.kube_version.is_some();
         match complaint.remedy(self.chart, self.recipe.has_upgrades) {
-            Remedy::KubeVersion if is_version_stated => Remedy::None,
+            ComplaintRemedy::KubeVersion if is_version_stated => ComplaintRemedy::None,
             remedy => remedy,
         }
     }
@@ -260,14 +260,14 @@ impl HelmTemplate<'_> {
     fn certain_refusal(&self, complaints: &[Complaint], has_dependencies: bool) -> Option<Gap> {
         let is_whole = has_dependencies && self.chart.namesakes.is_empty() && self.chart.gaps.is_empty();
         let is_certain = |(position, complaint): &(usize, &Complaint)| match self.remedy(complaint) {
-            Remedy::None if !complaint.places.is_empty() || complaint.is_about_schema() => true,
+            ComplaintRemedy::None if !complaint.places.is_empty() || complaint.is_about_schema() => true,
             // Helm may miss a `Chart.yaml` behind a link that was not followed, or refuse a variable in the release's name.
-            Remedy::None => self.chart.gaps.is_empty() && !self.has_placeholders(),
-            Remedy::FewerValues => !self.has_only_defaults(),
-            Remedy::Dependency => is_whole,
+            ComplaintRemedy::None => self.chart.gaps.is_empty() && !self.has_placeholders(),
+            ComplaintRemedy::FewerValues => !self.has_only_defaults(),
+            ComplaintRemedy::Dependency => is_whole,
             // A later complaint may be the work of a stand-in.
-            Remedy::Values => *position == 0 && is_whole && !self.lacks_values && !self.has_placeholders(),
-            Remedy::ValuesOrCluster | Remedy::Cluster | Remedy::KubeVersion => false,
+            ComplaintRemedy::Values => *position == 0 && is_whole && !self.lacks_values && !self.has_placeholders(),
+            ComplaintRemedy::ValuesOrCluster | ComplaintRemedy::Cluster | ComplaintRemedy::KubeVersion => false,
         };
         let (_, complaint) = complaints.iter().enumerate().find(is_certain)?;
         Some(self.gap(Cause::Malformed, "Helm refuses it", complaint))
@@ -279,8 +279,9 @@ impl HelmTemplate<'_> {
 
     /// See [`Rendered::refusal`].
     fn likely_refusal(&self, complaints: &[Complaint]) -> Option<Gap> {
-        let first =
-            complaints.first().filter(|first| !matches!(self.remedy(first), Remedy::Cluster | Remedy::KubeVersion))?;
+        let first = complaints
+            .first()
+            .filter(|first| !matches!(self.remedy(first), ComplaintRemedy::Cluster | ComplaintRemedy::KubeVersion))?;
         // A schema says only which type it wanted, and a variable may yet have that type.
         let blames_variable = self.has_placeholders() && (first.said.contains('$') || first.said.contains("string"));
         (!blames_variable).then(|| self.gap(Cause::Malformed, "Helm refuses it", first))
@@ -290,7 +291,9 @@ impl HelmTemplate<'_> {
         const MAX_LENGTH: usize = 1000;
         let (word, remedy) = (paths::quoted(self.path), self.remedy(complaint));
         let cure = match (cause, remedy) {
-            (Cause::Values, Remedy::KubeVersion) => Some("name the cluster's version with --kube-version".to_owned()),
+            (Cause::Values, ComplaintRemedy::KubeVersion) => {
+                Some("name the cluster's version with --kube-version".to_owned())
+            }
             (Cause::Values, _) => Some(format!(
                 "give the values with `waitlint check {word} --values FILE`, or under `charts` in .waitlint.yaml"
             )),
@@ -303,7 +306,9 @@ impl HelmTemplate<'_> {
         };
         let with = self.recipe.values_in_checkout().next_back().map(|file| format!(" with {}", paths::name(file)));
         let said = match complaint.said.char_indices().nth(MAX_LENGTH) {
-            _ if complaint.is_about_schema() && remedy == Remedy::None => format!("a {SCHEMA_FILE} in it is not JSON"),
+            _ if complaint.is_about_schema() && remedy == ComplaintRemedy::None => {
+                format!("a {SCHEMA_FILE} in it is not JSON")
+            }
             Some((end, _)) => format!("{}…", &complaint.said[..end]),
             None => complaint.said.clone(),
         };
@@ -312,9 +317,9 @@ impl HelmTemplate<'_> {
     }
 
     /// The template at fault, or else the values that it refuses. `None` if those are in no file of their own.
-    fn place_of(&self, complaint: &Complaint, remedy: Remedy) -> Option<Box<Location>> {
+    fn place_of(&self, complaint: &Complaint, remedy: ComplaintRemedy) -> Option<Box<Location>> {
         let files = &self.renderer.files;
-        let is_in_chart = matches!(remedy, Remedy::None | Remedy::Dependency);
+        let is_in_chart = matches!(remedy, ComplaintRemedy::None | ComplaintRemedy::Dependency);
         if !is_in_chart && let Some(values) = self.recipe.values_in_checkout().next_back() {
             return files.line(values, 1);
         }
