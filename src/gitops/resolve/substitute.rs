@@ -94,7 +94,8 @@ impl Substitution<'_> {
             if text.is_ascii() && self.post_build.hidden.is_empty() {
                 let (object, field) = (self.object, &self.field);
                 let cause = "which Flux prints without quotes, is no longer YAML once its variables are filled in, as when one is unset";
-                self.refusal.get_or_insert(format!("`{field}` of {object}, `{text}`, {cause}"));
+                let shown = if object.is("", "Secret") { String::new() } else { format!(" `{text}`,") };
+                self.refusal.get_or_insert(format!("`{field}` of {object},{shown} {cause}"));
             }
             filled.into()
         })
