@@ -76,7 +76,7 @@ impl<'a> Locator<'a> {
 
     /// The files that the labels of a traced finding lie in or are deployed from.
     pub fn files_of(&self, finding: &Finding) -> Vec<PathBuf> {
-        let labels = std::iter::once(&finding.subject).chain(&finding.related);
+        let labels = finding.labels();
         labels.flat_map(|label| file_of(label).into_iter().chain(self.home(&label.object))).collect()
     }
 

@@ -136,6 +136,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The subject, and then the related labels.
+    pub fn labels(&self) -> impl Iterator<Item = &Label> {
+        std::iter::once(&self.subject).chain(&self.related)
+    }
+
     pub fn new(rule: &'static Rule, severity: Severity, subject: Label, message: impl Into<String>) -> Self {
         Self {
             rule,

@@ -121,7 +121,7 @@ fn keep_unlike<'a>(findings: &mut Vec<Finding>, others: impl Iterator<Item = &'a
 
 /// Whether each object of the finding comes from one of these templates.
 fn is_in(finding: &Finding, templates: &[String]) -> bool {
-    let mut labels = std::iter::once(&finding.subject).chain(&finding.related);
+    let mut labels = finding.labels();
     labels.all(|label| label.object.template().is_some_and(|own| templates.iter().any(|template| template == own)))
 }
 

@@ -104,9 +104,9 @@ fn edits(finding: &Finding) -> impl Iterator<Item = &Edit> {
 fn repeats(finding: &Finding, first: &Finding) -> bool {
     let is_subject =
         |object: &Object| object.same_origin(&first.subject.object) && object.name() == first.subject.object.name();
-    let Finding { subject, related, .. } = finding;
+    let subject = &finding.subject;
     if finding.rule.id == depends_on_cycle::RULE.id {
-        return std::iter::once(subject).chain(related).any(|label| is_subject(&label.object));
+        return finding.labels().any(|label| is_subject(&label.object));
     }
     if finding.rule.id == depends_on_wrong_kind::RULE.id {
         // The third step of the field is the position in `dependsOn`.

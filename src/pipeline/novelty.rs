@@ -99,8 +99,7 @@ impl Fault {
             true => format!("{} {}", object.kind(), object.template().unwrap_or_default()),
             false => format!("{object} {}", object.namespace().unwrap_or_default()),
         };
-        let labels = || std::iter::once(&finding.subject).chain(&finding.related);
-        let mut objects: Vec<String> = labels().map(|label| describe(&label.object)).collect();
+        let mut objects: Vec<String> = finding.labels().map(|label| describe(&label.object)).collect();
         if finding.rule.id == depends_on_cycle::RULE.id {
             // A cycle can be told from any of its members, so it belongs to their cluster.
             objects.sort();
@@ -116,7 +115,8 @@ impl Fault {
             .iter()
             .filter_map(|step| if let Step::Key(key) = step { Some(key.to_string()) } else { None });
         let scalar = subject.field.find(subject.object.value()).filter(|it| !it.is_object() && !it.is_array());
-        let value = scalar.filter(|_| !labels().any(|label| is_renamed(&label.object))).map(ToString::to_string);
+        let value =
+            scalar.filter(|_| !finding.labels().any(|label| is_renamed(&label.object))).map(ToString::to_string);
         // A tool's own words tell one refusal from another, less the line numbers in them.
         let said = finding.message.split_once(": ").filter(|_| finding.rule.id == refused_deploy::RULE.id);
         let value = said.map(|(_, said)| said.replace(|character: char| character.is_ascii_digit(), "")).or(value);

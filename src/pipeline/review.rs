@@ -209,5 +209,5 @@ impl<'a> Review<'a> {
 }
 
 fn objects_in(finding: &Finding) -> impl Iterator<Item = &Object> {
-    std::iter::once(&finding.subject).chain(&finding.related).map(|label| &label.object)
+    finding.labels().map(|label| &label.object)
 }

@@ -31,7 +31,7 @@ impl TreeView<'_> {
         let rendered = tree[id].rendered();
         let has_variable = || {
             let lacks_variables = tree.lineage(id).any(|above| tree[above].rendered().has_lost(Loss::Variables));
-            let mut labels = std::iter::once(&finding.subject).chain(&finding.related);
+            let mut labels = finding.labels();
             // No value of a variable makes an unknown field known.
             let is_about_a_key =
                 finding.subject.text == UNKNOWN_FIELD && !finding.subject.field.to_string().contains("${");
