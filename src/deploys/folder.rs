@@ -34,20 +34,28 @@ pub fn group(files: &[Arc<ManifestFile>]) -> FolderGrouping {
     }
     let mut grouping = FolderGrouping::default();
     for members in by_chart.values() {
-        let rivals = rivals(files, members);
+        let by_contests = by_contests(files, members);
+        let rivals: Vec<usize> = by_contests
+            .iter()
+            .filter(|(contests, _)| !contests.is_empty())
+            .flat_map(|(_, alike)| alike)
+            .copied()
+            .collect();
         if is_collection(files, members, &rivals) {
             grouping.deploys.extend(members.iter().map(|member| vec![*member]));
             grouping.optional.extend(members);
         } else {
-            grouping.deploys.extend(compatible_sets(members, &rivals));
-            grouping.optional.extend(rivals.keys());
+            grouping.deploys.extend(compatible_sets(&by_contests));
+            grouping.optional.extend(rivals);
         }
     }
     grouping
 }
 
-/// For each file that shares an object with others, those others.
-fn rivals(files: &[Arc<ManifestFile>], members: &[usize]) -> BTreeMap<usize, BTreeSet<usize>> {
+/// The files that take part in each set of contests. A contest is a number for some files that define the same object.
+type FilesByContests = BTreeMap<Vec<usize>, Vec<usize>>;
+
+fn by_contests(files: &[Arc<ManifestFile>], members: &[usize]) -> FilesByContests {
     let mut holders: HashMap<ObjectIdentity, BTreeSet<usize>> = HashMap::default();
     for &member in members {
         // Files that belong together often each repeat their Namespace.
@@ -57,35 +65,49 @@ fn rivals(files: &[Arc<ManifestFile>], members: &[usize]) -> BTreeMap<usize, BTr
             holders.entry(identity(object)).or_default().insert(member);
         }
     }
-    let mut rivals: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
-    for sharing in holders.values().filter(|sharing| sharing.len() > 1).collect::<HashSet<_>>() {
-        for member in sharing {
-            rivals.entry(*member).or_default().extend(sharing.iter().filter(|other| *other != member));
-        }
+    let mut contests: HashMap<usize, Vec<usize>> = HashMap::default();
+    let shared: HashSet<&BTreeSet<usize>> = holders.values().filter(|sharing| sharing.len() > 1).collect();
+    for (contest, sharing) in shared.into_iter().enumerate() {
+        sharing.iter().for_each(|&member| contests.entry(member).or_default().push(contest));
     }
-    rivals
+    let mut by_contests = FilesByContests::new();
+    for &member in members {
+        by_contests.entry(contests.remove(&member).unwrap_or_default()).or_default().push(member);
+    }
+    by_contests
 }
 
 /// Whether it is a folder of examples, in which nearly every file is a whole deploy that rivals another.
-fn is_collection(files: &[Arc<ManifestFile>], members: &[usize], rivals: &BTreeMap<usize, BTreeSet<usize>>) -> bool {
-    let whole = rivals.keys().filter(|member| files[**member].objects.len() > 1).count();
+fn is_collection(files: &[Arc<ManifestFile>], members: &[usize], rivals: &[usize]) -> bool {
+    let whole = rivals.iter().filter(|member| files[**member].objects.len() > 1).count();
     4 * whole > 3 * members.len()
 }
 
 /// The largest sets of files with no rivals among them, until each file is in one.
-fn compatible_sets(members: &[usize], rivals: &BTreeMap<usize, BTreeSet<usize>>) -> Vec<Vec<usize>> {
-    let mut placed = BTreeSet::new();
+fn compatible_sets(by_contests: &FilesByContests) -> Vec<Vec<usize>> {
+    let uncontested = by_contests.get(&Vec::new()).cloned().unwrap_or_default();
+    // Files with the same contests exclude each other, so only the next of them is tried for a set.
+    let queues: Vec<_> = by_contests.iter().filter(|(contests, _)| !contests.is_empty()).collect();
+    let mut placed = vec![0; queues.len()];
     let mut sets = Vec::new();
-    while placed.len() < members.len() {
-        let (done, waiting): (Vec<usize>, Vec<usize>) = members.iter().partition(|member| placed.contains(*member));
-        let mut set = BTreeSet::new();
-        for member in waiting.into_iter().chain(done) {
-            if rivals.get(&member).is_none_or(|rivals| rivals.is_disjoint(&set)) {
-                set.insert(member);
+    while sets.is_empty() || queues.iter().zip(&placed).any(|((_, alike), placed)| *placed < alike.len()) {
+        // A file that is in no set yet goes before one that is.
+        let candidate = |queue: usize| match queues[queue].1.get(placed[queue]) {
+            Some(&waiting) => (false, waiting, queue),
+            None => (true, queues[queue].1[0], queue),
+        };
+        let candidates: BTreeSet<(bool, usize, usize)> = (0..queues.len()).map(candidate).collect();
+        let (mut set, mut decided) = (uncontested.clone(), HashSet::<usize>::default());
+        for (_, member, queue) in candidates {
+            let contests = queues[queue].0;
+            if !contests.iter().any(|contest| decided.contains(contest)) {
+                decided.extend(contests);
+                set.push(member);
+                placed[queue] += 1;
             }
         }
-        placed.extend(set.iter().copied());
-        sets.push(set.into_iter().collect());
+        set.sort_unstable();
+        sets.push(set);
     }
     sets
 }
