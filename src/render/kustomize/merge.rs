@@ -1,5 +1,6 @@
 //! The strategic merge patch, as kustomize applies it.
 
+use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value};
 
 use crate::manifest::Fields;
@@ -58,13 +59,14 @@ fn merged_list(items: &[Value], changes: &[Value], key: &str, place: [&str; 2]) 
     let items = if changes.iter().any(is_replace) { &[] } else { items };
     let changes: Vec<&Value> = changes.iter().filter(|change| !is_replace(change)).collect();
     let unclear = || Err(format!("a patch merges `{}` in an unusual way", place[1]));
-    let repeats = |list: &[&Value]| list.iter().enumerate().any(|(at, a)| list[..at].iter().any(|b| a[key] == b[key]));
-    if repeats(&changes) || repeats(&items.iter().collect::<Vec<_>>()) {
+    let changed: HashSet<&Value> = changes.iter().map(|change| &change[key]).collect();
+    let by_key: HashMap<&Value, &Value> = items.iter().map(|item| (&item[key], item)).collect();
+    if changed.len() < changes.len() || by_key.len() < items.len() {
         return unclear();
     }
     let mut result = Vec::new();
     for change in &changes {
-        let old = items.iter().find(|item| item[key] == change[key]);
+        let old = by_key.get(&change[key]).copied();
         // Ports and spread constraints have a second key, which kustomize weighs by rules of its own.
         let differs = |second: &&str| old.is_some_and(|old| old[*second] != change[*second]);
         if change[key].is_null()
@@ -75,6 +77,6 @@ fn merged_list(items: &[Value], changes: &[Value], key: &str, place: [&str; 2]) 
         }
         result.extend(merged(old.cloned().unwrap_or_default(), change, true, place)?);
     }
-    result.extend(items.iter().filter(|item| changes.iter().all(|change| item[key] != change[key])).cloned());
+    result.extend(items.iter().filter(|item| !changed.contains(&item[key])).cloned());
     Ok(result)
 }

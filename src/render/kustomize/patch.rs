@@ -1,7 +1,9 @@
 //! The entries of `patches`: which objects each selects, and what it does to them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use foldhash::HashMap;
 use json_patch::{AddOperation, PatchOperation};
 use serde_json::Value;
 
@@ -12,16 +14,70 @@ use super::resource::{KustomizeResource, ResourceNames, visit};
 use crate::manifest::{Fields, Object};
 use crate::source::{embedded, written_at};
 
+/// The parts of a patch's `target` that select by a mapping of the metadata.
+const SELECTORS: [(&str, &str); 2] = [("labelSelector", "labels"), ("annotationSelector", "annotations")];
+
+/// The objects by what a patch may select them by. An object stays listed under what it had before a patch.
+struct PatchTargets {
+    names: ResourceNames,
+    /// By a part of `target`, such as `kind` or `labelSelector`, and a text such as `Service` or `app=web`.
+    by_part: HashMap<(&'static str, String), BTreeSet<usize>>,
+    /// Most kustomizations select by name alone, and need no `by_part`.
+    needs_parts: bool,
+}
+
+impl PatchTargets {
+    fn of(built: &[KustomizeResource], entries: &[Value]) -> Self {
+        let needs_parts =
+            entries.iter().any(|entry| entry["target"].is_object() && !is_one_name(entry["target"]["name"].text()));
+        let mut targets = Self { names: ResourceNames::of(&[]), by_part: HashMap::default(), needs_parts };
+        built.iter().enumerate().for_each(|(index, resource)| targets.add(index, resource));
+        targets
+    }
+
+    fn add(&mut self, index: usize, resource: &KustomizeResource) {
+        self.names.add(index, resource);
+        if !self.needs_parts {
+            return;
+        }
+        let mut list =
+            |part: &'static str, text: String| _ = self.by_part.entry((part, text)).or_default().insert(index);
+        list("kind", resource.kind().to_owned());
+        list("namespace", resource.namespace().to_owned());
+        list("namespace", resource.original().0.to_owned());
+        for (part, mapping) in SELECTORS {
+            for (key, value) in resource.value()["metadata"][mapping].entries() {
+                list(part, format!("{key}={}", value.text()));
+            }
+        }
+    }
+
+    /// The objects that meet the most selective of a target's plain demands. `None` if it has no such demand.
+    fn narrowed(&self, target: &Value) -> Option<Vec<usize>> {
+        let names = ["kind", "namespace"].map(|part| (part, target[part].text()));
+        let mut demands: Vec<(&'static str, &str)> = names.into_iter().filter(|(_, text)| is_one_name(text)).collect();
+        for (part, _) in SELECTORS {
+            let is_equality = |text: &&str| {
+                text.matches('=').count() == 1
+                    && !text.contains(|letter: char| letter.is_whitespace() || "!(".contains(letter))
+            };
+            demands.extend(requirements(target[part].text()).filter(is_equality).map(|text| (part, text)));
+        }
+        let lists = demands.into_iter().map(|(part, text)| self.by_part.get(&(part, text.to_owned())));
+        Some(lists.min_by_key(|list| list.map_or(0, BTreeSet::len))?.into_iter().flatten().copied().collect())
+    }
+}
+
 impl OverlayBuilder<'_> {
     pub(super) fn patch(&mut self, folder: &Path, entries: &[Value], built: &mut Vec<KustomizeResource>) {
         if entries.is_empty() {
             return;
         }
         self.build.is_patched = true;
-        let mut names = ResourceNames::of(built);
+        let mut targets = PatchTargets::of(built, entries);
         for entry in entries {
             let outcome = self.patches_in(folder, entry).and_then(|patches| {
-                patches.iter().try_for_each(|patch| self.apply_patch(patch, entry, built, &mut names))?;
+                patches.iter().try_for_each(|patch| self.apply_patch(patch, entry, built, &mut targets))?;
                 let several = patches.len() > 1 && entry["target"].is_object();
                 if several { Err("a patch with a target has several documents".to_owned()) } else { Ok(()) }
             });
@@ -43,7 +99,7 @@ impl OverlayBuilder<'_> {
         written: &Object,
         entry: &Value,
         built: &mut [KustomizeResource],
-        names: &mut ResourceNames,
+        targets: &mut PatchTargets,
     ) -> Result<(), String> {
         if entry["options"].entries().any(|(_, allowed)| allowed.is_true()) {
             return Err("a patch may change a name or a kind".to_owned());
@@ -54,8 +110,8 @@ impl OverlayBuilder<'_> {
         let name =
             selector.map_or(Some(written.name()), |target| target["name"].as_str().filter(|name| is_one_name(name)));
         let mut chosen: Vec<usize> = match name {
-            Some(name) => names.find(name).collect(),
-            None => (0..built.len()).collect(),
+            Some(name) => targets.names.find(name).collect(),
+            None => targets.narrowed(&entry["target"]).unwrap_or_else(|| (0..built.len()).collect()),
         };
         chosen.retain(|&index| match selector {
             _ if built[index].value().is_null() => false,
@@ -72,7 +128,7 @@ impl OverlayBuilder<'_> {
             }
             resource.load_fully();
             if patch.is_array() { apply_operations(resource, patch) } else { apply_merge(resource, patch) }?;
-            names.add(index, resource);
+            targets.add(index, resource);
         }
         Ok(())
     }
@@ -147,14 +203,19 @@ fn selects(target: &Value, resource: &KustomizeResource) -> bool {
         && satisfies(&metadata["annotations"], target["annotationSelector"].text())
 }
 
-/// Whether a mapping meets a label selector such as `a=b,!c,d in (e,f)`.
-fn satisfies(pairs: &Value, selector: &str) -> bool {
+/// The parts of a label selector such as `a=b,!c,d in (e,f)`.
+fn requirements(selector: &str) -> impl Iterator<Item = &str> {
     let mut in_set = false;
-    let requirements = selector.split(|character| {
+    let requirements = selector.split(move |character| {
         in_set = character == '(' || (in_set && character != ')');
         character == ',' && !in_set
     });
-    requirements.map(str::trim).filter(|requirement| !requirement.is_empty()).all(|requirement| {
+    requirements.map(str::trim).filter(|requirement| !requirement.is_empty())
+}
+
+/// Whether a mapping meets a label selector.
+fn satisfies(pairs: &Value, selector: &str) -> bool {
+    requirements(selector).all(|requirement| {
         let has = |key: &str, value: &str| pairs[key.trim()] == value.trim();
         if let Some((head, set)) = requirement.split_once('(') {
             let (key, operator) = head.trim().split_once(char::is_whitespace).unwrap_or_default();

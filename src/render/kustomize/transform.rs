@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::regexes;
-use super::resource::{KustomizeResource, add_pairs, visit};
+use super::resource::{KustomizeResource, ResourceNames, add_pairs, visit};
 use crate::manifest::Fields;
 
 pub fn rename(kustomization: &Value, built: &mut [KustomizeResource]) {
@@ -121,13 +121,13 @@ fn selector_paths(resource: &KustomizeResource) -> Vec<(String, bool)> {
 }
 
 pub fn set_replicas(kustomization: &Value, built: &mut [KustomizeResource]) -> Result<(), String> {
+    let mut names = None;
     for entry in kustomization["replicas"].items() {
         let name = entry["name"].text();
         let mut found = false;
-        for resource in built.iter_mut() {
-            let scales =
-                matches!(resource.kind(), "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet");
-            if scales && (resource.name() == name || resource.former.iter().any(|(_, former)| former == name)) {
+        for index in names.get_or_insert_with(|| ResourceNames::of(built)).find(name) {
+            let resource = &mut built[index];
+            if matches!(resource.kind(), "Deployment" | "ReplicaSet" | "ReplicationController" | "StatefulSet") {
                 resource.set("spec/replicas", entry["count"].clone());
                 found = true;
             }
