@@ -10,6 +10,7 @@ use foldhash::HashMap;
 ///
 /// No lock is held while a value is made, as the maker may wait on rayon, whose thread may then take up a task that
 /// asks for the same key. Two threads may therefore both make it, and both get the one that came first.
+#[derive(Debug)]
 pub struct Memo<K, V>(Mutex<HashMap<K, V>>);
 
 impl<K, V> Default for Memo<K, V> {

@@ -10,6 +10,16 @@ use super::{Deploy, DeployId};
 use crate::gitops::Tree;
 use crate::manifest::Object;
 
+/// How many candidates of the old revision a cluster or an object is compared with. To compare all takes quadratic time.
+const MAX_COMPARED: usize = 128;
+
+/// The candidates for the one at `rank` among its kind in the new revision. Where there are too many, it is those of
+/// about that rank, since a folder that is moved keeps its order.
+fn near<T>(candidates: &[T], rank: usize) -> &[T] {
+    let end = (rank + MAX_COMPARED / 2).max(MAX_COMPARED).min(candidates.len());
+    &candidates[end.saturating_sub(MAX_COMPARED)..end]
+}
+
 /// The old name of each cluster whose folder has been renamed, by its new name.
 #[derive(Default)]
 pub struct RenamedClusters(HashMap<String, String>);
@@ -23,15 +33,16 @@ impl RenamedClusters {
             (0..tree.clusters.len()).filter(|&at| !names.contains(&tree.clusters[at].name)).collect()
         };
         let (vanished, mut scores) = (lacking_in(old, new), Vec::new());
-        for appeared in lacking_in(new, old) {
+        let vanished: Vec<_> = vanished.into_iter().map(|gone| (gone, objects_in(old, gone))).collect();
+        for (rank, appeared) in lacking_in(new, old).into_iter().enumerate() {
             let objects = objects_in(new, appeared);
-            for &gone in &vanished {
+            for &(gone, ref old_objects) in near(&vanished, rank) {
                 let (mut unchanged, mut namesakes) = (0, 0);
                 for owner in new.clusters[appeared].members().map(|id| &new[id].owner) {
                     namesakes += old.find(gone, &owner.key).count();
                     unchanged += old.find(gone, &owner.key).filter(|&id| old[id].owner.spec() == owner.spec()).count();
                 }
-                let shared = objects.intersection(&objects_in(old, gone)).count();
+                let shared = objects.intersection(old_objects).count();
                 scores.push(((unchanged, namesakes, shared), appeared, gone));
             }
         }
@@ -93,13 +104,24 @@ pub fn predecessors<'a>(
     let mut holders: HashMap<_, Vec<(usize, &Object)>> = HashMap::default();
     for (position, deploy) in old.iter().enumerate().filter(|(position, _)| !taken.contains(position)) {
         for object in &deploy.rendered.objects {
-            holders.entry(identity(deploy, object)).or_default().push((position, object));
+            for scope in [PairingScope::All, PairingScope::of(&deploy.id)] {
+                holders.entry((scope, identity(deploy, object))).or_default().push((position, object));
+            }
         }
     }
+    let mut ranks: HashMap<_, usize> = HashMap::default();
     let mut scores: HashMap<(usize, usize), (usize, usize)> = HashMap::default();
     for (position, deploy) in new.iter().enumerate().filter(|(position, _)| paired[*position].is_none()) {
-        for object in &deploy.rendered.objects {
-            let namesakes = holders.get(&identity(deploy, object)).into_iter().flatten();
+        let scopes = match PairingScope::of(&ids[position]) {
+            PairingScope::Unowned => vec![PairingScope::All],
+            cluster => vec![cluster, PairingScope::Unowned],
+        };
+        for (object, &scope) in deploy.rendered.objects.iter().flat_map(|object| std::iter::repeat(object).zip(&scopes))
+        {
+            let key = (scope, identity(deploy, object));
+            let Some(namesakes) = holders.get(&key) else { continue };
+            let rank = ranks.entry(key).and_modify(|rank| *rank += 1).or_default();
+            let namesakes = near(namesakes, *rank).iter();
             for (holder, before) in namesakes.filter(|(holder, _)| may_replace(&ids[position], &old[*holder].id)) {
                 let (shared, unchanged) = scores.entry((position, *holder)).or_default();
                 *shared += 1;
@@ -111,6 +133,23 @@ pub fn predecessors<'a>(
         paired[position] = Some(holder);
     }
     paired.into_iter().map(|position| Some(old[position?])).collect()
+}
+
+/// A set of the old revision's deploys, among which a predecessor is sought.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum PairingScope<'a> {
+    All,
+    Unowned,
+    Cluster(&'a str),
+}
+
+impl<'a> PairingScope<'a> {
+    fn of(id: &'a DeployId) -> Self {
+        match id {
+            DeployId::Owned { cluster, .. } => Self::Cluster(cluster),
+            _ => Self::Unowned,
+        }
+    }
 }
 
 /// An object's group, kind, namespace and name in its cluster.

@@ -33,13 +33,16 @@ impl Repository {
         let cluster_of = |deploy: &Deploy| deploy.node.map(|id| self.tree[id].target);
         let clusters = Vec::from_iter(deploys.iter().map(|deploy| cluster_of(deploy)).collect::<BTreeSet<_>>());
         let shared = if self.tree.nodes.is_empty() { Vec::new() } else { self.in_sight_of_all_clusters() };
+        let shared = Arc::new(OtherObjects::new(shared));
         // Found first, and not under rayon, since the first look searches the checkout under a lock.
         self.tree.argocd_settings(None);
         let unowned = Arc::new(OtherObjects::new(self.rendered_without_owner().cloned()));
         let surroundings = |&cluster: &Option<usize>| {
-            let objects =
-                cluster.map_or_else(|| self.in_sight_without_owner(), |cluster| self.in_sight_of(cluster, &shared));
-            let objects = Arc::new(OtherObjects::new(objects).noting(sought.cloned()));
+            let objects = match cluster {
+                Some(cluster) => OtherObjects::new(self.in_sight_of(cluster)).followed_by(shared.clone()),
+                None => OtherObjects::new(self.in_sight_without_owner()),
+            };
+            let objects = Arc::new(objects.noting(sought.cloned()));
             (cluster, (objects.clone(), Arc::new(self.around(cluster, vec![objects, unowned.clone()]))))
         };
         let surroundings = BTreeMap::from_iter(parallel::map(&clusters, surroundings));
@@ -153,12 +156,12 @@ impl Repository {
         loose.flat_map(|entry| &entry.file.objects).chain(rendered).filter(|it| bears_on_all(it)).cloned().collect()
     }
 
-    fn in_sight_of(&self, cluster: usize, shared: &[Object]) -> Vec<Object> {
+    fn in_sight_of(&self, cluster: usize) -> Vec<Object> {
         let mut deployers = self.tree.clusters[cluster].deployers.iter().map(|&id| &self.tree[id]);
         // Argo CD's settings hold for every cluster that it deploys to.
         let hub = deployers.find(|node| node.owner.kind == OwnerKind::Application).map(|node| node.home);
         let settings = hub.and_then(|hub| self.tree.argocd_settings(Some(hub)));
         let own = self.tree.objects_in(cluster).map(|(_, object)| object);
-        settings.into_iter().chain(own.chain(shared).cloned()).collect()
+        settings.into_iter().chain(own.cloned()).collect()
     }
 }

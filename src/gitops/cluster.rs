@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::owner::{ObjectName, Owner};
+use crate::base::namesakes::Namesakes;
 use crate::manifest::{Fields, Object};
 use crate::model::facts::Facts;
 use crate::waiter::flux::Controller;
@@ -30,7 +31,7 @@ pub struct Cluster {
     /// The owners that deploy to it.
     pub deployers: Vec<NodeId>,
     /// The owners that live in it, by name.
-    pub(super) owners: BTreeMap<String, Vec<NodeId>>,
+    pub(super) owners: BTreeMap<String, Namesakes<NodeId>>,
     /// The clusters that it deploys to.
     pub(super) remotes: HashMap<String, usize>,
 }
@@ -43,13 +44,13 @@ impl Cluster {
 
     /// The owners that live in it.
     pub fn members(&self) -> impl Iterator<Item = NodeId> {
-        self.owners.values().flatten().copied()
+        self.owners.values().flat_map(Namesakes::all).copied()
     }
 }
 
 /// What owners read, by kind and name: sources, ConfigMaps, Secrets, inputs, and what shows a controller's version.
 #[derive(Default)]
-pub struct ClusterObjects(HashMap<String, BTreeMap<String, Vec<AppliedObject>>>);
+pub struct ClusterObjects(HashMap<String, BTreeMap<String, Namesakes<AppliedObject>>>);
 
 struct AppliedObject {
     key: ObjectName,
@@ -63,7 +64,7 @@ impl ClusterObjects {
         for object in objects {
             let mut store = |key: ObjectName| {
                 let namesakes = self.0.entry(key.kind.clone()).or_default().entry(key.name.clone()).or_default();
-                namesakes.push(AppliedObject { key, object: object.clone(), by });
+                namesakes.push(&key.namespace.clone(), AppliedObject { key, object: object.clone(), by });
             };
             let key = || ObjectName::of(object, namespace);
             match (object.group(), object.kind()) {
@@ -102,11 +103,14 @@ impl ClusterObjects {
     }
 
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Object> {
-        self.0.get(kind).into_iter().flat_map(BTreeMap::values).flatten().map(|entry| &entry.object)
+        self.0.get(kind).into_iter().flat_map(BTreeMap::values).flat_map(Namesakes::all).map(|entry| &entry.object)
     }
 
     fn fitting<'a>(&'a self, key: &'a ObjectName) -> impl Iterator<Item = &'a AppliedObject> {
         let namesakes = self.0.get(&key.kind).and_then(|named| named.get(&key.name));
-        namesakes.into_iter().flatten().filter(|entry| entry.key.may_be(key))
+        namesakes
+            .into_iter()
+            .flat_map(|namesakes| namesakes.candidates(&key.namespace))
+            .filter(|entry| entry.key.may_be(key))
     }
 }

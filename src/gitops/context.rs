@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::checkout::{Checkout, SourcePath};
 use super::cluster::ClusterObjects;
 use super::owner::{ObjectName, OwnerKind};
+use super::resolve::SourcedVariables;
 use super::revision::CheckoutRevisions;
 use crate::base::memo::Memo;
 use crate::manifest::{Fields, Object};
@@ -44,6 +46,8 @@ pub struct TreeContext {
     pub(super) revisions: CheckoutRevisions,
     /// The checkout's sources, ConfigMaps and Secrets as they are written, whoever deploys them.
     pub written: ClusterObjects,
+    /// By the addresses of the ConfigMaps and Secrets of a `substituteFrom`.
+    pub(super) variables: Memo<Vec<usize>, Arc<SourcedVariables>>,
     evaluations: Memo<(String, Value), Result<Object, Gap>>,
 }
 
@@ -68,7 +72,18 @@ impl TreeContext {
         let mut written = ClusterObjects::default();
         written.add(objects, None, None);
         let revisions = CheckoutRevisions::new(&checkout.root);
-        Self { options, facts, demanded, renderer, files, checkout, revisions, written, evaluations: Memo::default() }
+        Self {
+            options,
+            facts,
+            demanded,
+            renderer,
+            files,
+            checkout,
+            revisions,
+            written,
+            variables: Memo::default(),
+            evaluations: Memo::default(),
+        }
     }
 
     /// The folders that an owner, written in the folder `from`, names in this checkout.

@@ -204,7 +204,7 @@ impl Growth {
         let folder = written.as_deref().and_then(Path::parent).filter(|it| it.starts_with(&tree.context.checkout.root));
         let anchor =
             folder.unwrap_or(parent.map_or(&tree.roots[root].folder, |parent| &tree[parent].anchor)).to_owned();
-        tree.clusters[home].owners.entry(owner.key.name.clone()).or_default().push(id);
+        tree.clusters[home].owners.entry(owner.key.name.clone()).or_default().push(&owner.key.namespace, id);
         tree.clusters[target].deployers.push(id);
         if let Some(parent) = parent {
             tree.nodes[parent].children.push(id);

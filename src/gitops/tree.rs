@@ -11,6 +11,7 @@ use super::cluster::{Cluster, NodeId};
 use super::context::TreeContext;
 use super::owner::{ObjectName, Owner, OwnerKind};
 use super::resolve::Resolution;
+use crate::base::namesakes::Namesakes;
 use crate::manifest::Object;
 use crate::model::gap::Loss;
 use crate::render::chart::ChartContents;
@@ -140,11 +141,13 @@ impl Tree {
 
     /// The owners in a cluster that a key may name.
     pub fn find<'a>(&'a self, cluster: usize, key: &'a ObjectName) -> impl Iterator<Item = NodeId> + 'a {
-        self.named(cluster, &key.name).filter(move |&id| self[id].owner.key.may_be(key))
+        let namesakes = self.clusters[cluster].owners.get(&key.name).into_iter();
+        let candidates = namesakes.flat_map(|namesakes| namesakes.candidates(&key.namespace));
+        candidates.copied().filter(move |&id| self[id].owner.key.may_be(key))
     }
 
     pub fn named<'a>(&'a self, cluster: usize, name: &str) -> impl Iterator<Item = NodeId> + use<'a> {
-        self.clusters[cluster].owners.get(name).into_iter().flatten().copied()
+        self.clusters[cluster].owners.get(name).into_iter().flat_map(Namesakes::all).copied()
     }
 
     /// The nodes that an object stands for, in every cluster.

@@ -1,8 +1,10 @@
+use foldhash::HashMap;
+
 use super::engine::{Draft, Simulation, chain, is_retried};
 use crate::manifest::{Fields, field};
 use crate::model::finding::{Example, Group, Label, Rule, Severity};
 use crate::model::needs::GateKind;
-use crate::model::release::{Id, Waiter};
+use crate::model::release::{Id, Release, Waiter};
 use crate::model::stages::{GateRefusal, Timing};
 use crate::waiter::{OrderingStep, RemedyGoal};
 
@@ -58,10 +60,26 @@ metadata: {name: first}
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let found = chain::refusals(simulation, |refusal| matches!(refusal.gate.kind, GateKind::Webhook(_)));
-    found.iter().filter_map(|found| describe(simulation, found)).collect()
+    let mut backends = HashMap::default();
+    found.iter().filter_map(|found| describe(simulation, found, &mut backends)).collect()
 }
 
-fn describe(simulation: &Simulation, found: &chain::Affected<GateRefusal>) -> Option<Draft> {
+/// The workloads that serve any webhook of a configuration.
+fn backends_of(release: &Release, configuration: Id) -> Vec<Id> {
+    let webhooks = release.object(configuration)["webhooks"].items().iter();
+    let mut backends: Vec<Id> =
+        webhooks.flat_map(|webhook| release.serving(&webhook["clientConfig"]["service"]).1).collect();
+    backends.sort_unstable();
+    backends.dedup();
+    backends
+}
+
+/// `backends` keeps the answers of [`backends_of`].
+fn describe(
+    simulation: &Simulation,
+    found: &chain::Affected<GateRefusal>,
+    backends: &mut HashMap<Id, Vec<Id>>,
+) -> Option<Draft> {
     let (release, refusal) = (simulation.release, found.items.first()?);
     let GateKind::Webhook(webhook) = &refusal.gate.kind else { return None };
     let (object, backend) = (release.object(found.id), release.object(*refusal.gate.backends.first()?));
@@ -109,11 +127,8 @@ fn describe(simulation: &Simulation, found: &chain::Affected<GateRefusal>) -> Op
     let mut last = OrderingStep { first: Vec::new(), then: found.id };
     for gate in found.items.iter().map(|refusal| refusal.gate) {
         if steps.iter().all(|step| step.then != gate.prerequisite) {
-            let webhooks = release.object(gate.prerequisite)["webhooks"].items().iter();
-            let mut first: Vec<Id> =
-                webhooks.flat_map(|it| release.serving(&it["clientConfig"]["service"]).1).collect();
-            first.sort_unstable();
-            first.dedup();
+            let first =
+                backends.entry(gate.prerequisite).or_insert_with(|| backends_of(release, gate.prerequisite)).clone();
             steps.push(OrderingStep { first, then: gate.prerequisite });
             last.first.push(gate.prerequisite);
         }

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use indexmap::IndexSet;
 
 use super::{DeployFinding, owner_fixes};
@@ -33,12 +33,15 @@ impl<T: Copy + Eq + Hash> EditRequests<T> {
         }
     }
 
-    pub fn askers(&self, edit: &Edit) -> Vec<T> {
-        let on_object = written_at(&edit.object).and_then(|place| self.0.get(&place));
-        let same = on_object.and_then(|edits| edits.get(&(edit.field.clone(), edit.change.clone())));
-        same.into_iter().flatten().copied().collect()
+    /// Who asks for the edit, and a key that it shares with the edits that are the same. `None` if nobody asks.
+    pub fn askers(&self, edit: &Edit) -> Option<(EditKey, &IndexSet<T>)> {
+        let (place, change) = (written_at(&edit.object)?, (edit.field.clone(), edit.change.clone()));
+        let askers = self.0.get(&place)?.get(&change)?;
+        Some(((place, change), askers))
     }
 }
+
+pub(super) type EditKey = (WrittenAt, (FieldPath, FieldChange));
 
 /// Moves each edit from the object as it was built to the object as it is written. A fix is withheld where that would
 /// not take effect, or where its file also serves a deploy that does not ask for it.
@@ -75,11 +78,14 @@ fn withhold_shared(repository: &Repository, requests: &EditRequests<&DeployId>, 
         }
     }
     let unchecked = repository.inputs_of_unnamed_overlays();
-    let conflicting_deploy = |edit: &Edit| {
-        let askers: HashSet<&DeployId> = requests.askers(edit).into_iter().collect();
-        let file = repository.files.path_of(&edit.object).filter(|_| !askers.is_empty())?;
-        let other = deployers.get(&written_at(&edit.object)?)?.iter().find(|(id, _)| !askers.contains(id));
-        other.map(|(_, name)| name.as_str()).or(unchecked.contains(&file).then_some("an overlay that was not checked"))
+    // Each deploy that shares a file may ask for the same edit.
+    let mut bystanders: HashMap<EditKey, Option<&str>> = HashMap::default();
+    let mut conflicting_deploy = |edit: &Edit| {
+        let (key, askers) = requests.askers(edit)?;
+        let (file, deployers) = (repository.files.path_of(&edit.object)?, deployers.get(&key.0)?);
+        let bystander = || deployers.iter().find(|(id, _)| !askers.contains(id)).map(|(_, name)| name.as_str());
+        let other = *bystanders.entry(key).or_insert_with(bystander);
+        other.or(unchecked.contains(&file).then_some("an overlay that was not checked"))
     };
     for DeployFinding { finding, .. } in findings {
         withhold(finding, |edits| {

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::DeployFinding;
-use super::fixes::{EditRequests, is_as_written, shared, withhold};
+use super::fixes::{EditKey, EditRequests, is_as_written, shared, withhold};
 use crate::gitops::{NodeId, Tree};
 use crate::manifest::{Edit, FieldChange, Fields, Object, field};
 use crate::model::finding::Label;
@@ -46,16 +46,16 @@ pub fn place(tree: &Tree, findings: &mut [DeployFinding]) {
     }
 
     let sharers = if targets.is_empty() { HashMap::default() } else { sharers(tree) };
-    let respect_sharers = |edit: &Edit| {
-        let asking = requests.askers(edit);
-        let Some((&first, place)) = asking.first().zip(written_at(&edit.object)) else { return Ok(()) };
-        let mut others = sharers.get(&place).into_iter().flatten().filter(|other| !asking.contains(other));
-        others
-            .find(|&&other| !is_inert(tree, edit, first, other))
-            .map_or(Ok(()), |&other| Err(shared(edit, &tree.title(other))))
+    let mut bystanders: HashMap<EditKey, Option<NodeId>> = HashMap::default();
+    let mut respect_sharers = |edit: &Edit| {
+        let Some((key, asking)) = requests.askers(edit) else { return Ok(()) };
+        let mut others = sharers.get(&key.0).into_iter().flatten().copied().filter(|other| !asking.contains(other));
+        let bystander =
+            bystanders.entry(key).or_insert_with(|| others.find(|&other| !is_inert(tree, edit, asking[0], other)));
+        bystander.map_or(Ok(()), |other| Err(shared(edit, &tree.title(other))))
     };
     for DeployFinding { finding, .. } in findings {
-        withhold(finding, |edits| edits.iter().try_for_each(respect_sharers));
+        withhold(finding, |edits| edits.iter().try_for_each(&mut respect_sharers));
     }
 }
 

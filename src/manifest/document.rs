@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::malformed::Malformed;
@@ -10,6 +11,15 @@ use super::reader;
 use super::split::{DocumentSpan, Syntax};
 use super::tree::{YamlId, YamlKind, YamlStyle, YamlTree};
 use super::{FieldPath, Location, Source, Step, schema};
+use crate::base::memo::Memo;
+
+/// A collection with more nodes in it than this is indexed, since it may hold thousands of labels.
+const MAX_SCANNED_NODES: usize = 1024;
+
+/// A value, with its key if it is in a mapping.
+type YamlChild = (Option<YamlId>, YamlId);
+
+type ChildrenByNode = Memo<(bool, YamlId), Arc<HashMap<Step, YamlChild>>>;
 
 #[derive(Debug)]
 pub struct Document {
@@ -21,6 +31,8 @@ pub struct Document {
     /// Parsed again on demand, since most documents are never asked for a position.
     tree: OnceLock<Option<Box<YamlTree>>>,
     without_schemas: OnceLock<Option<Box<YamlTree>>>,
+    /// The children of large collections, by whether the collection is one of `tree`, and by its node.
+    children: OnceLock<Box<ChildrenByNode>>,
 }
 
 impl Document {
@@ -32,6 +44,7 @@ impl Document {
             template,
             tree: OnceLock::new(),
             without_schemas: OnceLock::new(),
+            children: OnceLock::new(),
         }
     }
 
@@ -78,29 +91,46 @@ impl Document {
 
     /// Where `field` of the object at `root` is written, or else its nearest ancestor.
     pub fn locate(&self, root: YamlId, field: &FieldPath) -> Location {
-        let tree =
-            if self.has_aliases() || field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY)) {
-                self.tree.get_or_init(|| self.read().ok().map(Box::new))
-            } else {
-                self.without_schemas.get_or_init(|| self.read_without_schemas().ok().map(Box::new))
-            };
+        let is_whole =
+            self.has_aliases() || field.0.iter().any(|step| matches!(step, Step::Key(key) if key == schema::KEY));
+        let tree = if is_whole {
+            self.tree.get_or_init(|| self.read().ok().map(Box::new))
+        } else {
+            self.without_schemas.get_or_init(|| self.read_without_schemas().ok().map(Box::new))
+        };
         let Some(tree) = tree else {
             return self.location(self.first_line(0..self.span.len()));
         };
         let mut place = tree.field(root, "kind").map_or((None, root), |(key, value)| (Some(key), value));
         let mut node = root;
         for step in &field.0 {
-            let next = match step {
-                Step::Key(name) => tree.field(node, name).map(|(key, value)| (Some(key), value)),
-                Step::Index(index) => tree.items(node).nth(*index).map(|item| (None, item)),
-            };
-            let Some(next) = next else { break };
+            let Some(next) = self.child(tree, is_whole, tree.follow(node), step) else { break };
             (place, node) = (next, next.1);
         }
         self.location(self.label(tree, place))
     }
 
-    fn label(&self, tree: &YamlTree, (key, value): (Option<YamlId>, YamlId)) -> Range<usize> {
+    fn child(&self, tree: &YamlTree, is_whole: bool, node: YamlId, step: &Step) -> Option<YamlChild> {
+        if tree[node].after as usize - node <= MAX_SCANNED_NODES {
+            return match step {
+                Step::Key(name) => tree.field(node, name).map(|(key, value)| (Some(key), value)),
+                Step::Index(index) => tree.items(node).nth(*index).map(|item| (None, item)),
+            };
+        }
+        let children = self.children.get_or_init(Box::default).get(&(is_whole, node), || {
+            let mut children: HashMap<Step, YamlChild> =
+                tree.items(node).enumerate().map(|(index, item)| (index.into(), (None, item))).collect();
+            if tree[node].kind == YamlKind::Mapping {
+                tree.each_field(node, &mut |key, value| {
+                    _ = children.insert(Step::from(&*tree.key(key)), (Some(key), value))
+                });
+            }
+            Arc::new(children)
+        });
+        children.get(step).copied()
+    }
+
+    fn label(&self, tree: &YamlTree, (key, value): YamlChild) -> Range<usize> {
         let (node, span) = (tree[value], tree[value].span());
         let is_short = || {
             !node.is_collection()

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use foldhash::HashMap;
 use globset::{Glob, GlobMatcher};
+use smol_str::SmolStr;
 
 pub use crate::catalog::Policy;
 use crate::manifest::Object;
@@ -53,6 +54,32 @@ impl NamePattern {
     }
 }
 
+/// What a pattern is filed under, so that an object meets only the patterns that may match it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PatternKey {
+    Name(SmolStr),
+    Prefix(SmolStr),
+    Suffix(SmolStr),
+    /// In lower case, or `*`.
+    Kind(SmolStr),
+}
+
+/// No more of a name's start or end goes into a key.
+const MAX_AFFIX_BYTES: usize = 253;
+
+impl PatternKey {
+    /// The keys of all patterns that may match the object.
+    pub fn all_for(object: &Object) -> impl Iterator<Item = Self> {
+        let name = object.name();
+        let affixes = (1..=name.len().min(MAX_AFFIX_BYTES)).flat_map(move |length| {
+            let prefix = name.get(..length).map(|prefix| Self::Prefix(prefix.into()));
+            prefix.into_iter().chain(name.get(name.len() - length..).map(|suffix| Self::Suffix(suffix.into())))
+        });
+        let kind = object.kind().to_ascii_lowercase().into();
+        [Self::Name(name.into()), Self::Kind(kind), Self::Kind("*".into())].into_iter().chain(affixes)
+    }
+}
+
 impl std::fmt::Display for ObjectPattern {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(&self.kind)?;
@@ -66,6 +93,25 @@ impl std::fmt::Display for ObjectPattern {
 }
 
 impl ObjectPattern {
+    pub fn key(&self) -> PatternKey {
+        let glob = match &self.name {
+            Some(NamePattern::Exact(name)) => return PatternKey::Name(name.into()),
+            Some(NamePattern::Glob(matcher)) => matcher.glob().glob(),
+            None => "",
+        };
+        // A slash is no literal where it belongs to `**/`.
+        let literals = || glob.split(['*', '?', '[', ']', '{', '}', '\\', '/']);
+        let [prefix, suffix] = [literals().next(), literals().next_back()]
+            .map(|literal| literal.filter(|literal| literal.len() <= MAX_AFFIX_BYTES).unwrap_or_default());
+        if suffix.len() > prefix.len() {
+            PatternKey::Suffix(suffix.into())
+        } else if !prefix.is_empty() {
+            PatternKey::Prefix(prefix.into())
+        } else {
+            PatternKey::Kind(self.kind.to_ascii_lowercase().into())
+        }
+    }
+
     pub fn matches(&self, object: &Object) -> bool {
         (self.kind == "*" || self.kind.eq_ignore_ascii_case(object.kind()))
             && self.group.as_deref().is_none_or(|group| group == object.group())
@@ -110,9 +156,7 @@ impl FromStr for PolicyRule {
 /// The rules of the configuration and the flags, each with its authority and its position.
 #[derive(Clone, Debug, Default)]
 pub struct Policies {
-    by_name: HashMap<String, Vec<RankedRule>>,
-    /// The rules for a whole kind or for a glob.
-    others: Vec<RankedRule>,
+    by_key: HashMap<PatternKey, Vec<RankedRule>>,
     /// The rules of `--policy` alone, in their order.
     pub flags: Vec<PolicyRule>,
 }
@@ -124,11 +168,7 @@ impl Policies {
         let mut policies = Self { flags: flags.to_vec(), ..Self::default() };
         for (by, rules) in [(Authority::Configuration, configured), (Authority::Flag, flags)] {
             for (position, rule) in rules.iter().enumerate() {
-                let list = match &rule.pattern.name {
-                    Some(NamePattern::Exact(name)) => policies.by_name.entry(name.clone()).or_default(),
-                    _ => &mut policies.others,
-                };
-                list.push((by, position, rule.clone()));
+                policies.by_key.entry(rule.pattern.key()).or_default().push((by, position, rule.clone()));
             }
         }
         policies
@@ -137,7 +177,8 @@ impl Policies {
     /// The policy that the user has stated for this object, if any. Of rules of equal rank, one that names the
     /// object beats one for its kind, and then the last wins.
     pub fn stated(&self, object: &Object) -> Option<Decision> {
-        let candidates = self.by_name.get(object.name()).into_iter().flatten().chain(&self.others);
+        let keys = (!self.by_key.is_empty()).then(|| PatternKey::all_for(object));
+        let candidates = keys.into_iter().flatten().filter_map(|key| self.by_key.get(&key)).flatten();
         let matching = candidates.filter(|(_, _, rule)| rule.pattern.matches(object));
         if let Some((by, _, rule)) =
             matching.max_by_key(|(by, position, rule)| (by, rule.pattern.name.is_some(), position))
@@ -146,5 +187,32 @@ impl Policies {
         }
         let policy = object.annotation(WAIT_ANNOTATION)?.parse().ok()?;
         Some(Decision { policy, by: Authority::Annotation, whole_kind: false })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_is_filed_under_a_key_of_each_object_that_it_matches() {
+        let object = Object::from_value(serde_json::json!({"kind": "Service", "metadata": {"name": "web-é-edge"}}));
+        let names = [
+            "web-é-edge",
+            "web-*",
+            "*-edge",
+            "w*e",
+            "*é*",
+            "{web,db}-é-edge",
+            "[!]x]eb-é-edge",
+            "**/web-é-edge",
+            "w\\eb*",
+        ];
+        let named = names.iter().map(|name| format!("Service/{name}"));
+        for text in named.chain(["service", "*", "*/*"].map(String::from)) {
+            let pattern: ObjectPattern = text.parse().unwrap();
+            assert!(pattern.matches(&object), "{text}");
+            assert!(PatternKey::all_for(&object).any(|key| key == pattern.key()), "{text}");
+        }
     }
 }

@@ -181,7 +181,10 @@ impl<'a> Review<'a> {
         let is_needed = |it: &&ReachedDeploy| faulted.contains(&None) || faulted.contains(&Some(&it.deploy.id));
         let needed = || self.reached.iter().filter(is_needed);
         let new: Vec<&Deploy> = needed().map(|it| it.deploy).collect();
-        let old: Vec<&Deploy> = needed().filter_map(|it| it.predecessor).collect();
+        // Every base that an overlay has let go of has that overlay as its predecessor.
+        let mut seen = HashSet::default();
+        let old: Vec<&Deploy> =
+            needed().filter_map(|it| it.predecessor).filter(|old| seen.insert(std::ptr::from_ref(*old))).collect();
         let locator = Locator::new(base, &old);
         let judge = Judge {
             locator: &locator,

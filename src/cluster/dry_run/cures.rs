@@ -116,11 +116,10 @@ impl RefusedWrite<'_> {
     /// Whether a CRD that is not among the planned writes may be applied first: from `crds/`, or by another deploy.
     fn may_get_new_schema(&self) -> bool {
         let object = self.write.object;
-        let mut others = self.release.unit.other_objects.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
+        let mut others = self.release.unit.other_objects.crds(object.group(), object.kind());
         !is_built_in(object.group())
             && (self.context.flags.applies_unseen_crds
-                || self.release.own_crd(object.group(), object.kind()).is_none()
-                    && others.any(|crd| defines(crd, object)))
+                || self.release.own_crd(object.group(), object.kind()).is_none() && others.next().is_some())
     }
 
     /// The pods that run before the write is sent, each with its namespace.

@@ -10,11 +10,12 @@ mod mended;
 mod named;
 mod untouched;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
 pub use compared::DeployDifference;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::pairing::{self, RenamedClusters};
 use super::repository::{DeployOrigin, Deployable};
@@ -150,8 +151,9 @@ impl<'a> Reach<'a> {
         let own = |at: usize| self.repository.deployables[at].rendered_deploys().iter().map(move |deploy| (at, deploy));
         let (positions, deploys): (Vec<usize>, Vec<&Deploy>) = positions.into_iter().flat_map(own).unzip();
         let predecessors = pairing::predecessors(&deploys, &self.old_deploys(), |id| self.renamed.old_id(id));
+        let former_overlay = self.former_overlays();
         let reached = |((at, deploy), predecessor): ((usize, &'a Deploy), Option<&'a Deploy>)| {
-            let predecessor = predecessor.or_else(|| self.former_overlay(at));
+            let predecessor = predecessor.or_else(|| former_overlay(at));
             let was_broken = predecessor
                 .map_or_else(|| deploy.node.is_some_and(|id| self.was_hidden(id)), |old| old.rendered.is_broken());
             ReachedDeploy { deploy, extent: self.extents[at], is_direct: self.is_direct[at], predecessor, was_broken }
@@ -161,7 +163,10 @@ impl<'a> Reach<'a> {
 
     /// A base that no overlay takes in any more is a deploy of its own from now on.
     fn add_former_bases(&mut self) {
-        let freed = self.positions(|at| self.extents[at] < self.named[at] && self.former_overlay(at).is_some());
+        let freed = {
+            let former_overlay = self.former_overlays();
+            self.positions(|at| self.extents[at] < self.named[at] && former_overlay(at).is_some())
+        };
         for &at in &freed {
             self.extents[at] = self.named[at];
         }
@@ -169,14 +174,22 @@ impl<'a> Reach<'a> {
     }
 
     /// For an unchanged overlay or plain file that was no deploy at the base, the overlay that took it in there.
-    fn former_overlay(&self, at: usize) -> Option<&'a Deploy> {
-        let is_freed = self.base.is_some() && self.counterparts[at].is_none() && !self.is_direct[at];
-        let path = match &self.repository.deployables[at].origin {
-            DeployOrigin::Recipe(Recipe::Files(files)) if is_freed => files.first()?,
-            DeployOrigin::Recipe(recipe) if is_freed => recipe.folder()?,
-            _ => return None,
-        };
-        self.old_deploys().into_iter().find(|old| old.node.is_none() && old.rendered.inputs.iter().any(|it| it == path))
+    fn former_overlays(&self) -> impl Fn(usize) -> Option<&'a Deploy> {
+        let by_input: OnceCell<HashMap<&Path, &Deploy>> = OnceCell::new();
+        move |at: usize| {
+            let is_freed = self.base.is_some() && self.counterparts[at].is_none() && !self.is_direct[at];
+            let path: &Path = match &self.repository.deployables[at].origin {
+                DeployOrigin::Recipe(Recipe::Files(files)) if is_freed => files.first()?,
+                DeployOrigin::Recipe(recipe) if is_freed => recipe.folder()?,
+                _ => return None,
+            };
+            let by_input = by_input.get_or_init(|| {
+                // In reverse, so that the first deploy with an input is the one that stays.
+                let unowned = self.old_deploys().into_iter().rev().filter(|old| old.node.is_none());
+                unowned.flat_map(|old| old.rendered.inputs.iter().map(move |input| (input.as_path(), old))).collect()
+            });
+            by_input.get(path).copied()
+        }
     }
 
     /// Whether the base may lack this node only because something above it did not build.

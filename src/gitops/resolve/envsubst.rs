@@ -86,7 +86,7 @@ impl<'a> Expander<'a> {
         if !self.skip("}") {
             return Err(ExpansionFault::Syntax(self.start));
         }
-        let known = self.post_build.variables.get(name).map(|value| value.replace('\n', ""));
+        let known = self.post_build.value(name).map(|value| value.replace('\n', ""));
         if DEFAULTS.contains(&operator) {
             return Ok(known.filter(|value| !value.is_empty()).unwrap_or_else(|| arguments.concat()));
         }

@@ -19,7 +19,8 @@ use std::path::Path;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use foldhash::HashSet;
-pub use resolution::{PostBuild, Resolution};
+pub use post_build::{PostBuild, SourcedVariables};
+pub use resolution::Resolution;
 use serde_json::Value;
 pub use sets::STAND_IN;
 

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use foldhash::{HashMap, HashSet};
-
+use super::PostBuild;
 use crate::gitops::owner::ObjectName;
 use crate::manifest::Object;
 use crate::model::gap::{Gap, Loss};
@@ -42,26 +41,6 @@ pub struct Resolution {
     pub loosely_held: Vec<PathBuf>,
     /// It is an ApplicationSet's, for clusters that are made up or may not be its own.
     pub has_stand_in_cluster: bool,
-}
-
-#[derive(PartialEq)]
-pub struct PostBuild {
-    pub variables: HashMap<String, String>,
-    /// The ConfigMaps and Secrets whose values cannot be read.
-    pub hidden: Vec<String>,
-    /// The name of every variable, where all are known. SOPS hides only their values.
-    pub names: Option<HashSet<String>>,
-    /// False if only optional objects, which may not exist, give Flux any variable and so a reason to substitute.
-    pub is_certain: bool,
-    /// Why Flux refuses the variables themselves.
-    pub refusal: Option<String>,
-}
-
-impl PostBuild {
-    /// Whether the cluster may hold a value for a variable that has none here.
-    pub fn may_hide(&self, name: &str) -> bool {
-        !self.hidden.is_empty() && self.names.as_ref().is_none_or(|names| names.contains(name))
-    }
 }
 
 impl Resolution {

@@ -36,7 +36,7 @@ pub fn substitute(rendered: &mut Rendered, post_build: &PostBuild) {
             Substitution { post_build, object, field, unset, unresolved: &mut unresolved, refusal: &mut refusal };
         let (value, unset) = (substitution.in_value(written), substitution.unset);
         *object = object.with_value(value);
-        if post_build.names.is_some() {
+        if post_build.has_all_names {
             let unset = unset.into_iter().map(|(name, field)| UnsetVariable { object: object.clone(), field, name });
             rendered.unset_variables.extend(unset);
         }

@@ -71,6 +71,10 @@ impl TreeView<'_> {
 
     /// What the node holds up while it is stuck, and who then tries again for ever.
     pub(super) fn consequences(&self, id: NodeId) -> Vec<String> {
+        self.consequences.get(&id, || self.describe_consequences(id))
+    }
+
+    fn describe_consequences(&self, id: NodeId) -> Vec<String> {
         let mut lines = self.held_up(id);
         let waiting = self.graph.held_up_by(&[id]).into_iter().filter(|edge| edge.bond == Bond::Waits);
         for owner in [id].into_iter().chain(waiting.map(|edge| edge.from)).map(|id| &self.tree[id].owner) {

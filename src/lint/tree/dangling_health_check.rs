@@ -1,8 +1,9 @@
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::TreeView;
 use super::providers::Provider;
-use crate::base::spelling::closest;
+use crate::base::spelling::SpellingIndex;
 use crate::catalog::{ResourceScope, group_of};
 use crate::gitops::{NodeId, ObjectName, OwnerKind};
 use crate::manifest::{Fields, Object, field};
@@ -46,31 +47,47 @@ spec:
     source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
 };
 
+/// What the health checks of one node have in common. Each part is worked out when a check first misses its object.
+#[derive(Default)]
+struct OwnObjects<'a> {
+    /// The node and its descendants.
+    below: Option<HashSet<NodeId>>,
+    /// By a check's group and kind: the names that those nodes provide, and whether they may create further ones.
+    by_kind: HashMap<(&'a str, &'a str), (SpellingIndex, bool)>,
+}
+
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let mut findings = Vec::new();
     for (id, node) in view.tree.nodes.iter().enumerate() {
         let spec = node.owner.spec();
         if node.rendered().is_complete() && !spec["wait"].is_true() {
-            let entries = spec["healthChecks"].items().iter().enumerate();
-            findings.extend(entries.filter_map(|(index, entry)| Some((id, report(view, id, index, entry)?))));
+            let (entries, mut own) = (spec["healthChecks"].items().iter().enumerate(), OwnObjects::default());
+            findings.extend(entries.filter_map(|(index, entry)| Some((id, report(view, id, index, entry, &mut own)?))));
         }
     }
     findings
 }
 
-fn report(view: &TreeView, id: NodeId, index: usize, entry: &Value) -> Option<Finding> {
+fn report<'a>(
+    view: &TreeView,
+    id: NodeId,
+    index: usize,
+    entry: &'a Value,
+    own: &mut OwnObjects<'a>,
+) -> Option<Finding> {
     let (tree, node) = (view.tree, &view.tree[id]);
     let wanted = ObjectName::new(entry["kind"].text(), entry["namespace"].text(), entry["name"].text());
     // kustomize gives a namespace even to custom resources that have none, so it counts only for a kind known to.
     let kind = view.settings.catalog.entry(group_of(entry), &wanted.kind);
     let has_namespace = kind.is_some_and(|kind| kind.scope == ResourceScope::Namespaced);
     let providers = view.providers(node.target);
-    let (namesakes, peers) = (|| providers.namesakes(&wanted).iter(), || providers.of_kind(&wanted.kind));
+    let namesakes = || providers.namesakes(&wanted).iter();
     let fits = |peer: &Provider| !has_namespace || peer.key.namespace.is_empty() || peer.key == wanted;
-    if wanted.is_unresolved() || namesakes().any(fits) || peers().any(|peer| peer.key.is_unresolved()) {
+    let is_provided = if has_namespace { providers.of_key(&wanted).any(fits) } else { namesakes().any(fits) };
+    if is_provided || wanted.is_unresolved() || !providers.unresolved(&wanted.kind).is_empty() {
         return None;
     }
-    let below = tree.subtree(id);
+    let below = &*own.below.get_or_insert_with(|| tree.subtree(id).into_iter().collect());
     let is_own = |peer: &&Provider| peer.by.is_some_and(|by| below.contains(&by));
     let subject = |key: &str| view.label(id, field!["spec", "healthChecks", index, key], "nothing deploys this");
     let message =
@@ -82,7 +99,6 @@ fn report(view: &TreeView, id: NodeId, index: usize, entry: &Value) -> Option<Fi
         return Some(finding.related(related).help(format!("Give the entry `namespace: {}`.", own.key.namespace)));
     }
 
-    let misspelt = closest(&wanted.name, peers().filter(is_own).map(|peer| peer.key.name.as_str()));
     let is_flux_kind = group_of(entry).ends_with(".toolkit.fluxcd.io")
         && matches!(wanted.kind.as_str(), "HelmRelease" | "Kustomization");
     let is_chart = |id: NodeId| tree[id].owner.kind == OwnerKind::HelmRelease;
@@ -93,10 +109,14 @@ fn report(view: &TreeView, id: NodeId, index: usize, entry: &Value) -> Option<Fi
         "CustomResourceDefinition" | "Pod" | "PersistentVolumeClaim" => object["spec"]["template"].is_object(),
         _ => !is_built_in(object.group()) && ![".k8s.io", ".fluxcd.io"].iter().any(|end| object.group().ends_with(end)),
     };
-    let has_creator = below.iter().flat_map(|&id| &tree[id].rendered().objects).any(may_create_it);
+    let (spelling, has_creator) = own.by_kind.entry((group_of(entry), entry["kind"].text())).or_insert_with(|| {
+        let names = below.iter().flat_map(|&id| providers.applied_by(&wanted.kind, id)).map(String::as_str);
+        (SpellingIndex::new(names), below.iter().flat_map(|&id| &tree[id].rendered().objects).any(may_create_it))
+    });
+    let misspelt = spelling.closest(&wanted.name);
     // A folder or an overlay that could not be followed may hold anything.
     let lacks_folder = || !view.unseen(node.target).all(|by| by.is_some_and(is_chart));
-    if view.unseen(node.target).flatten().any(may_hide_it) || misspelt.is_none() && (has_creator || lacks_folder()) {
+    if view.unseen(node.target).flatten().any(may_hide_it) || misspelt.is_none() && (*has_creator || lacks_folder()) {
         return None;
     }
     let (severity, condition) =

@@ -122,14 +122,22 @@ impl<'a> TreeView<'a> {
             || (0..self.tree.clusters.len()).any(has_gained_it)
     }
 
+    /// [`TreeView::lost_in`] for each cluster.
+    fn lost_by_cluster(&self) -> Vec<Vec<&ObjectName>> {
+        let altered =
+            self.change().into_iter().flat_map(|change| change.replaced.iter().map(|&id| change.base[id].target));
+        let altered_clusters: HashSet<usize> = altered.collect();
+        (0..self.tree.clusters.len()).map(|cluster| self.lost_in(cluster, &altered_clusters)).collect()
+    }
+
     /// The objects that the change deletes from a cluster, or that it stops a controller from creating.
-    fn lost_in(&self, cluster: usize) -> Vec<&ObjectName> {
+    fn lost_in(&self, cluster: usize, altered_clusters: &HashSet<usize>) -> Vec<&ObjectName> {
         let Some(BaseView { change, view: base }) = self.base.as_deref() else { return Vec::new() };
         let Some(old) = change.old_clusters[cluster] else { return Vec::new() };
         let roots = |view: &TreeView, cluster: usize| -> Vec<_> {
             view.tree.clusters[cluster].roots.iter().map(|&root| Arc::as_ptr(&view.tree.roots[root].rendered)).collect()
         };
-        if change.replaced.iter().all(|&id| change.base[id].target != old) && roots(self, cluster) == roots(base, old) {
+        if !altered_clusters.contains(&old) && roots(self, cluster) == roots(base, old) {
             return Vec::new();
         }
         let absent = base.providers(old).all().filter(|provider| !self.providers(cluster).has(&provider.key));
@@ -138,7 +146,7 @@ impl<'a> TreeView<'a> {
 
     /// The references that the change may have broken, and that no rendered deploy meets.
     pub(super) fn unmet_references(&self) -> Vec<ClusterReference<'a>> {
-        let has_loss: Vec<bool> = (0..self.tree.clusters.len()).map(|at| !self.lost_in(at).is_empty()).collect();
+        let has_loss: Vec<bool> = self.lost_by_cluster().iter().map(|lost| !lost.is_empty()).collect();
         let is_changed = |id: NodeId| self.change().is_some_and(|change| change.is_changed[id]);
         let of_node = |id: NodeId| match is_changed(id) || has_loss[self.tree[id].target] {
             true => self.references(id),
@@ -162,9 +170,8 @@ impl<'a> TreeView<'a> {
         if deferred.is_empty() || self.base.is_none() {
             return Vec::new();
         }
-        let lost: Vec<Vec<&ObjectName>> = (0..tree.clusters.len())
-            .map(|cluster| self.lost_in(cluster).into_iter().filter(|key| is_named_by_charts(&key.kind)).collect())
-            .collect();
+        let mut lost = self.lost_by_cluster();
+        lost.iter_mut().for_each(|keys| keys.retain(|key| is_named_by_charts(&key.kind)));
         let mut unmet = self.unmet_references();
         unmet.retain(|it| self.lost(it.cluster, &it.target).is_none() && self.is_new(it));
         let unmet: HashSet<(usize, &ObjectName)> = unmet.iter().map(|it| (it.cluster, &it.target)).collect();

@@ -1,8 +1,10 @@
 //! `missing-dependency`, and a target of the other kind that only the whole tree shows.
 
+use foldhash::{HashMap, HashSet};
+
 use super::TreeView;
 use super::order::applied;
-use crate::base::spelling::closest;
+use crate::base::spelling::SpellingIndex;
 use crate::gitops::{Fate, NodeId, ObjectName, Owner, OwnerKind};
 use crate::lint::depends_on_wrong_kind;
 use crate::manifest::{Fields, field};
@@ -45,8 +47,25 @@ metadata: {name: shop}
     source: "https://github.com/fluxcd/kustomize-controller/blob/v1.9.4/internal/controller/kustomization_controller.go",
 };
 
+/// The owners of one kind in one cluster.
+struct PeerOwners {
+    has_unresolved: bool,
+    spelling: SpellingIndex,
+}
+
+impl PeerOwners {
+    fn of(view: &TreeView, cluster: usize, kind: &str) -> Self {
+        let keys =
+            || view.tree.clusters[cluster].members().map(|id| &view.tree[id].owner.key).filter(|key| key.kind == kind);
+        Self {
+            has_unresolved: keys().any(ObjectName::is_unresolved),
+            spelling: SpellingIndex::new(keys().map(|key| key.name.as_str())),
+        }
+    }
+}
+
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
-    let mut findings = Vec::new();
+    let (mut findings, mut peers) = (Vec::new(), HashMap::default());
     for id in view.tree.ids() {
         let owner = &view.tree[id].owner;
         for (index, entry) in owner.spec()["dependsOn"].items().iter().enumerate() {
@@ -55,22 +74,27 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
             let is_followed = matches!(target.kind.as_str(), "Kustomization" | "HelmRelease" | "ResourceSet");
             let is_made_by_bootstrap = target.name == "flux-system" && target.kind == "Kustomization";
             if is_followed && !is_made_by_bootstrap && !target.name.is_empty() && !may_exist(view, id, &target) {
-                findings.extend(report(view, id, index, &target).map(|finding| (id, finding)));
+                let home = view.tree[id].home;
+                let peers = peers
+                    .entry((home, target.kind.clone()))
+                    .or_insert_with(|| PeerOwners::of(view, home, &target.kind));
+                // A variable may make the names meet.
+                if !peers.has_unresolved {
+                    findings.extend(report(view, id, index, &target, peers).map(|finding| (id, finding)));
+                }
             }
         }
     }
     findings
 }
 
-/// Whether the target is there, a variable may make the names meet, or it is in a tree that may be part of the same cluster.
+/// Whether the target is there, holds a variable, or is in a tree that may be part of the same cluster.
 fn may_exist(view: &TreeView, id: NodeId, target: &ObjectName) -> bool {
     let (tree, home) = (view.tree, view.tree[id].home);
     let is_left_out = |id: NodeId| tree.roots[tree[id].root].is_left_out;
     let has_it = |cluster: usize| tree.find(cluster, target).any(|other| is_left_out(id) || !is_left_out(other));
-    let mut keys = tree.clusters[home].members().map(|member| &tree[member].owner.key);
     has_it(home)
         || target.is_unresolved()
-        || keys.any(|key| key.kind == target.kind && key.is_unresolved())
         || (0..tree.clusters.len()).any(|other| view.may_be_one_cluster(home, other) && has_it(other))
 }
 
@@ -97,10 +121,10 @@ fn replaces_met_entry(view: &TreeView, id: NodeId, index: usize) -> bool {
         && change.base.find(old.home, &old.owner.key.refer(entry)).next().is_some()
 }
 
-fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName) -> Option<Finding> {
+fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName, peers: &PeerOwners) -> Option<Finding> {
     let (tree, node) = (view.tree, &view.tree[id]);
     // What is applied only after this node cannot bring what it waits for.
-    let later = view.order.after([applied(id)]);
+    let later = if view.is_whole(node.home) { HashSet::default() } else { view.order.after([applied(id)]) };
     let unseen: Vec<_> =
         view.unseen(node.home).filter(|by| by.is_none_or(|by| !later.contains(&applied(by)))).collect();
     let namesakes = || tree.named(node.home, &target.name).filter(|&other| other != id).map(|other| &tree[other].owner);
@@ -149,10 +173,11 @@ fn report(view: &TreeView, id: NodeId, index: usize, target: &ObjectName) -> Opt
             .related(named(other, "this has the name, but is of the other kind"))
             .help(format!("A {0} can depend only on a {0}. Name the one that goes with it.", target.kind)),
         (None, None) => {
-            let peers =
-                tree.clusters[node.home].members().filter(|&other| other != id).map(|other| &tree[other].owner.key);
-            let names = peers.filter(|key| key.kind == target.kind).map(|key| key.name.as_str());
-            let guess = closest(&target.name, names).map(|name| format!("Did you mean `{name}`?"));
+            let is_another = |name: &str| {
+                tree.named(node.home, name).any(|other| other != id && tree[other].owner.key.kind == target.kind)
+            };
+            let guess =
+                peers.spelling.closest_where(&target.name, is_another).map(|name| format!("Did you mean `{name}`?"));
             finding.help(guess.unwrap_or_else(|| format!("Deploy that {}, or remove the entry.", target.kind)))
         }
     })

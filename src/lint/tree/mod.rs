@@ -7,6 +7,7 @@ pub mod dangling_health_check;
 mod definitions;
 mod deletions;
 pub mod graph;
+mod hints;
 mod losses;
 pub mod missing_dependency;
 pub mod missing_path;
@@ -23,16 +24,19 @@ pub mod unset_variable;
 pub mod unwaited_dependency;
 mod wait_cycle;
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use graph::WaitGraph;
+use hints::ProviderHints;
 use losses::BaseView;
 use order::EventOrder;
 use providers::Providers;
 use references::ReferenceRole;
 
 use super::registry::{RULES, RuleCheck};
+use crate::base::memo::Memo;
 use crate::gitops::{NodeId, ObjectName, Tree, TreeChange};
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
@@ -47,15 +51,28 @@ pub struct TreeView<'a> {
     /// For each cluster.
     providers: Vec<OnceLock<Providers<'a>>>,
     targets: Vec<OnceLock<HashMap<ObjectName, ReferenceRole>>>,
+    hints: Vec<OnceLock<ProviderHints<'a>>>,
+    unseen: Vec<OnceLock<Vec<Option<NodeId>>>>,
+    /// For each node, what is said of it while it is stuck.
+    consequences: Memo<NodeId, Vec<String>>,
     base: Option<Box<BaseView<'a>>>,
 }
 
 impl<'a> TreeView<'a> {
     pub fn new(tree: &'a Tree, settings: &'a Settings) -> Self {
         let graph = WaitGraph::new(tree);
-        let providers = tree.clusters.iter().map(|_| OnceLock::new()).collect();
-        let targets = tree.clusters.iter().map(|_| OnceLock::new()).collect();
-        Self { tree, order: EventOrder::new(tree, &graph), graph, settings, providers, targets, base: None }
+        Self {
+            tree,
+            order: EventOrder::new(tree, &graph),
+            graph,
+            settings,
+            providers: for_each_cluster(tree),
+            targets: for_each_cluster(tree),
+            hints: for_each_cluster(tree),
+            unseen: for_each_cluster(tree),
+            consequences: Memo::default(),
+            base: None,
+        }
     }
 
     /// With a change, the rules also report what it breaks or deletes.
@@ -71,14 +88,19 @@ impl<'a> TreeView<'a> {
     /// The objects of a cluster that anything refers to.
     fn targets(&self, cluster: usize) -> &HashMap<ObjectName, ReferenceRole> {
         self.targets[cluster].get_or_init(|| {
-            let nodes = self.tree.ids().filter(|&id| [self.tree[id].home, self.tree[id].target].contains(&cluster));
-            let references = nodes.flat_map(|id| self.references(id)).filter(|it| it.cluster == cluster);
+            let own = &self.tree.clusters[cluster];
+            let nodes: BTreeSet<NodeId> = own.members().chain(own.deployers.iter().copied()).collect();
+            let references = nodes.into_iter().flat_map(|id| self.references(id)).filter(|it| it.cluster == cluster);
             references.map(|reference| (reference.target, reference.role)).collect()
         })
     }
 
     fn providers(&self, cluster: usize) -> &Providers<'a> {
         self.providers[cluster].get_or_init(|| Providers::of(self, cluster))
+    }
+
+    fn hints(&self, cluster: usize) -> &ProviderHints<'a> {
+        self.hints[cluster].get_or_init(|| ProviderHints::of(self, cluster))
     }
 
     /// The findings of the tree's rules, each with the node that sticks on it.
@@ -92,9 +114,14 @@ impl<'a> TreeView<'a> {
 
     /// The deploys to a cluster that may apply more than is known. `None` stands for a root.
     fn unseen(&self, cluster: usize) -> impl Iterator<Item = Option<NodeId>> {
-        let lacking =
-            self.tree.applied_to(cluster).filter(|(_, rendered)| !rendered.is_complete() || rendered.lacks_values());
-        lacking.map(|(id, _)| id)
+        let unseen = self.unseen[cluster].get_or_init(|| {
+            let applied = self.tree.applied_to(cluster);
+            applied
+                .filter(|(_, rendered)| !rendered.is_complete() || rendered.lacks_values())
+                .map(|(id, _)| id)
+                .collect()
+        });
+        unseen.iter().copied()
     }
 
     fn is_whole(&self, cluster: usize) -> bool {
@@ -119,4 +146,8 @@ impl<'a> TreeView<'a> {
         }
         finding
     }
+}
+
+fn for_each_cluster<T>(tree: &Tree) -> Vec<OnceLock<T>> {
+    tree.clusters.iter().map(|_| OnceLock::new()).collect()
 }

@@ -1,6 +1,6 @@
 //! What must happen before what on a new cluster. Each node has two events: it is applied, and it is ready.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::HashSet;
 
@@ -40,6 +40,28 @@ pub struct EventOrder {
     /// The later event, the earlier one, and the reason.
     pub steps: Vec<(OrderEvent, OrderEvent, Precedence)>,
     later: Vec<Vec<OrderEvent>>,
+    earlier: Vec<Vec<OrderEvent>>,
+}
+
+/// A search from one event, which goes only as far as each question needs and resumes there for the next.
+pub struct EventSearch<'a> {
+    neighbours: &'a [Vec<OrderEvent>],
+    seen: HashSet<OrderEvent>,
+    pending: VecDeque<OrderEvent>,
+}
+
+impl<'a> EventSearch<'a> {
+    fn new(neighbours: &'a [Vec<OrderEvent>], start: OrderEvent) -> Self {
+        Self { neighbours, seen: HashSet::from_iter([start]), pending: VecDeque::from([start]) }
+    }
+
+    pub fn reaches(&mut self, wanted: OrderEvent) -> bool {
+        while !self.seen.contains(&wanted) {
+            let Some(event) = self.pending.pop_front() else { return false };
+            self.pending.extend(self.neighbours[event].iter().filter(|&&other| self.seen.insert(other)));
+        }
+        true
+    }
 }
 
 impl EventOrder {
@@ -71,9 +93,22 @@ impl EventOrder {
             }
             events += waves.len();
         }
-        let mut later = vec![Vec::new(); events];
-        steps.iter().for_each(|&(after, before, _)| later[before].push(after));
-        Self { steps, later }
+        let (mut later, mut earlier) = (vec![Vec::new(); events], vec![Vec::new(); events]);
+        for &(after, before, _) in &steps {
+            later[before].push(after);
+            earlier[after].push(before);
+        }
+        Self { steps, later, earlier }
+    }
+
+    /// Reaches the event and all that must come after it.
+    pub fn search_after(&self, event: OrderEvent) -> EventSearch<'_> {
+        EventSearch::new(&self.later, event)
+    }
+
+    /// Reaches the event and all that must come before it.
+    pub fn search_before(&self, event: OrderEvent) -> EventSearch<'_> {
+        EventSearch::new(&self.earlier, event)
     }
 
     /// The events and all that must come after one of them.

@@ -1,14 +1,18 @@
 //! The objects that a cluster gets from its deploys, by kind and name.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
 use super::TreeView;
+use crate::base::namesakes::Namesakes;
+use crate::base::spelling::{SpellingIndex, closest};
 use crate::gitops::{NodeId, ObjectName};
 use crate::manifest::{Fields, Object};
 use crate::model::release::link_targets;
 
+#[derive(Clone)]
 pub struct Provider<'a> {
     pub key: ObjectName,
     /// The object itself, or the one whose controller creates it, such as the ExternalSecret of a Secret.
@@ -18,7 +22,32 @@ pub struct Provider<'a> {
 }
 
 #[derive(Default)]
-pub struct Providers<'a>(HashMap<String, BTreeMap<String, Vec<Provider<'a>>>>);
+pub struct Providers<'a>(HashMap<String, ProvidersOfKind<'a>>);
+
+#[derive(Default)]
+struct ProvidersOfKind<'a> {
+    by_name: BTreeMap<String, Namesakes<Provider<'a>>>,
+    names_by_node: HashMap<Option<NodeId>, Vec<String>>,
+    /// Those whose name or namespace holds a variable.
+    unresolved: Vec<Provider<'a>>,
+    /// The names in each namespace, and under `None` those in all.
+    spelling: OnceLock<HashMap<Option<String>, SpellingIndex>>,
+}
+
+impl ProvidersOfKind<'_> {
+    fn spelling(&self, namespace: Option<&str>) -> Option<&SpellingIndex> {
+        let by_namespace = self.spelling.get_or_init(|| {
+            let mut names: HashMap<Option<String>, Vec<&str>> = HashMap::default();
+            for Provider { key, .. } in self.by_name.values().flat_map(Namesakes::all) {
+                for namespace in [None, Some(key.namespace.clone())] {
+                    names.entry(namespace).or_default().push(&key.name);
+                }
+            }
+            names.into_iter().map(|(namespace, names)| (namespace, SpellingIndex::new(names))).collect()
+        });
+        by_namespace.get(&namespace.map(str::to_owned))
+    }
+}
 
 impl<'a> Providers<'a> {
     pub fn of(TreeView { tree, settings, .. }: &TreeView<'a>, cluster: usize) -> Self {
@@ -48,16 +77,24 @@ impl<'a> Providers<'a> {
     }
 
     fn add(&mut self, key: ObjectName, object: &'a Object, by: Option<NodeId>) {
-        let namesakes = self.0.entry(key.kind.clone()).or_default().entry(key.name.clone()).or_default();
-        namesakes.push(Provider { key, object, by });
+        let (of_kind, namespace) = (self.0.entry(key.kind.clone()).or_default(), key.namespace.clone());
+        let provider = Provider { key, object, by };
+        if provider.key.is_unresolved() {
+            of_kind.unresolved.push(provider.clone());
+        }
+        of_kind.names_by_node.entry(by).or_default().push(provider.key.name.clone());
+        of_kind.by_name.entry(provider.key.name.clone()).or_default().push(&namespace, provider);
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Provider<'a>> {
-        self.0.values().flat_map(BTreeMap::values).flatten()
+        self.0.values().flat_map(|of_kind| of_kind.by_name.values()).flat_map(Namesakes::all)
     }
 
     pub fn of_key(&self, key: &ObjectName) -> impl Iterator<Item = &Provider<'a>> {
-        self.namesakes(key).iter().filter(|provider| provider.key.may_be(key))
+        self.named(key)
+            .into_iter()
+            .flat_map(|namesakes| namesakes.candidates(&key.namespace))
+            .filter(|provider| provider.key.may_be(key))
     }
 
     pub fn has(&self, key: &ObjectName) -> bool {
@@ -65,11 +102,34 @@ impl<'a> Providers<'a> {
     }
 
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Provider<'a>> {
-        self.0.get(kind).into_iter().flat_map(BTreeMap::values).flatten()
+        self.0.get(kind).into_iter().flat_map(|of_kind| of_kind.by_name.values()).flat_map(Namesakes::all)
+    }
+
+    /// The names of those of a kind that one node provides.
+    pub fn applied_by(&self, kind: &str, id: NodeId) -> &[String] {
+        self.0.get(kind).and_then(|of_kind| of_kind.names_by_node.get(&Some(id))).map_or(&[], Vec::as_slice)
+    }
+
+    /// Those of a kind whose name or namespace holds a variable.
+    pub fn unresolved(&self, kind: &str) -> &[Provider<'a>] {
+        self.0.get(kind).map_or(&[], |of_kind| &of_kind.unresolved)
+    }
+
+    /// The one of the key's kind and namespace whose name the key's is a typo of.
+    pub fn closest(&self, key: &ObjectName) -> Option<&Provider<'a>> {
+        let of_kind = self.0.get(&key.kind)?;
+        let namespaces = if key.namespace.is_empty() { vec![None] } else { vec![Some(&*key.namespace), Some("")] };
+        let names = namespaces.into_iter().filter_map(|namespace| of_kind.spelling(namespace)?.closest(&key.name));
+        let meant = ObjectName { name: closest(&key.name, names)?.to_owned(), ..key.clone() };
+        self.named(&meant)?.candidates(&meant.namespace).find(|provider| provider.key.may_be(&meant))
     }
 
     /// Those of the key's kind and name, in any namespace.
     pub fn namesakes(&self, key: &ObjectName) -> &[Provider<'a>] {
-        self.0.get(&key.kind).and_then(|named| named.get(&key.name)).map_or(&[], Vec::as_slice)
+        self.named(key).map_or(&[], Namesakes::all)
+    }
+
+    fn named(&self, key: &ObjectName) -> Option<&Namesakes<Provider<'a>>> {
+        self.0.get(&key.kind)?.by_name.get(&key.name)
     }
 }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 
 use super::definitions::{self, CrdUse};
-use super::order::{OrderEvent, applied, ready};
+use super::order::{EventSearch, applied, ready};
 use super::{TreeView, resource_beside_its_crd};
 use crate::gitops::{NodeId, Owner, OwnerKind, STAND_IN};
 use crate::manifest::{Fields, field};
@@ -70,21 +70,24 @@ const SOON: Duration = Duration::from_secs(600);
 
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let mut findings = Vec::new();
-    let mut after: HashMap<NodeId, HashSet<OrderEvent>> = HashMap::default();
+    let mut after: HashMap<NodeId, EventSearch> = HashMap::default();
+    let mut before: HashMap<NodeId, EventSearch> = HashMap::default();
     let mut reported = HashSet::default();
     for used in definitions::uses(view).iter().filter(|used| !resource_beside_its_crd::is_beside(view, used)) {
         let Some(providers) = used.providers.iter().map(|provider| provider.by).collect::<Option<Vec<NodeId>>>() else {
             continue;
         };
         let is_in_time = providers.iter().any(|&by| {
-            let later = after.entry(by).or_insert_with(|| view.order.after([applied(by)]));
-            later.contains(&applied(used.id)) || has_waves_for_it(view, by, used.id)
+            let later = after.entry(by).or_insert_with(|| view.order.search_after(applied(by)));
+            later.reaches(applied(used.id)) || has_waves_for_it(view, by, used.id)
         });
         // Applications of many real clusters meet in a stand-in.
         let is_stand_in = view.tree.clusters[view.tree[used.id].target].name.contains(STAND_IN);
         if !is_in_time && !is_stand_in && reported.insert((used.id, providers.clone())) {
-            let later = view.order.after([ready(used.id)]);
-            let finding = report(view, used, providers.iter().all(|&by| later.contains(&applied(by))));
+            let comes_later = |&by: &NodeId| {
+                before.entry(by).or_insert_with(|| view.order.search_before(applied(by))).reaches(ready(used.id))
+            };
+            let finding = report(view, used, providers.iter().all(comes_later));
             findings.extend(finding.and_then(|finding| used.weighed(finding)).map(|finding| (used.id, finding)));
         }
     }

@@ -2,12 +2,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::TreeView;
 use super::losses::{BaseView, LostObject};
-use super::providers::Provider;
 use super::references::{ClusterReference, ReferenceRole, SOURCE_KINDS};
 use super::unseen_providers::{UnseenProvider, is_made_up};
 use crate::base::spelling::closest;
 use crate::gitops::{Fate, NodeId, ObjectName};
-use crate::manifest::field;
+use crate::manifest::{FieldPath, field};
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
 use crate::model::release::Waiter;
 
@@ -70,6 +69,7 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let (mut findings, mut reported) = (Vec::new(), HashSet::default());
     // Each of these takes a look at the whole cluster, and many references have one target.
     let (mut origins, mut unseen, mut is_replaced) = (HashMap::default(), HashMap::default(), HashMap::default());
+    let mut revisions: HashMap<NodeId, NodeReferences> = HashMap::default();
     let unmet = view.unmet_references();
     for reference in unmet.iter().filter(|reference| !is_made_up(&reference.target)) {
         let ClusterReference { id, cluster, target, .. } = reference;
@@ -96,7 +96,8 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
                 let unseen = unseen
                     .entry((cluster, target))
                     .or_insert_with(|| view.unseen_provider(reference, may_provide, |_, _| true));
-                of_new(view, reference, *origins, *unseen)
+                let revisions = revisions.entry(*id).or_insert_with(|| NodeReferences::of(view, *id));
+                of_new(view, reference, *origins, *unseen, revisions)
             }
             None => None,
         };
@@ -155,6 +156,7 @@ fn of_new(
     reference: &ClusterReference,
     origins: TargetOrigins,
     unseen: UnseenProvider,
+    revisions: &NodeReferences,
 ) -> Option<Finding> {
     let (tree, ClusterReference { id, cluster, target, .. }) = (view.tree, reference);
     let change = view.change()?;
@@ -165,7 +167,7 @@ fn of_new(
     {
         return None;
     }
-    let (intended, was_met) = (Intended::find(view, reference), was_met(view, reference));
+    let (intended, was_met) = (Intended::find(view, reference), was_met(view, reference, revisions));
     let is_from_here = origins.unprovided * PROVIDED_PER_EXCEPTION <= origins.provided;
     let is_self_contained = view.is_deployed(*id) && *cluster == tree[*id].home;
     // Stores, issuers and classes often come with the cluster, so they count only where the repository has some.
@@ -191,18 +193,39 @@ fn of_new(
     Some(unprovided(view, reference, is_certain, intended))
 }
 
+/// The kind and the name of an object that holds a reference.
+type HolderName<'a> = (&'a str, &'a str);
+
+fn holder_name<'a>(reference: &ClusterReference<'a>) -> HolderName<'a> {
+    (reference.holder.kind(), reference.holder.name())
+}
+
+/// What one node refers to in both revisions.
+struct NodeReferences<'a> {
+    at_base: HashMap<(HolderName<'a>, FieldPath), ClusterReference<'a>>,
+    now: HashSet<(HolderName<'a>, ObjectName)>,
+}
+
+impl<'a> NodeReferences<'a> {
+    fn of(view: &TreeView<'a>, id: NodeId) -> Self {
+        let before = view.base.as_deref().and_then(|base| Some(base.view.references(base.change.predecessors[id]?)));
+        let mut at_base = HashMap::default();
+        for old in before.unwrap_or_default() {
+            at_base.entry((holder_name(&old), old.field.clone())).or_insert(old);
+        }
+        Self { at_base, now: view.references(id).into_iter().map(|new| (holder_name(&new), new.target)).collect() }
+    }
+}
+
 /// Whether the same field named an object that the base provides, and that the holder no longer names.
-fn was_met(view: &TreeView, reference: &ClusterReference) -> bool {
+fn was_met(view: &TreeView, reference: &ClusterReference, revisions: &NodeReferences) -> bool {
     let Some(BaseView { change, view: base }) = view.base.as_deref() else { return false };
-    let is_same_holder = |other: &ClusterReference| {
-        (other.holder.kind(), other.holder.name()) == (reference.holder.kind(), reference.holder.name())
-    };
-    let before = change.predecessors[reference.id].map(|old| base.references(old)).unwrap_or_default();
-    before.iter().find(|old| is_same_holder(old) && old.field == reference.field).is_some_and(|old| {
+    let holder = holder_name(reference);
+    revisions.at_base.get(&(holder, reference.field.clone())).is_some_and(|old| {
         let is_provided = base.providers(old.cluster).has(&old.target)
             || view.written(&change.undeployed_at_base, &old.target).any(|it| !it.is_unlisted)
             || closest(&reference.target.name, [&*old.target.name]).is_some();
-        is_provided && !view.references(reference.id).iter().any(|new| is_same_holder(new) && new.target == old.target)
+        is_provided && !revisions.now.contains(&(holder, old.target.clone()))
     })
 }
 
@@ -282,11 +305,8 @@ impl Intended {
             return Some(new(unlisted.object, "no kustomization lists this", help));
         }
         let providers = view.providers(*cluster);
-        let in_same_namespace =
-            |peer: &&Provider| peer.key.may_be(&ObjectName { name: peer.key.name.clone(), ..target.clone() });
-        let neighbours = || providers.of_kind(&target.kind).filter(in_same_namespace);
-        if let Some(name) = closest(&target.name, neighbours().map(|peer| peer.key.name.as_str())) {
-            let peer = neighbours().find(|peer| peer.key.name == name)?;
+        if let Some(peer) = providers.closest(target) {
+            let name = &peer.key.name;
             return Some(new(peer.object, "this has a similar name", format!("Did you mean `{name}`?")));
         }
         // Namesakes of a Secret or a ConfigMap in other namespaces are common, and mean nothing.

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::TreeView;
 use super::references::{ClusterReference, SOURCE_KINDS};
-use crate::gitops::{NodeId, ObjectName, OwnerKind, STAND_IN};
+use crate::gitops::{Node, NodeId, ObjectName, OwnerKind, STAND_IN};
 use crate::manifest::{Fields, Object};
 use crate::model::release::is_built_in;
 use crate::model::release::pods::{Pods, script};
@@ -65,21 +65,30 @@ impl TreeView<'_> {
                 && fits(&key.name, &target.name)
                 && (target.namespace.is_empty() || fits(&key.namespace, &target.namespace))
         };
-        let mut peers = self.providers(*cluster).of_kind(&target.kind);
+        let mut peers = self.providers(*cluster).unresolved(&target.kind).iter();
         if peers.any(|peer| may_fit(&peer.key) && counts_object(peer.by, peer.object))
-            || tree.objects_in(*cluster).any(is_hint)
+            || self.hints(*cluster).objects(target).any(is_hint)
         {
             return UnseenProvider::AtRunTime;
         }
-        let unseen = self.unseen(*cluster).filter(|&by| counts_deploy(by));
-        let chance = |by: Option<NodeId>| by.map_or(UnseenProvider::Possible, |by| self.chance_of(by, target));
-        unseen.map(chance).max().unwrap_or(UnseenProvider::None)
+        let unseen: Box<dyn Iterator<Item = Option<NodeId>>> = match target.namespace.as_str() {
+            "" => Box::new(self.unseen(*cluster)),
+            _ => Box::new(self.hints(*cluster).deploys(target)),
+        };
+        let mut likeliest = UnseenProvider::None;
+        for by in unseen.filter(|&by| counts_deploy(by)) {
+            likeliest = likeliest.max(by.map_or(UnseenProvider::Possible, |by| self.chance_of(by, target)));
+            if likeliest == UnseenProvider::Likely {
+                break;
+            }
+        }
+        likeliest
     }
 
-    /// For a deploy that could not be rendered whole.
+    /// For a deploy that could not be rendered whole. [`super::hints`] must list each deploy that has a chance.
     fn chance_of(&self, id: NodeId, target: &ObjectName) -> UnseenProvider {
         let (node, namespace) = (&self.tree[id], self.tree.namespace_of(Some(id)));
-        let is_chart = node.owner.kind == OwnerKind::HelmRelease || node.charts().next().is_some();
+        let is_chart = deploys_chart(node);
         let is_source = SOURCE_KINDS.contains(&target.kind.as_str());
         let is_named = node.charts().any(|chart| mentions(&chart.values, &target.name));
         let is_near = namespace == Some(&target.namespace) || !is_chart && namespace == Some(&target.name);
@@ -94,18 +103,16 @@ impl TreeView<'_> {
     }
 
     /// Whether `object`, which goes to `namespace`, may have the target created once it is applied.
+    /// [`super::hints`] must list each object for which this holds.
     fn may_create(&self, object: &Object, namespace: Option<&str>, target: &ObjectName) -> bool {
         let (group, name) = (object.group(), target.name.as_str());
         let is_data = matches!(target.kind.as_str(), "Secret" | "ConfigMap");
-        if OwnerKind::of(object).is_some() || object.kind() == "CustomResourceDefinition" {
-            return false;
-        }
         // A Secret or ConfigMap in another namespace may be marked for a controller that copies it.
-        if is_data && (object.name() == name || mentions(&object["spec"], name)) {
-            let text = object.value().to_string();
-            if ["reflect", "replicat", "kubed", "namespaceSelector"].iter().any(|mark| text.contains(mark)) {
-                return true;
-            }
+        if is_data
+            && (object.name() == name || mentions(&object["spec"], name))
+            && is_marked_for_copying(object.value())
+        {
+            return true;
         }
         if !is_built_in(group) {
             let entry = self.settings.catalog.entry(group, object.kind());
@@ -143,9 +150,30 @@ impl TreeView<'_> {
     }
 }
 
+pub fn deploys_chart(node: &Node) -> bool {
+    node.owner.kind == OwnerKind::HelmRelease || node.charts().next().is_some()
+}
+
+/// What an owner creates is followed, and a CRD creates nothing.
+pub fn may_create_any(object: &Object) -> bool {
+    OwnerKind::of(object).is_none() && object.kind() != "CustomResourceDefinition"
+}
+
+/// Whether a key or a string in `value` names a controller that copies objects to other namespaces.
+pub fn is_marked_for_copying(value: &Value) -> bool {
+    let is_mark =
+        |text: &str| ["reflect", "replicat", "kubed", "namespaceSelector"].iter().any(|mark| text.contains(mark));
+    is_mark(value.text())
+        || value.items().iter().any(is_marked_for_copying)
+        || value.entries().any(|(key, inner)| is_mark(key) || is_marked_for_copying(inner))
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-' && letter != '.')
+}
+
 fn has_word(text: &str, name: &str) -> bool {
-    text.contains(name)
-        && text.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '.').any(|word| word == name)
+    text.contains(name) && words(text).any(|word| word == name)
 }
 
 /// Whether a key or a string in `value` has the name as a word.

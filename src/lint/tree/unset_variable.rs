@@ -3,7 +3,6 @@
 use foldhash::HashMap;
 
 use super::TreeView;
-use crate::base::spelling::closest;
 use crate::gitops::NodeId;
 use crate::manifest::field;
 use crate::model::finding::{Example, Finding, Group, Label, Rule, Severity};
@@ -82,10 +81,7 @@ fn report(view: &TreeView, id: NodeId, variable: &UnsetVariable, is_strict: Opti
         None => (Severity::Warning, "so Flux 2.9 fails the build, and an older Flux replaces it with nothing"),
     };
     let message = format!("{object} uses `${{{name}}}`, which {} does not set, {outcome}", node.owner.object);
-    let names = node.resolution.post_build.iter().flat_map(|post_build| post_build.names.iter().flatten());
-    let mut names: Vec<&str> = names.map(String::as_str).collect();
-    names.sort_unstable();
-    let help = match closest(name, names) {
+    let help = match node.resolution.post_build.as_ref().and_then(|post_build| post_build.closest_name(name)) {
         Some(meant) => format!("Did you mean `{meant}`?"),
         None => format!("Set it or give it a default. If it is not meant for Flux, write `$${{{name}}}`."),
     };

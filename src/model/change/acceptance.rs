@@ -9,9 +9,6 @@ use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::finding::Label;
 use crate::model::release::{Id, Release, is_built_in};
 
-const CRD_GROUP: &str = "apiextensions.k8s.io";
-const CRD_KIND: &str = "CustomResourceDefinition";
-
 /// What is in sight of one API version and kind.
 pub(super) struct KindSchemas {
     served: Option<&'static ServedKind>,
@@ -47,19 +44,18 @@ impl ObstacleFinder<'_, '_> {
 
     fn schemas_of(&self, object: &Object) -> KindSchemas {
         let (release, group, kind) = (self.release, object.group(), object.kind());
-        let defines = |crd: &&Object| crd["spec"]["group"] == group && crd["spec"]["names"]["kind"] == kind;
         let mut crds: Vec<&Object> = Vec::new();
         if !is_built_in(group) {
-            crds.extend(release.of_kind(CRD_GROUP, CRD_KIND).map(|(_, crd)| crd).filter(defines));
+            crds.extend(release.own_crds(group, kind).into_iter().map(|id| release.object(id)));
             for others in [&release.unit.other_objects, &release.settings.crds] {
                 if release.own_crd(group, kind).is_none() {
-                    crds.extend(others.of_kind(CRD_GROUP, CRD_KIND).filter(defines));
+                    crds.extend(others.crds(group, kind));
                 }
             }
         }
         let with_schema =
             |crd: &Object| (crd.clone(), release.settings.catalog.custom_schemas.of(crd, object.version()));
-        let is_given = release.settings.crds.of_kind(CRD_GROUP, CRD_KIND).any(|crd| defines(&crd));
+        let is_given = release.settings.crds.crds(group, kind).next().is_some();
         KindSchemas {
             are_crds_presumed: !is_given && release.own_crd(group, kind).is_none() && !release.unit.has_owner(),
             served: ServedKind::find(object.api_version(), kind),

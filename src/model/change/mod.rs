@@ -55,6 +55,7 @@ pub struct ObstacleFinder<'r, 'a> {
     workload_settings: OnceLock<omissions::WorkloadSettings<'a>>,
     pods_are_mutated: OnceLock<bool>,
     is_left_undeployed: OnceLock<bool>,
+    sources: Memo<Id, Arc<start::SourceKeys>>,
     schemas: Memo<(&'a str, &'a str), Arc<acceptance::KindSchemas>>,
 }
 
@@ -64,13 +65,14 @@ impl<'r, 'a> ObstacleFinder<'r, 'a> {
             release,
             providers,
             namespaces: Memo::default(),
-            nodes: nodes::NodeIndex::new(release.settings.facts.file()),
+            nodes: nodes::NodeIndex::new(&release.settings.facts),
             usage: OnceLock::new(),
             unused: OnceLock::new(),
             holders: OnceLock::new(),
             workload_settings: OnceLock::new(),
             pods_are_mutated: OnceLock::new(),
             is_left_undeployed: OnceLock::new(),
+            sources: Memo::default(),
             schemas: Memo::default(),
         }
     }

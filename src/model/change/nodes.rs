@@ -1,49 +1,25 @@
 //! Matches a pod's node selector, node affinity and tolerations against the node groups of the facts.
 
-use std::sync::OnceLock;
-
-use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::is_unresolved;
+use crate::base::positions;
 use crate::manifest::Fields;
-use crate::model::facts::{FactsFile, NodeGroup, PER_NODE, Taint};
+pub(super) use crate::model::facts::HOSTNAME;
+use crate::model::facts::{Facts, FactsFile, FactsLookup, NodeGroup, Taint, is_open};
 use crate::model::release::selector;
 
-pub(super) const HOSTNAME: &str = "kubernetes.io/hostname";
 pub(super) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
-const KUBELET_LABELS: [&str; 3] = [HOSTNAME, "kubernetes.io/os", "kubernetes.io/arch"];
 
-/// The node groups by label, so that a pod with a selector is not compared with all of them.
+/// The node groups by label and by taint, so that a pod is not compared with all of them.
 pub(super) struct NodeIndex<'a> {
     facts: &'a FactsFile,
-    labels: OnceLock<NodeLabels<'a>>,
-}
-
-#[derive(Default)]
-struct NodeLabels<'a> {
-    groups: HashMap<&'a str, HashMap<&'a str, Vec<&'a NodeGroup>>>,
-    /// The keys whose value is unknown on some node, and which therefore narrow nothing down.
-    open: HashSet<&'a str>,
-}
-
-impl<'a> NodeLabels<'a> {
-    fn of(nodes: &'a [NodeGroup]) -> Self {
-        let mut labels = Self::default();
-        for node in nodes {
-            for (key, value) in &node.labels {
-                labels.groups.entry(key).or_default().entry(value).or_default().push(node);
-            }
-            let keys = node.labels.keys().map(String::as_str).chain(KUBELET_LABELS);
-            labels.open.extend(keys.filter(|key| is_open(node, key)));
-        }
-        labels
-    }
+    lookup: &'a FactsLookup,
 }
 
 impl<'a> NodeIndex<'a> {
-    pub fn new(facts: &'a FactsFile) -> Self {
-        Self { facts, labels: OnceLock::new() }
+    pub fn new(facts: &'a Facts) -> Self {
+        Self { facts: facts.file(), lookup: facts.lookup() }
     }
 
     pub fn are_known(&self) -> bool {
@@ -52,15 +28,25 @@ impl<'a> NodeIndex<'a> {
 
     /// The node groups that may have the labels that a pod's `spec` asks for.
     pub fn selected<'s>(&'s self, spec: &'s Value) -> impl Iterator<Item = &'s NodeGroup> {
-        let narrowed = self.with_rarest_label(spec);
-        let all = if narrowed.is_some() { &[] } else { self.facts.nodes.as_slice() };
-        narrowed.into_iter().flatten().flatten().copied().chain(all).filter(|node| is_selected(spec, node))
+        self.selected_among(spec, self.with_rarest_label(spec))
     }
 
     /// The selected node groups whose taints the pod may tolerate. A runtime class may bring tolerations of its own.
     pub fn usable<'s>(&'s self, spec: &'s Value) -> impl Iterator<Item = &'s NodeGroup> {
-        self.selected(spec)
+        let narrowed = [self.with_rarest_label(spec), self.with_tolerated_taint(spec)].into_iter().flatten();
+        self.selected_among(spec, narrowed.min_by_key(|lists| total(lists)))
             .filter(|node| untolerated_taint(spec, node).is_none() || !spec["runtimeClassName"].is_null())
+    }
+
+    /// With no `lists` of positions, among all.
+    fn selected_among<'s>(
+        &'s self,
+        spec: &'s Value,
+        lists: Option<Vec<&'s [usize]>>,
+    ) -> impl Iterator<Item = &'s NodeGroup> {
+        let all = if lists.is_some() { &[] } else { self.facts.nodes.as_slice() };
+        let listed = positions::merged(lists.unwrap_or_default()).map(|position| &self.facts.nodes[position]);
+        listed.chain(all).filter(|node| is_selected(spec, node))
     }
 
     /// Whether a DaemonSet with this pod `spec` is expected to run anywhere.
@@ -77,29 +63,52 @@ impl<'a> NodeIndex<'a> {
             return self.runs_daemons(spec).into();
         }
         let is_sure = |node: &&NodeGroup| is_surely_selected(spec, node) && untolerated_taint(spec, node).is_none();
-        let count = self.selected(spec).filter(is_sure).map(|node| node.count).fold(0, u64::saturating_add);
+        let count = self.usable(spec).filter(is_sure).map(|node| node.count).fold(0, u64::saturating_add);
         if self.facts.autoscaled { count.min(1) } else { count }
     }
 
     /// The groups that meet the most selective of the pod's demands for a label, as a list for each allowed value.
-    fn with_rarest_label<'s>(&'s self, spec: &'s Value) -> Option<Vec<&'s [&'s NodeGroup]>> {
-        let labels = self.labels.get_or_init(|| NodeLabels::of(&self.facts.nodes));
+    fn with_rarest_label<'s>(&'s self, spec: &'s Value) -> Option<Vec<&'s [usize]>> {
         let by_selector =
             spec["nodeSelector"].entries().filter_map(|(key, value)| Some(vec![(key.as_str(), value.as_str()?)]));
         // Of several terms any one will do, so no demand of theirs is required.
         let only_term = if let [term] = node_terms(spec) { term } else { &Value::Null };
         let groups = |mut choices: Vec<(&str, &str)>| {
-            if choices.iter().any(|(key, value)| labels.open.contains(key) || is_unresolved(value)) {
+            if choices.iter().any(|(key, value)| self.lookup.open_labels.contains(*key) || is_unresolved(value)) {
                 return None;
             }
             choices.sort_unstable();
             choices.dedup();
-            let lists = choices.into_iter().filter_map(|(key, value)| labels.groups.get(key)?.get(value));
+            let lists = choices.into_iter().filter_map(|(key, value)| self.lookup.nodes_by_label.get(key)?.get(value));
             Some(lists.map(Vec::as_slice).collect::<Vec<_>>())
         };
         let demands = by_selector.chain(selector::demands(only_term));
-        demands.filter_map(groups).min_by_key(|lists| lists.iter().map(|list| list.len()).sum::<usize>())
+        demands.filter_map(groups).min_by_key(|lists| total(lists))
     }
+
+    /// The groups that have no taint, or one that the pod may tolerate. `None` if it may tolerate any.
+    fn with_tolerated_taint(&self, spec: &Value) -> Option<Vec<&[usize]>> {
+        let lookup = self.lookup;
+        let mut lists = vec![&lookup.untainted_nodes];
+        for toleration in spec["tolerations"].items() {
+            let (key, value) = (toleration["key"].text(), toleration["value"].text());
+            if key.is_empty() || is_unresolved(key) {
+                return None;
+            }
+            lists.extend(if toleration["operator"] == "Exists" || is_unresolved(value) {
+                lookup.nodes_by_taint_key.get(key)
+            } else {
+                lookup.nodes_by_taint.get(key).and_then(|by_value| by_value.get(value))
+            });
+        }
+        let limits = spec["containers"].items().iter().flat_map(|container| container["resources"]["limits"].entries());
+        lists.extend(limits.filter_map(|(resource, _)| lookup.nodes_by_taint_key.get(resource)));
+        spec["runtimeClassName"].is_null().then(|| lists.into_iter().map(Vec::as_slice).collect())
+    }
+}
+
+fn total(lists: &[&[usize]]) -> usize {
+    lists.iter().map(|list| list.len()).sum()
 }
 
 /// How many nodes the pod may use, if it is pinned to nodes by name.
@@ -118,14 +127,6 @@ pub(super) fn named_nodes(spec: &Value) -> Option<u64> {
 
 fn node_terms(spec: &Value) -> &[Value] {
     spec["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"].items()
-}
-
-/// Whether the node's label may have any value. Hand-written facts may omit the labels that every kubelet sets.
-fn is_open(node: &NodeGroup, key: &str) -> bool {
-    match node.labels.get(key) {
-        Some(value) => value == PER_NODE,
-        None => KUBELET_LABELS.contains(&key),
-    }
 }
 
 fn has_label(node: &NodeGroup, key: &str, value: &Value) -> bool {

@@ -1,17 +1,32 @@
 //! Checks that the kubelet starts each container, and that its probes can pass.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::security::effective;
 use super::{Obstacle, ObstacleFinder, ObstacleKind, is_unresolved};
-use crate::base::spelling::did_you_mean;
+use crate::base::spelling::{SpellingIndex, did_you_mean};
 use crate::manifest::{Edit, Fields, Object, field};
 use crate::model::finding::Label;
 use crate::model::release::Id;
 use crate::model::release::pods::Pods;
 use crate::model::release::references::{PodReference, has_key, keys};
 
+/// The keys of a Secret or a ConfigMap, which many pods may ask about.
+pub(super) struct SourceKeys {
+    has_unresolved: bool,
+    spelling: SpellingIndex,
+}
+
 impl ObstacleFinder<'_, '_> {
+    fn source_keys(&self, source: Id) -> Arc<SourceKeys> {
+        let names = || keys(self.release.object(source));
+        self.sources.get(&source, || {
+            Arc::new(SourceKeys { has_unresolved: names().any(is_unresolved), spelling: SpellingIndex::new(names()) })
+        })
+    }
+
     pub(super) fn start(&self, id: Id, pods: Pods) -> Vec<Obstacle> {
         let mut found = Vec::new();
         for (list, position, container) in pods.containers() {
@@ -28,12 +43,8 @@ impl ObstacleFinder<'_, '_> {
         if reference.keys.is_empty() {
             return None;
         }
-        let sources: Vec<&Object> = release
-            .find("", reference.kind, reference.name, namespace)
-            .into_iter()
-            .map(|it| release.object(it))
-            .collect();
-        let source = *sources.first()?;
+        let sources = release.find("", reference.kind, reference.name, namespace);
+        let source = release.object(*sources.first()?);
         // A key that somebody added in the cluster outlasts the deploy, unless the deploy itself once set it.
         let is_kept = |key: &str| {
             let previous = release.previous_named("", reference.kind, reference.name, namespace);
@@ -43,7 +54,9 @@ impl ObstacleFinder<'_, '_> {
         let has = |key: &str| {
             is_unresolved(key)
                 || is_kept(key)
-                || sources.iter().any(|source| has_key(source, key) || keys(source).any(is_unresolved))
+                || sources
+                    .iter()
+                    .any(|&source| has_key(release.object(source), key) || self.source_keys(source).has_unresolved)
         };
         let key = reference.keys.iter().find(|key| !has(key))?;
         if keys(source).next().is_none()
@@ -52,7 +65,7 @@ impl ObstacleFinder<'_, '_> {
         {
             return None;
         }
-        let label = did_you_mean(key, keys(source)).unwrap_or_else(|| "no such key".to_owned());
+        let label = self.source_keys(sources[0]).spelling.did_you_mean(key).unwrap_or_else(|| "no such key".to_owned());
         let cause =
             format!("it needs the key `{key}` of {source}, which has no such key, so the kubelet never starts it");
         let obstacle = Obstacle::new(ObstacleKind::Start, reference.field.clone(), label, cause)

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
+use crate::base::positions;
 use crate::manifest::{Fields, field};
 use crate::model::facts::ClusterWebhook;
 use crate::model::needs::{is_called_for, is_called_for_pods};
@@ -13,7 +14,7 @@ const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 impl<'a> ObstacleFinder<'_, 'a> {
     pub(super) fn unserved_webhook(&self, id: Id) -> Option<Obstacle> {
-        let mut webhooks = self.cluster_webhooks();
+        let mut webhooks = self.cluster_webhooks(self.release.object(id).group());
         let known = webhooks.find(|it| is_called_for(&it.webhook, self.release, id, &self.namespace_labels(id)))?;
         let obstacle = Obstacle::new(ObstacleKind::Validity, field!["kind"], "goes to the webhook", cause(known, "it"));
         Some(self.with_doubts(obstacle, known, id).on(Occasion::Creation))
@@ -24,7 +25,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
         let serves = |known: &ClusterWebhook| release.serving(service(known)).1 == [id];
         let is_called =
             |it: &&ClusterWebhook| is_called_for_pods(&it.webhook, release, (id, pods), &self.namespace_labels(id));
-        let known = self.cluster_webhooks().filter(|it| it.unserved || serves(it)).find(is_called)?;
+        let known = self.cluster_webhooks("").filter(|it| it.unserved || serves(it)).find(is_called)?;
         let obstacle = Obstacle::new(
             ObstacleKind::Admission,
             pods.path(field![]),
@@ -41,10 +42,13 @@ impl<'a> ObstacleFinder<'_, 'a> {
         Some(if known.unserved { obstacle } else { obstacle.on(Occasion::Creation) })
     }
 
-    /// Those that the deploy neither replaces nor removes.
-    fn cluster_webhooks(&self) -> impl Iterator<Item = &'a ClusterWebhook> {
-        let release = self.release;
-        release.settings.facts.file().webhooks.iter().filter(move |known| {
+    /// Those with a rule for the API group that the deploy neither replaces nor removes.
+    fn cluster_webhooks(&self, group: &str) -> impl Iterator<Item = &'a ClusterWebhook> {
+        let (release, facts) = (self.release, &self.release.settings.facts);
+        let lists = [group, "*"].into_iter().filter_map(|group| facts.lookup().webhooks_by_group.get(group));
+        let webhooks =
+            positions::merged(lists.map(Vec::as_slice).collect()).map(|position| &facts.file().webhooks[position]);
+        webhooks.filter(move |known| {
             let (kind, name) = known.configuration.split_once('/').unwrap_or_default();
             let group = "admissionregistration.k8s.io";
             release.find(group, kind, name, None).is_empty()

@@ -1,13 +1,15 @@
 //! What `waitlint facts` recorded about a cluster. Accessors return `None` for anything that it could not read.
 
 mod file;
+mod lookup;
 mod outline;
 mod placement;
 mod update;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use file::{Address, Class, ClusterWebhook, FactsFile, Flux, kind_key};
+pub use lookup::{FactsLookup, HOSTNAME, is_open};
 pub use outline::CrdOutline;
 pub use placement::{NamespaceFacts, NodeGroup, PER_NODE, Taint};
 pub use update::FactsText;
@@ -16,21 +18,25 @@ use crate::manifest::{Object, Source};
 
 /// Cheap to clone. In the default, everything is unknown.
 #[derive(Clone, Debug, Default)]
-pub struct Facts(Arc<FactsFile>);
+pub struct Facts(Arc<FactsFile>, Arc<OnceLock<FactsLookup>>);
 
 impl From<FactsFile> for Facts {
     fn from(file: FactsFile) -> Self {
-        Self(Arc::new(file))
+        Self(Arc::new(file), Arc::default())
     }
 }
 
 impl Facts {
     pub fn read(source: &Arc<Source>) -> miette::Result<Self> {
-        Ok(Self(Arc::new(FactsFile::read(source)?)))
+        Ok(FactsFile::read(source)?.into())
     }
 
     pub fn file(&self) -> &FactsFile {
         &self.0
+    }
+
+    pub fn lookup(&self) -> &FactsLookup {
+        self.1.get_or_init(|| FactsLookup::of(&self.0))
     }
 
     /// A Namespace with its quotas, limit ranges and network policies. Empty where it is unknown.

@@ -13,8 +13,9 @@ pub(super) fn of(release: &Release) -> CreatedObjects {
     let mut created = CreatedObjects::default();
     for (id, object) in release.each() {
         let Some(pods) = Pods::of(object).filter(|pods| pods.run_once() && pods.start_at_once()) else { continue };
+        let files = mounted_files(release, id, pods);
         for (_, _, container) in pods.containers() {
-            for (kind, name) in written(&with_mounted_scripts(release, id, pods, container), container) {
+            for (kind, name) in written(&with_scripts(container, &files), container) {
                 created.add(kind, name, None, id);
             }
         }
@@ -22,14 +23,18 @@ pub(super) fn of(release: &Release) -> CreatedObjects {
     created
 }
 
-/// The container's command line, plus each file of a mounted ConfigMap that the command names.
-fn with_mounted_scripts(release: &Release, id: Id, pods: Pods, container: &Value) -> String {
-    let line = script(container);
+/// The name and the text of each file in the ConfigMaps that the pods mount.
+fn mounted_files<'a>(release: &Release<'a>, id: Id, pods: Pods) -> Vec<(&'a String, &'a Value)> {
     let names = pods.spec()["volumes"].items().iter().filter_map(|volume| volume["configMap"]["name"].as_str());
     let maps = names.flat_map(|name| release.find("", "ConfigMap", name, release.namespace(id)));
-    let files =
-        maps.flat_map(|map| release.object(map)["data"].entries()).filter(|(file, _)| line.contains(file.as_str()));
-    files.fold(line.clone(), |text, (_, content)| text + "\n" + content.text())
+    maps.flat_map(|map| release.object(map)["data"].entries()).collect()
+}
+
+/// The container's command line, plus each of `files` that the command names.
+fn with_scripts(container: &Value, files: &[(&String, &Value)]) -> String {
+    let line = script(container);
+    let named = files.iter().filter(|(file, _)| line.contains(file.as_str()));
+    named.fold(line.clone(), |text, (_, content)| text + "\n" + content.text())
 }
 
 fn written(script: &str, container: &Value) -> Vec<(&'static str, String)> {

@@ -41,9 +41,10 @@ impl Release<'_> {
             return ClassChoice::Unknown;
         };
         let certain = self.settings.facts.classes(kind).is_some();
-        let classes = self.classes(&link.group, kind);
-        let defaults: Vec<String> =
-            classes.into_values().filter(|class| class.default).map(|class| class.name).collect();
+        let defaults = self.index.default_classes.get(kind, || {
+            let classes = self.classes(&link.group, kind).into_values();
+            classes.filter(|class| class.default).map(|class| class.name).collect()
+        });
         match &defaults[..] {
             [] if !certain && self.of_kind(&link.group, kind).next().is_none() => ClassChoice::Unknown,
             [] => ClassChoice::NoDefault { certain },

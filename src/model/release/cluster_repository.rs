@@ -22,6 +22,8 @@ pub struct ClusterRepository {
     unseen_charts: HashSet<String>,
     /// By the arguments of [`ClusterRepository::class_publishes`].
     publishes_by_class: Memo<(Option<String>, Option<usize>), bool>,
+    /// The settings of the workloads that run each program.
+    installs: Memo<String, Arc<[String]>>,
     has_untainted_node: OnceLock<bool>,
 }
 
@@ -90,12 +92,13 @@ impl ClusterRepository {
     /// With no `name`, the class is the default one. `addressed` is the position of the product that the Ingress's
     /// annotations are for.
     fn class_publishes(&self, name: Option<&str>, addressed: Option<usize>, catalog: &Catalog) -> bool {
-        let is_meant = |class: &&Object| match name {
-            Some(name) => class.name() == name,
-            None => class.annotation(DEFAULT_CLASS) == Some("true"),
+        let (group, kind) = ("networking.k8s.io", "IngressClass");
+        let class = match name {
+            Some(name) => self.objects.iter().find_map(|objects| objects.named(group, kind, name).next()),
+            None => self.of_kind(group, kind).find(|class| class.annotation(DEFAULT_CLASS) == Some("true")),
         };
         let mut products = catalog.products(|lists| &lists.ingress_controllers);
-        if let Some(class) = self.of_kind("networking.k8s.io", "IngressClass").find(is_meant) {
+        if let Some(class) = class {
             let controller = class["spec"]["controller"].text();
             let product = products.find(|product| controller.contains(&product.controller));
             return product.is_some_and(|product| self.publishes(product, controller));
@@ -119,8 +122,11 @@ impl ClusterRepository {
         if self.has_unseen_chart_of(product) {
             return true;
         }
-        let workloads = self.workloads(|workload| settings_of(workload).contains(program));
-        let mut installs: Vec<String> = workloads.into_iter().map(settings_of).collect();
+        let installs = self.installs.get(program, || {
+            let workloads = self.workloads(|workload| settings_of(workload).contains(program));
+            workloads.into_iter().map(settings_of).collect()
+        });
+        let mut installs = Vec::from_iter(installs.iter());
         let argument = format!("={} ", class.to_lowercase());
         if installs.iter().any(|settings| settings.contains(&argument)) {
             installs.retain(|settings| settings.contains(&argument));

@@ -5,7 +5,9 @@ use std::sync::{Arc, Mutex};
 use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
+use super::view::{CRD_GROUP, CRD_KIND, defined_by};
 use crate::base::memo::locked;
+use crate::base::namesakes::Namesakes;
 use crate::manifest::Object;
 
 /// What a rule has looked for outside its unit. A chart that has not been rendered may hold it.
@@ -21,8 +23,12 @@ pub type SoughtObjects = Arc<Mutex<HashSet<SoughtObject>>>;
 #[derive(Debug, Default)]
 pub struct OtherObjects {
     by_kind: HashMap<SmolStr, Vec<Object>>,
-    by_name: HashMap<SmolStr, Vec<Object>>,
+    by_kind_and_name: HashMap<(SmolStr, SmolStr), Namesakes<Object>>,
     by_kind_and_namespace: HashMap<(SmolStr, SmolStr), Vec<Object>>,
+    /// By the group and the kind that they define.
+    crds: HashMap<(SmolStr, SmolStr), Vec<Object>>,
+    /// Further objects, which come after these. Many clusters share them, and so their indexes.
+    shared: Option<Arc<Self>>,
     sought: Option<SoughtObjects>,
 }
 
@@ -30,7 +36,12 @@ impl OtherObjects {
     pub fn new(objects: impl IntoIterator<Item = Object>) -> Self {
         let mut other_objects = Self::default();
         for object in objects {
-            other_objects.by_name.entry(object.name().into()).or_default().push(object.clone());
+            let namesakes = other_objects.by_kind_and_name.entry((object.kind().into(), object.name().into()));
+            namesakes.or_default().push(object.namespace().unwrap_or_default(), object.clone());
+            if object.is(CRD_GROUP, CRD_KIND) {
+                let (group, kind) = defined_by(&object);
+                other_objects.crds.entry((group.into(), kind.into())).or_default().push(object.clone());
+            }
             if let Some(namespace) = object.namespace() {
                 let key = (object.kind().into(), namespace.into());
                 other_objects.by_kind_and_namespace.entry(key).or_default().push(object.clone());
@@ -38,6 +49,14 @@ impl OtherObjects {
             other_objects.by_kind.entry(object.kind().into()).or_default().push(object);
         }
         other_objects
+    }
+
+    pub fn followed_by(self, shared: Arc<Self>) -> Self {
+        Self { shared: Some(shared), ..self }
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |layer| layer.shared.as_deref())
     }
 
     /// Notes in `sought` each look-up whose answer further objects could change.
@@ -58,7 +77,27 @@ impl OtherObjects {
 
     /// [`OtherObjects::of_kind`], without asking for more charts to be rendered.
     pub fn rendered_so_far<'a>(&'a self, group: &'a str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
-        self.by_kind.get(kind).into_iter().flatten().filter(move |object| object.group() == group)
+        let kind = SmolStr::from(kind);
+        let found = self.layers().filter_map(move |layer| layer.by_kind.get(&kind));
+        found.flatten().filter(move |object| object.group() == group)
+    }
+
+    /// Those of [`OtherObjects::of_kind`] that have this name.
+    pub fn named<'a>(&'a self, group: &'a str, kind: &str, name: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
+        self.note(kind, None);
+        self.namesakes(kind, name).flat_map(Namesakes::all).filter(move |object| object.group() == group)
+    }
+
+    fn namesakes<'a>(&'a self, kind: &str, name: &str) -> impl Iterator<Item = &'a Namesakes<Object>> + use<'a> {
+        let key = (kind.into(), name.into());
+        self.layers().filter_map(move |layer| layer.by_kind_and_name.get(&key))
+    }
+
+    /// The CRDs that define a kind.
+    pub fn crds<'a>(&'a self, group: &str, kind: &str) -> impl Iterator<Item = &'a Object> + use<'a> {
+        self.note(CRD_KIND, None);
+        let key = (group.into(), kind.into());
+        self.layers().filter_map(move |layer| layer.crds.get(&key)).flatten()
     }
 
     /// The objects of a kind that name this namespace.
@@ -69,13 +108,16 @@ impl OtherObjects {
         namespace: &str,
     ) -> impl Iterator<Item = &'a Object> + use<'a> {
         self.note(kind, Some(namespace));
-        let found = self.by_kind_and_namespace.get(&(kind.into(), namespace.into()));
-        found.into_iter().flatten().filter(move |object| object.group() == group)
+        let key = (kind.into(), namespace.into());
+        let found = self.layers().filter_map(move |layer| layer.by_kind_and_namespace.get(&key));
+        found.flatten().filter(move |object| object.group() == group)
     }
 
     /// An unknown namespace, on either side, matches any.
     pub fn find(&self, group: &str, kind: &str, name: &str, namespace: Option<&str>) -> Option<&Object> {
-        let found = self.by_name.get(name).into_iter().flatten().find(|object| {
+        let mut candidates =
+            self.namesakes(kind, name).flat_map(|namesakes| namesakes.candidates(namespace.unwrap_or_default()));
+        let found = candidates.find(|object| {
             object.is(group, kind) && object.namespace().zip(namespace).is_none_or(|(its, wanted)| its == wanted)
         });
         if found.is_none() {

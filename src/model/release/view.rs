@@ -7,13 +7,14 @@ use serde_json::Value;
 
 use super::pods::Pods;
 use super::{Scoped, Settings, Unit, selector};
+use crate::base::memo::Memo;
 use crate::base::parallel::Spread;
 use crate::catalog::{self, Entry, GroupKind, ProductLists, ResourceScope, StatusFault, Trait};
 use crate::manifest::{Fields, Object};
 use crate::model::policy::{Authority, Decision};
 
-const CRD_GROUP: &str = "apiextensions.k8s.io";
-const CRD_KIND: &str = "CustomResourceDefinition";
+pub(super) const CRD_GROUP: &str = "apiextensions.k8s.io";
+pub(super) const CRD_KIND: &str = "CustomResourceDefinition";
 
 /// An object's position in its unit.
 pub type Id = usize;
@@ -43,7 +44,9 @@ pub(super) struct ReleaseIndex<'a> {
     /// Indexes into the previous revision's objects.
     pub previous_by_name: Scoped<'a, (&'a str, &'a str)>,
     /// The unit's own CRDs, by the group and kind that they define.
-    crds: HashMap<(&'a str, &'a str), Id>,
+    crds: HashMap<(&'a str, &'a str), Vec<Id>>,
+    /// The names of the default classes, by their kind.
+    pub default_classes: Memo<String, Vec<String>>,
     /// For each object, the indexes of the traits in its catalogue entry that apply to it.
     traits: Vec<OnceLock<Vec<usize>>>,
 }
@@ -88,7 +91,7 @@ impl<'a> ReleaseIndex<'a> {
             index.families[family].members.push(id);
             index.family_of.push(family);
             if object.is(CRD_GROUP, CRD_KIND) {
-                index.crds.entry(defined_by(object)).or_insert(id);
+                index.crds.entry(defined_by(object)).or_default().push(id);
             }
             index.by_name.insert((kind, object.name()), namespace, id);
             index.by_kind.insert(kind, namespace, id);
@@ -173,6 +176,17 @@ impl<'a> Release<'a> {
         self.of_kind(group, kind).map(|(_, object)| object).chain(self.unit.other_objects.of_kind(group, kind))
     }
 
+    /// Those of [`Release::all_known`] that have this name.
+    pub fn all_named<'s>(
+        &'s self,
+        group: &'s str,
+        kind: &str,
+        name: &str,
+    ) -> impl Iterator<Item = &'s Object> + use<'s, 'a> {
+        let own = self.find(group, kind, name, None).into_iter().map(|id| self.object(id));
+        own.chain(self.unit.other_objects.named(group, kind, name))
+    }
+
     /// Whether the unit or the rest of its repository has an object of any kind on one list of products.
     pub fn sees_any(&self, list: fn(&ProductLists) -> &Vec<GroupKind>) -> bool {
         self.settings.catalog.products(list).any(|listed| self.all_known(&listed.group, &listed.kind).next().is_some())
@@ -239,7 +253,12 @@ impl<'a> Release<'a> {
 
     /// The unit's own CRD for a kind.
     pub fn own_crd(&self, group: &str, kind: &str) -> Option<Id> {
-        self.index.crds.get(&(group, kind)).copied()
+        self.own_crds(group, kind).first().copied()
+    }
+
+    /// As [`Release::own_crd`], where the unit may define the kind more than once.
+    pub fn own_crds(&self, group: &str, kind: &str) -> Vec<Id> {
+        self.index.crds.get(&(group, kind)).cloned().unwrap_or_default()
     }
 
     /// [`Release::crd`] for an object's kind, cached.
@@ -257,11 +276,9 @@ impl<'a> Release<'a> {
             return None;
         }
         let mut others =
-            [&self.unit.other_objects, &self.settings.crds].into_iter().flat_map(|it| it.of_kind(CRD_GROUP, CRD_KIND));
+            [&self.unit.other_objects, &self.settings.crds].into_iter().flat_map(|others| others.crds(group, kind));
         let own = self.own_crd(group, kind).map(|id| self.object(id));
-        own.or_else(|| others.find(|crd| defined_by(crd) == (group, kind)))
-            .cloned()
-            .or_else(|| self.settings.facts.crd(group, kind))
+        own.or_else(|| others.next()).cloned().or_else(|| self.settings.facts.crd(group, kind))
     }
 
     /// The catalogue's traits that apply to this object: the ways in which its status is unreliable.
@@ -289,6 +306,6 @@ impl<'a> Release<'a> {
     }
 }
 
-fn defined_by(crd: &Object) -> (&str, &str) {
+pub(super) fn defined_by(crd: &Object) -> (&str, &str) {
     (crd["spec"]["group"].text(), crd["spec"]["names"]["kind"].text())
 }

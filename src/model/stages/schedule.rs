@@ -9,7 +9,7 @@ use crate::model::release::{Id, Operation};
 pub struct Stage {
     /// A phrase to follow "in", such as "the pre-install hooks" or "wave 2".
     pub name: String,
-    /// The stages that must end before this one starts. Each has a lower index.
+    /// The stages that must end before this one starts. Each has a lower index, and they ascend.
     pub after: Vec<usize>,
     /// The stage's objects are applied concurrently, so the order of their tasks means nothing.
     pub concurrent: bool,
@@ -95,9 +95,11 @@ impl Schedule {
         }
         let (mut open, mut seen) = (vec![later], HashSet::default());
         while let Some(stage) = open.pop() {
-            open.extend(self.stages[stage].after.iter().filter(|&&before| before >= earlier && seen.insert(before)));
+            let after = &self.stages[stage].after;
+            let Err(first_later) = after.binary_search(&earlier) else { return true };
+            open.extend(after[first_later..].iter().filter(|&&before| seen.insert(before)));
         }
-        seen.contains(&earlier)
+        false
     }
 
     /// Whether the object has been removed by the time of `stage`.

@@ -94,13 +94,11 @@ impl ConfigReader<'_> {
     fn selectors(&self, entry: &FieldPath) -> Result<Vec<FindingSelector>> {
         let rules = self.each(&entry.join(field!["rules"]), |at| self.rule(at))?;
         let paths = self.globs(&entry.join(field!["paths"]))?.map(Arc::new);
-        let on_any = FindingSelector { rules, paths, object: None, name: None };
+        let on_any = FindingSelector { rules, paths, object: None };
         let on_objects = self.each(&entry.join(field!["objects"]), |at| {
             let text = self.get(at).text();
             let object = text.parse().map_err(|why: String| self.document.error(at, why))?;
-            let name =
-                text.split_once('/').map(|(_, name)| name).filter(|name| !name.contains(['*', '?', '[', '{', '\\']));
-            Ok(FindingSelector { object: Some(object), name: name.map(str::to_owned), ..on_any.clone() })
+            Ok(FindingSelector { object: Some(object), ..on_any.clone() })
         })?;
         if !on_objects.is_empty() {
             return Ok(on_objects);

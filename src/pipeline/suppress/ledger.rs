@@ -23,6 +23,8 @@ pub struct IgnoreLedger<'a> {
     locator: Option<&'a Locator<'a>>,
     /// The rules that were reported on an object with that ignore.
     reported: HashMap<IgnorePlace, Vec<&'static str>>,
+    /// The object of the last finding, and its ignores. A large object may have thousands of findings.
+    last: Option<(Object, Vec<(IgnorePlace, Ignore)>)>,
 }
 
 /// One ignore, over all the units that it is in.
@@ -35,12 +37,15 @@ struct IgnoreUse {
 
 impl<'a> IgnoreLedger<'a> {
     pub fn new(locator: Option<&'a Locator<'a>>) -> Self {
-        Self { locator, reported: HashMap::default() }
+        Self { locator, reported: HashMap::default(), last: None }
     }
 
     pub fn hides(&mut self, finding: &Finding) -> bool {
-        let ignores = self.ignores_of(&finding.subject.object);
-        for (place, _) in &ignores {
+        let object = &finding.subject.object;
+        let known = self.last.take().filter(|(last, _)| last.address() == object.address());
+        let last = known.unwrap_or_else(|| (object.clone(), self.ignores_of(object)));
+        let (_, ignores) = &*self.last.insert(last);
+        for (place, _) in ignores {
             self.reported.entry(place.clone()).or_default().push(finding.rule.id);
         }
         ignores.iter().any(|(_, ignore)| ignore.covers(finding.rule))

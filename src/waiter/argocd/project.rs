@@ -21,8 +21,7 @@ impl<'r> Project<'r> {
         if !application.is("argoproj.io", "Application") {
             return None;
         }
-        let mut namesakes =
-            release.all_known("argoproj.io", "AppProject").filter(|it| application["spec"]["project"] == it.name());
+        let mut namesakes = release.all_named("argoproj.io", "AppProject", application["spec"]["project"].as_str()?);
         let object = namesakes.next()?;
         let inherits = release
             .look_up("", "ConfigMap", "argocd-cm", None)

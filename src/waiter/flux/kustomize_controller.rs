@@ -1,5 +1,6 @@
 //! kustomize-controller. It waits on everything under `wait: true`, and otherwise on its `healthChecks` alone.
 
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::expression::DefaultTests;
@@ -15,26 +16,31 @@ pub struct KustomizeController<'r> {
     owner: FluxOwner<'r>,
     /// No Kustomization for these objects is known, so `wait: true` is only an assumption.
     is_presumed: bool,
+    /// The namespaces that `healthChecks` gives for each kind and name. `None` where it gives none.
+    health_checks: HashMap<(&'r str, &'r str), HashSet<Option<&'r str>>>,
 }
 
 impl<'r> KustomizeController<'r> {
     pub fn new(release: &'r Release<'r>, setup: &'r WaitSetup) -> Self {
-        Self { owner: FluxOwner::new(release, setup), is_presumed: setup.implied && setup.owner.is_none() }
+        let owner = FluxOwner::new(release, setup);
+        let mut health_checks: HashMap<_, HashSet<_>> = HashMap::default();
+        for check in owner.spec["healthChecks"].items() {
+            if let Some(key) = check["kind"].as_str().zip(check["name"].as_str()) {
+                health_checks.entry(key).or_default().insert(check["namespace"].as_str());
+            }
+        }
+        Self { owner, is_presumed: setup.implied && setup.owner.is_none(), health_checks }
     }
 
     /// Whether the final health check covers the object. From 1.7, `wait: true` skips objects that were not applied.
     fn checks(&self, id: Id, is_applied: bool) -> bool {
         let (spec, object) = (self.owner.spec, self.owner.release.object(id));
-        let names_it = |check: &Value| {
-            let namespaces = check["namespace"].as_str().zip(self.owner.release.namespace(id));
-            check["kind"] == object.kind()
-                && check["name"] == object.name()
-                && namespaces.is_none_or(|(one, other)| one == other)
-        };
         if spec.is_null() || spec["wait"].is_true() {
             is_applied || self.owner.controller.is_before(7)
         } else {
-            spec["healthChecks"].items().iter().any(names_it)
+            let namespace = self.owner.release.namespace(id);
+            let listed = self.health_checks.get(&(object.kind(), object.name()));
+            listed.is_some_and(|listed| namespace.is_none() || listed.contains(&None) || listed.contains(&namespace))
         }
     }
 
