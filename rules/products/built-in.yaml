@@ -63,6 +63,7 @@ products:
   databaseClients: [psql, mysql, mariadb, cqlsh, mongosh, clickhouse-client, sqlcmd]
 
   uncontendedStorage: [local, hostpath, host-path, no-provisioner, lvm, zfs, nfs, efs, cephfs, azurefile]
+  immediateStorage: [longhorn, ceph, rbd, nfs, efs, azurefile, smb]
   networkDisks: [ebs, gce-pd, pd.csi, azure, cinder, vsphere, rbd, longhorn, hetzner, dobs, linode]
 
   addressPools:

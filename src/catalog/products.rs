@@ -14,6 +14,7 @@ pub struct ProductLists {
     pub migration_words: Vec<String>,
     pub database_clients: Vec<String>,
     pub uncontended_storage: Vec<String>,
+    pub immediate_storage: Vec<String>,
     pub network_disks: Vec<String>,
     pub address_pools: Vec<GroupKind>,
     pub ingress_controllers: Vec<IngressController>,

@@ -71,6 +71,7 @@ impl Repository {
             (setup.waits, setup.waits_for_jobs) = deploy.helm_waits.unwrap_or((setup.waits, setup.waits_for_jobs));
         }
         let flux_namespace = self.setup.as_ref().and_then(|setup| target_namespace(setup.owner.as_ref()?));
+        let test_values = deploy.values.as_ref().filter(|file| file.parent().is_some_and(|it| it.ends_with("ci")));
         let mut unit = Unit {
             name: if operation == Some(Operation::Upgrade) {
                 format!("{} (upgrade)", deploy.name)
@@ -91,6 +92,7 @@ impl Repository {
                 lacks_values: deploy.rendered.lacks_values(),
                 looks_up: deploy.rendered.looks_up,
             },
+            test_values: test_values.and_then(|file| self.files.source(file).ok()),
             kube_version: self.request.kube_version.clone(),
             upgrade_failure: deploy.rendered.upgrade_failure.clone(),
             ..Unit::default()

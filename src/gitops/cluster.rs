@@ -7,12 +7,12 @@ use foldhash::HashMap;
 use super::owner::{ObjectName, Owner};
 use crate::manifest::{Fields, Object};
 use crate::model::facts::Facts;
+use crate::waiter::SECRET_TYPE;
 use crate::waiter::flux::Controller;
 
 /// An owner's position in the tree.
 pub type NodeId = usize;
 
-pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 /// The kind under which [`ClusterObjects`] keeps the Secrets that tell Argo CD of a cluster, apart from all the others.
 pub const REGISTRATION: &str = "cluster Secret";
 

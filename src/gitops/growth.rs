@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use foldhash::HashSet;
 
-use super::cluster::{Cluster, ClusterObjects, NodeId, SECRET_TYPE};
+use super::cluster::{Cluster, ClusterObjects, NodeId};
 use super::clustering;
 use super::context::TreeContext;
 use super::owner::{ObjectName, Owner, OwnerKind, may_write_owners};
@@ -18,6 +18,7 @@ use crate::base::parallel;
 use crate::model::gap::{Gap, Loss};
 use crate::render::chart::ChartContents;
 use crate::render::{Recipe, Rendered};
+use crate::waiter::SECRET_TYPE;
 
 const MAX_DEPTH: usize = 32;
 /// How often a chart may appear among its own ancestors. One that renders releases of itself under ever new names

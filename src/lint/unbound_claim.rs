@@ -2,7 +2,7 @@ use super::engine::chain::{self, Affected, StallClass};
 use super::engine::{Draft, Simulation};
 use crate::model::finding::{Example, Rule, Severity};
 use crate::model::policy::Policy;
-use crate::model::release::Waiter;
+use crate::model::release::{Operation, Waiter};
 use crate::model::stages::{Stall, StallEnd};
 
 pub static RULE: Rule = Rule {
@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     finds: "A PersistentVolumeClaim that only a CronJob, a later hook, a later wave or nothing at all mounts. It is an \
         error where its class is in the input or the cluster facts and has `volumeBindingMode: WaitForFirstConsumer`, \
-        and a warning where the class is unknown.",
+        and a warning where the class is unknown, unless its name is that of a product that binds at once.",
     why: "Such a claim is Pending by design. Helm, Flux and Argo CD wait for it to be Bound without looking at \
         its class.",
     example: Example {
@@ -37,6 +37,11 @@ spec: {storageClassName: zonal, accessModes: [ReadWriteOnce], resources: {reques
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
     let describe = |found: &Affected<Stall>| {
         let mut draft = chain::describe(simulation, &RULE, found).for_provider(simulation.release, false);
+        // The claim is bound in the cluster that this change goes to, and even a new cluster may bind it at once.
+        let is_bound = found.only_on == Some(Operation::Install) && simulation.release.previous(found.id).is_some();
+        if is_bound && draft.finding.severity == Severity::Warning && simulation.release.unit.cluster.is_some() {
+            draft.finding.severity = Severity::Note;
+        }
         if found.items[0].end != StallEnd::Absent && simulation.policy(found.id) == Policy::Ready {
             return draft;
         }

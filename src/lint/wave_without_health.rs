@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     finds: "An object with a status, in a wave that another wave follows, for whose kind there is neither a \
         bundled health check nor one in an `argocd-cm` that waitlint can read. \
-        Later waves of mere data, such as roles, count only after an Application.",
+        Later waves of mere data, such as roles, count only after an Application. In a cluster's \
+        repository it is a note, unless the object is an Application.",
     why: "An object with no health passes at once, so the next wave starts while it is still coming up. The \
         best-known case is an app of apps: Argo CD has no health check for its own Applications.",
     example: Example {
@@ -48,9 +49,12 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
             None => "since it has no health check that reads this status".to_owned(),
         };
         let claim = format!("will start the next wave without waiting for {object}, {cause}");
+        // A running cluster shows that what follows such a resource retries. A whole deploy is another matter.
+        let is_routine = simulation.release.unit.cluster.is_some() && WaitSetup::owned_by(object).is_none();
+        let severity = if is_routine { Severity::Note } else { Severity::Warning };
         Some(
             simulation
-                .draft(&RULE, Severity::Warning, id, claim)
+                .draft(&RULE, severity, id, claim)
                 .at(field!["kind"], "passes at once")
                 .related(Label::new(
                     next,

@@ -14,6 +14,8 @@ use crate::model::release::Operation;
 
 /// A longer list goes unread, and buries the errors.
 const MAX_WARNINGS: usize = 25;
+/// With more warnings than this, only the first of each rule is shown with its source and its help.
+const MAX_WHOLE_WARNINGS: usize = 6;
 const MAX_CONFIGURATION_LINES: usize = 12;
 /// What introduces [`Fold::configuration`].
 pub const CONFIGURATION_LEAD: &str = "if you do want this wait, say so in .waitlint.yaml";
@@ -48,6 +50,8 @@ pub struct Fold<'a> {
     pub first: &'a ReportEntry<'a>,
     pub others: Vec<&'a ReportEntry<'a>>,
     pub shares: Shares,
+    /// Whether the fold is printed as one line.
+    pub is_brief: bool,
     configuration: Option<String>,
 }
 
@@ -83,7 +87,7 @@ pub fn folds<'a>(contents: &'a ReportContents, style: &ReportStyle) -> Vec<Fold<
         others.sort_by_key(|entry| Reverse(entry.finding.severity));
         let configuration = joined_configuration(&others);
         let shares = if matches!(key, FoldKey::Notes(_)) { Shares::Notes } else { Shares::Cause };
-        Fold { first: others.remove(0), others, shares, configuration }
+        Fold { first: others.remove(0), others, shares, is_brief: shares == Shares::Notes, configuration }
     };
     let mut folds: Vec<Fold> = alike.into_iter().map(fold).collect();
     folds.sort_by_cached_key(urgency);
@@ -100,7 +104,7 @@ fn urgency(fold: &Fold) -> impl Ord + use<> {
         Some(Operation::Uninstall) => 2,
     };
     let rule = registry::rules().position(|rule| rule.id == finding.rule.id);
-    (fold.is_brief(), finding.is_fixed(), Reverse(finding.severity), occasion, rule, Reverse(fold.others.len()))
+    (fold.is_brief, finding.is_fixed(), Reverse(finding.severity), occasion, rule, Reverse(fold.others.len()))
 }
 
 /// The configuration of each finding, under the one key that they share.
@@ -125,7 +129,9 @@ fn shortened(folds: Vec<Fold>) -> Vec<Fold> {
     let fits = |share: &usize| sizes.values().map(|size| size.min(share)).sum::<usize>() <= MAX_WARNINGS;
     let share = (1..=MAX_WARNINGS).rev().find(fits).unwrap_or(1);
     let (mut kept, mut positions): (Vec<Fold>, HashMap<&str, Vec<usize>>) = Default::default();
-    for fold in folds {
+    let is_long = sizes.values().sum::<usize>() > MAX_WHOLE_WARNINGS;
+    for mut fold in folds {
+        fold.is_brief |= is_long && rule(&fold).is_some_and(|rule| positions.contains_key(rule));
         match rule(&fold).map(|rule| positions.entry(rule).or_default()) {
             Some(positions) if positions.len() == share => {
                 let last = &mut kept[positions[share - 1]];
@@ -142,11 +148,6 @@ fn shortened(folds: Vec<Fold>) -> Vec<Fold> {
 }
 
 impl Fold<'_> {
-    /// Whether the fold is printed as one line.
-    pub fn is_brief(&self) -> bool {
-        self.shares == Shares::Notes
-    }
-
     /// What follows the first finding's line, to stand for the others.
     pub fn rest(&self) -> String {
         match (self.others.len(), self.shares) {

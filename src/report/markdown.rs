@@ -70,7 +70,7 @@ fn section(fold: &Fold) -> String {
         format!("### {}: {}", entry.standing(), finding.rule.id),
         format!("{}{}", place.unwrap_or_default(), prose(&(finding.message.clone() + &fold.rest()))),
     ];
-    if !fold.is_brief() && !finding.is_fixed() {
+    if !fold.is_brief && !finding.is_fixed() {
         parts.extend(
             finding.details.iter().chain([&finding.help]).filter(|text| !text.is_empty()).map(|text| prose(text)),
         );

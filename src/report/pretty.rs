@@ -24,7 +24,7 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
     for (problem, place) in &contents.problems {
         printer.problem(problem, place)?;
     }
-    let (folds, whole): (Vec<_>, Vec<_>) = groups::folds(contents, style).into_iter().partition(Fold::is_brief);
+    let (folds, whole): (Vec<_>, Vec<_>) = groups::folds(contents, style).into_iter().partition(|fold| fold.is_brief);
     for fold in &whole {
         printer.finding(fold, contents)?;
     }

@@ -98,7 +98,7 @@ pub fn totals(contents: &ReportContents, style: &ReportStyle) -> Option<String> 
     if fixable > 0 {
         line += &format!(" `--fix` cures {fixable}.");
     }
-    let is_folded = || groups::folds(contents, style).iter().any(|fold| fold.is_brief() || !fold.others.is_empty());
+    let is_folded = || groups::folds(contents, style).iter().any(|fold| fold.is_brief || !fold.others.is_empty());
     if style.format == ReportFormat::Pretty && is_folded() {
         line += " `--verbose` shows each in full.";
     }

@@ -21,7 +21,7 @@ use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
 use crate::model::stages::Schedule;
 use crate::waiter::readiness::{Judgement, Verdict};
 
-pub use argocd::{Project, sync_wave};
+pub use argocd::{Project, SECRET_TYPE, sync_wave};
 pub use helm::{judge as helm_verdict, must_persist};
 pub use helm_order::is_in_crds_folder;
 pub use kind_tests::own_test;

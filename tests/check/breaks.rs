@@ -160,6 +160,25 @@ fn a_deploy_that_no_longer_builds_deletes_nothing() {
 }
 
 #[test]
+fn mending_a_parent_makes_no_finding_of_its_children_new() {
+    let listing = "resources: [shop.yaml, keys.yaml";
+    let repository = cluster(&secret("both", ""), &secret("both", ""));
+    for name in ["shop", "keys"] {
+        fs::create_dir_all(repository.path("apps")).unwrap();
+        fs::rename(
+            repository.path(&format!("clusters/one/{name}.yaml")),
+            repository.path(&format!("apps/{name}.yaml")),
+        )
+        .unwrap();
+    }
+    repository.write("clusters/one/apps.yaml", flux("apps", ""));
+    commit(repository.write("apps/kustomization.yaml", format!("{listing}, gone.yaml]\n")));
+    repository.write("apps/kustomization.yaml", format!("{listing}]\n"));
+    assert_eq!(outline(&repository, &["."]), ["warning contested-object both"]);
+    assert_eq!(gate(&repository), [""; 0]);
+}
+
+#[test]
 fn a_secret_that_an_external_secret_no_longer_makes_is_lost() {
     let repository = cluster(&workload(READS_KEY), &external_secret("{name: key}"));
     repository.write("keys/all.yaml", external_secret("{name: other}"));

@@ -232,3 +232,101 @@ fn plan_calls_only_an_error_stuck() {
     let plan = Repository::new(&files).waitlint(&["plan", "."]).stdout;
     assert!(plan.contains("/paused [stuck]") && plan.contains("/shop [at risk]"), "{plan}");
 }
+
+#[test]
+fn a_secret_may_give_a_project_its_repository_or_its_cluster() {
+    let secret = |secret_type: &str, project: &str, url: &str| {
+        let metadata = json!({"name": "own", "labels": {"argocd.argoproj.io/secret-type": secret_type}});
+        let data = json!({"project": project, "url": url});
+        document(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data}))
+    };
+    let outline = |repository: &str, namespace: &str, secret: String| {
+        let spec = json!({"sourceRepos": [repository], "destinations": [{"server": "*", "namespace": namespace}]});
+        let metadata = json!({"name": "team"});
+        let project =
+            json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "AppProject", "metadata": metadata, "spec": spec});
+        let manifests = document(project) + &application("shop").replace("default\"", "team\"") + &secret;
+        let mut command = Repository::new(&[]).command(BINARY);
+        command.current_dir("/").args(["check", "--format=json", "--waiter=argocd", "-"]);
+        let mut outline = Report::of(&run(&mut command, manifests)).outline();
+        outline.retain(|line| line.contains("refused-object"));
+        outline
+    };
+    let (own, other) = ("https://git.example/fleet", "https://git.example/other");
+    assert_eq!(outline(other, "*", secret("repository", "team", own)), [""; 0]);
+    assert_eq!(outline(other, "*", secret("repository", "rival", own)), ["warning refused-object shop"]);
+    assert_eq!(outline(other, "*", secret("repository", "team", other)), ["warning refused-object shop"]);
+    assert_eq!(outline(own, "db", secret("cluster", "team", "")), [""; 0]);
+    assert_eq!(outline(own, "db", secret("cluster", "rival", "")), ["error refused-object shop"]);
+}
+
+fn claim(class: &str) -> String {
+    let resources = json!({"requests": {"storage": "1Gi"}});
+    let spec = json!({"storageClassName": class, "accessModes": ["ReadWriteOnce"], "resources": resources});
+    document(json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": "data"}, "spec": spec}))
+}
+
+#[test]
+fn a_class_that_is_known_to_bind_at_once_needs_no_pod_unless_it_says_otherwise() {
+    let class = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: {name: longhorn}\n\
+                 provisioner: driver.longhorn.io\nvolumeBindingMode: WaitForFirstConsumer\n";
+    assert_eq!(cluster(&claim("fast"), POOL).check().outline(), ["warning unbound-claim data"]);
+    assert_eq!(cluster(&claim("longhorn"), POOL).check().outline(), [""; 0]);
+    assert_eq!(cluster(&claim("longhorn"), class).check().outline(), ["error unbound-claim data"]);
+}
+
+#[test]
+fn a_claim_that_is_bound_already_may_lose_its_pod() {
+    let pod = json!({"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]});
+    let mount = r#""volumeMounts":[{"name":"data","mountPath":"/data"}],"image""#;
+    let user = workload("Deployment", "web", pod, &[]).replace(r#""image""#, mount);
+    let repository = cluster(&(claim("fast") + &user), POOL);
+    repository.commit();
+    repository.write("shop/all.yaml", &claim("fast"));
+    assert_eq!(repository.check_with(&["--base=HEAD", "."]).outline(), ["note unbound-claim data"]);
+}
+
+#[test]
+fn a_new_job_that_is_replaced_whole_is_a_note_only_if_it_is_collected() {
+    let outline = |collected: &str| {
+        let annotated = r#"{"name":"seed","annotations":{"argocd.argoproj.io/sync-options":"Replace=true"}}"#;
+        let job = workload("Job", "seed", json!({"restartPolicy": "Never"}), &[])
+            .replace(r#"{"name":"seed"}"#, annotated)
+            .replace(r#""template""#, &format!(r#"{collected}"template""#));
+        let repository = cluster(POOL, "");
+        repository.commit();
+        repository.write("shop/job.yaml", &job);
+        let mut outline = repository.check_with(&["--base=HEAD", "."]).outline();
+        outline.retain(|line| line.contains("refused-object"));
+        outline
+    };
+    assert_eq!(outline(r#""ttlSecondsAfterFinished":600,"#), ["note refused-object seed"]);
+    assert_eq!(outline(""), ["error refused-object seed"]);
+}
+
+#[test]
+fn a_later_wave_is_a_warning_after_an_application_and_else_a_note() {
+    let later = workload("Deployment", "web", json!({}), &[])
+        .replace(r#"{"name":"web"}"#, r#"{"name":"web","annotations":{"argocd.argoproj.io/sync-wave":"1"}}"#);
+    let outline = |first: &str| {
+        let mut outline = cluster(&[first, &later].concat(), POOL).check().outline();
+        outline.retain(|line| line.contains("wave-without-health"));
+        outline
+    };
+    let schedule = "apiVersion: velero.io/v1\nkind: Schedule\nmetadata: {name: main}\n";
+    assert_eq!(outline(schedule), ["note wave-without-health main"]);
+    assert_eq!(outline(&application("platform")), ["warning wave-without-health platform"]);
+}
+
+#[test]
+fn a_name_that_a_charts_test_values_give_is_made_by_its_tests() {
+    let pod = workload("Deployment", "web", json!({}), &[])
+        .replace(r#""image""#, r#""envFrom":[{"secretRef":{"name":"{{ .Values.secret }}"}}],"image""#);
+    let secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: shop-auth}\n";
+    let outline = |values: &str| {
+        let files = [("shop/values.yaml", "secret: shop-auth\n"), (values, "secret: shop-test-auth\n")];
+        Repository::new(&files).with_chart("shop", &[&pod, secret].concat()).check().outline()
+    };
+    assert_eq!(outline("shop/ci/own-values.yaml"), [""; 0]);
+    assert_eq!(outline("shop/values.yaml"), ["warning pod-never-starts web"]);
+}

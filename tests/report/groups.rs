@@ -39,6 +39,17 @@ fn a_loud_rule_leaves_room_for_the_others() {
 }
 
 #[test]
+fn a_long_report_shows_one_warning_of_each_rule_in_full_and_the_others_as_lines() {
+    let whole = |copies: usize| {
+        let folder = repository(&[("a.yaml", &mistaken(copies)), ("z.json", &ingress("shop").to_string())]);
+        let text = check(folder.path(), "pretty", &["."], "").stdout;
+        assert_eq!(text.matches("warning[").count(), copies + 1, "{text}");
+        text.lines().filter(|line| line.starts_with("warning[")).count()
+    };
+    assert_eq!((whole(5), whole(6)), (6, 2));
+}
+
+#[test]
 fn the_cause_that_a_rule_names_comes_with_the_configuration_that_settles_it() {
     let secret = |name: &str| {
         let spec = json!({"secretStoreRef": {"kind": "ClusterSecretStore", "name": "vault"}});

@@ -12,7 +12,9 @@ impl<'a> Reach<'a> {
     /// If the change only mends a deploy, the files whose findings are new all the same: the mended file, and those that
     /// it now takes in. A change to any second file that goes into the deploy may have brought a fault of its own.
     pub fn mending_files(&self, reached: &ReachedDeploy) -> Option<HashSet<&'a PathBuf>> {
-        let (base, tree) = (self.base.filter(|_| reached.was_broken)?, &self.repository.tree);
+        // An owner below a broken one may still have a predecessor, which the base then took for a root.
+        let was_broken = reached.was_broken || reached.deploy.node.is_some_and(|node| self.was_hidden(node));
+        let (base, tree) = (self.base.filter(|_| was_broken)?, &self.repository.tree);
         let mut builds: Vec<&Rendered> = vec![&reached.deploy.rendered];
         if let Some(node) = reached.deploy.node {
             builds.extend(tree.lineage(node).map(|id| tree[id].rendered()));

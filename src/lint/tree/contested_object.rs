@@ -132,7 +132,7 @@ fn report(view: &TreeView, key: &ObjectName, owners: &[(NodeId, &Object)]) -> Op
         finding.related.push(label(first, one));
     }
     // A shared base that many deploys take in is one cause, whoever they are.
-    finding.group = (!first.same_origin(object)).then(|| Group::new(format!("{one} and {other}")));
+    finding.group = (owners.len() == 2 || !first.same_origin(object)).then(|| Group::new(format!("{one} and {other}")));
     Some((
         id,
         finding.help("Give each deploy an object of its own, or move the object to one deploy that both depend on."),

@@ -8,7 +8,7 @@ use crate::catalog::ResourceScope;
 use crate::gitops::{Fate, NodeId, ObjectName, OwnerKind};
 use crate::lint::deleted_data::{finding, loss};
 use crate::manifest::Object;
-use crate::model::finding::{Finding, Group};
+use crate::model::finding::{Finding, Group, Severity};
 
 pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let Some(base @ BaseView { change, .. }) = view.base.as_deref() else { return Vec::new() };
@@ -75,7 +75,8 @@ fn of_object(
     Some(finding(object, waiter, format!("{cause}, so {waiter} {verb} {key}, and {loss}{condition}")))
 }
 
-/// An Application that its ApplicationSet drops, unless the change plainly means to and no data can be hidden in it.
+/// An Application that its ApplicationSet drops. If its folder goes too the change plainly means to, so that is a note
+/// where a part that was not seen may hold data, and else nothing.
 fn of_generated_application(BaseView { change, .. }: &BaseView, by: NodeId) -> Option<Finding> {
     let old = &change.base[by];
     let set = old.parent.filter(|&set| change.base[set].owner.kind == OwnerKind::ApplicationSet)?;
@@ -87,6 +88,7 @@ fn of_generated_application(BaseView { change, .. }: &BaseView, by: NodeId) -> O
     if rendered.is_complete() && !has_its_files {
         return None;
     }
+    let severity = if has_its_files || rendered.inputs.is_empty() { Severity::Warning } else { Severity::Note };
     let objects = rendered.objects.iter().chain(rendered.objects.is_empty().then_some(application));
     let condition = condition(objects.map(|object| change.fate(Some(by), object)).max()?)?;
     let (set, waiter) = (&change.base[set].owner.object, old.owner.kind.waiter());
@@ -95,7 +97,7 @@ fn of_generated_application(BaseView { change, .. }: &BaseView, by: NodeId) -> O
     let help = format!(
         "If that is not meant, keep it in the generator, or first give {set} `syncPolicy.preserveResourcesOnDeletion: true`."
     );
-    Some(finding(application, waiter, message).help(help))
+    Some(Finding { severity, ..finding(application, waiter, message).help(help) })
 }
 
 /// The end of the message, or `None` if nothing is deleted.

@@ -75,9 +75,11 @@ fn report(view: &TreeView, id: NodeId, variable: &UnsetVariable, is_strict: Opti
         Some(parent) => view.tree[parent].rendered().is_complete() && !view.tree.roots[node.root].is_left_out,
         None => view.is_deployed(id) || !view.tree.context.options.roots.is_empty() || !node.children.is_empty(),
     };
+    let is_prose = object.kind() == "CustomResourceDefinition" && field.0.last() == Some(&"description".into());
     let (severity, outcome) = match is_strict {
         Some(true) if is_as_applied => (Severity::Error, "so Flux fails the build"),
         Some(true) => (Severity::Warning, "so Flux fails the build if the Kustomization is applied as it is written"),
+        Some(false) if is_prose => (Severity::Note, "so Flux replaces it with nothing"),
         Some(false) => (Severity::Warning, "so Flux replaces it with nothing"),
         None => (Severity::Warning, "so Flux 2.9 fails the build, and an older Flux replaces it with nothing"),
     };

@@ -11,6 +11,9 @@ use crate::model::release::pods::Pods;
 
 const ADMISSION: &str = "admissionregistration.k8s.io";
 
+const UNLESS_LOOKED_UP: &str = "`lookup` leaves that so";
+const UNLESS_FILLED_IN: &str = "no value fills that in";
+
 /// The kinds that deploy the folders of a repository.
 const FOLDER_OWNERS: [(&str, &str); 3] = [
     ("kustomize.toolkit.fluxcd.io", "Kustomization"),
@@ -39,17 +42,21 @@ impl ObstacleFinder<'_, '_> {
         let doubts = [
             (self.is_left_undeployed(), "it is deployed as it stands"),
             (build.lacks_values, "the values that are not in sight leave that so"),
-            (build.looks_up && (is_blank || violation.kind == ViolationKind::Value), "`lookup` leaves that so"),
+            (build.looks_up && (is_blank || violation.kind == ViolationKind::Value), UNLESS_LOOKED_UP),
             (self.may_miss_variable(&written), "no variable in the cluster overrides that default"),
             // A strategic merge drops each field of its object that is written with no value.
             (build.is_patched && is_blank && !is_missing && !written.contains(':'), "no patch drops that empty field"),
             (is_missing && self.is_mutated(id), "no mutating webhook mends that"),
             (is_missing && may_be_there_already(object), "the cluster does not have the object already"),
-            (is_blank && self.may_get_more_values(object), "no value fills that in"),
+            (is_blank && self.may_get_more_values(object), UNLESS_FILLED_IN),
             (self.may_adapt_to_openshift(object, &violation.field), "the chart renders so on OpenShift too"),
         ];
         let doubt = doubts.into_iter().find_map(|(applies, condition)| applies.then_some(condition));
         let obstacle = self.as_kustomize_reads(violation.into_obstacle(), object, &written).perhaps_if(doubt);
+        // Whoever installs a chart mends all that its defaults leave blank in one place, its values.
+        let lacks_input = matches!(doubt, Some(UNLESS_LOOKED_UP | UNLESS_FILLED_IN));
+        let obstacle =
+            if lacks_input { obstacle.shared(format!("the values of {}", self.release.unit.name)) } else { obstacle };
         Some(if is_kept { obstacle.on(Occasion::Creation) } else { obstacle })
     }
 

@@ -36,6 +36,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
         let is_absent = |reference: &&PodReference<'a>| {
             let PodReference { kind, name, .. } = **reference;
             !is_unresolved(name)
+                && !release.unit.is_named_by_tests(name)
                 && release.look_up("", kind, name, namespace).is_none()
                 && !self.providers.write(kind, name, namespace)
                 && seen.insert((kind, name))

@@ -79,7 +79,10 @@ impl NeedFinder<'_, '_> {
         let class = claim["spec"]["storageClassName"].as_str();
         // A class name that only pairs a claim with a static volume seldom has a StorageClass, so binding is immediate.
         let is_static = || class.is_some_and(|class| self.consumers.volume_classes.contains(class));
-        let on_first_use = self.release.binds_on_first_use(id).or_else(|| is_static().then_some(false));
+        let catalog = &self.release.settings.catalog;
+        let is_immediate = || class.is_some_and(|class| catalog.mentions(class, |lists| &lists.immediate_storage));
+        let on_first_use =
+            self.release.binds_on_first_use(id).or_else(|| (is_static() || is_immediate()).then_some(false));
         let users = self.consumers.users.get(&claim.name(), self.release.namespace(id));
         let users_unseen = users.is_empty() && (self.consumers.has_nested_deploys || self.release.unit.is_partial);
         if is_placed || on_first_use == Some(false) || users_unseen || users.len() > MAX_PROVIDERS {

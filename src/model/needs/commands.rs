@@ -4,15 +4,13 @@
 
 use std::borrow::Cow;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
 use super::{Need, NeedCause, NeedFinder};
-use crate::manifest::{FieldPath, Fields, Object, field};
+use crate::manifest::{FieldPath, Fields, field};
 use crate::model::release::Id;
 use crate::model::release::pods::{Pods, script};
-use crate::model::release::references::keys;
+use crate::model::release::references::{entry, keys};
 
 /// kubectl's names for the kinds that scripts wait on, and those of the common `k8s-wait-for` image.
 const WAITABLE: &[(&str, &str, &[&str])] = &[
@@ -133,16 +131,6 @@ fn is_address_in(script: &str, variable: &Value) -> bool {
 
 fn has_port(address: &str) -> bool {
     address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())
-}
-
-/// The text under a key of a ConfigMap or a Secret.
-fn entry<'v>(source: &'v Object, key: &str) -> Option<Cow<'v, str>> {
-    match (source["stringData"][key].as_str(), source["data"][key].as_str()) {
-        (None, Some(encoded)) if source.kind() == "Secret" => {
-            String::from_utf8(STANDARD.decode(encoded).ok()?).ok().map(Cow::from)
-        }
-        (plain, stored) => plain.or(stored).map(Cow::from),
-    }
 }
 
 fn is_host_keyword(key: &str) -> bool {

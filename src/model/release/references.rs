@@ -1,5 +1,9 @@
 //! The objects that a pod refers to and cannot start without.
 
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use foldhash::HashSet;
 use serde_json::Value;
 
@@ -78,4 +82,14 @@ pub fn keys(source: &Object) -> impl Iterator<Item = &str> {
 
 pub fn has_key(source: &Object, key: &str) -> bool {
     SECTIONS.iter().any(|section| source[section].get(key).is_some())
+}
+
+/// The text under a key of a ConfigMap or a Secret.
+pub fn entry<'v>(source: &'v Object, key: &str) -> Option<Cow<'v, str>> {
+    match (source["stringData"][key].as_str(), source["data"][key].as_str()) {
+        (None, Some(encoded)) if source.kind() == "Secret" => {
+            String::from_utf8(STANDARD.decode(encoded).ok()?).ok().map(Cow::from)
+        }
+        (plain, stored) => plain.or(stored).map(Cow::from),
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{ClusterRepository, LiveState, OtherObjects, WaitSetup};
 use crate::catalog::Catalog;
-use crate::manifest::Object;
+use crate::manifest::{Object, Source};
 use crate::model::facts::Facts;
 use crate::model::policy::Policies;
 
@@ -38,6 +38,8 @@ pub struct Unit {
     /// Its chart gives other objects for the operation that its setups do not name, and those are a unit of their own.
     pub is_for_one_operation: bool,
     pub build: BuildTraits,
+    /// The values file of its chart's own tests, if it was rendered with one.
+    pub test_values: Option<Arc<Source>>,
     /// The cluster's version of Kubernetes, where the user has stated it.
     pub kube_version: Option<String>,
     pub upgrade_failure: Option<UpgradeFailure>,
@@ -68,6 +70,11 @@ impl Unit {
     /// Whether a Flux or Argo CD object in sight deploys it.
     pub fn has_owner(&self) -> bool {
         self.setups.iter().any(|setup| setup.owner.is_some())
+    }
+
+    /// Whether the test values of its chart give this name. The tests then set that up, or rename the release to fit.
+    pub fn is_named_by_tests(&self, name: &str) -> bool {
+        self.test_values.as_ref().is_some_and(|values| values.text().contains(name))
     }
 
     /// A difference from an object that was made up is no surer than that object, so a unit takes its predecessor's

@@ -9,7 +9,7 @@ mod waves;
 use std::sync::OnceLock;
 
 pub use ignored::IgnoredKinds;
-pub use project::Project;
+pub use project::{Project, SECRET_TYPE};
 use serde_json::Value;
 pub use waves::sync_wave;
 use waves::{SyncPhase, SyncPosition, WAVE};

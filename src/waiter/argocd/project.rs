@@ -5,7 +5,11 @@ use serde_json::{Value, json};
 
 use crate::catalog::fill;
 use crate::manifest::{FieldPath, Fields, Object, field};
+use crate::model::release::references::{entry, has_key};
 use crate::model::release::{Id, Release};
+
+/// The label by which a Secret gives Argo CD a repository or a cluster.
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 
 pub struct Project<'r> {
     release: &'r Release<'r>,
@@ -83,7 +87,20 @@ impl<'r> Project<'r> {
                 pattern.starts_with('!') || !is_literal(pattern) || matches(&bare_url(pattern), &bare_url(url))
             };
             let how = "does not list its repository in `sourceRepos`".to_owned();
-            (!self.spec["sourceRepos"].texts().any(admits)).then(|| (field.join(field!["repoURL"]), "sourceRepos", how))
+            let is_scoped = |secret: &Object| {
+                !secret["sops"].is_null() || entry(secret, "url").is_none_or(|scoped| admits(&scoped))
+            };
+            let is_allowed = self.spec["sourceRepos"].texts().any(admits) || self.secrets("repository").any(is_scoped);
+            (!is_allowed).then(|| (field.join(field!["repoURL"]), "sourceRepos", how))
+        })
+    }
+
+    /// The Secrets that give this project a repository or a cluster of its own. An encrypted one may do so.
+    fn secrets(&self, secret_type: &str) -> impl Iterator<Item = &Object> {
+        self.release.all_known("", "Secret").filter(move |secret| {
+            let is_named = entry(secret, "project").is_some_and(|project| project == self.object.name());
+            let is_hidden = !secret["sops"].is_null() && has_key(secret, "project");
+            secret.label(SECRET_TYPE) == Some(secret_type) && (is_named || is_hidden)
         })
     }
 
@@ -98,7 +115,9 @@ impl<'r> Project<'r> {
                 pattern.strip_prefix('!').map_or_else(|| matches(pattern, namespace), |it| !matches(it, namespace))
             }
         };
-        (is_literal(namespace) && !self.spec["destinations"].items().iter().any(admits))
+        let is_allowed =
+            self.spec["destinations"].items().iter().any(admits) || self.secrets("cluster").next().is_some();
+        (is_literal(namespace) && !is_allowed)
             .then(|| ("destinations", format!("has no destination in the namespace `{namespace}`")))
     }
 }

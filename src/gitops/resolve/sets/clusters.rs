@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 
 use super::generator::GeneratorScope;
 use super::template::normalized;
-use crate::gitops::cluster::{REGISTRATION, SECRET_TYPE};
+use crate::gitops::cluster::REGISTRATION;
 use crate::gitops::owner::ObjectName;
 use crate::gitops::resolve::{Resolver, data_of};
 use crate::manifest::{Fields, Object};
 use crate::model::release::selector;
 use crate::render::merge_values;
+use crate::waiter::SECRET_TYPE;
 
 /// The name of a cluster that is made up, and the value of its labels and annotations. In a path it matches anything.
 pub const STAND_IN: &str = "stand-in";

@@ -4,7 +4,7 @@ use super::failure;
 use crate::catalog::schema::ServedKind;
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::{Step, field};
-use crate::model::finding::{Group, Label};
+use crate::model::finding::{Group, Label, Severity};
 use crate::model::release::pods::Pods;
 use crate::model::release::{Id, Operation, Waiter};
 use crate::waiter::writing::Method;
@@ -93,6 +93,8 @@ pub fn replaced_whole(simulation: &Simulation, id: Id) -> Option<Draft> {
     }
     // One that is new in this revision is replaced only by the next.
     let is_new = release.unit.previous.is_some() && release.previous(id).is_none();
+    // A Job that is also collected once it has ended fails only a second deploy that comes soon after the first.
+    let is_unlikely = is_new && object.kind() == "Job" && condition.is_some();
     let condition = condition.or(is_new.then_some("it is deployed a second time"));
     let cause =
         format!("it is replaced whole, without the `{filled_in}` that the cluster has given it and holds fixed");
@@ -101,6 +103,9 @@ pub fn replaced_whole(simulation: &Simulation, id: Id) -> Option<Draft> {
         (Waiter::Argocd, _) => "Take `Replace=true` off the application, and put it on the objects that need it.",
         _ => "Upgrade without forcing.",
     };
-    let draft = failure(simulation, id, condition, &cause).only_on(Some(Operation::Upgrade));
+    let mut draft = failure(simulation, id, condition, &cause).only_on(Some(Operation::Upgrade));
+    if is_unlikely {
+        draft.finding.severity = Severity::Note;
+    }
     Some(draft.at(field!["kind"], "cannot be replaced").help(help))
 }
