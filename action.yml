@@ -29,7 +29,9 @@ inputs:
     description: Tells this analysis from others of the same commit
     default: waitlint
   binary:
-    description: A waitlint that is installed already. With none, the action builds its own version with cargo.
+    description: >-
+      A waitlint that is installed already. With none, the action downloads the released binary of its tag. At a branch
+      or a commit it compiles its own version with cargo.
     default: ""
 
 outputs:
@@ -44,13 +46,13 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build waitlint
+    - name: Install waitlint
       if: inputs.binary == ''
       shell: bash
-      # From the action's own folder, where a toolchain file of the repository under check has no say.
-      run: |
-        cd "$GITHUB_ACTION_PATH"
-        cargo install --locked --path . --root "$RUNNER_TEMP/waitlint" --target-dir "$RUNNER_TEMP/waitlint/target"
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: '"$GITHUB_ACTION_PATH/scripts/action-install" "$RUNNER_TEMP/waitlint"'
 
     - name: Check
       id: check

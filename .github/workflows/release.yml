@@ -1,5 +1,5 @@
-# A tag such as v0.1.0 gives a GitHub release with a wheel and an archive of the binary for each platform.
-# Nothing is sent to a package registry.
+# A tag such as v0.2.0 gives a GitHub release with the files of scripts/release for each platform, and a container image
+# for each Linux one. Nothing is sent to a package registry.
 name: release
 
 on:
@@ -14,42 +14,46 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
           - { runner: macos-15-intel, target: x86_64-apple-darwin }
           - { runner: macos-15, target: aarch64-apple-darwin }
     runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
 
-      - name: Build the wheel
-        uses: PyO3/maturin-action@v1
-        with:
-          target: ${{ matrix.target }}
-          manylinux: "2_28"
-          args: --release --out dist
+      - name: Install musl
+        if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools
 
-      - name: Try the wheel, and pack its binary
-        env:
-          TARGET: ${{ matrix.target }}
+      - name: Build
         run: |
-          python3 -m venv "$RUNNER_TEMP/venv"
-          bin=$RUNNER_TEMP/venv/bin
-          "$bin/pip" install --no-index dist/*.whl
-          if [[ $("$bin/waitlint" --version) != "waitlint ${GITHUB_REF_NAME#v}" ]]; then
-            echo "the tag $GITHUB_REF_NAME is not the version in Cargo.toml" >&2
-            exit 1
-          fi
-          "$bin/waitlint" render --waiter argocd <fixtures/reports/plain/ingress.yaml >"$RUNNER_TEMP/rendered.yaml"
-          grep -q argocd.argoproj.io/ "$RUNNER_TEMP/rendered.yaml"
-          tar -czf "dist/waitlint-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE README.md -C "$bin" waitlint
+          rustup target add "$TARGET"
+          pipx install maturin==1.12.6
+          scripts/release dist "$TARGET"
+
+      - name: Try the binary
+        run: |
+          tar -xzf "dist/waitlint-$GITHUB_REF_NAME-$TARGET.tar.gz" -C "$RUNNER_TEMP" waitlint
+          "$RUNNER_TEMP/waitlint" --waiter argocd <fixtures/quickstart/ingress.yaml | grep argocd.argoproj.io/
+
+      - name: Build and try the image
+        if: runner.os == 'Linux'
+        run: |
+          image=waitlint:$GITHUB_REF_NAME
+          docker build --tag "$image" --file packaging/Dockerfile dist
+          docker run --rm --volume "$PWD/fixtures/quickstart:/work:ro" "$image" \
+            waitlint check --waiter helm3 --fail-on never /work/blog | grep deadlock
+          docker save "$image" | gzip >"dist/waitlint-image-$GITHUB_REF_NAME-$TARGET.tar.gz"
 
       - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
-          path: dist
+          path: dist/waitlint-*
           if-no-files-found: error
 
   release:
@@ -66,5 +70,5 @@ jobs:
           gh run download "$GITHUB_RUN_ID" --dir artifacts
           mkdir dist
           mv artifacts/*/* dist
-          (cd dist && sha256sum -- * >../SHA256SUMS)
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/* SHA256SUMS
+          (cd dist && shasum -a 256 waitlint-* >SHA256SUMS)
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*

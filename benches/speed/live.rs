@@ -1,13 +1,15 @@
-//! What ten times the objects cost the commands that talk to a cluster, on a real API server.
+//! What the commands that talk to a cluster cost on a real API server: at ten times the objects, and beside Helm.
 
+use std::fs;
+use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
 use crate::measure::median;
 use crate::support::cluster::{Cluster, Namespace};
 use crate::support::tools::Helm;
-use crate::support::{BINARY, run};
-use crate::{table, write};
+use crate::support::{BINARY, corpus, run};
+use crate::{inputs, table, write};
 
 const SIZES: [usize; 2] = [100, 1_000];
 
@@ -77,5 +79,50 @@ fn releases_in_a_cluster() {
         };
         let [small, large] = namespaces.each_ref().map(time);
         println!("| `{}` | {input} | {small:.0} | {large:.0} | {:.1} |", words.replace('#', "N"), large / small);
+    }
+}
+
+/// No pod runs here, so the chart goes without what would wait for one. That leaves no rollout to hide waitlint's time.
+#[test]
+fn a_healthy_upgrade() {
+    const NEED_PODS: [&str; 5] = ["Deployment", "DaemonSet", "StatefulSet", "WebhookConfiguration", "helm.sh/hook"];
+    let rendered = fs::read_to_string(corpus("rendered/kube-prometheus-stack.yaml")).unwrap();
+    let documents = || rendered.split_inclusive("\n---\n");
+    let needs_pods = |document: &&str| {
+        let mut telling = document.lines().filter(|line| line.starts_with("kind: ") || line.contains("helm.sh/hook"));
+        telling.any(|line| NEED_PODS.iter().any(|word| line.contains(word)))
+    };
+    let is_crd = |document: &&str| document.contains("\nkind: CustomResourceDefinition\n");
+    let objects: Vec<&str> = documents().filter(|it| !needs_pods(it) && !is_crd(it)).collect();
+
+    table("A healthy upgrade with `--wait`", &["Helm", "Objects", "Changed", "Helm, s", "`waitlint helm`, s", "Ratio"]);
+    for helm in Helm::BOTH {
+        let (cluster, scratch) = (Cluster::start(&[]), tempfile::tempdir().unwrap());
+        let namespace = cluster.namespace("upgrade");
+        namespace.apply(&documents().filter(is_crd).collect::<String>());
+        let mut revision = 0;
+        let mut upgrade = |program: &Path, words: &[&str], changes_all: bool| {
+            revision += 1;
+            let label = format!("\n  labels:\n    revision: r{}\n", if changes_all { revision } else { 0 });
+            let text = objects.concat().replace("  namespace: kube-prometheus-stack\n", "");
+            inputs::chart(scratch.path(), &text.replace("\n  labels:\n", &label));
+            let mut command = namespace.with_helm(helm, program);
+            command.args(words).args(["upgrade", "--install", "--wait", "bench"]);
+            let started = Instant::now();
+            run(command.arg(scratch.path()), "").expect_code(0);
+            started.elapsed()
+        };
+        for (changed, changes_all) in [("none", false), ("all", true)] {
+            upgrade(&helm.binary(), &[], changes_all);
+            let both =
+                |_| (upgrade(&helm.binary(), &[], changes_all), upgrade(BINARY.as_ref(), &["helm"], changes_all));
+            let (mut alone, mut wrapped): (Vec<_>, Vec<_>) = (0..5).map(both).unzip();
+            let (alone, wrapped) = (median(&mut alone) / 1e3, median(&mut wrapped) / 1e3);
+            println!(
+                "| {helm:?} | {} | {changed} | {alone:.2} | {wrapped:.2} | {:.2} |",
+                objects.len(),
+                wrapped / alone
+            );
+        }
     }
 }

@@ -100,7 +100,7 @@ fn row(original: &Path) {
         job.env("WAITLINT_CACHE", scratch.path().join(cache)).within(&checkout)
     };
     let (charts, overlays) = (helm_runs(&check("recorded"), scratch.path()), kustomize_runs(&files));
-    let peers: f64 = charts.iter().chain(&overlays).map(Job::processor_seconds).sum();
+    let [helm, kustomize] = [&charts, &overlays].map(|jobs| jobs.iter().map(Job::processor_seconds).sum::<f64>());
     let first = check("kept").arg(".").processor_seconds();
     let again = median_of_three(|| check("kept").arg(".").processor_seconds());
     let since_head = |cache: &str| check(cache).arg("--base=HEAD").arg(".");
@@ -125,7 +125,7 @@ fn row(original: &Path) {
     let hook = after_edit(check("kept").arg(file));
     let (base, cold) = (after_edit(since_head("kept")), after_edit(since_head("kept").arg("--no-cache")));
     let times = [first, again, hook, base, cold, unchanged].map(|time| format!("{time:.2}"));
-    println!("| {name} | {} + {} | {peers:.1} | {} |", charts.len(), overlays.len(), times.join(" | "));
+    println!("| {name} | {} + {} | {helm:.1} + {kustomize:.1} | {} |", charts.len(), overlays.len(), times.join(" | "));
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn checkouts() {
         &[
             "Repository",
             "Renders + builds",
-            "Helm and kustomize",
+            "Helm + kustomize",
             "First",
             "Again",
             "The edited file",

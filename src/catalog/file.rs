@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Entry, ProductLists, validate};
-use crate::manifest::Source;
 use crate::manifest::own_format::{FormatError, OwnFile};
+use crate::manifest::{Source, field};
 
 const SCHEMA: &str = include_str!("../../rules/schema.json");
 
@@ -39,9 +39,9 @@ pub fn load(source: &Arc<Source>) -> Result<KindsFile, FormatError> {
     let mut file = OwnFile::parse(source, "a rule file")?;
     drop_empty_keys(&mut file.value);
     file.check(SCHEMA)?;
-    // Deserialize from the text, not the parsed value, so that `ready: true` is accepted as an expression.
+    // As JSON text, for which the built-in catalogue has the code already.
     let mut group: KindsFile =
-        serde_saphyr::from_str(source.text()).map_err(|error| FormatError::of_yaml(source, &error))?;
+        serde_json::from_str(&file.value.to_string()).map_err(|error| file.error(&field![], error.to_string()))?;
     for entry in &mut group.kinds {
         Arc::make_mut(entry).group.clone_from(&group.name);
     }

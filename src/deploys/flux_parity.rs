@@ -11,6 +11,7 @@ use crate::gitops::{NodeId, OwnerKind, Tree};
 use crate::manifest::{Object, Source, parse};
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn every_feature_builds_as_flux_builds_it() {
     assert_eq!(compare(&project("fixtures/kustomize-features")), (4, 0));
 }

@@ -92,6 +92,7 @@ impl Repository {
             build: BuildTraits {
                 is_kustomized: deploy.rendered.is_kustomized,
                 is_patched: deploy.rendered.is_patched || deploy.rendered.is_external,
+                has_failed: deploy.rendered.has_lost(Loss::Everything),
                 lacks_values: deploy.rendered.lacks_values(),
                 looks_up: deploy.rendered.looks_up,
             },

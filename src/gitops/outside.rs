@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use memchr::memmem::Finder;
-use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
 use super::checkout::GlobTarget;
 use super::context::TreeContext;
 use super::owner::{ObjectName, OwnerKind};
 use super::tree::Tree;
+use crate::base::parallel;
 use crate::manifest::{Fields, Object, Source, parse_values};
 use crate::source::embedded;
 use crate::source::walk::is_yaml;
@@ -57,9 +57,9 @@ fn argocd_settings(context: &TreeContext) -> Option<Object> {
     let keys = [KEY, OPERATORS_KEY].map(Finder::new);
     let has_key = |source: &Arc<Source>| keys.iter().any(|key| key.find(source.text().as_bytes()).is_some());
     let documents = |file: &PathBuf| parse_values(&context.files.source(file).ok().filter(has_key)?).ok();
-    let files = context.checkout.folders().files.par_iter().filter(|file| is_yaml(file));
+    let files = Vec::from_iter(context.checkout.folders().files.iter().filter(|file| is_yaml(file)));
     let mut data = Map::new();
-    for document in files.filter_map(documents).flatten().collect::<Vec<Object>>() {
+    for document in parallel::map(&files, |file| documents(file)).into_iter().flatten().flatten() {
         collect(document.value(), true, &mut data);
     }
     let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "argocd-cm"}, "data": data});

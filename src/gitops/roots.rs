@@ -16,6 +16,7 @@ use super::growth::Growth;
 use super::owner::{Owner, OwnerKind};
 use super::tree::{Root, Tree};
 use crate::base::parallel;
+use crate::manifest::Object;
 use crate::render::{Recipe, Rendered};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +50,7 @@ pub struct RootSearch<'a> {
 /// How likely a candidate is to be a root. The likeliest are surveyed first, and what they deploy is not surveyed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Likelihood {
-    /// It deploys the folder that it is written in, as `flux bootstrap` arranges.
+    /// It deploys the folder that it is written in, as `flux bootstrap` arranges, or it starts Flux.
     Bootstrap,
     /// No owner names a folder that it is in.
     Free,
@@ -64,6 +65,7 @@ struct RootSurvey {
     roots: Vec<Root>,
     claims: HashSet<PathBuf>,
     unfollowed: Vec<PathBuf>,
+    filtered_out: Vec<PathBuf>,
     has_local_kustomization: bool,
     is_app_of_apps: bool,
 }
@@ -122,7 +124,12 @@ impl RootSearch<'_> {
             let leads_further = |file: &PathBuf| {
                 context.files.file(file).objects.iter().filter_map(OwnerKind::of).any(|it| it != OwnerKind::HelmRelease)
             };
-            if manifests.iter().any(|file| named[file].iter().any(|folder| file.starts_with(folder))) {
+            let starts_flux = |file: &PathBuf| {
+                let is_instance = |object: &Object| OwnerKind::of(object) == Some(OwnerKind::FluxInstance);
+                context.files.file(file).objects.iter().any(|it| is_instance(it) && it["spec"]["sync"].is_object())
+            };
+            let deploys_itself = |file: &PathBuf| named[file].iter().any(|folder| file.starts_with(folder));
+            if manifests.iter().any(|file| deploys_itself(file) || starts_flux(file)) {
                 Likelihood::Bootstrap
             } else if manifests.is_empty() {
                 Likelihood::Chart
@@ -165,6 +172,7 @@ impl RootSearch<'_> {
             let survey = &mut surveys[candidate_of[node.root]];
             survey.claims.extend(node.claims().map(Path::to_owned));
             survey.unfollowed.extend(node.resolution.unfollowed.iter().cloned());
+            survey.filtered_out.extend(node.resolution.filtered_out.iter().cloned());
             survey.has_local_kustomization |=
                 node.owner.kind == OwnerKind::Kustomization && !node.resolution.recipes.is_empty();
             survey.is_app_of_apps |= node.owner.kind == OwnerKind::Application && node.parent.is_some();
@@ -232,7 +240,7 @@ fn undeployed(
 }
 
 /// For each of the `chosen`, whether the repository shows that nobody applies it by hand either: it is hidden, an overlay
-/// around it is deployed without it, or it holds only HelmReleases where Kustomizations deploy the others.
+/// or a directory around it is deployed without it, or it holds only HelmReleases where Kustomizations deploy the others.
 fn left_out(
     chosen: &[usize],
     candidates: &[RootCandidate],
@@ -244,7 +252,7 @@ fn left_out(
     let mut deployers: HashMap<&Path, Vec<usize>> = HashMap::default();
     for &at in live() {
         let own = (candidates[at].form == RootForm::Overlay).then_some(&candidates[at].path);
-        for path in surveys[&at].claims.iter().chain(own) {
+        for path in surveys[&at].claims.iter().chain(own).chain(&surveys[&at].filtered_out) {
             deployers.entry(path).or_default().push(at);
         }
     }
@@ -254,7 +262,7 @@ fn left_out(
         let ((is_out, likelihood), path, survey) = (ranks[at], &candidates[at].path, &surveys[&at]);
         let is_deployed_by_another =
             |folder: &Path| deployers.get(folder).is_some_and(|by| by.iter().any(|by| *by != at));
-        let is_omitted = path.ancestors().skip(1).any(is_deployed_by_another) && !survey.is_app_of_apps;
+        let is_omitted = path.ancestors().any(is_deployed_by_another) && !survey.is_app_of_apps;
         let mut kinds =
             survey.roots.iter().flat_map(|root| &root.rendered.objects).filter_map(OwnerKind::of).peekable();
         let is_stray_release =

@@ -178,7 +178,11 @@ impl Tree {
 
     /// " in CLUSTER", or nothing where there is only one.
     pub fn in_cluster(&self, id: NodeId) -> String {
-        if self.clusters.len() > 1 { format!(" in {}", self.clusters[self[id].home].name) } else { String::new() }
+        match self.clusters[self[id].home].name.as_str() {
+            _ if self.clusters.len() == 1 => String::new(),
+            "." => " in the cluster of the top folder".to_owned(),
+            name => format!(" in {name}"),
+        }
     }
 
     /// The Flux controller that serves a node.

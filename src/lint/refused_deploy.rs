@@ -45,7 +45,7 @@ pub fn report(repository: &Repository, deploy: &Deploy, refusal: &Gap) -> Findin
     };
     let fields = [field!["spec", "values"], field!["spec", "path"], field!["spec", "source"], field!["spec"]];
     let field: FieldPath = fields.into_iter().find(|field| field.find(object.value()).is_some()).unwrap_or_default();
-    let mut subject = Label::new(&object, field, "this is refused");
+    let mut subject = Label::new(&object, field, "the deploy fails here");
     let place = refusal.problem.as_ref().map(|problem| problem.location.clone()).or(refusal.place.as_deref().cloned());
     let is_in_reach = |place: &Location| {
         let file = place.source.path().map(paths::absolute);

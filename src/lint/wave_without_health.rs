@@ -44,7 +44,7 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
         let (object, next) = (simulation.release.object(id), simulation.release.object(later.first_after(id)?));
         let cause = match simulation.behaviour.quirks().unseen_settings {
             Some(settings) => {
-                format!("unless {settings}, which waitlint did not find, has a health check for its kind")
+                format!("unless {settings} has a health check for its kind that waitlint has not seen")
             }
             None => "since it has no health check that reads this status".to_owned(),
         };

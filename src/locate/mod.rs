@@ -16,7 +16,7 @@ use self::template::Template;
 use crate::base::disk::Walk;
 use crate::base::memo::Memo;
 use crate::deploys::{Deploy, DeployId, Repository};
-use crate::manifest::{FieldPath, Location, Object};
+use crate::manifest::{FieldPath, Location, Object, Step};
 use crate::model::finding::{Finding, Label};
 use crate::model::release::Operation;
 use crate::render::chart::{self, ChartMetadata, TemplateOrigin};
@@ -143,7 +143,14 @@ impl<'a> Locator<'a> {
             .source()
             .filter(|source| source.path().is_none() && !self.repository.is_piped(&label.object))?;
         let file = Some(Path::new(source.name())).filter(|file| kustomize::is_kustomization_name(file))?;
-        Some(Location { source: self.files.source(&paths::absolute(file)).ok()?, span: 0..0 })
+        let source = self.files.source(&paths::absolute(file)).ok()?;
+        // A key of generated data is named after its file, or is written in a literal.
+        let span = match label.field.0.get(1) {
+            Some(Step::Key(key)) => source.text().find(key.as_str()).map(|start| start..start + key.len()),
+            _ => None,
+        };
+        let is_data = label.field.0.first() == Some(&"data".into());
+        Some(Location { span: span.filter(|_| is_data).unwrap_or(0..0), source })
     }
 
     fn in_chart(&self, label: &Label) -> Option<Location> {

@@ -31,7 +31,7 @@ impl FormatError {
         Self { place, message: printable(message).into_owned(), help: None, others: Vec::new() }
     }
 
-    pub fn of_yaml(source: &Source, error: &serde_saphyr::Error) -> Self {
+    fn of_yaml(source: &Source, error: &serde_saphyr::Error) -> Self {
         let position = error.location().map(|at| (at.line() as usize, at.column() as usize));
         let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
         Self::new(source, position, message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause))

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::document::Document;
 use super::limits::Tally;
 use super::malformed::Malformed;
@@ -11,6 +9,7 @@ use super::object::ObjectOrigin;
 use super::split::{self, DocumentSpan};
 use super::tree::{ROOT, YamlId, YamlKind, YamlTree};
 use super::{Location, Object, Source, limits, repeats, schema};
+use crate::base::parallel;
 use crate::base::secrets;
 
 /// Below this many bytes, starting threads takes longer than they save.
@@ -72,7 +71,7 @@ fn read_stream(source: &Arc<Source>, wanted: ParseMode) -> Manifest {
     }
     let documents = documents(source, pieces);
     let found: Vec<Parsed> = if documents.len() > 1 && source.text().len() >= PARALLEL_BYTES {
-        documents.par_iter().flat_map_iter(|document| reading.document(document)).collect()
+        parallel::map(&documents, |document| reading.document(document)).into_iter().flatten().collect()
     } else {
         documents.iter().flat_map(|document| reading.document(document)).collect()
     };

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use similar::{DiffOp, DiffTag, TextDiff};
+use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::secrets::{holds_secret, secret_documents};
 use crate::base::secrets;
@@ -12,34 +12,53 @@ use crate::base::text::printable;
 const CONTEXT: usize = 3;
 const MASK: &str = "(hidden: it may hold a Secret's values)\n";
 
+/// The `old` lines give way to the `new` ones.
+struct LineChange {
+    old: Range<usize>,
+    new: Range<usize>,
+}
+
 /// `name` is as the report has it. On a terminal, control characters in the file are spelt out.
 pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Write) -> io::Result<()> {
     let (old_lines, new_lines): (Vec<&str>, Vec<&str>) =
         (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let is_secret = secret_lines(old, &old_lines);
     let has_secret = |lines: Range<usize>| is_secret[lines].contains(&true);
-    let diff = TextDiff::configure().diff_slices(&old_lines, &new_lines);
-    let mut hunks = diff.grouped_ops(CONTEXT);
-    if hunks.iter().flatten().any(|step| has_secret(step.old_range())) {
-        hunks = diff.grouped_ops(0);
-    }
+    let input = InternedInput::new(old, new);
+    let mut diff = Diff::compute(Algorithm::Myers, &input);
+    diff.postprocess_lines(&input);
+    let span = |lines: Range<u32>| lines.start as usize..lines.end as usize;
+    let changes: Vec<LineChange> =
+        diff.hunks().map(|hunk| LineChange { old: span(hunk.before), new: span(hunk.after) }).collect();
+    let around = |lines: &Range<usize>, context: usize| {
+        lines.start.saturating_sub(context)..old_lines.len().min(lines.end + context)
+    };
+    let context = if changes.iter().any(|change| has_secret(around(&change.old, CONTEXT))) { 0 } else { CONTEXT };
 
     let name = printable(name);
     let (before, after) = if name.starts_with(['/', '<']) { ("", "") } else { ("a/", "b/") };
     writeln!(out, "--- {before}{name}\n+++ {after}{name}")?;
-    for hunk in &hunks {
-        writeln!(out, "@@ -{} +{} @@", range(hunk, DiffOp::old_range), range(hunk, DiffOp::new_range))?;
-        for step in hunk {
+    let write = |sign: char, lines: &[&str], is_hidden: bool, out: &mut dyn Write| {
+        lines.iter().try_for_each(|line| {
+            let is_masked = is_hidden || holds_secret(line) || !secrets::spans_in_source(line).is_empty();
+            write_line(sign, if is_masked { MASK } else { line }, terminal, out)
+        })
+    };
+    for hunk in changes.chunk_by(|one, next| next.old.start - one.old.end <= 2 * context) {
+        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+        let shown = around(&(first.old.start..last.old.end), context);
+        let new = first.new.start - (first.old.start - shown.start)..last.new.end + (shown.end - last.old.end);
+        writeln!(out, "@@ -{} +{} @@", range(&shown), range(&new))?;
+        let mut next = shown.start;
+        for LineChange { old, new } in hunk {
+            write(' ', &old_lines[next..old.start], false, out)?;
             // A line that replaces one of a Secret's is mostly the same text.
-            let is_hidden = has_secret(step.old_range());
-            let is_equal = step.tag() == DiffTag::Equal;
-            let removed = old_lines[step.old_range()].iter().map(|line| (if is_equal { ' ' } else { '-' }, *line));
-            let added = new_lines[step.new_range()].iter().filter(|_| !is_equal).map(|line| ('+', *line));
-            for (sign, line) in removed.chain(added) {
-                let is_masked = is_hidden || holds_secret(line) || !secrets::spans_in_source(line).is_empty();
-                write_line(sign, if is_masked { MASK } else { line }, terminal, out)?;
-            }
+            let is_hidden = has_secret(old.clone());
+            write('-', &old_lines[old.clone()], is_hidden, out)?;
+            write('+', &new_lines[new.clone()], is_hidden, out)?;
+            next = old.end;
         }
+        write(' ', &old_lines[next..shown.end], false, out)?;
     }
     Ok(())
 }
@@ -57,10 +76,8 @@ fn secret_lines(text: &str, lines: &[&str]) -> Vec<bool> {
 }
 
 /// An empty range is numbered by the line before it.
-fn range(hunk: &[DiffOp], side: fn(&DiffOp) -> Range<usize>) -> String {
-    let start = hunk.first().map_or(0, |step| side(step).start);
-    let length: usize = hunk.iter().map(|step| side(step).len()).sum();
-    format!("{},{length}", start + usize::from(length > 0))
+fn range(lines: &Range<usize>) -> String {
+    format!("{},{}", lines.start + usize::from(!lines.is_empty()), lines.len())
 }
 
 fn write_line(sign: char, line: &str, terminal: bool, out: &mut dyn Write) -> io::Result<()> {

@@ -16,9 +16,10 @@ use crate::model::release::Operation;
 const MAX_WARNINGS: usize = 25;
 /// With more warnings than this, only the first of each rule is shown with its source and its help.
 const MAX_WHOLE_WARNINGS: usize = 6;
+/// More entries than this share one line.
 const MAX_CONFIGURATION_LINES: usize = 12;
 /// What introduces [`Fold::configuration`].
-pub const CONFIGURATION_LEAD: &str = "if you do want this wait, say so in .waitlint.yaml";
+pub const CONFIGURATION_LEAD: &str = "to keep waiting until it is ready, say so in .waitlint.yaml";
 
 /// Names the group of each entry: its rule, and the cause that the rule gave or else its place.
 pub fn name(entries: &mut [ReportEntry]) {
@@ -111,11 +112,12 @@ fn urgency(fold: &Fold) -> impl Ord + use<> {
 fn joined_configuration(entries: &[&ReportEntry]) -> Option<String> {
     let each = entries.iter().filter_map(|entry| entry.finding.group.as_ref()?.configuration.as_deref());
     let lines: IndexSet<&str> = each.flat_map(str::lines).collect();
-    let mut text: String = lines.iter().take(MAX_CONFIGURATION_LINES).map(|line| format!("{line}\n")).collect();
-    if lines.len() > MAX_CONFIGURATION_LINES {
-        text += &format!("  # and {} more, which `--verbose` lists\n", lines.len() - MAX_CONFIGURATION_LINES);
+    let key = lines.first()?;
+    if lines.len() <= MAX_CONFIGURATION_LINES {
+        return Some(lines.iter().map(|line| format!("{line}\n")).collect());
     }
-    (!text.is_empty()).then_some(text)
+    let entries: Vec<&str> = lines.iter().skip(1).map(|line| line.trim()).collect();
+    Some(format!("{key} {{{}}}\n", entries.join(", ")))
 }
 
 /// Keeps to [`MAX_WARNINGS`] by giving each rule the same number of entries, of which the last takes what is left.
@@ -166,7 +168,9 @@ impl Fold<'_> {
         let tie =
             if self.shares == Shares::Cause { format!("with this cause{cause}") } else { "of this rule".to_owned() };
         let more = count(self.others.len(), "more finding");
-        (!names.is_empty()).then(|| format!("{more} {tie}, on {}", listed(names.into_iter())))
+        let is_namesake = names.len() == 1 && names.contains(&self.first.finding.subject.object.to_string());
+        let place = if is_namesake { "an object of the same name".to_owned() } else { listed(names.into_iter()) };
+        (!self.others.is_empty()).then(|| format!("{more} {tie}, on {place}"))
     }
 
     /// The lines of `.waitlint.yaml` that resolve the findings of the fold, and no others.

@@ -150,6 +150,7 @@ fn each_revision_is_judged_by_its_own_configuration() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_downloaded_dependency_is_in_both_revisions() {
     let repository = committed(&[(".gitignore", "/web/charts/\n")]);
     repository.chart("web", "web", "dependencies: [{name: db, version: 1.0.0}]\n").chart("web/charts/db", "db", "");
@@ -194,6 +195,7 @@ fn a_base_that_cannot_be_read_stops_the_run() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_change_that_breaks_a_build_fails() {
     let repository = committed(&[
         ("web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}"),

@@ -125,6 +125,7 @@ fn found(repository: &Repository, more: &[&str]) -> BTreeSet<String> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_reports_just_what_a_whole_check_has_gained_through_random_edits() {
     let repository = repository();
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[3; 32]);
@@ -155,6 +156,7 @@ fn it_reports_just_what_a_whole_check_has_gained_through_random_edits() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn only_what_has_changed_is_rendered_for_both_revisions() {
     let repository = committed(&[]);
     for name in ["kept", "edited"] {

@@ -38,6 +38,7 @@ fn a_finding_that_grows_worse_is_new() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_template_may_rename_its_object() {
     let repository = Repository::new();
     repository
@@ -86,6 +87,7 @@ fn only_the_command_line_has_it_written_outside_the_checkout() {
 
 /// The released binary wrote the fixture's baseline. It placed a patch's finding in the base, once for both overlays.
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn one_from_the_first_release_still_matches() {
     let repository = Repository::new();
     let fixture = support::project("fixtures/stored-v1/baseline/.");

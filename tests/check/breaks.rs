@@ -202,6 +202,7 @@ fn the_values_of_an_unchecked_chart_give_a_warning() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn only_the_untouched_charts_that_name_a_lost_object_are_rendered() {
     let repository = cluster(&(release("shop", "shop") + &release("blog", "blog")), &secret("key", ""));
     repository.chart("charts/shop", "shop", "").write("charts/shop/templates/all.yaml", workload(READS_KEY));
@@ -261,6 +262,7 @@ fn a_new_file_that_its_kustomization_does_not_list_provides_nothing() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_namespace_that_the_owner_creates_is_there() {
     let repository = cluster(&release("shop", "shop"), "");
     repository.chart("charts/shop", "shop", "").write("charts/shop/templates/all.yaml", config_map("settings"));
@@ -330,6 +332,7 @@ fn flux_keeps_what_it_is_told_to_keep() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_renamed_helm_release_takes_its_claim_with_it() {
     for (metadata, expected) in
         [("", &["warning deleted-data data"][..]), (", annotations: {helm.sh/resource-policy: keep}", &[])]
@@ -383,6 +386,7 @@ fn an_application_that_its_generator_drops_is_named() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_upgrade_of_a_lone_chart_deletes_its_renamed_claim() {
     let repository = committed(&[]);
     for folder in ["old", "new"] {
@@ -425,6 +429,7 @@ fn the_summary_lists_what_each_deploy_adds_changes_and_deletes() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_deleted_chart_or_values_file_is_an_error() {
     let helm = "path: chart, helm: {valueFiles: [prod.yaml]}";
     for removed in ["chart/prod.yaml", "chart"] {

@@ -33,6 +33,7 @@ fn web(service_type: &str) -> Repository {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_finding_points_at_the_line_of_the_template() {
     let repository = web("LoadBalancer");
     for helm in Helm::BOTH {
@@ -42,6 +43,7 @@ fn a_finding_points_at_the_line_of_the_template() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_right_document_of_a_template_is_found() {
     let document = |suffix: &str| load_balancer(&format!("{{{{ .Release.Name }}}}-{suffix}"));
     let repository = web("ClusterIP");
@@ -54,6 +56,7 @@ fn the_right_document_of_a_template_is_found() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_a_helper_writes_points_at_the_key_above_it() {
     let repository = web("ClusterIP");
     repository.write(
@@ -66,6 +69,7 @@ fn what_a_helper_writes_points_at_the_key_above_it() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn values_come_from_flags_and_from_named_files() {
     let repository = web("ClusterIP");
     repository
@@ -79,6 +83,7 @@ fn values_come_from_flags_and_from_named_files() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_finding_from_several_values_files_is_reported_once() {
     let repository = web("ClusterIP");
     repository
@@ -90,6 +95,7 @@ fn a_finding_from_several_values_files_is_reported_once() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn any_file_of_a_chart_lints_it_whole_and_once() {
     let repository = web("LoadBalancer");
     repository
@@ -106,6 +112,7 @@ fn any_file_of_a_chart_lints_it_whole_and_once() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn subcharts_and_libraries_are_not_rendered_alone() {
     let repository = Repository::new();
     repository
@@ -119,6 +126,7 @@ fn subcharts_and_libraries_are_not_rendered_alone() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_packed_subchart_points_at_its_dependency() {
     let repository = Repository::new();
     repository
@@ -132,6 +140,7 @@ fn a_packed_subchart_points_at_its_dependency() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_that_cannot_be_rendered_is_listed_with_its_cure() {
     let repository = web("LoadBalancer");
     repository
@@ -182,6 +191,7 @@ fn a_missing_or_hanging_helm_fails_the_run() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn piped_output_is_traced_where_its_chart_is_in_the_repository() {
     let repository = web("LoadBalancer");
     let mut template = std::process::Command::new(Helm::V4.binary());
@@ -194,6 +204,7 @@ fn piped_output_is_traced_where_its_chart_is_in_the_repository() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_target_of_a_link_brings_in_the_chart_that_links_to_it() {
     let repository = Repository::new();
     let name = "{{ .Values.name }}{{ include \"own\" . }}{{ .Files.Get \"files/end\" }}";

@@ -170,6 +170,7 @@ fn flux_s_configured_version_holds_for_piped_input() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_is_checked_as_each_entry_or_the_flags_deploy_it() {
     let repository = Repository::new();
     let name = "{{ .Release.Name }}-{{ .Release.Namespace }}-{{ .Values.tier }}-{{ .Capabilities.KubeVersion.Minor }}";
@@ -191,6 +192,7 @@ fn a_chart_is_checked_as_each_entry_or_the_flags_deploy_it() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_finding_that_rests_on_a_stand_in_says_so_and_is_no_error() {
     let repository = Repository::new();
     let ring = "apiVersion: helm.toolkit.fluxcd.io/v2

@@ -54,6 +54,7 @@ fn mode_encoding_and_links_are_kept() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn templates_and_encrypted_files_are_left_alone() {
     let encrypted = deployment("sealed") + "sops:\n  mac: ENC[AES256_GCM,data:AAAA,type:str]\n  version: 3.9.0\n";
     let repository = Repository::new();

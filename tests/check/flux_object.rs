@@ -32,6 +32,7 @@ fn the_fix_for_piped_output_lands_in_the_flux_object() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_is_rendered_with_the_object_s_values() {
     let repository = Repository::new();
     repository

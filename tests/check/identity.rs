@@ -145,6 +145,7 @@ fn write_releases(repository: &Repository, states: [bool; 6]) {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_change_to_releases_has_just_the_errors_that_two_whole_checks_differ_by() {
     let (repository, mut random) = (committed(&[]), TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]));
     let (mut states, mut before, mut gained) = ([false; 6], BTreeSet::new(), BTreeSet::new());
@@ -165,6 +166,7 @@ fn a_change_to_releases_has_just_the_errors_that_two_whole_checks_differ_by() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_untouched_release_is_not_rendered() {
     let repository = committed(&[]);
     write_releases(&repository, [false; 6]);
@@ -178,6 +180,7 @@ fn an_untouched_release_is_not_rendered() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_fault_is_new_to_a_cluster_that_did_not_have_it() {
     let cluster = |name: &str, more: &str| bootstrap(name) + &release("shop", "shop", more);
     let repository = committed(&[]);
@@ -231,6 +234,7 @@ fn a_change_that_mends_the_base_inherits_nothing() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_change_that_mends_the_base_answers_for_what_else_it_does() {
     let repository = committed(&[]);
     write_releases(&repository, [false; 6]);
@@ -250,6 +254,7 @@ fn a_change_that_mends_the_base_answers_for_what_else_it_does() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_nothing_deploys_is_judged_only_when_it_is_asked_for() {
     let repository = committed(&[
         ("clusters/prod/all.yaml", &(bootstrap("prod") + &kustomization("apps", "apps", ""))),

@@ -56,6 +56,7 @@ fn text_that_looks_like_a_comment_is_data() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn comments_work_in_templates_and_bases() {
     let commented = load_balancer("edge").replace("LoadBalancer", "LoadBalancer # waitlint: ignore optional-status");
     let repository = Repository::new();
@@ -88,6 +89,7 @@ fn an_ignore_for_another_waiter_is_in_use() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_ignore_for_other_values_is_in_use() {
     let template =
         annotated(&load_balancer("edge"), "optional-status: if public").replace("LoadBalancer", "{{ .Values.type }}");

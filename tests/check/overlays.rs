@@ -66,6 +66,7 @@ fn a_field_that_a_patch_sets_points_at_the_patch() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn kubectl_serves_where_kustomize_is_missing() {
     let repository = two_overlays(&load_balancer("edge"));
     repository.write(

@@ -81,6 +81,7 @@ fn an_ignore_for_the_tree_is_not_unused_where_the_tree_was_not_followed() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_named_template_that_breaks_its_deploy_is_an_error_of_that_deploy() {
     let repository = Repository::new();
     let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web}\nspec:\n  \

@@ -21,6 +21,7 @@ fn refused(ran: &Ran) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_may_be_a_file_a_folder_a_chart_or_stdin() {
     let repository = Repository::new();
     repository
@@ -54,6 +55,7 @@ fn each_deploy_is_held_against_its_own_predecessor() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_base_commit_is_the_previous_revision() {
     let repository = committed(&[
         ("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
@@ -72,6 +74,7 @@ fn the_base_commit_is_the_previous_revision() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_cluster_gives_a_chart_its_release_and_plain_files_their_objects() {
     let namespace = Cluster::shared().namespace("previous");
     let repository = Repository::new();

@@ -36,6 +36,7 @@ fn chart_with(files: &[(&str, &str)]) -> Repository {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_template_that_fails_on_an_upgrade_is_reported_unless_it_asks_the_cluster() {
     let repository = chart_with(&[]);
     let guard = |condition: &str| format!("{{{{ if {condition} }}}}{{{{ fail \"migrate first\" }}}}{{{{ end }}}}\n");
@@ -52,6 +53,7 @@ fn a_template_that_fails_on_an_upgrade_is_reported_unless_it_asks_the_cluster() 
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_base_shows_what_lay_in_the_crds_folder() {
     let since_head = |repository: &Repository| refusals(repository, &["--waiter=helm3", "--base=HEAD", "."]);
     let moved = chart_with(&[("shop/crds/widget.yaml", CRD)]);
@@ -129,6 +131,7 @@ fn kustomize_takes_annotations_twice() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_field_that_unseen_values_may_fill_in_is_no_error() {
     let template = deployment("web").replace("example.com/main:1", "{{ .Values.image }}");
     let release = |more: &str| {

@@ -43,6 +43,7 @@ fn credential(token: &str) -> Value {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn list_and_watch_on_the_objects_kinds_in_one_namespace_are_enough() {
     let ns = namespace("rights");
     let note = object("example.com/v1", "Note", "data", json!({}));
@@ -63,6 +64,7 @@ fn list_and_watch_on_the_objects_kinds_in_one_namespace_are_enough() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_missing_right_is_an_error_that_names_the_verb_and_the_resource() {
     let ns = namespace("denied");
     let manifests = applied(&ns, &[deployment("web")]);
@@ -76,6 +78,7 @@ fn a_missing_right_is_an_error_that_names_the_verb_and_the_resource() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn without_rights_to_classes_a_first_consumer_claim_is_known_by_its_event_or_the_facts() {
     let ns = namespace("classless");
     applied(&ns, &[storage_class("hidden", "WaitForFirstConsumer")]);
@@ -95,6 +98,7 @@ fn without_rights_to_classes_a_first_consumer_claim_is_known_by_its_event_or_the
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_kubeconfig_is_merged_and_chosen_from_as_kubectl_does() {
     let ns = namespace("contexts");
     let manifests = applied(&ns, &[config_map("c")]);
@@ -116,6 +120,7 @@ fn the_kubeconfig_is_merged_and_chosen_from_as_kubectl_does() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_credential_plugin_is_run_and_run_again_when_its_token_is_refused() {
     let ns = namespace("exec");
     let manifests = applied(&ns, &[config_map("c")]);
@@ -141,6 +146,7 @@ fn a_credential_plugin_is_run_and_run_again_when_its_token_is_refused() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn helms_own_flags_can_stand_in_for_a_kubeconfig() {
     let ns = namespace("overrides");
     let chart = chart(&ns, &[config_map("c")]);
@@ -159,6 +165,7 @@ fn helms_own_flags_can_stand_in_for_a_kubeconfig() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn credentials_never_show_in_an_error() {
     let ns = namespace("quiet");
     let manifests = stream(&[config_map("c")]);

@@ -9,6 +9,7 @@ use crate::support::BINARY;
 use crate::support::cluster::eventually;
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_log_gives_the_cause_from_pods_and_events() {
     let ns = namespace("cause");
     let manifests = applied(&ns, &[deployment("web")]);
@@ -42,6 +43,7 @@ fn the_log_gives_the_cause_from_pods_and_events() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_crash_gets_its_own_help_and_ends_a_wait_that_fails_fast() {
     let ns = namespace("crash");
     let manifests = applied(&ns, &[pod("web")]);
@@ -62,6 +64,7 @@ fn a_crash_gets_its_own_help_and_ends_a_wait_that_fails_fast() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_result_gives_the_cause_from_conditions_and_from_this_objects_events() {
     let ns = namespace("conditions");
     let manifests = applied(&ns, &[deployment("web"), claim("data", "absent"), claim("reborn", "absent")]);
@@ -78,6 +81,7 @@ fn the_result_gives_the_cause_from_conditions_and_from_this_objects_events() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn text_from_the_cluster_cannot_drive_a_terminal_or_a_ci_log() {
     let ns = namespace("text");
     let manifests = applied(&ns, &[widget("w")]);
@@ -89,6 +93,7 @@ fn text_from_the_cluster_cannot_drive_a_terminal_or_a_ci_log() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_secrets_values_are_neither_fetched_nor_printed() {
     let ns = namespace("secret");
     let secret =
@@ -109,6 +114,7 @@ fn a_secrets_values_are_neither_fetched_nor_printed() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_interrupt_says_what_was_still_blocking() {
     let ns = namespace("interrupt");
     let manifests = applied(&ns, &[widget("w")]);
@@ -119,6 +125,7 @@ fn an_interrupt_says_what_was_still_blocking() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_terminal_is_redrawn_in_place() {
     let ns = namespace("terminal");
     let file = ns.folder.join("app.yaml");

@@ -11,6 +11,7 @@ use crate::support::tools::Helm;
 use crate::support::{BINARY, run};
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn proxy_url_outranks_no_proxy_and_a_sloppy_no_proxy_is_no_error() {
     let ns = namespace("proxied");
     let (manifests, proxy) = (applied(&ns, &[config_map("c")]), Proxy::start(&ns));
@@ -30,6 +31,7 @@ fn proxy_url_outranks_no_proxy_and_a_sloppy_no_proxy_is_no_error() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_credential_plugin_runs_once_and_is_told_that_nobody_can_answer() {
     let ns = namespace("once");
     let calls = ns.folder.join("calls");
@@ -48,6 +50,7 @@ fn a_credential_plugin_runs_once_and_is_told_that_nobody_can_answer() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn any_way_to_name_a_release_and_any_store_will_do() {
     let ns = namespace("naming");
     let chart = chart(&ns, &[config_map("c")]);
@@ -66,6 +69,7 @@ fn any_way_to_name_a_release_and_any_store_will_do() {
 /// A pod's account is at a fixed path, so the test mounts its own there, where no other process sees it.
 #[test]
 #[cfg(target_os = "linux")]
+#[ignore = "needs the tools of scripts/test"]
 fn in_a_pod_a_context_with_no_namespace_means_the_pods() {
     let ns = namespace("in-pod");
     let mut config: Value = serde_json::from_slice(&fs::read(ns.kubeconfig()).unwrap()).unwrap();

@@ -26,6 +26,7 @@ fn controller(name: &str, image: &str, args: &[&str]) -> Value {
 
 /// One test, since it needs a whole cluster to itself.
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn facts_follow_the_cluster() {
     let cluster = Cluster::start(&[]);
     let ns = cluster.namespace("facts");

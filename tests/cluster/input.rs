@@ -10,6 +10,7 @@ use crate::support::tools::Helm;
 use crate::support::{run, waitlint};
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn files_folders_and_stdin_add_up() {
     let ns = namespace("paths");
     applied(&ns, &["a", "b", "c", "d"].map(config_map));
@@ -29,6 +30,7 @@ fn files_folders_and_stdin_add_up() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_release_is_read_from_either_helm_and_either_driver() {
     let ns = namespace("release");
     let test = annotated(pod("probe"), "helm.sh/hook", "test");
@@ -86,6 +88,7 @@ fn input_that_was_not_understood_is_never_ready() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_slip_in_an_annotation_is_an_error_and_not_a_timeout() {
     let ns = namespace("slips");
     for (key, value) in [("waitlint/wait", "skipp"), ("waitlint/ready", "status.ready =="), ("waitlint/failed", "(")] {

@@ -7,6 +7,7 @@ use crate::support::cluster::Cluster;
 use crate::support::run;
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_change_is_reported_just_where_the_server_refuses_it() {
     let ns = Cluster::shared().namespace("live");
     let pods = json!({"spec": {"restartPolicy": "Never", "containers": [{"name": "main", "image": "one"}]}});

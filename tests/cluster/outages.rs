@@ -12,6 +12,7 @@ use crate::support::cluster::{Cluster, eventually, free_port};
 use crate::support::run;
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_survives_a_restart_of_the_api_server() {
     let cluster = Cluster::start(&[]);
     let ns = cluster.namespace("restart");
@@ -33,6 +34,7 @@ fn it_survives_a_restart_of_the_api_server() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_expired_watch_is_followed_by_a_new_list() {
     let ns = namespace("expired");
     let manifests = applied(&ns, &[widget("w")]);
@@ -54,6 +56,7 @@ fn an_expired_watch_is_followed_by_a_new_list() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_bears_throttling_and_passes_nothing_on_old_knowledge() {
     let ns = namespace("throttled");
     let manifests = applied(&ns, &[widget("w"), deployment("web")]);
@@ -93,6 +96,7 @@ fn it_bears_throttling_and_passes_nothing_on_old_knowledge() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_only_reads_and_watches_by_kind_and_namespace() {
     let ns = namespace("watches");
     let mut objects: Vec<_> = (0..30).flat_map(|n| [widget(&format!("w{n}")), config_map(&format!("c{n}"))]).collect();
@@ -124,6 +128,7 @@ fn it_only_reads_and_watches_by_kind_and_namespace() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_long_list_is_read_to_its_last_page() {
     let ns = namespace("pages");
     let manifests = applied(&ns, &[config_map("first"), config_map("last")]);

@@ -7,6 +7,7 @@ use crate::running::{Running, account, assert_stands, look};
 use crate::support::run;
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_kind_that_reports_status_waits_for_its_first() {
     let ns = namespace("first");
     let manifests = applied(&ns, &[widget("w"), object("example.com/v1", "Note", "data", json!({})), config_map("c")]);
@@ -21,6 +22,7 @@ fn a_kind_that_reports_status_waits_for_its_first() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_crd_with_room_for_a_status_expects_one_and_an_empty_schema_does_not() {
     let ns = namespace("room");
     let open = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
@@ -40,6 +42,7 @@ fn a_crd_with_room_for_a_status_expects_one_and_an_empty_schema_does_not() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_status_about_an_earlier_generation_neither_passes_nor_fails() {
     let ns = namespace("stale");
     let names = ["whole", "condition", "mixed", "stalled"];
@@ -68,6 +71,7 @@ fn a_status_about_an_earlier_generation_neither_passes_nor_fails() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_status_that_names_no_generation_is_distrusted_for_a_moment_after_the_spec_changes() {
     let ns = namespace("unnumbered");
     let manifests = applied(&ns, &[widget("w"), widget("hold")]);
@@ -84,6 +88,7 @@ fn a_status_that_names_no_generation_is_distrusted_for_a_moment_after_the_spec_c
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn observed_needs_a_report_but_not_readiness() {
     let ns = namespace("observed");
     let gateway = object("gateway.cozystack.io/v1", "TenantGateway", "edge", json!({"listeners": 1}));
@@ -100,6 +105,7 @@ fn observed_needs_a_report_but_not_readiness() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_flag_outranks_the_configuration_which_outranks_an_annotation() {
     let ns = namespace("ranks");
     let manifests = applied(&ns, &[annotated(widget("w"), "waitlint/wait", "skip")]);
@@ -121,6 +127,7 @@ fn a_flag_outranks_the_configuration_which_outranks_an_annotation() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_catalogue_skips_an_ingress_but_not_a_load_balancer() {
     let ns = namespace("address");
     let manifests = applied(&ns, &[ingress("site", "nginx"), load_balancer("front")]);
@@ -132,6 +139,7 @@ fn the_catalogue_skips_an_ingress_but_not_a_load_balancer() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_objects_own_tests_decide() {
     let ns = namespace("own");
     let tested = annotated(config_map("flag"), "waitlint/ready", "data.state == 'done'");
@@ -148,6 +156,7 @@ fn an_objects_own_tests_decide() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_transient_failure_is_ridden_out_and_a_terminal_one_stops_the_wait() {
     let ns = namespace("transient");
     let spec = json!({"template": {"metadata": {"name": "app-v2"}}});
@@ -169,6 +178,7 @@ fn a_transient_failure_is_ridden_out_and_a_terminal_one_stops_the_wait() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn hooks_are_left_to_helm_unless_they_ask_to_be_waited_for() {
     let ns = namespace("hooks");
     let hook = |object, events| annotated(object, "helm.sh/hook", events);
@@ -186,6 +196,7 @@ fn hooks_are_left_to_helm_unless_they_ask_to_be_waited_for() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_timeout_lists_each_blocker_with_the_setting_that_releases_it() {
     let ns = namespace("timeout");
     let manifests =

@@ -232,6 +232,7 @@ fn compare(objects: Vec<Value>) {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn slips_in_objects_of_every_usual_kind_are_judged_as_the_server_does() {
     let files =
         ["crd.yaml", "sound.yaml"].map(|name| fs::read_to_string(project("fixtures/refusals").join(name)).unwrap());
@@ -240,7 +241,7 @@ fn slips_in_objects_of_every_usual_kind_are_judged_as_the_server_does() {
 
 #[test]
 #[ignore = "needs WAITLINT_CORPUS"]
-fn slips_in_real_charts_are_judged_as_the_server_does() {
+fn slips_in_the_corpus_are_judged_as_the_server_does() {
     let mut files: Vec<_> = ["crds", "rendered"]
         .iter()
         .flat_map(|folder| fs::read_dir(corpus(folder)).unwrap())

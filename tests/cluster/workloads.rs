@@ -6,6 +6,7 @@ use crate::objects::*;
 use crate::running::{Running, assert_stands, look};
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_deployment_passes_when_it_has_rolled_out_and_fails_at_its_deadline() {
     let ns = namespace("rollout");
     let manifests = applied(&ns, &[deployment("web")]);
@@ -23,6 +24,7 @@ fn a_deployment_passes_when_it_has_rolled_out_and_fails_at_its_deadline() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_is_idle_by_design_passes_unless_the_user_insists() {
     let ns = namespace("idle");
     let manifests =
@@ -38,6 +40,7 @@ fn what_is_idle_by_design_passes_unless_the_user_insists() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn on_delete_workloads_need_ready_pods_but_not_new_ones() {
     let ns = namespace("on-delete");
     let on_delete = |kind, name| with(workload(kind, name), "spec/updateStrategy/type", "OnDelete");
@@ -52,6 +55,7 @@ fn on_delete_workloads_need_ready_pods_but_not_new_ones() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_pod_that_runs_once_passes_or_fails_by_its_end() {
     let ns = namespace("once");
     let once = |name| with(pod(name), "spec/restartPolicy", "Never");
@@ -65,6 +69,7 @@ fn a_pod_that_runs_once_passes_or_fails_by_its_end() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_job_must_complete_and_stays_passed_once_it_is_collected() {
     let ns = namespace("job");
     let manifests = applied(&ns, &[with(job("migrate"), "spec/ttlSecondsAfterFinished", 0), widget("hold")]);
@@ -86,6 +91,7 @@ fn a_job_must_complete_and_stays_passed_once_it_is_collected() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_job_that_was_collected_before_the_wait_is_judged_by_its_events() {
     let ns = namespace("collected");
     let collected = |name| stream(&[with(job(name), "spec/ttlSecondsAfterFinished", 0)]);
@@ -103,6 +109,7 @@ fn a_job_that_was_collected_before_the_wait_is_judged_by_its_events() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_first_consumer_claim_is_waited_for_only_if_something_mounts_it() {
     let ns = namespace("claims");
     applied(&ns, &[storage_class("lazy", "WaitForFirstConsumer"), storage_class("eager", "Immediate")]);
@@ -132,6 +139,7 @@ fn a_first_consumer_claim_is_waited_for_only_if_something_mounts_it() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_object_is_waited_for_until_it_exists_and_again_if_it_is_recreated() {
     let ns = namespace("recreated");
     let manifests = stream(&[widget("w"), widget("hold")]);
@@ -154,6 +162,7 @@ fn an_object_is_waited_for_until_it_exists_and_again_if_it_is_recreated() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_kind_is_waited_for_until_its_crd_arrives() {
     let ns = namespace("late");
     let late = object("late.example.com/v1", "Gadget", "g", json!({}));
@@ -168,6 +177,7 @@ fn a_kind_is_waited_for_until_its_crd_arrives() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn objects_are_found_in_their_own_namespace_and_under_a_version_that_is_served() {
     let (ns, other) = (namespace("home"), namespace("away"));
     applied(&other, &[config_map("there")]);

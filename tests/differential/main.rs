@@ -96,6 +96,7 @@ impl Comparison {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_release_ends_as_it_does_under_helm_alone() {
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (first, count) = (number("WAITLINT_FIRST_SEED", 0), number("WAITLINT_SEEDS", SAMPLE));

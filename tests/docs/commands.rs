@@ -8,6 +8,7 @@ use crate::support::tools::Helm;
 use crate::support::{BINARY, run};
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_command_in_a_shell_block_parses() {
     let home = tempfile::tempdir().unwrap();
     let call = Regex::new(r"(?m)(?:^|\| |&& )waitlint( [^|#<>\n]*)").unwrap();

@@ -82,6 +82,7 @@ fn every_page_with_a_transcript_is_played() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_transcript_shows_what_is_printed() {
     for path in PAGES {
         let shell = Shell::new();

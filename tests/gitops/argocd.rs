@@ -31,6 +31,7 @@ fn followed(report: &Report) -> Vec<&str> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_kind_of_source_is_followed() {
     let helm = "helm: {releaseName: rel, valueFiles: [$all/values/prod.yaml], values: 'b: inline', parameters: [{name: c, value: set}]}";
     let applications = [
@@ -72,6 +73,7 @@ fn an_app_of_apps_that_manages_itself_ends() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_source_has_the_type_and_the_overrides_that_argo_cd_gives_it() {
     let applications = [
         application("both", &format!("source: {{{URL}, path: both}}")),

@@ -25,6 +25,7 @@ pub fn from_repository(url: &str, version: &str) -> String {
 
 /// A chart repository and an OCI registry on loopback, which hold `edge` 1.0.0.
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_is_fetched_from_a_registry() {
     let url = Shelf::start(GATEWAY).url.replace("http", "oci");
     for (helm, reference) in [(Helm::V3, "tag: 1.0.0"), (Helm::V4, "semver: 1.x")] {
@@ -44,6 +45,7 @@ fn a_chart_is_fetched_from_a_registry() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn fetching_fills_a_cache_that_later_runs_use_offline() {
     let shelf = Shelf::start(GATEWAY);
     for helm in Helm::BOTH {
@@ -67,6 +69,7 @@ fn fetching_fills_a_cache_that_later_runs_use_offline() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_range_is_fetched_afresh_and_outlives_an_outage() {
     let shelf = Shelf::start(GATEWAY);
     let repository = Repository::new(&[("apps/web.yaml", &from_repository(&shelf.url, "1.x"))]);
@@ -78,6 +81,7 @@ fn a_range_is_fetched_afresh_and_outlives_an_outage() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_repository_that_is_down_leaves_the_rest_checked() {
     let shelf = Shelf::start(GATEWAY);
     let down = format!("http://user:hunter2@127.0.0.1:{}", free_port());
@@ -92,6 +96,7 @@ fn a_repository_that_is_down_leaves_the_rest_checked() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_comes_from_a_mapping_or_from_the_checkout_at_that_version() {
     let repository = Repository::new(&[]).with_chart("charts/edge", SHOWS_VALUES);
     let followed = || repository.check().gateways().contains(&"web.flux-system...".to_owned());
@@ -107,6 +112,7 @@ fn a_chart_comes_from_a_mapping_or_from_the_checkout_at_that_version() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn values_are_merged_in_the_controllers_order() {
     let more = "targetNamespace: shop
 values: {b: inline, c: {d: inline}}
@@ -128,6 +134,7 @@ valuesFrom:
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_target_path_is_set_in_its_turn() {
     let holder = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: it, namespace: flux-system}\n\
                   data: {one: set, values.yaml: '{a: mapped, c: {d: mapped}}'}\n";
@@ -147,6 +154,7 @@ fn a_target_path_is_set_in_its_turn() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn values_that_a_deployed_config_map_lacks_or_garbles_are_refused() {
     let check = |data: &str, reference: &str| {
         let holder = format!(
@@ -163,6 +171,7 @@ fn values_that_a_deployed_config_map_lacks_or_garbles_are_refused() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn values_files_replace_the_defaults_unless_they_list_them() {
     let (defaults, prod) = ("./charts/edge/values.yaml", "./charts/edge/prod.yaml");
     for (files, expected) in
@@ -179,6 +188,7 @@ fn values_files_replace_the_defaults_unless_they_list_them() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_values_file_that_the_checkout_lacks_is_a_missing_path() {
     let check = |more: &str| {
         let web = release("web", "./charts/edge", &format!("    valuesFiles: [charts/edge/prod.yaml]\n{more}"));
@@ -190,6 +200,7 @@ fn a_values_file_that_the_checkout_lacks_is_a_missing_path() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn values_that_cannot_be_read_are_listed_and_allow_no_error() {
     let paused = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {paused: true}\n";
     let web = release("web", "./charts/edge", "valuesFrom: [{kind: Secret, name: sealed}]");
@@ -203,6 +214,7 @@ fn values_that_cannot_be_read_are_listed_and_allow_no_error() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn post_renderers_and_values_files_apply() {
     let more = "    valuesFiles: [charts/edge/prod.yaml]
 postRenderers:
@@ -219,6 +231,7 @@ postRenderers:
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_release_is_judged_by_its_own_settings_and_its_controllers_version() {
     let instance = "---\napiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {name: flux}\nspec: {distribution: {version: 2.7.x}}\n";
     let off = "install: {disableWait: true}\nupgrade: {disableWait: true}";
@@ -236,6 +249,7 @@ fn a_release_is_judged_by_its_own_settings_and_its_controllers_version() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_that_releases_itself_without_end_is_given_up() {
     let template = release("'{{ .Release.Name }}x'", "./charts/again", "");
     let repository = Repository::new(&[("apps/web.yaml", &release("web", "./charts/again", ""))]);
@@ -243,6 +257,7 @@ fn a_chart_that_releases_itself_without_end_is_given_up() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_that_nothing_releases_may_be_the_top_of_a_tree() {
     let repository =
         Repository::new(&[]).with_chart("charts/top", &release("web", "./charts/edge", "values: {a: given}"));

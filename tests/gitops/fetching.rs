@@ -31,6 +31,7 @@ fn from_registry(shelf: &Shelf, reference: &str) -> Repository {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_oci_source_picks_its_version_as_flux_does() {
     let served = versions(&["1.0.0", "1.1.0", "2.0.0", "1.2.0-rc.1"]);
     let first = digest(&served.iter().find(|(path, _)| path.ends_with("manifests/1.0.0")).unwrap().1);
@@ -51,6 +52,7 @@ fn an_oci_source_picks_its_version_as_flux_does() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_version_that_a_readable_list_lacks_is_refused() {
     let shelf = Shelf::start(GATEWAY);
     let release = |text: &str| Repository::new(&[("apps/web.yaml", text)]);
@@ -71,6 +73,7 @@ fn a_version_that_a_readable_list_lacks_is_refused() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_login_goes_to_its_own_host_alone() {
     let served = versions(&["1.0.0"]);
     let index = String::from_utf8(served.last().unwrap().1.clone()).unwrap();
@@ -87,6 +90,7 @@ fn a_login_goes_to_its_own_host_alone() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_change_fetches_only_its_own_charts_and_each_index_once() {
     let (shelf, other) = (Shelf::serve(versions(&["1.0.0", "2.0.0"])), Shelf::start(GATEWAY));
     let repository = Repository::new(&[
@@ -102,6 +106,7 @@ fn a_change_fetches_only_its_own_charts_and_each_index_once() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_change_to_a_custom_resource_fetches_the_chart_that_is_named_after_its_group() {
     let shelf = Shelf::start(CONFIG_MAP);
     let repository = Repository::new(&[
@@ -118,6 +123,7 @@ fn a_change_to_a_custom_resource_fetches_the_chart_that_is_named_after_its_group
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_damaged_download_counts_as_none() {
     let shelf = Shelf::start(GATEWAY);
     let repository = Repository::new(&[("apps/web.yaml", &from_repository(&shelf.url, "1.0.0"))]);
@@ -143,6 +149,7 @@ fn files_below(folder: &Path, path: &str) -> Vec<(String, Vec<u8>)> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_is_fetched_from_another_git_repository() {
     let template = GATEWAY.replace("{name: edge}", "{name: '{{ .Values.name }}'}");
     let theirs =

@@ -46,6 +46,7 @@ fn it_is_merged_with_what_is_there() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_goes_to_the_base_once_when_all_clusters_want_it() {
     let repository = clusters(&[("prod", "timeout: 9m"), ("test", "timeout: 1m")]);
     let report = repository.check();
@@ -57,6 +58,7 @@ fn it_goes_to_the_base_once_when_all_clusters_want_it() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_goes_to_the_patch_that_would_replace_the_list() {
     let repository = clusters(&[("prod", OWN_ENTRY)]);
     assert_eq!(repository.fix(), ["prod-apps/patch.yaml"]);
@@ -65,6 +67,7 @@ fn it_goes_to_the_patch_that_would_replace_the_list() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_is_withheld_where_the_parent_would_undo_it() {
     let patches = format!("patches:\n  - patch: |\n{}", indented(&indented(&indented(&patch(OWN_ENTRY)))));
     let repository = Repository::new(&[
@@ -77,6 +80,7 @@ fn it_is_withheld_where_the_parent_would_undo_it() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_is_made_where_it_changes_nothing_for_the_other_cluster() {
     let repository = clusters(&[("prod", "timeout: 9m"), ("test", "values: {'off': true}")]);
     assert_eq!(repository.fix(), ["base/web.yaml"]);
@@ -84,6 +88,7 @@ fn it_is_made_where_it_changes_nothing_for_the_other_cluster() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_cluster_that_does_not_want_it_keeps_its_base_as_it_is() {
     let repository = clusters(&[("prod", "timeout: 9m"), ("test", "waitStrategy: {name: legacy}")]);
     assert!(repository.fix().is_empty());
@@ -91,6 +96,7 @@ fn a_cluster_that_does_not_want_it_keeps_its_base_as_it_is() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn two_clusters_never_add_two_entries_for_one_kind() {
     let repository = clusters(&[("prod", "values: {name: one}"), ("test", "values: {name: two}")]);
     let certificate = "apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: {{ .Values.name }} }\n\

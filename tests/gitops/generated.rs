@@ -237,6 +237,7 @@ fn our_own_rules_find_nothing_in_them() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn cel_go_agrees_on_every_sample() {
     let objects: Vec<Vec<Value>> =
         HARVEST.entries.iter().map(|it| it.objects().into_iter().map(|(_, object)| object).collect()).collect();
@@ -294,7 +295,7 @@ fn cel_go_agrees_on_every_sample() {
 
 #[test]
 #[ignore = "needs WAITLINT_CORPUS"]
-fn fluxs_crds_accept_the_fixed_objects() {
+fn fluxs_crds_in_the_corpus_accept_the_fixed_objects() {
     let crds = corpus("crds");
     let namespace = Cluster::shared().namespace("flux");
     for group in ["helm", "kustomize"] {

@@ -9,6 +9,7 @@ fn incident() -> Repository {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn check_names_the_chain() {
     let report = incident().check();
     assert_eq!(report.gateways(), ["gateway"]);
@@ -26,6 +27,7 @@ fn check_names_the_chain() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_fix_goes_to_the_child_and_nowhere_else() {
     let repository = incident();
     let before = repository.read(CHILD);
@@ -43,6 +45,7 @@ fn the_fix_goes_to_the_child_and_nowhere_else() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_diff_shows_the_fix_once_and_writes_nothing() {
     let repository = incident();
     let before = repository.contents();
@@ -53,6 +56,7 @@ fn a_diff_shows_the_fix_once_and_writes_nothing() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_template_with_an_action_is_pointed_at_and_left_alone() {
     let repository = incident();
     repository.write(CHILD, &repository.read(CHILD).replace("acme.example.com", "{{ .Release.Name }}.example.com"));
@@ -63,12 +67,14 @@ fn a_template_with_an_action_is_pointed_at_and_left_alone() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn naming_one_file_finds_what_it_leads_to() {
     assert_eq!(incident().check_with(&["tenants/acme.yaml"]).gateways(), ["gateway"]);
     assert_eq!(incident().check_with(&["sites/home-page.yaml"]).gateways(), [""; 0]);
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_parent_that_does_not_wait_is_not_held_up() {
     let repository = incident();
     let parent = repository.read("tenants/acme.yaml");
@@ -79,6 +85,7 @@ fn a_parent_that_does_not_wait_is_not_held_up() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn plan_draws_who_is_held_up() {
     let text = incident().waitlint(&["plan", "."]).stdout;
     let tree = "\

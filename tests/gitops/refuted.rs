@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::repository::{Report, Repository, kustomization};
+use crate::repository::{CONFIG_MAP, Report, Repository, bare_release, kustomization};
 use crate::support::{BINARY, run};
 
 pub const SERVICE: &str = "---
@@ -125,6 +125,7 @@ fn a_file_of_kinds_adds_an_ingress_controller() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_run_on_one_file_renders_the_chart_that_refutes_its_warning() {
     let template = "\
 apiVersion: networking.k8s.io/v1
@@ -175,6 +176,7 @@ fn the_risk_that_every_certificate_and_load_balancer_has_is_a_note_but_not_in_a_
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_with_an_example_application_is_still_a_lone_chart() {
     let repository = Repository::new(&[("examples/app.yaml", &application("elsewhere"))]).with_chart("shop", SERVICE);
     assert!(repository.check().outline().contains(&"warning optional-status edge".to_owned()));
@@ -319,6 +321,7 @@ fn a_later_wave_is_a_warning_after_an_application_and_else_a_note() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_name_that_a_charts_test_values_give_is_made_by_its_tests() {
     let pod = workload("Deployment", "web", json!({}), &[])
         .replace(r#""image""#, r#""envFrom":[{"secretRef":{"name":"{{ .Values.secret }}"}}],"image""#);
@@ -329,4 +332,55 @@ fn a_name_that_a_charts_test_values_give_is_made_by_its_tests() {
     };
     assert_eq!(outline("shop/ci/own-values.yaml"), [""; 0]);
     assert_eq!(outline("shop/values.yaml"), ["warning pod-never-starts web"]);
+}
+
+#[test]
+fn a_flux_that_takes_over_its_own_instance_is_no_cycle() {
+    let instance = "apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {name: flux, namespace: flux-system}\n\
+                    spec: {distribution: {version: 2.x, registry: example.com}, sync: {kind: GitRepository, \
+                    url: 'https://git.example/fleet.git', ref: refs/heads/main, path: top}}\n";
+    let apps = kustomization("operator", "./operator", "")
+        + &kustomization("instance", "./instance", "dependsOn: [{name: operator}]");
+    let repository = Repository::new(&[
+        ("top/apps.yaml", &kustomization("apps", "./apps", "")),
+        ("apps/all.yaml", &apps),
+        ("instance/flux.yaml", instance),
+        ("operator/map.yaml", CONFIG_MAP),
+    ]);
+    for configuration in ["{}", "gitops: {roots: [top]}", "gitops: {roots: [apps]}"] {
+        repository.write(".waitlint.yaml", configuration);
+        let outline = repository.check().outline();
+        assert!(outline.iter().all(|line| line.starts_with("note")), "{configuration}: {outline:?}");
+    }
+    repository.write(".waitlint.yaml", "{}");
+    assert!(repository.waitlint(&["plan", "."]).stdout.contains("\n└─ FluxInstance/"));
+}
+
+#[test]
+fn an_application_that_its_parents_include_leaves_out_is_not_deployed() {
+    let source =
+        json!({"repoURL": "https://git.example/fleet.git", "path": "apps", "directory": {"include": "*.on.yaml"}});
+    let repository = Repository::new(&[
+        ("root.yaml", &application_of("root", source, "https://kubernetes.default.svc")),
+        ("apps/platform.on.yaml", &application("platform")),
+        ("apps/shop.off.yaml", &application("shop")),
+        ("shop/all.yaml", &claim("fast")),
+        ("platform/all.yaml", POOL),
+        QUIET,
+    ]);
+    assert_eq!(repository.check().outline(), [""; 0]);
+    std::fs::rename(repository.path("apps/shop.off.yaml"), repository.path("apps/shop.on.yaml")).unwrap();
+    assert_eq!(repository.check().outline(), ["warning unbound-claim data"]);
+}
+
+#[test]
+fn an_object_whose_build_failed_before_its_patch_is_not_refused() {
+    let release = bare_release("web", "chartRef: {kind: OCIRepository, name: web}").replace("  interval: 1h\n", "");
+    let patch = r#"patches: [{target: {kind: HelmRelease}, patch: '[{"op": "add", "path": "/spec/interval", "value": "1h"}]'}]"#;
+    let repository = Repository::new(&[
+        ("owners/all.yaml", &kustomization("shop", "./shop", "")),
+        ("shop/kustomization.yaml", &format!("resources: [web.yaml, gone]\n{patch}\n")),
+        ("shop/web.yaml", &release),
+    ]);
+    assert_eq!(repository.check().outline(), ["error refused-deploy shop"]);
 }

@@ -70,6 +70,7 @@ fn a_merge_overrides_by_key_and_a_selector_filters() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn git_files_give_their_content_however_they_are_saved() {
     let generator = format!("{{git: {{{URL}, files: [{{path: 'settings/**/app.*'}}]}}}}");
     let repository =
@@ -86,6 +87,7 @@ fn git_files_give_their_content_however_they_are_saved() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_go_template_has_sprigs_functions_and_argo_cds_own() {
     let generator = "{list: {elements: [{id: a, title: 'My normalize_It'}, {id: b, title: 'one two three'}]}}";
     let name = r#"{{ normalize .title }}.{{ .title | slugify 8 }}.{{ dig "absent" "normalize" . | trunc 4 }}"#;
@@ -100,6 +102,7 @@ fn a_go_template_has_sprigs_functions_and_argo_cds_own() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_cannot_be_expanded_is_unchecked_with_its_cause_and_the_rest_is_judged() {
     let generators = "{pullRequest: {github: {owner: team, repo: fleet}}}, {list: {elements: [{id: a}]}}";
     let repository = teams(&set(generators, "{{id}}", "teams/{{id}}", ""));
@@ -141,6 +144,7 @@ fn resource_set(spec: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_resource_set_fills_its_resources_and_its_template_and_is_never_edited() {
     let listed = kustomization("'<< inputs.name >>'", "apps/<< inputs.name >>", "wait: << inputs.waits >>");
     let templated = kustomization(

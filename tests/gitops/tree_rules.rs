@@ -30,6 +30,7 @@ pub fn example(rule: &str) -> Repository {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_example_shows_its_rule() {
     let rules = [
         "dangling-health-check",
@@ -73,6 +74,7 @@ fn a_dependency_that_is_nowhere_is_an_error_only_where_all_is_followed() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_dependency_in_another_namespace_or_of_the_other_kind_is_told_apart() {
     let apps = kustomization("apps", "./plain", "dependsOn: [{name: base}]");
     let moved = kustomization("base", "./plain", "").replace("namespace: flux-system", "namespace: other");
@@ -192,6 +194,7 @@ fn a_health_check_must_name_something() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_crd_that_comes_from_elsewhere_too_is_in_time() {
     let repository = example("resource-beside-its-crd");
     assert!(repository.check().outline().contains(&"error resource-beside-its-crd orders".to_owned()));
@@ -224,6 +227,7 @@ fn a_flux_object_that_stalls_says_what_it_holds_up() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_short_timeout_is_a_warning_only_where_the_parent_stays_failed() {
     let child = bare_release("slow", &format!("{REMOTE}\ntimeout: 20m"));
     for (more, severity) in [("", "warning"), ("upgrade: {remediation: {retries: -1}}", "note")] {

@@ -27,6 +27,7 @@ fn unset(report: &Report) -> Vec<&str> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn expressions_are_filled_or_refused_as_flux_does() {
     let post_build = "wait: true\npostBuild: {substitute: {A: hello, P: a/b/c, STAR: '*.example.com', PAIR: 'a: b'}}";
     let expressions = [

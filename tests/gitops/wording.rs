@@ -41,6 +41,7 @@ spec:
 ";
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_repository_of_a_cluster_has_its_error_first_and_its_notes_last() {
     let owners = application("shop") + &kustomization("reports", "./work", "wait: true\ntargetNamespace: work");
     let shop = [CERTIFICATE, SERVICE, &ingress("shop", "edge"), &ingress("admin", "edge")].concat();
@@ -50,12 +51,14 @@ fn a_repository_of_a_cluster_has_its_error_first_and_its_notes_last() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_lone_chart_gets_one_cure_for_all_tools() {
     let repository = Repository::new(&[]).with_chart("shop", &[GATEWAY, STATEFUL, SERVICE].concat());
     insta::assert_snapshot!(repository.waitlint(&["check", "."]).stdout);
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_tenant_gateway_is_told_with_all_that_it_holds_up() {
     insta::assert_snapshot!(Repository::from_fixture("tenant-gateway-tree").waitlint(&["check", "."]).stdout);
 }

@@ -50,6 +50,8 @@ fn every_way(site: &Site, command: &str) -> Vec<(&'static str, i32, String)> {
     ways.into_iter().map(|(way, (code, text))| (way, code, text)).collect()
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_warning_is_shown_once(helm: Helm) {
     let site = Site::new(helm);
     for (way, code, text) in
@@ -61,6 +63,8 @@ fn a_warning_is_shown_once(helm: Helm) {
     }
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn the_reason_for_stopping_is_shown_once(helm: Helm) {
     let site = Site::new(helm);
     let install = format!("helm install shop ./shop {STUCK} --post-renderer \"$RENDERER\"");
@@ -73,6 +77,7 @@ fn the_reason_for_stopping_is_shown_once(helm: Helm) {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_object_that_carries_a_report_to_helm4_is_never_created() {
     let site = Site::new(Helm::V4);
     site.sh("helm install shop ./shop --wait --set gateway=example.com --post-renderer waitlint 2>$DIR/log")
@@ -81,6 +86,8 @@ fn the_object_that_carries_a_report_to_helm4_is_never_created() {
     assert!(!site.sh("kubectl get configmaps; helm get all shop").stdout.contains("waitlint-report"));
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_wrapper_script_changes_nothing(helm: Helm) {
     let site = Site::new(helm);
     let wrapper =
@@ -90,6 +97,8 @@ fn a_wrapper_script_changes_nothing(helm: Helm) {
     site.sh(&format!("helm install shop ./shop {STUCK} --post-renderer {wrapper}")).expect_code(1).says(STOPPED);
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_wrapper_that_loses_the_exit_status_cannot_empty_the_release(helm: Helm) {
     let site = Site::new(helm);
     let wrapper = site.renderer("careless", r#""$WAITLINT" | cat"#);
@@ -100,6 +109,8 @@ fn a_wrapper_that_loses_the_exit_status_cannot_empty_the_release(helm: Helm) {
     site.live("configmap/settings");
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn trouble_of_our_own_is_explained(helm: Helm) {
     let site = Site::new(helm);
     for (argument, reason) in
@@ -111,6 +122,8 @@ fn trouble_of_our_own_is_explained(helm: Helm) {
     }
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn helmfile_shows_both(helm: Helm) {
     let site = Site::new(helm);
     let helmfile = |values: &str, verb: &str| {

@@ -63,6 +63,7 @@ fn pin_as_advised(site: &Site) {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_pinned_gateway_keeps_its_uid_through_every_later_step() {
     let site = stuck("");
     let gateway = Watched::new(&site, GATEWAY);
@@ -82,6 +83,7 @@ fn a_pinned_gateway_keeps_its_uid_through_every_later_step() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_broken_deployment_beside_it_still_fails_and_rolls_back() {
     let site = stuck("--set web=1");
     let gateway = Watched::new(&site, GATEWAY);
@@ -98,6 +100,7 @@ fn a_broken_deployment_beside_it_still_fails_and_rolls_back() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_object_in_the_manifest_is_not_converted_unpinned() {
     let site = stuck("");
     let gateway = Watched::new(&site, GATEWAY);
@@ -108,6 +111,7 @@ fn an_object_in_the_manifest_is_not_converted_unpinned() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_pinned_object_outlives_a_first_conversion_whose_wait_fails() {
     let site = stuck("");
     let gateway = Watched::new(&site, GATEWAY);
@@ -118,6 +122,7 @@ fn a_pinned_object_outlives_a_first_conversion_whose_wait_fails() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_new_object_once_pinned_outlives_leaving_the_post_renderer_off() {
     let site = Site::new(Helm::V4);
     // The command must also survive Helm's own log, which is the way into a file.
@@ -128,6 +133,7 @@ fn a_new_object_once_pinned_outlives_leaving_the_post_renderer_off() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_unpinned_hook_stays_one_or_the_deploy_stops() {
     let site = Site::new(Helm::V4);
     site.sh(&format!("helm install {SHOP} --wait {FIX}")).expect_code(0);
@@ -150,6 +156,7 @@ fn an_unpinned_hook_stays_one_or_the_deploy_stops() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_converted_object_whose_document_cannot_be_read_stops_the_deploy() {
     let site = Site::new(Helm::V4);
     let deploy = |spec: &str| {
@@ -165,6 +172,7 @@ fn a_converted_object_whose_document_cannot_be_read_stops_the_deploy() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn another_owners_object_is_not_taken_or_deleted() {
     let site = stuck("");
     let gateway = Watched::new(&site, GATEWAY);
@@ -176,6 +184,7 @@ fn another_owners_object_is_not_taken_or_deleted() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn keep_in_the_chart_is_a_pin_and_is_honoured_on_uninstall() {
     let site = stuck("--set keepGateway=true");
     let gateway = Watched::new(&site, GATEWAY);
@@ -184,6 +193,7 @@ fn keep_in_the_chart_is_a_pin_and_is_honoured_on_uninstall() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_claim_is_converted_only_when_pinned_and_then_before_its_pods() {
     let site = Site::new(Helm::V4);
     let chart = "shop ./shop --set claimFor=web,web=1";
@@ -199,6 +209,7 @@ fn a_claim_is_converted_only_when_pinned_and_then_before_its_pods() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_refuses_where_a_hook_cannot_work() {
     let site = stuck("--set keepGateway=true");
     let rehearse = |flags: &str| {
@@ -226,6 +237,7 @@ fn it_refuses_where_a_hook_cannot_work() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_refuses_helm3_and_a_release_that_helm3_made() {
     let old = Site::new(Helm::V3);
     let policy = "--post-renderer-args=--policy=Service=skip --post-renderer-args=--fail-on=never";
@@ -239,6 +251,7 @@ fn it_refuses_helm3_and_a_release_that_helm3_made() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn it_reads_the_namespace_that_helm_was_given_and_goes_before_the_charts_hooks() {
     let (site, other) = (stuck(""), Site::new(Helm::V4));
     let rehearsal = format!("helm upgrade -i {SHOP} --set migration=true --wait --dry-run=server {FIX}");
@@ -253,6 +266,7 @@ fn it_reads_the_namespace_that_helm_was_given_and_goes_before_the_charts_hooks()
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_object_that_a_webhook_checks_is_applied_after_the_wait() {
     let site = Site::new(Helm::V4);
     let chart = webhook::prepare(&site);

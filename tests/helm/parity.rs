@@ -63,6 +63,8 @@ kind: Pod
 metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}
 spec: {restartPolicy: Never, containers: [{name: main, image: app, envFrom: [{secretRef: {name: db}}]}]}";
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_failed_rollout_is_recorded_and_runs_no_post_hook(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop").expect_code(0);
@@ -74,6 +76,8 @@ fn a_failed_rollout_is_recorded_and_runs_no_post_hook(helm: Helm) {
     assert!(site.namespace.get("job/migrate").is_none());
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_policy_that_is_not_met_fails_the_revision_before_its_post_hooks(helm: Helm) {
     let site = Site::new(helm);
     let deploy = "$WAITLINT helm upgrade -i shop ./shop --set migration=true,gateway=example.com --wait --policy TenantGateway=ready";
@@ -95,6 +99,8 @@ fn a_policy_that_is_not_met_fails_the_revision_before_its_post_hooks(helm: Helm)
     assert_eq!(site.history("shop"), ["superseded", "failed", "deployed"]);
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_skipped_workload_holds_up_neither_a_deploy_nor_its_undoing(helm: Helm) {
     let site = Site::new(helm);
     let pod = "{metadata: {labels: {a: b}}, spec: {containers: [{name: main, image: app}]}}";
@@ -121,6 +127,8 @@ fn a_skipped_workload_holds_up_neither_a_deploy_nor_its_undoing(helm: Helm) {
     assert_eq!((site.web_image().as_str(), &edge["spec"]["type"]), ("web:1", &json!("LoadBalancer")));
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn an_autoscaler_fails_a_release_only_on_request(helm: Helm) {
     let site = Site::new(helm);
     let more = site.more(
@@ -134,6 +142,8 @@ fn an_autoscaler_fails_a_release_only_on_request(helm: Helm) {
     assert_eq!(site.history("shop"), ["deployed", "failed"]);
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_policy_that_cannot_be_checked_undoes_nothing_and_is_no_success(helm: Helm) {
     let site = Site::new(helm);
     let core = json!({"apiGroups": [""], "resources": ["*"], "verbs": ["*"]});
@@ -150,6 +160,8 @@ fn a_policy_that_cannot_be_checked_undoes_nothing_and_is_no_success(helm: Helm) 
     assert_eq!(site.history("shop"), ["deployed"]);
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_hook_deadlock_is_stopped_before_anything_is_applied(helm: Helm) {
     let site = Site::new(helm);
     let deploy = format!("$WAITLINT helm upgrade --install shop ./shop {}", site.more(DEADLOCK));
@@ -160,6 +172,8 @@ fn a_hook_deadlock_is_stopped_before_anything_is_applied(helm: Helm) {
     site.sh(&deploy).expect_code(0);
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_change_that_the_cluster_refuses_is_stopped_before_half_is_applied(helm: Helm) {
     let site = Site::new(helm);
     let chart = |version: &str| {
@@ -175,6 +189,8 @@ fn a_change_that_the_cluster_refuses_is_stopped_before_half_is_applied(helm: Hel
     assert_eq!(site.live("configmap/settings")["data"]["greeting"], "one");
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_with_its_own_crds_is_judged_and_held(helm: Helm) {
     let site = Site::new(helm);
     let group = format!("{}.example.com", site.namespace.name);
@@ -198,6 +214,8 @@ fn a_chart_with_its_own_crds_is_judged_and_held(helm: Helm) {
     install.finish().expect_code(0);
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn without_a_wait_the_post_hooks_run_first_and_nothing_is_undone(helm: Helm) {
     let site = Site::new(helm);
     let install = site.start("$WAITLINT helm install shop ./shop --set web=1,migration=true");
@@ -210,6 +228,8 @@ fn without_a_wait_the_post_hooks_run_first_and_nothing_is_undone(helm: Helm) {
     assert_eq!(site.history("shop"), ["superseded", "deployed"]);
 }
 
+#[ignore = "needs the tools of scripts/test"]
+#[ignore = "needs the tools of scripts/test"]
 fn helmfile_runs_the_wrapper(helm: Helm) {
     let site = Site::new(helm);
     let page = std::fs::read_to_string(project("docs/helm.md")).unwrap();
@@ -229,6 +249,7 @@ fn helmfile_runs_the_wrapper(helm: Helm) {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_document_that_only_helm_can_read_is_deployed_and_kept() {
     let site = Site::new(Helm::V3);
     let more = site.more("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: tabbed}\ndata: {\n\t\"a\": \"b\"\n}\n");
@@ -237,6 +258,7 @@ fn a_document_that_only_helm_can_read_is_deployed_and_kept() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_deploy_that_another_overtakes_leaves_that_one_alone() {
     let site = Site::new(Helm::V3);
     let slow = site.renderer("slow", "touch $DIR/began; until [ -e $DIR/go ]; do sleep 0.1; done; cat");
@@ -252,6 +274,7 @@ fn a_deploy_that_another_overtakes_leaves_that_one_alone() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn helm4_deploys_a_folded_scalar_as_it_is_written() {
     let site = Site::new(Helm::V4);
     let (chart, written) = (format!("shop ./shop {}", site.more(FOLDED)), json!("serve \\\n  --port 80\n"));
@@ -266,6 +289,7 @@ fn helm4_deploys_a_folded_scalar_as_it_is_written() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn helm4_deploys_the_same_values_under_the_post_renderer_that_a_policy_needs() {
     let site = Site::new(Helm::V4);
     site.sh("cp -r shop $DIR/chart").expect_code(0);
@@ -286,6 +310,7 @@ fn helm4_deploys_the_same_values_under_the_post_renderer_that_a_policy_needs() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_post_renderer_that_reads_the_cluster_knows_an_install_from_an_upgrade() {
     let site = Site::new(Helm::V4);
     let deploy = format!(
@@ -298,6 +323,7 @@ fn a_post_renderer_that_reads_the_cluster_knows_an_install_from_an_upgrade() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn the_proxy_serves_only_its_own_helm() {
     let site = Site::new(Helm::V4);
     site.sh("mkdir $DIR/tmp").expect_code(0);

@@ -30,6 +30,7 @@ impl Home {
 const INSTALL: &str = "'./wait lint' plugin install";
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn helm4_gets_a_post_renderer_and_a_command() {
     let home = Home::new();
     for _ in 0..2 {
@@ -42,6 +43,7 @@ fn helm4_gets_a_post_renderer_and_a_command() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn helm3_gets_a_command() {
     let home = Home::new();
     home.sh(Helm::V3, INSTALL).expect_code(0).never_says("warning");
@@ -49,6 +51,7 @@ fn helm3_gets_a_command() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_helm3_that_shares_the_folder_is_warned_of() {
     let home = Home::new();
     symlink(Helm::V3.binary(), home.0.path().join("helm3")).unwrap();
@@ -59,6 +62,7 @@ fn a_helm3_that_shares_the_folder_is_warned_of() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn another_plugin_of_that_name_is_left_alone() {
     let home = Home::new();
     let theirs = home.0.path().join("helm/data/plugins/waitlint-cli/plugin.yaml");

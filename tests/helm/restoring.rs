@@ -63,6 +63,7 @@ fn rendered(site: &Site, flags: &str) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_block_scalar_has_the_value_that_helm_alone_gives_it() {
     let site = Site::new(Helm::V4);
     let mut runner = TestRunner::deterministic();
@@ -87,6 +88,7 @@ fn each_block_scalar_has_the_value_that_helm_alone_gives_it() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn dropped_annotations_stop_the_deploy_with_an_edit_that_works() {
     let site = Site::new(Helm::V4);
     let head = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: run\n  labels: &all {team: shop}\n";

@@ -7,6 +7,10 @@
 mod support;
 
 mod pre_commit;
+mod release;
+#[allow(dead_code)]
+#[path = "../repo/shelf.rs"]
+mod shelf;
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -28,9 +32,11 @@ fn build(command: &mut Command) -> Ran {
     let turn = File::create(build_folder().join("turn")).unwrap();
     turn.lock().unwrap();
     // Cargo goes by file times, and would take another copy's build for this one's.
-    for entry in fs::read_dir(build_folder().join("release/.fingerprint")).into_iter().flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with("waitlint-") {
-            fs::remove_dir_all(entry.path()).unwrap();
+    let entries = ignore::WalkBuilder::new(build_folder()).standard_filters(false).max_depth(Some(4)).build();
+    for path in entries.flatten().map(ignore::DirEntry::into_path).collect::<Vec<_>>() {
+        if path.parent().unwrap().ends_with(".fingerprint") && path.to_string_lossy().contains("fingerprint/waitlint-")
+        {
+            fs::remove_dir_all(path).unwrap();
         }
     }
     command.env("CARGO_TARGET_DIR", build_folder());
@@ -95,6 +101,7 @@ fn assert_does_the_main_job(binary: &Path) {
 }
 
 #[test]
+#[ignore = "compiles waitlint again, for minutes"]
 fn cargo_installs_the_packaged_crate() {
     let (source, home) = (clone(), TempDir::new().unwrap());
     build(command("cargo", source.path()).args(["package", "--locked", "--no-verify"])).expect_code(0);
@@ -109,6 +116,7 @@ fn cargo_installs_the_packaged_crate() {
 }
 
 #[test]
+#[ignore = "compiles waitlint again, for minutes"]
 fn cargo_installs_from_a_git_url() {
     let (source, home) = (clone(), TempDir::new().unwrap());
     let url = format!("file://{}", source.path().display());
@@ -129,22 +137,4 @@ fn forget_checkouts_of(source: &Path) {
     for copy in copies.flatten().filter(|copy| copy.file_name().to_string_lossy().starts_with(&prefix)) {
         fs::remove_dir_all(copy.path()).unwrap();
     }
-}
-
-#[test]
-fn pip_installs_the_wheel_without_rust() {
-    let (source, home) = (clone(), TempDir::new().unwrap());
-    let dist = home.path().join("dist");
-    build(command(python_tool("maturin"), source.path()).args(["build", "--release", "--out"]).arg(&dist))
-        .expect_code(0);
-    drop(source);
-    let wheel = fs::read_dir(dist).unwrap().next().unwrap().unwrap().path();
-
-    let python = |args: &[&str]| {
-        let mut python = Command::new(python_tool("python"));
-        run(python.args(args).current_dir(&home).env_clear().env("PATH", "/nowhere"), "").expect_code(0)
-    };
-    python(&["-m", "venv", "--without-pip", "venv"]);
-    python(&["-m", "pip", "--python", "venv", "install", "--no-index", "--no-cache-dir", wheel.to_str().unwrap()]);
-    assert_does_the_main_job(&home.path().join("venv/bin/waitlint"));
 }

@@ -25,13 +25,14 @@ fn stage_a_change(folder: &Path, paths: &[&str]) {
     git(folder, &["add", "--all"]);
 }
 
-fn pre_commit(folder: &Path) -> Command {
+pub fn pre_commit(folder: &Path) -> Command {
     let mut command = command(python_tool("pre-commit"), folder);
     command.env("PRE_COMMIT_HOME", folder.join(".git/pre-commit")).env("PATH", Helm::V4.path());
     command
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn try_repo_builds_the_hooks_and_they_report_and_fix() {
     let (hooks, user) = (clone(), users_repository(&[(".waitlint.yaml", "version: 1\nwaiters: [argocd]\n")]));
     stage_a_change(user.path(), &["plain/ingress.yaml"]);
@@ -46,6 +47,7 @@ fn try_repo_builds_the_hooks_and_they_report_and_fix() {
 
 /// With `language: system` the hooks' own definitions run the binary under test, and nothing is built.
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_changed_chart_is_linted_once_and_its_warning_shows_though_the_hook_passes() {
     let hooks = TempDir::new().unwrap();
     fs::copy(project(".pre-commit-hooks.yaml"), hooks.path().join(".pre-commit-hooks.yaml")).unwrap();

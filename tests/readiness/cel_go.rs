@@ -42,6 +42,7 @@ fn cases(entry: &Value, test: &str) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn cel_go_agrees_on_every_sample() {
     let (mut validations, mut all_cases) = (Vec::new(), Vec::new());
     let files = fs::read_dir(project("rules")).unwrap().map(|file| file.unwrap().path());

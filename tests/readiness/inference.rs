@@ -67,7 +67,7 @@ fn a_generation_written_as_a_string_is_seen_to_jam_kstatus() {
 
 #[test]
 #[ignore = "needs WAITLINT_CORPUS"]
-fn real_crds_give_away_what_the_catalogue_knows() {
+fn the_crds_of_the_corpus_give_away_what_the_catalogue_knows() {
     let crds = corpus("crds");
     let folder = tempfile::tempdir().unwrap();
     for (group, kind, expected) in [

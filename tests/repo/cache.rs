@@ -46,6 +46,7 @@ fn repository() -> Repository {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn cached_and_fresh_runs_agree_through_random_edits() {
     let repository = repository();
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]);
@@ -69,6 +70,7 @@ fn cached_and_fresh_runs_agree_through_random_edits() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn nothing_is_rendered_twice_unless_the_tool_changes_or_the_cache_is_off() {
     let repository = repository();
     repository.write("web/templates/needy.yaml", "# {{ required \"it\" .Values.absent }}\n").write(".git/version", "1");
@@ -115,6 +117,7 @@ fn application(name: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn nothing_far_below_a_root_is_rendered_once_another_is_seen_to_deploy_it() {
     for top in ["a-top", "z-top"] {
         let repository = Repository::new();
@@ -141,6 +144,7 @@ fn nothing_far_below_a_root_is_rendered_once_another_is_seen_to_deploy_it() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_that_another_deploys_is_not_rendered_by_itself_as_well() {
     let repository = Repository::new();
     repository
@@ -160,6 +164,7 @@ fn a_chart_that_another_deploys_is_not_rendered_by_itself_as_well() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn two_deploys_that_ask_for_one_render_at_once_share_it() {
     let repository = Repository::new();
     for folder in ["one", "other"] {

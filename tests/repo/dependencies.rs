@@ -16,6 +16,7 @@ fn depending_on(dependencies: &str) -> Repository {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_local_dependency_is_taken_from_its_folder_and_nothing_is_written() {
     let repository = depending_on("{name: gate, version: '^0.1', repository: 'file://../parts/gate', alias: door}");
     repository
@@ -41,6 +42,7 @@ fn a_local_dependency_is_taken_from_its_folder_and_nothing_is_written() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_missing_dependency_counts_only_while_it_is_switched_on() {
     let remote = "name: redis, version: 1.2.0, repository: 'https://charts.example.test'";
     let repository =
@@ -58,6 +60,7 @@ fn a_missing_dependency_counts_only_while_it_is_switched_on() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_library_of_the_checkout_stands_in_for_a_missing_one() {
     let repository = depending_on("{name: common, version: 2.x, repository: 'oci://registry.example.test/charts'}");
     let labels = "{{ include \"common.fullname\" . }}\n  labels: {{- include \"common.labels\" . | nindent 4 }}";
@@ -72,6 +75,7 @@ fn a_library_of_the_checkout_stands_in_for_a_missing_one() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn charts_that_depend_on_each_other_end() {
     let repository = depending_on("{name: other, version: 1.0.0, repository: 'file://../other'}");
     repository.chart("other", "other", "dependencies: [{name: app, version: 1.0.0, repository: 'file://../app'}]\n");
@@ -79,6 +83,7 @@ fn charts_that_depend_on_each_other_end() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_dependency_is_fetched_once_from_a_repository_or_a_registry() {
     let shelf = Shelf::start(&load_balancer("edge"));
     let addresses = [shelf.url.clone(), shelf.url.replace("http", "oci") + "/charts"];
@@ -100,6 +105,7 @@ fn a_dependency_is_fetched_once_from_a_repository_or_a_registry() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_overlay_s_remote_parts_are_fetched_on_request_and_patched() {
     let shelf = Shelf::start(&load_balancer("edge"));
     let (repository, url) = (Repository::new(), &shelf.url);
@@ -135,6 +141,7 @@ fn an_overlay_s_remote_parts_are_fetched_on_request_and_patched() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_dependency_that_was_deleted_from_a_vendored_chart_is_not_missed() {
     let repository = depending_on("");
     let unwanted = "dependencies: [{name: etcd, version: 1.0.0, repository: 'https://charts.example.test'}]\n";
@@ -145,6 +152,7 @@ fn a_dependency_that_was_deleted_from_a_vendored_chart_is_not_missed() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_file_is_read_as_windows_saves_it() {
     let repository = depending_on("{name: gate, version: 1.0.0, repository: 'file://../gate'}");
     repository.chart("gate", "gate", "").write("gate/templates/edge.yaml", load_balancer("edge"));

@@ -14,6 +14,7 @@ fn showing(name: &str) -> Repository {
 const RELEASE: &str = "{{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Values.a }}.{{ .Values.b }}";
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn flags_name_the_release_and_the_cluster() {
     let repository = showing(
         "{{ .Release.Name }}.{{ .Release.Namespace }}.{{ .Capabilities.KubeVersion.Minor }}.{{ .Capabilities.APIVersions.Has \"a.test/v1\" }}",
@@ -33,6 +34,7 @@ fn flags_name_the_release_and_the_cluster() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_built_in_kind_is_a_capability_of_the_versions_that_serve_it() {
     let repository = showing("has-{{ .Capabilities.APIVersions.Has \"batch/v1/CronJob\" }}");
     assert_eq!(reported(&repository.report(&["."])), ["has-true"]);
@@ -40,6 +42,7 @@ fn a_built_in_kind_is_a_capability_of_the_versions_that_serve_it() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_crd_of_the_checkout_is_a_capability() {
     let repository = showing("has-{{ .Capabilities.APIVersions.Has \"a.test/v1/Thing\" }}");
     assert_eq!(reported(&repository.report(&["charts"])), ["has-false"]);
@@ -49,6 +52,7 @@ fn a_crd_of_the_checkout_is_a_capability() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_configured_environment_is_a_deploy() {
     let repository = showing(RELEASE);
     repository
@@ -69,6 +73,7 @@ fn each_configured_environment_is_a_deploy() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_archive_is_a_chart() {
     let repository = showing("packed");
     let mut package = std::process::Command::new(Helm::V4.binary());
@@ -80,6 +85,7 @@ fn an_archive_is_a_chart() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_helmfile_s_releases_are_rendered_as_it_says() {
     let helmfile = "helmDefaults: {wait: true}
 repositories: [{name: far, url: 'https://charts.example.test'}]
@@ -103,6 +109,7 @@ releases:
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_helmfile_that_does_not_wait_sticks_only_on_hooks() {
     let repository = showing("edge");
     repository
@@ -113,6 +120,7 @@ fn a_helmfile_that_does_not_wait_sticks_only_on_hooks() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_environment_of_a_templated_helmfile_is_rendered() {
     let helmfile = "environments:
   test: {values: [{apps: [shop], extra: {enabled: false}}]}
@@ -136,6 +144,7 @@ releases:
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_helmfile_s_template_cannot_run_a_program() {
     let repository = Repository::new();
     let ran =
@@ -146,6 +155,7 @@ fn a_helmfile_s_template_cannot_run_a_program() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_that_differs_on_an_upgrade_is_rendered_as_one() {
     let repository = Repository::new();
     let late = DEADLOCK.replace("{name: db}\n", "{name: db, annotations: {helm.sh/hook: post-upgrade}}\n");
@@ -159,6 +169,7 @@ fn a_chart_that_differs_on_an_upgrade_is_rendered_as_one() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn helm_bin_names_the_helm_that_renders() {
     let repository = showing("{{ .Capabilities.HelmVersion.Version | trunc 2 }}");
     let mut command = repository.command(Helm::V4, &["--waiter", "helm3", "--format", "json", "."]);
@@ -166,6 +177,7 @@ fn helm_bin_names_the_helm_that_renders() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_named_template_is_judged_as_a_chart_of_applications_deploys_it() {
     let repository = Repository::new();
     let application = "apiVersion: argoproj.io/v1alpha1

@@ -44,6 +44,7 @@ fn refusals(ran: &Ran) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_that_helm_refuses_with_any_values_is_an_error_at_its_file() {
     let cases = [
         ("web/templates/b.yaml", "a: b\n{{ end }}\n", "web/templates/b.yaml:2 web"),
@@ -67,6 +68,7 @@ fn a_chart_that_helm_refuses_with_any_values_is_an_error_at_its_file() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn refused_values_are_an_error_only_where_all_of_them_are_known() {
     let repository = with_chart(REQUIRES_HOST);
     assert_eq!(refusals(&json(&repository, &["."]).expect_code(0)), NONE);
@@ -80,6 +82,7 @@ fn refused_values_are_an_error_only_where_all_of_them_are_known() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_key_that_the_schema_forbids_is_an_error_whatever_else_is_hidden() {
     let repository = with_chart("");
     repository.write("web/values.schema.json", r#"{"additionalProperties": false}"#);
@@ -90,6 +93,7 @@ fn a_key_that_the_schema_forbids_is_an_error_whatever_else_is_hidden() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_lookup_finds_nothing_under_argo_cd_and_may_find_something_under_flux() {
     let repository = with_chart("{{ if not (lookup \"v1\" \"Secret\" \"a\" \"b\") }}{{ fail \"no Secret\" }}{{ end }}");
     let ran = json(repository.write("owner.yaml", release("values: {}")), &["."]).expect_code(0);
@@ -99,6 +103,7 @@ fn a_lookup_finds_nothing_under_argo_cd_and_may_find_something_under_flux() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_overlay_is_refused_just_where_kustomize_refuses_it() {
     let kustomizations = [
         "",
@@ -152,6 +157,7 @@ fn a_refusal_that_the_base_has_too_is_old_and_leaves_the_deploy_unchecked() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_baseline_that_lists_a_deploy_as_unchecked_accepts_its_refusal() {
     let repository = with_chart(REQUIRES_HOST);
     repository.write("app/kustomization.yaml", "resources: [gone.yaml]\n").write("release.yaml", release("values: {}"));
@@ -182,6 +188,7 @@ fn a_strict_run_with_nothing_to_check_fails() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_names_nothing_is_named() {
     let repository = with_chart("");
     repository.write(".waitlint.yaml", "charts: [{paths: [web], values: [values-prd.yaml]}, {paths: [wbe]}]");
@@ -203,6 +210,7 @@ fn a_change_names_the_files_that_it_hides_and_those_that_git_lacks() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_stand_in_lowers_only_what_it_can_have_changed() {
     let repository = with_chart(REQUIRES_HOST);
     let severities = |first_line: &str| {
@@ -216,6 +224,7 @@ fn a_stand_in_lowers_only_what_it_can_have_changed() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_on_which_helm_and_flux_agree_fails_with_no_waiter_named() {
     let repository = Repository::new();
     let hook = "{name: postgres, annotations: {helm.sh/hook: 'pre-install,pre-upgrade'}}";
@@ -225,6 +234,7 @@ fn a_chart_on_which_helm_and_flux_agree_fails_with_no_waiter_named() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_excluded_chart_still_fails_the_owner_that_deploys_it() {
     let repository = Repository::new();
     repository
@@ -251,6 +261,7 @@ spec:
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn subcharts_nest_as_deep_as_the_limit_says() {
     let repository = Repository::new();
     let deepest = (0..32).fold("web".to_owned(), |folder, level| {

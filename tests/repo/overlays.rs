@@ -76,6 +76,7 @@ replacements: [{path: type.yaml}]
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_local_chart_is_inflated_and_a_plugin_is_never_run() {
     let repository = Repository::new();
     let settings = "namePrefix: prod-\nhelmCharts: [{name: web, releaseName: shop, valuesInline: {a: b}}]\ngenerators: [secrets.yaml]\n";

@@ -11,6 +11,7 @@ fn chart(repository: &Repository, name: &str, lines: &str) {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_kind_of_refusal_gives_way() {
     let cases = [
         ("action", "a: {{ .Values.password | b64enc }}"),
@@ -39,6 +40,7 @@ fn each_kind_of_refusal_gives_way() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_finding_that_rests_on_a_stand_in_says_so_and_is_no_error() {
     let repository = Repository::new();
     repository
@@ -52,6 +54,7 @@ fn a_finding_that_rests_on_a_stand_in_says_so_and_is_no_error() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_s_own_values_come_before_stand_ins() {
     let repository = Repository::new();
     repository
@@ -64,6 +67,7 @@ fn a_chart_s_own_values_come_before_stand_ins() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_chart_of_applications_is_not_followed_with_blank_defaults() {
     let repository = Repository::new();
     repository
@@ -81,6 +85,7 @@ fn a_chart_of_applications_is_not_followed_with_blank_defaults() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn values_that_the_user_gave_and_the_chart_refuses_are_an_error() {
     let repository = Repository::new();
     chart(&repository, "app", "a: {{ required \"a host is needed\" .Values.host }}");
@@ -90,6 +95,7 @@ fn values_that_the_user_gave_and_the_chart_refuses_are_an_error() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn defaults_that_the_schema_refuses_are_not_how_the_chart_is_deployed() {
     let repository = Repository::new();
     let schema = r##"{"$id": "https://example.test/values.json", "$ref": "#/$defs/all", "$defs": {"all": {"required": ["name"]}}}"##;
@@ -107,6 +113,7 @@ fn defaults_that_the_schema_refuses_are_not_how_the_chart_is_deployed() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn helm_sees_the_files_that_it_would_see_on_disk() {
     let repository = Repository::new();
     let listing = "{{ range $name, $_ := .Files }}{{ $name | replace \"/\" \"-\" }}-{{ end }}";
@@ -126,6 +133,7 @@ fn helm_sees_the_files_that_it_would_see_on_disk() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_hook_that_the_defaults_switch_off_is_judged_too() {
     let hook = "apiVersion: batch/v1
 kind: Job

@@ -87,6 +87,7 @@ fn a_named_link_does_not_open_what_it_leads_to() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_link_in_place_of_a_named_folder_or_values_file_is_refused() {
     let around = beside_private_files();
     around.link("checkout/deploy", "../private/chart").link("checkout/prod.yaml", ".git/config").chart(
@@ -123,6 +124,7 @@ fn a_mapped_folder_is_read_and_never_written() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn no_schema_or_kustomization_reaches_the_network() {
     let shelf = Shelf::start(&config_map("remote"));
     let (repository, url) = (Repository::new(), &shelf.url);

@@ -22,12 +22,14 @@ fn errors_of_upgrade(template: &str) -> usize {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_job_named_by_the_revision_is_new_in_each() {
     assert_eq!(errors_of_upgrade(&job("seed-{{ $.Release.Revision }}", "web:{{ .Values.tag }}")), 0);
     assert_eq!(errors_of_upgrade(&job("seed", "web:{{ .Values.tag }}-{{ .Release.Revision }}")), 1);
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_immutable_secret_keeps_a_random_value_only_through_lookup() {
     let secret = |value: &str| {
         format!(
@@ -49,6 +51,7 @@ fn image_tags_count_as_images() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_alias_of_a_dependency_gets_its_own_version() {
     let repository = Repository::new();
     for version in ["1", "2"] {
@@ -63,6 +66,7 @@ fn each_alias_of_a_dependency_gets_its_own_version() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_helmfile_joins_inherited_values_and_passes_values_down() {
     let repository = Repository::new();
     let nested = "values: [{c: inner}]

@@ -46,6 +46,7 @@ fn files(example: &str) -> Vec<(&str, &str)> {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn each_rule_is_reported_on_its_example() {
     let reference = explain(&["--markdown"]);
     let pages: Vec<_> = reference.split("\n## ").skip(1).collect();

@@ -15,6 +15,7 @@ fn plugins(names: &[&str]) -> String {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn pretty_shows_the_lines_the_evidence_in_other_files_and_the_fix() {
     let ran = check(&project("fixtures/reports"), "pretty", &["plain", "webhook"], "");
     insta::assert_snapshot!(ran.stdout);
@@ -52,6 +53,7 @@ fn json_keeps_the_contract() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn concise_and_github_give_a_line_each() {
     let folder = repository(&[("a,b/ingress.yaml", INGRESS), ("a,b/broken.yaml", MALFORMED)]);
     let report = |format| check(&folder.path().join("a,b"), format, &["."], "").expect_code(2).stdout;
@@ -85,6 +87,7 @@ fn a_fix_is_offered_with_its_flag_and_then_reported_as_made() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_was_not_checked_is_listed_with_its_cure_in_every_format() {
     let chart = "apiVersion: v2\nname: shop\nversion: 1.0.0\n\
         dependencies: [{name: db, version: 1.0.0, repository: 'file://../db'}]\n";

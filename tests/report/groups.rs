@@ -108,6 +108,7 @@ severities:
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn one_line_of_a_template_is_one_entry_for_people_and_many_for_programs() {
     let folder = repository(&[CHART[0], ("charts/shop/templates/web.yaml", MISTAKEN)]);
     let report = |args: &[&str]| {

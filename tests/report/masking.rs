@@ -88,6 +88,7 @@ fn a_baseline_matches_whether_or_not_its_names_are_masked() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_helm_quotes_of_its_values_is_masked() {
     let release = |reference: &str| {
         format!(
@@ -113,6 +114,7 @@ fn what_helm_quotes_of_its_values_is_masked() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_password_from_the_command_line_is_masked() {
     let web = ingress("web", "").replace("edge", "'{{ .Values.db.password }}'");
     let flags = ["--waiter=argocd", "--set=db.user=app,db.password=canary-value"];

@@ -27,7 +27,7 @@ fn first_uri(run: &Value) -> &str {
 
 #[test]
 #[ignore = "needs WAITLINT_CORPUS"]
-fn logs_validate_against_the_official_schema() {
+fn logs_validate_against_the_official_schema_in_the_corpus() {
     let schema = corpus("schemas/sarif-schema-2.1.0.json");
     let schema = serde_json::from_str(&fs::read_to_string(schema).unwrap()).unwrap();
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
@@ -92,6 +92,7 @@ fn piped_input_is_placed_by_its_source_comment_and_else_by_the_flag() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_charts_finding_is_in_its_template_and_has_no_fix() {
     let folder = repository(&CHART);
     let mut command = waitlint(&["check", "--waiter=argocd", "--format=sarif", "shop"]);

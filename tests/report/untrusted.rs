@@ -55,6 +55,7 @@ fn a_secret_that_is_evidence_is_named_but_not_quoted() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_secret_in_the_template_of_a_finding_is_not_quoted() {
     let template = format!("{SECRET}---\n{FLOW_INGRESS}\n---\n{SECRET}").replacen("login", "{{ .Release.Name }}", 1);
     assert_no_leak(&[CHART[0], ("charts/shop/templates/all.yaml", &template)], "Ingress/shop");

@@ -16,7 +16,8 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A path in the corpus of real manifests, for a test marked `#[ignore = "needs WAITLINT_CORPUS"]`.
+/// A path in the corpus of real manifests, for a test that is marked `#[ignore = "needs WAITLINT_CORPUS"]` and has
+/// `corpus` in its name, by which `scripts/test` skips it.
 pub fn corpus(path: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("WAITLINT_CORPUS").expect("WAITLINT_CORPUS is not set")).join(path)
 }

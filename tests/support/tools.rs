@@ -21,9 +21,10 @@ impl Helm {
         }
     }
 
-    /// A `PATH` on which `helm` is this version, followed by the other tools and the user's own.
+    /// A `PATH` on which `helm` is this version, followed by the other tools and the user's own. It serves a test
+    /// that runs no tool even where none is installed.
     pub fn path(self) -> OsString {
-        let helm = self.binary().parent().unwrap().to_owned();
+        let helm = project(if self == Self::V3 { ".tools/helm3/bin" } else { ".tools/main/bin" });
         let own = std::env::var_os("PATH").unwrap_or_default();
         let folders = [helm, project(".tools/main/bin")].into_iter().chain(std::env::split_paths(&own));
         std::env::join_paths(folders).unwrap()

@@ -14,6 +14,7 @@ fn service(metadata: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn every_layout_gains_the_annotation_and_nothing_else() {
     let block = service("metadata:\n  name: a # why");
     let json = r#"{"apiVersion":"v1","kind":"Service","metadata":{"name":"a"},"spec":{"type":"LoadBalancer"}}"#;
@@ -44,6 +45,7 @@ fn every_layout_gains_the_annotation_and_nothing_else() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn utf_16_comes_out_as_utf_16() {
     let text = format!("\u{feff}{}", service("metadata:\n  name: a # é😀")).replace('\n', "\r\n");
     let expected = render(&SKIP, &text).stdout;

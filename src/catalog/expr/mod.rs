@@ -22,10 +22,19 @@ use serde::Deserialize;
 use serde_json::Value;
 pub use syntax::{EVERY_ITEM, FieldRead};
 
+use crate::manifest::Fields;
+
 /// An expression, compiled on first use. Cheap to clone, and clones share the compiled form.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "String")]
+#[serde(from = "Value")]
 pub struct Expr(Arc<LazyExpr>);
+
+/// YAML reads the expression `true` as a boolean.
+impl From<Value> for Expr {
+    fn from(written: Value) -> Self {
+        written.printed().into()
+    }
+}
 
 #[derive(Debug)]
 struct LazyExpr {

@@ -96,7 +96,7 @@ impl Resolver<'_> {
     }
 
     /// The manifests of a plain directory.
-    fn directory(&self, folder: &Path, settings: &Value) -> Result<Recipe, Gap> {
+    fn directory(&mut self, folder: &Path, settings: &Value) -> Result<Recipe, Gap> {
         let glob = |field: &str| match settings[field].stated().map(Glob::new).transpose() {
             Ok(glob) => Ok(glob.map(|glob| glob.compile_matcher())),
             Err(error) => Err(Gap::malformed(format!("`directory.{field}`: {error}"))),
@@ -107,9 +107,11 @@ impl Resolver<'_> {
         let mut manifests = Vec::new();
         for file in below(&self.context.checkout.folders().files, folder) {
             let relative = file.strip_prefix(folder).unwrap_or(file);
-            let is_chosen = (settings["recurse"].is_true() || file.parent() == Some(folder))
+            let is_in_reach = settings["recurse"].is_true() || file.parent() == Some(folder);
+            let is_chosen = is_in_reach
                 && include.as_ref().is_none_or(|glob| glob.is_match(relative))
                 && exclude.as_ref().is_none_or(|glob| !glob.is_match(relative));
+            self.resolution.filtered_out.extend((is_in_reach && !is_chosen).then(|| file.to_owned()));
             match relative.extension().and_then(|extension| extension.to_str()).filter(|_| is_chosen) {
                 Some("yaml" | "yml" | "json") if !is_skipped(file) => manifests.extend(files.admit(file)),
                 Some("jsonnet") => {

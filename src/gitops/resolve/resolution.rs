@@ -37,6 +37,8 @@ pub struct Resolution {
     pub pinned_revisions: Vec<String>,
     /// Folders in which it deploys something that could not be followed.
     pub unfollowed: Vec<PathBuf>,
+    /// The files of its directory that `include` or `exclude` leaves out.
+    pub filtered_out: Vec<PathBuf>,
     /// Charts that it deploys with other values than those in sight, and that are therefore judged by themselves too.
     pub loosely_held: Vec<PathBuf>,
     /// It is an ApplicationSet's, for clusters that are made up or may not be its own.

@@ -41,7 +41,7 @@ impl TreeView<'_> {
             && (rendered.lacks_values() || rendered.has_lost(Loss::Everything) || has_variable())
         {
             finding.severity = Severity::Warning;
-            finding.details.push("That holds unless what could not be followed or read changes it.".to_owned());
+            finding.details.push("A part of this deploy could not be read, and may change that.".to_owned());
         }
         if finding.severity == Severity::Note || finding.rule.id == invalid_annotation::RULE.id {
             return;

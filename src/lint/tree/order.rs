@@ -76,7 +76,11 @@ impl EventOrder {
         let mut events = 2 * tree.nodes.len();
         for id in tree.ids() {
             steps.push((ready(id), applied(id), Precedence::Plain));
-            steps.extend(tree[id].parent.map(|parent| (applied(id), applied(parent), Precedence::Parent(id))));
+            // Flux applies nothing in a cluster before its FluxInstance is there, so a parent can only take that over.
+            let runs_its_parent =
+                |parent: &NodeId| tree[id].owner.kind == OwnerKind::FluxInstance && tree[*parent].home == tree[id].home;
+            let parent = tree[id].parent.filter(|parent| !runs_its_parent(parent));
+            steps.extend(parent.map(|parent| (applied(id), applied(parent), Precedence::Parent(id))));
             let mut waves: BTreeMap<i64, Vec<NodeId>> = BTreeMap::new();
             for &child in tree[id].children.iter().filter(|_| tree[id].owner.kind == OwnerKind::Application) {
                 waves.entry(sync_wave(&tree[child].owner.object)).or_default().push(child);

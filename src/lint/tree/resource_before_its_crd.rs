@@ -165,7 +165,9 @@ fn help(view: &TreeView, id: NodeId, provider: NodeId, is_deadlock: bool) -> Str
     let (own, first) = (&tree[id].owner.object, &tree[provider].owner.object);
     // `dependsOn` names only objects of its own kind, so the nearest of that kind above the provider must do.
     match tree.lineage(provider).find(|&above| tree[above].owner.kind == kind) {
-        _ if !kind.is_flux() => format!("Sync {first} in an earlier wave than {own}."),
+        _ if !kind.is_flux() => format!(
+            "Sync {first} in an earlier wave than {own}. Waves wait for an Application only if `argocd-cm` has a health check for that kind."
+        ),
         _ if is_deadlock => format!("Turn the order round, or move the resource to a deploy that comes after {first}."),
         Some(peer) if peer == provider => format!("Add `{}` to the `dependsOn` of {own}.", first.name()),
         Some(peer) => format!("Have {own} depend on {}, and give that `wait: true`.", tree[peer].owner.object),

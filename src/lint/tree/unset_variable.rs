@@ -10,6 +10,9 @@ use crate::model::gap::Loss;
 use crate::model::release::Waiter;
 use crate::render::UnsetVariable;
 
+/// An object with more unset variables is most likely a script or a dashboard, with variables of its own.
+const MAX_MEANT_FOR_FLUX: usize = 2;
+
 pub static RULE: Rule = Rule {
     id: "unset-variable",
     summary: "A Flux Kustomization substitutes a `${VARIABLE}` that has no default and that nothing sets.",
@@ -53,9 +56,18 @@ pub fn check(view: &TreeView) -> Vec<(NodeId, Finding)> {
     let mut strictness: HashMap<usize, Option<bool>> = HashMap::default();
     let mut findings = Vec::new();
     for id in tree.ids().filter(|&id| !tree[id].rendered().has_lost(Loss::Everything)) {
-        for variable in tree[id].rendered().unset_variables.iter().filter(|it| !is_left_by_parent(view, id, it)) {
+        let mut by_object: HashMap<_, usize> = HashMap::default();
+        let unset = &tree[id].rendered().unset_variables;
+        unset.iter().for_each(|variable| *by_object.entry(variable.object.address()).or_default() += 1);
+        for variable in unset.iter().filter(|it| !is_left_by_parent(view, id, it)) {
             let is_strict = *strictness.entry(tree[id].home).or_insert_with(|| tree.fails_on_unset_variables(id));
-            findings.push((id, report(view, id, variable, is_strict)));
+            let mut finding = report(view, id, variable, is_strict);
+            if by_object[&variable.object.address()] > MAX_MEANT_FOR_FLUX {
+                let help = "If none of its variables is meant for Flux, annotate it with \
+                            `kustomize.toolkit.fluxcd.io/substitute: disabled`. Else set them, or write `$${NAME}`.";
+                finding = finding.group(Group::new(format!("the variables of {}", variable.object))).help(help);
+            }
+            findings.push((id, finding));
         }
     }
     findings

@@ -83,6 +83,7 @@ fn assert_all(outcome: Outcome, values: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn scalars_keys_and_merges_are_read_alike() {
     assert_all(
         Outcome::SameValue,
@@ -113,6 +114,7 @@ fn scalars_keys_and_merges_are_read_alike() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_kubectl_refuses_is_refused() {
     assert_all(
         Outcome::BothRefuse,
@@ -147,6 +149,7 @@ fn what_kubectl_refuses_is_refused() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn what_kubectl_reads_against_the_specification_is_refused() {
     assert_all(Outcome::OnlyWeRefuse, &["{a:}", "[a:, b]", "[?a]", "a\u{85} b", "'a\u{2028} b'", "a\n...\nlost: b"]);
 }
@@ -196,7 +199,7 @@ fn nested(yaml: &str) -> Vec<String> {
 
 #[test]
 #[ignore = "needs WAITLINT_CORPUS"]
-fn no_case_of_the_yaml_test_suite_is_read_as_another_value() {
+fn no_case_of_the_yaml_test_suite_in_the_corpus_is_read_as_another_value() {
     let corpus = corpus();
     let cases: Value =
         serde_json::from_slice(&std::fs::read(corpus.join("yaml-test-suite/cases.json")).unwrap()).unwrap();

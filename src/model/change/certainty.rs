@@ -32,7 +32,7 @@ impl ObstacleFinder<'_, '_> {
         // A stand-in may be behind any value, and behind the lack of one.
         let is_made_up = !self.release.unit.stand_ins.is_empty() && violation.label != UNKNOWN_FIELD;
         let may_be_filled_in = is_blank && (build.lacks_values || self.is_left_undeployed());
-        if is_made_up || may_be_filled_in || is_missing && self.is_laid_over(object) {
+        if build.has_failed || is_made_up || may_be_filled_in || is_missing && self.is_laid_over(object) {
             return None;
         }
         let written = written_at(object, &violation.field);
@@ -42,13 +42,13 @@ impl ObstacleFinder<'_, '_> {
         let doubts = [
             (self.is_left_undeployed(), "it is deployed as it stands"),
             (build.lacks_values, "the values that are not in sight leave that so"),
+            (is_blank && self.may_get_more_values(object), UNLESS_FILLED_IN),
             (build.looks_up && (is_blank || violation.kind == ViolationKind::Value), UNLESS_LOOKED_UP),
             (self.may_miss_variable(&written), "no variable in the cluster overrides that default"),
             // A strategic merge drops each field of its object that is written with no value.
             (build.is_patched && is_blank && !is_missing && !written.contains(':'), "no patch drops that empty field"),
             (is_missing && self.is_mutated(id), "no mutating webhook mends that"),
             (is_missing && may_be_there_already(object), "the cluster does not have the object already"),
-            (is_blank && self.may_get_more_values(object), UNLESS_FILLED_IN),
             (self.may_adapt_to_openshift(object, &violation.field), "the chart renders so on OpenShift too"),
         ];
         let doubt = doubts.into_iter().find_map(|(applies, condition)| applies.then_some(condition));

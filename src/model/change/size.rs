@@ -87,7 +87,7 @@ mod tests {
 
     #[test]
     #[ignore = "needs WAITLINT_CORPUS"]
-    fn the_text_of_each_large_real_crd_is_within_the_slack_of_its_json() {
+    fn the_text_of_each_large_crd_of_the_corpus_is_within_the_slack_of_its_json() {
         let corpus = std::path::PathBuf::from(std::env::var_os("WAITLINT_CORPUS").unwrap());
         let files = ["crds", "rendered"].into_iter().flat_map(|folder| corpus.join(folder).read_dir().unwrap());
         let objects = files.flat_map(|file| parse(&Source::from_file(&file.unwrap().path()).unwrap()).objects);

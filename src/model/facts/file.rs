@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use semver::Version;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
 use super::{CrdOutline, NamespaceFacts, NodeGroup};
 use crate::base::text::printable;
@@ -154,11 +155,6 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl FactsFile {
     pub(super) fn read(source: &Source) -> Result<Self, FactsError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: Option<u64>,
-        }
-
         let refuse = |cause: String, help| FactsError {
             file: printable(source.name()).into_owned(),
             cause: printable(&cause).into_owned(),
@@ -168,7 +164,9 @@ impl FactsFile {
         // On a parse error, check the version first: a newer format has unknown fields.
         let version = match &parsed {
             Ok(file) => Ok(Some(file.version.0)),
-            Err(_) => parse::<Option<Versioned>>(source.text()).map(|file| file.and_then(|file| file.version)),
+            Err(_) => {
+                parse::<Value>(source.text()).map(|file| file.get("version").map(|it| it.as_u64().unwrap_or(VERSION)))
+            }
         };
         match version {
             Ok(None) => {

@@ -247,7 +247,7 @@ mod tests {
 
     #[test]
     #[ignore = "needs WAITLINT_CORPUS"]
-    fn outlines_of_real_crds_lose_nothing() {
+    fn outlines_of_the_crds_of_the_corpus_lose_nothing() {
         let corpus = std::env::var_os("WAITLINT_CORPUS").unwrap();
         let mut count = 0;
         for folder in ["crds", "rendered"] {

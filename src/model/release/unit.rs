@@ -51,6 +51,8 @@ pub struct BuildTraits {
     pub is_kustomized: bool,
     /// A kustomization or a post-renderer has a patch.
     pub is_patched: bool,
+    /// The build stopped part of the way, so its objects may lack their patches.
+    pub has_failed: bool,
     /// Its chart gets more values than those in sight.
     pub lacks_values: bool,
     /// Its chart calls `lookup`, which finds nothing offline.

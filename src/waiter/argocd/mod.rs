@@ -244,11 +244,9 @@ impl Behaviour for ArgoCd<'_> {
     fn remedy(&self, want: &RemedyGoal, schedule: &Schedule) -> Remedy {
         match *want {
             RemedyGoal::Relax(id, policy) => self.relax(id, policy, schedule),
-            RemedyGoal::CatalogueTests(id) | RemedyGoal::OwnTests(id) => self.with_script(
-                id,
-                "No annotation can do it: give its kind a health check in `argocd-cm`.".to_owned(),
-                false,
-            ),
+            RemedyGoal::CatalogueTests(id) | RemedyGoal::OwnTests(id) => {
+                self.with_script(id, "Give its kind a health check in `argocd-cm`.".to_owned(), false)
+            }
             RemedyGoal::InTime { provider, needer, .. } => self.in_time(provider, needer),
             RemedyGoal::AwaitJobs => Remedy::default(),
             RemedyGoal::Sequence(ref steps) => self.sequence(steps, schedule),

@@ -64,6 +64,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "needs the tools of scripts/test"]
     fn real_lua_gives_each_sample_its_state() {
         let (mut program, mut expected, mut untranslated) = (String::new(), String::new(), 0);
         let entries: Vec<_> = Catalog::default().entries().into_iter().filter(|kind| kind.ready.is_some()).collect();

@@ -23,6 +23,7 @@ fn a_path_is_missing_only_where_the_source_is_this_checkouts_main_branch() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_values_file_is_missing_inside_the_checkout_and_unchecked_outside() {
     let check = |file: &str| {
         let owner = application("web", &format!("source: {{{URL}, path: chart, helm: {{valueFiles: [{file}]}}}}"));
@@ -35,6 +36,7 @@ fn a_values_file_is_missing_inside_the_checkout_and_unchecked_outside() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn an_application_with_a_blank_in_its_values_file_does_not_speak_for_the_chart() {
     let owner = application(
         "web",
@@ -79,6 +81,7 @@ fn flux_substitutes_without_any_variable_only_when_told_to() {
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_missing_path_is_shown_in_its_own_field_though_another_is_spelt_alike() {
     let source = format!(
         "info: [{{name: folder, value: chart}}]\nsource:\n  {URL}\n  path: chart\n  helm:\n    releaseName: gone\n    valueFiles:\n    - gone"
@@ -115,6 +118,7 @@ fn folders_that_deploy_each_other_are_judged_as_the_other_gives_them_whatever_th
 }
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn a_root_is_followed_after_all_where_values_turn_off_the_application_that_deploys_it() {
     for [lower, middle] in [["a", "b"], ["b", "a"]] {
         let deploying = |path: &str, more: &str| application(path, &format!("source: {{{URL}, path: {path}, {more}}}"));

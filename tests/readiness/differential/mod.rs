@@ -22,6 +22,7 @@ use crate::{merge, rows};
 const BATCH: &str = "states";
 
 #[test]
+#[ignore = "needs the tools of scripts/test"]
 fn helm_agrees_on_every_state() {
     let for_helm4 = Scene::create(|_| true);
     assert!(for_helm4.states.len() >= 300, "{} states", for_helm4.states.len());

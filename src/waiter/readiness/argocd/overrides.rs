@@ -1,20 +1,11 @@
 //! The health scripts in `argocd-cm`.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{IGNORE_HEALTH, fits};
 use crate::catalog::Entry;
 use crate::manifest::{Fields, Object};
 use crate::waiter::readiness::{Judgement, Verdict, truth};
-
-#[derive(Deserialize)]
-struct Customization {
-    #[serde(rename = "health.lua", default)]
-    health: String,
-}
 
 /// The script for a kind: from its own key, else from `resource.customizations`, where an exact match beats a wildcard.
 pub fn script(settings: &Object, group: &str, kind: &str) -> Option<String> {
@@ -25,11 +16,11 @@ pub fn script(settings: &Object, group: &str, kind: &str) -> Option<String> {
         return Some(own.to_owned());
     }
     let combined = data["resource.customizations"].as_str().filter(|text| text.contains(kind) || text.contains('*'))?;
-    let mut all: BTreeMap<String, Customization> = serde_saphyr::from_str(combined).ok()?;
-    all.retain(|_, customization| !customization.health.is_empty());
+    let all: Value = serde_saphyr::from_str(combined).ok()?;
     let key = key('/');
-    let found = all.remove(&key).or_else(|| all.into_iter().find(|(pattern, _)| fits(pattern, &key)).map(|(_, it)| it));
-    found.map(|customization| customization.health)
+    let scripts = all.entries().filter_map(|(pattern, settings)| Some((pattern, settings["health.lua"].stated()?)));
+    let fitting = scripts.filter(|(pattern, _)| **pattern == key || fits(pattern, &key));
+    fitting.min_by_key(|(pattern, _)| (**pattern != key, *pattern)).map(|(_, script)| script.to_owned())
 }
 
 pub fn judge(script: &str, object: &Value, entry: Option<&Entry>) -> Judgement {
