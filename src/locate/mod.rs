@@ -2,6 +2,7 @@
 
 mod fixes;
 mod owner_fixes;
+mod owner_trials;
 mod release;
 mod template;
 

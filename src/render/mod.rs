@@ -9,6 +9,7 @@ mod recipe;
 mod tool;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
@@ -72,7 +73,24 @@ pub struct Renderer {
     pub cache: Arc<RenderCache>,
     charts: Arc<Memo<PathBuf, chart::ReadChart>>,
     /// See [`Renderer::with_edited`].
-    edited: Option<Object>,
+    edited: Option<Arc<HashSet<ByOrigin>>>,
+}
+
+/// An object as a key that equals any other object of the same origin.
+struct ByOrigin(Object);
+
+impl PartialEq for ByOrigin {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.same_origin(&other.0)
+    }
+}
+
+impl Eq for ByOrigin {}
+
+impl Hash for ByOrigin {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.origin_key().hash(hasher);
+    }
 }
 
 impl Renderer {
@@ -80,13 +98,14 @@ impl Renderer {
         Self { files, settings: Arc::new(settings), cache, ..Self::default() }
     }
 
-    /// A renderer that takes `edited` in place of the object with the same origin, to see what that edit would lead to.
-    pub fn with_edited(&self, edited: Object) -> Self {
-        Self { edited: Some(edited), ..self.clone() }
+    /// A renderer that takes each of `edited` in place of the object with the same origin, to see what the edits lead to.
+    pub fn with_edited(&self, edited: impl IntoIterator<Item = Object>) -> Self {
+        Self { edited: Some(Arc::new(edited.into_iter().map(ByOrigin).collect())), ..self.clone() }
     }
 
     fn as_edited(&self, object: &Object) -> Object {
-        self.edited.as_ref().filter(|edited| edited.same_origin(object)).unwrap_or(object).clone()
+        let edited = self.edited.as_ref().and_then(|edited| edited.get(&ByOrigin(object.clone())));
+        edited.map_or(object, |edited| &edited.0).clone()
     }
 
     fn recording(&self) -> Self {
