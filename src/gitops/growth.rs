@@ -50,6 +50,7 @@ impl Growth {
             unfollowed: HashSet::default(),
             written_argocd_settings: OnceLock::new(),
             bootstrap_words: OnceLock::new(),
+            equal_owners: OnceLock::new(),
         };
         let mut owners = Vec::new();
         for (home, cluster) in tree.clusters.iter_mut().enumerate() {

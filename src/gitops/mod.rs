@@ -9,6 +9,7 @@ mod checkout;
 mod cluster;
 mod clustering;
 mod context;
+mod equal_owners;
 mod growth;
 mod outside;
 mod owner;

@@ -9,6 +9,7 @@ use foldhash::HashSet;
 use super::apply;
 use super::cluster::{Cluster, NodeId};
 use super::context::TreeContext;
+use super::equal_owners::EqualOwners;
 use super::owner::{ObjectName, Owner, OwnerKind};
 use super::resolve::Resolution;
 use crate::base::namesakes::Namesakes;
@@ -69,6 +70,7 @@ pub struct Tree {
     pub(super) unfollowed: HashSet<PathBuf>,
     pub(super) written_argocd_settings: OnceLock<Option<Object>>,
     pub(super) bootstrap_words: OnceLock<HashSet<String>>,
+    pub(super) equal_owners: OnceLock<EqualOwners>,
 }
 
 impl Tree {
@@ -152,8 +154,7 @@ impl Tree {
 
     /// The nodes that an object stands for, in every cluster.
     pub fn nodes_of<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = NodeId> + 'a {
-        let named = (0..self.clusters.len()).flat_map(|cluster| self.named(cluster, object.name()));
-        named.filter(|&id| self[id].owner.object.value() == object.value())
+        self.equal_owners.get_or_init(|| EqualOwners::of(self)).nodes_of(self, object).iter().copied()
     }
 
     /// What the roots and the owners apply to a cluster, each with the owner if there is one.

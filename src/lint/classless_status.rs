@@ -2,6 +2,7 @@ use super::engine::{Draft, Simulation};
 use crate::catalog::StatusFault;
 use crate::manifest::field;
 use crate::model::finding::{Example, Rule, Severity};
+use crate::model::release::volumes::CLASSLESS_VOLUMES;
 use crate::model::release::{ClassChoice, Id, Waiter};
 
 pub static RULE: Rule = Rule {
@@ -39,8 +40,7 @@ fn check_object(simulation: &Simulation, id: Id) -> Option<Draft> {
     let (is_certain, evidence) = match (&class, rivals) {
         (ClassChoice::NoDefault { certain: true }, _) => {
             // A PersistentVolume without a class can still bind the claim.
-            let has_volume =
-                release.all_known("", "PersistentVolume").any(|volume| volume["spec"]["storageClassName"].is_null());
+            let has_volume = release.knows_key(&CLASSLESS_VOLUMES, "");
             (
                 object.kind() == "PersistentVolumeClaim" && !has_volume,
                 ", and the cluster has no default class".to_owned(),

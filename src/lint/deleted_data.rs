@@ -2,7 +2,10 @@ use crate::catalog::Catalog;
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::{Example, Finding, Label, Rule, Severity};
 use crate::model::needs::Needs;
-use crate::model::release::{Operation, Release, WaitSetup, Waiter};
+use crate::model::release::volumes::{
+    CLASSES_BY_DEFAULT, CLASSES_BY_NAME, VOLUMES_BY_CLAIM, VOLUMES_BY_CLASS, VOLUMES_BY_NAME,
+};
+use crate::model::release::{ObjectLookup, Operation, Release, WaitSetup, Waiter};
 use crate::waiter::pruning::{keeping_annotation, prunes};
 
 pub static RULE: Rule = Rule {
@@ -48,7 +51,7 @@ pub fn check(release: &Release, _: &Needs) -> Vec<Finding> {
     }
     let is_chart = release.objects().iter().any(|object| object.template().is_some());
     let report = |old: &Object| {
-        let loss = loss(&release.settings.catalog, old, |group, kind| release.all_known(group, kind).collect())?;
+        let loss = loss(&release.settings.catalog, old, |lookup, key| release.all_with_key(lookup, key).next())?;
         let namespace = old.namespace().or(unit.namespace.as_deref());
         // Plain files may only have moved to another folder, while a chart's other variants prove nothing.
         let stays = !release.find(old.group(), old.kind(), old.name(), namespace).is_empty()
@@ -83,35 +86,28 @@ pub(super) fn finding(old: &Object, waiter: Waiter, message: String) -> Finding 
     Finding::new(&RULE, Severity::Warning, subject, message).help(help)
 }
 
-/// What is deleted together with an object, as a phrase. `all` gives the objects in sight of a group and a kind.
+/// What is deleted together with an object, as a phrase. `find` gives the first object in sight that has a key.
 pub(super) fn loss<'a>(
     catalog: &'a Catalog,
     object: &Object,
-    all: impl Fn(&'static str, &'static str) -> Vec<&'a Object>,
+    find: impl Fn(&ObjectLookup, &str) -> Option<Object>,
 ) -> Option<&'a str> {
     let listed = catalog.products(|lists| &lists.data_kinds).find(|listed| object.is(&listed.group, &listed.kind))?;
     let is_spared = listed.unless.as_ref().is_some_and(|unless| unless.test(object.value()).unwrap_or(false));
-    let is_retained = object.kind() == "PersistentVolumeClaim" && retains_volume(object, all);
+    let is_retained = object.kind() == "PersistentVolumeClaim" && retains_volume(object, find);
     (!is_spared && !is_retained).then_some(&listed.holds)
 }
 
-fn retains_volume<'a>(claim: &Object, all: impl Fn(&'static str, &'static str) -> Vec<&'a Object>) -> bool {
-    let (class, volume_name) = (&claim["spec"]["storageClassName"], claim["spec"]["volumeName"].text());
-    let is_bound = |volume: &&Object| match volume_name {
-        "" => {
-            volume["spec"]["claimRef"]["name"] == claim.name()
-                || class.is_string() && volume["spec"]["storageClassName"] == *class
-        }
-        name => volume.name() == name,
+fn retains_volume(claim: &Object, find: impl Fn(&ObjectLookup, &str) -> Option<Object>) -> bool {
+    let class = claim["spec"]["storageClassName"].as_str();
+    let volume = match claim["spec"]["volumeName"].text() {
+        "" => find(&VOLUMES_BY_CLAIM, claim.name()).or_else(|| find(&VOLUMES_BY_CLASS, class?)),
+        name => find(&VOLUMES_BY_NAME, name),
     };
     // A volume that was made by hand is retained, unless it says otherwise.
-    if let Some(volume) = all("", "PersistentVolume").into_iter().find(is_bound) {
+    if let Some(volume) = volume {
         return volume["spec"]["persistentVolumeReclaimPolicy"] != "Delete";
     }
-    let is_its_class = |other: &&Object| match class.as_str() {
-        Some(name) => other.name() == name,
-        None => other.annotation("storageclass.kubernetes.io/is-default-class") == Some("true"),
-    };
-    let classes = all("storage.k8s.io", "StorageClass");
-    class == "" || classes.into_iter().find(is_its_class).is_some_and(|class| class["reclaimPolicy"] == "Retain")
+    let known = class.map_or_else(|| find(&CLASSES_BY_DEFAULT, "true"), |name| find(&CLASSES_BY_NAME, name));
+    class == Some("") || known.is_some_and(|known| known["reclaimPolicy"] == "Retain")
 }

@@ -4,7 +4,7 @@ use super::engine::{Draft, Simulation, states};
 use crate::manifest::{Fields, Object, field};
 use crate::model::finding::{Example, Label, Rule, Severity};
 use crate::model::release::pods::Pods;
-use crate::model::release::{Id, Waiter};
+use crate::model::release::{Id, ObjectLookup, Release, Waiter};
 
 pub static RULE: Rule = Rule {
     id: "unhealthy-autoscaler",
@@ -88,19 +88,13 @@ fn lacks_request(simulation: &Simulation, id: Id) -> Option<Draft> {
             pods.containers().filter(runs_on).filter(|(_, _, it)| only.is_none_or(|name| it["name"] == name));
         Some((resource, counted.find(|(_, _, it)| !asks(it) && !asks(pods.spec()))?))
     })?;
-    let supplies = |range: &Object| {
-        let is_here = range.namespace().zip(release.namespace(id)).is_none_or(|(one, other)| one == other);
-        let has_default =
-            |limit: &Value| ["default", "defaultRequest", "max"].iter().any(|key| !limit[key][resource].is_null());
-        is_here && range["spec"]["limits"].items().iter().any(has_default)
-    };
     let failing = json!({"conditions": [
         {"type": "AbleToScale", "status": "True", "reason": "SucceededGetScale"},
         {"type": "ScalingActive", "status": "False", "reason": "FailedGetResourceMetric"},
     ]});
     let judgement = simulation
         .sticks(id, &states::with_status(object, failing))
-        .filter(|_| !release.all_known("", "LimitRange").any(supplies))?;
+        .filter(|_| !has_default_request(release, id, resource))?;
     let name = container["name"].text();
     let claim = format!(
         "will count {object} as failed unless its namespace has a default request: it measures {resource} utilisation, and container {name} of {target} requests no {resource}"
@@ -129,4 +123,23 @@ fn measured(autoscaler: &Object) -> Vec<(&str, Option<&str>)> {
     let by_utilisation =
         sources.filter(|it| it["target"]["type"] == "Utilization" || !it["targetAverageUtilization"].is_null());
     by_utilisation.map(|source| (source["name"].text(), source["container"].as_str())).collect()
+}
+
+/// Whether a LimitRange that may be in the object's namespace gives containers a request for the resource.
+fn has_default_request(release: &Release, id: Id, resource: &str) -> bool {
+    // Each resource is filed alone, for an object whose namespace is unknown, and with the range's namespace.
+    let keys = |range: &Object| {
+        let limits = range["spec"]["limits"].items().iter();
+        let defaults = limits.flat_map(|limit| ["default", "defaultRequest", "max"].map(|key| &limit[key]));
+        let supplied = defaults.flat_map(Fields::entries).filter(|(_, amount)| !amount.is_null());
+        let namespace = range.namespace().unwrap_or_default();
+        supplied.flat_map(|(name, _)| [name.clone(), format!("{name} in {namespace}")]).collect()
+    };
+    let ranges = ObjectLookup { id: "limit ranges by resource", group: "", kind: "LimitRange", keys: &keys };
+    match release.namespace(id) {
+        Some(own) => {
+            [own, ""].iter().any(|namespace| release.knows_key(&ranges, &format!("{resource} in {namespace}")))
+        }
+        None => release.knows_key(&ranges, resource),
+    }
 }

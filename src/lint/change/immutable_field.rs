@@ -38,9 +38,10 @@ spec:
 };
 
 pub fn check(simulation: &Simulation) -> Vec<Draft> {
+    let deletions = deleting_scripts(simulation);
     let changed = super::refused(simulation, ObstacleKind::Mutability)
         .into_iter()
-        .filter(|found| is_written_over(simulation, found.id));
+        .filter(|found| is_written_over(simulation, found.id, &deletions));
     let mut drafts: Vec<Draft> = changed.map(|found| immutable(simulation, found.id, &found.items)).collect();
     let deployments = simulation.release.of_kind("apps", "Deployment");
     let switches: Vec<Draft> = deployments.filter_map(|(id, _)| switch_to_recreate(simulation, id)).collect();
@@ -49,22 +50,20 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
     drafts
 }
 
-fn is_written_over(simulation: &Simulation, id: Id) -> bool {
-    let writing = &simulation.writing;
+/// `deletions` are the [`deleting_scripts`]. One that names the object or its kind deletes it first.
+fn is_written_over(simulation: &Simulation, id: Id, deletions: &[String]) -> bool {
+    let (writing, object) = (&simulation.writing, simulation.release.object(id));
     simulation.upgrade.schedule.present[id]
         && !matches!(writing.method(id), Method::Recreate | Method::Create)
         && !writing.keeps_live_fields(id)
-        && !is_deleted_by_hook(simulation, id)
+        && !deletions.iter().any(|line| line.contains(object.name()) || line.contains(&object.kind().to_lowercase()))
 }
 
-/// Whether an upgrade hook runs a `delete` naming the object or its kind, the usual workaround for an immutable field.
-fn is_deleted_by_hook(simulation: &Simulation, id: Id) -> bool {
-    let object = simulation.release.object(id);
+/// The scripts of the upgrade hooks that run a `delete`, the usual workaround for an immutable field, in lower case.
+fn deleting_scripts(simulation: &Simulation) -> Vec<String> {
     let hooks = super::upgrade_hooks(simulation).filter_map(|hook| Pods::of(simulation.release.object(hook)));
-    let mut scripts = hooks.flat_map(Pods::containers).map(|(_, _, container)| script(container).to_lowercase());
-    scripts.any(|line| {
-        line.contains("delete") && (line.contains(object.name()) || line.contains(&object.kind().to_lowercase()))
-    })
+    let scripts = hooks.flat_map(Pods::containers).map(|(_, _, container)| script(container).to_lowercase());
+    scripts.filter(|line| line.contains("delete")).collect()
 }
 
 fn immutable(simulation: &Simulation, id: Id, obstacles: &[&Obstacle]) -> Draft {

@@ -2,6 +2,7 @@
 
 pub mod chain;
 mod draft;
+mod field_changes;
 mod grading;
 mod merge;
 mod reorder;

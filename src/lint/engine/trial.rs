@@ -9,8 +9,9 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
+use super::field_changes::FieldChanges;
 use super::{Draft, Verdicts};
-use crate::manifest::{Edit, FieldChange, FieldPath, Object, ObjectRef, OriginKey, field};
+use crate::manifest::{Edit, FieldPath, Object, ObjectRef, OriginKey, field};
 use crate::model::finding::{Fix, Safety, Severity};
 use crate::model::needs::Needs;
 use crate::model::release::pods::Pods;
@@ -262,22 +263,20 @@ impl Trial<'_> {
 
         let mut changes = self.state.changes;
         let mut values: HashMap<usize, Value> = HashMap::default();
-        let mut written: HashMap<(usize, &FieldPath), Vec<(&FieldChange, &Fix)>> = HashMap::default();
+        let mut written: HashMap<(usize, &FieldPath), FieldChanges> = HashMap::default();
         let mut made = Vec::new();
         for (key, fix) in batch {
             let edits: Vec<(usize, &Edit)> =
                 fix.edits.iter().filter_map(|edit| Some((target(&edit.object)?, edit))).collect();
-            let rival = edits.iter().find_map(|&(position, edit)| {
-                let earlier = written.get(&(position, &edit.field))?;
-                earlier.iter().find(|(change, _)| clashes(change, &edit.change)).map(|(_, rival)| *rival)
-            });
+            let rival = edits
+                .iter()
+                .find_map(|&(position, edit)| written.get(&(position, &edit.field))?.rival_of(&edit.change));
             made.push((*key, rival.unwrap_or(fix).clone()));
             for (position, edit) in edits.into_iter().filter(|_| rival.is_none()) {
-                let earlier = written.entry((position, &edit.field)).or_default();
                 let value = values.entry(position).or_insert_with(|| objects[position].value().clone());
-                let is_there = matches!(&edit.change, FieldChange::Append(item) if edit.field.find(value).and_then(Value::as_array).is_some_and(|items| items.contains(item)));
-                if earlier.iter().all(|(change, _)| **change != edit.change) && !is_there {
-                    earlier.push((&edit.change, fix));
+                let earlier =
+                    written.entry((position, &edit.field)).or_insert_with(|| FieldChanges::new(edit.field.find(value)));
+                if earlier.add(&edit.change, fix) {
                     edit.apply_to(value);
                     changes.note(edit, position == owner);
                 }
@@ -301,16 +300,6 @@ impl Trial<'_> {
             return super::drafts(&release, &Needs::of(&release), setup, verdicts);
         }
         super::drafts(&release.annotated(unit), needs, setup, verdicts)
-    }
-}
-
-/// Whether two changes conflict: different values for one field, or different health expressions for one kind.
-fn clashes(one: &FieldChange, other: &FieldChange) -> bool {
-    match (one, other) {
-        (FieldChange::Append(one), FieldChange::Append(other)) => {
-            one != other && one["kind"] == other["kind"] && one["apiVersion"] == other["apiVersion"]
-        }
-        _ => one != other,
     }
 }
 

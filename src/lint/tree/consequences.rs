@@ -1,6 +1,6 @@
 //! Says of a finding how its object comes to be deployed, and what else it holds up.
 
-use super::graph::Bond;
+use super::graph::{Bond, WaitEdge};
 use super::{TreeView, contested_object, short_parent_timeout, unwaited_dependency};
 use crate::gitops::NodeId;
 use crate::lint::registry::{RuleCheck, rules_where};
@@ -75,8 +75,9 @@ impl TreeView<'_> {
     }
 
     fn describe_consequences(&self, id: NodeId) -> Vec<String> {
-        let mut lines = self.held_up(id);
-        let waiting = self.graph.held_up_by(&[id]).into_iter().filter(|edge| edge.bond == Bond::Waits);
+        let held = self.graph.held_up_by(&[id]);
+        let mut lines = self.describe_held(&held);
+        let waiting = held.into_iter().filter(|edge| edge.bond == Bond::Waits);
         for owner in [id].into_iter().chain(waiting.map(|edge| edge.from)).map(|id| &self.tree[id].owner) {
             if let (Some(setting), Some(timeout)) = (owner.endless_retry(), owner.timeout()) {
                 lines.push(format!(
@@ -90,7 +91,10 @@ impl TreeView<'_> {
     }
 
     fn held_up(&self, id: NodeId) -> Vec<String> {
-        let held = self.graph.held_up_by(&[id]);
+        self.held_up.get(&id, || self.describe_held(&self.graph.held_up_by(&[id])))
+    }
+
+    fn describe_held(&self, held: &[WaitEdge]) -> Vec<String> {
         let shown = if held.len() > MAX_LINES { MAX_LINES - 1 } else { held.len() };
         let key = |id: NodeId| &self.tree[id].owner.key;
         let mut lines: Vec<String> = held[..shown]

@@ -48,7 +48,7 @@ fn of_object(
     object: &Object,
 ) -> Option<Finding> {
     let (old, catalog) = (&change.base[by], &view.settings.catalog);
-    let loss = loss(catalog, object, |_, kind| base.providers(old.target).of_kind(kind).map(|it| it.object).collect())?;
+    let loss = loss(catalog, object, |lookup, key| base.providers(old.target).with_key(lookup, key))?;
     let mut key = ObjectName::of(object, change.base.namespace_of(Some(by)));
     if catalog.entry(object.group(), object.kind()).is_some_and(|entry| entry.scope == ResourceScope::Cluster) {
         key.namespace.clear();

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 
-use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::gitops::{NodeId, ObjectName, OwnerKind, Tree};
@@ -72,11 +71,12 @@ impl WaitGraph {
 
     /// For each node that is held up while the `stuck` ones are not ready, the edge by which it is, nearest first.
     pub fn held_up_by(&self, stuck: &[NodeId]) -> Vec<WaitEdge> {
-        let mut seen: HashSet<NodeId> = stuck.iter().copied().collect();
+        let mut is_seen = vec![false; self.incoming.len()];
+        stuck.iter().for_each(|&id| is_seen[id] = true);
         let mut pending: VecDeque<NodeId> = stuck.iter().copied().collect();
         let mut held = Vec::new();
         while let Some(id) = pending.pop_front() {
-            for edge in self.incoming[id].iter().filter(|edge| seen.insert(edge.from)) {
+            for edge in self.incoming[id].iter().filter(|edge| !std::mem::replace(&mut is_seen[edge.from], true)) {
                 held.push(*edge);
                 pending.push_back(edge.from);
             }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::TreeView;
 use super::providers::Provider;
 use super::references::{ClusterReference, ReferenceRole, SOURCE_KINDS};
 use super::unseen_providers::UnseenProvider;
+use crate::base::namesakes::Namesakes;
 use crate::gitops::{Fate, Node, NodeId, ObjectName, TreeChange, UndeployedObject};
 use crate::manifest::{Object, field};
 use crate::model::finding::Label;
@@ -19,6 +20,9 @@ pub struct BaseView<'a> {
     pub change: &'a TreeChange<'a>,
     pub view: TreeView<'a>,
 }
+
+/// An object that no owner deploys, with its own key or with that of something which it makes.
+pub type NamedUndeployed<'a> = (ObjectName, &'a UndeployedObject<'a>);
 
 pub struct LostObject<'a> {
     /// The object as the base has it, or the one whose controller created it.
@@ -48,12 +52,8 @@ impl<'a> TreeView<'a> {
             lost.map(|provider| LostObject { origin: provider.object, fate: self.fate(change, cluster, provider) });
         lost.min_by_key(|lost| lost.fate).or_else(|| {
             let is_setting = target.kind == "AppProject" || SOURCE_KINDS.contains(&target.kind.as_str());
-            let old = self.written(&change.undeployed_at_base, target).find(|old| is_setting && !old.is_unlisted)?;
-            let fate = if self.written(&change.undeployed, target).next().is_some() {
-                Fate::Kept
-            } else {
-                Fate::DeletedWithRoot
-            };
+            let old = base.written(target).find(|old| is_setting && !old.is_unlisted)?;
+            let fate = if self.written(target).next().is_some() { Fate::Kept } else { Fate::DeletedWithRoot };
             Some(LostObject { origin: old.object, fate })
         })
     }
@@ -76,22 +76,35 @@ impl<'a> TreeView<'a> {
         }
     }
 
-    /// Those of `objects` that may be the target, or make it. An overlay may yet give one its namespace.
-    pub(super) fn written(
-        &self,
-        objects: &'a [UndeployedObject<'a>],
-        target: &ObjectName,
-    ) -> impl Iterator<Item = &'a UndeployedObject<'a>> {
-        let makes_it = |object: &Object| {
-            let entry = self.settings.catalog.entry(object.group(), object.kind());
-            let links = entry.iter().flat_map(|entry| &entry.provides).filter(|link| link.kinds.contains(&target.kind));
-            let mut made = links.flat_map(|link| link_targets(link, object, object.namespace()));
-            made.any(|it| ObjectName::new(&target.kind, &it.namespace.unwrap_or_default(), &it.name).may_be(target))
-        };
-        objects.iter().filter(move |UndeployedObject { object, .. }| {
-            object.name() == target.name && ObjectName::of(object, None).may_be(target)
-                || !is_built_in(object.group()) && makes_it(object)
-        })
+    /// The undeployed objects that may be the target, or make it. An overlay may yet give one its namespace.
+    pub(super) fn written(&self, target: &ObjectName) -> impl Iterator<Item = &'a UndeployedObject<'a>> {
+        let by_name = self.undeployed_by_name.get_or_init(|| {
+            let mut by_name: HashMap<_, Namesakes<NamedUndeployed>> = HashMap::default();
+            for undeployed in self.undeployed {
+                for key in self.made_by(undeployed.object).into_iter().chain([ObjectName::of(undeployed.object, None)])
+                {
+                    let namesakes = by_name.entry((key.kind.clone(), key.name.clone())).or_default();
+                    namesakes.push(&key.namespace.clone(), (key, undeployed));
+                }
+            }
+            by_name
+        });
+        let namesakes = by_name.get(&(target.kind.clone(), target.name.clone())).into_iter();
+        let candidates = namesakes.flat_map(|namesakes| namesakes.candidates(&target.namespace));
+        candidates.filter(|(key, _)| key.may_be(target)).map(|(_, undeployed)| *undeployed)
+    }
+
+    /// What the controller of a custom resource creates for it.
+    fn made_by(&self, object: &Object) -> Vec<ObjectName> {
+        let entry = self.settings.catalog.entry(object.group(), object.kind()).filter(|_| !is_built_in(object.group()));
+        let mut made = Vec::new();
+        for link in entry.iter().flat_map(|entry| &entry.provides) {
+            for target in link_targets(link, object, object.namespace()) {
+                let namespace = target.namespace.unwrap_or_default();
+                made.extend(link.kinds.iter().map(|kind| ObjectName::new(kind, &namespace, &target.name)));
+            }
+        }
+        made
     }
 
     /// Whether something that the change brings, or a file that is applied by hand, may provide a lost object.
@@ -118,7 +131,7 @@ impl<'a> TreeView<'a> {
             !it.is_unlisted && self.tree.context.written_in(it.object).is_some_and(|file| !change.base.claims(&file))
         };
         self.unseen_provider(reference, is_newly_unseen, is_new) > UnseenProvider::None
-            || self.written(&change.undeployed, &reference.target).any(is_applied_by_hand)
+            || self.written(&reference.target).any(is_applied_by_hand)
             || (0..self.tree.clusters.len()).any(has_gained_it)
     }
 

@@ -30,14 +30,15 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 use graph::WaitGraph;
 use hints::ProviderHints;
-use losses::BaseView;
+use losses::{BaseView, NamedUndeployed};
 use order::EventOrder;
 use providers::Providers;
 use references::ReferenceRole;
 
 use super::registry::{RULES, RuleCheck};
 use crate::base::memo::Memo;
-use crate::gitops::{NodeId, ObjectName, Tree, TreeChange};
+use crate::base::namesakes::Namesakes;
+use crate::gitops::{NodeId, ObjectName, Tree, TreeChange, UndeployedObject};
 use crate::manifest::FieldPath;
 use crate::model::finding::{Finding, Label, Rule, Severity};
 use crate::model::release::Settings;
@@ -55,6 +56,11 @@ pub struct TreeView<'a> {
     unseen: Vec<OnceLock<Vec<Option<NodeId>>>>,
     /// For each node, what is said of it while it is stuck.
     consequences: Memo<NodeId, Vec<String>>,
+    held_up: Memo<NodeId, Vec<String>>,
+    /// In either revision of a change, the objects in the files that no owner deploys.
+    undeployed: &'a [UndeployedObject<'a>],
+    /// By their own kind and name, and by those of what they make.
+    undeployed_by_name: OnceLock<HashMap<(String, String), Namesakes<NamedUndeployed<'a>>>>,
     base: Option<Box<BaseView<'a>>>,
 }
 
@@ -71,14 +77,26 @@ impl<'a> TreeView<'a> {
             hints: for_each_cluster(tree),
             unseen: for_each_cluster(tree),
             consequences: Memo::default(),
+            held_up: Memo::default(),
+            undeployed: &[],
+            undeployed_by_name: OnceLock::new(),
             base: None,
         }
     }
 
     /// With a change, the rules also report what it breaks or deletes.
     pub fn after(self, change: Option<&'a TreeChange<'a>>) -> Self {
-        let base = change.map(|change| Box::new(BaseView { change, view: Self::new(change.base, self.settings) }));
-        Self { base, ..self }
+        let base = change.map(|change| {
+            Box::new(BaseView {
+                change,
+                view: Self::new(change.base, self.settings).with_undeployed(&change.undeployed_at_base),
+            })
+        });
+        Self { base, ..self }.with_undeployed(change.map_or(&[], |change| &change.undeployed))
+    }
+
+    fn with_undeployed(self, undeployed: &'a [UndeployedObject<'a>]) -> Self {
+        Self { undeployed, ..self }
     }
 
     fn change(&self) -> Option<&'a TreeChange<'a>> {

@@ -10,7 +10,7 @@ use crate::base::namesakes::Namesakes;
 use crate::base::spelling::{SpellingIndex, closest};
 use crate::gitops::{NodeId, ObjectName};
 use crate::manifest::{Fields, Object};
-use crate::model::release::link_targets;
+use crate::model::release::{LookupIndexes, ObjectLookup, link_targets};
 
 #[derive(Clone)]
 pub struct Provider<'a> {
@@ -22,7 +22,10 @@ pub struct Provider<'a> {
 }
 
 #[derive(Default)]
-pub struct Providers<'a>(HashMap<String, ProvidersOfKind<'a>>);
+pub struct Providers<'a> {
+    by_kind: HashMap<String, ProvidersOfKind<'a>>,
+    lookups: LookupIndexes,
+}
 
 #[derive(Default)]
 struct ProvidersOfKind<'a> {
@@ -77,7 +80,7 @@ impl<'a> Providers<'a> {
     }
 
     fn add(&mut self, key: ObjectName, object: &'a Object, by: Option<NodeId>) {
-        let (of_kind, namespace) = (self.0.entry(key.kind.clone()).or_default(), key.namespace.clone());
+        let (of_kind, namespace) = (self.by_kind.entry(key.kind.clone()).or_default(), key.namespace.clone());
         let provider = Provider { key, object, by };
         if provider.key.is_unresolved() {
             of_kind.unresolved.push(provider.clone());
@@ -87,7 +90,7 @@ impl<'a> Providers<'a> {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Provider<'a>> {
-        self.0.values().flat_map(|of_kind| of_kind.by_name.values()).flat_map(Namesakes::all)
+        self.by_kind.values().flat_map(|of_kind| of_kind.by_name.values()).flat_map(Namesakes::all)
     }
 
     pub fn of_key(&self, key: &ObjectName) -> impl Iterator<Item = &Provider<'a>> {
@@ -102,22 +105,27 @@ impl<'a> Providers<'a> {
     }
 
     pub fn of_kind(&self, kind: &str) -> impl Iterator<Item = &Provider<'a>> {
-        self.0.get(kind).into_iter().flat_map(|of_kind| of_kind.by_name.values()).flat_map(Namesakes::all)
+        self.by_kind.get(kind).into_iter().flat_map(|of_kind| of_kind.by_name.values()).flat_map(Namesakes::all)
+    }
+
+    /// The first object that has this key.
+    pub fn with_key(&self, lookup: &ObjectLookup, key: &str) -> Option<Object> {
+        self.lookups.get(lookup, key, self.of_kind(lookup.kind).map(|provider| provider.object)).first().cloned()
     }
 
     /// The names of those of a kind that one node provides.
     pub fn applied_by(&self, kind: &str, id: NodeId) -> &[String] {
-        self.0.get(kind).and_then(|of_kind| of_kind.names_by_node.get(&Some(id))).map_or(&[], Vec::as_slice)
+        self.by_kind.get(kind).and_then(|of_kind| of_kind.names_by_node.get(&Some(id))).map_or(&[], Vec::as_slice)
     }
 
     /// Those of a kind whose name or namespace holds a variable.
     pub fn unresolved(&self, kind: &str) -> &[Provider<'a>] {
-        self.0.get(kind).map_or(&[], |of_kind| &of_kind.unresolved)
+        self.by_kind.get(kind).map_or(&[], |of_kind| &of_kind.unresolved)
     }
 
     /// The one of the key's kind and namespace whose name the key's is a typo of.
     pub fn closest(&self, key: &ObjectName) -> Option<&Provider<'a>> {
-        let of_kind = self.0.get(&key.kind)?;
+        let of_kind = self.by_kind.get(&key.kind)?;
         let namespaces = if key.namespace.is_empty() { vec![None] } else { vec![Some(&*key.namespace), Some("")] };
         let names = namespaces.into_iter().filter_map(|namespace| of_kind.spelling(namespace)?.closest(&key.name));
         let meant = ObjectName { name: closest(&key.name, names)?.to_owned(), ..key.clone() };
@@ -130,6 +138,6 @@ impl<'a> Providers<'a> {
     }
 
     fn named(&self, key: &ObjectName) -> Option<&Namesakes<Provider<'a>>> {
-        self.0.get(&key.kind)?.by_name.get(&key.name)
+        self.by_kind.get(&key.kind)?.by_name.get(&key.name)
     }
 }

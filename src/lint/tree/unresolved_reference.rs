@@ -159,9 +159,8 @@ fn of_new(
     revisions: &NodeReferences,
 ) -> Option<Finding> {
     let (tree, ClusterReference { id, cluster, target, .. }) = (view.tree, reference);
-    let change = view.change()?;
     let is_in_other_tree = |other: usize| view.may_be_one_cluster(*cluster, other) && view.providers(other).has(target);
-    if view.written(&change.undeployed, target).any(|it| !it.is_unlisted)
+    if view.written(target).any(|it| !it.is_unlisted)
         || tree.is_named_by_bootstrap(&target.name)
         || (0..tree.clusters.len()).any(is_in_other_tree)
     {
@@ -219,11 +218,11 @@ impl<'a> NodeReferences<'a> {
 
 /// Whether the same field named an object that the base provides, and that the holder no longer names.
 fn was_met(view: &TreeView, reference: &ClusterReference, revisions: &NodeReferences) -> bool {
-    let Some(BaseView { change, view: base }) = view.base.as_deref() else { return false };
+    let Some(BaseView { view: base, .. }) = view.base.as_deref() else { return false };
     let holder = holder_name(reference);
     revisions.at_base.get(&(holder, reference.field.clone())).is_some_and(|old| {
         let is_provided = base.providers(old.cluster).has(&old.target)
-            || view.written(&change.undeployed_at_base, &old.target).any(|it| !it.is_unlisted)
+            || base.written(&old.target).any(|it| !it.is_unlisted)
             || closest(&reference.target.name, [&*old.target.name]).is_some();
         is_provided && !revisions.now.contains(&(holder, old.target.clone()))
     })
@@ -276,8 +275,7 @@ impl TargetOrigins {
             if family(&target.kind) != family(&reference.target.kind) || *role == ReferenceRole::Credential {
                 continue;
             }
-            if base.providers(cluster).has(target) || view.written(&change.undeployed_at_base, target).next().is_some()
-            {
+            if base.providers(cluster).has(target) || base.written(target).next().is_some() {
                 origins.provided += 1;
             } else if !base.is_preinstalled(target) && !is_made_up(target) && !unseen.contains(&*target.namespace) {
                 origins.unprovided += 1;
@@ -299,8 +297,7 @@ impl Intended {
             label: Label::new(object, field!["metadata", "name"], text),
             help,
         };
-        let undeployed = view.change().map_or(&[][..], |change| &change.undeployed);
-        if let Some(unlisted) = view.written(undeployed, target).find(|it| it.is_unlisted) {
+        if let Some(unlisted) = view.written(target).find(|it| it.is_unlisted) {
             let help = "Add its file to the `resources` of the kustomization beside it.".to_owned();
             return Some(new(unlisted.object, "no kustomization lists this", help));
         }

@@ -8,7 +8,9 @@ use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::base::spelling::did_you_mean;
 use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::finding::Label;
+use crate::model::release::ObjectLookup;
 use crate::model::release::pods::Pods;
+use crate::model::release::volumes::{CLASSLESS_VOLUMES, VOLUMES_BY_CLASS};
 use crate::model::release::{Id, Scoped};
 
 const STORAGE: &str = "storage.k8s.io";
@@ -55,7 +57,8 @@ impl<'a> ObstacleFinder<'_, 'a> {
             let has_volume = || {
                 !spec["volumeName"].text().is_empty()
                     || volumes.is_some_and(|classes| classes.contains(name))
-                    || release.all_known("", "PersistentVolume").any(|it| it["spec"]["storageClassName"].text() == name)
+                    || release.knows_key(&VOLUMES_BY_CLASS, name)
+                    || name.is_empty() && release.knows_key(&CLASSLESS_VOLUMES, "")
             };
             // Only claim templates: `classless-status` reports a standalone claim with no default class.
             let lacks_default = || {
@@ -117,19 +120,25 @@ impl<'a> ObstacleFinder<'_, 'a> {
         // A `WaitForFirstConsumer` class may provision a node-local volume, which draws later pods to that node.
         let may_be_local = class.is_some_and(|it| it["volumeBindingMode"] == "WaitForFirstConsumer")
             && !catalog.mentions(provisioner, |lists| &lists.network_disks);
-        let may_serve = |volume: &&Object| match claim["spec"]["volumeName"].as_str() {
-            Some(named) => volume.name() == named,
-            None => volume["spec"]["storageClassName"].text() == name,
-        };
         let is_unattached = |volume: &Object| {
             let spec = &volume["spec"];
             ["local", "hostPath", "nfs", "cephfs", "azureFile"].iter().any(|key| spec[key].is_object())
                 || is_uncontended(spec["csi"]["driver"].text())
         };
-        may_be_local
-            || is_uncontended(name)
-            || is_uncontended(provisioner)
-            || release.all_known("", "PersistentVolume").filter(may_serve).any(is_unattached)
+        let keys = |volume: &Object| {
+            let class = volume["spec"]["storageClassName"].text();
+            if is_unattached(volume) {
+                vec![format!("name {}", volume.name()), format!("class {class}")]
+            } else {
+                Vec::new()
+            }
+        };
+        let unattached = ObjectLookup { id: "unattached volumes", keys: &keys, ..VOLUMES_BY_CLASS };
+        let wanted = match claim["spec"]["volumeName"].as_str() {
+            Some(named) => format!("name {named}"),
+            None => format!("class {name}"),
+        };
+        may_be_local || is_uncontended(name) || is_uncontended(provisioner) || release.knows_key(&unattached, &wanted)
     }
 
     /// Finds an exclusive claim mounted by several replicas, or by a run-once pod while a workload holds it.

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use smol_str::SmolStr;
 
 use super::view::{CRD_GROUP, CRD_KIND, defined_by};
+use super::{LookupIndexes, ObjectLookup};
 use crate::base::memo::locked;
 use crate::base::namesakes::Namesakes;
 use crate::manifest::Object;
@@ -27,6 +28,7 @@ pub struct OtherObjects {
     by_kind_and_namespace: HashMap<(SmolStr, SmolStr), Vec<Object>>,
     /// By the group and the kind that they define.
     crds: HashMap<(SmolStr, SmolStr), Vec<Object>>,
+    lookups: LookupIndexes,
     /// Further objects, which come after these. Many clusters share them, and so their indexes.
     shared: Option<Arc<Self>>,
     sought: Option<SoughtObjects>,
@@ -91,6 +93,11 @@ impl OtherObjects {
     fn namesakes<'a>(&'a self, kind: &str, name: &str) -> impl Iterator<Item = &'a Namesakes<Object>> + use<'a> {
         let key = (kind.into(), name.into());
         self.layers().filter_map(move |layer| layer.by_kind_and_name.get(&key))
+    }
+
+    /// Those of [`OtherObjects::of_kind`] that have this key.
+    pub fn with_key(&self, lookup: &ObjectLookup, key: &str) -> Arc<[Object]> {
+        self.lookups.get(lookup, key, self.of_kind(lookup.group, lookup.kind))
     }
 
     /// The CRDs that define a kind.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::pods::Pods;
-use super::{Scoped, Settings, Unit, selector};
+use super::{LookupIndexes, ObjectLookup, Scoped, Settings, Unit, selector};
 use crate::base::memo::Memo;
 use crate::base::parallel::Spread;
 use crate::catalog::{self, Entry, GroupKind, ProductLists, ResourceScope, StatusFault, Trait};
@@ -45,6 +45,9 @@ pub(super) struct ReleaseIndex<'a> {
     pub previous_by_name: Scoped<'a, (&'a str, &'a str)>,
     /// The unit's own CRDs, by the group and kind that they define.
     crds: HashMap<(&'a str, &'a str), Vec<Id>>,
+    lookups: LookupIndexes,
+    /// The workloads behind each Service.
+    backends: Memo<Id, Vec<Id>>,
     /// The names of the default classes, by their kind.
     pub default_classes: Memo<String, Vec<String>>,
     /// For each object, the indexes of the traits in its catalogue entry that apply to it.
@@ -187,6 +190,17 @@ impl<'a> Release<'a> {
         own.chain(self.unit.other_objects.named(group, kind, name))
     }
 
+    /// Those of [`Release::all_known`] that have this key.
+    pub fn all_with_key(&self, lookup: &ObjectLookup, key: &str) -> impl Iterator<Item = Object> + use<> {
+        let own = self.of_kind(lookup.group, lookup.kind).map(|(_, object)| object);
+        let lists = [self.index.lookups.get(lookup, key, own), self.unit.other_objects.with_key(lookup, key)];
+        lists.into_iter().flat_map(|list| (0..list.len()).map(move |position| list[position].clone()))
+    }
+
+    pub fn knows_key(&self, lookup: &ObjectLookup, key: &str) -> bool {
+        self.all_with_key(lookup, key).next().is_some()
+    }
+
     /// Whether the unit or the rest of its repository has an object of any kind on one list of products.
     pub fn sees_any(&self, list: fn(&ProductLists) -> &Vec<GroupKind>) -> bool {
         self.settings.catalog.products(list).any(|listed| self.all_known(&listed.group, &listed.kind).next().is_some())
@@ -216,10 +230,12 @@ impl<'a> Release<'a> {
 
     /// The long-running workloads that a Service selects.
     pub fn behind(&self, service: Id) -> Vec<Id> {
-        let selector = serde_json::json!({"matchLabels": self.object(service)["spec"]["selector"]});
-        let mut found = self.selected(&selector, self.namespace(service));
-        found.retain(|&id| Pods::of(self.object(id)).is_some_and(|pods| !pods.run_once()));
-        found
+        self.index.backends.get(&service, || {
+            let selector = serde_json::json!({"matchLabels": self.object(service)["spec"]["selector"]});
+            let mut found = self.selected(&selector, self.namespace(service));
+            found.retain(|&id| Pods::of(self.object(id)).is_some_and(|pods| !pods.run_once()));
+            found
+        })
     }
 
     /// The Services that match a reference with `name` and `namespace`, and the workloads behind them.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::catalog::fill;
 use crate::manifest::{FieldPath, Fields, Object, field};
 use crate::model::release::references::{entry, has_key};
-use crate::model::release::{Id, Release};
+use crate::model::release::{Id, ObjectLookup, Release};
 
 /// The label by which a Secret gives Argo CD a repository or a cluster.
 pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
@@ -86,8 +86,8 @@ impl<'r> Project<'r> {
                 pattern.starts_with('!') || !is_literal(pattern) || matches(&bare_url(pattern), &bare_url(url))
             };
             let how = "does not list its repository in `sourceRepos`".to_owned();
-            let is_scoped = |secret: &Object| {
-                !secret["sops"].is_null() || entry(secret, "url").is_none_or(|scoped| admits(&scoped))
+            let is_scoped = |secret: Object| {
+                !secret["sops"].is_null() || entry(&secret, "url").is_none_or(|scoped| admits(&scoped))
             };
             let is_allowed = self.spec["sourceRepos"].texts().any(admits) || self.secrets("repository").any(is_scoped);
             (!is_allowed).then(|| (field.join(field!["repoURL"]), "sourceRepos", how))
@@ -95,12 +95,17 @@ impl<'r> Project<'r> {
     }
 
     /// The Secrets that give this project a repository or a cluster of its own. An encrypted one may do so.
-    fn secrets(&self, secret_type: &str) -> impl Iterator<Item = &Object> {
-        self.release.all_known("", "Secret").filter(move |secret| {
-            let is_named = entry(secret, "project").is_some_and(|project| project == self.object.name());
-            let is_hidden = !secret["sops"].is_null() && has_key(secret, "project");
-            secret.label(SECRET_TYPE) == Some(secret_type) && (is_named || is_hidden)
-        })
+    fn secrets(&self, secret_type: &str) -> impl Iterator<Item = Object> {
+        let keys = |secret: &Object| {
+            let Some(secret_type) = secret.label(SECRET_TYPE) else { return Vec::new() };
+            if !secret["sops"].is_null() && has_key(secret, "project") {
+                return vec![secret_type.to_owned()];
+            }
+            Vec::from_iter(entry(secret, "project").map(|project| format!("{secret_type} of {project}")))
+        };
+        let secrets = ObjectLookup { id: "secrets by project", group: "", kind: "Secret", keys: &keys };
+        let named = self.release.all_with_key(&secrets, &format!("{secret_type} of {}", self.object.name()));
+        named.chain(self.release.all_with_key(&secrets, secret_type))
     }
 
     fn own_namespace(&self) -> Option<&str> {

@@ -1,6 +1,8 @@
 //! Flux's `healthCheckExprs`, as in fluxcd/pkg runtime v0.110.1.
 
+use foldhash::HashMap;
 use serde_json::Value;
+use smol_str::SmolStr;
 
 use super::Verdict::{Fail, Pass, Unknown, Wait};
 use super::live::{StatusView, not_observed};
@@ -16,33 +18,34 @@ const TESTS: [(&str, Verdict); 3] = [("inProgress", Wait), ("failed", Fail), ("c
 #[derive(Clone, Debug, Default)]
 pub struct HealthExprs {
     checks: Vec<CompiledCheck>,
+    /// The first entry for each group and kind. The kind is empty if the entry covers every kind of the group.
+    positions: HashMap<(SmolStr, SmolStr), usize>,
 }
 
 #[derive(Clone, Debug)]
 struct CompiledCheck {
-    group: String,
-    /// Empty if the entry covers every kind of the group.
-    kind: String,
     tests: Vec<(&'static str, Verdict, Expr)>,
 }
 
 impl HealthExprs {
     pub fn new(list: &Value) -> Self {
         let check = |entry: &Value| CompiledCheck {
-            group: group_of(entry).to_owned(),
-            kind: entry["kind"].text().to_owned(),
             tests: TESTS
                 .into_iter()
                 .filter(|(name, _)| !entry[name].text().is_empty())
                 .map(|(name, verdict)| (name, verdict, entry[name].text().into()))
                 .collect(),
         };
-        Self { checks: list.items().iter().map(check).collect() }
+        let mut positions = HashMap::default();
+        for (position, entry) in list.items().iter().enumerate() {
+            positions.entry((group_of(entry).into(), entry["kind"].text().into())).or_insert(position);
+        }
+        Self { checks: list.items().iter().map(check).collect(), positions }
     }
 
     /// The position in the list of the entry that governs this kind.
     pub fn position(&self, group: &str, kind: &str) -> Option<usize> {
-        let find = |kind: &str| self.checks.iter().position(|check| check.group == group && check.kind == kind);
+        let find = |kind: &str| self.positions.get(&(group.into(), kind.into())).copied();
         find(kind).or_else(|| find(""))
     }
 
