@@ -97,10 +97,167 @@ fn baseline(folder: &Path, count: usize) {
 
 fn branch(folder: &Path, count: usize) {
     one_file(folder, count);
+    commit(folder);
+    one_file(folder, 2 * count);
+}
+
+fn commit(folder: &Path) {
     for words in ["init", "add .", "-c user.name=bench -c user.email=bench@example.com commit -m base"] {
         run(Command::new("git").args(words.split(' ')).current_dir(folder), "").expect_code(0);
     }
-    one_file(folder, 2 * count);
+}
+
+const DEPLOYMENT: &str = "---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app-#, namespace: web, labels: {app: app-#}}
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: app-#}}
+  template:
+    metadata: {labels: {app: app-#}}
+    spec:
+      tolerations: [{key: pool, value: pool-#}]
+      containers: [{name: main, image: example/app, envFrom: [{secretRef: {name: key-#}}]}]
+      volumes: [{name: data, persistentVolumeClaim: {claimName: data-#}}]
+";
+
+const SECRET: &str = "---\n{apiVersion: v1, kind: Secret, metadata: {name: key-#, namespace: web}}\n";
+
+const CLAIM: &str = "---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data-#, namespace: web}
+spec: {storageClassName: disk-#, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+";
+
+const VOLUME: &str = "---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: disk-#}
+spec: {storageClassName: disk-#, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: ebs, volumeHandle: disk-#}}
+";
+
+const CRD: &str = "---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: widgets.team-#.example.com}
+spec:
+  group: team-#.example.com
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+";
+
+const WIDGET: &str = "---\n{apiVersion: team-#.example.com/v1, kind: Widget, metadata: {name: one, namespace: web}}\n";
+
+const NODE: &str = "---
+apiVersion: v1
+kind: Node
+metadata: {name: node-#}
+spec: {taints: [{key: pool, value: pool-#, effect: NoSchedule}]}
+";
+
+/// Writes `count` files. Each has its number in place of `#`, in its path and in its text.
+fn numbered(folder: &Path, count: usize, path: &str, text: &str) {
+    for index in (0..count).map(|index| index.to_string()) {
+        write(folder, &path.replace('#', &index), &text.replace('#', &index));
+    }
+}
+
+/// A Kustomization whose `spec` has these further fields, in flow style.
+fn kustomization_with(fields: &str) -> String {
+    KUSTOMIZATION.replace("prune: true", &format!("prune: true, {fields}"))
+}
+
+fn one_kustomization(folder: &Path, owner: &str, objects: &str) {
+    write(folder, "clusters/live/all.yaml", &repeated(1, owner));
+    write(folder, "apps/0/all.yaml", objects);
+}
+
+fn rival_files(folder: &Path, count: usize) {
+    numbered(folder, count, "#.yaml", &repeated(1, INGRESS));
+}
+
+fn name_globs(folder: &Path, count: usize) {
+    one_file(folder, count);
+    let (ignores, policies) = ("- objects: [Ingress/site-#-*]\n", "  Ingress/*-old-#: skip\n");
+    let config = format!("ignore:\n{}policies:\n{}", repeated(count, ignores), repeated(count, policies));
+    write(folder, ".waitlint.yaml", &config);
+}
+
+fn tainted_nodes(folder: &Path, count: usize) {
+    write(folder, "all.yaml", &repeated(count, DEPLOYMENT));
+    write(folder, "nodes.dump", &repeated(count, NODE));
+    Job::new(BINARY, &["facts", "--from", "nodes.dump", "--output", "facts.yaml"]).within(folder).run();
+}
+
+fn many_crds(folder: &Path, count: usize) {
+    write(folder, "all.yaml", &repeated(count / 2, &[CRD, WIDGET].concat()));
+}
+
+fn many_volumes(folder: &Path, count: usize) {
+    write(folder, "all.yaml", &repeated(count / 3, &[DEPLOYMENT, CLAIM, VOLUME].concat()));
+}
+
+fn clusters_beside_crds(folder: &Path, count: usize) {
+    numbered(folder, count / 3, "clusters/#/all.yaml", KUSTOMIZATION);
+    numbered(folder, count / 3, "apps/#/it.yaml", GATEWAY);
+    write(folder, "crds/all.yaml", &repeated(count / 3, CRD));
+}
+
+fn renamed_clusters(folder: &Path, count: usize) {
+    numbered(folder, count / 2, "clusters/old-#/all.yaml", KUSTOMIZATION);
+    numbered(folder, count / 2, "apps/#/it.yaml", SECRET);
+    commit(folder);
+    fs::remove_dir_all(folder.join("clusters")).unwrap();
+    numbered(folder, count / 2, "clusters/new-#/all.yaml", KUSTOMIZATION);
+}
+
+fn misspelt_dependencies(folder: &Path, count: usize) {
+    owners(folder, count / 2, &kustomization_with("dependsOn: [{name: apps-#}]"), SECRET);
+}
+
+fn shared_variables(folder: &Path, count: usize) {
+    let owner = kustomization_with("postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}");
+    owners(folder, count / 2, &owner, &GATEWAY.replace("example.com", "'${DOMAINS_#}'"));
+    let settings = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings, namespace: flux-system}\ndata:\n";
+    write(
+        folder,
+        "clusters/live/settings.yaml",
+        &(settings.to_owned() + &repeated(count, "  DOMAIN_#: example.com\n")),
+    );
+}
+
+fn health_checks(folder: &Path, count: usize) {
+    let checks = repeated(count, "{apiVersion: apps/v1, kind: Deployment, name: app-#, namespace: web}, ");
+    let owner = kustomization_with(&format!("healthChecks: [{checks}]")).replace("wait: true, ", "");
+    one_kustomization(folder, &owner, &repeated(count / 2, DEPLOYMENT));
+}
+
+fn deleted_secrets(folder: &Path, count: usize) {
+    one_kustomization(folder, KUSTOMIZATION, &repeated(count / 2, &[DEPLOYMENT, SECRET].concat()));
+    commit(folder);
+    one_kustomization(folder, KUSTOMIZATION, &repeated(count / 2, DEPLOYMENT));
+}
+
+fn patched_kustomizations(folder: &Path, count: usize) {
+    flux_tree(folder, count);
+    let patch = "{target: {kind: Kustomization}, patch: '[{op: add, path: /spec/timeout, value: 5m}]'}";
+    write(folder, "clusters/live/kustomization.yaml", &format!("resources: [all.yaml]\npatches: [{patch}]\n"));
+}
+
+fn overlays_of_one_base(folder: &Path, count: usize) {
+    one_file(&folder.join("base"), 1);
+    write(folder, "base/kustomization.yaml", "resources: [all.yaml]\n");
+    numbered(folder, count, "teams/#/kustomization.yaml", "resources: [../../base]\nnamespace: team-#\n");
+}
+
+fn patches_by_label(folder: &Path, count: usize) {
+    write(folder, "all.yaml", &repeated(count, DEPLOYMENT));
+    let patch = "- {target: {labelSelector: app=app-#}, patch: '[{op: add, path: /spec/minReadySeconds, value: 5}]'}\n";
+    let (patches, replicas) = (repeated(count, patch), repeated(count, "- {name: app-#, count: 1}\n"));
+    write(folder, "kustomization.yaml", &format!("resources: [all.yaml]\npatches:\n{patches}replicas:\n{replicas}"));
 }
 
 type Shape = (&'static str, fn(&Path, usize));
@@ -110,7 +267,7 @@ const ONE_FILE: Shape = ("one file of findings", one_file);
 const FLUX: Shape = ("Kustomizations in one file", flux_tree);
 const OVERLAY: Shape = ("an overlay that patches each", patched_overlay);
 
-const CASES: [(&str, Shape); 18] = [
+const CASES: [(&str, Shape); 32] = [
     ("render --waiter helm4", PLATFORM),
     ("render --waiter argocd", PLATFORM),
     ("render --waiter all", PLATFORM),
@@ -129,6 +286,20 @@ const CASES: [(&str, Shape); 18] = [
     ("check .", FLUX),
     ("check --diff .", FLUX),
     ("check .", ("Applications in one file", argocd_tree)),
+    ("check --waiter argocd .", ("files that define one object", rival_files)),
+    ("check --waiter argocd .", ("an ignore and a policy with a glob for each", name_globs)),
+    ("check --waiter argocd --facts facts.yaml all.yaml", ("a tainted node group for each", tainted_nodes)),
+    ("check --waiter argocd .", ("a CRD for each", many_crds)),
+    ("check --waiter argocd .", ("a claim and a volume for each", many_volumes)),
+    ("check --waiter argocd .", ("overlays of one base", overlays_of_one_base)),
+    ("check --waiter argocd .", ("a patch by label for each", patches_by_label)),
+    ("check .", ("cluster folders beside as many CRDs", clusters_beside_crds)),
+    ("check .", ("misspelt dependencies", misspelt_dependencies)),
+    ("check .", ("one ConfigMap of variables, all misspelt", shared_variables)),
+    ("check .", ("health checks, half of them dangling", health_checks)),
+    ("check --diff .", ("Kustomizations in a patched overlay", patched_kustomizations)),
+    ("check --base HEAD .", ("a change that deletes Secrets in use", deleted_secrets)),
+    ("check --base HEAD .", ("a change that renames cluster folders", renamed_clusters)),
 ];
 
 #[test]
