@@ -26,6 +26,11 @@ impl<'a> NodeIndex<'a> {
         !self.facts.nodes.is_empty()
     }
 
+    /// One node group of each size.
+    pub fn sizes(&self) -> impl Iterator<Item = &NodeGroup> {
+        self.lookup.node_sizes.iter().map(|&position| &self.facts.nodes[position])
+    }
+
     /// The node groups that may have the labels that a pod's `spec` asks for.
     pub fn selected<'s>(&'s self, spec: &'s Value) -> impl Iterator<Item = &'s NodeGroup> {
         self.selected_among(spec, self.with_rarest_label(spec))

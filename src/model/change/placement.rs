@@ -100,9 +100,15 @@ impl ObstacleFinder<'_, '_> {
             return obstacle(field!["tolerations"], "tolerates too little", cause, help);
         }
         let namespace = self.namespace_of(id);
-        let mut scarcest = nodes.usable(spec).map(|node| fitting(&namespace, pods, node));
-        let (_, resource) =
-            scarcest.next()?.filter(|first| first.0 == 0 && scarcest.all(|it| it.is_some_and(|it| it.0 == 0)))?;
+        let lacking = |node: &NodeGroup| Some(fitting(&namespace, pods, node).filter(|(fit, _)| *fit == 0)?.1);
+        let is_too_small = |node: &NodeGroup| lacking(node).is_some();
+        let mut usable = nodes.usable(spec);
+        let resource = lacking(usable.next()?)?;
+        // Many groups have few sizes, and a pod that is too large is mostly too large for them all.
+        let is_one_of_many = usable.next().is_some();
+        if is_one_of_many && !nodes.sizes().all(is_too_small) && !nodes.usable(spec).all(is_too_small) {
+            return None;
+        }
         let wanted = shown(resource, namespace.demand(pods, Bound::Request, resource));
         let cause = format!(
             "its pod asks for {wanted} of `{resource}`, and no node that it could use has all that it asks for"

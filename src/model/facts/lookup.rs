@@ -21,6 +21,8 @@ pub struct FactsLookup {
     /// As `nodes_by_taint`, by the taint's key alone.
     pub nodes_by_taint_key: HashMap<String, Vec<usize>>,
     pub untainted_nodes: Vec<usize>,
+    /// The first node group with each distinct `allocatable`.
+    pub node_sizes: Vec<usize>,
     /// By each API group in their rules, which may be `*`.
     pub webhooks_by_group: HashMap<String, Vec<usize>>,
 }
@@ -32,7 +34,9 @@ impl FactsLookup {
         for taint in facts.nodes.iter().flat_map(|node| &node.taints) {
             *taint_counts.entry((&taint.key, &taint.value)).or_default() += 1;
         }
+        let mut sizes = HashSet::default();
         for (position, node) in facts.nodes.iter().enumerate() {
+            lookup.node_sizes.extend(sizes.insert(&node.allocatable).then_some(position));
             for (key, value) in &node.labels {
                 lookup.nodes_by_label.entry(key.clone()).or_default().entry(value.clone()).or_default().push(position);
             }
