@@ -192,6 +192,11 @@ fn tainted_nodes(folder: &Path, count: usize) {
     Job::new(BINARY, &["facts", "--from", "nodes.dump", "--output", "facts.yaml"]).within(folder).run();
 }
 
+fn many_secrets(folder: &Path, count: usize) {
+    let secret = SECRET.replace("}}", "}, stringData: {password: no-real-password-#}}");
+    write(folder, "all.yaml", &repeated(count / 2, &[&secret, INGRESS].concat()));
+}
+
 fn many_crds(folder: &Path, count: usize) {
     write(folder, "all.yaml", &repeated(count / 2, &[CRD, WIDGET].concat()));
 }
@@ -267,7 +272,7 @@ const ONE_FILE: Shape = ("one file of findings", one_file);
 const FLUX: Shape = ("Kustomizations in one file", flux_tree);
 const OVERLAY: Shape = ("an overlay that patches each", patched_overlay);
 
-const CASES: [(&str, Shape); 32] = [
+const CASES: [(&str, Shape); 33] = [
     ("render --waiter helm4", PLATFORM),
     ("render --waiter argocd", PLATFORM),
     ("render --waiter all", PLATFORM),
@@ -289,6 +294,7 @@ const CASES: [(&str, Shape); 32] = [
     ("check --waiter argocd .", ("files that define one object", rival_files)),
     ("check --waiter argocd .", ("an ignore and a policy with a glob for each", name_globs)),
     ("check --waiter argocd --facts facts.yaml all.yaml", ("a tainted node group for each", tainted_nodes)),
+    ("check --waiter argocd --diff .", ("a Secret beside each", many_secrets)),
     ("check --waiter argocd .", ("a CRD for each", many_crds)),
     ("check --waiter argocd .", ("a claim and a volume for each", many_volumes)),
     ("check --waiter argocd .", ("overlays of one base", overlays_of_one_base)),

@@ -5,7 +5,6 @@ use std::ops::Range;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use foldhash::{HashMap, HashSet};
-use memchr::memmem;
 
 use super::parts::{MIN_BYTES, is_word};
 
@@ -65,13 +64,8 @@ impl ValueIndex {
     }
 }
 
-/// Whether a name in `names` holds `value`.
-pub(super) fn holds(names: &[u8], value: &[u8]) -> bool {
-    memmem::find_iter(names, value).any(|start| stands_alone(names, &(start..start + value.len())))
-}
-
 /// False for a word that is only part of a longer word, or a number that is part of a longer number.
-fn stands_alone(text: &[u8], span: &Range<usize>) -> bool {
+pub(super) fn stands_alone(text: &[u8], span: &Range<usize>) -> bool {
     let value = &text[span.clone()];
     let is_alike =
         |byte: &u8| if value[0].is_ascii_alphabetic() { byte.is_ascii_alphabetic() } else { byte.is_ascii_digit() };
