@@ -10,6 +10,7 @@ use super::comparison::{FieldDifference, differences};
 use super::resources::{exceeds, quantity};
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion};
 use crate::catalog::Immutable;
+use crate::catalog::schema::{FieldSchema, ServedKind};
 use crate::manifest::{FieldPath, Fields, Object, Step};
 use crate::model::release::Id;
 
@@ -57,6 +58,7 @@ fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
     let path = fixed.path();
     let [before, after] = [old, new].map(|object| path.find(object.value()).unwrap_or(&Value::Null));
     let mut found = differences(&path, before, after, &fixed.except);
+    found.retain(|difference| !is_unknown(new, &difference.path));
     if new.is("", "Secret") && fixed.field != "type" {
         // `stringData` only writes keys, so to leave one out removes nothing.
         found.retain(|difference| fixed.field != "stringData" || !difference.new.is_null());
@@ -83,6 +85,21 @@ fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
     };
     let obstacle = Obstacle::new(ObstacleKind::Mutability, place.clone(), "differs from the previous revision", cause);
     Some(obstacle.perhaps_if(difference.is_encrypted().then_some("the decrypted value differs too")).help(help))
+}
+
+/// Whether a built-in kind has no such field. The API server then drops or refuses it, and so never compares it.
+fn is_unknown(object: &Object, path: &FieldPath) -> bool {
+    let mut schema = ServedKind::find(object.api_version(), object.kind()).and_then(ServedKind::schema);
+    for step in &path.0 {
+        let Some(shape) = schema.map(FieldSchema::shape) else { return false };
+        schema = match step {
+            Step::Index(_) => shape.items.as_deref(),
+            Step::Key(_) if shape.properties.is_none() || shape.keeps_unknown_fields => return false,
+            Step::Key(key) if shape.property(key).is_none() => return true,
+            Step::Key(key) => shape.property(key),
+        };
+    }
+    false
 }
 
 /// What a Secret holds once it is stored. `None` if any of its `data` is not base64.

@@ -56,6 +56,16 @@ fn a_default_that_is_written_out_is_no_change() {
 }
 
 #[test]
+fn a_field_that_is_never_stored_cannot_have_changed() {
+    let faults = |field: &str| {
+        let [old, new] = ["a", "b"].map(|value| running(job("seed"), &format!("{field}: {value}")));
+        after(&[old]).faults("flux-kustomize", &[new])
+    };
+    assert!(faults("workDir").iter().all(|fault| !fault.contains("immutable-field")));
+    assert_eq!(faults("workingDir"), ["error immutable-field Job/seed"]);
+}
+
+#[test]
 fn a_changed_value_is_shown_unless_it_may_be_a_secret() {
     let message = |old: Value, new: Value| after(&[old]).findings("helm4", &[new])[0]["message"].to_string();
     let sized = |size: &str| running(job("seed"), &format!("resources: {{limits: {{memory: {size}}}}}"));

@@ -10,6 +10,9 @@ use crate::catalog::schema::{FieldSchema, JsonType, NEWEST_MINOR, ServerRules, V
 use crate::manifest::{Fields, field};
 use crate::model::change::RefusedUnder;
 
+/// How many of a schema's fields are searched for the one that an unknown key means.
+const MAX_SUGGESTED: usize = 256;
+
 impl<'v> Validator<'v> {
     pub(super) fn mapping(&mut self, value: &'v Value, schema: &FieldSchema, parent: Option<&FieldSchema>) {
         let was_open = self.is_open;
@@ -99,7 +102,7 @@ impl<'v> Validator<'v> {
         if is_placeholder(key) || !self.is_custom && self.kubernetes_minor > Some(NEWEST_MINOR) {
             return;
         }
-        let properties = || schema.properties.iter().flat_map(|properties| properties.iter());
+        let properties = || schema.properties.iter().flat_map(|properties| properties.iter()).take(MAX_SUGGESTED);
         let meant = closest(key, properties().map(|(name, _)| name.as_str()));
         let has_key = |inner: &FieldSchema| inner.items.as_deref().unwrap_or(inner).shape().property(key).is_some();
         let homes: Vec<&SmolStr> = properties().filter(|(_, inner)| has_key(inner)).map(|(name, _)| name).collect();
