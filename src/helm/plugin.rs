@@ -79,8 +79,12 @@ fn write(folder: &Path, manifest: &str) -> miette::Result<()> {
     let replace = || -> io::Result<()> {
         fs::create_dir_all(folder)?;
         let program = own_path()?;
-        let link = tempfile::Builder::new().make_in(folder, |path| std::os::unix::fs::symlink(&program, path))?;
-        link.persist(folder.join("waitlint"))?;
+        // A released plugin holds the program itself, which a link to itself would replace.
+        let place = folder.canonicalize()?.join("waitlint");
+        if program.canonicalize()? != place {
+            let link = tempfile::Builder::new().make_in(folder, |path| std::os::unix::fs::symlink(&program, path))?;
+            link.persist(place)?;
+        }
         disk::replace(&folder.join(MANIFEST), manifest.as_bytes())
     };
     replace().map_err(|error| miette!("cannot write the plugin in {}: {error}", folder.display()))

@@ -50,8 +50,6 @@ fn every_way(site: &Site, command: &str) -> Vec<(&'static str, i32, String)> {
     ways.into_iter().map(|(way, (code, text))| (way, code, text)).collect()
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_warning_is_shown_once(helm: Helm) {
     let site = Site::new(helm);
     for (way, code, text) in
@@ -63,8 +61,6 @@ fn a_warning_is_shown_once(helm: Helm) {
     }
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn the_reason_for_stopping_is_shown_once(helm: Helm) {
     let site = Site::new(helm);
     let install = format!("helm install shop ./shop {STUCK} --post-renderer \"$RENDERER\"");
@@ -86,8 +82,6 @@ fn the_object_that_carries_a_report_to_helm4_is_never_created() {
     assert!(!site.sh("kubectl get configmaps; helm get all shop").stdout.contains("waitlint-report"));
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_wrapper_script_changes_nothing(helm: Helm) {
     let site = Site::new(helm);
     let wrapper =
@@ -97,8 +91,6 @@ fn a_wrapper_script_changes_nothing(helm: Helm) {
     site.sh(&format!("helm install shop ./shop {STUCK} --post-renderer {wrapper}")).expect_code(1).says(STOPPED);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_wrapper_that_loses_the_exit_status_cannot_empty_the_release(helm: Helm) {
     let site = Site::new(helm);
     let wrapper = site.renderer("careless", r#""$WAITLINT" | cat"#);
@@ -109,8 +101,6 @@ fn a_wrapper_that_loses_the_exit_status_cannot_empty_the_release(helm: Helm) {
     site.live("configmap/settings");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn trouble_of_our_own_is_explained(helm: Helm) {
     let site = Site::new(helm);
     for (argument, reason) in
@@ -122,8 +112,6 @@ fn trouble_of_our_own_is_explained(helm: Helm) {
     }
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn helmfile_shows_both(helm: Helm) {
     let site = Site::new(helm);
     let helmfile = |values: &str, verb: &str| {

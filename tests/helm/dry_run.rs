@@ -49,8 +49,6 @@ fn deploy(site: &Site, objects: &[Value], flags: &str) -> Ran {
     site.sh(&format!("$WAITLINT helm upgrade -i {} --wait=false {flags}", chart(site, objects)))
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn an_upgrade_is_stopped_just_where_helm_fails(helm: Helm) {
     let site = Site::new(helm);
     let container =
@@ -91,8 +89,6 @@ fn an_upgrade_is_stopped_just_where_helm_fails(helm: Helm) {
     assert_eq!(refused.len(), if helm == Helm::V3 { 3 } else { 6 });
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn the_cluster_counts_and_not_helms_record(helm: Helm) {
     let site = Site::new(helm);
     let invalid = with(deployment("api"), "/spec/selector/matchLabels/app", json!("pai"));
@@ -108,8 +104,6 @@ fn the_cluster_counts_and_not_helms_record(helm: Helm) {
     site.sh(rollback).expect_code(0);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_hook_that_may_delete_the_object_excuses_its_refusal(helm: Helm) {
     let site = Site::new(helm);
     site.sh(&format!("helm install {}", chart(&site, &[deployment("api")]))).expect_code(0);
@@ -129,8 +123,6 @@ fn a_hook_that_may_delete_the_object_excuses_its_refusal(helm: Helm) {
     upgrade.finish().expect_code(0).says("warning[immutable-field]");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn an_admission_policy_stops_the_deploy(helm: Helm) {
     let site = Site::new(helm);
     let name = &site.namespace.name;
@@ -156,8 +148,6 @@ spec: {{policyName: {name}, validationActions: [Deny]}}"
     assert!(site.history("shop").is_empty());
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_new_namespace_or_schema_is_no_refusal(helm: Helm) {
     let site = Site::new(helm);
     let (other, group) = (format!("{}-other", site.namespace.name), format!("{}.example.com", site.namespace.name));
@@ -184,8 +174,6 @@ fn a_new_namespace_or_schema_is_no_refusal(helm: Helm) {
     deploy(&site, &[crd(2), part], "--dry-run=server --fail-on error").expect_code(0);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn check_finds_an_object_of_another_release(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop").expect_code(0);

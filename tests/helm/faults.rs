@@ -17,8 +17,6 @@ crate::under_both_helms!(
     a_claim_is_waited_for_only_if_a_pod_will_mount_it,
 );
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn optional_status_is_not_waited_for(helm: Helm) {
     let site = Site::new(helm);
     let deploy = "$WAITLINT helm upgrade --install shop ./shop --wait --set ingress=true";
@@ -39,8 +37,6 @@ fn optional_status_is_not_waited_for(helm: Helm) {
     assert_eq!(annotation(&site.live("service/edge"), "waitlint/wait"), Some("skip"));
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn classless_status_is_no_evidence(helm: Helm) {
     let site = Site::new(helm);
     site.sh("$WAITLINT helm install shop ./shop --set kongPlugin=true").expect_code(0);
@@ -48,8 +44,6 @@ fn classless_status_is_no_evidence(helm: Helm) {
     site.sh("$WAITLINT helm upgrade shop ./shop --set kongPlugin=true").expect_code(0).says("classless-status");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn external_readiness_is_waited_for_until_observed(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop --set gateway=old.example.com").expect_code(0);
@@ -66,8 +60,6 @@ fn external_readiness_is_waited_for_until_observed(helm: Helm) {
     assert_eq!(annotation(&site.live(GATEWAY), "waitlint/wait"), None);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_transient_failure_is_ridden_out_and_a_real_one_fails(helm: Helm) {
     const SERVICE: &str = "services.serving.knative.dev/checkout";
     let site = Site::new(helm);
@@ -90,8 +82,6 @@ fn a_transient_failure_is_ridden_out_and_a_real_one_fails(helm: Helm) {
     upgrade.finish().expect_code(1).says("Failed after");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_write_is_held_back_until_its_webhook_is_up(helm: Helm) {
     let site = Site::new(helm);
     let chart = webhook::prepare(&site);
@@ -111,8 +101,6 @@ fn a_write_is_held_back_until_its_webhook_is_up(helm: Helm) {
     site.live("configmap/welcome");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn an_upgrade_that_a_webhook_refused_goes_on_in_the_same_revision(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install widgets ./shop").expect_code(0);
@@ -126,8 +114,6 @@ fn an_upgrade_that_a_webhook_refused_goes_on_in_the_same_revision(helm: Helm) {
     assert!(site.sh("helm get values widgets").stdout.contains("size: large"));
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_webhook_that_stays_down_fails_the_install(helm: Helm) {
     let site = Site::new(helm);
     let chart = webhook::prepare(&site);
@@ -139,8 +125,6 @@ fn a_webhook_that_stays_down_fails_the_install(helm: Helm) {
     assert!(site.history("widgets").is_empty() && site.namespace.get("deployment/admission").is_none());
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_claim_is_waited_for_only_if_a_pod_will_mount_it(helm: Helm) {
     let site = Site::new(helm);
     site.sh("$WAITLINT helm install shop ./shop --wait --set claimFor=backup").expect_code(0);

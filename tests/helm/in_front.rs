@@ -21,8 +21,6 @@ fn undo_flag(helm: Helm) -> &'static str {
     if helm == Helm::V3 { "--atomic" } else { "--rollback-on-failure" }
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_broken_deployment_is_rolled_back_past_a_failed_revision(helm: Helm) {
     let site = Site::new(helm);
     let chart = "shop ./shop --set gateway=example.com";
@@ -40,8 +38,6 @@ fn a_broken_deployment_is_rolled_back_past_a_failed_revision(helm: Helm) {
     assert_eq!(site.history("shop"), ["superseded", "failed", "failed", "deployed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_failed_install_is_uninstalled(helm: Helm) {
     let site = Site::new(helm);
     let install = site
@@ -51,8 +47,6 @@ fn a_failed_install_is_uninstalled(helm: Helm) {
     assert!(site.history("shop").is_empty() && site.namespace.get("deployment/web").is_none());
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_failure_before_any_revision_undoes_nothing(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop").expect_code(0);
@@ -64,8 +58,6 @@ fn a_failure_before_any_revision_undoes_nothing(helm: Helm) {
     assert_eq!(site.history("shop"), ["deployed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_rollback_is_waited_for(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop --set web=1").expect_code(0);
@@ -81,8 +73,6 @@ fn a_rollback_is_waited_for(helm: Helm) {
     assert_eq!(site.web_image(), "web:1");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn their_post_renderer_is_kept(helm: Helm) {
     let site = Site::new(helm);
     let theirs = site.renderer("theirs", r#"sed "s/hello/$1/" | "$WAITLINT" --policy Service/edge=skip"#);
@@ -94,8 +84,6 @@ fn their_post_renderer_is_kept(helm: Helm) {
     assert_eq!(annotation(&site.live("service/edge"), "waitlint/wait"), Some("skip"));
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_post_renderer_that_fails_stops_the_deploy(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop").expect_code(0);
@@ -106,8 +94,6 @@ fn a_post_renderer_that_fails_stops_the_deploy(helm: Helm) {
     assert_eq!(site.history("shop"), ["deployed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn an_interrupt_leaves_the_release_usable(helm: Helm) {
     let site = Site::new(helm);
     let mut waiting = site.start("$WAITLINT helm install shop ./shop --set web=1 --wait");
@@ -124,8 +110,6 @@ fn an_interrupt_leaves_the_release_usable(helm: Helm) {
     assert_eq!(site.history("shop"), ["superseded", "superseded", "failed", "deployed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn it_works_as_a_plugin_with_rights_to_one_namespace(helm: Helm) {
     let site = Site::new(helm);
     site.namespace.user("deployer", json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]));
@@ -139,8 +123,6 @@ fn it_works_as_a_plugin_with_rights_to_one_namespace(helm: Helm) {
     install.finish().expect_code(0).says("Ready");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn other_uses_of_helm_pass_through(helm: Helm) {
     let site = Site::new(helm);
     let rehearsal = site.sh("$WAITLINT helm install shop ./shop --dry-run=server --atomic --policy ConfigMap=skip");

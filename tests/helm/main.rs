@@ -22,10 +22,10 @@ mod webhook;
 macro_rules! under_both_helms {
     ($($test:ident),+ $(,)?) => {
         mod helm3 {
-            $(#[test] fn $test() { super::$test(crate::support::tools::Helm::V3) })+
+            $(#[test] #[ignore = "needs the tools of scripts/test"] fn $test() { super::$test(crate::support::tools::Helm::V3) })+
         }
         mod helm4 {
-            $(#[test] fn $test() { super::$test(crate::support::tools::Helm::V4) })+
+            $(#[test] #[ignore = "needs the tools of scripts/test"] fn $test() { super::$test(crate::support::tools::Helm::V4) })+
         }
     };
 }

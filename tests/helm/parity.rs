@@ -63,8 +63,6 @@ kind: Pod
 metadata: {name: migrate, annotations: {helm.sh/hook: pre-install}}
 spec: {restartPolicy: Never, containers: [{name: main, image: app, envFrom: [{secretRef: {name: db}}]}]}";
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_failed_rollout_is_recorded_and_runs_no_post_hook(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop").expect_code(0);
@@ -76,8 +74,6 @@ fn a_failed_rollout_is_recorded_and_runs_no_post_hook(helm: Helm) {
     assert!(site.namespace.get("job/migrate").is_none());
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_policy_that_is_not_met_fails_the_revision_before_its_post_hooks(helm: Helm) {
     let site = Site::new(helm);
     let deploy = "$WAITLINT helm upgrade -i shop ./shop --set migration=true,gateway=example.com --wait --policy TenantGateway=ready";
@@ -99,8 +95,6 @@ fn a_policy_that_is_not_met_fails_the_revision_before_its_post_hooks(helm: Helm)
     assert_eq!(site.history("shop"), ["superseded", "failed", "deployed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_skipped_workload_holds_up_neither_a_deploy_nor_its_undoing(helm: Helm) {
     let site = Site::new(helm);
     let pod = "{metadata: {labels: {a: b}}, spec: {containers: [{name: main, image: app}]}}";
@@ -127,8 +121,6 @@ fn a_skipped_workload_holds_up_neither_a_deploy_nor_its_undoing(helm: Helm) {
     assert_eq!((site.web_image().as_str(), &edge["spec"]["type"]), ("web:1", &json!("LoadBalancer")));
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn an_autoscaler_fails_a_release_only_on_request(helm: Helm) {
     let site = Site::new(helm);
     let more = site.more(
@@ -142,8 +134,6 @@ fn an_autoscaler_fails_a_release_only_on_request(helm: Helm) {
     assert_eq!(site.history("shop"), ["deployed", "failed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_policy_that_cannot_be_checked_undoes_nothing_and_is_no_success(helm: Helm) {
     let site = Site::new(helm);
     let core = json!({"apiGroups": [""], "resources": ["*"], "verbs": ["*"]});
@@ -160,8 +150,6 @@ fn a_policy_that_cannot_be_checked_undoes_nothing_and_is_no_success(helm: Helm) 
     assert_eq!(site.history("shop"), ["deployed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_hook_deadlock_is_stopped_before_anything_is_applied(helm: Helm) {
     let site = Site::new(helm);
     let deploy = format!("$WAITLINT helm upgrade --install shop ./shop {}", site.more(DEADLOCK));
@@ -172,8 +160,6 @@ fn a_hook_deadlock_is_stopped_before_anything_is_applied(helm: Helm) {
     site.sh(&deploy).expect_code(0);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_change_that_the_cluster_refuses_is_stopped_before_half_is_applied(helm: Helm) {
     let site = Site::new(helm);
     let chart = |version: &str| {
@@ -189,8 +175,6 @@ fn a_change_that_the_cluster_refuses_is_stopped_before_half_is_applied(helm: Hel
     assert_eq!(site.live("configmap/settings")["data"]["greeting"], "one");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_chart_with_its_own_crds_is_judged_and_held(helm: Helm) {
     let site = Site::new(helm);
     let group = format!("{}.example.com", site.namespace.name);
@@ -214,8 +198,6 @@ fn a_chart_with_its_own_crds_is_judged_and_held(helm: Helm) {
     install.finish().expect_code(0);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn without_a_wait_the_post_hooks_run_first_and_nothing_is_undone(helm: Helm) {
     let site = Site::new(helm);
     let install = site.start("$WAITLINT helm install shop ./shop --set web=1,migration=true");
@@ -228,8 +210,6 @@ fn without_a_wait_the_post_hooks_run_first_and_nothing_is_undone(helm: Helm) {
     assert_eq!(site.history("shop"), ["superseded", "deployed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn helmfile_runs_the_wrapper(helm: Helm) {
     let site = Site::new(helm);
     let page = std::fs::read_to_string(project("docs/helm.md")).unwrap();

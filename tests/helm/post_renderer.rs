@@ -17,8 +17,6 @@ crate::under_both_helms!(
 
 const STOPPED: &str = "waitlint stopped this deploy";
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_tenant_gateway_holds_up_only_helm4(helm: Helm) {
     let site = Site::new(helm);
     let chart = "shop ./shop --set gateway=example.com";
@@ -39,8 +37,6 @@ fn a_tenant_gateway_holds_up_only_helm4(helm: Helm) {
     assert_eq!(annotation(&site.live(GATEWAY), "waitlint/wait"), Some("observed"));
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_load_balancer_holds_up_only_helm3(helm: Helm) {
     let site = Site::new(helm);
     let chart = "shop ./shop --set loadBalancer=true,ingress=true --wait";
@@ -60,8 +56,6 @@ fn a_load_balancer_holds_up_only_helm3(helm: Helm) {
     assert_eq!(annotation(&site.live("service/edge"), "waitlint/wait"), Some("skip"));
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_webhook_refuses_what_comes_with_it(helm: Helm) {
     let site = Site::new(helm);
     let chart = webhook::prepare(&site);
@@ -77,8 +71,6 @@ fn a_webhook_refuses_what_comes_with_it(helm: Helm) {
     site.live("widget/default");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_chart_that_renders_nothing_installs(helm: Helm) {
     let site = Site::new(helm);
     site.sh("mkdir $DIR/empty && cp shop/Chart.yaml $DIR/empty").expect_code(0);
@@ -86,8 +78,6 @@ fn a_chart_that_renders_nothing_installs(helm: Helm) {
     site.sh("$WAITLINT helm upgrade empty $DIR/empty").expect_code(0);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn only_a_deploy_that_would_stick_is_stopped(helm: Helm) {
     let site = Site::new(helm);
     let chart = "shop ./shop --set suspendedJob=true --post-renderer $RENDERER --wait-for-jobs";
@@ -103,8 +93,6 @@ fn only_a_deploy_that_would_stick_is_stopped(helm: Helm) {
     site.sh(&regardless).expect_code(1).says("error[").says("context deadline exceeded");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn what_only_an_install_sticks_on_stops_only_an_install(helm: Helm) {
     let site = Site::new(helm);
     let chart = "shop ./shop --set claimFor=backup --wait";

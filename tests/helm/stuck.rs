@@ -36,8 +36,6 @@ fn cannot_pull(site: &Site, pod: &str) {
     site.namespace.set_status(pod, container(json!({"waiting": {"reason": "ImagePullBackOff"}})));
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_crashing_hook_comes_with_its_masked_log(helm: Helm) {
     let site = Site::new(helm);
     webhook::serve_logs(&site, "connecting as app:hunter2\n\u{1b}[31mno such table\n");
@@ -59,8 +57,6 @@ fn a_crashing_hook_comes_with_its_masked_log(helm: Helm) {
     site.sh("$WAITLINT wait --release shop >&2").expect_code(1).says("is failed").never_says("Ready");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_log_is_shown_only_with_the_secrets_of_its_pod_masked(helm: Helm) {
     let site = Site::new(helm);
     webhook::serve_logs(&site, "refused: by%2Fenv-1 Ynktdm9sdW1lLTI= on port 5432\n");
@@ -84,8 +80,6 @@ fn a_log_is_shown_only_with_the_secrets_of_its_pod_masked(helm: Helm) {
     wait().says("Secret/file is gone").says("kubectl logs app -c main").never_says("refused:");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn failing_fast_ends_a_hook_that_cannot_start(helm: Helm) {
     let site = Site::new(helm);
     let install =
@@ -95,8 +89,6 @@ fn failing_fast_ends_a_hook_that_cannot_start(helm: Helm) {
     assert_eq!(site.history("shop"), ["failed"]);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn failing_fast_takes_helms_own_way_out_of_a_rollout(helm: Helm) {
     let site = Site::new(helm);
     let broken_pod = |tag: u8| {
@@ -126,8 +118,6 @@ fn failing_fast_takes_helms_own_way_out_of_a_rollout(helm: Helm) {
     assert!(site.namespace.get("job/migrate").is_none());
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn why_names_what_a_wait_would_fail_on(helm: Helm) {
     let site = Site::new(helm);
     let job = "{apiVersion: batch/v1, kind: Job, metadata: {name: seed}, \
@@ -140,8 +130,6 @@ fn why_names_what_a_wait_would_fail_on(helm: Helm) {
     }
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_locked_release_is_explained(helm: Helm) {
     let site = Site::new(helm);
     site.sh("$WAITLINT why shop").expect_code(2).says("no Helm release");
@@ -158,8 +146,6 @@ fn a_locked_release_is_explained(helm: Helm) {
     site.sh(&format!("IFS=' '; {way_out} && $WAITLINT why shop")).expect_code(0);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_hanging_uninstall_names_the_finalizer(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop").expect_code(0);
@@ -175,8 +161,6 @@ fn a_hanging_uninstall_names_the_finalizer(helm: Helm) {
     uninstall.finish().expect_code(0);
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn the_way_out_skips_a_revision_that_a_failed_rollback_superseded(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop && helm upgrade shop ./shop").expect_code(0);
@@ -188,8 +172,6 @@ fn the_way_out_skips_a_revision_that_a_failed_rollback_superseded(helm: Helm) {
     site.sh("$WAITLINT why shop >&2").expect_code(1).says("helm rollback shop 1 ");
 }
 
-#[ignore = "needs the tools of scripts/test"]
-#[ignore = "needs the tools of scripts/test"]
 fn a_hook_may_read_a_secret_that_the_upgrade_adopts(helm: Helm) {
     let site = Site::new(helm);
     site.sh("helm install shop ./shop").expect_code(0);

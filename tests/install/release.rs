@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::shelf::Shelf;
+use crate::support::cluster::isolated;
 use crate::support::tools::Helm;
-use crate::support::{BINARY, Ran, project, run};
+use crate::support::{Ran, project, run};
 use crate::{INGRESS, assert_does_the_main_job, build, clone, command, commit_all, git, python_tool};
 
 const TAG: &str = concat!("v", env!("CARGO_PKG_VERSION"));
@@ -98,25 +99,23 @@ fn the_recipe_for_pre_commit_installs_the_wheel() {
 #[ignore = "needs the tools of scripts/test"]
 fn helm_installs_the_plugin_and_renders_through_it() {
     let home = TempDir::new().unwrap();
-    let as_user = |program: &Path, plugins: &str| {
-        let mut command = Command::new(program);
-        command.env_clear().env("PATH", Helm::V4.path()).env("HOME", home.path()).env("KUBECONFIG", "/dev/null");
-        command.env("HELM_PLUGINS", home.path().join(plugins));
+    let as_user = |program: &Path| {
+        let mut command = isolated(program, home.path());
+        command.env("PATH", Helm::V4.path());
         command
     };
-    let helm = |args: &[&str]| run(as_user(&Helm::V4.binary(), "plugins").args(args), "").expect_code(0).stdout;
+    let helm = |args: &[&str]| run(as_user(&Helm::V4.binary()).args(args), "").expect_code(0).stdout;
     helm(&["plugin", "install", "--verify=false", &url_of(".tgz")]);
     let chart = project("fixtures/quickstart/blog");
-    let rendered = helm(&["template", "blog", chart.to_str().unwrap(), "--post-renderer", "waitlint"]);
-    assert!(rendered.contains("helm.sh/hook-weight: \"-1\""), "{rendered}");
+    let render = || helm(&["template", "blog", chart.to_str().unwrap(), "--post-renderer", "waitlint"]);
+    assert!(render().contains("helm.sh/hook-weight: \"-1\""));
 
-    run(as_user(Path::new(BINARY), "written").args(["plugin", "install"]), "").expect_code(0);
-    let manifest = |plugins: &Path| {
-        let mut folders = fs::read_dir(plugins).unwrap().map(|folder| folder.unwrap().path());
-        let folder = folders.find(|folder| !folder.ends_with("waitlint-cli") && folder.is_dir()).unwrap();
-        fs::read_to_string(folder.join("plugin.yaml")).unwrap()
-    };
-    assert_eq!(manifest(&home.path().join("plugins")), manifest(&home.path().join("written")));
+    // `waitlint plugin install` writes the same plugin, even when the plugin's own binary runs it.
+    let folder = home.path().join("helm/data/plugins/waitlint");
+    let released = fs::read_to_string(folder.join("plugin.yaml")).unwrap();
+    run(as_user(&folder.join("waitlint")).args(["plugin", "install"]), "").expect_code(0);
+    assert_eq!(fs::read_to_string(folder.join("plugin.yaml")).unwrap(), released);
+    assert!(render().contains("helm.sh/hook-weight: \"-1\""));
 }
 
 /// Runs the action's first step, beside a `cargo` that only says how it was called.
