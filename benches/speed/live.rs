@@ -82,18 +82,20 @@ fn releases_in_a_cluster() {
     }
 }
 
-/// No pod runs here, so the chart goes without what would wait for one. That leaves no rollout to hide waitlint's time.
+/// No pod runs here, so the chart goes without what would wait for one, and without its Ingresses, which are invalid.
+/// That leaves no rollout to hide waitlint's time.
 #[test]
 fn a_healthy_upgrade() {
-    const NEED_PODS: [&str; 5] = ["Deployment", "DaemonSet", "StatefulSet", "WebhookConfiguration", "helm.sh/hook"];
+    const LEFT_OUT: [&str; 7] =
+        ["Deployment", "Ingress", "List", "DaemonSet", "StatefulSet", "WebhookConfiguration", "helm.sh/hook"];
     let rendered = fs::read_to_string(corpus("rendered/kube-prometheus-stack.yaml")).unwrap();
     let documents = || rendered.split_inclusive("\n---\n");
-    let needs_pods = |document: &&str| {
+    let is_left_out = |document: &&str| {
         let mut telling = document.lines().filter(|line| line.starts_with("kind: ") || line.contains("helm.sh/hook"));
-        telling.any(|line| NEED_PODS.iter().any(|word| line.contains(word)))
+        telling.any(|line| LEFT_OUT.iter().any(|word| line.contains(word)))
     };
     let is_crd = |document: &&str| document.contains("\nkind: CustomResourceDefinition\n");
-    let objects: Vec<&str> = documents().filter(|it| !needs_pods(it) && !is_crd(it)).collect();
+    let objects: Vec<&str> = documents().filter(|it| !is_left_out(it) && !is_crd(it)).collect();
 
     table("A healthy upgrade with `--wait`", &["Helm", "Objects", "Changed", "Helm, s", "`waitlint helm`, s", "Ratio"]);
     for helm in Helm::BOTH {
@@ -104,7 +106,9 @@ fn a_healthy_upgrade() {
         let mut upgrade = |program: &Path, words: &[&str], changes_all: bool| {
             revision += 1;
             let label = format!("\n  labels:\n    revision: r{}\n", if changes_all { revision } else { 0 });
-            let text = objects.concat().replace("  namespace: kube-prometheus-stack\n", "");
+            let text = objects
+                .concat()
+                .replace("namespace: kube-prometheus-stack\n", &format!("namespace: {}\n", namespace.name));
             inputs::chart(scratch.path(), &text.replace("\n  labels:\n", &label));
             let mut command = namespace.with_helm(helm, program);
             command.args(words).args(["upgrade", "--install", "--wait", "bench"]);
