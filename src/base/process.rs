@@ -144,6 +144,12 @@ impl Drop for ProcessGroup {
     }
 }
 
+/// For a Go program that ends in a moment, unless the user has tuned its collector.
+pub fn collect_less_garbage(command: &mut Command) -> &mut Command {
+    let settings = [("GOGC", "400"), ("GOMEMLIMIT", "512MiB")];
+    command.envs(settings.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

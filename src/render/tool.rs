@@ -213,9 +213,8 @@ fn is_repeatable(output: &ToolOutput) -> bool {
 /// Helm would spend another third on loading the English help of kubectl, which it links in and never shows. The Korean
 /// is a small file. With an encoding that no system has, nothing else takes it for a locale.
 fn economise(command: &mut Command) -> &mut Command {
-    let settings = [("GOGC", "400"), ("GOMEMLIMIT", "512MiB"), ("GOMAXPROCS", "1")];
-    command.env_remove("LC_ALL").env("LC_MESSAGES", "ko_KR.none");
-    command.envs(settings.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()))
+    process::collect_less_garbage(command).env_remove("LC_ALL").env("LC_MESSAGES", "ko_KR.none");
+    command.envs(std::env::var_os("GOMAXPROCS").is_none().then_some(("GOMAXPROCS", "1")))
 }
 
 /// The error on one line, without the warnings before it or the advice after it.

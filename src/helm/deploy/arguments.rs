@@ -104,7 +104,9 @@ pub fn with_rereadable_values(line: &CommandLine, folder: &Path) -> miette::Resu
 /// Has Helm print the revision that `line` would make.
 pub fn dry_run(line: &CommandLine) -> CommandLine {
     let mode = if line.is_dry_run() && line.value("dry-run") != Some("server") { "client" } else { "server" };
-    line.without(&["dry-run", "output", "hide-secret"]).with_flag("dry-run", mode).with_flag("output", "json")
+    let line = line.without(&["dry-run", "output", "hide-secret", "disable-openapi-validation"]);
+    // Validation takes half of a dry run's time, and Helm does it again before it applies anything.
+    line.with_flag("dry-run", mode).with_flag("output", "json").with_switch("disable-openapi-validation")
 }
 
 /// Arguments for an offline `helm template --include-crds`.

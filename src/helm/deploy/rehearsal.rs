@@ -8,6 +8,7 @@ use miette::IntoDiagnostic;
 use serde_json::Value;
 
 use super::{Wrapper, arguments};
+use crate::base::process;
 use crate::helm::CommandLine;
 use crate::manifest::{self, Fields, Object, Source};
 use crate::pipeline::STDIN;
@@ -79,7 +80,7 @@ impl Wrapper<'_> {
         let path = self.folder.join("rehearsal");
         let stdout = File::create(&path).into_diagnostic()?;
         let launch = self.launch(line, false, |command| {
-            command.stdout(stdout).stderr(Stdio::null());
+            process::collect_less_garbage(command).stdout(stdout).stderr(Stdio::null());
         })?;
         let succeeded = launch.child.finish(|| launch.serve(&|manifests| Ok(manifests)));
         launch.into_result()?;
