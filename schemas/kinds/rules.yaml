@@ -1,6 +1,6 @@
 # What the API server asks beyond its OpenAPI schema, after pkg/apis/*/validation of Kubernetes 1.34 and 1.37. Where
 # those differ, the more lenient one counts. The build lays each entry over the definition of that name in
-# kubernetes.json. docs/refusals.md explains the keywords. A bare word stands for `{format: WORD}`.
+# kubernetes.json. docs/formats.md explains the keywords. A bare word stands for `{format: WORD}`.
 
 meta.v1.ObjectMeta:
   properties:

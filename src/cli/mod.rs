@@ -69,7 +69,7 @@ enum Command {
     Why(why::WhyArgs),
     /// Run Helm under waitlint's policies, and say why a deploy is stuck
     ///
-    /// It adds --wait unless you give that flag a value, and takes the options below anywhere among Helm's. Other Helm
+    /// Without --wait, Helm deploys and waitlint then waits. It takes the options below anywhere among Helm's. Other Helm
     /// commands are passed straight on. It exits with 0 on success, with 1 when the deploy failed or was stopped, and
     /// with 2 on trouble of its own, which never undoes a deploy.
     Helm(helm::HelmArgs),

@@ -38,14 +38,13 @@ pub fn check(simulation: &Simulation) -> Vec<Draft> {
 fn check_workload(simulation: &Simulation, id: Id) -> Option<Draft> {
     let object =
         Some(simulation.release.object(id)).filter(|object| object["spec"]["updateStrategy"]["type"] == "OnDelete")?;
-    let judgement = simulation.sticks(id, &states::outdated(object))?;
+    simulation.sticks(id, &states::outdated(object))?;
     let claim = format!("will wait for ever on {object} if its pod template changes, since nothing replaces its pods");
     Some(
         simulation
             .draft(&RULE, Severity::Warning, id, claim)
             .only_on(Some(Operation::Upgrade))
             .at(field!["spec", "updateStrategy", "type"], "old pods stay until they are deleted")
-            .detail(simulation.because(&judgement))
             .remedy(simulation.stop_waiting(id)),
     )
 }

@@ -147,7 +147,7 @@ fn flow_plain_fault(written: &str, rest: &str) -> Option<&'static str> {
         .then_some("kubectl would read the colon as part of this text: put a space after it")
 }
 
-fn ends_in_tag(before: &str, rest: &str) -> Option<&'static str> {
+pub fn ends_in_tag(before: &str, rest: &str) -> Option<&'static str> {
     let word = before.rsplit([' ', '\t', '\n', ',', '[', '{', ':', '"', '\'']).next()?;
     (word.starts_with('!') && rest.starts_with([',', ']', '}'])).then_some("kubectl needs a space after a tag")
 }

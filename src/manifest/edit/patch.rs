@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::Replacement;
 use super::emit::Emitter;
-use crate::manifest::cursor;
 use crate::manifest::document::Document;
 use crate::manifest::split::Syntax;
 use crate::manifest::tree::{ROOT, YamlId, YamlKind, YamlStyle, YamlTree};
+use crate::manifest::{cursor, dialect};
 
 /// A node with its parent, previous sibling and role, which locate the punctuation before it.
 #[derive(Clone, Copy)]
@@ -157,7 +157,8 @@ impl<'a> Patcher<'a> {
     fn space_before_comma(&self, end: usize) -> &'static str {
         let is_patched = self.patches.last().is_some_and(|(range, _)| range.end == end);
         let word = self.text[..end].rsplit([' ', '\n', '"', '\'', '}', ']']).next().unwrap_or_default();
-        if !is_patched && (word.ends_with(':') || word.starts_with('!')) { " " } else { "" }
+        let is_tag = word.starts_with('!') || dialect::ends_in_tag(&self.text[..end], ",").is_some();
+        if !is_patched && (word.ends_with(':') || is_tag) { " " } else { "" }
     }
 
     /// Turns `*name` into a mapping that merges it and then has `additions`.

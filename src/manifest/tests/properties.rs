@@ -105,3 +105,9 @@ proptest! {
         prop_assert_eq!(comments(&edited), comments(source.text()), "in\n{}\nfrom\n{}", edited, source.text());
     }
 }
+
+#[test]
+fn an_entry_may_follow_a_key_that_ends_like_a_tag() {
+    let edited = invariants::editing("{a :!b # c\n}\n", &[0, 0]).unwrap();
+    assert_eq!(edited.values[0]["new"], "v");
+}
