@@ -235,8 +235,13 @@ impl Api {
             return Ok(body);
         }
         let value = serde_json::from_slice::<Value>(&body);
-        let said =
-            value.map_or_else(|_| String::from_utf8_lossy(&body).into(), |status| status["message"].text().to_owned());
+        let said = match value {
+            Ok(status) => status["message"].text().to_owned(),
+            Err(_) if body.starts_with(b"<") => {
+                "its answer is a web page, which no Kubernetes API server sends".to_owned()
+            }
+            Err(_) => String::from_utf8_lossy(&body).into(),
+        };
         let seconds = head.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         Err(self.refusal(purpose, head.status.as_u16(), &said, seconds))
     }

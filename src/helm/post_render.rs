@@ -15,6 +15,9 @@ use crate::pipeline::Report;
 use crate::pipeline::config::Config;
 use crate::pipeline::render::Stream;
 
+const EITHER_OPERATION: &str = "`upgrade --install` may install or upgrade, and an error that only one of those meets \
+    stops neither. To have the cluster say which it is, add --post-renderer-args=--live.";
+
 #[derive(Clone, Copy)]
 pub struct PostRenderer<'a> {
     pub settings: &'a Settings,
@@ -148,10 +151,18 @@ impl PostRenderer<'_> {
         if is_empty && self.helm.is_some_and(|helm| helm.version == HelmVersion::V4) {
             replacements.push((0..stream.text().len(), "# empty\n".to_owned()));
         }
+        let certain = helm.as_ref().is_some_and(|helm| self.is_certain(helm, &report.findings));
+        let stops_one = |operation| {
+            let known = helm.clone().map(|helm| WaitSetup { operation: helm.operation.or(Some(operation)), ..helm });
+            known.is_some_and(|helm| self.is_certain(&helm, &report.findings))
+        };
+        if !certain && !self.in_front && [Operation::Install, Operation::Upgrade].into_iter().any(stops_one) {
+            report.remarks.push(EITHER_OPERATION.to_owned());
+        }
         Ok(PostRendered {
             stream,
             replacements,
-            certain: helm.is_some_and(|helm| self.is_certain(&helm, &report.findings)),
+            certain,
             needs_rewrite: keeps_hooks || report.findings.iter().any(Finding::is_fixed),
             report,
             settings,

@@ -99,5 +99,7 @@ fn what_only_an_install_sticks_on_stops_only_an_install(helm: Helm) {
     site.sh(&format!("helm install {chart} --timeout 1s --post-renderer $RENDERER")).expect_code(1).says(STOPPED);
     site.sh(&format!("helm install {chart} --timeout 2s")).expect_code(1).says("context deadline exceeded");
     site.namespace.set_status(CLAIM, json!({"phase": "Bound"}));
-    site.sh(&format!("helm upgrade --install {chart} --post-renderer $RENDERER")).expect_code(0);
+    site.sh(&format!("helm upgrade --install {chart} --post-renderer $RENDERER"))
+        .expect_code(0)
+        .says("may install or upgrade");
 }

@@ -34,10 +34,12 @@ pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
 fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
     let waiters: Vec<Waiter> = group.iter().map(|(setup, _)| setup.waiter).collect();
     let help = attribute(&group, |draft| draft.advice.iter().map(String::as_str).collect());
-    let help: Vec<String> = help
-        .iter()
-        .map(|(who, said)| who.iter().map(|who| format!("{who}: ")).chain([said.join(" ")]).collect())
-        .collect();
+    let addressed = |(who, said): (Option<String>, Vec<&str>)| match (who, said.join(" ")) {
+        (Some(who), said) if said.starts_with("Or ") => said.replacen("Or ", &format!("Or, under {who}, "), 1),
+        (Some(who), said) => format!("{who}: {said}"),
+        (None, said) => said,
+    };
+    let help: Vec<String> = help.into_iter().map(addressed).collect();
     let snippets = attribute(&group, |draft| draft.finding.snippet.as_deref().into_iter().collect());
     let snippets: Vec<String> = snippets
         .iter()

@@ -63,7 +63,11 @@ fn facts(entry: &Entry) -> Vec<String> {
         let rule = name_of(quirk.fault);
         let is_certain = quirk.when.is_none() && (quirk.fault != StatusFault::ClasslessStatus || entry.class.is_none());
         let policy = quirk.policy.map(|policy| format!(" (its policy is then {policy})")).unwrap_or_default();
-        facts.push(format!("{rule}: {} {}{policy}", if is_certain { "because" } else { "where" }, quirk.because));
+        facts.push(format!(
+            "{rule}: {} {}{policy}",
+            if is_certain { "because" } else { "in some cases, because" },
+            quirk.because
+        ));
     }
     for (label, links) in [("may need", &entry.needs), ("may provide", &entry.provides)] {
         let mut kinds: Vec<_> = links.iter().flat_map(|Link { kinds, .. }| kinds).map(String::as_str).collect();
