@@ -100,7 +100,8 @@ fn row(original: &Path) {
         job.env("WAITLINT_CACHE", scratch.path().join(cache)).within(&checkout)
     };
     let (charts, overlays) = (helm_runs(&check("recorded"), scratch.path()), kustomize_runs(&files));
-    let [helm, kustomize] = [&charts, &overlays].map(|jobs| jobs.iter().map(Job::processor_seconds).sum::<f64>());
+    let [helm, kustomize] =
+        [&charts, &overlays].map(|jobs| jobs.iter().fold(0.0, |sum, job| sum + job.processor_seconds()));
     let first = check("kept").arg(".").processor_seconds();
     let again = median_of_three(|| check("kept").arg(".").processor_seconds());
     let since_head = |cache: &str| check(cache).arg("--base=HEAD").arg(".");

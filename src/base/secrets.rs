@@ -95,6 +95,11 @@ pub fn spans(text: &str) -> Vec<Range<usize>> {
     merged(found)
 }
 
+/// Does now the indexing that the first text to be masked would wait for.
+pub fn prepare() {
+    spans("");
+}
+
 /// [`spans`], for lines of a manifest or a template. There, a password is also known by its name.
 pub fn spans_in_source(text: &str) -> Vec<Range<usize>> {
     merged([spans(text), settings::in_source(text)].concat())

@@ -25,7 +25,9 @@ impl Fields for Value {
     fn at(&self, key: &str) -> &Value {
         match self {
             Value::Object(fields) if fields.len() <= FEW_KEYS => {
-                fields.iter().find(|(name, _)| *name == key).map_or(&Value::Null, |(_, value)| value)
+                // Many keys have one length, and the first byte spares a call to `memcmp`, which is slow in musl.
+                let is_key = |name: &str| name.as_bytes().first() == key.as_bytes().first() && name == key;
+                fields.iter().find(|(name, _)| is_key(name)).map_or(&Value::Null, |(_, value)| value)
             }
             _ => &self[key],
         }

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use super::terminal::Ink;
 use super::{Report, ReportStyle, groups};
 use crate::base::parallel::Spread;
+use crate::base::secrets;
 use crate::base::text::printable;
 use crate::manifest::{Location, Problem, Source};
 use crate::model::finding::{Finding, Fix, Label, Safety, Severity};
@@ -121,7 +122,9 @@ impl<'a> ReportContents<'a> {
             group: String::new(),
         };
         // Looking up a field reads its document again.
-        let mut entries = Spread::over(report.findings.len()).map(&report.findings, entry);
+        let spread = Spread::over(report.objects.max(report.findings.len()));
+        let prepare = || (!report.findings.is_empty()).then(secrets::prepare);
+        let (mut entries, _) = spread.both(|| spread.map(&report.findings, entry), prepare);
         entries.sort_by(|left, right| left.order().cmp(&right.order()));
         groups::name(&mut entries);
 

@@ -45,10 +45,12 @@ pub fn overflows_annotation(object: &Object) -> bool {
         {
             return size.bytes > MAX_ANNOTATION_BYTES;
         }
-    } else if text.is_some_and(|text| text.len() * 2 < MAX_ANNOTATION_BYTES)
-        && !matches!(object.kind(), "ConfigMap" | "Secret")
-    {
-        return false;
+    } else {
+        // Free text may be full of what JSON escapes, at six bytes for one.
+        let growth = if matches!(object.kind(), "ConfigMap" | "Secret") { 6 } else { 2 };
+        if text.is_some_and(|text| text.len() * growth < MAX_ANNOTATION_BYTES) {
+            return false;
+        }
     }
     object.json_bytes() > MAX_ANNOTATION_BYTES
 }
