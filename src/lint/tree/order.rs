@@ -43,7 +43,7 @@ pub struct EventOrder {
     earlier: Vec<Vec<OrderEvent>>,
 }
 
-/// A search from one event, which goes only as far as each question needs and resumes there for the next.
+/// A search from some events, which goes only as far as each question needs and resumes there for the next.
 pub struct EventSearch<'a> {
     neighbours: &'a [Vec<OrderEvent>],
     seen: HashSet<OrderEvent>,
@@ -51,14 +51,23 @@ pub struct EventSearch<'a> {
 }
 
 impl<'a> EventSearch<'a> {
-    fn new(neighbours: &'a [Vec<OrderEvent>], start: OrderEvent) -> Self {
-        Self { neighbours, seen: HashSet::from_iter([start]), pending: VecDeque::from([start]) }
+    fn new(neighbours: &'a [Vec<OrderEvent>], starts: impl IntoIterator<Item = OrderEvent>) -> Self {
+        let pending = VecDeque::from_iter(starts);
+        Self { neighbours, seen: pending.iter().copied().collect(), pending }
+    }
+
+    /// Follows the next pending event, if there is one.
+    fn advance(&mut self) -> bool {
+        let Some(event) = self.pending.pop_front() else { return false };
+        self.pending.extend(self.neighbours[event].iter().filter(|&&other| self.seen.insert(other)));
+        true
     }
 
     pub fn reaches(&mut self, wanted: OrderEvent) -> bool {
         while !self.seen.contains(&wanted) {
-            let Some(event) = self.pending.pop_front() else { return false };
-            self.pending.extend(self.neighbours[event].iter().filter(|&&other| self.seen.insert(other)));
+            if !self.advance() {
+                return false;
+            }
         }
         true
     }
@@ -107,22 +116,19 @@ impl EventOrder {
 
     /// Reaches the event and all that must come after it.
     pub fn search_after(&self, event: OrderEvent) -> EventSearch<'_> {
-        EventSearch::new(&self.later, event)
+        EventSearch::new(&self.later, [event])
     }
 
     /// Reaches the event and all that must come before it.
     pub fn search_before(&self, event: OrderEvent) -> EventSearch<'_> {
-        EventSearch::new(&self.earlier, event)
+        EventSearch::new(&self.earlier, [event])
     }
 
     /// The events and all that must come after one of them.
     pub fn after(&self, events: impl IntoIterator<Item = OrderEvent>) -> HashSet<OrderEvent> {
-        let mut pending = Vec::from_iter(events);
-        let mut seen: HashSet<OrderEvent> = pending.iter().copied().collect();
-        while let Some(event) = pending.pop() {
-            pending.extend(self.later[event].iter().filter(|&&other| seen.insert(other)));
-        }
-        seen
+        let mut search = EventSearch::new(&self.later, events);
+        while search.advance() {}
+        search.seen
     }
 
     pub fn is_awaited(&self, id: NodeId) -> bool {
