@@ -118,8 +118,8 @@ fn is_left_out(path: &FieldPath, value: &Value) -> bool {
 }
 
 fn is_default(path: &FieldPath, value: &Value) -> bool {
-    let text = || value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    let is_filled_in = |&(name, default): &(&str, &str)| name == key(path, 0) && (default == "*" || default == text());
+    let is_filled_in =
+        |&(name, default): &(&str, &str)| name == key(path, 0) && (default == "*" || default == value.printed());
     // Admission gives a Pod the default account, but leaves a template as it is.
     let is_default_account = path.0.len() == 2 && key(path, 0).starts_with("serviceAccount") && value == "default";
     is_left_out(path, value) || is_default_account || !is_map_entry(path) && DEFAULTS.iter().any(is_filled_in)

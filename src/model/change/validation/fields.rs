@@ -3,7 +3,7 @@
 use serde_json::Value;
 use smol_str::SmolStr;
 
-use super::violation::{UNKNOWN_FIELD, alternatives, named, plain};
+use super::violation::{UNKNOWN_FIELD, alternatives, named};
 use super::{BorrowedStep, Validator, Violation, ViolationKind, is_placeholder, is_stated, is_surely_stated};
 use crate::base::spelling::closest;
 use crate::catalog::schema::{FieldSchema, JsonType, NEWEST_MINOR, ServerRules, ValueFormat};
@@ -195,7 +195,7 @@ impl<'v> Validator<'v> {
         for violation in self.found.iter_mut().skip(earlier) {
             let clause = |(path, wanted): (&SmolStr, &Value)| match actual(path) {
                 actual if !is_stated(actual) => format!("`{path}` is not set"),
-                actual if wanted.is_array() => format!("`{path}` is `{}`", plain(actual)),
+                actual if wanted.is_array() => format!("`{path}` is `{}`", actual.printed()),
                 _ => format!("`{path}` is set"),
             };
             let clauses: Vec<String> = conditions.clone().map(clause).collect();

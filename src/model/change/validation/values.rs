@@ -5,7 +5,7 @@ use serde_json::Value;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::violation::{WRONG_TYPE, alternatives, plain};
+use super::violation::{WRONG_TYPE, alternatives};
 use super::{BorrowedStep, Validator, Violation, ViolationKind, is_placeholder, is_stated};
 use crate::base::spelling::closest;
 use crate::base::text::count;
@@ -115,8 +115,8 @@ impl Validator<'_> {
         if allowed.iter().any(|it| it == value || it.is_number() && it.as_f64() == value.as_f64()) {
             return;
         }
-        let words: Vec<String> = allowed.iter().map(plain).collect();
-        let help = match closest(&plain(value), words.iter().map(String::as_str)) {
+        let words: Vec<String> = allowed.iter().map(Fields::printed).collect();
+        let help = match closest(&value.printed(), words.iter().map(String::as_str)) {
             Some(meant) => format!("Did you mean `{meant}`?"),
             None => "Use a value that is allowed.".to_owned(),
         };
@@ -185,7 +185,7 @@ impl Validator<'_> {
                 continue;
             }
             let parts: Vec<String> =
-                keys.iter().zip(identity).map(|(key, value)| format!("`{key}: {}`", plain(value))).collect();
+                keys.iter().zip(identity).map(|(key, value)| format!("`{key}: {}`", value.printed())).collect();
             let what = if keys.is_empty() { self.shown(item) } else { parts.join(" with ") };
             let list = self.path();
             let cause = format!("`{list}` has {what} twice, in items {first} and {index}");

@@ -106,8 +106,3 @@ pub fn alternatives(words: &[impl AsRef<str>]) -> String {
         _ => quoted.concat(),
     }
 }
-
-/// A scalar as YAML would have it, without quotes.
-pub fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
