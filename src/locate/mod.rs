@@ -146,12 +146,13 @@ impl<'a> Locator<'a> {
         let file = Some(Path::new(source.name())).filter(|file| kustomize::is_kustomization_name(file))?;
         let source = self.files.source(&paths::absolute(file)).ok()?;
         // A key of generated data is named after its file, or is written in a literal.
-        let span = match label.field.0.get(1) {
-            Some(Step::Key(key)) => source.text().find(key.as_str()).map(|start| start..start + key.len()),
+        let span = match &label.field.0[..] {
+            [Step::Key(section), Step::Key(key), ..] if section == "data" => {
+                source.text().find(key.as_str()).map(|start| start..start + key.len())
+            }
             _ => None,
         };
-        let is_data = label.field.0.first() == Some(&"data".into());
-        Some(Location { span: span.filter(|_| is_data).unwrap_or(0..0), source })
+        Some(Location { span: span.unwrap_or(0..0), source })
     }
 
     fn in_chart(&self, label: &Label) -> Option<Location> {

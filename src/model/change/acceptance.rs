@@ -46,7 +46,7 @@ impl ObstacleFinder<'_, '_> {
         let (release, group, kind) = (self.release, object.group(), object.kind());
         let mut crds: Vec<&Object> = Vec::new();
         if !is_built_in(group) {
-            crds.extend(release.own_crds(group, kind).into_iter().map(|id| release.object(id)));
+            crds.extend(release.own_crds(group, kind).iter().map(|&id| release.object(id)));
             for others in [&release.unit.other_objects, &release.settings.crds] {
                 if release.own_crd(group, kind).is_none() {
                     crds.extend(others.crds(group, kind));

@@ -273,8 +273,8 @@ impl<'a> Release<'a> {
     }
 
     /// As [`Release::own_crd`], where the unit may define the kind more than once.
-    pub fn own_crds(&self, group: &str, kind: &str) -> Vec<Id> {
-        self.index.crds.get(&(group, kind)).cloned().unwrap_or_default()
+    pub fn own_crds<'s>(&'s self, group: &'s str, kind: &'s str) -> &'s [Id] {
+        self.index.crds.get(&(group, kind)).map_or(&[], Vec::as_slice)
     }
 
     /// [`Release::crd`] for an object's kind, cached.
