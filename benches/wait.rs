@@ -87,6 +87,7 @@ fn two_thousand_objects() {
     writeln!(out, "\n| waiter | after the last status: median (range) of {count} | watches | read requests |").unwrap();
     writeln!(out, "|---|---|---|---|").unwrap();
     for (name, mut rounds) in [("waitlint wait --release", ours), ("helm install --wait", helms)] {
+        #[expect(clippy::disallowed_methods, reason = "base::order is private")]
         rounds.sort_by_key(|round| round.latency);
         let [least, median, most] = [0, count / 2, count - 1].map(|round| rounds[round].latency.as_secs_f64());
         let Measure { watches, reads, .. } = rounds[count / 2];

@@ -82,6 +82,7 @@ fn application(files: &[PathBuf], deploys: impl Fn(&Path) -> u64) -> &Path {
 
 fn median_of_three(mut measure: impl FnMut() -> f64) -> f64 {
     let mut times = [measure(), measure(), measure()];
+    #[expect(clippy::disallowed_methods, reason = "base::order is private")]
     times.sort_by(f64::total_cmp);
     times[1]
 }

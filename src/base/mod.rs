@@ -6,6 +6,7 @@ pub mod git;
 pub mod globs;
 pub mod memo;
 pub mod namesakes;
+pub mod order;
 pub mod parallel;
 pub mod positions;
 pub mod process;

@@ -22,6 +22,7 @@ pub use self::index::ValueIndex;
 use self::names::NameList;
 pub use self::parts::{SecretEntry, entries_of};
 use super::memo::locked;
+use crate::base::order::Order;
 
 pub const MASK: &str = "***";
 
@@ -125,7 +126,7 @@ pub fn mask_spans<'a>(text: &'a str, spans: &[Range<usize>]) -> Cow<'a, str> {
 
 /// Values that overlap are hidden as one, so that no end of either shows.
 pub fn merged(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
-    spans.sort_unstable_by_key(|span| span.start);
+    spans.order_by_key(|span| span.start);
     let mut merged: Vec<Range<usize>> = Vec::new();
     for span in spans {
         match merged.last_mut() {

@@ -4,6 +4,8 @@ use std::sync::OnceLock;
 
 use smol_str::SmolStr;
 
+use crate::base::order::Order;
+
 /// A word that is shorter than this is a part of too many names.
 const SHORTEST_PART: usize = 4;
 
@@ -79,7 +81,7 @@ impl SpellingIndex {
         let suffixes = self.suffixes.get_or_init(|| {
             let of_name = |place: usize| (0..self.names[place].0.len()).map(move |start| (place, start));
             let mut suffixes: Vec<(usize, usize)> = (0..self.names.len()).flat_map(of_name).collect();
-            suffixes.sort_unstable_by_key(text);
+            suffixes.order_by_key(text);
             suffixes
         });
         let part = letters(word);

@@ -8,6 +8,7 @@ use miette::miette;
 use super::Exit;
 use super::model_options::ModelOptions;
 use super::report_options::printed;
+use crate::base::order::Order;
 use crate::base::spelling::did_you_mean;
 use crate::base::text::printable;
 use crate::lint::registry;
@@ -41,7 +42,7 @@ pub fn run(args: ExplainArgs) -> miette::Result<Exit> {
     args.color.install();
     let style = ReportStyle::on(&io::stdout());
     let mut rules: Vec<_> = registry::rules().collect();
-    rules.sort_by_key(|rule| rule.id);
+    rules.order_by_key(|rule| rule.id);
     let page = match args.name.as_deref() {
         None if args.markdown => report::rule_reference(&rules),
         None => report::rule_list(&rules, &style),

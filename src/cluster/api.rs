@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use futures::AsyncBufRead;
+use futures::future::LocalBoxFuture;
+use futures::{AsyncBufRead, FutureExt};
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use kube::client::{AuthError, Body};
 use kube::{Client, Config};
@@ -40,6 +41,13 @@ pub(super) struct Api {
     reached: Cell<bool>,
     /// Discovery documents, by path.
     pub discovered: RefCell<HashMap<String, Value>>,
+}
+
+pub(super) struct Page {
+    pub objects: Vec<Value>,
+    /// The token of the page after it.
+    pub next: Option<String>,
+    version: String,
 }
 
 /// What a request is for, in the terms of RBAC.
@@ -125,19 +133,29 @@ impl Api {
         detail: Detail,
         keep: impl Fn(Value) -> Option<T>,
     ) -> Result<(Vec<T>, String), Error> {
-        let size = if scope.resource.kind == "CustomResourceDefinition" { CRD_PAGE_SIZE } else { PAGE_SIZE };
-        let (mut kept, mut position) = (Vec::new(), String::new());
+        let (mut kept, mut next) = (Vec::new(), String::new());
         loop {
-            let path = format!("{}?limit={size}{}{position}", scope.path(), scope.selectors);
-            let mut page = self.fetch(&path, detail.accept_list(), &Purpose::of("list", scope)).await?;
-            if let Some(Value::Array(items)) = page.get_mut("items").map(Value::take) {
-                kept.extend(items.into_iter().filter_map(|item| keep(typed(item, &scope.resource))));
-            }
-            match page["metadata"]["continue"].text() {
-                "" => return Ok((kept, page["metadata"]["resourceVersion"].text().to_owned())),
-                token => position = format!("&continue={}", encode(token)),
+            let page = self.page(scope, detail, &next).await?;
+            kept.extend(page.objects.into_iter().filter_map(&keep));
+            match page.next {
+                Some(token) => next = token,
+                None => return Ok((kept, page.version)),
             }
         }
+    }
+
+    /// The page of a list that `token` names. An empty one names the first.
+    pub async fn page(&self, scope: &ApiScope, detail: Detail, token: &str) -> Result<Page, Error> {
+        let size = if scope.resource.kind == "CustomResourceDefinition" { CRD_PAGE_SIZE } else { PAGE_SIZE };
+        let position = if token.is_empty() { String::new() } else { format!("&continue={}", encode(token)) };
+        let path = format!("{}?limit={size}{}{position}", scope.path(), scope.selectors);
+        let mut page = self.fetch(&path, detail.accept_list(), &Purpose::of("list", scope)).await?;
+        let items = page.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
+        Ok(Page {
+            objects: items.into_iter().map(|item| typed(item, &scope.resource)).collect(),
+            next: page["metadata"]["continue"].stated().map(str::to_owned),
+            version: page["metadata"]["resourceVersion"].text().to_owned(),
+        })
     }
 
     pub async fn may_list(&self, scope: &ApiScope) -> bool {
@@ -222,11 +240,20 @@ impl Api {
         Ok(String::from_utf8_lossy(&body).into_owned())
     }
 
-    async fn fetch(&self, path: &str, accept: &str, purpose: &Purpose<'_>) -> Result<Value, Error> {
-        let body = self.fetch_bytes(path, accept, purpose).await?;
-        let value = serde_json::from_slice(&body).map_err(|_| self.unreachable("its answer is not JSON"))?;
-        self.reached.set(true);
-        Ok(value)
+    /// Boxed, or each caller's future would hold a copy of the whole exchange to compile.
+    fn fetch<'a>(
+        &'a self,
+        path: &'a str,
+        accept: &'a str,
+        purpose: &'a Purpose,
+    ) -> LocalBoxFuture<'a, Result<Value, Error>> {
+        let fetch = async {
+            let body = self.fetch_bytes(path, accept, purpose).await?;
+            let value = serde_json::from_slice(&body).map_err(|_| self.unreachable("its answer is not JSON"))?;
+            self.reached.set(true);
+            Ok(value)
+        };
+        fetch.boxed_local()
     }
 
     async fn fetch_bytes(&self, path: &str, accept: &str, purpose: &Purpose<'_>) -> Result<Vec<u8>, Error> {

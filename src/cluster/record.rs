@@ -12,6 +12,7 @@ use super::api::Detail;
 use super::error::one_line;
 use super::resource::{ApiResource, ApiScope};
 use super::{ClusterClient, Error};
+use crate::base::order::Order;
 use crate::manifest::{self, Fields, Object, Source};
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
@@ -133,7 +134,7 @@ impl ClusterClient {
         };
         let (mut history, _) =
             self.runtime.block_on(self.api.patiently(|| self.api.list(&scope, Detail::Metadata, keep)))?;
-        history.sort_by_key(|revision| revision.number);
+        history.order_by_key(|revision| revision.number);
         Ok(history)
     }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
+use crate::base::order::Order;
 use crate::base::parallel;
 use crate::render::kustomize::OverlayInputs;
 use crate::source::Snapshot;
@@ -39,7 +40,7 @@ impl Overlays {
             folders = more.iter().flat_map(|overlay| overlay.inputs.children.iter().cloned()).collect();
             overlays.all.extend(more);
         }
-        overlays.all.sort_by(|one, other| one.folder.cmp(&other.folder));
+        overlays.all.order_by(|one, other| one.folder.cmp(&other.folder));
         for at in 0..overlays.all.len() {
             let children = overlays.all[at].inputs.children.iter().filter_map(|child| overlays.position(child));
             overlays.all[at].children = children.collect();
@@ -78,7 +79,7 @@ impl Overlays {
         let candidates = self.all().enumerate().filter(|(_, read)| !read.is_component && eligible(read));
         let mut families: Vec<Vec<usize>> = candidates.map(|(at, _)| self.family(at)).collect();
         // Going by size, and not by who is taken in, leaves one member of a cycle for kustomize to refuse.
-        families.sort_by_key(|family| std::cmp::Reverse(family.len()));
+        families.order_by_key(|family| std::cmp::Reverse(family.len()));
         let (mut is_taken, mut tops) = (vec![false; self.all.len()], Vec::new());
         for family in families {
             if !is_taken[family[0]] {

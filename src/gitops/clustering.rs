@@ -13,6 +13,7 @@ use super::cluster::Cluster;
 use super::context::TreeContext;
 use super::owner::{ObjectName, OwnerKind};
 use super::tree::Root;
+use crate::base::order::Order;
 use crate::source::{WrittenAt, paths, written_at};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -56,7 +57,7 @@ pub fn clusters(context: &TreeContext, roots: &[Root]) -> Vec<Cluster> {
         let variant = variant.as_ref().map(|variant| format!(" ({variant})"));
         cluster.name = context.inside(path) + &variant.unwrap_or_default();
     }
-    clusters.sort_by(|one, other| one.name.cmp(&other.name));
+    clusters.order_by(|one, other| one.name.cmp(&other.name));
     clusters
 }
 

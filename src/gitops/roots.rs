@@ -15,6 +15,7 @@ use super::context::TreeContext;
 use super::growth::Growth;
 use super::owner::{Owner, OwnerKind};
 use super::tree::{Root, Tree};
+use crate::base::order::Order;
 use crate::base::parallel;
 use crate::manifest::Object;
 use crate::render::{Recipe, Rendered};
@@ -74,7 +75,7 @@ impl RootSearch<'_> {
     pub fn tree(&self, candidates: &[RootCandidate]) -> Tree {
         let ranks = self.ranks(candidates);
         let mut order: Vec<usize> = (0..candidates.len()).collect();
-        order.sort_by_key(|&at| (ranks[at], &candidates[at].path));
+        order.order_by_key(|&at| (ranks[at], &candidates[at].path));
         let mut surveys: HashMap<usize, RootSurvey> = HashMap::default();
         let mut chosen: Vec<usize> = Vec::new();
         loop {

@@ -35,7 +35,10 @@ impl<'de> Deserializer<'de> for TreeNode<'_> {
             YamlKind::Null | YamlKind::Alias(_) => visitor.visit_unit(),
             YamlKind::Bool(flag) => visitor.visit_bool(flag),
             YamlKind::Int(integer) => visitor.visit_i64(integer),
-            YamlKind::Float(_) => tree.value(id).deserialize_any(visitor).map_err(serde::de::Error::custom),
+            YamlKind::Float(_) => match tree.value(id).as_number() {
+                Some(number) => number.deserialize_any(visitor).map_err(serde::de::Error::custom),
+                None => visitor.visit_unit(),
+            },
             YamlKind::Text(..) | YamlKind::Merge => visitor.visit_str(tree.text(id).unwrap_or_default()),
             YamlKind::Sequence => {
                 visitor.visit_seq(SeqDeserializer::new(tree.items(id).map(|item| Self::new(tree, item))))

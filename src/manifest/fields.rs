@@ -1,6 +1,8 @@
 //! Lenient accessors for JSON values of unvalidated shape.
 
-use serde_json::Value;
+use std::sync::LazyLock;
+
+use serde_json::{Map, Value, map};
 
 /// Reads a value of the wrong type, or a missing one, as empty. Indexing a [`Value`] does the same, so
 /// `pod["volumes"].items()` is safe on any input.
@@ -13,7 +15,7 @@ pub trait Fields {
     /// A string as it is, and anything else as JSON.
     fn printed(&self) -> String;
     fn items(&self) -> &[Value];
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    fn entries(&self) -> map::Iter<'_>;
     fn texts(&self) -> impl Iterator<Item = &str>;
     fn is_true(&self) -> bool;
 }
@@ -49,8 +51,9 @@ impl Fields for Value {
         self.as_array().map_or(&[], Vec::as_slice)
     }
 
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.as_object().into_iter().flatten()
+    fn entries(&self) -> map::Iter<'_> {
+        static EMPTY: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
+        self.as_object().unwrap_or_else(|| &EMPTY).iter()
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {

@@ -10,6 +10,7 @@ mod encoding;
 mod fields;
 #[cfg(any(test, fuzzing))]
 pub mod invariants;
+pub mod json_schema;
 mod limits;
 mod lines;
 mod malformed;

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use jsonschema::ValidationError;
-use jsonschema::error::ValidationErrorKind as Violated;
 use serde_json::Value;
 
-use super::{FieldPath, Fields, Source, Step, field, parse_values};
+use super::json_schema::{UnmetKeyword, unmet_keywords};
+use super::{FieldPath, Fields, Source, field, parse_values};
 use crate::base::spelling::did_you_mean;
 use crate::base::text::printable;
 
@@ -69,10 +68,10 @@ impl OwnFile {
             let message = format!("this waitlint reads {} of version {VERSION}, not {version}", self.title);
             return Err(self.error(&field!["version"], message).help("upgrade waitlint"));
         }
-        let broken = |cause: String| self.error(&field![], format!("its schema is broken: {cause}"));
-        let schema: Value = serde_json::from_str(schema).map_err(|error| broken(error.to_string()))?;
-        let validator = jsonschema::validator_for(&schema).map_err(|error| broken(error.to_string()))?;
-        let mut errors = validator.iter_errors(&self.value).take(MAX_ERRORS).map(|error| self.explain(&error, &schema));
+        let schema: Value = serde_json::from_str(schema)
+            .map_err(|error| self.error(&field![], format!("its schema is broken: {error}")))?;
+        let unmet = unmet_keywords(&schema, &self.value);
+        let mut errors = unmet.iter().take(MAX_ERRORS).map(|unmet| self.explain(unmet));
         errors.next().map_or(Ok(()), |first| Err(FormatError { others: errors.collect(), ..first }))
     }
 
@@ -84,47 +83,32 @@ impl OwnFile {
     }
 
     /// Describes a schema violation in YAML's terms, with advice.
-    fn explain(&self, error: &ValidationError, schema: &Value) -> FormatError {
-        let (at, value) = (self.field_at(error.instance_path().as_str()), error.instance().as_ref());
+    fn explain(&self, unmet: &UnmetKeyword) -> FormatError {
+        let UnmetKeyword { field: at, value, keyword, schema, key } = unmet;
+        let (wanted, key) = (&schema[keyword], key.unwrap_or_default());
         let name = if at.0.is_empty() { self.title.to_owned() } else { format!("`{at}`") };
-        let parent = error.schema_path().as_str().rsplit_once('/').and_then(|(parent, _)| schema.pointer(parent));
-        let wanted = parent.unwrap_or(&Value::Null);
-        let say = |fault: String, help: &str| self.error(&at, format!("{name} {fault}")).help(help);
-        match error.kind() {
-            Violated::AdditionalProperties { unexpected } => {
-                let key = unexpected.first().map_or("", String::as_str);
-                let known = wanted["properties"].entries().map(|(key, _)| key.as_str()).collect();
+        let say = |fault: &str, help: &str| self.error(at, format!("{name} {fault}")).help(help);
+        match *keyword {
+            "additionalProperties" => {
+                let known = schema["properties"].entries().map(|(key, _)| key.as_str()).collect();
                 self.error(&at.join(field![key]), format!("`{key}` is not a key of {name}")).help(choices(key, known))
             }
-            Violated::Required { property } => say(format!("needs `{}`", property.text()), "add it"),
-            Violated::Enum { options } => {
-                let word = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-                say(format!("cannot be `{word}`"), &choices(&word, options.texts().collect()))
+            "required" | "dependentRequired" => say(&format!("needs `{key}`"), "add it"),
+            "enum" => {
+                let word = value.printed();
+                say(&format!("cannot be `{word}`"), &choices(&word, wanted.texts().collect()))
             }
-            Violated::Constant { expected_value } => {
-                say(format!("cannot be {value}"), &format!("write {expected_value}"))
-            }
-            Violated::MinItems { .. } | Violated::MinLength { .. } => {
-                say("is empty".to_owned(), "fill it in, or remove it")
-            }
-            Violated::Type { .. } => match (wanted["type"].get(0).unwrap_or(&wanted["type"]).text(), value) {
-                ("array", Value::String(_)) => say("must be a list".to_owned(), "put it in square brackets"),
-                ("array", _) => say("must be a list".to_owned(), "begin each item with `- `"),
-                ("object", _) => say("must be a mapping".to_owned(), "write `KEY: VALUE` on each line"),
-                ("string", Value::Number(_) | Value::Bool(_)) => say("must be a string".to_owned(), "put it in quotes"),
-                (other, _) => self.error(&at, format!("{name} must be a {other}")),
+            "const" => say(&format!("cannot be {value}"), &format!("write {wanted}")),
+            "minItems" | "minLength" => say("is empty", "fill it in, or remove it"),
+            "type" => match (wanted.get(0).unwrap_or(wanted).text(), value) {
+                ("array", Value::String(_)) => say("must be a list", "put it in square brackets"),
+                ("array", _) => say("must be a list", "begin each item with `- `"),
+                ("object", _) => say("must be a mapping", "write `KEY: VALUE` on each line"),
+                ("string", Value::Number(_) | Value::Bool(_)) => say("must be a string", "put it in quotes"),
+                (other, _) => self.error(at, format!("{name} must be a {other}")),
             },
-            _ => self.error(&at, format!("{name}: {}", error.masked_with("it"))),
+            _ => self.error(at, format!("{name}: it does not match {wanted}")),
         }
-    }
-
-    /// Converts a JSON pointer to a path. Only the value tells whether a numeric step is a key or an index.
-    fn field_at(&self, pointer: &str) -> FieldPath {
-        pointer.split('/').skip(1).fold(FieldPath::default(), |mut field, part| {
-            let index = part.parse().ok().filter(|_| field.find(&self.value).is_some_and(Value::is_array));
-            field.0.push(index.map_or_else(|| Step::Key(part.replace("~1", "/").replace("~0", "~")), Step::Index));
-            field
-        })
     }
 }
 

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
 
+use crate::base::order::Order;
 use crate::deploys::{Deploy, DeployId, Reach, ReachedDeploy, Repository};
 use crate::gitops::OwnerKind;
 use crate::lint::{depends_on_cycle, refused_deploy};
@@ -77,7 +78,7 @@ impl RevisionFindings<'_> {
     /// The fault of each finding by its position, with how many of the same come before it in its deploy, worst first.
     fn faults(&self, at_base: &dyn Fn(&DeployId) -> DeployId, other: &ChangeableNames) -> Vec<(usize, (Fault, usize))> {
         let mut order: Vec<usize> = (0..self.findings.len()).collect();
-        order.sort_by_key(|&at| Reverse(self.findings[at].finding.severity));
+        order.order_by_key(|&at| Reverse(self.findings[at].finding.severity));
         let mut counts: HashMap<(Option<&DeployId>, Option<Operation>, Fault), usize> = HashMap::default();
         let numbered = |at: usize| {
             let found = &self.findings[at];

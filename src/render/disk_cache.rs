@@ -15,6 +15,8 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
+use crate::base::order::Order;
+
 const MAX_BYTES: u64 = 256 << 20;
 /// A file takes at least this much of a disk.
 const BLOCK: u64 = 4096;
@@ -78,7 +80,7 @@ impl DiskCache {
     fn shrink_to(&self, most: u64) {
         let entries = self.folder.read_dir().into_iter().flatten().flatten();
         let mut entries: Vec<_> = entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))).collect();
-        entries.sort_by_key(|(file, _)| std::cmp::Reverse(file.modified().ok()));
+        entries.order_by_key(|(file, _)| std::cmp::Reverse(file.modified().ok()));
         let mut total = 0;
         for (file, path) in entries {
             total += file.len().next_multiple_of(BLOCK);

@@ -6,6 +6,7 @@ use indexmap::IndexSet;
 
 use super::terminal::Ink;
 use super::{Report, ReportStyle, groups};
+use crate::base::order::Order;
 use crate::base::parallel::Spread;
 use crate::base::secrets;
 use crate::base::text::printable;
@@ -125,15 +126,15 @@ impl<'a> ReportContents<'a> {
         let spread = Spread::over(report.objects.max(report.findings.len()));
         let prepare = || (!report.findings.is_empty()).then(secrets::prepare);
         let (mut entries, _) = spread.both(|| spread.map(&report.findings, entry), prepare);
-        entries.sort_by(|left, right| left.order().cmp(&right.order()));
+        entries.order_by(|left, right| left.order().cmp(&right.order()));
         groups::name(&mut entries);
 
         let place = |problem: &'a Problem| (problem, SourcePosition::of(problem.location.clone(), style));
         let mut problems: Vec<_> = report.problems.iter().map(place).collect();
-        problems.sort_by(|(_, left), (_, right)| left.order().cmp(&right.order()));
+        problems.order_by(|(_, left), (_, right)| left.order().cmp(&right.order()));
 
         let mut unchecked: Vec<_> = report.unchecked.iter().collect();
-        unchecked.sort_by_key(|item| (&item.path, &item.object, &item.reason));
+        unchecked.order_by_key(|item| (&item.path, &item.object, &item.reason));
         Self { report, entries, problems, unchecked }
     }
 

@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::ReportStyle;
 use super::entry::{ReportContents, ReportEntry};
+use crate::base::order::Order;
 use crate::base::text::{count, listed};
 use crate::lint::registry;
 use crate::model::finding::Severity;
@@ -85,13 +86,13 @@ pub fn folds<'a>(contents: &'a ReportContents, style: &ReportStyle) -> Vec<Fold<
         alike.entry((key, finding.is_fixed())).or_default().push(entry);
     }
     let fold = |((key, _), mut others): ((FoldKey, bool), Vec<&'a ReportEntry>)| {
-        others.sort_by_key(|entry| Reverse(entry.finding.severity));
+        others.order_by_key(|entry| Reverse(entry.finding.severity));
         let configuration = joined_configuration(&others);
         let shares = if matches!(key, FoldKey::Notes(_)) { Shares::Notes } else { Shares::Cause };
         Fold { first: others.remove(0), others, shares, is_brief: shares == Shares::Notes, configuration }
     };
     let mut folds: Vec<Fold> = alike.into_iter().map(fold).collect();
-    folds.sort_by_cached_key(urgency);
+    folds.order_by_key(urgency);
     if style.verbose { folds } else { shortened(folds) }
 }
 

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::entry::ReportContents;
 use super::groups::{self, Fold};
 use super::{ReportStyle, summary};
+use crate::base::order::Order;
 use crate::base::text::printable;
 use crate::deploys::DeployDifference;
 
@@ -21,7 +22,7 @@ pub fn page(contents: &ReportContents, style: &ReportStyle) -> String {
         format!("### error: malformed input\n\n{}: {}\n\n", literal(&place.to_string()), prose(&problem.message))
     });
     let mut folds = groups::folds(contents, style);
-    folds.sort_by_key(|fold| (fold.first.finding.is_fixed(), Reverse(fold.first.finding.severity)));
+    folds.order_by_key(|fold| (fold.first.finding.is_fixed(), Reverse(fold.first.finding.severity)));
     let unchecked = summary::folded_unchecked(contents, style).into_iter().enumerate().map(|(index, (item, line))| {
         let cure = item.cure.as_deref().map(|cure| format!(" (cure: {})", prose(cure))).unwrap_or_default();
         format!("{}- {}{cure}\n", if index == 0 { "### unchecked\n\n" } else { "" }, prose(&line))
@@ -43,7 +44,7 @@ pub fn page(contents: &ReportContents, style: &ReportStyle) -> String {
 /// A table of the deploys that a change reaches, in parts. Those that lose objects come first.
 fn deploys(differences: &[DeployDifference]) -> impl Iterator<Item = String> {
     let mut differences = Vec::from_iter(differences);
-    differences.sort_by_key(|it| (it.deleted.is_empty(), it.added.is_empty() && it.changed.is_empty()));
+    differences.order_by_key(|it| (it.deleted.is_empty(), it.added.is_empty() && it.changed.is_empty()));
     let head =
         "\n### deploys reached\n\n| Deploy | Adds | Changes | Deletes | Leaves unpruned |\n|---|---|---|---|---|\n";
     let head = (!differences.is_empty()).then(|| head.to_owned());

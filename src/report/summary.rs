@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::entry::ReportContents;
 use super::terminal::{Ink, Palette};
 use super::{ReportFormat, ReportStyle, groups};
+use crate::base::order::Order;
 use crate::base::text::{count, listed, printable};
 use crate::deploys::Coverage;
 use crate::model::finding::Severity;
@@ -47,7 +48,7 @@ pub fn folded_unchecked<'a>(contents: &ReportContents<'a>, style: &ReportStyle) 
             let size = if alike.len() > MAX_ALIKE && !style.verbose { alike.len() } else { 1 };
             shown.extend(alike.chunks(size).map(|chunk| (chunk[0], chunk.len() - 1)));
         }
-        shown.sort_by_key(|(_, more)| std::cmp::Reverse(*more));
+        shown.order_by_key(|(_, more)| std::cmp::Reverse(*more));
         let rest = if style.verbose { Vec::new() } else { shown.split_off(shown.len().min(MAX_OF_A_CAUSE)) };
         let (last, rest) = (shown.len() - 1, rest.iter().map(|(_, more)| more + 1).sum::<usize>());
         lines.extend(shown.into_iter().enumerate().map(|(index, (item, more))| {

@@ -11,6 +11,7 @@ use super::file::{ManifestFile, unreadable};
 use super::{outline, paths, walk};
 use crate::base::disk::{self, Bounds, Disk, Past, Refusal};
 use crate::base::memo::{Memo, locked};
+use crate::base::order::Order;
 use crate::manifest::{Location, Object, Problem, Source, parse_values};
 use crate::model::gap::{Gap, Loss};
 
@@ -80,7 +81,7 @@ impl Snapshot {
     /// What has been read so far, each once.
     pub fn reads(&self) -> Vec<Read> {
         let mut reads = self.reads.as_ref().map(|reads| locked(reads).clone()).unwrap_or_default();
-        reads.sort_unstable_by(|one, other| one.path().as_os_str().cmp(other.path().as_os_str()));
+        reads.order_by(|one, other| one.path().as_os_str().cmp(other.path().as_os_str()));
         reads.dedup();
         reads
     }

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use crate::base::order::Order;
 use crate::manifest::Object;
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{ApplyTask, Schedule};
@@ -102,10 +103,8 @@ impl HelmRun {
                 None => ordinary.push(id),
             }
         }
-        hooks.sort_by_cached_key(|&(id, hook)| {
-            (hook.weight(), release.object(id).name(), self.rank(release.object(id)))
-        });
-        ordinary.sort_by_cached_key(|&id| self.rank(release.object(id)));
+        hooks.order_by_key(|&(id, hook)| (hook.weight(), release.object(id).name(), self.rank(release.object(id))));
+        ordinary.order_by_key(|&id| self.rank(release.object(id)));
         for &(id, hook) in &hooks {
             let deploys =
                 ["pre-install", "post-install", "pre-upgrade", "post-upgrade"].iter().any(|event| hook.fires_on(event));

@@ -4,6 +4,7 @@ use foldhash::HashSet;
 
 use super::argocd::wave_of;
 use super::helm_order::{HelmHook, is_in_crds_folder, kind_rank, lists};
+use crate::base::order::Order;
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release, WaitSetup, Waiter};
 use crate::model::stages::{ApplyTask, Schedule};
@@ -46,7 +47,7 @@ impl Uninstaller<'_> {
         };
         let mut hooks: Vec<(Id, &Object)> =
             self.release.each().filter(|(_, object)| runs_hooks && fires(object)).collect();
-        hooks.sort_by_key(|(_, it)| {
+        hooks.order_by_key(|(_, it)| {
             (HelmHook::of(it).map_or(0, HelmHook::weight), it.name(), kind_rank(it.kind()).unwrap_or(usize::MAX))
         });
         hooks.into_iter().map(|(id, _)| id).collect()

@@ -15,6 +15,7 @@ use rustix::io::Errno;
 use super::{Past, any_within};
 use crate::base::git::Git;
 use crate::base::memo::Memo;
+use crate::base::order::Order;
 
 /// No system opens a longer path. It also bounds the recursion.
 const MAX_PATH: usize = 4096;
@@ -115,7 +116,7 @@ impl Disk {
                 Some(past) if past.differs_at(real) => past.list(real),
                 _ => read_folder(real)?,
             };
-            listing.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+            listing.order_by(|one, other| one.0.cmp(&other.0));
             Ok(listing.into())
         })
     }

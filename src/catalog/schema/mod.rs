@@ -71,7 +71,7 @@ pub struct FieldSchema {
     pub introduced: Option<u64>,
     pub rules: Option<Box<ServerRules>>,
     #[serde(skip)]
-    combinators: OnceLock<Option<Box<jsonschema::Validator>>>,
+    combinators: OnceLock<Option<Box<Value>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -157,8 +157,8 @@ impl FieldSchema {
         self.properties.as_ref()?.get(name)
     }
 
-    /// A validator of `allOf`, `anyOf`, `oneOf`, `not` and `multipleOf`, where it has any that can be judged.
-    pub fn combinators(&self) -> Option<&jsonschema::Validator> {
+    /// A JSON Schema of its `allOf`, `anyOf`, `oneOf`, `not` and `multipleOf`, where it has any that can be judged.
+    pub fn combinators(&self) -> Option<&Value> {
         let keywords = [
             ("allOf", &self.all_of),
             ("anyOf", &self.any_of),
@@ -175,10 +175,9 @@ impl FieldSchema {
             let schema: Value = stated.collect();
             // JSON Schema reads these otherwise than the API server does.
             let text = schema.to_string();
-            if ["\"pattern\":", "\"format\":", "\"nullable\":", "\"$ref\":"].iter().any(|word| text.contains(word)) {
-                return None;
-            }
-            jsonschema::draft4::new(&schema).ok().map(Box::new)
+            let differs =
+                ["\"pattern\":", "\"format\":", "\"nullable\":", "\"$ref\":"].iter().any(|it| text.contains(it));
+            (!differs).then(|| Box::new(schema))
         };
         self.combinators.get_or_init(build).as_deref()
     }
@@ -189,6 +188,6 @@ fn schema_or_flag<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<O
     match Value::deserialize(deserializer)? {
         Value::Null | Value::Bool(false) => Ok(None),
         Value::Bool(true) => Ok(Some(Box::default())),
-        schema => serde_json::from_value(schema).map_err(serde::de::Error::custom),
+        schema => Deserialize::deserialize(&schema).map_err(serde::de::Error::custom),
     }
 }

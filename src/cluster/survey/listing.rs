@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use futures::FutureExt;
 use serde_json::Value;
 
 use super::Surveyor;
@@ -38,6 +39,13 @@ impl Surveyor<'_> {
         kind: &str,
         keep: impl Fn(Value) -> Option<T>,
     ) -> Result<ObjectList<T>, Error> {
+        let mut objects = Vec::new();
+        let is_whole = self.visit_kind(group, kind, &mut |object| objects.extend(keep(object))).boxed_local().await?;
+        Ok(ObjectList { objects, is_whole })
+    }
+
+    /// True if it has met all that the cluster has of the kind.
+    async fn visit_kind(&mut self, group: &str, kind: &str, visit: &mut dyn FnMut(Value)) -> Result<bool, Error> {
         let (api, namespaces, is_narrow) = match &self.origin {
             SurveySource::Dump(dump) => {
                 let mut of_kind = dump.iter().filter(|object| object.is(group, kind)).peekable();
@@ -49,41 +57,48 @@ impl Surveyor<'_> {
                 let misspelt = dump.iter().find(is_misspelt);
                 self.survey.gaps.extend(misspelt.map(|object| format!("every {kind}, since the dump has a {object}")));
                 let is_whole = of_kind.peek().is_some() && misspelt.is_none();
-                let objects = of_kind.filter_map(|object| keep(object.full_value().clone())).collect();
-                return Ok(ObjectList { objects, is_whole });
+                of_kind.for_each(|object| visit(object.full_value().clone()));
+                return Ok(is_whole);
             }
             SurveySource::Cluster { api, fallbacks } => (*api, fallbacks, false),
             SurveySource::Deploy { api, namespaces } => (*api, namespaces, true),
         };
         let Some(resource) = api.patiently(|| api.resolve(group, "v1", kind)).await? else {
             // A kind that the cluster does not serve has, for certain, no objects.
-            return Ok(ObjectList { objects: Vec::new(), is_whole: true });
+            return Ok(true);
         };
-        let list = async |scope: ApiScope| api.patiently(|| api.list(&scope, Detail::Whole, &keep)).await;
         let is_per_namespace = resource.namespaced || kind == "Namespace";
         if !(is_narrow && is_per_namespace) {
-            match list(resource.within(None)).await {
-                Ok((objects, _)) => return Ok(ObjectList { objects, is_whole: true }),
+            match visit_scope(api, &resource.within(None), visit).await {
+                Ok(()) => return Ok(true),
                 Err(refusal @ Error::Forbidden { .. }) => {
                     self.survey.gaps.push(format!("{refusal} across the cluster"))
                 }
                 Err(error) => return Err(error),
             }
         }
-        let mut objects = Vec::new();
         for namespace in namespaces.iter().filter(|_| is_per_namespace) {
             let scope = resource.within(Some(namespace));
-            let found = if resource.namespaced {
-                list(scope).await.map(|(found, _)| found)
+            let visited = if resource.namespaced {
+                visit_scope(api, &scope, visit).await
             } else {
-                api.get(&scope, namespace, Detail::Whole).await.map(|found| found.and_then(&keep).into_iter().collect())
+                api.get(&scope, namespace, Detail::Whole).await.map(|found| found.into_iter().for_each(&mut *visit))
             };
-            match found {
-                Ok(found) => objects.extend(found),
-                Err(Error::Forbidden { .. }) => {}
+            match visited {
+                Ok(()) | Err(Error::Forbidden { .. }) => {}
                 Err(error) => return Err(error),
             }
         }
-        Ok(ObjectList { objects, is_whole: false })
+        Ok(false)
     }
+}
+
+async fn visit_scope(api: &Api, scope: &ApiScope, visit: &mut dyn FnMut(Value)) -> Result<(), Error> {
+    let mut next = Some(String::new());
+    while let Some(token) = next {
+        let page = api.patiently(|| api.page(scope, Detail::Whole, &token)).await?;
+        page.objects.into_iter().for_each(&mut *visit);
+        next = page.next;
+    }
+    Ok(())
 }

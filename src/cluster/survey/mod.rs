@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use self::listing::SurveySource;
 use super::{ClusterClient, Error};
+use crate::base::order::Order;
 use crate::catalog::{Catalog, StatusFault};
 use crate::manifest::{Fields, Object};
 use crate::model::facts::{Class, CrdOutline, Facts, FactsFile, kind_key};
@@ -97,7 +98,7 @@ impl<'a> Surveyor<'a> {
             let mut classes: Vec<Class> = listing.objects.iter().map(class).collect();
             // Every cluster has these two.
             classes.retain(|class| kind != "PriorityClass" || !class.name.starts_with("system-"));
-            classes.sort_by(|one, other| one.name.cmp(&other.name));
+            classes.order_by(|one, other| one.name.cmp(&other.name));
             self.survey.facts.classes.insert(kind.to_owned(), classes);
         }
         Ok(())

@@ -11,6 +11,7 @@ use super::helm_view::Criterion;
 use super::judge::{WaitState, WaitStatus, headline, would_pass_observed};
 use super::logs::{Log, Logs};
 use super::subject::WaitSubject;
+use crate::base::order::Order;
 use crate::cluster::error::one_line;
 use crate::manifest::ObjectRef;
 use crate::model::policy::{Authority, Policy, WAIT_ANNOTATION};
@@ -122,7 +123,7 @@ impl WaitOutcome {
     /// Failures and known troubles come first, since the other blockers often only wait for those.
     fn blocking(&self) -> Vec<&ObjectOutcome> {
         let mut blocking: Vec<&ObjectOutcome> = self.objects.iter().filter(|object| object.status.blocks()).collect();
-        blocking.sort_by_key(|object| (object.status.state != WaitState::Failed, object.status.trouble().is_none()));
+        blocking.order_by_key(|object| (object.status.state != WaitState::Failed, object.status.trouble().is_none()));
         blocking
     }
 

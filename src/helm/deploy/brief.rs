@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use crate::base::order::Order;
 use crate::base::text::{count, listed};
 use crate::cluster::LineBudget;
 use crate::model::finding::{Finding, Severity};
@@ -10,7 +11,7 @@ use crate::pipeline::Report;
 /// The weightiest finding or remark in full, and the rest by their rules.
 pub fn summarise(report: &Report, budget: &LineBudget) {
     let mut findings: Vec<&Finding> = report.findings.iter().collect();
-    findings.sort_by_key(|finding| (!finding.is_fixed(), std::cmp::Reverse(finding.severity)));
+    findings.order_by_key(|finding| (!finding.is_fixed(), std::cmp::Reverse(finding.severity)));
     let mut remarks = report.remarks.as_slice();
     if findings.first().is_some_and(|first| first.severity > Severity::Note) {
         let first = findings.remove(0);

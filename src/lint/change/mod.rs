@@ -18,6 +18,7 @@ pub mod unplaced_pod;
 use super::engine::chain::{self, Affected, StallClass};
 use super::engine::graded;
 use super::engine::{Draft, Simulation};
+use crate::base::order::Order;
 use crate::manifest::Edit;
 use crate::model::change::{Obstacle, ObstacleFix, ObstacleKind, keeps_defaulted_strategy};
 use crate::model::finding::{Fix, Group, Rule, Safety};
@@ -101,7 +102,7 @@ fn refused<'s>(simulation: &'s Simulation, kind: ObstacleKind) -> Vec<Affected<'
         });
         (schedule, met.collect())
     }));
-    found.iter_mut().for_each(|found| found.items.sort_by_key(|obstacle| obstacle.condition.is_some()));
+    found.iter_mut().for_each(|found| found.items.order_by_key(|obstacle| obstacle.condition.is_some()));
     found
 }
 

@@ -1,5 +1,6 @@
 //! The API server or the deploy tool refuses an object.
 
+use crate::base::order::Order;
 use crate::lint::engine::chain::Affected;
 use crate::lint::engine::{Draft, Simulation};
 use crate::manifest::{FieldPath, field};
@@ -65,7 +66,7 @@ fn invalid_object(simulation: &Simulation, found: &Affected<Obstacle>) -> Draft 
         obstacles
             .push(Obstacle { condition: obstacle.condition.clone().or(doubt.map(str::to_owned)), ..obstacle.clone() });
     }
-    obstacles.sort_by_key(|obstacle| obstacle.condition.is_some());
+    obstacles.order_by_key(|obstacle| obstacle.condition.is_some());
     // A misspelt field is both unknown and missing.
     let mut fields = foldhash::HashSet::default();
     let distinct: Vec<&Obstacle> = obstacles.iter().filter(|obstacle| fields.insert(&obstacle.field)).collect();

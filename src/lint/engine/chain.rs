@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::{Draft, Simulation};
+use crate::base::order::Order;
 use crate::manifest::field;
 use crate::model::change::{Obstacle, ObstacleKind};
 use crate::model::finding::{Label, Rule};
@@ -87,7 +88,7 @@ pub fn refusals<'d, 'r>(
         let refusals = simulated.refusals.iter().filter(|refusal| wanted(refusal));
         (&simulated.schedule, refusals.map(|refusal| (refusal.task, refusal)).collect())
     }));
-    found.iter_mut().for_each(|found| found.items.sort_by_key(|refusal| std::cmp::Reverse(refusal.timing)));
+    found.iter_mut().for_each(|found| found.items.order_by_key(|refusal| std::cmp::Reverse(refusal.timing)));
     found
 }
 

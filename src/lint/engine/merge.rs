@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::Draft;
+use crate::base::order::Order;
 use crate::model::finding::{Finding, Severity};
 use crate::model::release::{Id, Operation, WaitSetup, Waiter};
 
@@ -27,8 +28,9 @@ pub fn merge(by_waiter: Vec<(&WaitSetup, Vec<Draft>)>) -> Vec<Finding> {
             groups.entry((draft.key(), draft.finding.severity)).or_default().push((setup, draft));
         }
     }
-    groups.sort_by_cached_key(|_, group| group[0].1.id);
-    groups.into_values().filter_map(combine).collect()
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.order_by_key(|group| group[0].1.id);
+    groups.into_iter().filter_map(combine).collect()
 }
 
 fn combine(group: Vec<(&WaitSetup, Draft)>) -> Option<Finding> {
@@ -100,8 +102,9 @@ fn attribute<'g>(
     for (piece, waiters) in said_for {
         texts.entry((waiters.len() < group.len()).then(|| names(&waiters))).or_default().push(piece);
     }
-    texts.sort_by(|one, _, other, _| one.is_some().cmp(&other.is_some()));
-    texts.into_iter().collect()
+    let mut texts: Vec<_> = texts.into_iter().collect();
+    texts.order_by_key(|(waiters, _)| waiters.is_some());
+    texts
 }
 
 fn names(waiters: &[Waiter]) -> String {

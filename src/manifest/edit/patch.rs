@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Replacement;
 use super::emit::Emitter;
+use crate::base::order::Order;
 use crate::manifest::document::Document;
 use crate::manifest::split::Syntax;
 use crate::manifest::tree::{ROOT, YamlId, YamlKind, YamlStyle, YamlTree};
@@ -81,7 +82,7 @@ impl<'a> Patcher<'a> {
         let ends: Vec<usize> = self.patches.iter().map(|(range, _)| range.end).collect();
         ends.into_iter().for_each(|end| self.drop_tabs_below(end));
         // The sort is stable: at one place, an inner collection's new lines come before an outer one's.
-        self.patches.sort_by_key(|(range, _)| range.start);
+        self.patches.order_by_key(|(range, _)| range.start);
         self.patches.dedup_by(|(range, new), (earlier, earlier_new)| {
             let touches = range.start <= earlier.end;
             if touches {

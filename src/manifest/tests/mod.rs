@@ -1,6 +1,7 @@
 //! What the binary cannot show: the values that are read, the spans of fields, and edits of any shape.
 
 mod editing;
+mod json_schema;
 mod kubectl;
 mod layouts;
 mod properties;

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion, is_unresolved};
+use crate::base::order::Order;
 use crate::base::spelling::closest;
 use crate::manifest::{Object, field};
 use crate::model::finding::Label;
@@ -157,7 +158,7 @@ impl<'a> ObstacleFinder<'_, 'a> {
                 }
             }
         }
-        unused.names.values_mut().for_each(|names| names.sort_by(|one, other| one.0.cmp(&other.0)));
+        unused.names.values_mut().for_each(|names| names.order_by(|one, other| one.0.cmp(&other.0)));
         unused
     }
 }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{Obstacle, ObstacleFinder, ObstacleKind, Occasion, is_unresolved};
+use crate::base::order::Order;
 use crate::catalog::expr::Expr;
 use crate::manifest::{FieldPath, Fields, field};
 use crate::model::release::Id;
@@ -89,7 +90,7 @@ fn reorder_like(old: &mut Value, new: &Value, schema: &Value) {
             if matches!(schema["x-kubernetes-list-type"].text(), "map" | "set") {
                 let positions: HashMap<_, usize> =
                     new.items().iter().map(|item| identity(item, schema)).zip(0..).collect();
-                items.sort_by_cached_key(|item| positions.get(&identity(item, schema)).copied().unwrap_or(usize::MAX));
+                items.order_by_key(|item| positions.get(&identity(item, schema)).copied().unwrap_or(usize::MAX));
             }
             items.iter_mut().zip(new.items()).for_each(|(old, new)| reorder_like(old, new, &schema["items"]));
         }

@@ -219,7 +219,7 @@ impl FactsFile {
     }
 }
 
-fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_saphyr::Error> {
+pub(super) fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, serde_saphyr::Error> {
     // The default budget is too small for a cluster with thousands of CRDs.
     let options = serde_saphyr::options! {
         with_snippet: false,

@@ -8,7 +8,8 @@ use miette::{IntoDiagnostic, miette};
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
-use super::file::{FactsFile, VERSION};
+use super::file::{FactsFile, VERSION, parse};
+use crate::base::order::Order;
 use crate::manifest::Source;
 
 const HEADER: &str = "# Cluster facts, from `waitlint facts`. What is not listed here is unknown.\n";
@@ -126,7 +127,7 @@ impl StoredFacts {
             return Ok(text.clone());
         }
         // The typed form knows which parts to write on one line. It always begins with the version.
-        let alone: FactsFile = serde_json::from_value(json!({"version": VERSION, name: value})).into_diagnostic()?;
+        let alone: FactsFile = parse(&json!({"version": VERSION, name: value}).to_string()).into_diagnostic()?;
         let text = serde_saphyr::to_string(&alone).into_diagnostic()?;
         let skipped = usize::from(name != "version");
         Ok(self.comments(name) + &text.split_inclusive('\n').skip(skipped).collect::<String>())
@@ -167,7 +168,7 @@ fn digest(section: &Value) -> String {
     let mut section = section.clone();
     section.sort_all_objects();
     if let Value::Array(items) = &mut section {
-        items.sort_by_cached_key(Value::to_string);
+        items.order_by_key(Value::to_string);
     }
     Sha256::digest(section.to_string()).iter().take(4).map(|byte| format!("{byte:02x}")).collect()
 }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Need, NeedCause, NeedFinder, plural};
+use crate::base::order::Order;
 use crate::manifest::{Fields, Object, field};
 use crate::model::release::pods::{Pods, script};
 use crate::model::release::{Id, Release, Scoped, is_built_in};
@@ -13,6 +14,7 @@ pub struct RbacIndex<'a> {
     /// By the name of the service account.
     bindings: Scoped<'a, &'a str>,
     /// The workloads that may update a resource, by API group and resource. Long-running workloads come first.
+    /// Of those that share a role, only one more than `MAX_PROVIDERS` are listed.
     writers: HashMap<(&'a str, &'a str), Vec<Id>>,
 }
 
@@ -27,11 +29,15 @@ impl<'a> RbacIndex<'a> {
         }
         let mut workloads: Vec<(Id, Pods)> =
             release.each().filter_map(|(id, object)| Some((id, Pods::of(object)?))).collect();
-        workloads.sort_by_key(|(_, pods)| pods.run_once());
+        workloads.order_by_key(|(_, pods)| pods.run_once());
+        let mut holders: HashMap<Id, usize> = HashMap::default();
         for (id, pods) in workloads {
             let bindings = access.bindings.get(&pods.service_account(), release.namespace(id));
             let roles = bindings.into_iter().flat_map(|binding| roles(release, binding));
-            for rule in roles.flat_map(|role| release.object(role)["rules"].items()) {
+            let has_few_holders = |role: &Id| {
+                *holders.entry(*role).and_modify(|earlier| *earlier += 1).or_default() <= super::MAX_PROVIDERS
+            };
+            for rule in roles.filter(has_few_holders).flat_map(|role| release.object(role)["rules"].items()) {
                 if !rule.at("verbs").texts().any(|verb| matches!(verb, "update" | "patch" | "*")) {
                     continue;
                 }

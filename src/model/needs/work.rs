@@ -66,7 +66,8 @@ impl<'a> NeedFinder<'_, 'a> {
                 let need = Need::ready(pods.path(field!["initContainers", position]), verb, jobs);
                 needs.push(need.caused_by(NeedCause::Work).only_if("nothing else does that work"));
             };
-            let jobs = |subject| self.setup_jobs.get(&subject, self.release.namespace(id));
+            // Enough to tell that there are too many, even without the object itself.
+            let jobs = |subject| self.setup_jobs.first(super::MAX_PROVIDERS + 2, &subject, self.release.namespace(id));
             let reads_tables = loops && [" from ", "use ", "describe "].iter().any(|word| text.contains(word));
             let by_client =
                 client(catalog, &text).filter(|_| reads_tables).map(|client| jobs(SetupWork::Database(client)));

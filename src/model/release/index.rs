@@ -24,7 +24,11 @@ impl<'a, K: Eq + Hash> Scoped<'a, K> {
     }
 
     pub fn get(&self, key: &K, namespace: Option<&'a str>) -> Vec<Id> {
-        self.lists(key, namespace).flatten().copied().collect()
+        self.first(usize::MAX, key, namespace)
+    }
+
+    pub fn first(&self, limit: usize, key: &K, namespace: Option<&'a str>) -> Vec<Id> {
+        self.lists(key, namespace).flatten().take(limit).copied().collect()
     }
 
     pub fn count(&self, key: &K, namespace: Option<&'a str>) -> usize {

@@ -14,6 +14,7 @@ pub use release::HelmfileRelease;
 use serde_json::{Value, json};
 
 use super::{Renderer, chart, merge_values};
+use crate::base::order::Order;
 use crate::manifest::Fields;
 use crate::model::gap::Gap;
 use crate::source::{embedded, paths, walk};
@@ -127,7 +128,7 @@ fn read(renderer: &Renderer, used: &HelmfileUse) -> Helmfile {
             }
         }
     }
-    gaps.sort_by(|one, other| (one.cause, &one.reason).cmp(&(other.cause, &other.reason)));
+    gaps.order_by(|one, other| (one.cause, &one.reason).cmp(&(other.cause, &other.reason)));
     gaps.dedup_by(|one, other| one.reason == other.reason);
     Helmfile { gaps: gaps.into_iter().map(|gap| gap.at(paths::name(path)).cure(PIPE_IT)).collect(), ..helmfile }
 }

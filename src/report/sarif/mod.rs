@@ -15,6 +15,7 @@ use self::message::Message;
 use super::entry::{PlacedLabel, ReportContents, ReportEntry};
 use super::repository::{Region, RepositoryLocation};
 use super::{ReportStyle, rule_page, summary};
+use crate::base::order::Order;
 use crate::base::secrets;
 use crate::base::text::write_json;
 use crate::lint::registry;
@@ -30,7 +31,7 @@ pub fn write(contents: &ReportContents, style: &ReportStyle, out: &mut dyn io::W
     let mut entries: Vec<_> = contents.entries.iter().filter(|entry| !entry.finding.is_fixed()).collect();
     let left_out = entries.len().saturating_sub(MAX_RESULTS);
     if left_out > 0 {
-        entries.sort_by_key(|entry| Reverse(entry.finding.severity));
+        entries.order_by_key(|entry| Reverse(entry.finding.severity));
         entries.truncate(MAX_RESULTS);
     }
 

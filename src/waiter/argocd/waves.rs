@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::base::order::Order;
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release};
 use crate::model::stages::{ApplyTask, Schedule};
@@ -87,7 +88,7 @@ pub fn schedule(release: &Release, operation: Operation, pruning: &[i64], counts
         // A last wave with a hook is waited on unless it is the sync's only step, and a SyncFail hook counts as a step.
         let is_waited =
             is_followed || (has_hook && (health > 1 || handles_failure || pruned_at.any(|at| at != (phase, wave))));
-        members.sort_by_key(|&(id, _)| (ranks[id], release.object(id).name()));
+        members.order_by_key(|&(id, _)| (ranks[id], release.object(id).name()));
         for (id, hook) in members {
             schedule.add(ApplyTask {
                 waited_in: if is_waited || hook { Some(stage) } else { counts(id).then_some(health) },

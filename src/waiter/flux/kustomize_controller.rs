@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::expression::DefaultTests;
 use super::owner::{FluxOwner, Poller};
+use crate::base::order::Order;
 use crate::catalog::Entry;
 use crate::manifest::{Fields, Object};
 use crate::model::release::{Id, Operation, Release, WaitSetup};
@@ -103,7 +104,7 @@ impl Behaviour for KustomizeController<'_> {
                 _ => tasks.push(ApplyTask::new(id, rest, is_checked)),
             }
         }
-        tasks.sort_by_key(|task| (task.stage, release.object(task.id).kind().ends_with("WebhookConfiguration")));
+        tasks.order_by_key(|task| (task.stage, release.object(task.id).kind().ends_with("WebhookConfiguration")));
         tasks.into_iter().for_each(|task| schedule.add(task));
         schedule
     }

@@ -9,6 +9,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Reversed, Walker};
 
+use crate::base::order::Order;
 use crate::model::cycles::cycles;
 
 /// A change rule's priority. kapp applies stronger rules first, and drops an optional edge that would close a cycle.
@@ -74,7 +75,7 @@ pub fn order(places: &[ChangeOrdering]) -> Result<DiGraph<(), (), usize>, Vec<us
     let component_of: HashMap<usize, usize> = components
         .flat_map(|(component, nodes)| nodes.into_iter().map(move |node| (node.index(), component)))
         .collect();
-    optional.sort_by_key(|(_, rule, ..)| Reverse(rule.strength));
+    optional.order_by_key(|(_, rule, ..)| Reverse(rule.strength));
     for (at, rule, (first, then), members) in optional {
         if component_of[&first] != component_of[&then] {
             graph.extend_with_edges([(first, then)]);

@@ -7,6 +7,7 @@ use super::violation::named;
 use super::{BorrowedStep, Validator, Violation, ViolationKind};
 use crate::catalog::schema::{FieldSchema, JsonType, ValidationRule, ValueFormat};
 use crate::manifest::Fields;
+use crate::manifest::json_schema::unmet_keywords;
 
 /// How a rule spells these in a field's name. It also puts `__` around a word that CEL reserves.
 const ESCAPES: [(&str, &str); 4] = [("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__")];
@@ -33,8 +34,8 @@ impl<'v> Validator<'v> {
             }
             self.count(fields.len(), sizes, "field");
         }
-        if let Some(error) = combinators.and_then(|validator| validator.validate(&stored).err()) {
-            let keyword = error.kind().keyword();
+        if let Some(unmet) = combinators.and_then(|schema| unmet_keywords(schema, &stored).into_iter().next()) {
+            let keyword = unmet.keyword;
             let violation = self.here(ViolationKind::Absence, "not allowed", &format!("breaks `{keyword}` in its CRD"));
             self.report(violation.help("Compare it with the forms that the CRD allows there."));
         }

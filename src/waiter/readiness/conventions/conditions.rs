@@ -1,6 +1,7 @@
 //! Health signals from a status's conditions.
 
 use super::HealthSignal;
+use crate::base::order::Order;
 use crate::catalog::vocabulary::{self, SUMMARY_CONDITIONS, Tone};
 use crate::manifest::Fields;
 use crate::waiter::readiness::live::{Condition, StatusView};
@@ -19,7 +20,7 @@ pub fn signs(live: StatusView<'_>) -> Vec<HealthSignal> {
     // Ignore stale nested conditions: the entry for a parent that the spec no longer names may never be removed.
     let is_current = |it: &Condition<'_>| it.generation().zip(live.generation()).is_none_or(|(seen, now)| seen >= now);
     let mut all: Vec<_> = live.conditions().chain(of_parts(live).filter(is_current)).collect();
-    all.sort_by_key(|it| SUMMARY_CONDITIONS.iter().position(|name| *name == it.kind()).unwrap_or(usize::MAX));
+    all.order_by_key(|it| SUMMARY_CONDITIONS.iter().position(|name| *name == it.kind()).unwrap_or(usize::MAX));
     let summary = ["Ready", "Available", "Healthy"].into_iter().find_map(|name| live.condition(name));
     let is_ready = summary.is_some_and(|summary| summary.value() == Some(true));
     let sign = |condition| Some(HealthSignal { tone: tone(condition, is_ready)?, text: condition.to_string() });
