@@ -54,16 +54,15 @@ pub fn run(args: HelmArgs) -> miette::Result<Exit> {
     let (ours, helms) = sort(std::env::args().skip(2));
     let options = Options::parse_from(ours);
     let line = CommandLine::parse(helms);
-    let helm = HelmProgram::find()?;
     if matches!(line.verb(), None | Some(Verb::Template)) || line.has("help") {
-        return Err(miette!("cannot run Helm: {}", helm.command().args(line.to_args()).exec()));
+        return Err(miette!("cannot run Helm: {}", HelmProgram::find()?.command().args(line.to_args()).exec()));
     }
 
     options.report.color.install();
     let (model, mut waiting) = (options.model.load()?, WaitOptions::from(options.watch));
     let exit = |succeeded| if succeeded { Exit::Fine } else { Exit::Findings };
     if line.verb() == Some(Verb::Uninstall) {
-        return deploy::uninstall(&helm, &line, &model.settings, waiting.logs).map(exit);
+        return deploy::uninstall(&HelmProgram::find()?, &line, &model.settings, waiting.logs).map(exit);
     }
     let renderer = PostRenderer {
         settings: &model.settings,
@@ -90,7 +89,7 @@ pub fn run(args: HelmArgs) -> miette::Result<Exit> {
         }
         Ok(stops.then(|| render::stop_summary(&options.report, "")))
     };
-    deploy::run(&helm, &line, renderer, &review, waiting).map(exit)
+    deploy::run(&line, renderer, &review, waiting).map(exit)
 }
 
 /// Our options, and the rest. `--color` is Helm 4's too, and is left to it once Helm's words have begun.

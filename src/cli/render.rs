@@ -67,7 +67,7 @@ fn render(args: &RenderArgs, caller: Option<&Caller>) -> miette::Result<PostRend
     let model = args.model.load()?;
     let previous = args.previous.objects(&model)?;
     let outer = deploy::outer_waiter();
-    let connect = || ClusterClient::connect(&caller.map(|caller| caller.invocation.target()).unwrap_or_default());
+    let connect = || ClusterClient::connect(&caller.map(|caller| caller.invocation.line.target()).unwrap_or_default());
     let cluster = args.live.then(connect).transpose()?;
     let renderer = PostRenderer {
         settings: &model.settings,

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::credentials::Credential;
 use super::error::{Error, one_line};
+use super::recent_reads::RecentReads;
 use super::resource::{ApiResource, ApiScope, encode};
 use crate::manifest::Fields;
 
@@ -41,6 +42,8 @@ pub(super) struct Api {
     reached: Cell<bool>,
     /// Discovery documents, by path.
     pub discovered: RefCell<HashMap<String, Value>>,
+    /// Present only while reads may be answered from it.
+    pub recent: RefCell<Option<RecentReads>>,
 }
 
 pub(super) struct Page {
@@ -73,6 +76,7 @@ impl Api {
             renewed: Cell::new(Instant::now()),
             reached: Cell::new(false),
             discovered: RefCell::default(),
+            recent: RefCell::default(),
         })
     }
 
@@ -257,8 +261,15 @@ impl Api {
     }
 
     async fn fetch_bytes(&self, path: &str, accept: &str, purpose: &Purpose<'_>) -> Result<Vec<u8>, Error> {
+        let (key, now) = ([path, accept].map(str::to_owned), Instant::now());
+        if let Some(body) = self.recent.borrow().as_ref().and_then(|recent| recent.get(&key, now)) {
+            return Ok(body);
+        }
         let (head, body) = self.exchange(self.request(path, accept)?.map(Body::from)).await?;
         if head.status.is_success() {
+            if let Some(recent) = self.recent.borrow_mut().as_mut() {
+                recent.insert(key, now, &body);
+            }
             return Ok(body);
         }
         let value = serde_json::from_slice::<Value>(&body);

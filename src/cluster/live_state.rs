@@ -89,6 +89,13 @@ impl ClusterClient {
         })
     }
 
+    /// Reads what an upgrade of the release is likely to ask for. It is of use only within [`Self::reusing_reads`].
+    pub fn read_ahead(&self, stored: &StoredRelease, settings: &Settings) {
+        let recorded = stored.replaced.as_ref().map(Record::readable_objects).unwrap_or_default();
+        self.facts_for(&recorded, settings);
+        self.live_objects(&Vec::from_iter(&recorded));
+    }
+
     /// Fills in `previous` and `live` of one unit, as far as the cluster answers.
     pub fn read_live_state(
         &self,

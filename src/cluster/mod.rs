@@ -13,6 +13,7 @@ mod http_proxy;
 mod interrupt;
 mod live_state;
 mod mask;
+mod recent_reads;
 mod record;
 mod resource;
 mod survey;
@@ -24,6 +25,7 @@ use std::mem::ManuallyDrop;
 
 pub use dry_run::WriteFlags;
 pub use error::{Error, one_line};
+use futures::future::join_all;
 pub use interrupt::Interrupt;
 use kube::client::Body;
 pub use live_state::StoredRelease;
@@ -43,6 +45,7 @@ pub const CONVERTED_ANNOTATION: &str = "waitlint/converted";
 const MAX_REQUESTS_AT_ONCE: usize = 16;
 
 use self::api::{Api, Detail};
+use self::recent_reads::RecentReads;
 use crate::manifest::{Fields, Object};
 
 pub struct ClusterClient {
@@ -67,6 +70,11 @@ impl Upstream {
     pub async fn send(&self, request: http::Request<Body>) -> Result<http::Response<Body>, Error> {
         self.0.send(request).await
     }
+
+    /// Opens connections for the burst of watches with which a wait begins, so that it spends no time on handshakes.
+    pub async fn open_connections(&self) {
+        join_all((0..MAX_REQUESTS_AT_ONCE).map(|_| self.0.discover("/version"))).await;
+    }
 }
 
 impl ClusterClient {
@@ -83,6 +91,14 @@ impl ClusterClient {
     pub fn upstream(&self) -> impl FnOnce() -> Result<Upstream, Error> + Send + use<> {
         let config = self.api.config.clone();
         move || Api::new(config).map(Upstream)
+    }
+
+    /// During `work`, a read that succeeded a moment ago is not sent again.
+    pub fn reusing_reads<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.api.recent.replace(Some(RecentReads::default()));
+        let result = work();
+        self.api.recent.take();
+        result
     }
 
     /// The cluster's version, and each API version that it serves.

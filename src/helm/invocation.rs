@@ -60,10 +60,12 @@ impl Invocation {
             applies_unseen_crds: false,
         }
     }
+}
 
+impl CommandLine {
     /// A flag of Helm's, or else the variable that stands for it.
     fn setting(&self, flag: &str, variable: &str) -> Option<String> {
-        let value = self.line.value(flag).map(str::to_owned).or_else(|| std::env::var(variable).ok());
+        let value = self.value(flag).map(str::to_owned).or_else(|| std::env::var(variable).ok());
         value.filter(|value| !value.is_empty())
     }
 
@@ -74,18 +76,18 @@ impl Invocation {
 
     /// The cluster, the user and the namespace that this Helm works with.
     pub fn target(&self) -> ClusterTarget {
-        let mut as_groups: Vec<_> = self.line.values("kube-as-group").map(str::to_owned).collect();
+        let mut as_groups: Vec<_> = self.values("kube-as-group").map(str::to_owned).collect();
         if as_groups.is_empty() {
             let listed = std::env::var("HELM_KUBEASGROUPS").unwrap_or_default();
             as_groups = listed.split(',').map(str::trim).filter(|group| !group.is_empty()).map(str::to_owned).collect();
         }
-        let insecure = if self.line.has("kube-insecure-skip-tls-verify") {
-            self.line.is_on("kube-insecure-skip-tls-verify")
+        let insecure = if self.has("kube-insecure-skip-tls-verify") {
+            self.is_on("kube-insecure-skip-tls-verify")
         } else {
             std::env::var("HELM_KUBEINSECURE_SKIP_TLS_VERIFY").is_ok_and(|value| is_true(&value))
         };
         ClusterTarget {
-            kubeconfig: self.line.value("kubeconfig").filter(|path| !path.is_empty()).map(Into::into),
+            kubeconfig: self.value("kubeconfig").filter(|path| !path.is_empty()).map(Into::into),
             context: self.setting("kube-context", "HELM_KUBECONTEXT"),
             namespace: self.namespace(),
             api_server: self.setting("kube-apiserver", "HELM_KUBEAPISERVER"),

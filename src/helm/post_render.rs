@@ -98,7 +98,7 @@ impl PostRenderer<'_> {
         }
         unit.previous = self.previous.cloned();
         unit.setups = self.setups(helm.as_ref(), &unit.objects);
-        unit.namespace = self.helm.and_then(Invocation::namespace);
+        unit.namespace = self.helm.and_then(|helm| helm.line.namespace());
         let Some(cluster) = self.cluster else { return self.judge_and_fix(stream, helm, None) };
 
         unit.namespace.get_or_insert_with(|| cluster.namespace().to_owned());
@@ -138,7 +138,8 @@ impl PostRenderer<'_> {
         }
         confirm::lower_refuted(&release, &mut report.findings);
 
-        let hook_fix = HookFix { release: &release, helm: self.helm, in_front: self.in_front, has_unread };
+        let hook_fix =
+            HookFix { release: &release, helm: self.helm, cluster: self.cluster, in_front: self.in_front, has_unread };
         let kept = hook_fix.run(&mut report, self.allowed)?;
         let keeps_hooks = !kept.is_empty();
         // A kind's default is no reason to put a post-renderer into a deploy that has none.

@@ -47,8 +47,9 @@ impl HelmProgram {
     }
 
     /// The flags of a command that take the next word as their value, as its help lists them: `--name type`.
-    pub fn value_flags(&self, verb: &str) -> Vec<String> {
-        let help = process::capture(self.command().args([verb, "--help"]), ANSWER_LIMIT).map(|output| output.stdout);
+    pub fn value_flags(verb: &str) -> Vec<String> {
+        let mut command = Command::new(process::helm_program());
+        let help = process::capture(command.args([verb, "--help"]), ANSWER_LIMIT).map(|output| output.stdout);
         let flag = |line: &str| {
             let (name, kind) = line.split_once("--")?.1.split("  ").next()?.split_once(' ')?;
             (line.trim_start().starts_with('-') && !kind.contains('[')).then(|| name.to_owned())

@@ -95,11 +95,19 @@ impl HelmView<'_> {
     /// Says when Helm has recorded how the revision ended, which it does before it undoes anything.
     pub(super) fn follow_record<'a>(&self, api: &'a Api, post: EventSender) -> Option<WatchTask<'a>> {
         let scope = self.running.filter(|_| self.operation != "delete").map(|_| self.record.stored.clone())?;
-        let keep = |stored: Value| Some(stored["metadata"]["labels"]["status"].text().starts_with("pending"));
-        let report = move |change: WatchEvent<bool>| match change {
-            WatchEvent::Lost(_) | WatchEvent::Applied(true) => {}
-            WatchEvent::Listed(pending) if pending == [true] => {}
-            _ => post.send(WaitEvent::RevisionEnded),
+        let keep = |stored: Value| Some(stored["metadata"]["labels"]["status"].text().to_owned());
+        let report = move |change: WatchEvent<String>| {
+            let status = match change {
+                WatchEvent::Lost(_) => return,
+                WatchEvent::Applied(status) => status,
+                WatchEvent::Listed(mut statuses) => statuses.pop().unwrap_or_default(),
+                WatchEvent::Deleted(_) => String::new(),
+            };
+            if status == "deployed" {
+                post.send(WaitEvent::RevisionDeployed);
+            } else if !status.starts_with("pending") {
+                post.send(WaitEvent::RevisionEnded);
+            }
         };
         Some(Watcher { api, scope, detail: Detail::Metadata, keep, report }.run().map(drop).boxed_local())
     }

@@ -62,6 +62,8 @@ enum WaitEvent {
     Subjects(feed::SubjectUpdate),
     Related(Box<related::RelatedUpdate>),
     Log(SubjectId, Option<Log>),
+    RevisionDeployed,
+    /// In any other way.
     RevisionEnded,
     Fatal(Error),
 }
@@ -156,6 +158,8 @@ impl<'a> WaitLoop<'a> {
                     WaitEvent::Subjects(news) => news.apply(&mut self.subjects, &mut changed),
                     WaitEvent::Related(news) => review |= self.related.receive(*news),
                     WaitEvent::Log(id, log) => self.logs.receive(id, log),
+                    // Nothing is left to explain.
+                    WaitEvent::RevisionDeployed => return Ok(self.outcome(WaitEnd::Overtaken)),
                     WaitEvent::RevisionEnded => review |= self.begin_to_end(WaitEnd::Overtaken),
                     // Helm does not need us, and the objects concerned are shown as out of touch.
                     WaitEvent::Fatal(_) if self.running_helm().is_some() => {}
@@ -183,7 +187,11 @@ impl<'a> WaitLoop<'a> {
                 self.display.tick(&self.subjects);
             }
         };
-        Ok(WaitOutcome::new(end, self.started.elapsed(), &self.subjects, &self.logs))
+        Ok(self.outcome(end))
+    }
+
+    fn outcome(&self, end: WaitEnd) -> WaitOutcome {
+        WaitOutcome::new(end, self.started.elapsed(), &self.subjects, &self.logs)
     }
 
     /// False if the wait is ending already.

@@ -43,10 +43,10 @@ fn go_duration(text: &str) -> Option<Duration> {
 }
 
 /// Spare words may be the values of flags that are newer than waitlint. Helm's help says which those are.
-pub fn with_newer_flags(line: &CommandLine, helm: &HelmProgram) -> CommandLine {
+pub fn with_newer_flags(line: &CommandLine) -> CommandLine {
     match line.positionals()[..] {
         [verb, _, _, ..] if line.release().is_none() || line.is_on("generate-name") => {
-            line.rereading(helm.value_flags(verb))
+            line.rereading(HelmProgram::value_flags(verb))
         }
         _ => line.clone(),
     }

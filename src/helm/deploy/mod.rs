@@ -52,7 +52,6 @@ pub type DeployReview<'a> = &'a dyn Fn(&PostRendered) -> miette::Result<Option<S
 
 /// Runs an install, an upgrade or a rollback. True if it succeeded. Of `options`, the timeout is Helm's to give.
 pub fn run(
-    helm: &HelmProgram,
     line: &CommandLine,
     renderer: PostRenderer,
     review: DeployReview,
@@ -60,12 +59,14 @@ pub fn run(
 ) -> miette::Result<bool> {
     let folder = relay::private_folder()?;
     let timeout = arguments::timeout(line)?;
-    let line = arguments::with_newer_flags(line, helm);
-    let asked = helm.invocation(arguments::with_rereadable_values(&line, folder.path())?);
+    let line = arguments::with_rereadable_values(&arguments::with_newer_flags(line), folder.path())?;
+    let (access, helm) = rayon::join(|| ReleaseAccess::open(&line), HelmProgram::find);
+    let helm = &helm?;
+    let asked = helm.invocation(line);
     let wrapper = Wrapper {
         helm,
         theirs: TheirRenderer::find(&asked.line, helm)?,
-        access: ReleaseAccess::open(&asked),
+        access,
         asked,
         folder: folder.path(),
         relay: OnceCell::new(),
@@ -95,9 +96,9 @@ struct ReleaseAccess {
 }
 
 impl ReleaseAccess {
-    fn open(helm: &Invocation) -> Result<Self, Error> {
-        let (cluster, driver) = (ClusterClient::connect(&helm.target())?, Driver::from_env()?);
-        let before = helm.line.release().map(|name| cluster.history(name, driver)).transpose()?;
+    fn open(line: &CommandLine) -> Result<Self, Error> {
+        let (cluster, driver) = (ClusterClient::connect(&line.target())?, Driver::from_env()?);
+        let before = line.release().map(|name| cluster.history(name, driver)).transpose()?;
         Ok(Self { cluster, driver, before: before.unwrap_or_default() })
     }
 
@@ -133,6 +134,15 @@ impl Wrapper<'_> {
         self.asked.line.verb() == Some(Verb::Install) || is_new && self.asked.line.is_on("install")
     }
 
+    /// With `--install`, Helm unpacks each stored revision only to learn that the release exists.
+    fn without_needless_install(&self, line: &CommandLine) -> CommandLine {
+        let exists = |(access, name): (&ReleaseAccess, &str)| {
+            access.cluster.history(name, access.driver).is_ok_and(|now| ReleaseRevision::replaced(&now).is_some())
+        };
+        let is_needless = line.is_on("install") && self.access.as_ref().ok().zip(line.release()).is_some_and(exists);
+        line.without(if is_needless { &["install"] } else { &[] })
+    }
+
     fn is_rollback(&self) -> bool {
         self.asked.line.verb() == Some(Verb::Rollback)
     }
@@ -152,11 +162,10 @@ impl Wrapper<'_> {
     }
 
     fn run(self, review: DeployReview) -> miette::Result<bool> {
-        let rehearsal = if self.is_rollback() { None } else { self.rehearse()? };
-        let mut helm = self.asked.clone();
-        helm.line =
-            arguments::with_name(&helm.line, rehearsal.as_ref().and_then(|rehearsal| rehearsal.name.as_deref()));
-        let forecast = rehearsal.map(|rehearsal| self.forecast(&helm, rehearsal)).transpose()?;
+        let (helm, forecast) = match self.cluster() {
+            Some(cluster) => cluster.reusing_reads(|| self.look_ahead()),
+            None => self.look_ahead(),
+        }?;
         let rendered = forecast.as_ref().map(|forecast| &forecast.rendered);
         let of_rollback = if self.is_rollback() { self.review_rollback() } else { None };
         if let Some(why) =
@@ -170,6 +179,16 @@ impl Wrapper<'_> {
         }
         let succeeded = self.deploy(&helm, forecast.as_ref())?;
         self.conclude(&helm.line, succeeded)
+    }
+
+    /// The command that will deploy, and what it will apply.
+    fn look_ahead(&self) -> miette::Result<(Invocation, Option<Forecast>)> {
+        let rehearsal = if self.is_rollback() { None } else { self.rehearse()? };
+        let mut helm = self.asked.clone();
+        helm.line =
+            arguments::with_name(&helm.line, rehearsal.as_ref().and_then(|rehearsal| rehearsal.name.as_deref()));
+        let forecast = rehearsal.map(|rehearsal| self.forecast(&helm, rehearsal)).transpose()?;
+        Ok((helm, forecast))
     }
 
     fn post_renderer<'s>(&'s self, helm: &'s Invocation) -> PostRenderer<'s> {
@@ -197,7 +216,8 @@ impl Wrapper<'_> {
             Oversight::Proxied(.., proxy) => Some(proxy),
             _ => None,
         };
-        let line = proxy.map_or_else(|| helm.line.clone(), |proxy| proxy.attach(&helm.line));
+        let line = self.without_needless_install(&helm.line);
+        let line = proxy.map_or_else(|| line.clone(), |proxy| proxy.attach(&line));
         let launch = self.launch(&line, rewrites, |command| proxy.iter().for_each(|proxy| proxy.isolate(command)))?;
         let rewrite = |input| if rewrites { self.post_render(helm, forecast, input) } else { Ok(input) };
         let succeeded = match oversight {

@@ -79,7 +79,7 @@ impl ReadinessCheck<'_> {
     /// One sentence on the objects that nothing has waited for and that are not ready, if there are any.
     fn unready(&self, release: &Release, ids: &[Id]) -> Option<String> {
         let is_of_interest = |id: &Id| {
-            let is_known = release.entry(*id).is_some_and(|entry| entry.ready.is_some());
+            let is_known = release.entry(*id).is_some_and(|entry| entry.ready.is_some()) && !is_data(release, *id);
             is_known && !is_hook(release.object(*id)) && release.policy(*id).policy != Policy::Skip
         };
         let ids: Vec<Id> = ids.iter().copied().filter(is_of_interest).collect();

@@ -54,7 +54,8 @@ impl Rehearsal {
 impl Wrapper<'_> {
     /// Nothing where Helm fails. Helm will then fail again in the real run, and say why.
     pub(super) fn rehearse(&self) -> miette::Result<Option<Rehearsal>> {
-        let printed = self.capture(&arguments::dry_run(&self.asked.line))?;
+        let line = self.without_needless_install(&self.asked.line);
+        let printed = self.capture(&arguments::dry_run(&line), &|| self.read_ahead())?;
         // Downloads and dependency updates are reported on stdout too.
         let release =
             printed.and_then(|text| text.lines().rev().find_map(|line| serde_json::from_str::<Value>(line).ok()));
@@ -68,12 +69,19 @@ impl Wrapper<'_> {
     fn template(&self) -> miette::Result<Option<String>> {
         let cluster = self.cluster().filter(|_| self.is_install());
         let Some((version, served)) = cluster.and_then(|cluster| cluster.capabilities().ok()) else { return Ok(None) };
-        let printed = self.capture(&arguments::template(&self.asked.line, &version, &served))?;
+        let printed = self.capture(&arguments::template(&self.asked.line, &version, &served), &|| ())?;
         Ok(printed.and_then(|text| Some(text.get(text.find("---\n")?..)?.to_owned())))
     }
 
-    /// Helm's stdout, if it succeeds.
-    fn capture(&self, line: &CommandLine) -> miette::Result<Option<String>> {
+    fn read_ahead(&self) {
+        let renderer = self.post_renderer(&self.asked);
+        if let Some((cluster, stored)) = self.cluster().zip(renderer.stored_release()) {
+            cluster.read_ahead(&stored, renderer.settings);
+        }
+    }
+
+    /// Helm's stdout, if it succeeds. `meanwhile` is called once Helm has started.
+    fn capture(&self, line: &CommandLine, meanwhile: &dyn Fn()) -> miette::Result<Option<String>> {
         if self.options.interrupt.is_raised() {
             return Ok(None);
         }
@@ -82,6 +90,7 @@ impl Wrapper<'_> {
         let launch = self.launch(line, false, |command| {
             process::collect_less_garbage(command).stdout(stdout).stderr(Stdio::null());
         })?;
+        meanwhile();
         let succeeded = launch.child.finish(|| launch.serve(&|manifests| Ok(manifests)));
         launch.into_result()?;
         Ok(succeeded.then(|| fs::read(&path).ok()).flatten().map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))

@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// True if Helm succeeded.
 pub fn uninstall(helm: &HelmProgram, line: &CommandLine, settings: &Settings, logs: bool) -> miette::Result<bool> {
-    let cluster = ClusterClient::connect(&helm.invocation(line.clone()).target()).ok().filter(|_| line.deploys());
+    let cluster = ClusterClient::connect(&line.target()).ok().filter(|_| line.deploys());
     // Helm deletes its record of a release even where the objects stay.
     let names = line.positionals().into_iter().skip(1);
     let mut releases: Vec<_> = names.filter_map(|name| Latest::read(cluster.as_ref()?, name).ok()).collect();

@@ -17,7 +17,7 @@ const FIELD_MANAGER: &str = "helm";
 pub struct LiveRelease<'a> {
     pub helm: &'a Invocation,
     pub name: String,
-    cluster: ClusterClient,
+    cluster: &'a ClusterClient,
     /// The converted hooks of the revisions that Helm upgrades from and would roll back to.
     converted: Vec<Object>,
     was_client_side: bool,
@@ -35,8 +35,8 @@ pub enum Convertibility {
 }
 
 impl<'a> LiveRelease<'a> {
-    pub fn read(helm: &'a Invocation, name: &str) -> Result<Self, Error> {
-        let (cluster, driver) = (ClusterClient::connect(&helm.target())?, Driver::from_env()?);
+    pub fn read(helm: &'a Invocation, name: &str, cluster: &'a ClusterClient) -> Result<Self, Error> {
+        let driver = Driver::from_env()?;
         let history = cluster.history(name, driver)?;
         let latest = history.last().filter(|latest| latest.status != "uninstalled");
         let deployed = history.iter().rfind(|revision| revision.status == "deployed");
@@ -172,7 +172,7 @@ impl<'a> LiveRelease<'a> {
         let [version, kind, name] = [object.api_version(), object.kind(), object.name()].map(scalar);
         let metadata = format!("{{name: {name}, annotations: {{{RESOURCE_POLICY}: keep}}}}");
         let pin = format!("!!map {{apiVersion: {version}, kind: {kind}, metadata: {metadata}}}");
-        let target = self.helm.target();
+        let target = self.helm.line.target();
         let mut kubectl = vec!["kubectl".to_owned()];
         kubectl
             .extend(target.kubeconfig.into_iter().flat_map(|path| ["--kubeconfig".into(), path.display().to_string()]));

@@ -15,7 +15,7 @@ use miette::bail;
 use self::live::{Convertibility, LiveRelease};
 use super::{HelmVersion, Invocation, Verb, WEBHOOK_ORDER, WaitStrategy};
 use crate::base::text::printable;
-use crate::cluster::Error;
+use crate::cluster::{ClusterClient, Error};
 use crate::lint;
 use crate::manifest::{Edit, Object, OriginKey};
 use crate::model::finding::{Finding, Fix, Safety, Severity};
@@ -31,6 +31,8 @@ const COST: &str =
 pub struct HookFix<'a> {
     pub release: &'a Release<'a>,
     pub helm: Option<&'a Invocation>,
+    /// A connection to that Helm's cluster, where one is open.
+    pub cluster: Option<&'a ClusterClient>,
     pub in_front: bool,
     /// The input has a document that could not be read.
     pub has_unread: bool,
@@ -77,7 +79,8 @@ impl HookFix<'_> {
             offered.for_each(|candidate| candidate.note(report, OFFER));
             return Ok(Vec::new());
         }
-        let live = match self.read_release()? {
+        let mut own_connection = None;
+        let live = match self.read_release(&mut own_connection)? {
             Ok(live) => live,
             Err(why) => {
                 candidates.iter().for_each(|candidate| candidate.refuse(report, &why));
@@ -144,7 +147,10 @@ impl HookFix<'_> {
     }
 
     /// The inner error is a reason to convert nothing, and the outer one a reason to stop the deploy.
-    fn read_release(&self) -> miette::Result<Result<LiveRelease<'_>, String>> {
+    fn read_release<'s>(
+        &'s self,
+        own_connection: &'s mut Option<ClusterClient>,
+    ) -> miette::Result<Result<LiveRelease<'s>, String>> {
         let Some(helm) = self.helm else {
             return Ok(Err("the release is unknown, since Helm 4 did not run waitlint as its post-renderer.".into()));
         };
@@ -158,7 +164,11 @@ impl HookFix<'_> {
             Ok(name) => name,
             Err(why) => return Ok(Err(why.to_owned())),
         };
-        match LiveRelease::read(helm, name) {
+        let cluster = match self.cluster {
+            Some(cluster) => Ok(cluster),
+            None => ClusterClient::connect(&helm.line.target()).map(|cluster| &*own_connection.insert(cluster)),
+        };
+        match cluster.and_then(|cluster| LiveRelease::read(helm, name, cluster)) {
             Ok(live) => Ok(Ok(live)),
             // Under a storage driver that we cannot read, nothing was ever converted.
             Err(error) if helm.line.undoes_failure() && !matches!(error, Error::Driver(_)) => bail!(

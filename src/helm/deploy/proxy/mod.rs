@@ -157,6 +157,8 @@ impl Proxy {
 
 async fn serve(listener: TcpListener, upstream: Upstream, shared: Arc<ProxyShared>, authorization: String) {
     let exchange = Rc::new(Exchange { upstream, shared, authorization });
+    let while_helm_renders = exchange.clone();
+    spawn_local(async move { while_helm_renders.upstream.open_connections().await });
     loop {
         let Ok((stream, _)) = listener.accept().await else {
             // Out of file descriptors, until a connection ends.
