@@ -158,6 +158,32 @@ metadata: {name: node-#}
 spec: {taints: [{key: pool, value: pool-#, effect: NoSchedule}]}
 ";
 
+const MIGRATION: &str = "---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: migrate-#, namespace: web}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: main, image: app, args: [migrate]}]}}}
+";
+
+const GUARDED_NAMESPACE: &str = "---
+{apiVersion: v1, kind: Namespace, metadata: {name: team-#}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: team-#}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: app-#, namespace: web}, spec: {selector: {app: app-#}, ports: [{port: 443}]}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: team-#}
+webhooks:
+  - name: team-#.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {service: {name: app-#, namespace: web}}
+    namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: team-#}}
+    rules: [{apiGroups: [''], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
+";
+
 /// Writes `count` files. Each has its number in place of `#`, in its path and in its text.
 fn numbered(folder: &Path, count: usize, path: &str, text: &str) {
     for index in (0..count).map(|index| index.to_string()) {
@@ -177,6 +203,30 @@ fn one_kustomization(folder: &Path, owner: &str, objects: &str) {
 
 fn rival_files(folder: &Path, count: usize) {
     numbered(folder, count, "#.yaml", &repeated(1, INGRESS));
+}
+
+fn rivals_beside_others(folder: &Path, count: usize) {
+    rival_files(folder, count / 2);
+    numbered(folder, count / 2, "secret-#.yaml", SECRET);
+}
+
+fn one_role(folder: &Path, count: usize) {
+    let rules = repeated(count, "{apiGroups: [team-#.example.com], resources: [widgets], verbs: ['*']}, ");
+    let accounts = repeated(count / 2, "{kind: ServiceAccount, name: app-#, namespace: web}, ");
+    let start = "---\napiVersion: rbac.authorization.k8s.io/v1\nmetadata: {name: all}\nkind: ClusterRole";
+    let role = "{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: all}";
+    let rights = format!("{start}\nrules: [{rules}]\n{start}Binding\nroleRef: {role}\nsubjects: [{accounts}]\n");
+    let holder = format!("{DEPLOYMENT}      serviceAccountName: app-#\n{WIDGET}");
+    write(folder, "all.yaml", &(rights + &repeated(count / 2, &holder)));
+}
+
+fn migrations(folder: &Path, count: usize) {
+    let waiting = format!("{DEPLOYMENT}      initContainers: [{{name: wait, image: app, args: [migrate, --check]}}]\n");
+    write(folder, "all.yaml", &repeated(count / 2, &(waiting + MIGRATION)));
+}
+
+fn webhooks_by_namespace(folder: &Path, count: usize) {
+    write(folder, "all.yaml", &repeated(count / 5, &[DEPLOYMENT, GUARDED_NAMESPACE].concat()));
 }
 
 fn name_globs(folder: &Path, count: usize) {
@@ -272,7 +322,7 @@ const ONE_FILE: Shape = ("one file of findings", one_file);
 const FLUX: Shape = ("Kustomizations in one file", flux_tree);
 const OVERLAY: Shape = ("an overlay that patches each", patched_overlay);
 
-const CASES: [(&str, Shape); 33] = [
+const CASES: [(&str, Shape); 37] = [
     ("render --waiter helm4", PLATFORM),
     ("render --waiter argocd", PLATFORM),
     ("render --waiter all", PLATFORM),
@@ -299,6 +349,10 @@ const CASES: [(&str, Shape); 33] = [
     ("check --waiter argocd .", ("a claim and a volume for each", many_volumes)),
     ("check --waiter argocd .", ("overlays of one base", overlays_of_one_base)),
     ("check --waiter argocd .", ("a patch by label for each", patches_by_label)),
+    ("check --waiter argocd .", ("files that define one object, beside others", rivals_beside_others)),
+    ("check --waiter all .", ("accounts and the rules of their one role", one_role)),
+    ("check --waiter all .", ("pods that wait for any migration", migrations)),
+    ("check --waiter kapp .", ("a webhook for each namespace", webhooks_by_namespace)),
     ("check .", ("cluster folders beside as many CRDs", clusters_beside_crds)),
     ("check .", ("misspelt dependencies", misspelt_dependencies)),
     ("check .", ("one ConfigMap of variables, all misspelt", shared_variables)),
@@ -321,7 +375,7 @@ fn ten_times_the_objects() {
             let job = job.env("WAITLINT_CACHE", "/dev/null").within(&folder).may_find();
             if command.starts_with("render") { job.stdin(&folder.join("all.yaml")) } else { job }
         });
-        let (times, [small, large]) = (medians(&jobs, 3), jobs.each_ref().map(Job::megabytes));
+        let (times, [small, large]) = (medians(&jobs, 5), jobs.each_ref().map(Job::megabytes));
         let (slower, larger) = (times[1] / times[0], large / small);
         println!("| `{command}` | {input} | {:.0} | {:.0} | {slower:.1} | {larger:.1} |", times[0], times[1]);
     }

@@ -93,20 +93,26 @@ impl SpellingIndex {
 
     /// The names that at most `limit` edits make of `word`.
     fn within(&self, word: &[char], limit: usize) -> Vec<&str> {
-        // For each prefix of the name at hand, its distance to each prefix of the word.
-        let mut rows = vec![Vec::from_iter(0..=word.len())];
+        // A row for each prefix of the name at hand, with its distance to each prefix of the word.
+        let (mut table, width) = (Vec::from_iter(0..=word.len()), word.len() + 1);
         let (mut found, mut previous, mut rest): (_, &[char], _) = (Vec::new(), &[], self.names.as_slice());
         while let [(lower, _, name), later @ ..] = rest {
-            rows.truncate(1 + previous.iter().zip(lower).take_while(|(one, other)| one == other).count());
-            let is_in_reach = |rows: &[Vec<usize>]| rows[rows.len() - 1].iter().any(|&distance| distance <= limit);
-            while rows.len() <= lower.len() && is_in_reach(&rows) {
-                rows.push(next_row(&rows, lower, word));
+            table.truncate(width * (1 + previous.iter().zip(lower).take_while(|(one, other)| one == other).count()));
+            let is_in_reach = |table: &[usize]| table[table.len() - width..].iter().any(|&distance| distance <= limit);
+            while table.len() / width <= lower.len() && is_in_reach(&table) {
+                add_row(&mut table, lower, word);
             }
             (previous, rest) = (lower, later);
-            if !is_in_reach(&rows) {
-                let prefix = &lower[..rows.len() - 1];
-                rest = &later[later.partition_point(|(other, ..)| other.starts_with(prefix))..];
-            } else if rows[lower.len()][word.len()] <= limit {
+            if !is_in_reach(&table) {
+                let prefix = &lower[..table.len() / width - 1];
+                // Most prefixes are ruled out near the end of a name, where few others share them.
+                let mut reach = 1;
+                while later.get(reach).is_some_and(|(other, ..)| other.starts_with(prefix)) {
+                    reach *= 2;
+                }
+                let near = &later[..reach.min(later.len())];
+                rest = &later[near.partition_point(|(other, ..)| other.starts_with(prefix))..];
+            } else if table[table.len() - 1] <= limit {
                 found.push(name.as_str());
             }
         }
@@ -118,27 +124,26 @@ fn letters(text: &str) -> Vec<char> {
     text.to_lowercase().chars().collect()
 }
 
-/// The Damerau-Levenshtein distances to the prefixes of `word`, for one more letter of `name` than `rows` cover.
-fn next_row(rows: &[Vec<usize>], name: &[char], word: &[char]) -> Vec<usize> {
-    let at = rows.len() - 1;
-    let (above, letter) = (&rows[at], name[at]);
-    let mut row = Vec::with_capacity(word.len() + 1);
-    row.push(at + 1);
+/// Adds the Damerau-Levenshtein distances to the prefixes of `word`, for one more letter of `name` than `table` covers.
+fn add_row(table: &mut Vec<usize>, name: &[char], word: &[char]) {
+    let width = word.len() + 1;
+    let at = table.len() / width - 1;
+    let (above, letter) = (at * width, name[at]);
+    table.push(at + 1);
     let mut last_match: Option<usize> = None;
     for (column, &other) in word.iter().enumerate() {
-        let replaced = above[column] + usize::from(letter != other);
-        let mut distance = replaced.min(above[column + 1] + 1).min(row[column] + 1);
+        let replaced = table[above + column] + usize::from(letter != other);
+        let mut distance = replaced.min(table[above + column + 1] + 1).min(table[above + width + column] + 1);
         if let Some(matched) = last_match
             && let Some(swapped) = name[..at].iter().rposition(|&earlier| earlier == other)
         {
-            distance = distance.min(rows[swapped][matched] + (at - swapped) + (column - matched) - 1);
+            distance = distance.min(table[swapped * width + matched] + (at - swapped) + (column - matched) - 1);
         }
         if letter == other {
             last_match = Some(column);
         }
-        row.push(distance);
+        table.push(distance);
     }
-    row
 }
 
 #[cfg(test)]

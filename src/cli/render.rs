@@ -64,7 +64,8 @@ pub fn refuse_arguments(error: clap::Error) -> Exit {
 
 fn render(args: &RenderArgs, caller: Option<&Caller>) -> miette::Result<PostRendered> {
     let input = manifest::read_input(STDIN, io::stdin().lock())?;
-    let model = args.model.load()?;
+    // To free the schemas of its CRDs would only delay the exit.
+    let model = std::mem::ManuallyDrop::new(args.model.load()?);
     let previous = args.previous.objects(&model)?;
     let outer = deploy::outer_waiter();
     let connect = || ClusterClient::connect(&caller.map(|caller| caller.invocation.line.target()).unwrap_or_default());

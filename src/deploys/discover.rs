@@ -31,7 +31,7 @@ pub struct Focus {
     /// The names of the folders whose `Chart.yaml` has changed. Such a chart may be gone from this revision.
     pub changed_charts: Vec<String>,
     /// The roots of the base commit. One that a change breaks no longer looks like a root, but is still applied.
-    pub former_roots: Vec<PathBuf>,
+    pub former_roots: HashSet<PathBuf>,
     /// Otherwise a chart that writes no owners but HelmReleases is followed only if the run is about it, or about a chart
     /// that it mentions.
     pub follows_all_charts: bool,
@@ -157,9 +157,7 @@ impl Discovery<'_> {
 
     /// Whether the user wants this path judged even if nothing deploys it.
     fn is_asked_for(&self, path: &Path) -> bool {
-        !self.request.waiters.is_empty()
-            || self.asked_for.names(path)
-            || self.focus.former_roots.iter().any(|it| it == path)
+        !self.request.waiters.is_empty() || self.asked_for.names(path) || self.focus.former_roots.contains(path)
     }
 
     fn read_helmfiles(&mut self) {

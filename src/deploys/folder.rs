@@ -11,6 +11,9 @@ use foldhash::{HashMap, HashSet};
 use crate::manifest::Object;
 use crate::source::ManifestFile;
 
+/// How many of a folder's alternatives are judged with its other files. To judge each so takes quadratic time.
+const MAX_ACCOMPANIED: usize = 32;
+
 #[derive(Debug, Default)]
 pub struct FolderGrouping {
     /// Each deploy's files, by their positions among those given.
@@ -97,7 +100,8 @@ fn compatible_sets(by_contests: &FilesByContests) -> Vec<Vec<usize>> {
             None => (true, queues[queue].1[0], queue),
         };
         let candidates: BTreeSet<(bool, usize, usize)> = (0..queues.len()).map(candidate).collect();
-        let (mut set, mut decided) = (uncontested.clone(), HashSet::<usize>::default());
+        let mut set = if sets.len() < MAX_ACCOMPANIED { uncontested.clone() } else { Vec::new() };
+        let mut decided = HashSet::<usize>::default();
         for (_, member, queue) in candidates {
             let contests = queues[queue].0;
             if !contests.iter().any(|contest| decided.contains(contest)) {

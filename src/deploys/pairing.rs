@@ -7,7 +7,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::folder::{self, ObjectIdentity};
 use super::{Deploy, DeployId};
-use crate::base::order::Order;
 use crate::gitops::Tree;
 use crate::manifest::Object;
 
@@ -74,8 +73,9 @@ fn objects_in(tree: &Tree, cluster: usize) -> HashSet<ObjectIdentity<'_>> {
 }
 
 /// Takes pairs from the highest score down, each side at most once.
-fn best_pairs<S: Ord + Copy>(mut scores: Vec<(S, usize, usize)>) -> impl Iterator<Item = (usize, usize)> {
-    scores.order_by_key(|&(score, new, old)| (Reverse(score), new, old));
+fn best_pairs<S: Ord + Copy>(scores: Vec<(S, usize, usize)>) -> impl Iterator<Item = (usize, usize)> {
+    let mut scores: Vec<_> = scores.into_iter().map(|(score, new, old)| (Reverse(score), new, old)).collect();
+    scores.sort_unstable();
     let (mut taken_new, mut taken_old) = (HashSet::default(), HashSet::default());
     scores.into_iter().filter_map(move |(_, new, old)| {
         let is_free = !taken_new.contains(&new) && !taken_old.contains(&old);

@@ -51,6 +51,12 @@ struct CachedFields {
     kind: SmolStr,
     name: SmolStr,
     namespace: SmolStr,
+    /// The [`key_bit`] of each annotation. Rules ask every object for annotations that few have.
+    annotation_bits: u64,
+}
+
+fn key_bit(key: &str) -> u64 {
+    1 << ((key.len() + 7 * usize::from(key.bytes().last().unwrap_or_default())) % 64)
 }
 
 impl CachedFields {
@@ -62,6 +68,7 @@ impl CachedFields {
             kind: value.at("kind").text().into(),
             name: metadata.at("name").text().into(),
             namespace: metadata.at("namespace").text().into(),
+            annotation_bits: metadata.at("annotations").entries().fold(0, |bits, (key, _)| bits | key_bit(key)),
         }
     }
 }
@@ -240,12 +247,17 @@ impl Object {
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self["metadata"].at("annotations").at(key).as_str()
+        self.annotation_value(key)?.as_str()
     }
 
     /// Whether the annotation is present, even with a null or non-string value.
     pub fn has_annotation(&self, key: &str) -> bool {
-        self["metadata"].at("annotations").get(key).is_some()
+        self.annotation_value(key).is_some()
+    }
+
+    fn annotation_value(&self, key: &str) -> Option<&Value> {
+        let may_have = self.0.identity.annotation_bits & key_bit(key) != 0;
+        may_have.then(|| self["metadata"].at("annotations").get(key))?
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {

@@ -1,6 +1,7 @@
 //! The user's wait policies, from flags, the configuration and annotations.
 
 use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use globset::{Glob, GlobMatcher};
@@ -37,17 +38,17 @@ pub struct ObjectPattern {
     name: Option<NamePattern>,
 }
 
-/// A glob is slow to compile and to look up, so a plain name is kept as it is.
+/// A glob is slow to compile and to look up, so a plain name is kept as it is, and a glob compiled on first use.
 #[derive(Clone, Debug)]
 enum NamePattern {
     Exact(String),
-    Glob(GlobMatcher),
+    Glob(Glob, Arc<OnceLock<GlobMatcher>>),
 }
 
 impl NamePattern {
     fn new(text: &str) -> Result<Self, globset::Error> {
         if text.contains(['*', '?', '[', '{', '}', '\\']) {
-            Ok(Self::Glob(Glob::new(text)?.compile_matcher()))
+            Ok(Self::Glob(Glob::new(text)?, Arc::default()))
         } else {
             Ok(Self::Exact(text.to_owned()))
         }
@@ -87,7 +88,7 @@ impl std::fmt::Display for ObjectPattern {
         match &self.name {
             None => Ok(()),
             Some(NamePattern::Exact(name)) => write!(formatter, "/{name}"),
-            Some(NamePattern::Glob(glob)) => write!(formatter, "/{}", glob.glob()),
+            Some(NamePattern::Glob(glob, _)) => write!(formatter, "/{}", glob.glob()),
         }
     }
 }
@@ -96,7 +97,7 @@ impl ObjectPattern {
     pub fn key(&self) -> PatternKey {
         let glob = match &self.name {
             Some(NamePattern::Exact(name)) => return PatternKey::Name(name.into()),
-            Some(NamePattern::Glob(matcher)) => matcher.glob().glob(),
+            Some(NamePattern::Glob(glob, _)) => glob.glob(),
             None => "",
         };
         // A slash is no literal where it belongs to `**/`.
@@ -118,7 +119,9 @@ impl ObjectPattern {
             && match &self.name {
                 None => true,
                 Some(NamePattern::Exact(name)) => name == object.name(),
-                Some(NamePattern::Glob(glob)) => glob.is_match(object.name()),
+                Some(NamePattern::Glob(glob, matcher)) => {
+                    matcher.get_or_init(|| glob.compile_matcher()).is_match(object.name())
+                }
             }
     }
 }

@@ -127,12 +127,15 @@ struct Changes {
     to_content: bool,
     /// Something that may hold the waiter's settings: the owner, or the content of any object but a workload.
     to_settings: bool,
+    /// The content of a CRD, by which other objects are validated.
+    to_schemas: bool,
 }
 
 impl Changes {
     fn note(&mut self, edit: &Edit, is_of_owner: bool) {
         let is_of_content = !is_of_owner && !edit.field.0.starts_with(&field!["metadata", "annotations"].0);
         self.to_content |= is_of_content;
+        self.to_schemas |= is_of_content && edit.object.kind() == "CustomResourceDefinition";
         self.to_settings |= is_of_owner || is_of_content && Pods::of(&edit.object).is_none();
     }
 }
@@ -296,8 +299,13 @@ impl Trial<'_> {
         let (OriginalRelease { release, needs, verdicts, .. }, anew) = (self.original, Verdicts::default());
         let verdicts = if changes.to_settings { &anew } else { verdicts };
         if changes.to_content {
-            let release = Release::new(unit, release.settings);
-            return super::drafts(&release, &Needs::of(&release), setup, verdicts);
+            let is_known_valid = |id: Id| {
+                !changes.to_schemas
+                    && unit.objects[id].address() == release.object(id).address()
+                    && needs.obstacles(id).is_empty()
+            };
+            let edited = Release::new(unit, release.settings);
+            return super::drafts(&edited, &Needs::sparing_valid(&edited, &is_known_valid), setup, verdicts);
         }
         super::drafts(&release.annotated(unit), needs, setup, verdicts)
     }

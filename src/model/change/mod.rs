@@ -47,6 +47,7 @@ use crate::model::release::{DryRunAnswer, Id, Release};
 pub struct ObstacleFinder<'r, 'a> {
     release: &'r Release<'a>,
     providers: &'r NeedFinder<'r, 'a>,
+    is_known_valid: &'r (dyn Fn(Id) -> bool + Sync),
     namespaces: Memo<Option<&'a str>, Arc<NamespaceConstraints>>,
     nodes: nodes::NodeIndex<'a>,
     usage: OnceLock<quota::Usage<'a>>,
@@ -60,10 +61,15 @@ pub struct ObstacleFinder<'r, 'a> {
 }
 
 impl<'r, 'a> ObstacleFinder<'r, 'a> {
-    pub fn new(release: &'r Release<'a>, providers: &'r NeedFinder<'r, 'a>) -> Self {
+    pub fn new(
+        release: &'r Release<'a>,
+        providers: &'r NeedFinder<'r, 'a>,
+        is_known_valid: &'r (dyn Fn(Id) -> bool + Sync),
+    ) -> Self {
         Self {
             release,
             providers,
+            is_known_valid,
             namespaces: Memo::default(),
             nodes: nodes::NodeIndex::new(&release.settings.facts),
             usage: OnceLock::new(),
@@ -80,7 +86,7 @@ impl<'r, 'a> ObstacleFinder<'r, 'a> {
     /// `needs` are the object's own needs, which show the Services that it connects to.
     pub fn obstacles(&self, id: Id, needs: &[Need]) -> Vec<Obstacle> {
         let object = self.release.object(id);
-        let mut found = self.invalid(id);
+        let mut found = if (self.is_known_valid)(id) { Vec::new() } else { self.invalid(id) };
         found.extend(self.unserved_webhook(id));
         found.extend(self.immutable(id));
         found.extend(self.transitions(id));

@@ -108,8 +108,13 @@ pub struct Needs {
 
 impl Needs {
     pub fn of(release: &Release) -> Self {
+        Self::sparing_valid(release, &|_| false)
+    }
+
+    /// Does not validate an object again that `is_known_valid`.
+    pub fn sparing_valid(release: &Release, is_known_valid: &(dyn Fn(Id) -> bool + Sync)) -> Self {
         let finder = NeedFinder::new(release);
-        let obstacle_finder = ObstacleFinder::new(release, &finder);
+        let obstacle_finder = ObstacleFinder::new(release, &finder, is_known_valid);
         let by_object = release.spread().each(release.objects().len(), |id| finder.all(id, &obstacle_finder));
         let needs = by_object.iter().flat_map(|own| &own.needs).filter(|need| need.cause != NeedCause::FirstConsumer);
         let needed = needs.flat_map(|need| &need.providers).copied().collect();

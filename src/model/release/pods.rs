@@ -15,6 +15,9 @@ impl<'a> Pods<'a> {
     /// Any kind with a pod template in the usual place counts, so that an Argo Rollout is read like a Deployment.
     pub fn of(owner: &'a Object) -> Option<Self> {
         let steps: &[&str] = match owner.kind() {
+            // Most objects are of these kinds, and to look into each would be a fiftieth of a run.
+            "ConfigMap" | "Secret" | "Service" | "ServiceAccount" if owner.api_version() == "v1" => return None,
+            _ if matches!(owner.group(), "rbac.authorization.k8s.io" | "apiextensions.k8s.io") => return None,
             "Pod" => &[],
             "CronJob" => &["spec", "jobTemplate", "spec", "template"],
             _ => &["spec", "template"],

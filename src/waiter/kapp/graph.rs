@@ -12,6 +12,10 @@ use petgraph::visit::{Dfs, Reversed, Walker};
 use crate::base::order::Order;
 use crate::model::cycles::cycles;
 
+/// How many optional rules that lie on a cycle keep their other edges. Each takes a search of the whole graph, so the
+/// rules after these are dropped whole.
+const MAX_CYCLIC_RULES: usize = 64;
+
 /// A change rule's priority. kapp applies stronger rules first, and drops an optional edge that would close a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Strength {
@@ -76,9 +80,14 @@ pub fn order(places: &[ChangeOrdering]) -> Result<DiGraph<(), (), usize>, Vec<us
         .flat_map(|(component, nodes)| nodes.into_iter().map(move |node| (node.index(), component)))
         .collect();
     optional.order_by_key(|(_, rule, ..)| Reverse(rule.strength));
+    let mut cyclic = 0;
     for (at, rule, (first, then), members) in optional {
         if component_of[&first] != component_of[&then] {
             graph.extend_with_edges([(first, then)]);
+            continue;
+        }
+        cyclic += 1;
+        if cyclic > MAX_CYCLIC_RULES {
             continue;
         }
         let (own, reversed) = (NodeIndex::new(at), Reversed(&graph));
