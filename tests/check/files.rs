@@ -173,6 +173,16 @@ fn alternatives_are_never_judged_together() {
 }
 
 #[test]
+fn each_of_many_alternatives_is_judged() {
+    let repository = Repository::new();
+    repository.write("app/web.yaml", deployment("web"));
+    for number in 0..40 {
+        repository.write(&format!("app/edge-{number}.yaml"), load_balancer("edge"));
+    }
+    assert_eq!(repository.findings(&["."]).len(), 40);
+}
+
+#[test]
 fn the_rest_of_the_repository_is_in_sight() {
     let class = "apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata:\n  name: zonal\nprovisioner: example.com/disk\nvolumeBindingMode: WaitForFirstConsumer\n";
     let claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata:\n  name: archive\nspec:\n  storageClassName: zonal\n  accessModes: [ReadWriteOnce]\n  resources: {requests: {storage: 1Gi}}\n";

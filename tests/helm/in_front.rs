@@ -10,6 +10,7 @@ crate::under_both_helms!(
     a_failed_install_is_uninstalled,
     a_failure_before_any_revision_undoes_nothing,
     a_rollback_is_waited_for,
+    upgrade_with_install_does_whichever_is_due,
     their_post_renderer_is_kept,
     a_post_renderer_that_fails_stops_the_deploy,
     an_interrupt_leaves_the_release_usable,
@@ -45,6 +46,16 @@ fn a_failed_install_is_uninstalled(helm: Helm) {
     site.break_web(1);
     install.finish().expect_code(1).says("has been uninstalled");
     assert!(site.history("shop").is_empty() && site.namespace.get("deployment/web").is_none());
+}
+
+fn upgrade_with_install_does_whichever_is_due(helm: Helm) {
+    let site = Site::new(helm);
+    let deploy = || site.sh("$WAITLINT helm upgrade -i shop ./shop --create-namespace --wait").expect_code(0);
+    deploy().says("Installing it now");
+    deploy().says("has been upgraded");
+    site.sh("helm uninstall shop --keep-history").expect_code(0);
+    deploy().says("Installing it now");
+    assert_eq!(site.history("shop").last().unwrap(), "deployed");
 }
 
 fn a_failure_before_any_revision_undoes_nothing(helm: Helm) {

@@ -95,7 +95,7 @@ impl<'a> Surveyor<'a> {
                 let controller = class["spec"]["controller"].as_str().or(class["spec"]["controllerName"].as_str());
                 self.class_controllers.extend(controller.map(|name| (kind.to_owned(), name.to_owned())));
             }
-            let mut classes: Vec<Class> = listing.objects.iter().map(class).collect();
+            let mut classes: Vec<Class> = listing.objects.iter().map(Class::of).collect();
             // Every cluster has these two.
             classes.retain(|class| kind != "PriorityClass" || !class.name.starts_with("system-"));
             classes.order_by(|one, other| one.name.cmp(&other.name));
@@ -142,15 +142,6 @@ impl<'a> Surveyor<'a> {
             self.survey.facts.controllers.insert(kind_key(group, kind), by_class.max(managers.len()));
         }
         Ok(())
-    }
-}
-
-fn class(class: &Value) -> Class {
-    let mut annotations = class["metadata"]["annotations"].entries();
-    Class {
-        name: class["metadata"]["name"].text().to_owned(),
-        default: annotations.any(|(key, value)| key.ends_with(".kubernetes.io/is-default-class") && value == "true"),
-        waits_for_consumer: class["volumeBindingMode"] == "WaitForFirstConsumer",
     }
 }
 

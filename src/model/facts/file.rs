@@ -10,11 +10,16 @@ use serde_json::Value;
 
 use super::{CrdOutline, NamespaceFacts, NodeGroup};
 use crate::base::text::printable;
-use crate::manifest::Source;
+use crate::manifest::{Fields, Source};
 
 /// Each version adds sections to the one before, and changes none.
 pub(super) const VERSION: u64 = 3;
 const CLASS_KINDS: &[&str] = &["GatewayClass", "IngressClass", "PriorityClass", "RuntimeClass", "StorageClass"];
+const DEFAULT_MARKS: [&str; 3] = [
+    "ingressclass.kubernetes.io/is-default-class",
+    "storageclass.kubernetes.io/is-default-class",
+    "storageclass.beta.kubernetes.io/is-default-class",
+];
 const ADDRESS_KINDS: &[&str] = &["Gateway", "Ingress", "Service"];
 const WRITE_AGAIN: &str =
     "correct it, or delete it and write it with `waitlint facts --output FILE`, adding `--from` for a dump of objects";
@@ -87,6 +92,17 @@ pub struct Class {
     /// A StorageClass whose claims stay Pending until a pod mounts them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub waits_for_consumer: bool,
+}
+
+impl Class {
+    pub fn of(class: &Value) -> Self {
+        let mut annotations = class["metadata"]["annotations"].entries();
+        Self {
+            name: class["metadata"]["name"].text().to_owned(),
+            default: annotations.any(|(key, value)| DEFAULT_MARKS.contains(&key.as_str()) && value == "true"),
+            waits_for_consumer: class["volumeBindingMode"] == "WaitForFirstConsumer",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -121,6 +121,5 @@ impl NamespaceFacts {
 }
 
 fn scalars(map: &Value) -> BTreeMap<String, String> {
-    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    map.entries().map(|(key, value)| (key.clone(), text(value))).collect()
+    map.entries().map(|(key, value)| (key.clone(), value.printed())).collect()
 }

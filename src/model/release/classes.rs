@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{Id, Release};
-use crate::manifest::Object;
 use crate::model::facts::Class;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -57,7 +56,7 @@ impl Release<'_> {
     pub fn binds_on_first_use(&self, claim: Id) -> Option<bool> {
         let choice = self.class(claim);
         let name = choice.name()?;
-        let declared = self.look_up("storage.k8s.io", "StorageClass", name, None).map(describe);
+        let declared = self.look_up("storage.k8s.io", "StorageClass", name, None).map(|class| Class::of(class.value()));
         let known = || self.settings.facts.classes("StorageClass")?.iter().find(|class| class.name == name).cloned();
         Some(declared.or_else(known)?.waits_for_consumer)
     }
@@ -66,20 +65,7 @@ impl Release<'_> {
     /// several clusters, each with its own default.
     fn classes(&self, group: &str, kind: &str) -> BTreeMap<String, Class> {
         let known = self.settings.facts.classes(kind).unwrap_or_default().iter().cloned();
-        let declared = self.of_kind(group, kind).map(|(_, class)| describe(class));
+        let declared = self.of_kind(group, kind).map(|(_, class)| Class::of(class.value()));
         known.chain(declared).map(|class| (class.name.clone(), class)).collect()
-    }
-}
-
-fn describe(class: &Object) -> Class {
-    const DEFAULT_MARKS: [&str; 3] = [
-        "ingressclass.kubernetes.io/is-default-class",
-        "storageclass.kubernetes.io/is-default-class",
-        "storageclass.beta.kubernetes.io/is-default-class",
-    ];
-    Class {
-        name: class.name().to_owned(),
-        default: DEFAULT_MARKS.iter().any(|mark| class.annotation(mark) == Some("true")),
-        waits_for_consumer: class["volumeBindingMode"] == "WaitForFirstConsumer",
     }
 }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::ObjectLookup;
-use crate::manifest::{Fields, Object};
+use crate::manifest::Object;
+use crate::model::facts::Class;
 
 const fn volumes_by(id: &'static str, keys: &'static dyn Fn(&Object) -> Vec<String>) -> ObjectLookup<'static> {
     ObjectLookup { id, group: "", kind: "PersistentVolume", keys }
@@ -23,10 +24,9 @@ pub const CLASSLESS_VOLUMES: ObjectLookup = volumes_by("classless volumes", &|vo
     Vec::from_iter(volume["spec"]["storageClassName"].is_null().then(String::new))
 });
 pub const CLASSES_BY_NAME: ObjectLookup = classes_by("storage classes by name", &name);
-/// By the annotation that marks the default one, which has the key `true`.
-pub const CLASSES_BY_DEFAULT: ObjectLookup = classes_by("default storage classes", &|class| {
-    stated(class["metadata"]["annotations"].at("storageclass.kubernetes.io/is-default-class"))
-});
+/// The default one has the key `true`.
+pub const CLASSES_BY_DEFAULT: ObjectLookup =
+    classes_by("default storage classes", &|class| vec![Class::of(class.value()).default.to_string()]);
 
 fn name(object: &Object) -> Vec<String> {
     vec![object.name().to_owned()]

@@ -85,16 +85,30 @@ fn a_new_ciphertext_may_hold_the_old_value() {
     );
 }
 
+/// The Widget's CRD, with this schema for `spec.field`.
+fn crd_with(field: Value) -> Value {
+    let root = json!({"type": "object", "properties": {"spec": {"type": "object", "properties": {"field": field}}}});
+    let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": root}});
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com")
+        .with("spec", flow("{group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}}"))
+        .with("spec.versions", json!([version]))
+}
+
+#[test]
+fn only_server_side_apply_refuses_a_list_for_a_string_with_a_format() {
+    let is_refused = |schema: &str, waiter: &str| {
+        let objects = [crd_with(flow(schema)), widget().with("spec.field", flow("[soon]"))];
+        on(&[]).faults(waiter, &objects).contains(&"error refused-object Widget/zed".to_owned())
+    };
+    let time = "{type: string, format: date-time}";
+    assert!(!is_refused(time, "helm3") && is_refused(time, "flux-kustomize"));
+    assert!(is_refused("{type: string}", "helm3"));
+}
+
 #[test]
 fn a_transition_rule_compares_typed_values() {
     let is_refused = |schema: &str, rule: &str, old: &str, new: &str| {
-        let spec = json!({"type": "object", "properties": {"field": flow(schema)}})
-            .with("properties.field.x-kubernetes-validations", json!([{"rule": rule}]));
-        let root = json!({"type": "object", "properties": {"spec": spec}});
-        let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": root}});
-        let crd = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com")
-            .with("spec", flow("{group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}}"))
-            .with("spec.versions", json!([version]));
+        let crd = crd_with(flow(schema).with("x-kubernetes-validations", json!([{"rule": rule}])));
         let [old, new] = [old, new].map(|value| [crd.clone(), widget().with("spec.field", flow(value))]);
         after(&old).faults("helm3", &new).contains(&"error immutable-field Widget/zed".to_owned())
     };

@@ -130,7 +130,7 @@ impl<'v> Validator<'v> {
     /// `parent` is the schema of the mapping around the value, which may have a field that was put here by mistake.
     fn visit(&mut self, value: &'v Value, schema: &FieldSchema, parent: Option<&FieldSchema>) {
         if let Some(expected) = values::other_type(value, schema.shape()) {
-            return self.wrong_type(value, expected);
+            return self.wrong_type(value, expected, schema.shape());
         }
         for node in schema.referred().into_iter().chain([schema]) {
             self.apply(value, node, parent);

@@ -47,7 +47,7 @@ pub fn other_type(value: &Value, schema: &FieldSchema) -> Option<&'static str> {
 }
 
 impl Validator<'_> {
-    pub(super) fn wrong_type(&mut self, value: &Value, expected: &str) {
+    pub(super) fn wrong_type(&mut self, value: &Value, expected: &str, schema: &FieldSchema) {
         if is_placeholder(value.text()) {
             return;
         }
@@ -63,6 +63,10 @@ impl Validator<'_> {
         let under = match self.steps[..] {
             [BorrowedStep::Key("metadata"), BorrowedStep::Key("annotations"), _] => RefusedUnder::UnquotedAnnotation,
             [BorrowedStep::Key("metadata"), BorrowedStep::Key("labels"), ..] => RefusedUnder::UnquotedLabel,
+            // The server's check of a custom resource takes a list for any string that has a format.
+            _ if self.is_custom && value.is_array() && expected == STRING && schema.format.is_some() => {
+                RefusedUnder::ServerSideApply
+            }
             _ => RefusedUnder::Any,
         };
         let predicate = format!("is {}, and must be {expected}", self.shown(value));
