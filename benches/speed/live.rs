@@ -120,7 +120,7 @@ fn a_healthy_upgrade() {
             upgrade(&helm.binary(), &[], changes_all);
             let both =
                 |_| (upgrade(&helm.binary(), &[], changes_all), upgrade(BINARY.as_ref(), &["helm"], changes_all));
-            let (mut alone, mut wrapped): (Vec<_>, Vec<_>) = (0..5).map(both).unzip();
+            let (mut alone, mut wrapped): (Vec<_>, Vec<_>) = (0..11).map(both).unzip();
             let (alone, wrapped) = (median(&mut alone) / 1e3, median(&mut wrapped) / 1e3);
             println!(
                 "| {helm:?} | {} | {changed} | {alone:.2} | {wrapped:.2} | {:.2} |",

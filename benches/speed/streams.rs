@@ -36,7 +36,7 @@ fn beside_yq(title: &str, text: &str, rounds: usize) {
 
 #[test]
 fn all_charts_as_one() {
-    beside_yq("Every rendered chart as one stream", &inputs::joined(&corpus("rendered")), 5);
+    beside_yq("Every rendered chart as one stream", &inputs::joined(&corpus("rendered")), 11);
 }
 
 #[test]

@@ -199,15 +199,28 @@ impl Object {
 
     /// A CustomResourceDefinition's schema for one version. Unlike [`Object::full_value`], it builds only what `T` keeps.
     pub fn decode_schema<T: DeserializeOwned>(&self, version: &str) -> Option<T> {
-        let held = self.0.full.as_ref().and_then(OnceLock::get).map_or(self.value(), Box::as_ref);
-        let of_version = held["spec"]["versions"].items().iter().find(|it| it["name"] == version)?;
-        match of_version["schema"].get(schema::KEY)? {
+        match self.held_schema(version)? {
             Value::Null => {
                 let origin = self.origin()?;
                 let tree = origin.document.read().ok()?;
                 T::deserialize(TreeNode::new(&tree, schema::node_of(&tree, origin.node, version)?)).ok()
             }
             schema => T::deserialize(schema).ok(),
+        }
+    }
+
+    /// Null where the schema has been left in the text.
+    fn held_schema(&self, version: &str) -> Option<&Value> {
+        let held = self.0.full.as_ref().and_then(OnceLock::get).map_or(self.value(), Box::as_ref);
+        let of_version = held["spec"]["versions"].items().iter().find(|it| it["name"] == version)?;
+        of_version["schema"].get(schema::KEY)
+    }
+
+    /// Equal for the patched copies of a CustomResourceDefinition that still read this version's schema from one text.
+    pub fn schema_address(&self, version: &str) -> (usize, Option<YamlId>) {
+        match self.origin().filter(|_| self.held_schema(version).is_some_and(Value::is_null)) {
+            Some(origin) => (Arc::as_ptr(&origin.document).addr(), Some(origin.node)),
+            None => (self.address(), None),
         }
     }
 

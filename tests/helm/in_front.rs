@@ -50,11 +50,11 @@ fn a_failed_install_is_uninstalled(helm: Helm) {
 
 fn upgrade_with_install_does_whichever_is_due(helm: Helm) {
     let site = Site::new(helm);
-    let deploy = || site.sh("$WAITLINT helm upgrade -i shop ./shop --create-namespace --wait").expect_code(0);
-    deploy().says("Installing it now");
-    deploy().says("has been upgraded");
+    let deploy = || site.sh("$WAITLINT helm upgrade -i shop ./shop --create-namespace --wait").expect_code(0).stdout;
+    assert!(deploy().contains("Installing it now"));
+    assert!(deploy().contains("has been upgraded"));
     site.sh("helm uninstall shop --keep-history").expect_code(0);
-    deploy().says("Installing it now");
+    assert!(deploy().contains("Installing it now"));
     assert_eq!(site.history("shop").last().unwrap(), "deployed");
 }
 

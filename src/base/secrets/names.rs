@@ -3,9 +3,13 @@
 use std::cell::RefCell;
 
 use foldhash::HashMap;
+use memchr::memmem;
 
 use super::index::stands_alone;
 use super::parts::MIN_BYTES;
+
+/// To search all names for this many values takes less time than to index them.
+const MAX_UNINDEXED: usize = 256;
 
 #[derive(Default)]
 pub struct NameList {
@@ -47,12 +51,17 @@ impl NameList {
     /// Whether `value`, which is in lower case and has at least [`MIN_BYTES`], is part of a name.
     pub fn holds(&self, value: &[u8]) -> bool {
         let mut searched = self.searched.borrow_mut();
+        let are_few = searched.len() < MAX_UNINDEXED;
         let progress = searched.entry(value.to_vec()).or_insert(Some(0));
         if let Some(start) = *progress {
             let is_at = |offset: usize| {
                 self.text[offset..].starts_with(value) && stands_alone(&self.text, &(offset..offset + value.len()))
             };
-            let is_held = self.pieces.borrow_mut().candidates(&self.text, value, start).any(is_at);
+            let is_held = if are_few {
+                memmem::find_iter(&self.text[start..], value).map(|offset| start + offset).any(is_at)
+            } else {
+                self.pieces.borrow_mut().candidates(&self.text, value, start).any(is_at)
+            };
             *progress = (!is_held).then_some(self.text.len());
         }
         progress.is_none()
@@ -65,10 +74,13 @@ mod tests {
 
     #[test]
     fn a_value_is_found_in_a_name_that_comes_after_it_was_first_asked_about() {
-        let mut names = NameList::default();
-        names.push("orders-database");
-        assert!(names.holds(b"orders") && !names.holds(b"order") && !names.holds(b"billing-db"));
-        names.push("EU-Billing-DB");
-        assert!(names.holds(b"billing-db"));
+        for asked_before in [0, MAX_UNINDEXED] {
+            let mut names = NameList::default();
+            names.push("orders-database");
+            assert!(!(0..asked_before).any(|number| names.holds(format!("value-{number}").as_bytes())));
+            assert!(names.holds(b"orders") && !names.holds(b"order") && !names.holds(b"billing-db"));
+            names.push("EU-Billing-DB");
+            assert!(names.holds(b"billing-db"));
+        }
     }
 }

@@ -17,8 +17,12 @@ static SETTING: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r#"{name}(?:"([^"\n]+)"|'([^'\n]+)'|([^ \r\n"'{{\[|>*&][^ \r\n"]*))"#)).ok()
 });
 
+fn letters(text: &str) -> String {
+    text.replace(['_', '-'], "").to_ascii_lowercase()
+}
+
 fn names_password(name: &str) -> bool {
-    let letters = name.replace(['_', '-'], "").to_ascii_lowercase();
+    let letters = letters(name);
     ENDINGS.iter().any(|ending| letters.ends_with(ending))
 }
 
@@ -48,6 +52,11 @@ pub(super) fn in_argument(argument: &str) -> impl Iterator<Item = SecretEntry> {
 
 /// Where the passwords are in some lines of a manifest.
 pub fn in_source(text: &str) -> Vec<Range<usize>> {
+    // Most lines name none, and to compile the pattern would be a third of a small run.
+    let letters = letters(text);
+    if !ENDINGS.iter().any(|ending| letters.contains(ending)) {
+        return Vec::new();
+    }
     let (mut found, mut offset) = (Vec::new(), 0);
     while let Some(setting) = SETTING.as_ref().and_then(|setting| setting.captures_at(text, offset)) {
         let (Some(name), Some(value)) = (setting.get(1), setting.iter().skip(2).flatten().next()) else { break };
