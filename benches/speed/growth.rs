@@ -54,6 +54,16 @@ fn one_file(folder: &Path, count: usize) {
     write(folder, "all.yaml", &repeated(count, INGRESS));
 }
 
+fn indented_json(folder: &Path, count: usize) {
+    let item = |index: usize| serde_yaml::from_str(&INGRESS.replace('#', &index.to_string())).unwrap();
+    let items: Vec<serde_json::Value> = (0..count).map(item).collect();
+    write(
+        folder,
+        "all.json",
+        &format!("{:#}", serde_json::json!({"apiVersion": "v1", "kind": "List", "items": items})),
+    );
+}
+
 fn many_files(folder: &Path, count: usize) {
     (0..count)
         .for_each(|index| drop(write(folder, &format!("{index}.yaml"), &INGRESS.replace('#', &index.to_string()))));
@@ -322,7 +332,7 @@ const ONE_FILE: Shape = ("one file of findings", one_file);
 const FLUX: Shape = ("Kustomizations in one file", flux_tree);
 const OVERLAY: Shape = ("an overlay that patches each", patched_overlay);
 
-const CASES: [(&str, Shape); 37] = [
+const CASES: [(&str, Shape); 38] = [
     ("render --waiter helm4", PLATFORM),
     ("render --waiter argocd", PLATFORM),
     ("render --waiter all", PLATFORM),
@@ -331,6 +341,7 @@ const CASES: [(&str, Shape); 37] = [
     ("facts --from all.yaml", ONE_FILE),
     ("check --waiter all .", PLATFORM),
     ("check --waiter argocd --diff .", ONE_FILE),
+    ("check --waiter argocd --diff .", ("one List of indented JSON", indented_json)),
     ("check --waiter argocd --format sarif .", ONE_FILE),
     ("check --waiter argocd .", ("a file each", many_files)),
     ("check --waiter argocd .", ("one template", one_template)),

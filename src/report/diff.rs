@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
+use foldhash::HashMap;
 use imara_diff::{Algorithm, Diff, InternedInput};
 
 use super::secrets::{holds_secret, secret_documents};
@@ -10,6 +11,8 @@ use crate::base::secrets;
 use crate::base::text::printable;
 
 const CONTEXT: usize = 3;
+/// A diff of many changes takes more than linear time, so a longer file is compared in parts of about this many lines.
+const PART_LINES: usize = 2_000;
 const MASK: &str = "(hidden: it may hold a Secret's values)\n";
 
 /// The `old` lines give way to the `new` ones.
@@ -24,12 +27,7 @@ pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Wri
         (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
     let is_secret = secret_lines(old, &old_lines);
     let has_secret = |lines: Range<usize>| is_secret[lines].contains(&true);
-    let input = InternedInput::new(old, new);
-    let mut diff = Diff::compute(Algorithm::Myers, &input);
-    diff.postprocess_lines(&input);
-    let span = |lines: Range<u32>| lines.start as usize..lines.end as usize;
-    let changes: Vec<LineChange> =
-        diff.hunks().map(|hunk| LineChange { old: span(hunk.before), new: span(hunk.after) }).collect();
+    let changes = changes(&old_lines, &new_lines);
     let around = |lines: &Range<usize>, context: usize| {
         lines.start.saturating_sub(context)..old_lines.len().min(lines.end + context)
     };
@@ -63,6 +61,41 @@ pub fn write(name: &str, old: &str, new: &str, terminal: bool, out: &mut dyn Wri
     Ok(())
 }
 
+fn changes(old: &[&str], new: &[&str]) -> Vec<LineChange> {
+    let (mut changes, mut start) = (Vec::new(), (0, 0));
+    for end in cuts(old, new).into_iter().chain([(old.len(), new.len())]) {
+        let mut input = InternedInput::default();
+        input.update_before(old[start.0..end.0].iter().copied());
+        input.update_after(new[start.1..end.1].iter().copied());
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        diff.postprocess_lines(&input);
+        let span = |lines: Range<u32>, first: usize| first + lines.start as usize..first + lines.end as usize;
+        changes
+            .extend(diff.hunks().map(|it| LineChange { old: span(it.before, start.0), new: span(it.after, start.1) }));
+        start = end;
+    }
+    changes
+}
+
+/// Where both texts may be cut: at a line that each has just once.
+fn cuts(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
+    let [in_old, in_new] = [old, new].map(|lines| {
+        let mut only_places: HashMap<&str, Option<usize>> = HashMap::default();
+        for (at, line) in lines.iter().enumerate() {
+            only_places.entry(line).and_modify(|place| *place = None).or_insert(Some(at));
+        }
+        only_places
+    });
+    let mut cuts = Vec::new();
+    for cut in old.iter().filter_map(|line| in_old[line].zip(*in_new.get(line)?)) {
+        let last: (usize, usize) = cuts.last().copied().unwrap_or_default();
+        if cut.0 >= last.0 + PART_LINES && cut.1 > last.1 {
+            cuts.push(cut);
+        }
+    }
+    cuts
+}
+
 /// For each line, whether it is part of a Secret or holds a secret.
 fn secret_lines(text: &str, lines: &[&str]) -> Vec<bool> {
     let spans = secrets::merged([secret_documents(text), secrets::spans_in_source(text)].concat());
@@ -84,4 +117,19 @@ fn write_line(sign: char, line: &str, terminal: bool, out: &mut dyn Write) -> io
     let text = line.strip_suffix('\n').unwrap_or(line);
     writeln!(out, "{sign}{}", if terminal { printable(text.trim_end_matches('\r')) } else { text.into() })?;
     if line.ends_with('\n') { Ok(()) } else { writeln!(out, "\\ No newline at end of file") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_is_compared_in_parts_gives_each_change_once() {
+        let text = |extra: &str| (0..PART_LINES).map(|at| format!("name: {at}\n{extra}port: 80\n")).collect::<String>();
+        let (old, new) = (text(""), text("wait: skip\n"));
+        let [old, new] = [&old, &new].map(|text| Vec::from_iter(text.lines()));
+        assert!(!cuts(&old, &new).is_empty());
+        let found = changes(&old, &new).into_iter().map(|change| (change.old, change.new));
+        assert!(found.eq((0..PART_LINES).map(|at| (2 * at + 1..2 * at + 1, 3 * at + 1..3 * at + 2))));
+    }
 }

@@ -1,6 +1,6 @@
 //! The Secrets and ConfigMaps that the release's Jobs write, as far as their scripts show.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::CreatedObjects;
@@ -23,18 +23,20 @@ pub(super) fn of(release: &Release) -> CreatedObjects {
     created
 }
 
-/// The name and the text of each file in the ConfigMaps that the pods mount.
-fn mounted_files<'a>(release: &Release<'a>, id: Id, pods: Pods) -> Vec<(&'a String, &'a Value)> {
+/// The `data` of each ConfigMap that the pods mount.
+fn mounted_files<'a>(release: &Release<'a>, id: Id, pods: Pods) -> Vec<&'a Value> {
     let names = pods.spec()["volumes"].items().iter().filter_map(|volume| volume["configMap"]["name"].as_str());
     let maps = names.flat_map(|name| release.find("", "ConfigMap", name, release.namespace(id)));
-    maps.flat_map(|map| release.object(map)["data"].entries()).collect()
+    maps.map(|map| &release.object(map)["data"]).collect()
 }
 
 /// The container's command line, plus each of `files` that the command names.
-fn with_scripts(container: &Value, files: &[(&String, &Value)]) -> String {
-    let line = script(container);
-    let named = files.iter().filter(|(file, _)| line.contains(file.as_str()));
-    named.fold(line.clone(), |text, (_, content)| text + "\n" + content.text())
+fn with_scripts(container: &Value, files: &[&Value]) -> String {
+    let (line, mut seen) = (script(container), HashSet::default());
+    let names = line.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter));
+    let named =
+        names.filter(|name| seen.insert(*name)).flat_map(|name| files.iter().filter_map(move |it| it.get(name)));
+    named.fold(line.clone(), |text, content| text + "\n" + content.text())
 }
 
 fn written(script: &str, container: &Value) -> Vec<(&'static str, String)> {
