@@ -98,8 +98,9 @@ pub struct Immutable {
 }
 
 impl Immutable {
+    /// A leading dot, as in JSONPath, means nothing.
     pub fn path(&self) -> FieldPath {
-        FieldPath(self.field.split('.').map(Into::into).collect())
+        FieldPath(self.field.trim_start_matches('.').split('.').map(Into::into).collect())
     }
 }
 

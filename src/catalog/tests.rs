@@ -72,3 +72,9 @@ fn faults(entry: &Entry) -> Vec<String> {
     }
     faults
 }
+
+#[test]
+fn an_immutable_field_may_begin_with_a_dot() {
+    let fixed: super::Immutable = serde_json::from_str(r#"{"field": ".spec.engine"}"#).unwrap();
+    assert_eq!(fixed.path(), crate::manifest::field!["spec", "engine"]);
+}

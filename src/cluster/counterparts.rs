@@ -6,7 +6,9 @@ use futures::{StreamExt, stream};
 use serde_json::Value;
 
 use super::api::Detail;
+use super::resource::ApiResource;
 use super::{ClusterClient, Error, MAX_REQUESTS_AT_ONCE};
+use crate::catalog::{self, Entry};
 use crate::manifest::{Fields, Object};
 
 impl ClusterClient {
@@ -14,6 +16,15 @@ impl ClusterClient {
     pub fn live_objects(&self, objects: &[&Object]) -> Vec<Option<Object>> {
         let found = self.counterparts(objects, &self.namespace, Detail::Whole);
         found.into_iter().map(|live| live.ok().flatten()).collect()
+    }
+
+    /// What the live CRD of the object's kind says of its status, if that may be read.
+    pub fn inferred_entry(&self, object: &Object) -> Option<Entry> {
+        self.runtime.block_on(async {
+            let resource = self.api.resolve(object.group(), object.version(), object.kind()).await.ok()??;
+            let crd = self.api.get(&ApiResource::crds().within(None), &resource.name(), Detail::Whole).await.ok()??;
+            catalog::infer(&Object::from_value(crd), &resource.version)
+        })
     }
 
     /// `namespace` is that of the objects that name none.

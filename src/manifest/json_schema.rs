@@ -88,7 +88,11 @@ impl<'a> SchemaWalk<'a> {
         };
         let Some((measure, bound)) = measure.zip(wanted.as_f64()) else { return true };
         match keyword {
-            "multipleOf" => is_multiple(measure, bound),
+            // The API server cuts the factor's fraction off where the number is whole.
+            "multipleOf" => {
+                is_multiple(measure, bound)
+                    || bound >= 1.0 && measure.fract() == 0.0 && is_multiple(measure, bound.trunc())
+            }
             "minimum" if schema["exclusiveMinimum"].is_true() => measure > bound,
             "maximum" if schema["exclusiveMaximum"].is_true() => measure < bound,
             _ if keyword.starts_with("min") => measure >= bound,

@@ -33,7 +33,12 @@ impl FormatError {
     fn of_yaml(source: &Source, error: &serde_saphyr::Error) -> Self {
         let position = error.location().map(|at| (at.line() as usize, at.column() as usize));
         let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        Self::new(source, position, message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause))
+        let refusal =
+            Self::new(source, position, message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause));
+        match error.without_snippet() {
+            serde_saphyr::Error::UnknownAnchor { .. } => refusal.help("a value that begins with `*` needs quotes"),
+            _ => refusal,
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
@@ -107,7 +112,7 @@ impl OwnFile {
                 ("string", Value::Number(_) | Value::Bool(_)) => say("must be a string", "put it in quotes"),
                 (other, _) => self.error(at, format!("{name} must be a {other}")),
             },
-            _ => self.error(at, format!("{name}: it does not match {wanted}")),
+            _ => say(&format!("must match {wanted}"), schema["description"].text()),
         }
     }
 }

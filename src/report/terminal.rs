@@ -68,7 +68,8 @@ impl ReportHandler for ErrorHandler {
     fn debug(&self, error: &dyn Diagnostic, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let drawing = drawing(error, false);
         let palette = Palette { on: ReportStyle::on(&std::io::stderr()).color };
-        let lines = drawing.trim_end().lines().map(|line| {
+        // miette heads each related error with this line.
+        let lines = drawing.trim_end().lines().filter(|line| line.trim_end() != "Error:").map(|line| {
             let line = printable(line);
             match (line.strip_prefix("  × "), line.strip_prefix("  help: ")) {
                 (Some(message), _) => format!("{} {message}", palette.paint(Ink::Red, "error:")),

@@ -15,6 +15,7 @@ crate::under_both_helms!(
     an_upgrade_that_a_webhook_refused_goes_on_in_the_same_revision,
     a_webhook_that_stays_down_fails_the_install,
     a_claim_is_waited_for_only_if_a_pod_will_mount_it,
+    an_unknown_kind_that_helm_passes_is_not_called_ready,
 );
 
 fn optional_status_is_not_waited_for(helm: Helm) {
@@ -35,6 +36,22 @@ fn optional_status_is_not_waited_for(helm: Helm) {
         .says("Not ready yet: Service/edge");
     site.sh(&format!("{deploy} --set loadBalancer=true --policy Service/edge=skip")).expect_code(0);
     assert_eq!(annotation(&site.live("service/edge"), "waitlint/wait"), Some("skip"));
+}
+
+fn an_unknown_kind_that_helm_passes_is_not_called_ready(helm: Helm) {
+    let site = Site::new(helm);
+    site.namespace.apply(
+        "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: queues.example.com},
+          spec: {group: example.com, scope: Namespaced, names: {kind: Queue, plural: queues}, versions: [
+            {name: v1, served: true, storage: true, subresources: {status: {}}, schema: {openAPIV3Schema: {type: object,
+              properties: {status: {type: object, properties: {conditions: {type: array,
+                items: {type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}}}]}}",
+    );
+    let more = site.more("{apiVersion: example.com/v1, kind: Queue, metadata: {name: mail}}");
+    let deploy = || site.sh(&format!("$WAITLINT helm upgrade --install shop ./shop --wait {more}")).expect_code(0);
+    deploy().says("Not ready yet: Queue/mail");
+    site.namespace.set_condition("queue/mail", "Ready", "True", "Serving");
+    deploy().says("Ready: the release shop");
 }
 
 fn classless_status_is_no_evidence(helm: Helm) {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use foldhash::HashMap;
 use miette::{WrapErr, bail};
 
 use super::ReleaseAccess;
@@ -79,17 +80,27 @@ impl ReadinessCheck<'_> {
     /// One sentence on the objects that nothing has waited for and that are not ready, if there are any.
     fn unready(&self, release: &Release, ids: &[Id]) -> Option<String> {
         let is_of_interest = |id: &Id| {
-            let is_known = release.entry(*id).is_some_and(|entry| entry.ready.is_some()) && !is_data(release, *id);
-            is_known && !is_hook(release.object(*id)) && release.policy(*id).policy != Policy::Skip
+            let has_status =
+                release.entry(*id).map_or(!is_built_in(release.object(*id).group()), |it| it.ready.is_some());
+            has_status
+                && !is_data(release, *id)
+                && !is_hook(release.object(*id))
+                && release.policy(*id).policy != Policy::Skip
         };
         let ids: Vec<Id> = ids.iter().copied().filter(is_of_interest).collect();
         let objects: Vec<&Object> = ids.iter().map(|id| release.object(*id)).collect();
-        let mut unready = Vec::new();
-        for (id, live) in ids.into_iter().zip(self.access.cluster.live_objects(&objects)) {
-            let Some(live) = live else { continue };
-            let truth = truth(live.value(), release.entry(id).map(AsRef::as_ref));
-            if truth.state != State::Ready {
-                unready.push((release.object(id), one_line(&truth.reason)));
+        let (cluster, mut unready, mut inferred) = (&self.access.cluster, Vec::new(), HashMap::default());
+        for (id, live) in ids.into_iter().zip(cluster.live_objects(&objects)) {
+            let (object, Some(live)) = (release.object(id), live) else { continue };
+            let entry = release.entry(id).map(AsRef::as_ref).or_else(|| {
+                let kind = (object.api_version(), object.kind());
+                inferred.entry(kind).or_insert_with(|| cluster.inferred_entry(object)).as_ref()
+            });
+            let truth = truth(live.value(), entry);
+            match truth.state {
+                State::Ready => {}
+                State::Failed => unready.push((object, format!("failed: {}", one_line(&truth.reason)))),
+                State::Pending | State::Unknown => unready.push((object, one_line(&truth.reason))),
             }
         }
         let (first, _) = unready.first()?;

@@ -106,6 +106,19 @@ fn only_server_side_apply_refuses_a_list_for_a_string_with_a_format() {
 }
 
 #[test]
+fn combinators_refuse_only_what_every_apply_would() {
+    let is_refused = |schema: &str, value: &str| {
+        let objects = [crd_with(flow(schema)), widget().with("spec.field", flow(value))];
+        on(&[]).faults("helm4", &objects).contains(&"error refused-object Widget/zed".to_owned())
+    };
+    let either = "{type: object, properties: {a: {type: string, nullable: true}, b: {type: string}}, \
+        oneOf: [{required: [a]}, {required: [b]}]}";
+    assert!(!is_refused(either, "{a: null}") && is_refused(either, "{a: p, b: q}"));
+    let steps = "{type: number, multipleOf: 2.5}";
+    assert!(!is_refused(steps, "4") && !is_refused(steps, "7.5") && is_refused(steps, "3"));
+}
+
+#[test]
 fn a_transition_rule_compares_typed_values() {
     let is_refused = |schema: &str, rule: &str, old: &str, new: &str| {
         let crd = crd_with(flow(schema).with("x-kubernetes-validations", json!([{"rule": rule}])));

@@ -34,9 +34,18 @@ impl<'v> Validator<'v> {
             }
             self.count(fields.len(), sizes, "field");
         }
+        // A null that the schema allows counts as a field under one kind of apply, and not under another.
+        let combinators = combinators.filter(|_| !storing.drops_nullable);
         if let Some(unmet) = combinators.and_then(|schema| unmet_keywords(schema, &stored).into_iter().next()) {
-            let keyword = unmet.keyword;
-            let violation = self.here(ViolationKind::Absence, "not allowed", &format!("breaks `{keyword}` in its CRD"));
+            let demand = match unmet.keyword {
+                "multipleOf" => format!("it must be a multiple of {}", unmet.schema["multipleOf"]),
+                "oneOf" => "it must fit exactly one of the forms".to_owned(),
+                "anyOf" => "it fits none of the forms".to_owned(),
+                "not" => "it has the form that is ruled out".to_owned(),
+                _ => "it must fit each of the forms".to_owned(),
+            };
+            let predicate = format!("breaks `{}` in its CRD ({demand})", unmet.keyword);
+            let violation = self.here(ViolationKind::Absence, "not allowed", &predicate);
             self.report(violation.help("Compare it with the forms that the CRD allows there."));
         }
         if let Some(broken) = schema.validations.iter().find(|rule| storing.breaks(&stored, rule)) {
@@ -56,6 +65,7 @@ struct Storing {
     /// The fields that the server's CEL takes for times, durations or bytes.
     typed_fields: Vec<String>,
     has_wide_characters: bool,
+    drops_nullable: bool,
 }
 
 impl Storing {
@@ -83,6 +93,9 @@ impl Storing {
 
     fn fields(&mut self, fields: &Map<String, Value>, schema: &FieldSchema, name: &str) -> Map<String, Value> {
         let mut stored = Map::new();
+        let is_nullable =
+            |key: &str| schema.property(key).or(schema.additional_properties.as_deref()).is_some_and(|it| it.nullable);
+        self.drops_nullable |= fields.iter().any(|(key, field)| field.is_null() && is_nullable(key));
         for (key, field) in fields.iter().filter(|(_, field)| !field.is_null()) {
             let kept = match (schema.property(key), &schema.additional_properties) {
                 (Some(property), _) => self.value(field, property, key),
