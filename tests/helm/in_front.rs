@@ -10,6 +10,7 @@ crate::under_both_helms!(
     a_failed_install_is_uninstalled,
     a_failure_before_any_revision_undoes_nothing,
     a_rollback_is_waited_for,
+    a_users_own_collector_setting_stays,
     upgrade_with_install_does_whichever_is_due,
     their_post_renderer_is_kept,
     a_post_renderer_that_fails_stops_the_deploy,
@@ -56,6 +57,16 @@ fn upgrade_with_install_does_whichever_is_due(helm: Helm) {
     site.sh("helm uninstall shop --keep-history").expect_code(0);
     assert!(deploy().contains("Installing it now"));
     assert_eq!(site.history("shop").last().unwrap(), "deployed");
+}
+
+fn a_users_own_collector_setting_stays(helm: Helm) {
+    let site = Site::new(helm);
+    site.sh(r#"printf '%s\n' '#!/bin/sh' 'echo "$GOGC" >$DIR/gogc; exec helm "$@"' >$DIR/shim; chmod +x $DIR/shim"#)
+        .expect_code(0);
+    let deploy = "HELM_BIN=$DIR/shim $WAITLINT helm upgrade --install shop ./shop >/dev/null && cat $DIR/gogc";
+    for (setting, seen) in [("", "200\n"), ("GOGC=50", "50\n"), ("GOMEMLIMIT=1GiB", "\n")] {
+        assert_eq!(site.sh(&format!("{setting} {deploy}")).expect_code(0).stdout, seen);
+    }
 }
 
 fn a_failure_before_any_revision_undoes_nothing(helm: Helm) {

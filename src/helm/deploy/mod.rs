@@ -218,7 +218,10 @@ impl Wrapper<'_> {
         };
         let line = self.without_needless_install(&helm.line);
         let line = proxy.map_or_else(|| line.clone(), |proxy| proxy.attach(&line));
-        let launch = self.launch(&line, rewrites, |command| proxy.iter().for_each(|proxy| proxy.isolate(command)))?;
+        let launch = self.launch(&line, rewrites, |command| {
+            proxy.iter().for_each(|proxy| proxy.isolate(command));
+            forecast.iter().for_each(|forecast| forecast.rehearsal.ease_collector(command));
+        })?;
         let rewrite = |input| if rewrites { self.post_render(helm, forecast, input) } else { Ok(input) };
         let succeeded = match oversight {
             Oversight::Unwatched => Ok(launch.child.finish(|| launch.serve(&rewrite))),

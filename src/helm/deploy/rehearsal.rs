@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 use std::fs::{self, File};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use miette::IntoDiagnostic;
 use serde_json::Value;
@@ -12,6 +12,9 @@ use crate::base::process;
 use crate::helm::CommandLine;
 use crate::manifest::{self, Fields, Object, Source};
 use crate::pipeline::STDIN;
+
+/// Past this many bytes of manifests, the memory that Helm takes matters more than a tenth of its time.
+const MAX_EASED_BYTES: usize = 2 << 20;
 
 pub struct Rehearsal {
     /// Unknown where no dry run succeeded.
@@ -42,6 +45,15 @@ impl Rehearsal {
 
     fn of_template(manifests: String) -> Self {
         Self { name: None, documents: vec![manifests.clone()], manifests, may_hide_crds: false }
+    }
+
+    /// Has the Helm that deploys collect garbage less often, unless the user has tuned that. It then takes a tenth less
+    /// time, and about the memory that the dry run has just been given.
+    pub fn ease_collector(&self, helm: &mut Command) {
+        let is_tuned = ["GOGC", "GOMEMLIMIT"].iter().any(|name| std::env::var_os(name).is_some());
+        if !is_tuned && self.name.is_some() && self.manifests.len() <= MAX_EASED_BYTES {
+            helm.env("GOGC", "200");
+        }
     }
 
     /// Each object with the values that Helm alone would apply.
