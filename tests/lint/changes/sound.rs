@@ -119,6 +119,32 @@ fn combinators_refuse_only_what_every_apply_would() {
 }
 
 #[test]
+fn more_values_or_a_webhook_may_mend_only_what_is_missing() {
+    let webhook = flow(
+        "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: defaults},
+          webhooks: [{name: defaults.example.com, sideEffects: None, admissionReviewVersions: [v1],
+            clientConfig: {url: 'https://defaults.example.com'},
+            rules: [{apiGroups: ['*'], apiVersions: ['*'], operations: [CREATE], resources: ['*']}]}]}",
+    );
+    let severity = |check: &str, value: &str| {
+        let fields = "properties: {a: {type: integer}, b: {type: integer}, c: {type: integer, default: 5}}";
+        let crd = crd_with(flow(&format!("{{type: object, {fields}, {check}}}")));
+        let faults = on(&[]).faults("helm4", &[crd, webhook.clone(), widget().with("spec.field", flow(value))]);
+        faults.iter().find_map(|it| it.strip_suffix(" refused-object Widget/zed")).unwrap_or("none").to_owned()
+    };
+    let rule = |text: &str| format!("x-kubernetes-validations: [{{rule: '{text}'}}]");
+    for (check, wrong, incomplete) in [
+        ("oneOf: [{required: [a]}, {required: [b]}]".to_owned(), "{a: 1, b: 2}", "{}"),
+        (rule("has(self.a) != has(self.b)"), "{a: 1, b: 2}", "{}"),
+        (rule("self.a <= self.b"), "{a: 2, b: 1}", "{a: 2, b: 0}"),
+        (rule("self.a <= self.c"), "{a: 9, c: 5}", "{a: 9}"),
+    ] {
+        assert_eq!([severity(&check, wrong), severity(&check, incomplete)], ["error", "warning"], "{check}");
+    }
+    assert_eq!(severity("not: {required: [a, b]}", "{a: 1, b: 2}"), "error");
+}
+
+#[test]
 fn a_transition_rule_compares_typed_values() {
     let is_refused = |schema: &str, rule: &str, old: &str, new: &str| {
         let crd = crd_with(flow(schema).with("x-kubernetes-validations", json!([{"rule": rule}])));

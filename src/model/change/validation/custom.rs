@@ -1,5 +1,7 @@
 //! What the API server checks on a custom resource once it has pruned it and filled in its defaults.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 use super::placeholders::holds_placeholder;
@@ -7,7 +9,7 @@ use super::violation::named;
 use super::{BorrowedStep, Validator, Violation, ViolationKind};
 use crate::catalog::schema::{FieldSchema, JsonType, ValidationRule, ValueFormat};
 use crate::manifest::Fields;
-use crate::manifest::json_schema::unmet_keywords;
+use crate::manifest::json_schema::{UnmetKeyword, unmet_keywords};
 
 /// How a rule spells these in a field's name. It also puts `__` around a word that CEL reserves.
 const ESCAPES: [(&str, &str); 4] = [("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__")];
@@ -37,7 +39,9 @@ impl<'v> Validator<'v> {
         // A null that the schema allows counts as a field under one kind of apply, and not under another.
         let combinators = combinators.filter(|_| !storing.drops_nullable);
         if let Some(unmet) = combinators.and_then(|schema| unmet_keywords(schema, &stored).into_iter().next()) {
+            let clashing = clashing_fields(&unmet);
             let demand = match unmet.keyword {
+                _ if !clashing.is_empty() => format!("it may not have `{}`", clashing.join("` together with `")),
                 "multipleOf" => format!("it must be a multiple of {}", unmet.schema["multipleOf"]),
                 "oneOf" => "it must fit exactly one of the forms".to_owned(),
                 "anyOf" => "it fits none of the forms".to_owned(),
@@ -45,18 +49,55 @@ impl<'v> Validator<'v> {
                 _ => "it must fit each of the forms".to_owned(),
             };
             let predicate = format!("breaks `{}` in its CRD ({demand})", unmet.keyword);
-            let violation = self.here(ViolationKind::Absence, "not allowed", &predicate);
+            let is_written =
+                is_stated_scalar(value) || !clashing.is_empty() && clashing.iter().all(|key| !value.at(key).is_null());
+            let violation = self.here(kind_of(is_written), "not allowed", &predicate);
             self.report(violation.help("Compare it with the forms that the CRD allows there."));
         }
         if let Some(broken) = schema.validations.iter().find(|rule| storing.breaks(&stored, rule)) {
             let says = broken.message.as_deref().unwrap_or(broken.rule.text());
             let says = says.split_whitespace().collect::<Vec<&str>>().join(" ");
             let cause = format!("{} breaks a rule of its CRD ({})", named(&self.path()), says.trim_end_matches('.'));
-            // A rule may ask for a field that a webhook supplies.
-            let violation = Violation::new(ViolationKind::Absence, self.path(), "breaks a rule", cause);
+            let kind = kind_of(reads_only_what_is_stated(broken, value));
+            let violation = Violation::new(kind, self.path(), "breaks a rule", cause);
             self.report(violation.help("Change it so that the rule holds."));
         }
     }
+}
+
+/// Unless the fault lies in what is written, a webhook or more values may supply what the CRD asks for.
+fn kind_of(is_written: bool) -> ViolationKind {
+    if is_written { ViolationKind::Value } else { ViolationKind::Absence }
+}
+
+/// A webhook that sets defaults takes Go's zero values for unset.
+fn is_stated_scalar(value: &Value) -> bool {
+    value.is_true() || !value.text().is_empty() || value.as_f64().is_some_and(|number| number != 0.0)
+}
+
+fn reads_only_what_is_stated(rule: &ValidationRule, value: &Value) -> bool {
+    rule.rule.reads().iter().all(|read| {
+        let field = read.path.iter().skip(1).fold(value, |parent, key| parent.at(key));
+        let is_only_tested = read.required < read.path.len();
+        is_stated_scalar(field) || is_only_tested && field.entries().next().is_some()
+    })
+}
+
+/// The fields that break a `oneOf` or a `not` by being there, whatever else is added.
+fn clashing_fields<'a>(unmet: &UnmetKeyword<'a>) -> Vec<&'a str> {
+    let wanted = &unmet.schema[unmet.keyword];
+    let (forms, most) = match unmet.keyword {
+        "oneOf" => (wanted.items(), 1),
+        "not" => (std::slice::from_ref(wanted), 0),
+        _ => return Vec::new(),
+    };
+    let is_met_by_presence = |form: &&Value| {
+        form.entries().all(|(keyword, _)| keyword == "required")
+            && form["required"].texts().all(|key| unmet.value.get(key).is_some())
+    };
+    let met: Vec<&Value> = forms.iter().filter(is_met_by_presence).collect();
+    let keys = met.iter().filter(|_| met.len() > most).flat_map(|form| form["required"].texts());
+    Vec::from_iter(keys.collect::<BTreeSet<&str>>())
 }
 
 /// Makes a value as the server would store it, and notes where our CEL would see it otherwise than the server's.
