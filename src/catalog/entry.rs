@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Policy;
 use crate::catalog::expr::Expr;
-use crate::manifest::FieldPath;
+use crate::manifest::{FieldPath, field};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -98,10 +98,23 @@ pub struct Immutable {
 }
 
 impl Immutable {
-    /// A leading dot, as in JSONPath, means nothing.
     pub fn path(&self) -> FieldPath {
-        FieldPath(self.field.trim_start_matches('.').split('.').map(Into::into).collect())
+        written_path(&self.field)
     }
+
+    /// Whether `except` has the name of the field at `path`, or the end of that path.
+    pub fn lets_change(&self, path: &FieldPath) -> bool {
+        let ends_with = |tail: FieldPath| path.0.ends_with(&tail.0);
+        self.except.iter().any(|name| ends_with(field![name.as_str()]) || ends_with(written_path(name)))
+    }
+}
+
+/// Reads `spec.a`, JSONPath's `.spec.a` and `$.spec.a`, and the JSON pointer `/spec/a`.
+fn written_path(text: &str) -> FieldPath {
+    FieldPath(match text.strip_prefix('/') {
+        Some(pointer) => pointer.split('/').map(Into::into).collect(),
+        None => text.trim_start_matches(['$', '.']).split('.').map(Into::into).collect(),
+    })
 }
 
 /// A way in which a kind's status is unreliable. The samples that `show` the fault hold the resulting statuses.

@@ -74,7 +74,37 @@ fn faults(entry: &Entry) -> Vec<String> {
 }
 
 #[test]
-fn an_immutable_field_may_begin_with_a_dot() {
-    let fixed: super::Immutable = serde_json::from_str(r#"{"field": ".spec.engine"}"#).unwrap();
-    assert_eq!(fixed.path(), crate::manifest::field!["spec", "engine"]);
+fn an_immutable_field_and_its_exceptions_may_be_written_as_any_usual_path() {
+    let fixed = |text: String| serde_yaml::from_str::<super::Immutable>(&text).unwrap();
+    let engine = crate::manifest::field!["spec", "engine"];
+    for path in ["spec.engine", ".spec.engine", "$.spec.engine", "/spec/engine"] {
+        assert_eq!(fixed(format!("field: {path}")).path(), engine);
+        assert!(fixed(format!("{{field: spec, except: [{path}]}}")).lets_change(&engine), "{path}");
+    }
+    assert!(fixed("{field: spec, except: [.engine]}".into()).lets_change(&engine));
+    assert!(!fixed("{field: spec, except: [backup.engine]}".into()).lets_change(&engine));
+    assert!(fixed("{field: spec, except: [a.io/b]}".into()).lets_change(&crate::manifest::field!["spec", "a.io/b"]));
+}
+
+#[test]
+fn a_condition_that_would_be_lost_is_refused() {
+    let load = |when: &str| {
+        let entry = "  - kind: Queue\n    version: v1\n    plural: queues\n    immutable:\n      - field: spec.size";
+        let text = format!("version: 1\ngroup: example.com\nkinds:\n{entry}\n        when: {when}\n");
+        file::load(&Source::new("kinds.yaml", text)).map(|_| ()).map_err(|error| format!("{error:?}"))
+    };
+    for (when, advice) in [
+        ("!has(spec.backup)", "`!` needs quotes"),
+        ("! has(spec.backup)", "`!` needs quotes"),
+        ("!has(spec.backup) && spec.size > 1", "`!` needs quotes"),
+        ("*", "`*` needs quotes"),
+        ("oldSelf.spec.size > 1", "`old.spec.size`"),
+        ("has(self.spec.backup)", "there is no `self`"),
+    ] {
+        let error = load(when).expect_err(when);
+        assert!(error.contains("kinds.yaml:9:") && error.contains(advice), "{when}: {error}");
+    }
+    for when in ["'!has(spec.backup)'", "!!str has(spec.self)", "old.spec.ports.exists(self, self > 1)"] {
+        assert_eq!(load(when), Ok(()));
+    }
 }

@@ -33,7 +33,7 @@ fn entry(entry: &Entry) -> Result<(), FieldError> {
         return Err((field!["kind"], "a kind is made of ASCII letters and digits".into()));
     }
     for (at, expr) in expressions(entry) {
-        expr.check().map_err(|error| (at, format!("bad expression: {error}")))?;
+        expression(expr).map_err(|why| (at, format!("bad expression: {why}")))?;
     }
     for (index, status_trait) in entry.traits.iter().enumerate() {
         if !entry.samples.iter().any(|sample| sample.shows == Some(status_trait.fault)) {
@@ -45,6 +45,16 @@ fn entry(entry: &Entry) -> Result<(), FieldError> {
             .map_err(|why| (field!["samples", index, "state"], format!("in the sample \"{}\", {why}", sample.means)))?;
     }
     Ok(())
+}
+
+/// The variables of a CRD's rules are a common slip, with which an expression would never be true.
+fn expression(expr: &Expr) -> Result<(), String> {
+    expr.check().map_err(|error| error.to_string())?;
+    expr.reads().iter().try_for_each(|read| match read.path.first().map(String::as_str) {
+        Some("self") => Err("there is no `self` here: begin with a top-level field, as in `spec.size`".into()),
+        Some("oldSelf") => Err("there is no `oldSelf` here: under `immutable`, write it as in `old.spec.size`".into()),
+        _ => Ok(()),
+    })
 }
 
 fn expressions(entry: &Entry) -> Vec<(FieldPath, &Expr)> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use granit_parser::{Event, Parser, Span};
 use serde_json::Value;
 
 use super::json_schema::{UnmetKeyword, unmet_keywords};
@@ -35,10 +36,10 @@ impl FormatError {
         let message = error.without_snippet().render_with_formatter(&serde_saphyr::UserMessageFormatter);
         let refusal =
             Self::new(source, position, message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause));
-        match error.without_snippet() {
-            serde_saphyr::Error::UnknownAnchor { .. } => refusal.help("a value that begins with `*` needs quotes"),
-            _ => refusal,
-        }
+        let sign = position.and_then(|(line, column)| {
+            source.text().lines().nth(line.checked_sub(1)?)?.chars().nth(column.checked_sub(1)?)
+        });
+        if sign == Some('*') { refusal.help("a value that begins with `*` needs quotes") } else { refusal }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
@@ -56,6 +57,7 @@ pub struct OwnFile {
 impl OwnFile {
     /// Unlike the manifest reader, which follows kubectl, this refuses a key that is given twice.
     pub fn parse(source: &Arc<Source>, title: &'static str) -> Result<Self, FormatError> {
+        refuse_tags(source)?;
         let mut documents: Vec<Value> =
             serde_saphyr::from_multiple(source.text()).map_err(|error| FormatError::of_yaml(source, &error))?;
         documents.retain(|document| !document.is_null());
@@ -115,6 +117,18 @@ impl OwnFile {
             _ => say(&format!("must match {wanted}"), schema["description"].text()),
         }
     }
+}
+
+/// YAML takes the `!` of `when: ! has(spec.a)` for a tag, without which the condition means the opposite.
+fn refuse_tags(source: &Source) -> Result<(), FormatError> {
+    let tag_start = |(event, span): (Event, Span)| match event {
+        Event::Scalar { tag: Some(tag), .. } if tag.core_suffix().is_none() => span.tag_start,
+        _ => None,
+    };
+    Parser::new_from_str(source.text()).map_while(Result::ok).find_map(tag_start).map_or(Ok(()), |at| {
+        let error = FormatError::new(source, Some((at.line(), at.col() + 1)), "YAML reads this `!` as a tag");
+        Err(error.help("a value that begins with `!` needs quotes"))
+    })
 }
 
 fn choices(word: &str, known: Vec<&str>) -> String {

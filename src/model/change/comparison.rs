@@ -61,19 +61,22 @@ impl FieldDifference<'_> {
     }
 }
 
-/// Each place below `path` at which `old` and `new` differ. Fields named in `except` are not compared.
+/// Each place below `path` at which `old` and `new` differ. A field that `may_change` is not compared.
 pub fn differences<'v>(
     path: &FieldPath,
     old: &'v Value,
     new: &'v Value,
-    except: &[String],
+    may_change: &dyn Fn(&FieldPath) -> bool,
 ) -> Vec<FieldDifference<'v>> {
-    let below = |step: Step, old, new| differences(&path.join(FieldPath(vec![step])), old, new, except);
+    let below = |step: Step, old, new| {
+        let path = path.join(FieldPath(vec![step]));
+        if may_change(&path) { Vec::new() } else { differences(&path, old, new, may_change) }
+    };
     match (old, new) {
         _ if old == new || is_same_once_stored(path, old, new) => Vec::new(),
         (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => {
             let dropped = old.entries().filter(|(key, _)| new.get(key).is_none());
-            let keys = new.entries().chain(dropped).map(|(key, _)| key).filter(|key| !except.contains(key));
+            let keys = new.entries().chain(dropped).map(|(key, _)| key);
             keys.flat_map(|key| below(key.as_str().into(), stored_field(old, key), stored_field(new, key))).collect()
         }
         (Value::Array(olds), Value::Array(news)) if olds.len() == news.len() => {
@@ -85,7 +88,7 @@ pub fn differences<'v>(
 
 /// Whether two pod templates are stored alike, so that a change from one to the other replaces no pod.
 pub fn is_same_template(old: &Value, new: &Value) -> bool {
-    differences(&FieldPath(vec!["template".into()]), old, new, &[]).is_empty()
+    differences(&FieldPath(vec!["template".into()]), old, new, &|_| false).is_empty()
 }
 
 /// The API server keeps a pod's `serviceAccount` equal to its `serviceAccountName`.

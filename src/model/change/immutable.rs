@@ -57,7 +57,7 @@ fn applies(fixed: &Immutable, old: &Object, new: &Object) -> bool {
 fn changed(fixed: &Immutable, old: &Object, new: &Object) -> Option<Obstacle> {
     let path = fixed.path();
     let [before, after] = [old, new].map(|object| path.find(object.value()).unwrap_or(&Value::Null));
-    let mut found = differences(&path, before, after, &fixed.except);
+    let mut found = differences(&path, before, after, &|below| fixed.lets_change(below));
     found.retain(|difference| !is_unknown(new, &difference.path));
     if new.is("", "Secret") && fixed.field != "type" {
         // `stringData` only writes keys, so to leave one out removes nothing.

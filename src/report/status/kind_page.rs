@@ -75,6 +75,9 @@ fn facts(entry: &Entry) -> Vec<String> {
         kinds.dedup();
         facts.extend((!kinds.is_empty()).then(|| format!("{label}: {}", kinds.join(", "))));
     }
+    let mut fixed: Vec<String> = entry.immutable.iter().map(|fixed| fixed.path().to_string()).collect();
+    fixed.dedup();
+    facts.extend((!fixed.is_empty()).then(|| format!("may be immutable: {}", fixed.join(", "))));
     facts.extend((!entry.source.is_empty()).then(|| format!("source: {}", entry.source)));
     facts.extend(entry.inferred.then(|| "All of this is inferred from its CRD.".to_owned()));
     facts
