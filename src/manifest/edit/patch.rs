@@ -322,6 +322,10 @@ impl<'a> Patcher<'a> {
             let at = self.document.span.start + range.start;
             new = new.replace('\n', cursor::line_break(self.document.source.text(), at));
         }
+        // A line feed would join a lone carriage return into one break, and a block scalar would lose a blank line.
+        if new.starts_with('\n') && self.text[..range.start].ends_with('\r') {
+            new.insert(0, '\r');
+        }
         // `#` starts a comment directly after a quote or a bracket, but after a plain scalar it needs a space.
         if self.text[range.end..].starts_with('#') {
             new.push(' ');

@@ -240,3 +240,12 @@ fn tabs_that_only_a_plain_scalar_allows_below_it_are_dropped() {
         assert_eq!(edited(&[0, 4, 0]), format!("a: {{}}{left}"));
     }
 }
+
+#[test]
+fn blank_lines_that_end_in_lone_carriage_returns_stay_in_a_block_scalar() {
+    for text in ["a: |+\n  b\r\r\r", "a: |+\n  b\n\r\r", "a: |+\r  b\r\r\r"] {
+        let edited = changed(text, [(field!["c"], FieldChange::Set(1.into()))]).unwrap();
+        let objects = parse_values(&Source::new("test.yaml", edited)).unwrap();
+        assert_eq!(*objects[0].value(), json!({"a": "b\n\n\n", "c": 1}), "in {text:?}");
+    }
+}
