@@ -121,6 +121,10 @@ impl OwnFile {
 
 /// YAML takes the `!` of `when: ! has(spec.a)` for a tag, without which the condition means the opposite.
 fn refuse_tags(source: &Source) -> Result<(), FormatError> {
+    // Few files have the sign at all, and this spares the others a second parse at start-up.
+    if !source.text().contains('!') {
+        return Ok(());
+    }
     let tag_start = |(event, span): (Event, Span)| match event {
         Event::Scalar { tag: Some(tag), .. } if tag.core_suffix().is_none() => span.tag_start,
         _ => None,

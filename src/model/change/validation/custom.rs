@@ -72,7 +72,7 @@ fn kind_of(is_written: bool) -> ViolationKind {
 
 /// A webhook that sets defaults takes Go's zero values for unset.
 fn is_stated_scalar(value: &Value) -> bool {
-    value.is_true() || !value.text().is_empty() || value.as_f64().is_some_and(|number| number != 0.0)
+    value.is_true() || value.stated().is_some() || value.as_f64().is_some_and(|number| number != 0.0)
 }
 
 fn reads_only_what_is_stated(rule: &ValidationRule, value: &Value) -> bool {
